@@ -1,0 +1,99 @@
+// Single events as plain values. Times count from the start of the profile; what is not known is
+// an empty optional.
+#pragma once
+
+#include <gpuprof/kinds.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gpuprof {
+
+/// Scope names from the outermost inwards. Empty for work in no scope.
+using ScopePath = std::vector<std::string>;
+
+/// One operation on a device: a kernel, a copy, a fill and so on.
+struct Activity {
+  std::string name;  ///< Demangled for a kernel; otherwise like "[CUDA memcpy HtoD]".
+  ActivityKind kind = ActivityKind::other;
+  std::string backend;
+  Timing timing = Timing::kept;
+  std::optional<std::int64_t> start_ns;
+  std::optional<std::int64_t> duration_ns;
+
+  std::uint64_t device = 0;  ///< As `gpuprof doctor` numbers them.
+  std::string device_name;
+  std::uint64_t context = 0;
+  std::uint64_t stream = 0;       ///< A CUDA stream or an OpenCL queue.
+  std::uint64_t correlation = 0;  ///< Shared with the ApiCall that launched it.
+  ScopePath scope;
+
+  std::optional<Dim3> grid;         ///< Blocks, or OpenCL work-groups.
+  std::optional<Dim3> block;        ///< Threads of a block, or OpenCL's local size.
+  std::optional<Dim3> global_size;  ///< OpenCL work-items.
+  std::optional<std::uint64_t> registers;
+  std::optional<std::uint64_t> static_shared_bytes;
+  std::optional<std::uint64_t> dynamic_shared_bytes;
+  std::optional<std::uint64_t> local_memory_bytes;  ///< OpenCL: per work-group, with arguments.
+
+  std::optional<std::uint64_t> bytes;
+  MemoryKind source_memory = MemoryKind::unknown;
+  MemoryKind destination_memory = MemoryKind::unknown;
+  std::optional<std::uint64_t> source_device;  ///< Of a peer copy.
+  std::optional<std::uint64_t> destination_device;
+};
+
+/// One call of a vendor's API on the host.
+struct ApiCall {
+  std::string name;
+  std::string backend;
+  Timing timing = Timing::kept;
+  std::optional<std::int64_t> start_ns;
+  std::optional<std::int64_t> duration_ns;
+  std::uint64_t thread = 0;  ///< The system's thread id.
+  std::string thread_name;
+  std::uint64_t correlation = 0;
+  std::optional<std::int64_t> result;  ///< The vendor's status code.
+  ScopePath scope;
+};
+
+/// One pass through a scope or range.
+struct ScopeCall {
+  ScopePath path;
+  std::optional<std::int64_t> start_ns;
+  std::optional<std::int64_t> duration_ns;
+  std::uint64_t thread = 0;  ///< On which it began.
+  std::string thread_name;
+  bool cut = false;  ///< Still open at profile_stop, and ended there.
+};
+
+/// One dependency: the host, or a stream, waited for something.
+struct Wait {
+  WaitKind kind = WaitKind::other;
+  std::string backend;
+  std::uint64_t correlation = 0;        ///< Of the call that asked for the wait.
+  std::optional<std::uint64_t> stream;  ///< That waits, or that the host waits for.
+  /// The call that recorded the awaited event, and its stream, if that was inside the window.
+  std::optional<std::uint64_t> awaited_correlation;
+  std::optional<std::uint64_t> awaited_stream;
+};
+
+struct Device {
+  std::string backend;
+  std::uint64_t index = 0;
+  std::string name;
+  std::string driver;
+  std::optional<std::uint64_t> compute_units;
+  std::optional<std::uint64_t> memory_bytes;
+};
+
+/// A clock that stamped records, and how well it is placed on the profile's time line.
+struct Clock {
+  std::string backend;
+  std::string name;
+  std::optional<std::int64_t> uncertainty_ns;
+};
+
+}  // namespace gpuprof

@@ -1,0 +1,85 @@
+/* gpuprof's C API, also for Julia and Python. Strings are NUL-terminated. Nothing here throws. */
+#ifndef GPUPROF_GPUPROF_H
+#define GPUPROF_GPUPROF_H
+
+#include <gpuprof/export.h>
+#include <gpuprof/version.h>
+
+/* NOLINTBEGIN(modernize-*): this header is C */
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct gpuprof_profile gpuprof_profile;
+
+typedef enum gpuprof_status {
+  GPUPROF_OK = 0,
+  GPUPROF_DEGRADED = 1,        /* recording, but without a backend that is needed */
+  GPUPROF_ALREADY_STARTED = 2, /* the window that was open goes on */
+  GPUPROF_FAILED = 3
+} gpuprof_status;
+
+/* Zero in any field but `size` means its default. gpuprof::Options explains them. */
+typedef struct gpuprof_options {
+  uint64_t size;           /* sizeof(gpuprof_options), so that fields can be added */
+  const char* backends;    /* separated by commas */
+  int64_t stop_timeout_ms; /* negative: do not wait */
+  uint64_t buffer_bytes;
+  uint64_t memory_bytes;
+  uint64_t opencl_tracked_only;
+} gpuprof_options;
+
+GPUPROF_API const char* gpuprof_version(void);
+
+/* Why this thread's latest call returned NULL or a status other than GPUPROF_OK. */
+GPUPROF_API const char* gpuprof_last_error(void);
+
+/* As their C++ namesakes. `options` may be NULL. */
+GPUPROF_API gpuprof_status gpuprof_prepare(const gpuprof_options* options);
+GPUPROF_API gpuprof_status gpuprof_profile_start(const gpuprof_options* options);
+GPUPROF_API gpuprof_profile* gpuprof_profile_stop(void);
+
+/* End a scope on the thread that began it; that also ends any scope still open inside it.
+   A token of 0, which is what begin returns outside a window, is ignored. */
+GPUPROF_API uint64_t gpuprof_scope_begin(const char* name);
+GPUPROF_API void gpuprof_scope_end(uint64_t token);
+
+/* A range may end on any thread. */
+GPUPROF_API uint64_t gpuprof_range_begin(const char* name);
+GPUPROF_API void gpuprof_range_end(uint64_t range);
+
+/* This thread's innermost scope, as a range that others can join. */
+GPUPROF_API uint64_t gpuprof_current_scope(void);
+
+/* This thread's work belongs to the range until gpuprof_scope_end is given the result. */
+GPUPROF_API uint64_t gpuprof_range_join(uint64_t range);
+
+GPUPROF_API void gpuprof_set_thread_name(const char* name);
+
+/* Hands over a cl_event, as gpuprof::track does. `name` may be NULL. */
+GPUPROF_API void gpuprof_track(void* event, const char* name);
+
+GPUPROF_API gpuprof_profile* gpuprof_profile_load(const char* path);
+GPUPROF_API gpuprof_status gpuprof_profile_save(const gpuprof_profile* profile, const char* path);
+
+/* Appends the windows of `other` to `total`. */
+GPUPROF_API gpuprof_status gpuprof_profile_add(gpuprof_profile* total,
+                                               const gpuprof_profile* other);
+
+/* `view` and `format` are spelled as for `gpuprof report`; NULL means "summary" and "table".
+   Pass the result to gpuprof_string_free. */
+GPUPROF_API char* gpuprof_profile_report(const gpuprof_profile* profile, const char* view,
+                                         const char* format);
+
+/* Both accept NULL. */
+GPUPROF_API void gpuprof_profile_free(gpuprof_profile* profile);
+GPUPROF_API void gpuprof_string_free(char* text);
+
+#ifdef __cplusplus
+}
+#endif
+/* NOLINTEND(modernize-*) */
+
+#endif

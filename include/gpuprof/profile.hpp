@@ -1,0 +1,78 @@
+#pragma once
+
+#include <gpuprof/error.hpp>
+#include <gpuprof/report.hpp>
+
+#include <initializer_list>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpuprof {
+
+/// A scope's figures, and all that was launched in it or in the scopes nested in it.
+struct ScopeDetail : ScopeStats {
+  std::vector<Activity> activities;
+  std::vector<ApiCall> api_calls;
+};
+
+/// What one or more windows recorded. Copies are cheap, and const calls are safe from any thread.
+class GPUPROF_API Profile {
+ public:
+  /// A profile of no windows, to add others to.
+  Profile() noexcept = default;
+
+  /// Reads a capture file. Damage becomes a diagnostic; Error is thrown if nothing is readable.
+  static Profile load(const std::string& path);
+
+  /// Writes a capture file. If it throws Error, an existing file is as it was.
+  void save(const std::string& path) const;
+
+  /// Appends the other profile's windows, without the gap between them.
+  Profile& operator+=(const Profile& other);
+
+  Summary summary(const ReportOptions& options = {}) const;
+  /// nvprof's GPU trace; gpu_trace is the same view.
+  Report trace(const ReportOptions& options = {}) const;
+  Report gpu_trace(const ReportOptions& options = {}) const;
+  Report api_trace(const ReportOptions& options = {}) const;
+  ScopeTree scopes(const ReportOptions& options = {}) const;
+  Report report(View view, const ReportOptions& options = {}) const;
+
+  /// Every event of one sort, in order of time. Each call builds a new vector.
+  std::vector<Activity> activities() const;
+  std::vector<ApiCall> api_calls() const;
+  std::vector<ScopeCall> scope_calls() const;
+  std::vector<Wait> waits() const;
+
+  /// The scope of this name, at any depth. Throws Error if no path, or more than one, ends in it.
+  ScopeDetail scope(std::string_view name) const;
+  /// The scope with exactly this path; the empty path is the work in no scope. Throws Error.
+  ScopeDetail scope(const ScopePath& path) const;
+  ScopeDetail scope(std::initializer_list<std::string> path) const {
+    return scope(ScopePath(path));
+  }
+
+  std::vector<Device> devices() const;
+  std::vector<Clock> clocks() const;
+  std::size_t windows() const noexcept;
+  /// The windows' summed length.
+  std::int64_t duration_ns() const;
+
+  Completeness completeness() const;
+  std::vector<Diagnostic> diagnostics() const;
+  /// True if every event was kept, and no diagnostic is a warning or an error.
+  bool complete() const;
+
+ private:
+  friend class detail::ProfileData;
+  std::shared_ptr<detail::ProfileData> data_;
+};
+
+inline Profile operator+(Profile a, const Profile& b) {
+  a += b;
+  return a;
+}
+
+}  // namespace gpuprof

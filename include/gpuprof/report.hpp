@@ -1,0 +1,78 @@
+// Views of a profile as text, CSV and JSON. The output depends on no locale.
+#pragma once
+
+#include <gpuprof/diagnostic.hpp>
+#include <gpuprof/statistics.hpp>
+
+#include <iosfwd>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpuprof {
+
+namespace detail {
+class ProfileData;
+}
+
+enum class View { summary, gpu_trace, api_trace, scopes };
+enum class Format { table, csv, json };
+
+/// The unit of times in tables and CSV; JSON always has nanoseconds.
+enum class TimeUnit {
+  automatic,  ///< For each value in a table, for each column in CSV.
+  column,     ///< Each column's largest value decides.
+  s,
+  ms,
+  us,
+  ns,
+};
+
+struct ReportOptions {
+  TimeUnit time_unit = TimeUnit::automatic;
+  bool demangle = true;
+};
+
+/// Read the command line's spellings, such as "gpu-trace", "csv" and "us". They throw Error.
+GPUPROF_API View parse_view(std::string_view name);
+GPUPROF_API Format parse_format(std::string_view name);
+GPUPROF_API TimeUnit parse_time_unit(std::string_view name);
+
+/// One view of a profile. It keeps the profile's data alive.
+class GPUPROF_API Report {
+ public:
+  std::string text() const;
+  std::string csv() const;
+  std::string json() const;
+
+  /// Streams the report row by row.
+  void write(std::ostream& out, Format format) const;
+
+ private:
+  friend class Profile;
+  Report(std::shared_ptr<const detail::ProfileData> data, View view, const ReportOptions& options);
+
+  std::shared_ptr<const detail::ProfileData> data_;
+  View view_;
+  ReportOptions options_;
+};
+
+/// Writes text().
+GPUPROF_API std::ostream& operator<<(std::ostream& out, const Report& report);
+
+/// nvprof's summary, also as values. Rows are sorted by total time, largest first.
+struct Summary : Report {
+  std::vector<ActivityStats> gpu_activities;
+  std::vector<ApiStats> api_calls;
+  std::vector<ScopeStats> scopes;
+  Completeness completeness;
+  std::vector<Diagnostic> diagnostics;
+};
+
+/// The scope tree, also as values: depth first, siblings in order of first use.
+struct ScopeTree : Report {
+  std::vector<ScopeStats> rows;
+};
+
+}  // namespace gpuprof

@@ -1,0 +1,107 @@
+// The annotation macros, and nothing heavier than <cstdint>.
+#pragma once
+
+#include <gpuprof/export.h>
+
+#include <cstdint>
+
+namespace gpuprof {
+
+/// Names a range or an open scope so that other threads can join it. Freely copyable.
+/// A default handle, or one from another window, joins nothing.
+struct RangeHandle {
+  std::uint64_t value = 0;
+};
+
+/// A handle to this thread's innermost open scope, for GPUPROF_JOIN on other threads.
+GPUPROF_API RangeHandle current_scope() noexcept;
+
+namespace detail {
+
+using Size = decltype(sizeof 0);
+using Token = std::uint64_t;  // 0 stands for a scope that is not recorded
+
+/// Remembers, for one window, the id of a literal name.
+struct Site {
+  std::uint64_t key;
+};
+
+GPUPROF_API extern std::uint32_t recording_flag;
+
+GPUPROF_HOT_API Token begin_literal(Site& site, const char* name) noexcept;
+GPUPROF_HOT_API Token begin_named(const char* name, Size size) noexcept;
+GPUPROF_HOT_API Token begin_named(const char* name) noexcept;
+GPUPROF_HOT_API Token begin_join(RangeHandle range) noexcept;
+GPUPROF_HOT_API void end_scope(Token token) noexcept;
+
+inline bool recording() noexcept {
+  return __builtin_expect(__atomic_load_n(&recording_flag, __ATOMIC_RELAXED), 0) != 0;
+}
+
+template <class T>
+inline constexpr bool is_char_array = false;
+template <Size N>
+inline constexpr bool is_char_array<const char (&)[N]> = true;
+
+template <class Text>
+auto begin_text(const Text& name) noexcept -> decltype(begin_named(name.data(), name.size())) {
+  return begin_named(name.data(), name.size());
+}
+inline Token begin_text(const char* name) noexcept {
+  return begin_named(name);
+}
+
+// The type alone cannot tell a literal from a const array whose content changes, so the macro
+// also says whether the argument was spelled with a quote.
+template <bool Quoted, class Name>
+Token begin_scope([[maybe_unused]] Site& site, Name&& name) noexcept {
+  if constexpr (Quoted && is_char_array<Name>) {
+    return begin_literal(site, name);
+  } else {
+    return begin_text(name);
+  }
+}
+
+class ScopeGuard {
+ public:
+  explicit ScopeGuard(Token token) noexcept : token_(token) {}
+  ScopeGuard(const ScopeGuard&) = delete;
+  ScopeGuard& operator=(const ScopeGuard&) = delete;
+  ~ScopeGuard() {
+    if (__builtin_expect(token_ != 0, 0)) end_scope(token_);
+  }
+
+ private:
+  Token token_;
+};
+
+}  // namespace detail
+}  // namespace gpuprof
+
+#ifdef GPUPROF_DISABLE
+
+// The arguments stay unevaluated, yet count as used.
+#define GPUPROF_SCOPE(...) static_cast<void>(sizeof((__VA_ARGS__)))
+#define GPUPROF_JOIN(...) static_cast<void>(sizeof((__VA_ARGS__)))
+
+#else
+
+/// Opens a scope until the end of the block. The name is a literal, a C string, or anything with
+/// data() and size(). It is copied, and evaluated only inside a window.
+#define GPUPROF_SCOPE(...) GPUPROF_DETAIL_SCOPE(__COUNTER__, __VA_ARGS__)
+
+/// Until the end of the block, this thread's work belongs to the given RangeHandle.
+#define GPUPROF_JOIN(...)                                                              \
+  const ::gpuprof::detail::ScopeGuard GPUPROF_DETAIL_NAME(gpuprof_join_, __COUNTER__)( \
+      ::gpuprof::detail::recording() ? ::gpuprof::detail::begin_join(__VA_ARGS__) : 0)
+
+#define GPUPROF_DETAIL_PASTE(a, b) a##b
+#define GPUPROF_DETAIL_NAME(a, b) GPUPROF_DETAIL_PASTE(a, b)
+#define GPUPROF_DETAIL_SCOPE(n, ...)                                                             \
+  static ::gpuprof::detail::Site GPUPROF_DETAIL_NAME(gpuprof_site_, n);                          \
+  const ::gpuprof::detail::ScopeGuard GPUPROF_DETAIL_NAME(gpuprof_scope_, n)(                    \
+      ::gpuprof::detail::recording() ? ::gpuprof::detail::begin_scope<(#__VA_ARGS__[0] == '"')>( \
+                                           GPUPROF_DETAIL_NAME(gpuprof_site_, n), __VA_ARGS__)   \
+                                     : 0)
+
+#endif

@@ -1,0 +1,63 @@
+// Events added up by name and by scope.
+#pragma once
+
+#include <gpuprof/events.hpp>
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gpuprof {
+
+/// The distribution of a row's durations. Percentiles interpolate linearly between ranks.
+struct Durations {
+  std::uint64_t count = 0;
+  std::int64_t total_ns = 0;
+  std::int64_t min_ns = 0;
+  std::int64_t max_ns = 0;
+  std::int64_t mean_ns = 0;  ///< Truncated, as nvprof's is.
+  std::int64_t median_ns = 0;
+  std::int64_t p25_ns = 0;
+  std::int64_t p75_ns = 0;
+  std::int64_t p90_ns = 0;
+  std::int64_t p95_ns = 0;
+  std::int64_t p99_ns = 0;
+  std::optional<std::int64_t> stddev_ns;  ///< Of the sample; needs two durations.
+};
+
+struct ActivityStats {
+  std::string name;
+  ActivityKind kind = ActivityKind::other;
+  std::string backend;
+  std::uint64_t calls = 0;        ///< With or without times.
+  std::optional<Durations> time;  ///< Empty if no call was timed.
+  /// The sum: 0 for kernels, and empty if the size of any transfer is not known.
+  std::optional<std::uint64_t> bytes;
+};
+
+struct ApiStats {
+  std::string name;
+  std::string backend;
+  std::uint64_t calls = 0;
+  std::optional<Durations> time;
+};
+
+/// One scope path over all threads and windows. The figures include those of nested scopes.
+/// Device times are 0 without operations, and empty if there are some and none was timed.
+struct ScopeStats {
+  ScopePath path;
+  std::uint64_t calls = 0;
+  std::uint64_t cut = 0;  ///< Calls that were still open at profile_stop.
+  std::optional<std::int64_t> host_ns;
+  std::optional<std::int64_t> gpu_ns;       ///< The operations' sum.
+  std::optional<std::int64_t> gpu_busy_ns;  ///< Their union.
+  std::optional<std::int64_t> gpu_span_ns;  ///< The union of each call's first start to last end.
+  std::uint64_t kernels = 0;
+  std::uint64_t copies = 0;
+  std::uint64_t operations = 0;
+  std::optional<std::uint64_t> copied_bytes;  ///< Empty if the size of any copy is not known.
+  std::vector<ActivityStats> own_activities;  ///< Launched here, not in a nested scope.
+};
+
+}  // namespace gpuprof

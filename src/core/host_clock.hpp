@@ -1,0 +1,67 @@
+// The clock that stamps scopes, and readings that tie other clocks to CLOCK_MONOTONIC.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <ctime>
+#include <limits>
+
+#include "core/records.hpp"
+
+namespace gpuprof::core {
+
+inline std::int64_t read_clock_ns(clockid_t clock) {
+  timespec now{};
+  clock_gettime(clock, &now);
+  return now.tv_sec * std::int64_t{1'000'000'000} + now.tv_nsec;
+}
+
+inline std::int64_t monotonic_ns() {
+  return read_clock_ns(CLOCK_MONOTONIC);
+}
+
+class HostClock {
+ public:
+  /// Picks the cycle counter where it is reliable. Call before the first window.
+  static void calibrate();
+
+  /// Makes now the origin of stamps, and describes the clock.
+  static ClockDef restart();
+
+  static Stamp now() { return stamp_since(origin.load(std::memory_order_relaxed), ticks()); }
+
+ private:
+  static std::uint64_t ticks() {
+    if (!uses_counter.load(std::memory_order_relaxed)) [[unlikely]] {
+      return static_cast<std::uint64_t>(monotonic_ns());
+    }
+#if defined(__x86_64__)
+    return __builtin_ia32_rdtsc();
+#elif defined(__aarch64__)
+    std::uint64_t count = 0;
+    asm volatile("mrs %0, cntvct_el0" : "=r"(count));
+    return count;
+#else
+#error "gpuprof supports x86-64 and aarch64"
+#endif
+  }
+
+  static inline std::atomic<bool> uses_counter{false};
+  static inline std::atomic<std::uint64_t> origin{0};
+};
+
+/// Reads a clock between two monotonic readings, and keeps the tightest of several tries, so that
+/// one preemption does not bend the mapping.
+template <class Read>
+ClockPair measure_pair(ClockId clock, Read&& read) {
+  ClockPair best{clock, {}, 0, std::numeric_limits<std::int64_t>::max()};
+  for (int attempt = 0; attempt < 5; ++attempt) {
+    const std::int64_t before = monotonic_ns();
+    const Stamp stamp = read();
+    const std::int64_t half = (monotonic_ns() - before + 1) / 2;
+    if (half < best.uncertainty_ns) best = {clock, stamp, before + half, half};
+  }
+  return best;
+}
+
+}  // namespace gpuprof::core

@@ -1,0 +1,31 @@
+// Strong types for what records refer to. Ids hold within one window, and 0 is "none".
+#pragma once
+
+#include <cstdint>
+#include <type_traits>
+
+namespace gpuprof::core {
+
+enum class WindowId : std::uint32_t { none = 0 };
+enum class ThreadId : std::uint32_t { none = 0 };  // the system's
+enum class SourceId : std::uint32_t { core = 0 };  // a backend
+enum class ClockId : std::uint64_t { host = 0 };
+enum class StringId : std::uint64_t { none = 0 };
+enum class ShapeId : std::uint64_t { none = 0 };
+enum class QueueId : std::uint64_t { none = 0 };
+enum class RangeId : std::uint64_t { none = 0 };
+enum class Correlation : std::uint64_t { none = 0 };  // unique within a source
+
+/// A reading of a declared clock, less that clock's origin. Only a ClockMap makes a time of it.
+enum class Stamp : std::int64_t {};
+
+constexpr Stamp stamp_since(std::uint64_t origin, std::uint64_t reading) {
+  return static_cast<Stamp>(static_cast<std::int64_t>(reading - origin));
+}
+
+template <class Enum>
+constexpr std::underlying_type_t<Enum> raw(Enum value) {
+  return static_cast<std::underlying_type_t<Enum>>(value);
+}
+
+}  // namespace gpuprof::core

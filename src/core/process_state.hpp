@@ -1,0 +1,33 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+namespace gpuprof::core {
+
+/// A global that is made on first use and never destroyed, because other threads and vendors'
+/// callbacks may run during exit.
+template <class T>
+class ProcessState {
+ public:
+  T* operator->() { return &get(); }
+
+  T& get() {
+    T* state = state_.load(std::memory_order_acquire);
+    if (state != nullptr) return *state;
+    auto made = std::make_unique<T>();
+    return state_.compare_exchange_strong(state, made.get()) ? *made.release() : *state;
+  }
+
+  /// Null before the first use.
+  T* peek() const { return state_.load(std::memory_order_acquire); }
+
+  /// The next use starts afresh. For a forked child, in which the old state may be half changed.
+  void abandon() noexcept { abandoned_ = state_.exchange(nullptr); }
+
+ private:
+  std::atomic<T*> state_{nullptr};
+  T* volatile abandoned_ = nullptr;  // keeps leak checkers quiet
+};
+
+}  // namespace gpuprof::core

@@ -1,0 +1,327 @@
+// The record model, shared by all backends. docs/file-format.md describes it.
+//
+// Each record lists its stored fields in `fields`. Append only: a reader takes a missing field as
+// zero and skips one that it does not know. Trailing zeros are not stored, so rare fields go last.
+#pragma once
+
+#include <gpuprof/diagnostic.hpp>
+#include <gpuprof/kinds.hpp>
+
+#include <optional>
+#include <string_view>
+#include <tuple>
+
+#include "core/ids.hpp"
+
+namespace gpuprof::core {
+
+enum class RecordKind : std::uint8_t {
+  scope_begin = 1,
+  scope_end = 2,
+  scope_cut = 3,
+  named_scope_begin = 4,
+  join_begin = 5,
+  scope_share = 6,
+  range_begin = 7,
+  range_end = 8,
+  call = 9,
+  operation = 10,
+  signal = 11,
+  wait = 12,
+  window_begin = 32,
+  window_start = 33,
+  window_stop = 34,
+  window_end = 35,
+  source_def = 36,
+  string_def = 37,
+  thread_def = 38,
+  device_def = 39,
+  queue_def = 40,
+  shape_def = 41,
+  clock_def = 42,
+  clock_pair = 43,
+  loss = 44,
+  diagnostic = 45,
+  gap = 46,
+};
+
+using MaybeCount = std::optional<std::uint64_t>;
+
+/// Stored in full, because the recording path has no time to pack it.
+struct FixedStamp {
+  Stamp value{};
+};
+struct FixedStringId {
+  std::uint32_t value = 0;
+};
+
+#define GPUPROF_RECORD(name, ...)                             \
+  static constexpr RecordKind record_kind = RecordKind::name; \
+  auto fields() {                                             \
+    return std::tie(__VA_ARGS__);                             \
+  }                                                           \
+  auto fields() const {                                       \
+    return std::tie(__VA_ARGS__);                             \
+  }
+
+// Scopes. Their thread is that of the block that holds them, and their clock is the host's.
+
+struct ScopeBegin {
+  FixedStamp time;
+  FixedStringId name;
+  GPUPROF_RECORD(scope_begin, time, name)
+};
+
+/// Ends the thread's innermost scope or join.
+struct ScopeEnd {
+  FixedStamp time;
+  GPUPROF_RECORD(scope_end, time)
+};
+
+/// The same, for a scope that its thread never ended.
+struct ScopeCut {
+  FixedStamp time;
+  GPUPROF_RECORD(scope_cut, time)
+};
+
+struct NamedScopeBegin {
+  FixedStamp time;
+  std::string_view name;
+  GPUPROF_RECORD(named_scope_begin, time, name)
+};
+
+struct JoinBegin {
+  FixedStamp time;
+  RangeId range{};
+  GPUPROF_RECORD(join_begin, time, range)
+};
+
+/// Gives the thread's innermost scope an id that others can join.
+struct ScopeShare {
+  RangeId range{};
+  GPUPROF_RECORD(scope_share, range)
+};
+
+struct RangeBegin {
+  Stamp time{};
+  RangeId range{};
+  std::string_view name;
+  GPUPROF_RECORD(range_begin, time, range, name)
+};
+
+struct RangeEnd {
+  Stamp time{};
+  RangeId range{};
+  GPUPROF_RECORD(range_end, time, range)
+};
+
+// What backends observe. A `length` is in the ticks of the clock that gave `start`.
+
+struct Call {
+  SourceId source{};
+  StringId name{};
+  Correlation correlation{};
+  Stamp start{};
+  std::int64_t length = 0;
+  std::optional<std::int64_t> result;
+  ClockId clock{};
+  ThreadId thread{};  // none: the block's
+  Timing timing{};
+  GPUPROF_RECORD(call, source, name, correlation, start, length, result, clock, thread, timing)
+};
+
+struct Operation {
+  ShapeId shape{};
+  QueueId queue{};
+  Correlation correlation{};
+  Stamp start{};
+  std::int64_t length = 0;
+  MaybeCount bytes;
+  std::optional<std::int64_t> queued_before;  // ticks from being enqueued to `start`
+  Timing timing{};
+  bool handed_over = false;  // its call came after the enqueue, not around it
+  std::uint64_t graph = 0;
+  std::uint64_t graph_node = 0;
+  GPUPROF_RECORD(operation, shape, queue, correlation, start, length, bytes, queued_before, timing,
+                 handed_over, graph, graph_node)
+};
+
+/// A call made `event` stand for its own command or, if it has none, for the stream's earlier work.
+/// Vendors reuse event ids, so a wait means the latest signal before it, unless `serial` is given.
+struct Signal {
+  SourceId source{};
+  Correlation correlation{};
+  std::uint64_t event = 0;
+  std::uint64_t context = 0;
+  MaybeCount stream;  // none: the host signals
+  std::uint64_t serial = 0;
+  GPUPROF_RECORD(signal, source, correlation, event, context, stream, serial)
+};
+
+struct Wait {
+  SourceId source{};
+  Correlation correlation{};
+  WaitKind kind{};
+  std::uint64_t context = 0;
+  MaybeCount stream;
+  MaybeCount event;
+  std::uint64_t serial = 0;
+  GPUPROF_RECORD(wait, source, correlation, kind, context, stream, event, serial)
+};
+
+// The window.
+
+struct WindowBegin {
+  std::uint64_t process = 0;
+  std::int64_t monotonic_ns = 0;
+  std::int64_t wall_ns = 0;  // at the same moment
+  std::string_view host;
+  std::string_view program;
+  GPUPROF_RECORD(window_begin, process, monotonic_ns, wall_ns, host, program)
+};
+
+struct WindowStart {
+  Stamp time{};
+  GPUPROF_RECORD(window_start, time)
+};
+
+struct WindowStop {
+  Stamp time{};
+  GPUPROF_RECORD(window_stop, time)
+};
+
+/// Nothing of the window follows.
+struct WindowEnd {
+  GPUPROF_RECORD(window_end, )
+};
+
+// Definitions. They may come after the records that use them.
+
+struct SourceDef {
+  SourceId id{};
+  std::string_view name;   // "cuda"
+  std::string_view label;  // "CUDA", as in "[CUDA memset]"
+  // The source may deliver operations that were launched outside the window. Its correlation ids
+  // rise with time, so the ids of the window's calls tell them apart.
+  bool leaks_operations = false;
+  GPUPROF_RECORD(source_def, id, name, label, leaks_operations)
+};
+
+struct StringDef {
+  StringId id{};
+  std::string_view text;
+  GPUPROF_RECORD(string_def, id, text)
+};
+
+struct ThreadDef {
+  ThreadId id{};
+  std::string_view name;
+  bool chosen = false;  // by the user, which beats the system's name
+  GPUPROF_RECORD(thread_def, id, name, chosen)
+};
+
+struct DeviceDef {
+  SourceId source{};
+  std::uint64_t index = 0;
+  std::string_view name;
+  std::string_view driver;
+  MaybeCount compute_units;
+  MaybeCount memory_bytes;
+  GPUPROF_RECORD(device_def, source, index, name, driver, compute_units, memory_bytes)
+};
+
+inline DeviceDef record_of(SourceId source, const Device& device) {
+  return {source,        device.index,         device.name,
+          device.driver, device.compute_units, device.memory_bytes};
+}
+
+struct QueueDef {
+  QueueId id{};
+  SourceId source{};
+  std::uint64_t device = 0;
+  std::uint64_t context = 0;
+  std::uint64_t stream = 0;
+  ClockId clock{};
+  bool out_of_order = false;
+  GPUPROF_RECORD(queue_def, id, source, device, context, stream, clock, out_of_order)
+};
+
+/// What repeated operations have in common, stored once.
+struct ShapeDef {
+  ShapeId id{};
+  ActivityKind kind{};
+  StringId name{};  // mangled; none: named after the kind
+  MemoryKind source_memory{};
+  MemoryKind destination_memory{};
+  std::optional<Dim3> grid;
+  std::optional<Dim3> block;
+  MaybeCount registers;
+  MaybeCount static_shared_bytes;
+  MaybeCount dynamic_shared_bytes;
+  std::optional<Dim3> global_size;
+  MaybeCount local_memory_bytes;
+  MaybeCount source_device;
+  MaybeCount destination_device;
+  GPUPROF_RECORD(shape_def, id, kind, name, source_memory, destination_memory, grid, block,
+                 registers, static_shared_bytes, dynamic_shared_bytes, global_size,
+                 local_memory_bytes, source_device, destination_device)
+};
+
+/// A clock without pairs is placed by its operations' enqueue stamps, which lie inside their calls.
+struct ClockDef {
+  ClockId id{};
+  SourceId source{};
+  std::string_view name;
+  std::uint64_t ticks_per_second = 0;  // for a cycle counter, an estimate that pairs refine
+  GPUPROF_RECORD(clock_def, id, source, name, ticks_per_second)
+};
+
+struct ClockPair {
+  ClockId clock{};
+  Stamp stamp{};
+  std::int64_t monotonic_ns = 0;
+  std::int64_t uncertainty_ns = 0;
+  GPUPROF_RECORD(clock_pair, clock, stamp, monotonic_ns, uncertainty_ns)
+};
+
+// What went missing.
+
+enum class LossCause : std::uint8_t {
+  buffer_full = 0,
+  too_deep = 1,
+  vendor = 2,         // the vendor's library dropped them
+  backlog = 3,        // too many commands awaited collection
+  links = 4,          // joins, range ends, signals and waits, which Completeness does not count
+  still_in_call = 5,  // pending: the enqueue had not returned by the deadline
+  no_backend = 6,     // events were handed over to a backend that is not recording
+};
+
+struct Loss {
+  SourceId source{};
+  LossCause cause{};
+  std::uint64_t count = 0;
+  GPUPROF_RECORD(loss, source, cause, count)
+};
+
+struct DiagnosticRecord {
+  Severity severity{};
+  std::string_view code;
+  std::string_view backend;
+  std::string_view message;
+  std::string_view fix;
+  GPUPROF_RECORD(diagnostic, severity, code, backend, message, fix)
+};
+
+inline DiagnosticRecord record_of(const Diagnostic& diagnostic) {
+  return {diagnostic.severity, diagnostic.code, diagnostic.backend, diagnostic.message,
+          diagnostic.fix};
+}
+
+/// Blocks are missing here, so begins and ends no longer match across this point.
+struct Gap {
+  GPUPROF_RECORD(gap, )
+};
+
+#undef GPUPROF_RECORD
+
+}  // namespace gpuprof::core

@@ -1,0 +1,143 @@
+// The recording path of scopes and ranges.
+#include <gpuprof/range.hpp>
+#include <gpuprof/scope.hpp>
+
+#include "core/buffer.hpp"
+#include "core/host_clock.hpp"
+
+namespace gpuprof {
+namespace {
+
+using namespace core;
+using detail::Token;
+
+/// Stamps the record and opens a level, or counts `loss`.
+template <class Record>
+Token begin(WindowId window, Record record, LossCause loss = LossCause::buffer_full) {
+  Writer* writer = Buffer::this_writer();
+  if (writer == nullptr) {
+    Buffer::count_loss(window, loss);
+    return 0;
+  }
+  const Busy busy(*writer);
+  if (!Buffer::make_room(*writer, window, size_bound(record) + Writer::end_size)) {
+    Buffer::count_loss(window, loss);
+    return 0;
+  }
+  if (writer->depth() == Writer::max_depth) {
+    Buffer::count_loss(window, loss == LossCause::links ? loss : LossCause::too_deep);
+    return 0;
+  }
+  record.time = {HostClock::now()};
+  return writer->put_begin(record);
+}
+
+[[gnu::noinline]] Token begin_literal_slowly(detail::Site& site, const char* name) {
+  const WindowId window = Buffer::window();
+  if (window == WindowId::none) return 0;
+  const StringId id = Buffer::name_id(window, site, name);
+  if (id == StringId::none) {
+    Buffer::count_loss(window, LossCause::buffer_full);
+    return 0;
+  }
+  return begin(window, ScopeBegin{{}, {static_cast<std::uint32_t>(id)}});
+}
+
+/// Ends a scope that is not the innermost: through the C API, or after a coroutine moved.
+[[gnu::noinline]] void end_out_of_order(Writer& writer, Token token) {
+  if (token >> 32 != writer.top >> 32 || static_cast<std::uint32_t>(token) == 0) return;
+  while (writer.top >= token) writer.put_end(ScopeEnd{{HostClock::now()}});
+}
+
+RangeHandle new_handle(WindowId window) {
+  return {(std::uint64_t{raw(window)} << 32) | Buffer::new_id()};
+}
+
+WindowId window_of(RangeHandle handle) {
+  return static_cast<WindowId>(handle.value >> 32);
+}
+
+RangeId id_of(RangeHandle handle) {
+  return RangeId{static_cast<std::uint32_t>(handle.value)};
+}
+
+}  // namespace
+
+std::uint32_t detail::recording_flag = 0;
+
+Token detail::begin_literal(Site& site, const char* name) noexcept {
+  constexpr std::size_t size = 2 + sizeof(FixedStamp) + sizeof(FixedStringId) + Writer::end_size;
+  if (Writer* writer = Buffer::existing_writer()) [[likely]] {
+    const Busy busy(*writer);
+    const WindowId window = Buffer::window();
+    const std::uint64_t key = __atomic_load_n(&site.key, __ATOMIC_ACQUIRE);
+    if (window == writer->window && key >> 32 == raw(window) && writer->room >= size &&
+        writer->depth() < Writer::max_depth) [[likely]] {
+      return writer->put_begin(ScopeBegin{{HostClock::now()}, {static_cast<std::uint32_t>(key)}});
+    }
+  }
+  return begin_literal_slowly(site, name);
+}
+
+Token detail::begin_named(const char* name, Size size) noexcept {
+  std::string storage;
+  return begin(Buffer::window(), NamedScopeBegin{{}, fit_name({name, size}, storage)});
+}
+
+Token detail::begin_named(const char* name) noexcept {
+  const std::string_view text = name != nullptr ? name : "(null)";
+  return begin_named(text.data(), text.size());
+}
+
+Token detail::begin_join(RangeHandle range) noexcept {
+  return begin(window_of(range), JoinBegin{{}, id_of(range)}, LossCause::links);
+}
+
+void detail::end_scope(Token token) noexcept {
+  Writer* writer = Buffer::existing_writer();
+  if (writer == nullptr) [[unlikely]] {
+    return;
+  }
+  const Busy busy(*writer);
+  if (Buffer::window() != writer->window) [[unlikely]] {
+    return;
+  }
+  if (token == writer->top && writer->depth() != 0) [[likely]] {
+    writer->put_end(ScopeEnd{{HostClock::now()}});
+  } else {
+    end_out_of_order(*writer, token);
+  }
+}
+
+RangeHandle current_scope() noexcept {
+  const WindowId window = Buffer::window();
+  const Writer* writer = Buffer::existing_writer();
+  if (writer == nullptr || writer->window != window || writer->depth() == 0) return {};
+  const RangeHandle handle = new_handle(window);
+  if (Buffer::append(window, ScopeShare{id_of(handle)})) return handle;
+  Buffer::count_loss(window, LossCause::links);
+  return {};
+}
+
+RangeHandle detail::begin_range(std::string_view name) noexcept {
+  if (!recording()) return {};
+  const WindowId window = Buffer::window();
+  const RangeHandle handle = new_handle(window);
+  std::string storage;
+  if (Buffer::append(window,
+                     RangeBegin{HostClock::now(), id_of(handle), fit_name(name, storage)})) {
+    return handle;
+  }
+  Buffer::count_loss(window, LossCause::buffer_full);
+  return {};
+}
+
+void detail::end_range(RangeHandle range) noexcept {
+  const WindowId window = window_of(range);
+  if (window == WindowId::none || window != Buffer::window()) return;
+  if (!Buffer::append(window, RangeEnd{HostClock::now(), id_of(range)})) {
+    Buffer::count_loss(window, LossCause::links);
+  }
+}
+
+}  // namespace gpuprof

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <chrono>
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <thread>
+
+namespace gpuprof::core {
+
+/// The drain thread: runs one task again and again, and sleeps while it has none.
+class Ticker {
+ public:
+  /// Returns how long to pause before the next run. Must not throw.
+  using Task = std::function<std::chrono::microseconds()>;
+
+  /// Throws std::system_error if no thread can be made.
+  Ticker();
+  Ticker(const Ticker&) = delete;
+  Ticker& operator=(const Ticker&) = delete;
+  ~Ticker();
+
+  void run(Task task);
+
+  /// Waits for a run in progress; no other follows.
+  void rest() { run(nullptr); }
+
+ private:
+  void loop();
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  Task task_;
+  bool running_ = false;
+  bool parked_ = false;
+  bool quitting_ = false;
+  std::thread thread_;
+};
+
+}  // namespace gpuprof::core

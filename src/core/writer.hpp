@@ -1,0 +1,88 @@
+// One thread's end of the buffer.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+
+#include "core/chunk_pool.hpp"
+#include "core/codec.hpp"
+
+namespace gpuprof::core {
+
+/// Writers are never freed. When a thread exits, the next new thread takes its writer over.
+struct alignas(64) Writer {
+  static constexpr std::size_t end_size = 2 + sizeof(FixedStamp);
+  static constexpr std::uint32_t max_depth = 1024;
+
+  /// Set while the thread may touch its chunk. See Buffer::close for the other half.
+  std::atomic<bool> busy{false};
+
+  // The owning thread's.
+  WindowId window{};
+  ThreadId thread{};
+  Chunk* chunk = nullptr;
+  char* position = nullptr;
+  // Bytes neither written nor set aside. Each open scope has set aside room for its end, so an end
+  // is never dropped and nesting survives any loss.
+  std::size_t room = 0;
+  // The innermost open scope's token: a serial unique to this thread and window, then the depth.
+  std::uint64_t top = 0;
+
+  // Shared with the drain.
+  alignas(64) std::atomic<Chunk*> first_chunk{nullptr};  // of this window, until the drain takes it
+  std::atomic<bool> owned{true};
+  Writer* next_writer = nullptr;
+
+  // The drain's.
+  Chunk* reading = nullptr;
+  const char* read_position = nullptr;
+
+  std::uint32_t depth() const { return static_cast<std::uint32_t>(top); }
+
+  /// Needs size_bound(record) of room.
+  template <class Record>
+  [[gnu::always_inline]] void put(const Record& record) {
+    char* const end = encode(record, position);
+    room -= static_cast<std::size_t>(end - position);
+    publish(end);
+  }
+
+  /// Needs end_size more. Returns the new scope's token.
+  template <class Record>
+  [[gnu::always_inline]] std::uint64_t put_begin(const Record& record) {
+    put(record);
+    room -= end_size;
+    return ++top;
+  }
+
+  template <class Record>
+  [[gnu::always_inline]] void put_end(const Record& record) {
+    publish(encode(record, position));
+    --top;
+  }
+
+ private:
+  void publish(char* end) {
+    position = end;
+    chunk->committed.store(end, std::memory_order_release);
+  }
+};
+
+/// Marks a writer busy. Look at the open window only after constructing this.
+class Busy {
+ public:
+  explicit Busy(Writer& writer) : writer_(writer) {
+    writer_.busy.store(true, std::memory_order_relaxed);
+    // Orders the store before the load of the window for the compiler. Buffer::close pays for the
+    // processor's half of the fence, on all threads at once.
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+  }
+  Busy(const Busy&) = delete;
+  Busy& operator=(const Busy&) = delete;
+  ~Busy() { writer_.busy.store(false, std::memory_order_release); }
+
+ private:
+  Writer& writer_;
+};
+
+}  // namespace gpuprof::core
