@@ -1,0 +1,43 @@
+#include "analysis/activity_names.hpp"
+
+#include <cxxabi.h>
+
+#include <cstdlib>
+#include <memory>
+
+namespace gpuprof::analysis {
+namespace {
+
+const char* words_for(ActivityKind kind) {
+  switch (kind) {
+    case ActivityKind::fill: return "memset";
+    case ActivityKind::copy_htod: return "memcpy HtoD";
+    case ActivityKind::copy_dtoh: return "memcpy DtoH";
+    case ActivityKind::copy_dtod: return "memcpy DtoD";
+    case ActivityKind::copy_htoh: return "memcpy HtoH";
+    case ActivityKind::copy_htoa: return "memcpy HtoA";
+    case ActivityKind::copy_atoh: return "memcpy AtoH";
+    case ActivityKind::copy_atoa: return "memcpy AtoA";
+    case ActivityKind::copy_atod: return "memcpy AtoD";
+    case ActivityKind::copy_dtoa: return "memcpy DtoA";
+    case ActivityKind::copy_ptop: return "memcpy PtoP";
+    case ActivityKind::copy_unknown: return "memcpy";
+    default: return to_string(kind);
+  }
+}
+
+}  // namespace
+
+std::string demangle(const std::string& name) {
+  // Without the prefix, a kernel named "f" would become "float".
+  if (!name.starts_with("_Z") || name.find('\0') != std::string::npos) return name;
+  const std::unique_ptr<char, void (*)(void*)> readable(
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
+  return readable ? readable.get() : name;
+}
+
+std::string generic_name(std::string_view backend_label, ActivityKind kind) {
+  return std::string("[").append(backend_label).append(" ").append(words_for(kind)).append("]");
+}
+
+}  // namespace gpuprof::analysis

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <gpuprof/kinds.hpp>
+
+#include <string>
+#include <string_view>
+
+namespace gpuprof::analysis {
+
+/// The C++ name, or the input if it is not a mangled name that the runtime can read.
+std::string demangle(const std::string& name);
+
+/// What nvprof calls an operation that has no name of its own, as in "[CUDA memcpy HtoD]".
+std::string generic_name(std::string_view backend_label, ActivityKind kind);
+
+}  // namespace gpuprof::analysis

@@ -1,0 +1,173 @@
+#include "analysis/catalog.hpp"
+
+#include <algorithm>
+
+#include "analysis/activity_names.hpp"
+
+namespace gpuprof::analysis {
+
+using namespace core;
+
+namespace {
+
+constexpr const char* unknown = "(unknown)";
+
+}  // namespace
+
+Catalog::Catalog(const Capture& capture, Timeline& timeline, Losses& losses)
+    : timeline_(timeline), losses_(losses) {
+  sources_[SourceId::core] = {timeline_.names.intern("core"), "unknown"};
+  capture.for_each_block([&](ThreadId, std::string_view records) {
+    if (!for_each_record(records, [&](RecordKind kind, auto body) { read(kind, body); })) {
+      losses_.note_unreadable();
+      has_all_calls = false;
+    }
+  });
+  has_all_calls = has_all_calls && ended_;
+  if (const auto& pairs = clocks_[ClockId::host].pairs; ended_ && !pairs.empty()) {
+    closed_ns = pairs.back().monotonic_ns;
+  }
+  for (auto& [id, entry] : clocks_) set_pairs(id, std::move(entry.pairs));
+  for (const auto& [key, described] : devices_) device(key.first, key.second);
+}
+
+void Catalog::read(RecordKind kind, std::string_view body) {
+  calls += kind == RecordKind::call ? 1 : 0;
+  operations += kind == RecordKind::operation ? 1 : 0;
+  if (kind < RecordKind::window_begin) return;
+  dispatch<WindowStart, WindowStop, WindowEnd, Gap, SourceDef, StringDef, ThreadDef, DeviceDef,
+           QueueDef, ShapeDef, ClockDef, ClockPair, Loss, DiagnosticRecord>(
+      kind, body, [&](const auto& record) { add(record); });
+}
+
+void Catalog::add(const SourceDef& def) {
+  sources_[def.id] = {timeline_.names.intern(def.name), std::string(def.label),
+                      def.leaks_operations};
+}
+
+void Catalog::add(const StringDef& def) {
+  strings_[def.id] = timeline_.names.intern(def.text);
+}
+
+void Catalog::add(const ThreadDef& def) {
+  ThreadEntry& entry = threads_[def.id];
+  if (def.chosen || !entry.chosen) entry = {std::string(def.name), def.chosen};
+}
+
+void Catalog::add(const DeviceDef& def) {
+  devices_[{def.source, def.index}] = {{},
+                                       def.index,
+                                       std::string(def.name),
+                                       std::string(def.driver),
+                                       def.compute_units,
+                                       def.memory_bytes};
+}
+
+void Catalog::add(const ClockDef& def) {
+  ClockEntry& entry = clocks_[def.id];
+  entry.source = def.source;
+  entry.name = def.name;
+  entry.ticks_per_second = def.ticks_per_second;
+}
+
+void Catalog::add(const Loss& loss) {
+  losses_.add(loss);
+  if (loss.cause == LossCause::buffer_full || loss.cause == LossCause::vendor)
+    has_all_calls = false;
+}
+
+void Catalog::add(const DiagnosticRecord& record) {
+  losses_.add({std::string(record.code), std::min(record.severity, Severity::error),
+               std::string(record.backend), std::string(record.message), std::string(record.fix)});
+}
+
+Index Catalog::name(StringId id) {
+  const auto known = strings_.find(id);
+  return known != strings_.end() ? known->second : timeline_.names.intern(unknown);
+}
+
+Index Catalog::thread(ThreadId id) {
+  ThreadEntry& entry = threads_[id];
+  if (entry.index == no_index) {
+    entry.index = add_to(timeline_.threads, {raw(id), timeline_.names.intern(entry.name)});
+  }
+  return entry.index;
+}
+
+const Catalog::Source& Catalog::source(SourceId id) {
+  const auto known = sources_.find(id);
+  if (known != sources_.end()) return known->second;
+  return sources_[id] = {timeline_.names.intern("unknown"), "unknown"};
+}
+
+Index Catalog::device(SourceId source_id, std::uint64_t index) {
+  const auto described = devices_.find({source_id, index});
+  Device wanted =
+      described != devices_.end() ? described->second : Device{{}, index, {}, {}, {}, {}};
+  wanted.backend = timeline_.names[source(source_id).name];
+  auto& known = timeline_.devices;
+  const auto same = std::ranges::find_if(known, [&](const Device& other) {
+    return std::tie(other.backend, other.index, other.name, other.driver) ==
+           std::tie(wanted.backend, wanted.index, wanted.name, wanted.driver);
+  });
+  return same != known.end() ? static_cast<Index>(same - known.begin())
+                             : add_to(known, std::move(wanted));
+}
+
+const Catalog::QueueEntry& Catalog::queue(QueueId id) {
+  // The clock of an undefined queue is not known, and must not pass for the host's.
+  const auto [found, added] = queues_.try_emplace(id);
+  QueueEntry& entry = found->second;
+  if (added) entry.def.clock = ClockId{~std::uint64_t{0}};
+  if (entry.index == no_index) {
+    const QueueDef& def = entry.def;
+    entry.index = add_to(timeline_.queues, {device(def.source, def.device), def.context, def.stream,
+                                            def.out_of_order});
+  }
+  return entry;
+}
+
+Index Catalog::shape(ShapeId id, SourceId source_id) {
+  ShapeEntry& entry = shapes_[id];
+  if (entry.index != no_index) return entry.index;
+
+  Names& names = timeline_.names;
+  ShapeDef& def = entry.def;
+  if (def.kind > ActivityKind::release) def.kind = ActivityKind::other;
+  for (MemoryKind* memory : {&def.source_memory, &def.destination_memory}) {
+    if (*memory > MemoryKind::host) *memory = MemoryKind::unknown;
+  }
+  const Source& from = source(source_id);
+  const Index mangled = def.name != StringId::none
+                            ? name(def.name)
+                            : names.intern(generic_name(from.label, def.kind));
+  const auto [readable, added] = demangled_.try_emplace(mangled);
+  if (added) readable->second = names.intern(demangle(names[mangled]));
+  return entry.index = add_to(timeline_.shapes, {def, readable->second, mangled, from.name});
+}
+
+void Catalog::set_pairs(ClockId id, std::vector<ClockPair> pairs) {
+  ClockEntry& entry = clocks_[id];
+  entry.map = ClockMap(std::move(pairs), entry.ticks_per_second);
+}
+
+void Catalog::publish_clocks() {
+  for (const auto& item : clocks_) {
+    const ClockEntry& entry = item.second;
+    if (entry.map.empty()) continue;
+    const Clock clock{timeline_.names[source(entry.source).name], entry.name,
+                      entry.map.uncertainty_ns()};
+    if (entry.map.stepped()) losses_.note_step(clock);
+    const auto same = std::ranges::find_if(timeline_.clocks, [&](const Clock& other) {
+      return other.backend == clock.backend && other.name == clock.name;
+    });
+    if (same == timeline_.clocks.end()) {
+      timeline_.clocks.push_back(clock);
+    } else if (same->uncertainty_ns &&
+               (!clock.uncertainty_ns || clock.uncertainty_ns > same->uncertainty_ns)) {
+      same->uncertainty_ns = clock.uncertainty_ns;
+    }
+  }
+}
+
+}  // namespace gpuprof::analysis

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "analysis/clock_map.hpp"
+#include "analysis/losses.hpp"
+#include "core/capture.hpp"
+
+namespace gpuprof::analysis {
+
+/// What one window defines, read ahead of its events because definitions may come late. It turns
+/// the window's ids into the timeline's indexes. An id that damage left undefined gets a stand-in.
+class Catalog {
+ public:
+  struct Source {
+    Index name;
+    std::string label;
+    bool leaks_operations = false;
+  };
+  struct QueueEntry {
+    core::QueueDef def;
+    Index index = no_index;
+  };
+
+  Catalog(const core::Capture& capture, Timeline& timeline, Losses& losses);
+
+  Index name(core::StringId id);
+  Index thread(core::ThreadId id);
+  const Source& source(core::SourceId id);
+  const QueueEntry& queue(core::QueueId id);
+  Index shape(core::ShapeId id, core::SourceId source_id);
+
+  /// Empty for a clock that has no pairs, until they are set.
+  const ClockMap& clock(core::ClockId id) { return clocks_[id].map; }
+  void set_pairs(core::ClockId id, std::vector<core::ClockPair> pairs);
+
+  /// Adds the clocks to the timeline, once all are placed.
+  void publish_clocks();
+
+  std::optional<core::Stamp> start;
+  std::optional<core::Stamp> stop;
+  /// When the window closed; empty if its end is missing.
+  std::optional<std::int64_t> closed_ns;
+  /// Whether every call of the window is in the capture.
+  bool has_all_calls = true;
+  std::size_t calls = 0;
+  std::size_t operations = 0;
+
+ private:
+  struct ClockEntry {
+    core::SourceId source{};
+    std::string name = "unknown";
+    std::uint64_t ticks_per_second = 0;
+    std::vector<core::ClockPair> pairs;
+    ClockMap map;
+  };
+  struct ShapeEntry {
+    core::ShapeDef def;
+    Index index = no_index;
+  };
+  struct ThreadEntry {
+    std::string name;
+    bool chosen = false;
+    Index index = no_index;
+  };
+
+  void read(core::RecordKind kind, std::string_view body);
+  void add(const core::WindowStart& record) { start = record.time; }
+  void add(const core::WindowStop& record) { stop = record.time; }
+  void add(const core::WindowEnd&) { ended_ = true; }
+  void add(const core::Gap&) { has_all_calls = false; }
+  void add(const core::SourceDef& def);
+  void add(const core::StringDef& def);
+  void add(const core::ThreadDef& def);
+  void add(const core::DeviceDef& def);
+  void add(const core::QueueDef& def) { queues_[def.id].def = def; }
+  void add(const core::ShapeDef& def) { shapes_[def.id].def = def; }
+  void add(const core::ClockDef& def);
+  void add(const core::ClockPair& pair) { clocks_[pair.clock].pairs.push_back(pair); }
+  void add(const core::Loss& loss);
+  void add(const core::DiagnosticRecord& record);
+  Index device(core::SourceId source_id, std::uint64_t index);
+
+  Timeline& timeline_;
+  Losses& losses_;
+  bool ended_ = false;
+  std::unordered_map<core::StringId, Index> strings_;
+  std::unordered_map<core::ThreadId, ThreadEntry> threads_;
+  std::unordered_map<core::QueueId, QueueEntry> queues_;
+  std::unordered_map<core::ShapeId, ShapeEntry> shapes_;
+  std::unordered_map<Index, Index> demangled_;
+  std::map<core::SourceId, Source> sources_;
+  std::map<core::ClockId, ClockEntry> clocks_;
+  std::map<std::pair<core::SourceId, std::uint64_t>, Device> devices_;
+};
+
+}  // namespace gpuprof::analysis

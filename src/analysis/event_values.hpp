@@ -1,0 +1,34 @@
+// The timeline's compact events as the public API's self-contained values.
+#pragma once
+
+#include <algorithm>
+#include <numeric>
+
+#include "analysis/timeline.hpp"
+
+namespace gpuprof::analysis {
+
+Activity value_of(const Timeline& timeline, const DeviceOperation& operation);
+ApiCall value_of(const Timeline& timeline, const HostCall& call);
+ScopeCall value_of(const Timeline& timeline, const Span& span);
+Wait value_of(const Timeline& timeline, const Dependency& dependency);
+
+inline std::optional<std::int64_t> start_of(const Timed& event) {
+  return event.kept() ? std::optional(event.start) : std::nullopt;
+}
+
+inline std::optional<std::int64_t> length_of(const Timed& event) {
+  return event.kept() ? std::optional(event.length()) : std::nullopt;
+}
+
+/// The events' indexes by start; of two that start together, the longer comes first.
+template <class Event>
+std::vector<Index> in_time_order(const std::vector<Event>& events) {
+  std::vector<Index> order(events.size());
+  std::iota(order.begin(), order.end(), Index{0});
+  std::ranges::stable_sort(
+      order, {}, [&](Index index) { return std::pair(events[index].start, -events[index].end); });
+  return order;
+}
+
+}  // namespace gpuprof::analysis

@@ -1,0 +1,180 @@
+#include "analysis/scope_nesting.hpp"
+
+#include <algorithm>
+
+#include "analysis/arithmetic.hpp"
+
+namespace gpuprof::analysis {
+
+using namespace core;
+
+namespace {
+
+// Joins can chain ranges without end. Past this depth they are listed side by side.
+constexpr Index max_path_depth = 1024;
+
+}  // namespace
+
+Index PathIndex::child(Timeline& timeline, Index parent, Index name) {
+  const auto [entry, added] = children_.try_emplace((std::uint64_t{parent} << 32) | name);
+  if (added)
+    entry->second = add_to(timeline.paths, {parent, name, timeline.paths[parent].depth + 1});
+  return entry->second;
+}
+
+ScopeNesting::ScopeNesting(Timeline& timeline, Catalog& catalog)
+    : timeline_(timeline), catalog_(catalog), clock_(catalog.clock(ClockId::host)) {}
+
+std::optional<std::int64_t> ScopeNesting::place(Stamp time) {
+  const auto placed = clock_.place(time);
+  if (placed) {
+    const Interval known = extent_.value_or(Interval{*placed, *placed});
+    extent_ = {std::min(known.start, *placed), std::max(known.end, *placed)};
+  }
+  return placed;
+}
+
+ScopeNesting::Level ScopeNesting::make_level(ThreadId thread, Stamp time, Index name) {
+  const auto start = place(time);
+  Level level;
+  level.start = start.value_or(0);
+  level.end = time_limit;
+  level.timing = start ? Timing::kept : Timing::invalid;
+  level.name = name;
+  level.thread = catalog_.thread(thread);
+  level.enclosing = tracks_[thread].innermost;
+  return level;
+}
+
+void ScopeNesting::push(ThreadId thread, const Level& level) {
+  Track& track = tracks_[thread];
+  track.innermost = add_to(levels_, level);
+  if (level.kept()) track.levels.push_back(track.innermost);
+}
+
+void ScopeNesting::end(Level& level, Stamp time) {
+  const auto placed = place(time);
+  if (!placed) level.timing = Timing::invalid;
+  // Two cores' counters can differ by a few ticks.
+  level.end = std::max(level.start, placed.value_or(0));
+  level.open = false;
+}
+
+void ScopeNesting::pop(ThreadId thread, Stamp time, bool cut) {
+  Track& track = tracks_[thread];
+  if (track.innermost == no_index) return;
+  Level& level = levels_[track.innermost];
+  end(level, time);
+  level.cut = cut;
+  track.innermost = level.enclosing;
+}
+
+void ScopeNesting::cut_all() {
+  for (auto& [thread, track] : tracks_) {
+    for (; track.innermost != no_index; track.innermost = levels_[track.innermost].enclosing) {
+      Level& level = levels_[track.innermost];
+      level.end = std::max(level.start, extent_.value_or(Interval{}).end);
+    }
+  }
+}
+
+void ScopeNesting::read(ThreadId thread, RecordKind kind, std::string_view body) {
+  switch (kind) {
+    case RecordKind::scope_begin: {
+      const auto record = decode<ScopeBegin>(body);
+      return push(thread, make_level(thread, record.time.value,
+                                     catalog_.name(StringId{record.name.value})));
+    }
+    case RecordKind::named_scope_begin: {
+      const auto record = decode<NamedScopeBegin>(body);
+      return push(thread,
+                  make_level(thread, record.time.value, timeline_.names.intern(record.name)));
+    }
+    case RecordKind::join_begin: {
+      const auto record = decode<JoinBegin>(body);
+      Level level = make_level(thread, record.time.value, no_index);
+      level.joins = record.range;
+      return push(thread, level);
+    }
+    case RecordKind::scope_end: return pop(thread, decode<ScopeEnd>(body).time.value, false);
+    case RecordKind::scope_cut: return pop(thread, decode<ScopeCut>(body).time.value, true);
+    case RecordKind::scope_share:
+      ranges_[decode<ScopeShare>(body).range] = tracks_[thread].innermost;
+      return;
+    case RecordKind::range_begin: {
+      const auto record = decode<RangeBegin>(body);
+      const Index name = timeline_.names.intern(record.name);
+      ranges_[record.range] = add_to(levels_, make_level(thread, record.time, name));
+      return;
+    }
+    case RecordKind::range_end: return range_ends_.push_back(decode<RangeEnd>(body));
+    case RecordKind::gap: return cut_all();
+    default: return;
+  }
+}
+
+Index ScopeNesting::outer_of(const Level& level) const {
+  if (level.name != no_index) return level.enclosing;
+  const auto joined = ranges_.find(level.joins);
+  return joined != ranges_.end() ? joined->second : level.enclosing;
+}
+
+void ScopeNesting::add_span(Level& level, Index outer, Interval window, PathIndex& paths) {
+  if (level.name == no_index) {
+    level.span = outer;
+    return;
+  }
+  Span span;
+  const bool too_deep = timeline_.paths[timeline_.spans[outer].path].depth == max_path_depth;
+  span.parent = too_deep ? timeline_.spans[outer].parent : outer;
+  span.path = paths.child(timeline_, timeline_.spans[span.parent].path, level.name);
+  span.start = std::clamp(level.start, window.start, window.end);
+  span.end = std::clamp(level.end, span.start, window.end);
+  span.timing = level.timing;
+  span.cut = level.open || level.cut || level.end > window.end;
+  span.thread = level.thread;
+  level.span = add_to(timeline_.spans, span);
+}
+
+Index ScopeNesting::resolve(Interval window, PathIndex& paths) {
+  for (const RangeEnd& record : range_ends_) {
+    const auto range = ranges_.find(record.range);
+    if (range != ranges_.end() && range->second != no_index && levels_[range->second].open) {
+      end(levels_[range->second], record.time);
+    }
+  }
+  Span top;
+  static_cast<Interval&>(top) = window;
+  window_span_ = add_to(timeline_.spans, top);
+
+  // A join can name a range that was read later, so follow each chain outwards first.
+  std::vector<Index> chain;
+  for (Index first = 0; first < levels_.size(); ++first) {
+    Index next = first;
+    for (; next != no_index && !levels_[next].visiting; next = outer_of(levels_[next])) {
+      levels_[next].visiting = true;
+      chain.push_back(next);
+    }
+    // A level that is visited but has no span closes a cycle, which only a damaged file has.
+    Index outer =
+        next != no_index && levels_[next].span != no_index ? levels_[next].span : window_span_;
+    for (; !chain.empty(); chain.pop_back()) {
+      add_span(levels_[chain.back()], outer, window, paths);
+      outer = levels_[chain.back()].span;
+    }
+  }
+  return window_span_;
+}
+
+Index ScopeNesting::span_at(ThreadId thread, std::int64_t time) const {
+  const auto track = tracks_.find(thread);
+  if (track == tracks_.end()) return window_span_;
+  const std::vector<Index>& begun = track->second.levels;
+  const auto later =
+      std::ranges::upper_bound(begun, time, {}, [&](Index level) { return levels_[level].start; });
+  Index level = later == begun.begin() ? no_index : *(later - 1);
+  while (level != no_index && levels_[level].end < time) level = levels_[level].enclosing;
+  return level != no_index ? levels_[level].span : window_span_;
+}
+
+}  // namespace gpuprof::analysis

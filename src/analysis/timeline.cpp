@@ -1,0 +1,22 @@
+#include "analysis/timeline.hpp"
+
+#include <algorithm>
+
+namespace gpuprof::analysis {
+
+bool Timeline::complete() const {
+  const Completeness& counts = completeness;
+  return (counts.dropped | counts.invalid | counts.untimed | counts.pending) == 0 &&
+         std::ranges::all_of(diagnostics,
+                             [](const auto& d) { return d.severity == Severity::info; });
+}
+
+ScopePath Timeline::path_names(Index path) const {
+  ScopePath result(paths[path].depth);
+  for (; path != root_path; path = paths[path].parent) {
+    result[paths[path].depth - 1] = names[paths[path].name];
+  }
+  return result;
+}
+
+}  // namespace gpuprof::analysis

@@ -1,0 +1,307 @@
+#include "analysis/timeline_builder.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "analysis/arithmetic.hpp"
+#include "analysis/scope_nesting.hpp"
+
+namespace gpuprof::analysis {
+namespace {
+
+using namespace core;
+
+// A time further than this outside its window comes from a broken stamp, not from skew.
+constexpr std::int64_t max_skew_ns = 1'000'000'000;
+
+template <class T>
+std::span<T> tail(std::vector<T>& items, std::size_t first) {
+  return std::span(items).subspan(first);
+}
+
+/// Grows geometrically, so that many small windows do not make adding them quadratic.
+template <class T>
+void reserve_more(std::vector<T>& items, std::size_t more) {
+  if (items.capacity() - items.size() < more)
+    items.reserve(std::max(items.size() + more, 2 * items.size()));
+}
+
+/// Adds one window. It works in CLOCK_MONOTONIC, and moves everything to the timeline at the end.
+class WindowBuilder {
+ public:
+  WindowBuilder(const Capture& capture, Timeline& timeline, Losses& losses)
+      : capture_(capture),
+        timeline_(timeline),
+        catalog_(capture, timeline, losses),
+        scopes_(timeline, catalog_),
+        first_call_(timeline.calls.size()),
+        first_operation_(timeline.operations.size()) {
+    if (catalog_.start) start_ns_ = catalog_.clock(ClockId::host).place(*catalog_.start);
+    if (catalog_.stop) stop_ns_ = catalog_.clock(ClockId::host).place(*catalog_.stop);
+    reserve_more(timeline.calls, catalog_.calls);
+    reserve_more(timeline.operations, catalog_.operations);
+  }
+
+  void build(PathIndex& paths) {
+    read_host_records();
+    order_calls();
+    place_clocks_without_pairs();
+    for_each_operation([&](const Operation& record) { add_operation(record); });
+    add_dependencies();
+    catalog_.publish_clocks();
+
+    const Interval window = extent();
+    const std::int64_t scopes_end = std::max(window.start, stop_ns_.value_or(window.end));
+    const Index top = scopes_.resolve({window.start, scopes_end}, paths);
+    timeline_.spans[top].end = window.end;
+    assign_scopes(top);
+    move_to_timeline(window, top);
+  }
+
+ private:
+  std::span<HostCall> calls() { return tail(timeline_.calls, first_call_); }
+  std::span<DeviceOperation> operations() { return tail(timeline_.operations, first_operation_); }
+
+  static auto key_of(const HostCall& call) { return std::pair(call.backend, call.correlation); }
+
+  template <class Visit>
+  void for_each_operation(Visit&& visit) {
+    capture_.for_each_block([&](ThreadId, std::string_view records) {
+      for_each_record(records,
+                      [&](RecordKind kind, auto body) { dispatch<Operation>(kind, body, visit); });
+    });
+  }
+
+  void read_host_records() {
+    capture_.for_each_block([&](ThreadId thread, std::string_view records) {
+      for_each_record(records, [&](RecordKind kind, std::string_view body) {
+        switch (kind) {
+          case RecordKind::call: return add_call(decode<Call>(body), thread);
+          case RecordKind::signal: return signals_.push_back(decode<Signal>(body));
+          case RecordKind::wait: return waits_.push_back(decode<core::Wait>(body));
+          default: return scopes_.read(thread, kind, body);
+        }
+      });
+    });
+  }
+
+  Timed place(Timing timing, ClockId clock, Stamp start, std::int64_t length,
+              std::optional<std::int64_t> not_before) {
+    if (timing != Timing::kept) return {{}, timing <= Timing::pending ? timing : Timing::invalid};
+    const auto placed = catalog_.clock(clock).place(start, length, not_before);
+    if (!placed || (start_ns_ && placed->start < *start_ns_ - max_skew_ns) ||
+        (catalog_.closed_ns && placed->end - max_skew_ns > *catalog_.closed_ns)) {
+      return {{}, Timing::invalid};
+    }
+    return {*placed, Timing::kept};
+  }
+
+  void add_call(const Call& record, ThreadId writer) {
+    HostCall call;
+    call.name = catalog_.name(record.name);
+    call.backend = catalog_.source(record.source).name;
+    call.thread = catalog_.thread(record.thread != ThreadId::none ? record.thread : writer);
+    call.correlation = raw(record.correlation);
+    if (record.result) call.result = static_cast<std::int32_t>(*record.result);
+    std::optional<std::int64_t>& latest = latest_call_[call.thread];
+    static_cast<Timed&>(call) =
+        place(record.timing, record.clock, record.start, record.length, latest);
+    if (call.kept()) latest = call.start;
+    timeline_.calls.push_back(call);
+  }
+
+  void order_calls() {
+    const auto outer_first = [](const HostCall& call) {
+      return std::tuple(key_of(call), !call.kept(), call.start, -call.end);
+    };
+    if (!std::ranges::is_sorted(calls(), {}, outer_first))
+      std::ranges::sort(calls(), {}, outer_first);
+    const HostCall* outer = nullptr;
+    for (HostCall& call : calls()) {
+      call.nested = outer != nullptr && call.correlation != 0 && key_of(call) == key_of(*outer) &&
+                    call.thread == outer->thread && call.end <= outer->end;
+      if (!call.nested) outer = &call;
+    }
+  }
+
+  auto first_call_from(Index backend, std::uint64_t correlation) {
+    return std::ranges::lower_bound(calls(), std::pair(backend, correlation), {}, key_of);
+  }
+
+  /// The outermost call with this id, or no_index.
+  Index find_call(SourceId source, Correlation correlation) {
+    const auto key = std::pair(catalog_.source(source).name, raw(correlation));
+    const auto found = first_call_from(key.first, key.second);
+    if (correlation == Correlation::none || found == calls().end() || key_of(*found) != key)
+      return no_index;
+    return static_cast<Index>(&*found - timeline_.calls.data());
+  }
+
+  const HostCall* timed_call(Index call) const {
+    return call != no_index && timeline_.calls[call].kept() ? &timeline_.calls[call] : nullptr;
+  }
+
+  void place_clocks_without_pairs() {
+    std::map<ClockId, std::vector<Bracket>> brackets;
+    for_each_operation([&](const Operation& record) {
+      const QueueDef& queue = catalog_.queue(record.queue).def;
+      if (record.timing != Timing::kept || !catalog_.clock(queue.clock).empty()) return;
+      const HostCall* call = timed_call(find_call(queue.source, record.correlation));
+      if (call == nullptr) return;
+      Bracket bracket{stamp_since(static_cast<std::uint64_t>(record.queued_before.value_or(0)),
+                                  static_cast<std::uint64_t>(raw(record.start))),
+                      {},
+                      {}};
+      if (!record.handed_over || !record.queued_before) bracket.earliest_ns = call->start;
+      if (record.queued_before) bracket.latest_ns = call->end;
+      brackets[queue.clock].push_back(bracket);
+    });
+    for (auto& [clock, found] : brackets)
+      catalog_.set_pairs(clock, pairs_from_brackets(std::move(found)));
+  }
+
+  /// For an operation without a call: whether its id lies outside those of the window's calls.
+  bool launched_outside(SourceId source_id, Correlation correlation) {
+    const Catalog::Source& source = catalog_.source(source_id);
+    if (!source.leaks_operations || !catalog_.has_all_calls || correlation == Correlation::none) {
+      return false;
+    }
+    const auto next = first_call_from(source.name, raw(correlation));
+    return next == calls().begin() || (next - 1)->backend != source.name || next == calls().end() ||
+           next->backend != source.name;
+  }
+
+  void add_operation(const Operation& record) {
+    const Catalog::QueueEntry& queue = catalog_.queue(record.queue);
+    DeviceOperation operation;
+    operation.call = find_call(queue.def.source, record.correlation);
+    if (operation.call == no_index && launched_outside(queue.def.source, record.correlation))
+      return;
+
+    operation.shape = catalog_.shape(record.shape, queue.def.source);
+    operation.queue = queue.index;
+    operation.correlation = raw(record.correlation);
+    operation.bytes = record.bytes;
+    const HostCall* launch = timed_call(operation.call);
+    static_cast<Timed&>(operation) =
+        place(record.timing, queue.def.clock, record.start, record.length,
+              launch != nullptr ? std::optional(launch->start) : std::nullopt);
+    timeline_.operations.push_back(operation);
+  }
+
+  void add_dependencies() {
+    // A serial names one recording of an event; without one, the latest before the wait is meant.
+    std::ranges::sort(signals_, {}, [](const Signal& signal) {
+      return std::tuple(signal.source, signal.event, signal.correlation);
+    });
+    std::map<std::tuple<SourceId, std::uint64_t, std::uint64_t>, const Signal*> by_serial;
+    for (const Signal& signal : signals_) {
+      if (signal.serial != 0) by_serial[{signal.source, signal.event, signal.serial}] = &signal;
+    }
+    const auto awaited_by = [&](const core::Wait& wait) -> const Signal* {
+      if (!wait.event) return nullptr;
+      if (wait.serial != 0) {
+        const auto found = by_serial.find({wait.source, *wait.event, wait.serial});
+        return found != by_serial.end() ? found->second : nullptr;
+      }
+      const auto later = std::ranges::lower_bound(
+          signals_, std::tuple(wait.source, *wait.event, wait.correlation), {},
+          [](const Signal& signal) {
+            return std::tuple(signal.source, signal.event, signal.correlation);
+          });
+      if (later == signals_.begin()) return nullptr;
+      const Signal& signal = *(later - 1);
+      return signal.source == wait.source && signal.event == *wait.event ? &signal : nullptr;
+    };
+
+    for (const core::Wait& wait : waits_) {
+      const WaitKind kind = wait.kind <= WaitKind::barrier ? wait.kind : WaitKind::other;
+      Dependency dependency{
+          kind, find_call(wait.source, wait.correlation), no_index, wait.stream, {}};
+      if (dependency.call == no_index) continue;
+      if (const Signal* signal = awaited_by(wait)) {
+        dependency.awaited_call = find_call(signal->source, signal->correlation);
+        dependency.awaited_stream = signal->stream;
+      } else if (kind == WaitKind::host_for_operation) {
+        dependency.awaited_call = dependency.call;
+        dependency.awaited_stream = wait.stream;
+      }
+      timeline_.dependencies.push_back(dependency);
+    }
+  }
+
+  /// From the start to the stop, widened to hold every call and operation.
+  Interval extent() {
+    Interval window{time_limit, -time_limit};
+    const auto include = [&](Interval part) {
+      window = {std::min(window.start, part.start), std::max(window.end, part.end)};
+    };
+    if (start_ns_) include({*start_ns_, *start_ns_});
+    if (stop_ns_) include({*stop_ns_, *stop_ns_});
+    if (const auto scopes = scopes_.extent()) {
+      include({start_ns_.value_or(scopes->start), stop_ns_.value_or(scopes->end)});
+    }
+    for (const HostCall& call : calls()) {
+      if (call.kept()) include(call);
+    }
+    for (const DeviceOperation& operation : operations()) {
+      if (operation.kept()) include(operation);
+    }
+    return window.start <= window.end ? window : Interval{};
+  }
+
+  void assign_scopes(Index top) {
+    for (HostCall& call : calls()) {
+      // A call lies wholly inside or outside a scope, so its middle is the surest point to ask at.
+      const auto thread = static_cast<ThreadId>(timeline_.threads[call.thread].id);
+      call.span = call.kept() ? scopes_.span_at(thread, call.start + call.length() / 2) : top;
+    }
+    for (DeviceOperation& operation : operations()) {
+      operation.span = operation.call != no_index ? timeline_.calls[operation.call].span : top;
+    }
+  }
+
+  void move_to_timeline(Interval window, Index top) {
+    const std::int64_t shift = timeline_.duration_ns - window.start;
+    const auto move = [&](Timed& event, std::int64_t place_without_times) {
+      if (!event.kept()) event.start = event.end = place_without_times;
+      event.start += shift;
+      event.end += shift;
+    };
+    for (DeviceOperation& operation : operations()) {
+      const HostCall* launch = timed_call(operation.call);
+      move(operation, launch != nullptr ? launch->end : window.end);
+    }
+    for (HostCall& call : calls()) move(call, window.end);
+    for (Span& span : tail(timeline_.spans, top)) move(span, window.end);
+    std::ranges::sort(operations(), {}, [](const DeviceOperation& operation) {
+      return std::pair(operation.start, operation.correlation);
+    });
+    timeline_.duration_ns = std::min(timeline_.duration_ns + window.length(), time_limit);
+  }
+
+  const Capture& capture_;
+  Timeline& timeline_;
+  Catalog catalog_;
+  ScopeNesting scopes_;
+  std::size_t first_call_;
+  std::size_t first_operation_;
+  std::optional<std::int64_t> start_ns_;
+  std::optional<std::int64_t> stop_ns_;
+  std::unordered_map<Index, std::optional<std::int64_t>> latest_call_;  // of each thread
+  std::vector<Signal> signals_;
+  std::vector<core::Wait> waits_;
+};
+
+}  // namespace
+
+Timeline build_timeline(const Captures& windows) {
+  Timeline timeline;
+  Losses losses;
+  PathIndex paths;
+  for (const auto& capture : windows) WindowBuilder(*capture, timeline, losses).build(paths);
+  losses.conclude(timeline);
+  return timeline;
+}
+
+}  // namespace gpuprof::analysis

@@ -1,0 +1,19 @@
+// Users' text stays text in every output.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace gpuprof::report {
+
+/// Valid UTF-8 on one line that cannot steer a terminal: control characters, direction overrides
+/// and bytes that are not UTF-8 are spelled out, as in \n, \x1b and \u202e.
+std::string printable(std::string_view text);
+
+/// printable and quoted. A start that a spreadsheet would take for a formula gets an apostrophe.
+std::string csv_string(std::string_view text);
+
+/// Quoted, with the same characters escaped. A byte that is not UTF-8 becomes U+FFFD.
+std::string json_string(std::string_view text);
+
+}  // namespace gpuprof::report

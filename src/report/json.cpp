@@ -1,0 +1,91 @@
+#include "report/escape.hpp"
+#include "report/notes.hpp"
+#include "report/units.hpp"
+
+namespace gpuprof::report {
+namespace {
+
+struct ToJson {
+  std::string operator()(std::monostate) const { return "null"; }
+  std::string operator()(bool value) const { return value ? "true" : "false"; }
+  std::string operator()(std::uint64_t value) const { return std::to_string(value); }
+  std::string operator()(std::int64_t value) const { return std::to_string(value); }
+  std::string operator()(double value) const { return with_decimals(value, 6); }
+  std::string operator()(const std::string& text) const { return json_string(text); }
+  std::string operator()(const Dim3& size) const {
+    return "[" + std::to_string(size.x) + ", " + std::to_string(size.y) + ", " +
+           std::to_string(size.z) + "]";
+  }
+  std::string operator()(const std::vector<std::string>& texts) const {
+    std::string list = "[";
+    for (const std::string& text : texts)
+      list.append(list.size() > 1 ? ", " : "").append(json_string(text));
+    return list + "]";
+  }
+};
+
+void write_array(std::ostream& out, const Table& table) {
+  const auto columns = table.columns_with(&Column::json_key);
+  write_bytes(out, ",\n \"" + table.json_key + "\": [");
+  for (std::size_t row = 0; row < table.rows && out; ++row) {
+    std::string line = row == 0 ? "\n  {" : ",\n  {";
+    for (const Column* column : columns) {
+      line.append(column == columns.front() ? "\"" : ", \"")
+          .append(column->json_key)
+          .append("\": ");
+      line += std::visit(ToJson{}, column->cell(row).value);
+    }
+    write_bytes(out, line += '}');
+  }
+  write_bytes(out, "]");
+}
+
+/// The arrays that every view has.
+std::vector<Table> context_of(const analysis::Timeline& timeline) {
+  const auto& devices = timeline.devices;
+  const auto& clocks = timeline.clocks;
+  const auto& said = timeline.diagnostics;
+  using Row = std::size_t;
+  return {{"diagnostics",
+           said.size(),
+           {json_column("code", [&](Row row) { return said[row].code; }),
+            json_column("severity",
+                        [&](Row row) { return std::string(severity_name(said[row].severity)); }),
+            json_column("backend", [&](Row row) { return said[row].backend; }),
+            json_column("message", [&](Row row) { return said[row].message; }),
+            json_column("fix", [&](Row row) { return said[row].fix; })}},
+          {"devices",
+           devices.size(),
+           {json_column("backend", [&](Row row) { return devices[row].backend; }),
+            json_column("index", [&](Row row) { return devices[row].index; }),
+            json_column("name", [&](Row row) { return unless_empty(devices[row].name); }),
+            json_column("driver", [&](Row row) { return unless_empty(devices[row].driver); }),
+            json_column("compute_units", [&](Row row) { return devices[row].compute_units; }),
+            json_column("memory_bytes", [&](Row row) { return devices[row].memory_bytes; })}},
+          {"clocks",
+           clocks.size(),
+           {json_column("backend", [&](Row row) { return clocks[row].backend; }),
+            json_column("name", [&](Row row) { return clocks[row].name; }),
+            json_column("uncertainty_ns", [&](Row row) { return clocks[row].uncertainty_ns; })}}};
+}
+
+}  // namespace
+
+void write_json(std::ostream& out, const Document& document, const analysis::Timeline& timeline) {
+  write_bytes(out, "{\"schema\": 1");
+  for (const Table& table : document.tables) {
+    if (!table.json_key.empty()) write_array(out, table);
+  }
+  const Completeness& counts = timeline.completeness;
+  const ToJson json;
+  write_bytes(out, ",\n \"duration_ns\": " + json(timeline.duration_ns) +
+                       ",\n \"complete\": " + json(timeline.complete()) +
+                       ",\n \"completeness\": {\"kept\": " + json(counts.kept) + ", \"dropped\": " +
+                       json(counts.dropped) + ", \"invalid\": " + json(counts.invalid) +
+                       ", \"untimed\": " + json(counts.untimed) +
+                       ", \"pending\": " + json(counts.pending) + "}");
+  for (const Table& table : context_of(timeline)) write_array(out, table);
+  write_bytes(out, "}\n");
+}
+
+}  // namespace gpuprof::report

@@ -1,0 +1,19 @@
+// What a report says about its own completeness.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "analysis/timeline.hpp"
+
+namespace gpuprof::report {
+
+const char* severity_name(Severity severity);
+
+/// One line: severity, backend, message and fix. Not yet escaped.
+std::string describe(const Diagnostic& diagnostic);
+
+/// The lines under a table. Empty for a complete profile with nothing to remark on.
+std::vector<std::string> notes_on(const analysis::Timeline& timeline);
+
+}  // namespace gpuprof::report

@@ -1,0 +1,13 @@
+// The views. A document refers to its timeline, which must outlive it.
+#pragma once
+
+#include "report/table.hpp"
+
+namespace gpuprof::report {
+
+Document summary_view(const analysis::Timeline& timeline, bool demangle);
+Document gpu_trace_view(const analysis::Timeline& timeline, bool demangle);
+Document api_trace_view(const analysis::Timeline& timeline, bool demangle);
+Document scopes_view(const analysis::Timeline& timeline, bool demangle);
+
+}  // namespace gpuprof::report
