@@ -1,0 +1,62 @@
+#include "backends/cuda/activity_buffers.hpp"
+
+#include <algorithm>
+#include <span>
+
+#include "core/pages.hpp"
+
+namespace gpuprof::cuda {
+namespace {
+
+constexpr std::size_t warm_buffers = 4;
+constexpr std::size_t longest_record = 4096;  // generously: one may have been begun past `used`
+constexpr std::uint64_t written_off = ~std::uint64_t{0};
+
+std::uint8_t* map_buffer(std::size_t touched) {
+  return reinterpret_cast<std::uint8_t*>(core::map_pages(ActivityBuffers::buffer_size, touched));
+}
+
+}  // namespace
+
+void ActivityBuffers::warm_up() noexcept {
+  for (Slot& slot : std::span(slots_).first(warm_buffers)) {
+    if (slot.memory == nullptr) slot.memory = map_buffer(buffer_size);
+  }
+}
+
+std::uint8_t* ActivityBuffers::lend() noexcept {
+  const std::uint64_t number = ++loans_;
+  for (Slot& slot : slots_) {
+    std::uint64_t free = 0;
+    if (slot.loan != 0 || !slot.loan.compare_exchange_strong(free, number)) continue;
+    std::uint8_t* memory = slot.memory;
+    if (memory == nullptr) slot.memory = memory = map_buffer(0);
+    if (memory == nullptr) slot.loan = 0;
+    return memory;
+  }
+  return nullptr;
+}
+
+bool ActivityBuffers::take_back(std::uint8_t* buffer, std::size_t used) noexcept {
+  const auto slot = std::ranges::find_if(slots_, [&](const Slot& s) { return s.memory == buffer; });
+  if (slot == slots_.end()) return false;
+  std::memset(buffer, 0, std::min(used + longest_record, buffer_size));
+  slot->loan = 0;
+  return true;
+}
+
+bool ActivityBuffers::any_out_of_first(std::uint64_t count) const {
+  return std::ranges::any_of(slots_, [&](const Slot& slot) {
+    const std::uint64_t loan = slot.loan;
+    return loan != 0 && loan <= count;
+  });
+}
+
+void ActivityBuffers::write_off() noexcept {
+  for (Slot& slot : slots_) {
+    std::uint64_t loan = slot.loan;
+    if (loan != 0) slot.loan.compare_exchange_strong(loan, written_off);
+  }
+}
+
+}  // namespace gpuprof::cuda

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+
+namespace gpuprof::cuda {
+
+/// The buffers that CUPTI borrows. They are zeroed and reused, so that the launching thread neither
+/// clears nor faults them in, and never unmapped, since CUPTI may hold one until the process ends.
+class ActivityBuffers {
+ public:
+  static constexpr std::size_t buffer_size = std::size_t{1} << 20;
+
+  /// Maps and touches the first few.
+  void warm_up() noexcept;
+
+  /// Lock-free. Null once all are lent.
+  std::uint8_t* lend() noexcept;
+
+  /// False if the buffer is not from here.
+  bool take_back(std::uint8_t* buffer, std::size_t used) noexcept;
+
+  /// The number of loans so far.
+  std::uint64_t loans() const { return loans_.load(); }
+
+  /// Whether any of the first `count` loans is still out.
+  bool any_out_of_first(std::uint64_t count) const;
+
+  /// After CUPTI has shut itself down, it returns nothing: stop waiting for what it holds.
+  void write_off() noexcept;
+
+ private:
+  struct Slot {
+    std::atomic<std::uint8_t*> memory{nullptr};
+    std::atomic<std::uint64_t> loan{0};  // its number from 1, or 0 while the buffer is here
+  };
+
+  std::array<Slot, 1024> slots_;
+  std::atomic<std::uint64_t> loans_{0};
+};
+
+}  // namespace gpuprof::cuda

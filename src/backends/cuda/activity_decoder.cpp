@@ -1,0 +1,272 @@
+// Each record is read through the oldest struct that has the fields: later versions append to it,
+// and a struct newer than the loaded library would run into the next record.
+#include "backends/cuda/activity_decoder.hpp"
+
+#include <algorithm>
+
+#include "core/host_clock.hpp"
+#include "core/thread_names.hpp"
+
+namespace gpuprof::cuda {
+namespace {
+
+using namespace core;
+
+// Well past the 800 or so ids of CUDA 13, so that a newer library's calls have names too.
+constexpr CUpti_CallbackId max_call_id = 2048;
+
+/// "cudaMemcpy_ptds_v7000" is cudaMemcpy, and "cuMemAlloc_v2" is cuMemAlloc.
+std::string_view without_suffixes(std::string_view name) {
+  for (;;) {
+    const std::size_t mark = name.rfind('_');
+    if (mark == std::string_view::npos) return name;
+    const std::string_view suffix = name.substr(mark + 1);
+    const bool version = suffix.size() > 1 && suffix[0] == 'v' &&
+                         suffix.find_first_not_of("0123456789", 1) == std::string_view::npos;
+    if (!version && suffix != "ptsz" && suffix != "ptds") return name;
+    name = name.substr(0, mark);
+  }
+}
+
+std::vector<std::string> names_in(const Cupti& cupti, CUpti_CallbackDomain domain) {
+  std::vector<std::string> names(max_call_id);
+  for (CUpti_CallbackId id = 1; id < max_call_id; ++id) {
+    const char* name = nullptr;
+    if (cupti.callback_name(domain, id, &name) == CUPTI_SUCCESS && name != nullptr) {
+      names[id] = without_suffixes(name);
+    }
+  }
+  return names;
+}
+
+ActivityKind kind_of_copy(std::uint8_t direction) {
+  switch (direction) {
+    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOD: return ActivityKind::copy_htod;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOH: return ActivityKind::copy_dtoh;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOA: return ActivityKind::copy_htoa;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOH: return ActivityKind::copy_atoh;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOA: return ActivityKind::copy_atoa;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_ATOD: return ActivityKind::copy_atod;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOA: return ActivityKind::copy_dtoa;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_DTOD: return ActivityKind::copy_dtod;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_HTOH: return ActivityKind::copy_htoh;
+    case CUPTI_ACTIVITY_MEMCPY_KIND_PTOP: return ActivityKind::copy_ptop;
+    default: return ActivityKind::copy_unknown;
+  }
+}
+
+MemoryKind kind_of_memory(unsigned memory) {
+  switch (memory) {
+    case CUPTI_ACTIVITY_MEMORY_KIND_PAGEABLE: return MemoryKind::pageable;
+    case CUPTI_ACTIVITY_MEMORY_KIND_PINNED: return MemoryKind::pinned;
+    case CUPTI_ACTIVITY_MEMORY_KIND_DEVICE:
+    case CUPTI_ACTIVITY_MEMORY_KIND_DEVICE_STATIC: return MemoryKind::device;
+    case CUPTI_ACTIVITY_MEMORY_KIND_ARRAY: return MemoryKind::array;
+    case CUPTI_ACTIVITY_MEMORY_KIND_MANAGED:
+    case CUPTI_ACTIVITY_MEMORY_KIND_MANAGED_STATIC: return MemoryKind::managed;
+    default: return MemoryKind::unknown;
+  }
+}
+
+template <class Record>
+ShapeDef shape_of_copy(const Record& record) {
+  return {.kind = kind_of_copy(record.copyKind),
+          .source_memory = kind_of_memory(record.srcKind),
+          .destination_memory = kind_of_memory(record.dstKind)};
+}
+
+template <class Record>
+const Record& as(const CUpti_Activity& activity) {
+  return reinterpret_cast<const Record&>(activity);
+}
+
+std::uint64_t count(std::int32_t value) {
+  return static_cast<std::uint32_t>(value);
+}
+
+MaybeCount unless_invalid(std::uint32_t id) {
+  return id != CUPTI_SYNCHRONIZATION_INVALID_VALUE ? MaybeCount(id) : std::nullopt;
+}
+
+WaitKind kind_of_wait(CUpti_ActivitySynchronizationType type) {
+  switch (type) {
+    case CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_EVENT_SYNCHRONIZE: return WaitKind::host_for_event;
+    case CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_WAIT_EVENT: return WaitKind::stream_for_event;
+    case CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_SYNCHRONIZE: return WaitKind::host_for_stream;
+    case CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_CONTEXT_SYNCHRONIZE: return WaitKind::host_for_context;
+    default: return WaitKind::other;
+  }
+}
+
+std::int64_t wall_offset_ns() {
+  return read_clock_ns(CLOCK_REALTIME) - monotonic_ns();
+}
+
+}  // namespace
+
+CallNames::CallNames(const Cupti& cupti)
+    : runtime_(names_in(cupti, CUPTI_CB_DOMAIN_RUNTIME_API)),
+      driver_(names_in(cupti, CUPTI_CB_DOMAIN_DRIVER_API)) {
+  const auto query = std::ranges::find(driver_, "cuKernelGetName");
+  if (query != driver_.end())
+    kernel_name_query_ = static_cast<CUpti_CallbackId>(query - driver_.begin());
+}
+
+std::string_view CallNames::of(CUpti_ActivityKind kind, CUpti_CallbackId id) const {
+  if (kind == CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API) return "[CUDA internal launch]";
+  const auto& names = kind == CUPTI_ACTIVITY_KIND_RUNTIME ? runtime_ : driver_;
+  return id < names.size() ? std::string_view(names[id]) : std::string_view();
+}
+
+Correlation CorrelationWidener::widen(std::uint32_t id) {
+  if (id == 0) return Correlation::none;
+  latest_ += static_cast<std::int32_t>(id - static_cast<std::uint32_t>(latest_));
+  if (latest_ < 0) latest_ += std::int64_t{1} << 32;
+  return static_cast<Correlation>(latest_);
+}
+
+ActivityDecoder::ActivityDecoder(const Setting& setting, const CallNames& names,
+                                 CorrelationWidener& widener)
+    : setting_(setting),
+      names_(names),
+      widener_(widener),
+      definitions_(setting.sink),
+      wall_offset_ns_(wall_offset_ns()) {}
+
+template <class Ours>
+void ActivityDecoder::set_times(Ours& ours, std::uint64_t start, std::uint64_t end) const {
+  if (end == 0) {
+    ours.timing = unfinished_;
+  } else if (start == 0 || end < start) {
+    ours.timing = Timing::invalid;
+  } else {
+    ours.start = stamp_since(setting_.origin, start);
+    ours.length = static_cast<std::int64_t>(end - start);
+  }
+}
+
+template <class Record>
+void ActivityDecoder::write_operation(const Record& record, std::uint32_t correlation,
+                                      std::string_view name, const ShapeDef& shape,
+                                      MaybeCount bytes) {
+  Operation operation{.correlation = widener_.widen(correlation),
+                      .bytes = bytes,
+                      .graph = record.graphId,
+                      .graph_node = record.graphNodeId};
+  set_times(operation, record.start, record.end);
+  definitions_.write_operation(name, shape,
+                               {.device = record.deviceId,
+                                .context = record.contextId,
+                                .stream = record.streamId,
+                                .clock = setting_.clock},
+                               operation);
+}
+
+void ActivityDecoder::write_kernel(const CUpti_ActivityKernel5& record) {
+  // Names are looked up by content: after a module is unloaded, its addresses are reused.
+  write_operation(record, record.correlationId, record.name != nullptr ? record.name : "",
+                  {.kind = ActivityKind::kernel,
+                   .grid = Dim3{count(record.gridX), count(record.gridY), count(record.gridZ)},
+                   .block = Dim3{count(record.blockX), count(record.blockY), count(record.blockZ)},
+                   .registers = std::uint64_t{record.registersPerThread},
+                   .static_shared_bytes = count(record.staticSharedMemory),
+                   .dynamic_shared_bytes = count(record.dynamicSharedMemory)},
+                  std::nullopt);
+}
+
+// A call that was under way when an earlier window closed is delivered when it returns. But an
+// early stamp can also mean that the wall clock, which CUPTI uses, was set back.
+bool ActivityDecoder::left_from_earlier_window(const CUpti_ActivityAPI& record) const {
+  constexpr std::int64_t step_ns = 1'000'000;
+  return record.start != 0 && record.start < setting_.origin &&
+         wall_offset_ns() > wall_offset_ns_ - step_ns;
+}
+
+void ActivityDecoder::write_call(const CUpti_ActivityAPI& record) {
+  const bool driver = record.kind == CUPTI_ACTIVITY_KIND_DRIVER;
+  if ((driver && record.cbid == names_.kernel_name_query()) || left_from_earlier_window(record))
+    return;
+
+  const std::string_view name = names_.of(record.kind, record.cbid);
+  Call call{.source = setting_.sink.source,
+            .name = name.empty() ? definitions_.string(std::string(driver ? "[CUDA driver call "
+                                                                          : "[CUDA runtime call ") +
+                                                       std::to_string(record.cbid) + "]")
+                                 : definitions_.string(name),
+            .correlation = widener_.widen(record.correlationId),
+            .result = std::int64_t{record.returnValue},
+            .clock = setting_.clock,
+            .thread = ThreadId{record.threadId}};
+  set_times(call, record.start, record.end);
+  if (call.name == StringId::none) return setting_.sink.drop();
+  setting_.sink.write(call);
+
+  if (threads_.insert(raw(call.thread)).second) {
+    const std::string thread_name = system_thread_name(call.thread);
+    if (!thread_name.empty()) setting_.sink.write(ThreadDef{call.thread, thread_name});
+  }
+}
+
+void ActivityDecoder::write_signal(const CUpti_Activity& activity) {
+  const auto& record = as<CUpti_ActivityCudaEvent>(activity);
+  Signal signal{setting_.sink.source, widener_.widen(record.correlationId), record.eventId,
+                record.contextId, std::uint64_t{record.streamId}};
+#if CUPTI_API_VERSION >= 26
+  if (setting_.cupti_version >= cupti_version::v12_8) {
+    signal.serial = as<CUpti_ActivityCudaEvent2>(activity).cudaEventSyncId;
+  }
+#endif
+  setting_.sink.write(signal);
+}
+
+void ActivityDecoder::write_wait(const CUpti_Activity& activity) {
+  const auto& record = as<CUpti_ActivitySynchronization>(activity);
+  core::Wait wait{setting_.sink.source,
+                  widener_.widen(record.correlationId),
+                  kind_of_wait(record.type),
+                  record.contextId,
+                  unless_invalid(record.streamId),
+                  unless_invalid(record.cudaEventId)};
+#if CUPTI_API_VERSION >= 26
+  if (setting_.cupti_version >= cupti_version::v12_8 && wait.event) {
+    const std::uint64_t serial = as<CUpti_ActivitySynchronization2>(activity).cudaEventSyncId;
+    if (serial != CUPTI_SYNCHRONIZATION_INVALID_VALUE) wait.serial = serial;
+  }
+#endif
+  setting_.sink.write(wait);
+}
+
+void ActivityDecoder::decode(const CUpti_Activity& record) {
+  switch (record.kind) {
+    case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
+      return write_kernel(as<CUpti_ActivityKernel5>(record));
+    case CUPTI_ACTIVITY_KIND_MEMCPY: {
+      const auto& copy = as<CUpti_ActivityMemcpy4>(record);
+      const std::uint32_t call =
+          copy.runtimeCorrelationId != 0 ? copy.runtimeCorrelationId : copy.correlationId;
+      return write_operation(copy, call, {}, shape_of_copy(copy), std::uint64_t{copy.bytes});
+    }
+    case CUPTI_ACTIVITY_KIND_MEMCPY2: {
+      const auto& copy = as<CUpti_ActivityMemcpyPtoP3>(record);
+      ShapeDef shape = shape_of_copy(copy);
+      shape.source_device = std::uint64_t{copy.srcDeviceId};
+      shape.destination_device = std::uint64_t{copy.dstDeviceId};
+      return write_operation(copy, copy.correlationId, {}, shape, std::uint64_t{copy.bytes});
+    }
+    case CUPTI_ACTIVITY_KIND_MEMSET: {
+      const auto& fill = as<CUpti_ActivityMemset3>(record);
+      return write_operation(
+          fill, fill.correlationId, {},
+          {.kind = ActivityKind::fill, .destination_memory = kind_of_memory(fill.memoryKind)},
+          std::uint64_t{fill.bytes});
+    }
+    case CUPTI_ACTIVITY_KIND_RUNTIME:
+    case CUPTI_ACTIVITY_KIND_DRIVER:
+    case CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API: return write_call(as<CUpti_ActivityAPI>(record));
+    case CUPTI_ACTIVITY_KIND_CUDA_EVENT: return write_signal(record);
+    case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION: return write_wait(record);
+    default: return;
+  }
+}
+
+}  // namespace gpuprof::cuda

@@ -1,0 +1,108 @@
+#include "backends/cuda/cupti_library.hpp"
+
+#include <array>
+#include <cstdlib>
+#include <vector>
+
+#include "core/shared_library.hpp"
+
+namespace gpuprof::cuda {
+namespace {
+
+using core::SharedLibrary;
+
+std::vector<std::string> folders_to_search() {
+  std::vector<std::string> roots;
+  for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {
+    if (const char* root = secure_getenv(variable); root != nullptr && *root != 0)
+      roots.emplace_back(root);
+  }
+  roots.insert(roots.end(), {GPUPROF_CUDA_ROOT, "/usr/local/cuda"});
+  std::vector<std::string> folders{""};  // the dynamic loader's own search comes first
+  for (const std::string& root : roots) {
+    for (const char* below : {"/lib64/", "/lib/", "/extras/CUPTI/lib64/"})
+      folders.push_back(root + below);
+  }
+  return folders;
+}
+
+SharedLibrary find_library(int driver_major, std::string& error) {
+  if (const char* chosen = secure_getenv("GPUPROF_CUPTI_LIBRARY");
+      chosen != nullptr && *chosen != 0) {
+    SharedLibrary library = SharedLibrary::load(chosen);
+    if (!library) error = "GPUPROF_CUPTI_LIBRARY is set, but " + library.error();
+    return library;
+  }
+  // Two copies of CUPTI in one process fight over the driver.
+  for (const char* name : {"libcupti.so.13", "libcupti.so.12"}) {
+    if (SharedLibrary library = SharedLibrary::find_loaded(name)) return library;
+  }
+  // CUPTI 13 needs a driver for CUDA 13, and only it knows all the calls of that runtime.
+  std::vector<std::string> names{"libcupti.so.12"};
+  if (driver_major >= 13) {
+    names.insert(SharedLibrary::find_loaded("libcudart.so.12") ? names.end() : names.begin(),
+                 "libcupti.so.13");
+  }
+  const std::vector<std::string> folders = folders_to_search();
+  for (const std::string& name : names) {
+    for (const std::string& folder : folders) {
+      if (SharedLibrary library = SharedLibrary::load(folder + name)) return library;
+    }
+    error.append(error.empty() ? "found no " : " or ").append(name);
+  }
+  return {};
+}
+
+}  // namespace
+
+Cupti::Cupti(int driver_major) {
+  const SharedLibrary library = find_library(driver_major, error);
+  if (!library) return;
+  error.clear();
+
+  const auto need = [&](auto& function, const char* symbol) {
+    if (!library.bind(function, symbol) && error.empty())
+      error = std::string("the library lacks ") + symbol;
+  };
+  decltype(&cuptiGetVersion) get_version = nullptr;
+  need(get_version, "cuptiGetVersion");
+  need(result_string, "cuptiGetResultString");
+  need(timestamp, "cuptiGetTimestamp");
+  need(callback_name, "cuptiGetCallbackName");
+  need(subscribe, "cuptiSubscribe");
+  need(unsubscribe, "cuptiUnsubscribe");
+  need(enable_domain, "cuptiEnableDomain");
+  need(set_thread_id_type, "cuptiSetThreadIdType");
+  need(set_attribute, "cuptiActivitySetAttribute");
+  need(register_buffers, "cuptiActivityRegisterCallbacks");
+  need(enable, "cuptiActivityEnable");
+  need(disable, "cuptiActivityDisable");
+  need(flush, "cuptiActivityFlushAll");
+  need(next_record, "cuptiActivityGetNextRecord");
+  need(dropped_records, "cuptiActivityGetNumDroppedRecords");
+  library.bind(enable_driver_call, "cuptiActivityEnableDriverApi");
+  library.bind(enable_all_sync_records, "cuptiActivityEnableAllSyncRecords");
+  if (!error.empty()) return;
+
+  path = SharedLibrary::path_of(get_version);
+  get_version(&version);
+  // Record layouts are not promised to hold, and a wrong guess would follow a wild pointer.
+  if (version < cupti_version::v12_0 || version >= cupti_version::v14_0) {
+    error =
+        path + " has API version " + std::to_string(version) + ", which is not of CUDA 12 or 13";
+  }
+}
+
+std::string Cupti::describe(CUptiResult result) const {
+  const char* name = nullptr;
+  result_string(result, &name);
+  return std::string(name != nullptr ? name : "an unknown error") + " (" + std::to_string(result) +
+         ")";
+}
+
+std::string Cupti::version_text() const {
+  const std::string major = version >= 130000 ? "13" : "12";
+  return "CUPTI " + major + ", API version " + std::to_string(version);
+}
+
+}  // namespace gpuprof::cuda

@@ -1,0 +1,243 @@
+#include "backends/opencl/collector.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <thread>
+#include <utility>
+
+#include "backends/opencl/platforms.hpp"
+#include "core/process_state.hpp"
+
+namespace gpuprof::opencl {
+namespace {
+
+using namespace core;
+using namespace std::chrono_literals;
+
+constexpr std::size_t max_waiting = std::size_t{1} << 20;
+
+std::atomic<Command*> inbox{nullptr};   // newest first
+std::atomic<std::size_t> submitted{0};  // and not yet released
+std::atomic_flag in_use;                // guards `current` and all that it holds
+Collector* current = nullptr;
+
+/// Contexts are numbered in order of first use. Under in_use.
+ProcessState<std::map<cl_context, std::uint64_t>> context_numbers;
+
+/// Not a mutex: releasing an event may run the application's callbacks, which may ask for a Pause.
+class Exclusive {
+ public:
+  Exclusive() {
+    while (in_use.test_and_set(std::memory_order_acquire)) std::this_thread::yield();
+  }
+  Exclusive(const Exclusive&) = delete;
+  Exclusive& operator=(const Exclusive&) = delete;
+  ~Exclusive() { in_use.clear(std::memory_order_release); }
+};
+
+void release(std::unique_ptr<Command>& command) {
+  command.reset();
+  submitted.fetch_sub(1, std::memory_order_relaxed);
+}
+
+}  // namespace
+
+void Collector::submit(std::unique_ptr<Command> command, Sink sink) noexcept {
+  if (submitted.fetch_add(1, std::memory_order_relaxed) >= max_waiting) {
+    release(command);
+    return sink.drop(LossCause::backlog);
+  }
+  Command* node = command.release();
+  node->next = inbox.load(std::memory_order_relaxed);
+  while (!inbox.compare_exchange_weak(node->next, node, std::memory_order_release,
+                                      std::memory_order_relaxed)) {
+  }
+}
+
+// Bounded, since the caller may be a driver's callback that the collector is waiting for. A count
+// that is then one too high is within the specification, which calls it stale anyway.
+Collector::Pause::Pause() : held_(!in_use.test_and_set(std::memory_order_acquire)) {
+  for (const auto deadline = std::chrono::steady_clock::now() + 20ms;
+       !held_ && std::chrono::steady_clock::now() < deadline;) {
+    std::this_thread::yield();
+    held_ = !in_use.test_and_set(std::memory_order_acquire);
+  }
+}
+
+Collector::Pause::~Pause() {
+  if (held_) in_use.clear(std::memory_order_release);
+}
+
+cl_uint Collector::Pause::references_to(cl_event event) const {
+  if (!held_) return 0;
+  cl_uint count = 0;
+  for (const Command* node = inbox.load(std::memory_order_acquire); node != nullptr;
+       node = node->next) {
+    count += node->event == event ? 1 : 0;
+  }
+  if (current == nullptr) return count;
+  for (const auto& [queue, commands] : current->waiting_) {
+    for (const auto& command : commands) count += command->event == event ? 1 : 0;
+  }
+  return count;
+}
+
+Collector::Collector(Sink sink) : sink_(sink), definitions_(sink) {
+  const Exclusive exclusive;
+  current = this;
+}
+
+Collector::~Collector() {
+  const Exclusive exclusive;
+  current = nullptr;
+  for (auto& [queue, commands] : waiting_) std::ranges::for_each(commands, release);
+}
+
+void Collector::forget_after_fork() noexcept {
+  inbox = nullptr;
+  submitted = 0;
+  current = nullptr;
+  context_numbers.abandon();
+  in_use.clear();
+}
+
+void Collector::take_inbox() {
+  Command* oldest = nullptr;
+  for (Command* node = inbox.exchange(nullptr, std::memory_order_acquire); node != nullptr;) {
+    Command* const older = std::exchange(node->next, oldest);
+    oldest = std::exchange(node, older);
+  }
+  while (oldest != nullptr) {
+    std::unique_ptr<Command> command(oldest);
+    oldest = command->next;
+    if (command->window == sink_.window) {
+      waiting_[command->queue.serial].push_back(std::move(command));
+    } else {
+      release(command);  // its enqueue outlived an earlier window, which counted it as pending
+    }
+  }
+}
+
+bool Collector::poll() {
+  const Exclusive exclusive;
+  take_inbox();
+  for (auto entry = waiting_.begin(); entry != waiting_.end();) {
+    auto& commands = entry->second;
+    for (; !commands.empty() && write_if_finished(*commands.front()); commands.pop_front()) {
+      release(commands.front());
+    }
+    // Only out of order can a command finish before an earlier one.
+    if (!commands.empty() && commands.front()->queue.out_of_order) {
+      std::deque<std::unique_ptr<Command>> unfinished;
+      for (; !commands.empty(); commands.pop_front()) {
+        if (write_if_finished(*commands.front())) {
+          release(commands.front());
+        } else {
+          unfinished.push_back(std::move(commands.front()));
+        }
+      }
+      commands.swap(unfinished);
+    }
+    entry = commands.empty() ? waiting_.erase(entry) : std::next(entry);
+  }
+  return waiting_.empty();
+}
+
+void Collector::give_up() {
+  const Exclusive exclusive;
+  take_inbox();
+  for (auto& [queue, commands] : waiting_) {
+    for (; !commands.empty(); commands.pop_front()) {
+      if (!write_if_finished(*commands.front()))
+        write(*commands.front(), {.timing = Timing::pending});
+      release(commands.front());
+    }
+  }
+}
+
+bool Collector::write_if_finished(const Command& command) {
+  Operation operation;
+  if (!command.queue.timed) {
+    operation.timing = Timing::untimed;
+    if (command.queue.made_before_hooks) {
+      warn_once("queue_untimed",
+                "A queue was made without CL_QUEUE_PROFILING_ENABLE where gpuprof could not add "
+                "it, so its commands have no times.",
+                "Call gpuprof::prepare() before creating queues, or create them with that flag.");
+    } else {
+      warn_once("queue_untimed",
+                "A device refused a queue with profiling, so that queue's commands have no times.",
+                "Use a device or a queue type that supports CL_QUEUE_PROFILING_ENABLE.");
+    }
+  } else {
+    // The status comes first: for an unfinished command, some drivers report times of zero.
+    const auto status = command.event == nullptr
+                            ? std::nullopt
+                            : info<cl_int>(command.cl->clGetEventInfo, command.event,
+                                           cl_event_info{CL_EVENT_COMMAND_EXECUTION_STATUS});
+    if (status && *status > CL_COMPLETE) return false;
+    if (status == CL_COMPLETE) {
+      read_times(command, operation);
+    } else {
+      operation.timing = Timing::invalid;
+      warn_once("command_failed", "An OpenCL command failed, and has no times.",
+                "Check the execution status of the commands' events.");
+    }
+  }
+  write(command, operation);
+  return true;
+}
+
+void Collector::read_times(const Command& command, Operation& operation) {
+  const auto stamp = [&](cl_profiling_info name) {
+    return info<cl_ulong>(command.cl->clGetEventProfilingInfo, command.event, name).value_or(0);
+  };
+  const cl_ulong start = stamp(CL_PROFILING_COMMAND_START);
+  const cl_ulong end = stamp(CL_PROFILING_COMMAND_END);
+  if (start == 0 || end < start) {
+    operation.timing = Timing::invalid;
+    return;
+  }
+  std::optional<cl_ulong>& origin = device_of(command).origin;
+  if (!origin) origin = start;
+  operation.start = stamp_since(*origin, start);
+  operation.length = static_cast<std::int64_t>(end - start);
+  if (const cl_ulong queued = stamp(CL_PROFILING_COMMAND_QUEUED)) {
+    operation.queued_before = static_cast<std::int64_t>(start - queued);
+  }
+}
+
+void Collector::write(const Command& command, Operation operation) {
+  const DeviceClock& device = device_of(command);
+  const auto context =
+      context_numbers->try_emplace(command.queue.context, context_numbers->size() + 1).first;
+  operation.correlation = command.correlation;
+  operation.bytes = command.bytes;
+  operation.handed_over = command.handed_over;
+  definitions_.write_operation(command.name, command.shape,
+                               {.device = device.index,
+                                .context = context->second,
+                                .stream = command.queue.serial,
+                                .clock = device.clock,
+                                .out_of_order = command.queue.out_of_order},
+                               operation);
+}
+
+Collector::DeviceClock& Collector::device_of(const Command& command) {
+  const auto [entry, added] = devices_.try_emplace(command.queue.device);
+  if (added) {
+    const Device device = describe_device(command.queue.device);
+    entry->second = {device.index, ClockId{Buffer::new_id()}, {}};
+    sink_.note(record_of(sink_.source, device));
+    sink_.note(ClockDef{entry->second.clock, sink_.source, "device " + std::to_string(device.index),
+                        1'000'000'000});
+  }
+  return entry->second;
+}
+
+void Collector::warn_once(const char* code, const char* message, const char* fix) {
+  if (warned_.insert(message).second)
+    sink_.diagnose({code, Severity::warning, "opencl", message, fix});
+}
+
+}  // namespace gpuprof::opencl

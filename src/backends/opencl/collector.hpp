@@ -1,0 +1,68 @@
+#pragma once
+
+#include <deque>
+#include <map>
+#include <memory>
+#include <set>
+
+#include "backends/opencl/command.hpp"
+#include "core/definitions.hpp"
+
+namespace gpuprof::opencl {
+
+/// Holds one window's commands until their events finish, then writes their records. It polls,
+/// because event callbacks are late, wrong or missing for failed commands on several drivers.
+class Collector {
+ public:
+  /// Lock-free, from any thread. Past a bound on waiting commands, it drops and counts.
+  static void submit(std::unique_ptr<Command> command, core::Sink sink) noexcept;
+
+  /// Keeps the collector from releasing events for a moment, so that its references can be counted.
+  class Pause {
+   public:
+    Pause();
+    Pause(const Pause&) = delete;
+    Pause& operator=(const Pause&) = delete;
+    ~Pause();
+    cl_uint references_to(cl_event event) const;
+
+   private:
+    bool held_;
+  };
+
+  explicit Collector(core::Sink sink);
+  Collector(const Collector&) = delete;
+  Collector& operator=(const Collector&) = delete;
+  ~Collector();
+
+  /// Writes what has finished. True if nothing is left.
+  bool poll();
+
+  /// Writes what is left as pending.
+  void give_up();
+
+  /// In a forked child, where the events mean nothing.
+  static void forget_after_fork() noexcept;
+
+ private:
+  struct DeviceClock {
+    std::uint64_t index = 0;
+    core::ClockId clock{};
+    std::optional<cl_ulong> origin;
+  };
+
+  void take_inbox();
+  bool write_if_finished(const Command& command);
+  void read_times(const Command& command, core::Operation& operation);
+  void write(const Command& command, core::Operation operation);
+  DeviceClock& device_of(const Command& command);
+  void warn_once(const char* code, const char* message, const char* fix);
+
+  core::Sink sink_;
+  core::Definitions definitions_;
+  std::map<std::uint64_t, std::deque<std::unique_ptr<Command>>> waiting_;  // by queue
+  std::map<cl_device_id, DeviceClock> devices_;
+  std::set<const char*> warned_;
+};
+
+}  // namespace gpuprof::opencl

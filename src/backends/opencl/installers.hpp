@@ -1,0 +1,20 @@
+// One set of hooks, and two ways to put them in: as a layer, or by patching the drivers' tables.
+#pragma once
+
+#include <string>
+
+#include "backends/opencl/dispatch.hpp"
+#include "core/shared_library.hpp"
+
+namespace gpuprof::opencl {
+
+/// Makes the hooks a layer above `target`, which has `entries` functions. Null if hooks are in.
+const Dispatch* install_layer(const Dispatch& target, std::size_t entries);
+
+/// Whether the loader has taken our layer.
+bool layer_installed();
+
+/// Patches the platform's table, unless that is done. Returns why it could not, or nothing.
+std::string patch_platform(const core::SharedLibrary& loader, cl_platform_id platform);
+
+}  // namespace gpuprof::opencl

@@ -1,0 +1,82 @@
+// libgpuprof.so as an OpenCL layer. It has to be in place before the first queue is made, and that
+// may be long before the first window; until then it only passes calls on.
+#include <gpuprof/export.h>
+
+#include <climits>
+#include <cstdlib>
+#include <cstring>
+
+#include "backends/opencl/installers.hpp"
+#include "backends/opencl/platforms.hpp"
+
+namespace {
+
+using namespace gpuprof;
+
+// From CL/cl_layer.h, which older sets of headers lack.
+constexpr cl_uint layer_api_version_query = 0x4240;
+constexpr cl_uint layer_name_query = 0x4241;
+constexpr cl_uint layer_api_version = 100;
+
+bool switched_off() {
+  const char* choice = secure_getenv("GPUPROF_OPENCL_LAYER");
+  return choice != nullptr && std::strcmp(choice, "off") == 0;
+}
+
+// The loader reads OPENCL_LAYERS once, at the first OpenCL call. We go last in the list, because
+// ocl-icd 2.3.1 cuts the variable at its first colon for the process's children.
+[[gnu::constructor]] void offer_layer() {
+  Dl_info self{};
+  std::array<char, PATH_MAX> path{};
+  if (switched_off() || dladdr(reinterpret_cast<void*>(switched_off), &self) == 0 ||
+      realpath(self.dli_fname, path.data()) == nullptr ||
+      std::strchr(path.data(), ':') != nullptr) {
+    return;
+  }
+  const char* others = std::getenv("OPENCL_LAYERS");
+  std::string layers = others != nullptr ? others : "";
+  if ((":" + layers + ":").find(std::string(":") + path.data() + ":") != std::string::npos) return;
+  layers.append(layers.empty() ? "" : ":").append(path.data());
+  setenv("OPENCL_LAYERS", layers.c_str(), 1);
+}
+
+}  // namespace
+
+extern "C" {
+
+GPUPROF_API cl_int CL_API_CALL clGetLayerInfo(cl_uint name, std::size_t size, void* value,
+                                              std::size_t* size_out) {
+  const auto answer = [&](const void* data, std::size_t bytes) {
+    if (value != nullptr && size < bytes) return CL_INVALID_VALUE;
+    if (value != nullptr) std::memcpy(value, data, bytes);
+    if (size_out != nullptr) *size_out = bytes;
+    return CL_SUCCESS;
+  };
+  if (name == layer_api_version_query) return answer(&layer_api_version, sizeof layer_api_version);
+  if (name == layer_name_query) return answer("gpuprof", sizeof "gpuprof");
+  return CL_INVALID_VALUE;
+}
+
+GPUPROF_API cl_int CL_API_CALL clInitLayer(cl_uint entries, const cl_icd_dispatch* target,
+                                           cl_uint* entries_out,
+                                           const cl_icd_dispatch** layer_out) {
+  if (target == nullptr || entries_out == nullptr || layer_out == nullptr || switched_off())
+    return CL_INVALID_VALUE;
+  const opencl::Dispatch* hooks = opencl::install_layer(*target, entries);
+  if (hooks == nullptr) return CL_INVALID_OPERATION;
+  opencl::find_loader();  // pins it: a program may unload it while we still hold events
+  *entries_out = std::min<cl_uint>(entries, sizeof *hooks / sizeof(void*));
+  *layer_out = hooks;
+  return CL_SUCCESS;
+}
+
+// Khronos's loader from 2026 on skips a layer that has only the call above.
+GPUPROF_API cl_int CL_API_CALL clInitLayerWithProperties(cl_uint entries,
+                                                         const cl_icd_dispatch* target,
+                                                         cl_uint* entries_out,
+                                                         const cl_icd_dispatch** layer_out,
+                                                         const cl_ulong*) {
+  return clInitLayer(entries, target, entries_out, layer_out);
+}
+
+}  // extern "C"

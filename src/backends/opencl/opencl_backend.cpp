@@ -1,0 +1,170 @@
+#include "backends/opencl/opencl_backend.hpp"
+
+#include <utility>
+
+#include "backends/opencl/collector.hpp"
+#include "backends/opencl/installers.hpp"
+#include "backends/opencl/platforms.hpp"
+#include "backends/opencl/recorder.hpp"
+
+namespace gpuprof::opencl {
+namespace {
+
+using namespace core;
+
+constexpr const char* loader_name = "libOpenCL.so.1";
+
+Diagnostic fault(const char* code, Severity severity, std::string message, std::string fix) {
+  return {code, severity, "opencl", std::move(message), std::move(fix)};
+}
+
+class OpenClBackend final : public Backend {
+ public:
+  SourceDef describe() const override { return {{}, "opencl", "OpenCL"}; }
+
+  BackendInfo inspect() override {
+    BackendInfo info;
+    info.name = "opencl";
+    info.available = attach(true, info.diagnostics);
+    if (!loader_) return info;
+
+    decltype(&clGetPlatformIDs) symbol = nullptr;
+    loader_.bind(symbol, "clGetPlatformIDs");
+    info.version = "loader " + SharedLibrary::path_of(symbol);
+    if (!info.available) return info;
+    info.version += layer_installed() ? ", hooked as a layer" : ", hooked in the drivers' tables";
+    for (cl_platform_id platform : platforms_) {
+      for (cl_device_id device : list_devices(platform))
+        info.devices.push_back(describe_device(device));
+    }
+    if (info.devices.empty()) {
+      info.available = false;
+      info.diagnostics.push_back(
+          fault("backend_unavailable", Severity::error, "No OpenCL platform has a device.",
+                "Check the driver with clinfo, or install pocl-opencl-icd for the CPU."));
+    } else if (!layer_installed()) {
+      info.diagnostics.push_back(fault("no_layer", Severity::info,
+                                       "The loader did not take gpuprof's layer, so queues made "
+                                       "before the first window may be untimed.",
+                                       "Call gpuprof::prepare() before creating queues."));
+    }
+    return info;
+  }
+
+  bool attach(bool requested, std::vector<Diagnostic>& diagnostics) override {
+    if (!loader_) loader_ = find_loader();
+    if (!loader_ && requested) {
+      loader_ = SharedLibrary::load(loader_name);
+      if (!loader_) {
+        diagnostics.push_back(
+            fault("backend_unavailable", Severity::error,
+                  "There is no OpenCL loader: " + loader_.error() + ".",
+                  "Install ocl-icd-libopencl1 and a driver, such as pocl-opencl-icd."));
+        return false;
+      }
+    }
+    if (!loader_) return true;  // the program may yet load one, which then takes the layer
+
+    install_hooks();
+    diagnostics.insert(diagnostics.end(), unhooked_.begin(), unhooked_.end());
+    if (!platforms_.empty()) return true;
+    diagnostics.push_back(fault(
+        "backend_unavailable", requested ? Severity::error : Severity::info,
+        "The OpenCL loader found no platform.",
+        "Install a driver, such as pocl-opencl-icd, or point OCL_ICD_VENDORS at its .icd file."));
+    return false;
+  }
+
+  void start(Sink sink, const Options& options) override {
+    sink_ = sink;
+    with_hooks_ = !options.opencl_tracked_only;
+    collector_.reset();
+    collector_.emplace(sink);
+    Recorder::open(sink, with_hooks_);
+  }
+
+  void poll() override { collector_->poll(); }
+
+  void stop() override { Recorder::close(); }
+
+  bool collect() override {
+    // In this order: once no enqueue is under way, every command is with the collector.
+    const bool all_returned = Recorder::enqueues_under_way() == 0;
+    Queue::flush_used();
+    return collector_->poll() && all_returned;
+  }
+
+  void finish() override {
+    if (const std::uint64_t stuck = Recorder::enqueues_under_way()) {
+      sink_.note(
+          Loss{sink_.source, LossCause::still_in_call, 2 * stuck});  // the call and its command
+    }
+    collector_->give_up();
+    collector_.reset();
+    if (!loader_) check_late_loader();
+    if (with_hooks_ && Recorder::extension_enqueue_looked_up) {
+      sink_.diagnose(fault("extension_commands", Severity::info,
+                           "The program looked up an extension's clEnqueue function. Commands "
+                           "enqueued through one are not seen.",
+                           "Pass their events to gpuprof::track."));
+    }
+  }
+
+  void abandon() noexcept override {
+    Recorder::close();
+    Collector::forget_after_fork();
+  }
+
+ private:
+  /// Listing the platforms makes the loader take its layers. If it has none, patch instead.
+  void install_hooks() {
+    if (std::exchange(installed_, true)) return;
+    platforms_ = list_platforms(loader_);
+    if (layer_installed()) return;
+    for (cl_platform_id platform : platforms_) {
+      const std::string cause = patch_platform(loader_, platform);
+      if (cause.empty()) continue;
+      const std::string name = text_info(NextTables::of(platform).clGetPlatformInfo, platform,
+                                         cl_platform_info{CL_PLATFORM_NAME});
+      unhooked_.push_back(
+          fault("platform_not_hooked", Severity::warning,
+                "Commands on the platform \"" + name + "\" are not seen: " + cause + ".",
+                "Load gpuprof before the first OpenCL call, under a loader with layers, or pass "
+                "events to gpuprof::track."));
+    }
+  }
+
+  void check_late_loader() {
+    loader_ = find_loader();
+    if (!loader_) {
+      sink_.diagnose(fault("backend_unavailable", Severity::info,
+                           "The program has not loaded an OpenCL loader.",
+                           "To profile OpenCL, link with -lOpenCL."));
+      return;
+    }
+    install_hooks();
+    if (with_hooks_ && !layer_installed() && !platforms_.empty()) {
+      sink_.diagnose(fault("loader_came_late", Severity::warning,
+                           "An OpenCL loader without layers was loaded inside the window, so its "
+                           "commands were not seen.",
+                           "Call gpuprof::prepare with \"opencl\" in Options::backends first."));
+    }
+  }
+
+  SharedLibrary loader_;
+  bool installed_ = false;
+  std::vector<cl_platform_id> platforms_;
+  std::vector<Diagnostic> unhooked_;
+
+  Sink sink_;
+  bool with_hooks_ = true;
+  std::optional<Collector> collector_;
+};
+
+}  // namespace
+
+std::unique_ptr<Backend> make_backend() {
+  return std::make_unique<OpenClBackend>();
+}
+
+}  // namespace gpuprof::opencl

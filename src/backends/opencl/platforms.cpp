@@ -1,0 +1,74 @@
+#include "backends/opencl/platforms.hpp"
+
+#include <link.h>
+
+#include <algorithm>
+#include <array>
+#include <climits>
+
+namespace gpuprof::opencl {
+namespace {
+
+template <class Handle, class List>
+std::vector<Handle> list_with(List list) {
+  cl_uint count = 0;
+  if (list(0, nullptr, &count) != CL_SUCCESS) return {};
+  std::vector<Handle> handles(count);
+  if (count != 0 && list(count, handles.data(), nullptr) != CL_SUCCESS) return {};
+  return handles;
+}
+
+template <class Handle>
+std::uint64_t position_in(const std::vector<Handle>& handles, Handle handle) {
+  return static_cast<std::uint64_t>(std::ranges::find(handles, handle) - handles.begin());
+}
+
+}  // namespace
+
+core::SharedLibrary find_loader() {
+  // Python wheels bring a copy with a hash in its name.
+  using Path = std::array<char, PATH_MAX>;
+  Path path{};
+  const auto copy_if_loader = [](dl_phdr_info* object, std::size_t, void* out) {
+    const std::string_view name = object->dlpi_name;
+    if (!name.substr(name.rfind('/') + 1).starts_with("libOpenCL")) return 0;
+    name.copy(static_cast<Path*>(out)->data(), PATH_MAX - 1);
+    return 1;
+  };
+  if (dl_iterate_phdr(copy_if_loader, &path) == 0) return {};
+  return core::SharedLibrary::find_loaded(path.data());
+}
+
+std::vector<cl_platform_id> list_platforms(const core::SharedLibrary& loader) {
+  decltype(&clGetPlatformIDs) list = nullptr;
+  if (!loader.bind(list, "clGetPlatformIDs")) return {};
+  return list_with<cl_platform_id>(list);
+}
+
+std::vector<cl_device_id> list_devices(cl_platform_id platform) {
+  return list_with<cl_device_id>([&](cl_uint count, cl_device_id* devices, cl_uint* found) {
+    return NextTables::of(platform).clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, devices,
+                                                   found);
+  });
+}
+
+Device describe_device(cl_device_id device) {
+  Device result{"opencl", 0, {}, {}, {}, {}};
+  if (device == nullptr) return result;
+  const Dispatch& cl = NextTables::of(device);
+  const auto query = cl.clGetDeviceInfo;
+  result.name = text_info(query, device, cl_device_info{CL_DEVICE_NAME});
+  result.driver = text_info(query, device, cl_device_info{CL_DRIVER_VERSION});
+  result.compute_units = info<cl_uint>(query, device, cl_device_info{CL_DEVICE_MAX_COMPUTE_UNITS});
+  result.memory_bytes = info<cl_ulong>(query, device, cl_device_info{CL_DEVICE_GLOBAL_MEM_SIZE});
+  if (auto* platform = info<cl_platform_id>(query, device, cl_device_info{CL_DEVICE_PLATFORM})
+                           .value_or(nullptr)) {
+    result.driver = text_info(cl.clGetPlatformInfo, platform, cl_platform_info{CL_PLATFORM_NAME}) +
+                    " " + result.driver;
+    result.index = 100 * position_in(list_platforms(find_loader()), platform) +
+                   position_in(list_devices(platform), device);
+  }
+  return result;
+}
+
+}  // namespace gpuprof::opencl

@@ -1,0 +1,26 @@
+// The process's ICD loader, and its platforms and devices.
+#pragma once
+
+#include <gpuprof/events.hpp>
+
+#include <string>
+#include <vector>
+
+#include "backends/opencl/dispatch.hpp"
+#include "core/shared_library.hpp"
+
+namespace gpuprof::opencl {
+
+/// The loader that the process has loaded, under any of its names; empty if none.
+core::SharedLibrary find_loader();
+
+/// Makes the loader start its drivers and layers, if it has not yet.
+std::vector<cl_platform_id> list_platforms(const core::SharedLibrary& loader);
+
+std::vector<cl_device_id> list_devices(cl_platform_id platform);
+
+/// A device's index is 100 times its platform's position plus its own. A running number would
+/// need the devices of every platform, and so start drivers that the program does not use.
+Device describe_device(cl_device_id device);
+
+}  // namespace gpuprof::opencl

@@ -1,0 +1,107 @@
+// Events that the user hands over.
+#include "backends/opencl/collector.hpp"
+#include "backends/opencl/opencl_backend.hpp"
+#include "backends/opencl/recorder.hpp"
+
+namespace gpuprof::opencl {
+namespace {
+
+/// Nothing for markers and barriers, which do no work; `other` for an extension's command.
+std::optional<ActivityKind> kind_of(cl_command_type type) {
+  using enum ActivityKind;
+  switch (type) {
+    case CL_COMMAND_NDRANGE_KERNEL:
+    case CL_COMMAND_TASK:
+    case CL_COMMAND_NATIVE_KERNEL: return kernel;
+    case CL_COMMAND_READ_BUFFER:
+    case CL_COMMAND_READ_BUFFER_RECT: return copy_dtoh;
+    case CL_COMMAND_WRITE_BUFFER:
+    case CL_COMMAND_WRITE_BUFFER_RECT: return copy_htod;
+    case CL_COMMAND_COPY_BUFFER:
+    case CL_COMMAND_COPY_BUFFER_RECT: return copy_dtod;
+    case CL_COMMAND_READ_IMAGE: return copy_atoh;
+    case CL_COMMAND_WRITE_IMAGE: return copy_htoa;
+    case CL_COMMAND_COPY_IMAGE: return copy_atoa;
+    case CL_COMMAND_COPY_IMAGE_TO_BUFFER: return copy_atod;
+    case CL_COMMAND_COPY_BUFFER_TO_IMAGE: return copy_dtoa;
+    case CL_COMMAND_SVM_MEMCPY: return copy_unknown;
+    case CL_COMMAND_FILL_BUFFER:
+    case CL_COMMAND_FILL_IMAGE:
+    case CL_COMMAND_SVM_MEMFILL: return fill;
+    case CL_COMMAND_MAP_BUFFER:
+    case CL_COMMAND_MAP_IMAGE:
+    case CL_COMMAND_SVM_MAP: return map;
+    case CL_COMMAND_UNMAP_MEM_OBJECT:
+    case CL_COMMAND_SVM_UNMAP: return unmap;
+    case CL_COMMAND_MIGRATE_MEM_OBJECTS:
+    case CL_COMMAND_SVM_MIGRATE_MEM: return migrate;
+    case CL_COMMAND_SVM_FREE: return ActivityKind::free;
+    case CL_COMMAND_ACQUIRE_GL_OBJECTS:
+    case CL_COMMAND_ACQUIRE_EGL_OBJECTS_KHR: return acquire;
+    case CL_COMMAND_RELEASE_GL_OBJECTS:
+    case CL_COMMAND_RELEASE_EGL_OBJECTS_KHR: return release;
+    case CL_COMMAND_MARKER:
+    case CL_COMMAND_BARRIER: return std::nullopt;
+    default: return other;
+  }
+}
+
+void hand_over(core::Sink sink, cl_event event, std::string_view name) {
+  const Dispatch& cl = NextTables::of(event);
+  auto* handle =
+      info<cl_command_queue>(cl.clGetEventInfo, event, cl_event_info{CL_EVENT_COMMAND_QUEUE})
+          .value_or(nullptr);
+  const auto kind =
+      kind_of(info<cl_command_type>(cl.clGetEventInfo, event, cl_event_info{CL_EVENT_COMMAND_TYPE})
+                  .value_or(0));
+  if (handle == nullptr || !kind) return;
+  const bool hooked = NextTables::hooks(event);
+  if (hooked && Recorder::hook_sink() && kind != ActivityKind::other)
+    return;  // recorded at its enqueue
+
+  static detail::Site site;
+  CallRecord call(sink, site, "gpuprof::track");
+  call.begin();
+  call.end(std::nullopt);
+  // Without hooks we would not see the queue's release, so it is flushed now and not at the stop.
+  if (Queue* known = Queue::find(handle); known != nullptr && !hooked) known->note_release();
+  Queue* queue = Queue::of(handle);
+  if (queue == nullptr) return sink.drop();
+  if (hooked) {
+    queue->note_command();
+  } else {
+    cl.clFlush(handle);
+  }
+
+  auto command = std::make_unique<Command>();
+  command->cl = &cl;
+  command->window = sink.window;
+  command->correlation = call.correlation();
+  command->queue = queue->facts();
+  command->handed_over = true;
+  command->set(*kind);
+  if (kind == ActivityKind::kernel || kind == ActivityKind::other) command->name = name;
+  if (cl.clRetainEvent(event) == CL_SUCCESS) command->event = event;
+  call.signal(event, command->queue.serial);
+  Collector::submit(std::move(command), sink);
+}
+
+}  // namespace
+
+void track(cl_event event, std::string_view name) noexcept {
+  if (event == nullptr) return;
+  const core::Sink sink = Recorder::track_sink();
+  const Recorder::Admission admission(sink);
+  if (!admission) {
+    if (!sink && detail::recording())
+      core::Buffer::count_loss(core::Buffer::window(), core::LossCause::no_backend);
+    return;
+  }
+  try {
+    hand_over(sink, event, name);
+  } catch (const std::bad_alloc&) {
+    sink.drop();
+  }
+}
+
+}  // namespace gpuprof::opencl
