@@ -1,0 +1,58 @@
+# Decides which optional parts are built. Backends need only headers: their libraries are loaded
+# at run time.
+
+# Sets GPUPROF_WITH_<part> from the switch GPUPROF_<part>, and says what is left out and why.
+function(gpuprof_decide part title found remedy)
+  set(switch GPUPROF_${part})
+  set(GPUPROF_WITH_${part} OFF PARENT_SCOPE)
+  if(NOT ${switch})
+    message(STATUS "gpuprof: leaving out the ${title}: ${switch} is OFF")
+  elseif(found)
+    message(STATUS "gpuprof: building the ${title}")
+    set(GPUPROF_WITH_${part} ON PARENT_SCOPE)
+  elseif("${${switch}}" STREQUAL "AUTO")
+    message(STATUS "gpuprof: leaving out the ${title}: ${remedy}")
+  else()
+    message(FATAL_ERROR "gpuprof: cannot build the ${title}: ${remedy}")
+  endif()
+endfunction()
+
+find_package(Threads REQUIRED)
+
+set(cuda_found OFF)
+if(GPUPROF_CUDA)
+  # Not FindCUDAToolkit, which fails without nvcc and a runtime; neither is needed here.
+  find_program(GPUPROF_NVCC nvcc)
+  set(cuda_roots ${CUDAToolkit_ROOT} $ENV{CUDAToolkit_ROOT} $ENV{CUDA_HOME} $ENV{CUDA_PATH})
+  if(GPUPROF_NVCC)
+    get_filename_component(nvcc_root "${GPUPROF_NVCC}/../.." ABSOLUTE)
+    list(APPEND cuda_roots ${nvcc_root})
+  endif()
+  list(APPEND cuda_roots /usr/local/cuda)
+  set(cuda_suffixes include extras/CUPTI/include targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include
+                    targets/sbsa-linux/include)
+  find_path(GPUPROF_CUDA_INCLUDE_DIR cuda.h HINTS ${cuda_roots} PATH_SUFFIXES ${cuda_suffixes})
+  find_path(GPUPROF_CUPTI_INCLUDE_DIR cupti_version.h
+            HINTS ${GPUPROF_CUDA_INCLUDE_DIR} ${cuda_roots} PATH_SUFFIXES ${cuda_suffixes})
+  if(GPUPROF_CUDA_INCLUDE_DIR AND GPUPROF_CUPTI_INCLUDE_DIR)
+    file(STRINGS ${GPUPROF_CUDA_INCLUDE_DIR}/cuda.h cuda_version REGEX "^#define CUDA_VERSION ")
+    string(REGEX MATCH "[0-9]+" cuda_version "${cuda_version}")
+    if(cuda_version GREATER_EQUAL 12000)
+      set(cuda_found ON)
+    endif()
+  endif()
+endif()
+gpuprof_decide(CUDA "CUDA backend" ${cuda_found}
+  "found no CUDA 12 or 13 toolkit with CUPTI (install one, or set CUDAToolkit_ROOT)")
+
+if(GPUPROF_OPENCL)
+  find_path(GPUPROF_OPENCL_INCLUDE_DIR CL/cl_icd.h PATHS ${GPUPROF_CUDA_INCLUDE_DIR})
+endif()
+gpuprof_decide(OPENCL "OpenCL backend" "${GPUPROF_OPENCL_INCLUDE_DIR}"
+  "found no CL/cl_icd.h (install opencl-c-headers)")
+
+if(GPUPROF_COMMAND)
+  find_path(GPUPROF_CLI11_INCLUDE_DIR CLI/CLI.hpp)
+endif()
+gpuprof_decide(COMMAND "gpuprof command" "${GPUPROF_CLI11_INCLUDE_DIR}"
+  "found no CLI11 (install libcli11-dev)")

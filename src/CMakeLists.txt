@@ -1,0 +1,86 @@
+# One layer of the library. It sees the headers of the layers that it USES and of no others,
+# because its include path holds only links to their folders.
+function(gpuprof_layer name folder)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "USES;SOURCES")
+  list(TRANSFORM arg_SOURCES PREPEND ${folder}/)
+  list(TRANSFORM arg_USES PREPEND gpuprof_)
+  set(view ${CMAKE_CURRENT_BINARY_DIR}/layers/${name})
+  get_filename_component(parent ${view}/${folder} DIRECTORY)
+  file(MAKE_DIRECTORY ${parent})
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${folder} ${view}/${folder} SYMBOLIC)
+
+  add_library(gpuprof_${name} STATIC ${arg_SOURCES})
+  target_include_directories(gpuprof_${name} PUBLIC ${view} ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(gpuprof_${name} PUBLIC ${arg_USES} Threads::Threads ${CMAKE_DL_LIBS})
+  set_target_properties(gpuprof_${name} PROPERTIES POSITION_INDEPENDENT_CODE ON
+                        CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  gpuprof_compile_options(gpuprof_${name})
+  set(objects ${objects} $<TARGET_OBJECTS:gpuprof_${name}> PARENT_SCOPE)
+endfunction()
+
+set(objects)
+gpuprof_layer(core core SOURCES
+  backend.cpp buffer.cpp capture.cpp capture_reader.cpp capture_writer.cpp chunk_pool.cpp crc32.cpp
+  definitions.cpp file.cpp host_clock.cpp journal.cpp kinds.cpp scopes.cpp session.cpp
+  thread_names.cpp ticker.cpp window.cpp)
+gpuprof_layer(analysis analysis USES core SOURCES
+  activity_names.cpp catalog.cpp clock_map.cpp durations.cpp event_values.cpp losses.cpp
+  scope_nesting.cpp scope_totals.cpp timeline.cpp timeline_builder.cpp totals.cpp)
+gpuprof_layer(report report USES analysis SOURCES
+  api_trace_view.cpp csv.cpp escape.cpp gpu_trace_view.cpp json.cpp notes.cpp scopes_view.cpp
+  stats_tables.cpp summary_view.cpp text.cpp units.cpp)
+
+set(backends)
+if(GPUPROF_WITH_CUDA)
+  gpuprof_layer(cuda backends/cuda USES core SOURCES
+    activity_buffers.cpp activity_decoder.cpp cuda_backend.cpp cupti_library.cpp driver.cpp)
+  target_include_directories(gpuprof_cuda SYSTEM PRIVATE
+                             ${GPUPROF_CUPTI_INCLUDE_DIR} ${GPUPROF_CUDA_INCLUDE_DIR})
+  get_filename_component(cuda_root ${GPUPROF_CUDA_INCLUDE_DIR} DIRECTORY)
+  set_source_files_properties(backends/cuda/cupti_library.cpp PROPERTIES
+                              COMPILE_DEFINITIONS GPUPROF_CUDA_ROOT="${cuda_root}")
+  list(APPEND backends cuda)
+endif()
+if(GPUPROF_WITH_OPENCL)
+  gpuprof_layer(opencl backends/opencl USES core SOURCES
+    collector.cpp enqueue_hooks.cpp installers.cpp layer.cpp opencl_backend.cpp plain_hooks.cpp
+    platforms.cpp queue_hooks.cpp queues.cpp track.cpp)
+  target_include_directories(gpuprof_opencl SYSTEM PRIVATE ${GPUPROF_OPENCL_INCLUDE_DIR})
+  list(APPEND backends opencl)
+endif()
+
+gpuprof_layer(api api USES report ${backends} SOURCES
+  backend_list.cpp c_api.cpp profile.cpp profile_data.cpp recording.cpp report.cpp)
+target_compile_definitions(gpuprof_api PRIVATE GPUPROF_VERSION_TEXT="${PROJECT_VERSION}")
+foreach(backend IN LISTS backends)
+  string(TOUPPER ${backend} backend)
+  target_compile_definitions(gpuprof_api PRIVATE GPUPROF_WITH_${backend})
+endforeach()
+
+# Always shared: a process has one recorder however many of its libraries link gpuprof, and only a
+# shared object can be an OpenCL layer. Never unloaded: drivers and threads point into it.
+add_library(gpuprof SHARED ${objects})
+add_library(gpuprof::gpuprof ALIAS gpuprof)
+target_include_directories(gpuprof INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(gpuprof INTERFACE cxx_std_17)
+target_link_libraries(gpuprof PRIVATE Threads::Threads ${CMAKE_DL_LIBS})
+target_link_options(gpuprof PRIVATE LINKER:-z,nodelete LINKER:-Bsymbolic-functions
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(gpuprof PROPERTIES LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION}
+                      SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+                      LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+gpuprof_compile_options(gpuprof)
+
+if(GPUPROF_WITH_COMMAND)
+  gpuprof_layer(cli cli USES report SOURCES doctor.cpp report.cpp)
+  add_executable(gpuprof_command cli/main.cpp)
+  target_include_directories(gpuprof_command SYSTEM PRIVATE ${GPUPROF_CLI11_INCLUDE_DIR})
+  # The shared library comes first, so that only the text helpers come from the layers.
+  target_link_libraries(gpuprof_command PRIVATE gpuprof gpuprof_cli)
+  target_link_libraries(gpuprof_cli PRIVATE gpuprof)
+  set_target_properties(gpuprof_command PROPERTIES OUTPUT_NAME gpuprof)
+  gpuprof_compile_options(gpuprof_command)
+  if(NOT PROJECT_IS_TOP_LEVEL AND NOT GPUPROF_INSTALL)
+    set_target_properties(gpuprof_cli gpuprof_command PROPERTIES EXCLUDE_FROM_ALL ON)
+  endif()
+endif()

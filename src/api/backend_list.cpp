@@ -1,0 +1,39 @@
+#include "api/backend_list.hpp"
+
+#include <gpuprof/gpuprof.hpp>
+
+#ifdef GPUPROF_WITH_CUDA
+#include "backends/cuda/cuda_backend.hpp"
+#endif
+#ifdef GPUPROF_WITH_OPENCL
+#include "backends/opencl/opencl_backend.hpp"
+#endif
+
+namespace gpuprof {
+
+core::Backends api::make_backends() {
+  core::Backends list;
+#ifdef GPUPROF_WITH_CUDA
+  list.push_back(cuda::make_backend());
+#else
+  list.push_back(core::make_absent_backend(
+      "cuda", "Install the CUDA toolkit with CUPTI, and configure with -DGPUPROF_CUDA=ON."));
+#endif
+#ifdef GPUPROF_WITH_OPENCL
+  list.push_back(opencl::make_backend());
+#else
+  list.push_back(core::make_absent_backend(
+      "opencl", "Install opencl-c-headers, and configure with -DGPUPROF_OPENCL=ON."));
+#endif
+  return list;
+}
+
+void track([[maybe_unused]] _cl_event* event, [[maybe_unused]] std::string_view name) noexcept {
+#ifdef GPUPROF_WITH_OPENCL
+  opencl::track(event, name);
+#else
+  core::Buffer::count_loss(core::Buffer::window(), core::LossCause::no_backend);
+#endif
+}
+
+}  // namespace gpuprof

@@ -1,0 +1,168 @@
+#include <gpuprof/gpuprof.h>
+#include <gpuprof/gpuprof.hpp>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <cstring>
+#include <sstream>
+
+struct gpuprof_profile {
+  gpuprof::Profile value;
+};
+
+namespace {
+
+// A fixed array, so that reporting a failure cannot fail. It is reached through a pointer because
+// all of a library's thread-local storage counts against the scarce initial-exec space.
+using ErrorText = std::array<char, 1024>;
+thread_local std::unique_ptr<ErrorText> last_error;
+
+void set_error(std::string_view message) noexcept {
+  if (!last_error) last_error.reset(new (std::nothrow) ErrorText);
+  if (last_error) (*last_error)[message.copy(last_error->data(), last_error->size() - 1)] = 0;
+}
+
+/// The call's result, or `failure` if it throws.
+template <class Result, class Call>
+Result guarded(Result failure, Call&& call) noexcept {
+  try {
+    return call();
+  } catch (const std::exception& error) {
+    set_error(error.what());
+    return failure;
+  }
+}
+
+template <class T>
+T* required(T* pointer, const char* name) {
+  if (pointer == nullptr) throw gpuprof::Error(std::string(name) + " is NULL");
+  return pointer;
+}
+
+std::string_view or_else(const char* text, std::string_view fallback) {
+  return text != nullptr ? text : fallback;
+}
+
+gpuprof::Options options_from(const gpuprof_options* given) {
+  gpuprof::Options options;
+  if (given == nullptr) return options;
+  if (given->size < sizeof(gpuprof_options)) {
+    throw gpuprof::Error("gpuprof_options.size is too small: set it to sizeof(gpuprof_options)");
+  }
+  std::istringstream names{std::string(or_else(given->backends, ""))};
+  for (std::string name; std::getline(names, name, ',');) {
+    std::erase(name, ' ');
+    if (!name.empty()) options.backends.push_back(name);
+  }
+  if (given->stop_timeout_ms != 0) {
+    options.stop_timeout =
+        std::chrono::milliseconds(std::max<std::int64_t>(given->stop_timeout_ms, 0));
+  }
+  if (given->buffer_bytes != 0) options.buffer_bytes = given->buffer_bytes;
+  if (given->memory_bytes != 0) options.memory_bytes = given->memory_bytes;
+  options.opencl_tracked_only = given->opencl_tracked_only != 0;
+  return options;
+}
+
+gpuprof_status code_of(const gpuprof::Status& status) {
+  if (status.code != gpuprof::Status::Code::ok) set_error(status.message);
+  return static_cast<gpuprof_status>(status.code);
+}
+
+}  // namespace
+
+const char* gpuprof_version() {
+  return gpuprof::version();
+}
+
+const char* gpuprof_last_error() {
+  return last_error ? last_error->data() : "";
+}
+
+gpuprof_status gpuprof_prepare(const gpuprof_options* options) {
+  return guarded(GPUPROF_FAILED, [&] { return code_of(gpuprof::prepare(options_from(options))); });
+}
+
+gpuprof_status gpuprof_profile_start(const gpuprof_options* options) {
+  return guarded(GPUPROF_FAILED,
+                 [&] { return code_of(gpuprof::profile_start(options_from(options))); });
+}
+
+gpuprof_profile* gpuprof_profile_stop() {
+  gpuprof::Profile profile = gpuprof::profile_stop();
+  return guarded<gpuprof_profile*>(nullptr,
+                                   [&] { return new gpuprof_profile{std::move(profile)}; });
+}
+
+uint64_t gpuprof_scope_begin(const char* name) {
+  return gpuprof::profiling() ? gpuprof::detail::begin_named(name) : 0;
+}
+
+void gpuprof_scope_end(uint64_t token) {
+  if (token != 0) gpuprof::detail::end_scope(token);
+}
+
+uint64_t gpuprof_range_begin(const char* name) {
+  return gpuprof::detail::begin_range(or_else(name, "(null)")).value;
+}
+
+void gpuprof_range_end(uint64_t range) {
+  gpuprof::detail::end_range({range});
+}
+
+uint64_t gpuprof_current_scope() {
+  return gpuprof::current_scope().value;
+}
+
+uint64_t gpuprof_range_join(uint64_t range) {
+  return gpuprof::profiling() ? gpuprof::detail::begin_join({range}) : 0;
+}
+
+void gpuprof_set_thread_name(const char* name) {
+  gpuprof::set_thread_name(or_else(name, ""));
+}
+
+void gpuprof_track(void* event, const char* name) {
+  gpuprof::track(static_cast<_cl_event*>(event), or_else(name, ""));
+}
+
+gpuprof_profile* gpuprof_profile_load(const char* path) {
+  return guarded<gpuprof_profile*>(
+      nullptr, [&] { return new gpuprof_profile{gpuprof::Profile::load(required(path, "path"))}; });
+}
+
+gpuprof_status gpuprof_profile_save(const gpuprof_profile* profile, const char* path) {
+  return guarded(GPUPROF_FAILED, [&] {
+    required(profile, "profile")->value.save(required(path, "path"));
+    return GPUPROF_OK;
+  });
+}
+
+gpuprof_status gpuprof_profile_add(gpuprof_profile* total, const gpuprof_profile* other) {
+  return guarded(GPUPROF_FAILED, [&] {
+    required(total, "total")->value += required(other, "other")->value;
+    return GPUPROF_OK;
+  });
+}
+
+char* gpuprof_profile_report(const gpuprof_profile* profile, const char* view, const char* format) {
+  return guarded<char*>(nullptr, [&] {
+    std::ostringstream out;
+    out.exceptions(std::ios::badbit);
+    required(profile, "profile")
+        ->value.report(gpuprof::parse_view(or_else(view, "summary")))
+        .write(out, gpuprof::parse_format(or_else(format, "table")));
+    char* copy = strdup(std::move(out).str().c_str());
+    if (copy == nullptr) throw std::bad_alloc();
+    return copy;
+  });
+}
+
+void gpuprof_profile_free(gpuprof_profile* profile) {
+  delete profile;
+}
+
+void gpuprof_string_free(char* text) {
+  std::free(text);
+}

@@ -1,0 +1,186 @@
+#include <gpuprof/profile.hpp>
+
+#include "analysis/event_values.hpp"
+#include "analysis/scope_totals.hpp"
+#include "analysis/totals.hpp"
+#include "api/profile_data.hpp"
+#include "core/capture_file.hpp"
+#include "report/escape.hpp"
+
+namespace gpuprof {
+namespace {
+
+using analysis::Index;
+using analysis::root_path;
+using analysis::Timeline;
+using detail::ProfileData;
+
+/// The values of those events that pass `wanted`, in order of time.
+template <class Event, class Wanted>
+auto values_of(const Timeline& timeline, const std::vector<Event>& events, Wanted wanted) {
+  std::vector<decltype(analysis::value_of(timeline, events[0]))> values;
+  for (const Index index : analysis::in_time_order(events)) {
+    if (wanted(events[index])) values.push_back(analysis::value_of(timeline, events[index]));
+  }
+  return values;
+}
+
+constexpr auto all = [](const auto&) { return true; };
+
+std::string spelled(const ScopePath& path) {
+  std::string text = "{";
+  for (const std::string& name : path)
+    text.append(text.size() > 1 ? ", " : "").append(report::json_string(name));
+  return text + "}";
+}
+
+}  // namespace
+
+Profile Profile::load(const std::string& path) {
+  return ProfileData::make_profile(core::read_capture_file(path));
+}
+
+void Profile::save(const std::string& path) const {
+  core::write_capture_file(path, ProfileData::of(*this)->windows());
+}
+
+Profile& Profile::operator+=(const Profile& other) {
+  const auto added = ProfileData::of(other);
+  // A sole owner appends in place, so that adding up n windows takes linear time.
+  if (data_.use_count() != 1)
+    data_ = std::make_shared<ProfileData>(ProfileData::of(*this)->windows());
+  data_->append(added->windows());
+  return *this;
+}
+
+Report Profile::report(View view, const ReportOptions& options) const {
+  return {ProfileData::of(*this), view, options};
+}
+
+Summary Profile::summary(const ReportOptions& options) const {
+  const Report view = report(View::summary, options);
+  const Timeline& timeline = view.data_->timeline();
+  return {view,
+          analysis::activity_totals(timeline, options.demangle),
+          analysis::api_totals(timeline),
+          analysis::scope_totals(timeline, options.demangle),
+          timeline.completeness,
+          timeline.diagnostics};
+}
+
+ScopeTree Profile::scopes(const ReportOptions& options) const {
+  const Report view = report(View::scopes, options);
+  return {view, analysis::scope_totals(view.data_->timeline(), options.demangle)};
+}
+
+Report Profile::trace(const ReportOptions& options) const {
+  return gpu_trace(options);
+}
+
+Report Profile::gpu_trace(const ReportOptions& options) const {
+  return report(View::gpu_trace, options);
+}
+
+Report Profile::api_trace(const ReportOptions& options) const {
+  return report(View::api_trace, options);
+}
+
+std::vector<Activity> Profile::activities() const {
+  const auto data = ProfileData::of(*this);
+  return values_of(data->timeline(), data->timeline().operations, all);
+}
+
+std::vector<ApiCall> Profile::api_calls() const {
+  const auto data = ProfileData::of(*this);
+  return values_of(data->timeline(), data->timeline().calls, all);
+}
+
+std::vector<ScopeCall> Profile::scope_calls() const {
+  const auto data = ProfileData::of(*this);
+  return values_of(data->timeline(), data->timeline().spans,
+                   [](const analysis::Span& span) { return span.path != root_path; });
+}
+
+std::vector<Wait> Profile::waits() const {
+  const auto data = ProfileData::of(*this);
+  const Timeline& timeline = data->timeline();
+  auto dependencies = timeline.dependencies;
+  std::ranges::stable_sort(dependencies, {},
+                           [&](const auto& wait) { return timeline.calls[wait.call].start; });
+  std::vector<Wait> values;
+  values.reserve(dependencies.size());
+  for (const auto& dependency : dependencies)
+    values.push_back(analysis::value_of(timeline, dependency));
+  return values;
+}
+
+ScopeDetail Profile::scope(std::string_view name) const {
+  const auto data = ProfileData::of(*this);
+  const Timeline& timeline = data->timeline();
+  std::vector<ScopePath> found;
+  for (Index path = root_path + 1; path < timeline.paths.size() && found.size() < 2; ++path) {
+    if (timeline.names[timeline.paths[path].name] == name)
+      found.push_back(timeline.path_names(path));
+  }
+  if (found.empty()) throw Error("the profile has no scope named " + report::json_string(name));
+  if (found.size() > 1) {
+    throw Error("several scopes are named " + report::json_string(name) +
+                ": give a path, such as " + spelled(found[0]) + " or " + spelled(found[1]));
+  }
+  return scope(found[0]);
+}
+
+ScopeDetail Profile::scope(const ScopePath& path) const {
+  const auto data = ProfileData::of(*this);
+  const Timeline& timeline = data->timeline();
+  auto rows = analysis::scope_totals(timeline, true);
+  const auto row = std::ranges::find(rows, path, &ScopeStats::path);
+  if (row == rows.end() && !path.empty())
+    throw Error("the profile has no scope with the path " + spelled(path));
+
+  // Whether each path agrees with the wanted one as far as both go. Parents come first.
+  std::vector<bool> agrees(timeline.paths.size(), true);
+  for (Index index = root_path + 1; index < agrees.size(); ++index) {
+    const analysis::Path& node = timeline.paths[index];
+    agrees[index] = agrees[node.parent] &&
+                    (node.depth > path.size() ? !path.empty()
+                                              : timeline.names[node.name] == path[node.depth - 1]);
+  }
+  const auto inside = [&](const auto& event) {
+    const Index index = timeline.spans[event.span].path;
+    return agrees[index] && timeline.paths[index].depth >= path.size();
+  };
+  const ScopeStats no_work{{}, 0, 0, {}, 0, 0, 0, 0, 0, 0, 0, {}};
+  return {row != rows.end() ? *row : no_work, values_of(timeline, timeline.operations, inside),
+          values_of(timeline, timeline.calls, inside)};
+}
+
+std::vector<Device> Profile::devices() const {
+  return ProfileData::of(*this)->timeline().devices;
+}
+
+std::vector<Clock> Profile::clocks() const {
+  return ProfileData::of(*this)->timeline().clocks;
+}
+
+std::size_t Profile::windows() const noexcept {
+  return data_ ? data_->windows().size() : 0;
+}
+
+std::int64_t Profile::duration_ns() const {
+  return ProfileData::of(*this)->timeline().duration_ns;
+}
+
+Completeness Profile::completeness() const {
+  return ProfileData::of(*this)->timeline().completeness;
+}
+
+std::vector<Diagnostic> Profile::diagnostics() const {
+  return ProfileData::of(*this)->timeline().diagnostics;
+}
+
+bool Profile::complete() const {
+  return ProfileData::of(*this)->timeline().complete();
+}
+
+}  // namespace gpuprof

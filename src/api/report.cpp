@@ -1,0 +1,98 @@
+#include <gpuprof/error.hpp>
+#include <gpuprof/report.hpp>
+
+#include <sstream>
+
+#include "api/profile_data.hpp"
+#include "report/escape.hpp"
+#include "report/views.hpp"
+
+namespace gpuprof {
+namespace {
+
+template <class Enum>
+Enum parse(const char* what, std::string_view name,
+           std::initializer_list<std::pair<std::string_view, Enum>> choices) {
+  std::string known;
+  for (const auto& [spelling, value] : choices) {
+    if (name == spelling) return value;
+    known.append(known.empty() ? "" : ", ").append(spelling);
+  }
+  throw Error(std::string("there is no ") + what + " named " + report::json_string(name) +
+              ": choose from " + known);
+}
+
+report::Document document_of(View view, const analysis::Timeline& timeline, bool demangle) {
+  switch (view) {
+    case View::summary: return report::summary_view(timeline, demangle);
+    case View::gpu_trace: return report::gpu_trace_view(timeline, demangle);
+    case View::api_trace: return report::api_trace_view(timeline, demangle);
+    case View::scopes: return report::scopes_view(timeline, demangle);
+  }
+  throw Error("this version of gpuprof has no such view");
+}
+
+std::string rendered(const Report& report, Format format) {
+  std::ostringstream out;
+  out.exceptions(std::ios::badbit);  // or running out of memory would cut the text silently
+  report.write(out, format);
+  return std::move(out).str();
+}
+
+}  // namespace
+
+View parse_view(std::string_view name) {
+  return parse<View>("view", name,
+                     {{"summary", View::summary},
+                      {"gpu-trace", View::gpu_trace},
+                      {"api-trace", View::api_trace},
+                      {"scopes", View::scopes}});
+}
+
+Format parse_format(std::string_view name) {
+  return parse<Format>("format", name,
+                       {{"table", Format::table}, {"csv", Format::csv}, {"json", Format::json}});
+}
+
+TimeUnit parse_time_unit(std::string_view name) {
+  return parse<TimeUnit>("time unit", name,
+                         {{"auto", TimeUnit::automatic},
+                          {"col", TimeUnit::column},
+                          {"s", TimeUnit::s},
+                          {"ms", TimeUnit::ms},
+                          {"us", TimeUnit::us},
+                          {"ns", TimeUnit::ns}});
+}
+
+Report::Report(std::shared_ptr<const detail::ProfileData> data, View view,
+               const ReportOptions& options)
+    : data_(std::move(data)), view_(view), options_(options) {}
+
+void Report::write(std::ostream& out, Format format) const {
+  const analysis::Timeline& timeline = data_->timeline();
+  const report::Document document = document_of(view_, timeline, options_.demangle);
+  switch (format) {
+    case Format::table: return report::write_text(out, document, timeline, options_.time_unit);
+    case Format::csv: return report::write_csv(out, document, timeline, options_.time_unit);
+    case Format::json: return report::write_json(out, document, timeline);
+  }
+}
+
+std::string Report::text() const {
+  return rendered(*this, Format::table);
+}
+
+std::string Report::csv() const {
+  return rendered(*this, Format::csv);
+}
+
+std::string Report::json() const {
+  return rendered(*this, Format::json);
+}
+
+std::ostream& operator<<(std::ostream& out, const Report& report) {
+  report.write(out, Format::table);
+  return out;
+}
+
+}  // namespace gpuprof
