@@ -1,0 +1,5 @@
+gpuprof_program(scope_benchmark SOURCES scope_benchmark.cpp)
+if(TARGET CUDA::cupti)
+  gpuprof_program(cuda_launch_benchmark SOURCES cuda_launch_benchmark.cu LIBRARIES CUDA::cupti)
+  target_include_directories(cuda_launch_benchmark PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+endif()

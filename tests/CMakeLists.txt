@@ -1,0 +1,124 @@
+enable_language(C)
+find_package(Python3 COMPONENTS Interpreter)
+
+# Catch2 2.13 and nlohmann/json are headers alone, which also serves a cross-build.
+find_package(Catch2 3 QUIET)
+find_path(GPUPROF_CATCH2_INCLUDE_DIR catch2/catch.hpp)
+find_path(GPUPROF_JSON_INCLUDE_DIR nlohmann/json.hpp)
+if(NOT (Catch2_FOUND OR GPUPROF_CATCH2_INCLUDE_DIR) OR NOT GPUPROF_JSON_INCLUDE_DIR)
+  message(STATUS "gpuprof: leaving out the tests: install catch2 and nlohmann-json3-dev")
+  return()
+endif()
+
+add_library(test_main STATIC support/main.cpp)
+target_include_directories(test_main PUBLIC . ${PROJECT_SOURCE_DIR}/examples)
+target_compile_definitions(test_main PUBLIC GPUPROF_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+target_include_directories(test_main SYSTEM PUBLIC ${GPUPROF_JSON_INCLUDE_DIR})
+if(Catch2_FOUND)
+  target_link_libraries(test_main PUBLIC Catch2::Catch2)
+else()
+  target_include_directories(test_main SYSTEM PUBLIC ${GPUPROF_CATCH2_INCLUDE_DIR})
+endif()
+gpuprof_compile_options(test_main)
+
+# Optimising the tests themselves would only double their build time.
+function(test_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;LIBRARIES")
+  add_executable(${name} ${arg_SOURCES})
+  target_link_libraries(${name} PRIVATE ${arg_LIBRARIES} Threads::Threads)
+  target_include_directories(${name} PRIVATE .)
+  target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
+  gpuprof_compile_options(${name})
+endfunction()
+
+# A test that exits with 77 is skipped.
+function(gpuprof_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "COMMAND;ENVIRONMENT;LABELS")
+  add_test(NAME ${name} COMMAND ${arg_COMMAND})
+  set(support ${CMAKE_CURRENT_SOURCE_DIR}/support)
+  list(APPEND arg_ENVIRONMENT LSAN_OPTIONS=suppressions=${support}/lsan.supp
+       "TSAN_OPTIONS=suppressions=${support}/tsan.supp:halt_on_error=1:die_after_fork=0")
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT "${arg_ENVIRONMENT}"
+                       LABELS "${arg_LABELS}")
+endfunction()
+
+function(skipped_test name reason)
+  gpuprof_test(${name} COMMAND sh -c "echo \"skipped: ${reason}\" && exit 77" ${ARGN})
+endfunction()
+
+# The layers below the shared library, one test for each file.
+set(unit_files
+  core/buffer core/capture_file core/codec core/scopes core/session
+  analysis/clock_map analysis/durations analysis/scope_totals analysis/timeline_builder
+  report/escape report/units report/views api/recording)
+list(TRANSFORM unit_files APPEND _test.cpp OUTPUT_VARIABLE unit_sources)
+test_program(unit_tests SOURCES ${unit_sources} LIBRARIES test_main gpuprof_api)
+
+set(locales ${CMAKE_CURRENT_BINARY_DIR}/locales)
+if(NOT EXISTS ${locales}/de_DE.UTF-8/LC_NUMERIC)
+  file(MAKE_DIRECTORY ${locales})
+  execute_process(COMMAND localedef -i de_DE -f UTF-8 ${locales}/de_DE.UTF-8 OUTPUT_QUIET ERROR_QUIET)
+endif()
+foreach(file IN LISTS unit_files)
+  get_filename_component(stem ${file} NAME)
+  gpuprof_test(${file} COMMAND unit_tests --filenames-as-tags --warn NoAssertions "[#${stem}_test]"
+               ENVIRONMENT LOCPATH=${locales})
+endforeach()
+gpuprof_test(core/scopes/monotonic_clock COMMAND unit_tests --filenames-as-tags "[#scopes_test]"
+             ENVIRONMENT GPUPROF_CLOCK=monotonic)
+
+# The shared library, as its users get it.
+test_program(c_api_test SOURCES api/c_api_test.c LIBRARIES gpuprof)
+gpuprof_test(api/c COMMAND c_api_test)
+
+test_program(process_test SOURCES api/process_test.cpp LIBRARIES gpuprof)
+target_compile_definitions(process_test PRIVATE GPUPROF_TEST_DATA="")
+if(NOT CMAKE_CROSSCOMPILING)  # qemu-user has threads of its own, and fails in a threaded fork
+  foreach(case idle fork exit)
+    gpuprof_test(api/process/${case} COMMAND process_test ${case})
+  endforeach()
+endif()
+
+test_program(disabled_test SOURCES api/disabled_test.cpp)
+target_include_directories(disabled_test PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(disabled_test PRIVATE GPUPROF_DISABLE)
+gpuprof_test(api/disabled COMMAND disabled_test)
+
+# Each public header compiles alone, as C++17.
+if(NOT GPUPROF_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+  file(GLOB headers RELATIVE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/include/gpuprof/*)
+  add_library(headers_alone OBJECT)
+  foreach(header IN LISTS headers)
+    file(CONFIGURE OUTPUT ${header}.cpp CONTENT "#include <${header}>\n")
+    target_sources(headers_alone PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${header}.cpp)
+  endforeach()
+  target_link_libraries(headers_alone PRIVATE gpuprof)
+  gpuprof_compile_options(headers_alone)
+  set_target_properties(headers_alone PROPERTIES CXX_STANDARD 17)
+endif()
+
+if(CMAKE_CROSSCOMPILING)
+  return()
+endif()
+include(backends/cuda/tests.cmake)
+include(backends/opencl/tests.cmake)
+
+if(TARGET gpuprof_command AND Python3_FOUND)
+  gpuprof_test(cli/command COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/cli/command_test.py
+    ENVIRONMENT GPUPROF=$<TARGET_FILE:gpuprof_command> FAKE_CUDA=${fake_cuda_folder}
+                GPUPROF_LIBRARY=$<$<NOT:$<BOOL:${GPUPROF_SANITIZE}>>:$<TARGET_FILE:gpuprof>>)
+else()
+  skipped_test(cli/command "needs CLI11 and Python 3")
+endif()
+
+if(NOT GPUPROF_SANITIZE)
+  foreach(route cpack fetch)
+    if(TARGET gpuprof_opencl_loader AND TARGET gpuprof_command)
+      gpuprof_test(package/${route}
+        COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/package_test.sh ${route} ${PROJECT_BINARY_DIR}
+        ENVIRONMENT OPENCL_INCLUDE_DIR=${GPUPROF_OPENCL_INCLUDE_DIR})
+    else()
+      skipped_test(package/${route} "needs OpenCL and CLI11")
+    endif()
+  endforeach()
+endif()

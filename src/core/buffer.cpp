@@ -125,7 +125,10 @@ void Buffer::release_writer(void* released) noexcept {
 bool Buffer::change_chunk(Writer& writer, WindowId window, std::size_t size) noexcept {
   if (window == WindowId::none) return false;
   if (writer.window != window) {
+    const auto origin = HostClock::counter_origin();
     writer.window = window;
+    writer.counter_window = origin ? window : Writer::no_counter;
+    writer.counter_origin = origin.value_or(0);
     writer.chunk = nullptr;
     writer.room = 0;
     writer.top = 0;

@@ -30,11 +30,12 @@ class HostClock {
 
   static Stamp now() { return stamp_since(origin.load(std::memory_order_relaxed), ticks()); }
 
- private:
-  static std::uint64_t ticks() {
-    if (!uses_counter.load(std::memory_order_relaxed)) [[unlikely]] {
-      return static_cast<std::uint64_t>(monotonic_ns());
-    }
+  /// If the clock is the cycle counter, stamp_since(*counter_origin(), counter()) is now().
+  static std::optional<std::uint64_t> counter_origin() {
+    return uses_counter ? std::optional(origin.load()) : std::nullopt;
+  }
+
+  static std::uint64_t counter() {
 #if defined(__x86_64__)
     return __builtin_ia32_rdtsc();
 #elif defined(__aarch64__)
@@ -44,6 +45,13 @@ class HostClock {
 #else
 #error "gpuprof supports x86-64 and aarch64"
 #endif
+  }
+
+ private:
+  static std::uint64_t ticks() {
+    return uses_counter.load(std::memory_order_relaxed)
+               ? counter()
+               : static_cast<std::uint64_t>(monotonic_ns());
   }
 
   static inline std::atomic<bool> uses_counter{false};

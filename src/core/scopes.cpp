@@ -32,7 +32,7 @@ Token begin(WindowId window, Record record, LossCause loss = LossCause::buffer_f
   return writer->put_begin(record);
 }
 
-[[gnu::noinline]] Token begin_literal_slowly(detail::Site& site, const char* name) {
+[[gnu::noinline]] Token begin_literal_slowly(detail::Site& site, const char* name) noexcept {
   const WindowId window = Buffer::window();
   if (window == WindowId::none) return 0;
   const StringId id = Buffer::name_id(window, site, name);
@@ -43,10 +43,17 @@ Token begin(WindowId window, Record record, LossCause loss = LossCause::buffer_f
   return begin(window, ScopeBegin{{}, {static_cast<std::uint32_t>(id)}});
 }
 
-/// Ends a scope that is not the innermost: through the C API, or after a coroutine moved.
-[[gnu::noinline]] void end_out_of_order(Writer& writer, Token token) {
-  if (token >> 32 != writer.top >> 32 || static_cast<std::uint32_t>(token) == 0) return;
-  while (writer.top >= token) writer.put_end(ScopeEnd{{HostClock::now()}});
+/// The scope need not be the innermost, nor this thread's: the C API and coroutines allow both.
+[[gnu::noinline]] void end_slowly(Token token) noexcept {
+  Writer* writer = Buffer::existing_writer();
+  if (writer == nullptr || static_cast<std::uint32_t>(token) == 0) return;
+  const Busy busy(*writer);
+  if (Buffer::window() != writer->window || token >> 32 != writer->top >> 32) return;
+  while (writer->top >= token) writer->put_end(ScopeEnd{{HostClock::now()}});
+}
+
+FixedStamp counter_now(const Writer& writer) {
+  return {stamp_since(writer.counter_origin, HostClock::counter())};
 }
 
 RangeHandle new_handle(WindowId window) {
@@ -71,9 +78,9 @@ Token detail::begin_literal(Site& site, const char* name) noexcept {
     const Busy busy(*writer);
     const WindowId window = Buffer::window();
     const std::uint64_t key = __atomic_load_n(&site.key, __ATOMIC_ACQUIRE);
-    if (window == writer->window && key >> 32 == raw(window) && writer->room >= size &&
+    if (window == writer->counter_window && key >> 32 == raw(window) && writer->room >= size &&
         writer->depth() < Writer::max_depth) [[likely]] {
-      return writer->put_begin(ScopeBegin{{HostClock::now()}, {static_cast<std::uint32_t>(key)}});
+      return writer->put_begin(ScopeBegin{counter_now(*writer), {static_cast<std::uint32_t>(key)}});
     }
   }
   return begin_literal_slowly(site, name);
@@ -94,19 +101,14 @@ Token detail::begin_join(RangeHandle range) noexcept {
 }
 
 void detail::end_scope(Token token) noexcept {
-  Writer* writer = Buffer::existing_writer();
-  if (writer == nullptr) [[unlikely]] {
-    return;
+  if (Writer* writer = Buffer::existing_writer()) [[likely]] {
+    const Busy busy(*writer);
+    if (Buffer::window() == writer->counter_window && token == writer->top && writer->depth() != 0)
+        [[likely]] {
+      return writer->put_end(ScopeEnd{counter_now(*writer)});
+    }
   }
-  const Busy busy(*writer);
-  if (Buffer::window() != writer->window) [[unlikely]] {
-    return;
-  }
-  if (token == writer->top && writer->depth() != 0) [[likely]] {
-    writer->put_end(ScopeEnd{{HostClock::now()}});
-  } else {
-    end_out_of_order(*writer, token);
-  }
+  end_slowly(token);
 }
 
 RangeHandle current_scope() noexcept {

@@ -13,6 +13,7 @@ namespace gpuprof::core {
 struct alignas(64) Writer {
   static constexpr std::size_t end_size = 2 + sizeof(FixedStamp);
   static constexpr std::uint32_t max_depth = 1024;
+  static constexpr WindowId no_counter{~0U};
 
   /// Set while the thread may touch its chunk. See Buffer::close for the other half.
   std::atomic<bool> busy{false};
@@ -27,6 +28,10 @@ struct alignas(64) Writer {
   std::size_t room = 0;
   // The innermost open scope's token: a serial unique to this thread and window, then the depth.
   std::uint64_t top = 0;
+  // `window` if the host's clock is the cycle counter, so that one comparison admits a scope to
+  // the fast path. Otherwise a number that no window has.
+  WindowId counter_window = no_counter;
+  std::uint64_t counter_origin = 0;
 
   // Shared with the drain.
   alignas(64) std::atomic<Chunk*> first_chunk{nullptr};  // of this window, until the drain takes it
@@ -39,32 +44,39 @@ struct alignas(64) Writer {
 
   std::uint32_t depth() const { return static_cast<std::uint32_t>(top); }
 
-  /// Needs size_bound(record) of room.
+  // These read all that they need before they write: stores through a char pointer would make
+  // the compiler load every member again.
+
+  /// Needs size_bound(record) of room, and `set_aside` more.
   template <class Record>
-  [[gnu::always_inline]] void put(const Record& record) {
-    char* const end = encode(record, position);
-    room -= static_cast<std::size_t>(end - position);
-    publish(end);
+  [[gnu::always_inline]] void put(const Record& record, std::size_t set_aside = 0) {
+    const std::size_t before = room;
+    room = before - set_aside - write(record);
   }
 
   /// Needs end_size more. Returns the new scope's token.
   template <class Record>
   [[gnu::always_inline]] std::uint64_t put_begin(const Record& record) {
-    put(record);
-    room -= end_size;
-    return ++top;
+    const std::uint64_t token = ++top;
+    put(record, end_size);
+    return token;
   }
 
   template <class Record>
   [[gnu::always_inline]] void put_end(const Record& record) {
-    publish(encode(record, position));
     --top;
+    write(record);
   }
 
  private:
-  void publish(char* end) {
+  template <class Record>
+  [[gnu::always_inline]] std::size_t write(const Record& record) {
+    Chunk* const into = chunk;
+    char* const start = position;
+    char* const end = encode(record, start);
     position = end;
-    chunk->committed.store(end, std::memory_order_release);
+    into->committed.store(end, std::memory_order_release);
+    return static_cast<std::size_t>(end - start);
   }
 };
 

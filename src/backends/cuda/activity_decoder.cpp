@@ -14,6 +14,7 @@ using namespace core;
 
 // Well past the 800 or so ids of CUDA 13, so that a newer library's calls have names too.
 constexpr CUpti_CallbackId max_call_id = 2048;
+constexpr auto not_applicable = static_cast<std::uint32_t>(CUPTI_SYNCHRONIZATION_INVALID_VALUE);
 
 /// "cudaMemcpy_ptds_v7000" is cudaMemcpy, and "cuMemAlloc_v2" is cuMemAlloc.
 std::string_view without_suffixes(std::string_view name) {
@@ -85,7 +86,7 @@ std::uint64_t count(std::int32_t value) {
 }
 
 MaybeCount unless_invalid(std::uint32_t id) {
-  return id != CUPTI_SYNCHRONIZATION_INVALID_VALUE ? MaybeCount(id) : std::nullopt;
+  return id != not_applicable ? MaybeCount(id) : std::nullopt;
 }
 
 WaitKind kind_of_wait(CUpti_ActivitySynchronizationType type) {
@@ -230,7 +231,7 @@ void ActivityDecoder::write_wait(const CUpti_Activity& activity) {
 #if CUPTI_API_VERSION >= 26
   if (setting_.cupti_version >= cupti_version::v12_8 && wait.event) {
     const std::uint64_t serial = as<CUpti_ActivitySynchronization2>(activity).cudaEventSyncId;
-    if (serial != CUPTI_SYNCHRONIZATION_INVALID_VALUE) wait.serial = serial;
+    if (serial != not_applicable) wait.serial = serial;
   }
 #endif
   setting_.sink.write(wait);

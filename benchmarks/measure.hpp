@@ -1,0 +1,53 @@
+// What the benchmarks share. Variants run in turn within each round, and are compared by round.
+#pragma once
+
+#include <sched.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <vector>
+
+namespace measure {
+
+using Samples = std::vector<double>;
+
+/// Pins this thread, and no thread that exists already, to the last core that it may use.
+inline void pin() {
+  cpu_set_t cores;
+  sched_getaffinity(0, sizeof cores, &cores);
+  int last = CPU_SETSIZE - 1;
+  while (CPU_ISSET(last, &cores) == 0) --last;
+  CPU_ZERO(&cores);
+  CPU_SET(last, &cores);
+  sched_setaffinity(0, sizeof cores, &cores);
+}
+
+template <class Step>
+double ns_each(int count, Step step) {
+  const auto start = std::chrono::steady_clock::now();
+  for (int n = 0; n < count; ++n) step();
+  return std::chrono::duration<double, std::nano>(std::chrono::steady_clock::now() - start)
+             .count() /
+         count;
+}
+
+inline double quantile(Samples samples, double share) {
+  std::sort(samples.begin(), samples.end());
+  return samples[static_cast<std::size_t>(share * static_cast<double>(samples.size() - 1))];
+}
+
+template <class Combine>
+Samples by_round(const Samples& a, const Samples& b, Combine combine) {
+  Samples result(a.size());
+  std::transform(a.begin(), a.end(), b.begin(), result.begin(), combine);
+  return result;
+}
+
+/// The median and the quartiles.
+inline void print(const char* what, const Samples& samples, const char* unit) {
+  std::printf("%-44s %9.2f %-3s (%.2f to %.2f)\n", what, quantile(samples, 0.5), unit,
+              quantile(samples, 0.25), quantile(samples, 0.75));
+}
+
+}  // namespace measure

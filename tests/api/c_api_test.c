@@ -1,0 +1,70 @@
+/* The C API, compiled as C and linked with the shared library. */
+#include <gpuprof/gpuprof.h>
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static int failures = 0;
+
+static void check(int holds, const char* what) {
+  if (!holds) fprintf(stderr, "failed: %s (last error: %s)\n", what, gpuprof_last_error());
+  failures += !holds;
+}
+#define CHECK(condition) check((condition), #condition)
+
+static int report_has(const gpuprof_profile* profile, const char* view, const char* format,
+                      const char* text) {
+  char* report = gpuprof_profile_report(profile, view, format);
+  const int found = report != NULL && strstr(report, text) != NULL;
+  gpuprof_string_free(report);
+  return found;
+}
+
+static int error_has(const char* text) {
+  return strstr(gpuprof_last_error(), text) != NULL;
+}
+
+int main(void) {
+  const char* path = "c_api_test.gpuprof";
+  gpuprof_options options = {0};
+  CHECK(gpuprof_profile_start(&options) == GPUPROF_FAILED && error_has("sizeof"));
+  options.size = sizeof options;
+  options.backends = "none, metal";
+  CHECK(gpuprof_prepare(&options) == GPUPROF_DEGRADED && error_has("\"metal\""));
+  options.backends = "none";
+
+  CHECK(gpuprof_scope_begin("outside") == 0);
+  CHECK(gpuprof_profile_start(&options) == GPUPROF_OK);
+  CHECK(gpuprof_profile_start(NULL) == GPUPROF_ALREADY_STARTED);
+  gpuprof_set_thread_name("C");
+  const uint64_t outer = gpuprof_scope_begin("outer");
+  CHECK(gpuprof_current_scope() != 0);
+  const uint64_t range = gpuprof_range_begin("range");
+  gpuprof_scope_end(outer);
+  const uint64_t joined = gpuprof_range_join(range);
+  gpuprof_scope_end(gpuprof_scope_begin("inner"));
+  gpuprof_scope_end(joined);
+  gpuprof_range_end(range);
+  gpuprof_profile* profile = gpuprof_profile_stop();
+
+  CHECK(gpuprof_profile_save(profile, path) == GPUPROF_OK);
+  gpuprof_profile* loaded = gpuprof_profile_load(path);
+  CHECK(gpuprof_profile_add(loaded, profile) == GPUPROF_OK);
+  CHECK(report_has(loaded, NULL, "json",
+                   "\"path\": [\"outer\", \"range\", \"inner\"], \"calls\": 2"));
+  CHECK(report_has(loaded, "scopes", NULL, "    inner"));
+  CHECK(report_has(loaded, "gpu-trace", "csv", "\"Start\""));
+  CHECK(report_has(loaded, "api-trace", "table", "No API calls"));
+
+  CHECK(gpuprof_profile_report(loaded, "flame", NULL) == NULL && error_has("gpu-trace"));
+  CHECK(gpuprof_profile_report(NULL, NULL, NULL) == NULL && error_has("NULL"));
+  CHECK(gpuprof_profile_load("no such file") == NULL && error_has("no such file"));
+  CHECK(gpuprof_profile_save(profile, NULL) == GPUPROF_FAILED);
+  CHECK(atoi(gpuprof_version()) == GPUPROF_VERSION_MAJOR);
+  gpuprof_profile_free(profile);
+  gpuprof_profile_free(loaded);
+  gpuprof_profile_free(NULL);
+  remove(path);
+  return failures != 0;
+}

@@ -1,0 +1,297 @@
+#include <unistd.h>
+
+#include <thread>
+
+#include "backends/cuda/fake_session.hpp"
+#include "support/files.hpp"
+
+using namespace gpuprof;
+using namespace std::chrono_literals;
+using fake_cupti::now;
+using test::FakeCudaSession;
+
+namespace {
+
+constexpr CUpti_CallbackId launch_id = 211;
+constexpr CUpti_CallbackId copy_id = 41;
+constexpr CUpti_CallbackId name_query_id = 719;
+constexpr std::uint32_t cuda_12_6 = 24;
+constexpr std::uint32_t cuda_13_0 = 130001;
+
+fake_cupti::Settings settings(std::uint32_t version = cuda_13_0) {
+  return {.version = version,
+          .clock_offset_ns = -std::chrono::nanoseconds(5h).count(),
+          .call_names = {{{CUPTI_CB_DOMAIN_RUNTIME_API, launch_id}, "cudaLaunchKernel_v7000"},
+                         {{CUPTI_CB_DOMAIN_RUNTIME_API, copy_id}, "cudaMemcpyAsync_ptsz_v7000"},
+                         {{CUPTI_CB_DOMAIN_DRIVER_API, copy_id}, "cuMemcpyHtoD_v2"},
+                         {{CUPTI_CB_DOMAIN_DRIVER_API, name_query_id}, "cuKernelGetName"}}};
+}
+
+template <class Record>
+void* emit(const Record& record, bool finished = true) {
+  return fake_cupti::emit(&record, sizeof record, finished);
+}
+
+void call(std::uint32_t correlation, CUpti_CallbackId id = launch_id,
+          CUpti_ActivityKind kind = CUPTI_ACTIVITY_KIND_RUNTIME) {
+  const std::uint64_t start = now();
+  while (now() < start + 20'000) {
+  }
+  emit(CUpti_ActivityAPI{kind, id, start, now(), 0, static_cast<std::uint32_t>(gettid()),
+                         correlation, 0});
+}
+
+CUpti_ActivityKernel9 kernel(std::uint32_t correlation, std::uint64_t start, std::uint64_t end,
+                             const char* name = "_Z4spinl") {
+  return {.kind = CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
+          .registersPerThread = 40,
+          .start = start,
+          .end = end,
+          .deviceId = 1,
+          .contextId = 2,
+          .streamId = 13,
+          .gridX = 3,
+          .gridY = 4,
+          .gridZ = 5,
+          .blockX = 6,
+          .blockY = 7,
+          .blockZ = 8,
+          .staticSharedMemory = 256,
+          .dynamicSharedMemory = 512,
+          .correlationId = correlation,
+          .name = name};
+}
+
+void launch(std::uint32_t correlation, const char* name = "_Z4spinl") {
+  call(correlation);
+  const std::uint64_t start = now();
+  emit(kernel(correlation, start, start + 1234, name));
+}
+
+}  // namespace
+
+TEST_CASE("kernels, copies and fills arrive whole, under their scope, on CUDA 12 and 13") {
+  FakeCudaSession session(settings(GENERATE_COPY(19U, cuda_12_6, 27U, 130000U, cuda_13_0)));
+  REQUIRE(session.start().code == Status::Code::ok);
+  {
+    GPUPROF_SCOPE("work");
+    call(1, name_query_id, CUPTI_ACTIVITY_KIND_DRIVER);
+    launch(2);
+    call(3, copy_id);
+    const std::uint64_t time = now();
+    emit(CUpti_ActivityMemcpy5{.kind = CUPTI_ACTIVITY_KIND_MEMCPY,
+                               .copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_HTOD,
+                               .srcKind = CUPTI_ACTIVITY_MEMORY_KIND_PINNED,
+                               .dstKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
+                               .bytes = 5'000'000'000,
+                               .start = time,
+                               .end = time + 10,
+                               .contextId = 1,
+                               .streamId = 13,
+                               .correlationId = 99,
+                               .runtimeCorrelationId = 3});
+    call(4, copy_id, CUPTI_ACTIVITY_KIND_DRIVER);
+    emit(CUpti_ActivityMemcpyPtoP4{.kind = CUPTI_ACTIVITY_KIND_MEMCPY2,
+                                   .copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_PTOP,
+                                   .bytes = 64,
+                                   .start = time,
+                                   .end = time + 10,
+                                   .srcDeviceId = 1,
+                                   .dstDeviceId = 0,
+                                   .correlationId = 4});
+  }
+  call(5, 1999);
+  emit(CUpti_ActivityMemset4{.kind = CUPTI_ACTIVITY_KIND_MEMSET,
+                             .bytes = 32,
+                             .start = now(),
+                             .end = now() + 10,
+                             .correlationId = 5,
+                             .memoryKind = CUPTI_ACTIVITY_MEMORY_KIND_MANAGED});
+  const Profile profile = session.stop();
+  test::require_complete(profile);
+
+  const auto found = test::launched(profile);
+  REQUIRE(found.size() == 4);
+  CHECK(found[0].name == "spin(long)");
+  CHECK(found[0].duration_ns == 1234);
+  CHECK(found[0].grid == Dim3{3, 4, 5});
+  CHECK(found[0].block == Dim3{6, 7, 8});
+  CHECK(found[0].registers == 40U);
+  CHECK(found[0].static_shared_bytes == 256U);
+  CHECK(found[0].dynamic_shared_bytes == 512U);
+  CHECK(found[0].device_name == "Fake GPU B");
+  CHECK(found[0].start_ns >= test::call_with(profile, 2).start_ns);
+  CHECK(std::pair(found[0].context, found[1].context) ==
+        std::pair<std::uint64_t, std::uint64_t>(2, 1));
+  CHECK(found[1].name == "[CUDA memcpy HtoD]");
+  CHECK(found[1].bytes == 5'000'000'000U);
+  CHECK(found[1].source_memory == MemoryKind::pinned);
+  CHECK(found[2].kind == ActivityKind::copy_ptop);
+  CHECK(found[2].source_device == 1U);
+  CHECK(found[2].destination_device == 0U);
+  CHECK(found[3].name == "[CUDA memset]");
+  CHECK(found[3].destination_memory == MemoryKind::managed);
+  CHECK(profile.scope("work").operations == 3);
+  CHECK(test::call_names(profile) == std::vector<std::string>{"cudaLaunchKernel", "cudaMemcpyAsync",
+                                                              "cuMemcpyHtoD",
+                                                              "[CUDA runtime call 1999]"});
+  CHECK_THAT(profile.trace().text(), has_text("Src Dev"));
+}
+
+TEST_CASE("stop waits for a running kernel, and gives up at the deadline") {
+  FakeCudaSession session(settings());
+  const bool finishes = GENERATE(true, false);
+  Options options;
+  options.stop_timeout = finishes ? 60s : 30ms;
+  session.start(options);
+  launch(1);
+  call(2);
+  void* running = emit(kernel(2, 0, 0), false);
+  const std::jthread device([&, start = now()] {
+    while (fake_cupti::enabled_kinds().contains(CUPTI_ACTIVITY_KIND_RUNTIME))
+      std::this_thread::sleep_for(5ms);
+    if (finishes) fake_cupti::finish_kernel(running, start, now());
+  });
+  const Profile profile = session.stop();
+  CHECK(profile.completeness().pending == (finishes ? 0 : 1));
+  CHECK(profile.completeness().kept == (finishes ? 4 : 3));
+}
+
+TEST_CASE("zero and reversed stamps are flagged, and a length of zero is kept") {
+  FakeCudaSession session(settings());
+  Options options;
+  options.stop_timeout = 0ms;
+  session.start(options);
+  for (std::uint32_t id = 1; id <= 4; ++id) call(id);
+  const std::uint64_t time = now();
+  emit(kernel(1, 0, 0));
+  emit(kernel(2, time, time - 1));
+  emit(kernel(3, 0, time));
+  emit(kernel(4, time, time, nullptr));
+  const Profile profile = session.stop();
+  CHECK(profile.completeness().invalid == 3);
+  CHECK(test::launched(profile).at(3).duration_ns == 0);
+  CHECK(test::launched(profile).at(3).name == "[CUDA kernel]");
+}
+
+TEST_CASE("where disabling kernels would block, they stay on and other windows' work is left out") {
+  const std::uint32_t version = GENERATE_COPY(cuda_12_6, 130000U, cuda_13_0);
+  FakeCudaSession session(settings(version));
+  std::uint32_t id = 0;
+  for (int window = 0; window < 20; ++window) {
+    void* warm_up = emit(kernel(++id, 0, 0), false);
+    session.start();
+    for (int n = 0; n < window % 3; ++n) launch(++id);
+    if (warm_up != nullptr) fake_cupti::finish_kernel(warm_up, now(), now());
+    const Profile profile = session.stop();
+    launch(++id);
+    CHECK(profile.activities().size() == static_cast<std::size_t>(window % 3));
+    test::require_complete(profile);
+  }
+  CHECK(fake_cupti::disabled_kernels() == (version == cuda_13_0));
+  CHECK(fake_cupti::enabled_kinds().empty() == (version == cuda_13_0));
+  CHECK_FALSE(fake_cupti::got_dirty_buffer());
+}
+
+TEST_CASE("a call from before the window is not the window's") {
+  FakeCudaSession session(settings());
+  const std::uint64_t earlier = now();
+  session.start();
+  emit(CUpti_ActivityAPI{CUPTI_ACTIVITY_KIND_RUNTIME, copy_id, earlier, now(), 0, 1, 1, 0});
+  CHECK(session.stop().api_calls().empty());
+}
+
+TEST_CASE("correlation ids that wrap around still join") {
+  FakeCudaSession session(settings());
+  session.start();
+  for (const std::uint32_t id : {0xfffffffeU, 0xffffffffU, 1U, 2U}) {
+    GPUPROF_SCOPE(std::to_string(id));
+    launch(id);
+  }
+  const auto found = test::launched(session.stop());
+  REQUIRE(found.size() == 4);
+  CHECK(found[2].correlation == 0x100000001);
+  CHECK(found[2].scope == ScopePath{"1"});
+}
+
+TEST_CASE("a name's address may be reused for another name") {
+  FakeCudaSession session(settings());
+  std::string name = "first";
+  session.start();
+  launch(1, name.c_str());
+  cuptiActivityFlushAll(0);
+  name = "other";
+  launch(2, name.c_str());
+  CHECK(session.stop().summary().gpu_activities.size() == 2);
+}
+
+TEST_CASE("many buffers arrive whole, and a kernel with its launch takes under 64 bytes") {
+  constexpr std::uint32_t launches = 20'000;
+  FakeCudaSession session(settings());
+  session.start();
+  for (std::uint32_t id = 50'000'000; id < 50'000'000 + launches; ++id) {
+    const std::uint64_t time = now();
+    emit(CUpti_ActivityAPI{CUPTI_ACTIVITY_KIND_RUNTIME, launch_id, time, time + 4000, 0, 123'456,
+                           id, 0});
+    emit(kernel(id, time + 5000, time + 25'000));
+  }
+  const Profile profile = session.stop();
+  CHECK(profile.completeness().kept == std::uint64_t{2} * launches);
+  const test::TemporaryFolder folder;
+  profile.save(folder / "many");
+  CHECK(std::filesystem::file_size(folder / "many") / launches < 64);
+}
+
+TEST_CASE("what CUPTI drops or refuses is reported") {
+  auto refusing = settings();
+  refusing.refused_kind = CUPTI_ACTIVITY_KIND_MEMSET;
+  FakeCudaSession session(refusing);
+  session.start();
+  fake_cupti::drop(7);
+  const Profile profile = session.stop();
+  CHECK(profile.completeness().dropped == 7);
+  CHECK(test::says(profile, "vendor_dropped"));
+  CHECK(test::says(profile, "cupti_failed"));
+}
+
+TEST_CASE("after a fatal error the window says so, and the next attaches again") {
+  FakeCudaSession session(settings());
+  session.start();
+  launch(1);
+  fake_cupti::fail_fatally("out of device memory");
+  CHECK_THAT(test::diagnostic(session.stop(), "cupti_fatal").value().message,
+             has_text("out of device memory"));
+  session.start();
+  launch(1);
+  CHECK(session.stop().activities().size() == 1);
+}
+
+TEST_CASE("when CUPTI cannot be had, scopes go on and the profile has cause and fix") {
+  auto chosen = settings();
+  std::string code;
+  std::optional<test::Variable> library;
+  SECTION("another tool has it") {
+    chosen.subscribe_result = CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+    code = "cupti_busy";
+  }
+  SECTION("it cannot start") {
+    chosen.subscribe_result = CUPTI_ERROR_UNKNOWN;
+    code = "cupti_failed";
+  }
+  SECTION("its version is not known") {
+    chosen.version = GENERATE(18U, 140000U);
+    code = "cupti_missing";
+  }
+  SECTION("the chosen library is absent, or is another") {
+    library.emplace("GPUPROF_CUPTI_LIBRARY", GENERATE("/nonexistent/libcupti.so", "libm.so.6"));
+    code = "cupti_missing";
+  }
+  FakeCudaSession session(chosen);
+  CHECK(session.start().code == Status::Code::degraded);
+  { GPUPROF_SCOPE("host"); }
+  const Profile profile = session.stop();
+  CHECK_FALSE(test::diagnostic(profile, code).value().fix.empty());
+  CHECK_FALSE(profile.complete());
+  CHECK(profile.scope("host").calls == 1);
+  if (code == "cupti_busy") CHECK(fake_cupti::calls_since_subscribe_failed() == 0);
+}

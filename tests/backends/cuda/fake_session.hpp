@@ -1,0 +1,30 @@
+#pragma once
+
+#include "api/profile_data.hpp"
+#include "backends/cuda/cuda_backend.hpp"
+#include "core/session.hpp"
+#include "fakes/fake_cupti.hpp"
+#include "support/profiles.hpp"
+
+namespace test {
+
+/// The real CUDA backend, which finds the fake libraries by their usual names.
+class FakeCudaSession {
+ public:
+  explicit FakeCudaSession(const fake_cupti::Settings& settings) : session_(backends(settings)) {}
+
+  gpuprof::Status start(const gpuprof::Options& options = {}) { return session_.start(options); }
+  gpuprof::Profile stop() { return gpuprof::detail::ProfileData::make_profile({session_.stop()}); }
+
+ private:
+  static gpuprof::core::Backends backends(const fake_cupti::Settings& settings) {
+    fake_cupti::reset(settings);
+    gpuprof::core::Backends list;
+    list.push_back(gpuprof::cuda::make_backend());
+    return list;
+  }
+
+  gpuprof::core::Session session_;
+};
+
+}  // namespace test

@@ -1,0 +1,63 @@
+#include <thrust/execution_policy.h>
+#include <thrust/fill.h>
+#include <thrust/reduce.h>
+
+#include "backends/cuda/gpu_kernels.hpp"
+
+namespace device {
+
+__device__ std::int64_t timer() {
+  std::int64_t now;
+  asm volatile("mov.u64 %0, %%globaltimer;" : "=l"(now));
+  return now;
+}
+
+__global__ void spin(std::int64_t ns) {
+  for (const std::int64_t start = timer(); timer() - start < ns;) {
+  }
+}
+
+__global__ void wait_for_host(const volatile int* flag) {
+  for (const std::int64_t start = timer(); *flag == 0 && timer() - start < 20'000'000'000;) {
+  }
+}
+
+template <int Size>
+__global__ void tiled(float* data) {
+  __shared__ float fixed[Size * 10];
+  extern __shared__ float flexible[];
+  float held[Size];  // in registers, across the barrier
+#pragma unroll
+  for (int n = 0; n < Size; ++n) held[n] = data[threadIdx.x + n * 32];
+  fixed[threadIdx.x] = flexible[threadIdx.x] = held[0];
+  __syncthreads();
+#pragma unroll
+  for (int n = 0; n < Size; ++n)
+    data[threadIdx.x + n * 32] = held[n] * fixed[threadIdx.y] + flexible[threadIdx.z];
+}
+
+}  // namespace device
+
+void kernels::spin(cudaStream_t stream, std::int64_t ns) {
+  device::spin<<<1, 1, 0, stream>>>(ns);
+}
+
+void kernels::wait_for_host(cudaStream_t stream, const volatile int* flag) {
+  device::wait_for_host<<<1, 1, 0, stream>>>(flag);
+}
+
+cudaFuncAttributes kernels::tiled(int size, dim3 grid, dim3 block, std::size_t dynamic_bytes,
+                                  float* data) {
+  const auto kernel = size == 1   ? device::tiled<1>
+                      : size == 8 ? device::tiled<8>
+                                  : device::tiled<70>;
+  kernel<<<grid, block, dynamic_bytes>>>(data);
+  cudaFuncAttributes attributes{};
+  cudaFuncGetAttributes(&attributes, kernel);
+  return attributes;
+}
+
+float kernels::fill_and_sum(float* data, int count) {
+  thrust::fill_n(thrust::device, data, count, 2.0F);
+  return thrust::reduce(thrust::device, data, data + count);
+}

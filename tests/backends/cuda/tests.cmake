@@ -1,0 +1,46 @@
+if(NOT GPUPROF_WITH_CUDA)
+  skipped_test(cuda "the CUDA backend is not built" LABELS gpu)
+  return()
+endif()
+
+set(fake_cuda_folder ${CMAKE_CURRENT_BINARY_DIR}/fake_cuda)
+function(fake_library target name version)
+  add_library(${target} SHARED fakes/${target}.cpp)
+  target_include_directories(${target} PUBLIC .)
+  target_include_directories(${target} SYSTEM PUBLIC ${GPUPROF_CUPTI_INCLUDE_DIR} ${GPUPROF_CUDA_INCLUDE_DIR})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${version}
+                        LIBRARY_OUTPUT_DIRECTORY ${fake_cuda_folder})
+  gpuprof_compile_options(${target})
+endfunction()
+fake_library(fake_cupti cupti 13)
+fake_library(fake_cuda_driver cuda 1)
+
+test_program(cuda_tests SOURCES backends/cuda/cuda_backend_test.cpp backends/cuda/replay_test.cpp
+             LIBRARIES test_main gpuprof_api fake_cupti)
+add_dependencies(cuda_tests fake_cuda_driver)
+foreach(stem cuda_backend replay)
+  gpuprof_test(cuda/${stem} COMMAND cuda_tests --filenames-as-tags "[#${stem}_test]"
+               ENVIRONMENT LD_LIBRARY_PATH=${fake_cuda_folder} GPUPROF_CUPTI_LIBRARY=)
+endforeach()
+
+if(NOT GPUPROF_HAS_NVCC)
+  skipped_test(cuda/gpu "the CUDA programs are not built" LABELS gpu)
+  return()
+endif()
+
+test_program(cuda_gpu_tests SOURCES backends/cuda/gpu_test.cpp backends/cuda/gpu_kernels.cu
+             LIBRARIES test_main gpuprof CUDA::cudart_static)
+target_include_directories(cuda_gpu_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
+if(TARGET CUDA::cublas)
+  target_link_libraries(cuda_gpu_tests PRIVATE CUDA::cublas)
+  target_compile_definitions(cuda_gpu_tests PRIVATE GPUPROF_TEST_CUBLAS)
+endif()
+gpuprof_test(cuda/gpu COMMAND cuda_gpu_tests LABELS gpu)
+foreach(example vector_add five_windows)
+  gpuprof_test(cuda/example/${example} COMMAND ${example}_cuda LABELS gpu)
+endforeach()
+
+if(TARGET CUDA::cupti)
+  test_program(record_cupti SOURCES backends/cuda/record_cupti.cu LIBRARIES gpuprof CUDA::cupti)
+  target_include_directories(record_cupti PRIVATE ${PROJECT_SOURCE_DIR}/examples)
+endif()

@@ -1,0 +1,162 @@
+// The OpenCL backend on the fake driver, under the real loader.
+#include <array>
+#include <thread>
+
+#include "backends/opencl/rig.hpp"
+
+using namespace gpuprof;
+using namespace std::chrono_literals;
+using test::ask;
+using test::check;
+
+namespace {
+
+cl_platform_id platform_named(const std::string& name) {
+  std::array<cl_platform_id, 2> platforms{};
+  check(clGetPlatformIDs(2, platforms.data(), nullptr));
+  return platforms
+      [name == ask<std::array<char, 16>>(clGetPlatformInfo, platforms[0], CL_PLATFORM_NAME).data()
+           ? 0
+           : 1];
+}
+
+cl_device_id device_named(const std::string& name) {
+  cl_device_id device = nullptr;
+  check(clGetDeviceIDs(platform_named(name), CL_DEVICE_TYPE_ALL, 1, &device, nullptr));
+  return device;
+}
+
+cl_ulong living_events() {
+  return ask<cl_ulong>(clGetPlatformInfo, platform_named("Timed"),
+                       CL_PLATFORM_HOST_TIMER_RESOLUTION);
+}
+
+struct Fake {
+  explicit Fake(const std::string& name = "Timed") : device(device_named(name)) {}
+
+  void run(const char* fate, cl_event* event = nullptr,
+           decltype(&clEnqueueTask) enqueue = clEnqueueTask) const {
+    cl_kernel kernel =
+        clCreateKernel(reinterpret_cast<cl_program>(device.context()), fate, nullptr);
+    check(enqueue(queue, kernel, 0, nullptr, event));
+    clReleaseKernel(kernel);
+  }
+
+  Options options = test::with_backend("opencl");
+  example::OpenClDevice device;
+  cl_command_queue queue = device.queue();
+};
+
+struct Prepared {
+  Status status = prepare(test::with_backend("opencl"));
+};
+struct PreparedFake : Prepared, Fake {};
+
+}  // namespace
+
+// Run in a process of its own, in which the hooks are not in yet.
+TEST_CASE("without a layer, a queue from before prepare is untimed and the remedy is named",
+          "[.late]") {
+  const Fake early;
+  const Profile profile = test::record(early.options, [&] {
+    early.run("early");
+    early.run("early");
+    Fake().run("late");
+  });
+  CHECK(profile.completeness().untimed == 2);
+  CHECK(test::launched(profile).at(2).duration_ns == 200);
+  CHECK_THAT(test::diagnostic(profile, "queue_untimed").value().fix,
+             has_text("gpuprof::prepare()"));
+}
+
+TEST_CASE_METHOD(PreparedFake,
+                 "two platforms are told apart, and one without profiling is counted") {
+  const Fake untimed("Untimed");
+  const Profile profile = test::record(options, [&] {
+    GPUPROF_SCOPE("both");
+    run("first");
+    untimed.run("second");
+    untimed.run("second");
+  });
+  const auto found = test::launched(profile);
+  REQUIRE(found.size() == 3);
+  CHECK(found[0].device_name == "Timed");
+  CHECK(found[1].device_name == "Untimed");
+  CHECK(found[0].device + found[1].device == 100);
+  CHECK(found[0].context != found[1].context);
+  CHECK(found[0].start_ns >= test::call_with(profile, found[0].correlation).start_ns);
+  CHECK(found[0].start_ns < profile.duration_ns());
+  CHECK_FALSE(found[0].local_memory_bytes);
+  CHECK(profile.scope("both").kernels == 3);
+  CHECK(profile.scope("both").gpu_ns == 200);
+  CHECK(profile.completeness().untimed == 2);
+  CHECK(std::ranges::count(profile.diagnostics(), "queue_untimed", &Diagnostic::code) == 1);
+}
+
+TEST_CASE_METHOD(PreparedFake, "failures and bad stamps are invalid, and later commands unharmed") {
+  const Profile profile = test::record(options, [&] {
+    for (const char* fate : {"fails", "zero", "reversed", "fine"}) run(fate);
+  });
+  CHECK(profile.completeness().invalid == 3);
+  CHECK(profile.scope(ScopePath{}).gpu_ns == 200);
+  CHECK(test::says(profile, "command_failed"));
+}
+
+TEST_CASE_METHOD(PreparedFake, "events are released during the window, and none is left after it") {
+  options.stop_timeout = 10ms;
+  const Profile profile = test::record(options, [&] {
+    for (int n = 0; n < 5000; ++n) run("fine");
+    for (int tries = 0; tries < 30'000 && living_events() != 0; ++tries)
+      std::this_thread::sleep_for(1ms);
+    CHECK(living_events() == 0);
+    run("stalls");
+  });
+  CHECK(profile.activities().size() == 5001);
+  CHECK(profile.completeness().pending == 1);
+  CHECK(living_events() == 0);
+}
+
+TEST_CASE_METHOD(PreparedFake, "the application does not see our reference to its event") {
+  options.stop_timeout = 0ms;
+  test::Event event;
+  test::record(options, [&] {
+    run("stalls", &event.handle);
+    CHECK(ask<cl_uint>(clGetEventInfo, event.handle, CL_EVENT_REFERENCE_COUNT) == 1);
+  });
+  CHECK(ask<cl_uint>(clGetEventInfo, event.handle, CL_EVENT_REFERENCE_COUNT) == 1);
+}
+
+TEST_CASE_METHOD(PreparedFake,
+                 "an enqueue that outlasts the window is pending, and not the next one's") {
+  options.stop_timeout = 20ms;
+  std::jthread blocked;
+  const Profile first = test::record(options, [&] {
+    blocked = std::jthread([&] { run("blocks"); });
+    while (living_events() == 0) std::this_thread::sleep_for(1ms);
+  });
+  const Profile second = test::record(options, [&] {
+    run("unblocks");
+    blocked.join();
+  });
+  CHECK(first.completeness().pending == 2);
+  CHECK(second.activities().size() == 1);
+  test::require_complete(second);
+  CHECK(living_events() == 0);
+}
+
+TEST_CASE_METHOD(PreparedFake,
+                 "an extension's command is not seen, the profile says so, and track adds it") {
+  const auto enqueue = reinterpret_cast<decltype(&clEnqueueTask)>(
+      clGetExtensionFunctionAddressForPlatform(platform_named("Timed"), "clEnqueueTaskFAKE"));
+  test::Event event;
+  const Profile profile = test::record(options, [&] {
+    GPUPROF_SCOPE("extension");
+    run("unseen", nullptr, enqueue);
+    run("seen", &event.handle, enqueue);
+    track(event.handle, "command buffer");
+  });
+  CHECK(test::says(profile, "extension_commands"));
+  REQUIRE(profile.activities().size() == 1);
+  CHECK(profile.scope("extension").activities.at(0).name == "command buffer");
+  CHECK(profile.scope("extension").gpu_ns == 200);
+}

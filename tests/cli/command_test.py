@@ -1,0 +1,118 @@
+"""The gpuprof command, and the library as Python loads it. CMake sets the variables."""
+
+import csv
+import ctypes
+import io
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+
+GPUPROF = os.environ["GPUPROF"]
+SAMPLE = os.path.join(os.path.dirname(__file__), "..", "data", "format-1.gpuprof")
+
+
+def gpuprof(*arguments, env=None, **options):
+    options.setdefault("stdout", subprocess.PIPE)
+    return subprocess.run([GPUPROF, *arguments], stderr=subprocess.PIPE, text=True,
+                          env={**os.environ, **(env or {})}, **options)
+
+
+def doctor(**env):
+    result = gpuprof("doctor", "--format", "json", env=env, check=True)
+    return {backend["name"]: backend for backend in json.loads(result.stdout)["backends"]}
+
+
+class Report(unittest.TestCase):
+    def test_every_view_in_every_format(self):
+        keys = {"summary": "gpu_activities", "gpu-trace": "gpu_trace", "api-trace": "api_trace",
+                "scopes": "scopes"}
+        for view, key in keys.items():
+            table, rows, values = (
+                gpuprof("report", SAMPLE, "--view", view, "--format", form, check=True).stdout
+                for form in ("table", "csv", "json"))
+            self.assertIn("add", table)
+            self.assertEqual(len({len(row) for row in csv.reader(io.StringIO(rows))}), 1)
+            self.assertTrue(json.loads(values)[key])
+
+    def test_files_add_up_and_one_may_be_a_pipe(self):
+        once = json.loads(gpuprof("report", SAMPLE, "--format", "json").stdout)
+        with subprocess.Popen(["cat", SAMPLE], stdout=subprocess.PIPE) as cat:
+            twice = gpuprof("report", SAMPLE, "-", "--format", "json", stdin=cat.stdout).stdout
+        self.assertEqual(json.loads(twice)["completeness"]["kept"],
+                         2 * once["completeness"]["kept"])
+
+    def test_time_unit(self):
+        self.assertEqual(gpuprof("report", SAMPLE, "-u", "ns", "--format", "csv").stdout
+                         .splitlines()[1], ",%,ns,,ns,ns,ns,")
+
+    def test_a_cut_file_is_reported_as_incomplete(self):
+        with open(SAMPLE, "rb") as whole, tempfile.NamedTemporaryFile(buffering=0) as cut:
+            cut.write(whole.read()[:-500])
+            self.assertIn("ends early", gpuprof("report", cut.name, check=True).stdout)
+
+    def test_bad_usage_and_input_exit_2_with_the_cause(self):
+        for arguments, cause in [
+                ((), "report"), (("frobnicate",), "frobnicate"), (("report",), "FILE"),
+                (("report", "absent\x1b[2J"), "absent\\x1b[2J: No such file"),
+                (("report", __file__), "not a gpuprof capture"),
+                (("report", SAMPLE, "--view", "flame"), "gpu-trace"),
+                (("report", SAMPLE, "--format", "xml"), "csv"),
+                (("doctor", "--format", "csv"), "json")]:
+            result = gpuprof(*arguments)
+            self.assertEqual((result.returncode, result.stdout), (2, ""), arguments)
+            self.assertIn(cause, result.stderr)
+
+    def test_a_full_disk_is_an_error(self):
+        with open("/dev/full", "w") as full:
+            self.assertEqual(gpuprof("report", SAMPLE, stdout=full).returncode, 2)
+
+
+class Doctor(unittest.TestCase):
+    def test_a_missing_backend_has_cause_and_fix(self):
+        with tempfile.TemporaryDirectory() as empty:
+            env = {"OCL_ICD_VENDORS": empty, "GPUPROF_CUPTI_LIBRARY": "/nonexistent"}
+            backends = doctor(**env)
+            text = gpuprof("doctor", env=env, check=True).stdout
+        self.assertEqual(list(backends), ["cuda", "opencl"])
+        for backend in backends.values():
+            self.assertFalse(backend["available"])
+            self.assertIn("cause: " + backend["diagnostics"][0]["message"], text)
+            self.assertIn("fix: " + backend["diagnostics"][0]["fix"], text)
+
+    @unittest.skipUnless(os.environ.get("FAKE_CUDA"), "the CUDA backend is not built")
+    def test_cupti_and_the_driver_are_found_by_name(self):
+        cuda = doctor(LD_LIBRARY_PATH=os.environ["FAKE_CUDA"])["cuda"]
+        self.assertTrue(cuda["available"])
+        self.assertIn(os.environ["FAKE_CUDA"] + "/libcupti.so.13", cuda["version"])
+        self.assertEqual([d["name"] for d in cuda["devices"]], ["Fake GPU A", "Fake GPU B"])
+
+
+@unittest.skipUnless(os.environ.get("GPUPROF_LIBRARY"), "Python cannot load a sanitised library")
+class Library(unittest.TestCase):
+    def test_ctypes_records_a_scope(self):
+        library = ctypes.CDLL(os.environ["GPUPROF_LIBRARY"])
+        library.gpuprof_scope_begin.restype = ctypes.c_uint64
+        library.gpuprof_profile_stop.restype = ctypes.c_void_p
+        library.gpuprof_profile_report.restype = ctypes.c_char_p
+        library.gpuprof_profile_start(None)
+        library.gpuprof_scope_end(ctypes.c_uint64(library.gpuprof_scope_begin(b"python")))
+        profile = ctypes.c_void_p(library.gpuprof_profile_stop())
+        scopes = json.loads(library.gpuprof_profile_report(profile, b"summary", b"json"))["scopes"]
+        self.assertEqual([(row["path"], row["cut"]) for row in scopes], [(["python"], 0)])
+
+    def test_it_needs_only_the_runtimes_and_exports_only_its_api(self):
+        def lines(*command):
+            return subprocess.check_output([*command, os.environ["GPUPROF_LIBRARY"]],
+                                           text=True).splitlines()
+        for line in lines("readelf", "--dynamic"):
+            if "NEEDED" in line:
+                self.assertRegex(line, r"\[(libstdc\+\+|libgcc_s|libm|libc|ld-linux-[\w-]+)\.so")
+        for line in lines("nm", "--dynamic", "--defined-only", "--demangle"):
+            self.assertRegex(line, r" (gpuprof_|cl(InitLayer|GetLayerInfo)|gpuprof::)")
+            self.assertNotRegex(line, r" gpuprof::(core|analysis|report|cuda|opencl)::")
+
+
+if __name__ == "__main__":
+    unittest.main(verbosity=2)

@@ -1,0 +1,231 @@
+#include "fakes/fake_cupti.hpp"
+
+#include <cupti_version.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cstring>
+#include <list>
+#include <mutex>
+#include <thread>
+#include <utility>
+
+namespace {
+
+struct Loan {
+  std::uint8_t* memory = nullptr;
+  std::size_t size = 0;
+  std::size_t used = 0;
+  std::set<void*> unfinished;
+  bool open = true;
+};
+
+struct State {
+  fake_cupti::Settings settings;
+  CUpti_CallbackFunc on_state = nullptr;
+  CUpti_BuffersCallbackRequestFunc request = nullptr;
+  CUpti_BuffersCallbackCompleteFunc complete = nullptr;
+  std::set<CUpti_ActivityKind> enabled;
+  std::map<CUpti_ActivityKind, std::size_t> sizes;
+  std::list<Loan> loans;
+  std::size_t dropped = 0;
+  bool disabled_kernels = false;
+  bool system_thread_ids = false;
+  bool dirty = false;
+  int calls = 0;
+};
+
+std::recursive_mutex mutex;
+State state;
+
+/// Locked access that counts as a call into the library.
+struct Access {
+  Access() { ++state.calls; }
+  State* operator->() const { return &state; }
+  std::lock_guard<std::recursive_mutex> lock{mutex};
+};
+
+}  // namespace
+
+namespace fake_cupti {
+
+void reset(const Settings& settings) {
+  const Access access;
+  state = {settings};
+}
+
+std::uint64_t now() {
+  return std::chrono::system_clock::now().time_since_epoch().count() +
+         Access()->settings.clock_offset_ns;
+}
+
+std::set<CUpti_ActivityKind> enabled_kinds() {
+  return Access()->enabled;
+}
+bool disabled_kernels() {
+  return Access()->disabled_kernels;
+}
+bool got_dirty_buffer() {
+  return Access()->dirty;
+}
+int calls_since_subscribe_failed() {
+  return Access()->calls - 1;
+}
+void drop(std::size_t count) {
+  Access()->dropped += count;
+}
+
+void* emit(const void* record, std::size_t size, bool finished) {
+  const Access access;
+  const CUpti_ActivityKind kind = static_cast<const CUpti_Activity*>(record)->kind;
+  if (!state.enabled.contains(kind)) return nullptr;
+  state.sizes[kind] = size;
+  if (state.loans.empty() || !state.loans.back().open ||
+      state.loans.back().used + size > state.loans.back().size) {
+    Loan& fresh = state.loans.emplace_back();
+    std::size_t max_records = 0;
+    state.request(&fresh.memory, &fresh.size, &max_records);
+  }
+  Loan& loan = state.loans.back();
+  std::uint8_t* place = loan.memory + std::exchange(loan.used, loan.used + size);
+  state.dirty |= std::any_of(place, place + size, [](std::uint8_t byte) { return byte != 0; });
+  std::memcpy(place, record, size);
+  if (kind == CUPTI_ACTIVITY_KIND_RUNTIME && !state.system_thread_ids)
+    reinterpret_cast<CUpti_ActivityAPI*>(place)->threadId = 1;
+  if (!finished) loan.unfinished.insert(place);
+  return place;
+}
+
+void finish_kernel(void* record, std::uint64_t start, std::uint64_t end) {
+  const Access access;
+  static_cast<CUpti_ActivityKernel5*>(record)->start = start;
+  static_cast<CUpti_ActivityKernel5*>(record)->end = end;
+  for (Loan& loan : state.loans) loan.unfinished.erase(record);
+}
+
+void fail_fatally(const char* message) {
+  CUpti_StateData data{};
+  data.notification.message = message;
+  const CUpti_CallbackFunc on_state = Access()->on_state;
+  on_state(nullptr, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR, &data);
+  reset(Settings(Access()->settings));
+}
+
+}  // namespace fake_cupti
+
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
+extern "C" {
+
+CUptiResult cuptiGetVersion(std::uint32_t* version) {
+  *version = Access()->settings.version;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetResultString(CUptiResult, const char** text) {
+  *text = "CUPTI_ERROR_MADE_UP";
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetTimestamp(std::uint64_t* time) {
+  *time = fake_cupti::now();
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, std::uint32_t id, const char** name) {
+  const Access access;
+  const auto found = state.settings.call_names.find({domain, id});
+  if (found == state.settings.call_names.end()) return CUPTI_ERROR_INVALID_PARAMETER;
+  *name = found->second.c_str();
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiSubscribe(CUpti_SubscriberHandle*, CUpti_CallbackFunc callback, void*) {
+  const Access access;
+  state.calls = 0;
+  if (state.on_state != nullptr) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  if (state.settings.subscribe_result == CUPTI_SUCCESS) state.on_state = callback;
+  return state.settings.subscribe_result;
+}
+
+CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle) {
+  Access()->on_state = nullptr;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiEnableDomain(std::uint32_t, CUpti_SubscriberHandle, CUpti_CallbackDomain) {
+  const Access access;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute, std::size_t*, void*) {
+  const Access access;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiSetThreadIdType(CUpti_ActivityThreadIdType type) {
+  Access()->system_thread_ids = type == CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc request,
+                                           CUpti_BuffersCallbackCompleteFunc complete) {
+  const Access access;
+  state.request = request;
+  state.complete = complete;
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
+  const Access access;
+  const bool events_come_with_waits = state.settings.version < 27;
+  if (kind == state.settings.refused_kind) return CUPTI_ERROR_NOT_COMPATIBLE;
+  if (kind == CUPTI_ACTIVITY_KIND_CUDA_EVENT && events_come_with_waits)
+    return CUPTI_ERROR_INVALID_KIND;
+  if (kind == CUPTI_ACTIVITY_KIND_SYNCHRONIZATION && events_come_with_waits)
+    state.enabled.insert(CUPTI_ACTIVITY_KIND_CUDA_EVENT);
+  state.enabled.insert(kind);
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
+  const Access access;
+  state.disabled_kernels |= kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+  state.enabled.erase(kind);
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityFlushAll(std::uint32_t flags) {
+  std::list<Loan> ready;
+  CUpti_BuffersCallbackCompleteFunc complete = nullptr;
+  {
+    const Access access;
+    complete = state.complete;
+    for (auto loan = state.loans.begin(); loan != state.loans.end();) {
+      loan->open = false;
+      const bool held_back = !loan->unfinished.empty() && flags != CUPTI_ACTIVITY_FLAG_FLUSH_FORCED;
+      held_back ? void(++loan) : ready.splice(ready.end(), state.loans, loan++);
+    }
+  }
+  // The real library delivers on a thread of its own, and waits for it.
+  for (const Loan& loan : ready)
+    std::thread(complete, nullptr, 0, loan.memory, loan.size, loan.used).join();
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNextRecord(std::uint8_t* buffer, std::size_t used,
+                                       CUpti_Activity** record) {
+  std::uint8_t* next = *record == nullptr ? buffer
+                                          : reinterpret_cast<std::uint8_t*>(*record) +
+                                                Access()->sizes.at((*record)->kind);
+  if (next >= buffer + used) return CUPTI_ERROR_MAX_LIMIT_REACHED;
+  *record = reinterpret_cast<CUpti_Activity*>(next);
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityGetNumDroppedRecords(CUcontext, std::uint32_t, std::size_t* dropped) {
+  *dropped = std::exchange(Access()->dropped, 0);
+  return CUPTI_SUCCESS;
+}
+
+}  // extern "C"
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -1,0 +1,42 @@
+// The controls of a stand-in for libcupti. It keeps the parts of the real one's contract that the
+// backend relies on: buffers are lent, a plain flush holds back those with unfinished records, and
+// kinds that are off record nothing.
+#pragma once
+
+#include <cupti_activity.h>
+#include <cupti_callbacks.h>
+
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+
+namespace fake_cupti {
+
+struct Settings {
+  std::uint32_t version = 130001;
+  CUptiResult subscribe_result = CUPTI_SUCCESS;
+  CUpti_ActivityKind refused_kind = CUPTI_ACTIVITY_KIND_INVALID;
+  std::int64_t clock_offset_ns = 0;
+  std::map<std::pair<CUpti_CallbackDomain, CUpti_CallbackId>, std::string> call_names;
+};
+
+/// Forgets all state, as if the process had just started.
+void reset(const Settings& settings);
+
+std::uint64_t now();
+std::set<CUpti_ActivityKind> enabled_kinds();
+bool disabled_kernels();
+int calls_since_subscribe_failed();
+bool got_dirty_buffer();
+
+/// Stores a record of `size` bytes. Returns its place, or null if its kind is off.
+void* emit(const void* record, std::size_t size, bool finished = true);
+
+/// Gives an unfinished kernel its times.
+void finish_kernel(void* record, std::uint64_t start, std::uint64_t end);
+
+void drop(std::size_t count);
+void fail_fatally(const char* message);
+
+}  // namespace fake_cupti

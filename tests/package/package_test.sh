@@ -1,0 +1,62 @@
+#!/usr/bin/env bash
+# Uses gpuprof from outside the checkout. Usage: package_test.sh (cpack | fetch) BUILD_FOLDER
+set -euo pipefail
+source_folder=$(cd "$(dirname "$0")/../.." && pwd)
+build_folder=$2
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+export CCACHE_BASEDIR=$work CCACHE_NOHASHDIR=1
+
+mkdir consumer
+cp -r "$source_folder/examples" "$source_folder/tests/package/CMakeLists.txt" consumer
+
+build_and_run_consumer() {
+  cmake -S consumer -B build "$@" | tee configure.log
+  cmake --build build --parallel "$(nproc)"
+  build/vector_add run.gpuprof >/dev/null
+}
+
+from_cpack() {
+  cpack --config "$build_folder/CPackConfig.cmake" -G TGZ -B packages
+  mkdir 'moved prefix'
+  tar -xf packages/*.tar.gz -C 'moved prefix' --strip-components=1
+  build_and_run_consumer -DCMAKE_PREFIX_PATH="$work/moved prefix"
+  'moved prefix/bin/gpuprof' report run.gpuprof | grep ' 23 .*memcpy HtoD'
+
+  if command -v dpkg-shlibdeps >/dev/null; then
+    cpack --config "$build_folder/CPackConfig.cmake" -G DEB -B packages
+    dpkg-deb --extract packages/*.deb root
+    root/usr/bin/gpuprof --version
+    prefix=$work/root/usr
+  else
+    echo "skipped the Debian package: dpkg-dev is not installed"
+    mv 'moved prefix' prefix
+    prefix=$work/prefix
+  fi
+  PKG_CONFIG_PATH=$(dirname "$(find "$prefix" -name gpuprof.pc)")
+  export PKG_CONFIG_PATH
+  read -ra flags <<<"$(pkg-config --cflags --libs gpuprof)"
+  cc -std=c99 "$source_folder/tests/api/c_api_test.c" "${flags[@]}" -o c_program
+  LD_LIBRARY_PATH=$(pkg-config --variable=libdir gpuprof) ./c_program
+}
+
+# As on a machine that has OpenCL's headers, and neither a CUDA toolkit nor CLI11.
+from_git() {
+  git init --quiet --initial-branch=main origin
+  cp -r "$source_folder"/{CMakeLists.txt,LICENSE,cmake,include,src} origin
+  git -C origin add .
+  git -C origin -c user.name=test -c user.email=test@example.org commit --quiet --message=gpuprof
+  mkdir -p headers/usr/include
+  ln -s "$OPENCL_INCLUDE_DIR/CL" headers/usr/include/CL
+  build_and_run_consumer -DGPUPROF_GIT="file://$work/origin" \
+    -DCMAKE_FIND_ROOT_PATH="$work/headers" -DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY
+  grep 'leaving out the CUDA backend: found no CUDA' configure.log
+  grep --text 'built without the cuda backend' run.gpuprof >/dev/null
+}
+
+case $1 in
+  cpack) from_cpack ;;
+  fetch) from_git ;;
+  *) exit 2 ;;
+esac
