@@ -40,7 +40,7 @@ inline bool recording() noexcept {
 
 template <class T>
 inline constexpr bool is_char_array = false;
-template <Size N>
+template <Size N>  // NOLINTNEXTLINE(modernize-avoid-c-arrays): the type of a literal
 inline constexpr bool is_char_array<const char (&)[N]> = true;
 
 template <class Text>
@@ -68,7 +68,7 @@ class ScopeGuard {
   ScopeGuard(const ScopeGuard&) = delete;
   ScopeGuard& operator=(const ScopeGuard&) = delete;
   ~ScopeGuard() {
-    if (__builtin_expect(token_ != 0, 0)) end_scope(token_);
+    if (__builtin_expect(static_cast<long>(token_), 0) != 0) end_scope(token_);
   }
 
  private:
@@ -81,8 +81,8 @@ class ScopeGuard {
 #ifdef GPUPROF_DISABLE
 
 // The arguments stay unevaluated, yet count as used.
-#define GPUPROF_SCOPE(...) static_cast<void>(sizeof((__VA_ARGS__)))
-#define GPUPROF_JOIN(...) static_cast<void>(sizeof((__VA_ARGS__)))
+#define GPUPROF_SCOPE(...) static_cast<void>(noexcept((__VA_ARGS__)))
+#define GPUPROF_JOIN(...) static_cast<void>(noexcept((__VA_ARGS__)))
 
 #else
 

@@ -133,7 +133,7 @@ template <class Record>
 std::size_t size_bound(const Record& record) {
   return std::apply(
       [](const auto&... field) {
-        const std::size_t body = (std::size_t{0} + ... + field_bound(field));
+        const auto body = (std::size_t{0} + ... + field_bound(field));
         return body + (body < 0x80 ? 2 : 11);
       },
       record.fields());

@@ -22,10 +22,9 @@ struct Cell {
 
   Cell() = default;
   template <class T>
-  Cell(T known) : value(std::move(known)) {}  // NOLINT(google-explicit-constructor)
+  Cell(T known) : value(std::move(known)) {}
   template <class T>
-  Cell(std::optional<T> maybe)
-      : value(maybe ? Value(*maybe) : Value()) {}  // NOLINT(google-explicit-constructor)
+  Cell(std::optional<T> maybe) : value(maybe ? Value(*maybe) : Value()) {}
 
   template <class T>
   const T* get() const {

@@ -69,8 +69,8 @@ TEST_CASE("run-time names are copied, and evaluated only inside a window") {
   const auto work = [&] {
     for (const char digit : {'1', '2'}) {
       GPUPROF_SCOPE((++evaluated, std::string("string ") + digit));
-      const char array[] = {digit,
-                            0};  // NOLINT(modernize-avoid-c-arrays): must not pass for a literal
+      // NOLINTNEXTLINE(modernize-avoid-c-arrays): must not pass for a literal
+      const char array[] = {digit, 0};
       GPUPROF_SCOPE(array);
       GPUPROF_SCOPE(std::string_view("view, cut short").substr(0, 4));
       GPUPROF_SCOPE(static_cast<const char*>(nullptr));

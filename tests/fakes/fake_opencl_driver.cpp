@@ -53,6 +53,9 @@ std::atomic<cl_ulong> living_events{0};
 std::atomic<bool> unblocked{false};
 
 struct Answer {
+  Answer(std::size_t room, void* into, std::size_t* needed)
+      : size(room), value(into), size_out(needed) {}
+
   std::size_t size;
   void* value;
   std::size_t* size_out;
@@ -66,8 +69,8 @@ struct Answer {
   cl_int operator()(const char* text) const { return bytes(text, std::strlen(text) + 1); }
   template <class T>
   cl_int operator()(T number) const {
-    return bytes(&number, sizeof(T));
-  }  // NOLINT(bugprone-sizeof-expression)
+    return bytes(&number, sizeof(T));  // NOLINT(bugprone-sizeof-expression)
+  }
 };
 
 template <class Handle>

@@ -59,7 +59,7 @@ void check_outputs(const std::string& name) {
 
 TEST_CASE("awkward names stay text in every view and format") {
   for (const std::string& name :
-       {R"(say "hi", twice)"s, "operator\"\"_km\\"s, "two\nlines\r\n"s, "\x01\x7f\0zero"s,
+       {R"(say "hi", twice)"s, R"(operator""_km\)"s, "two\nlines\r\n"s, "\x01\x7f\0zero"s,
         "\x1b[2J\x1b]0;title\a"s,
         "\xc2\x9b"
         "31m"s,
@@ -73,6 +73,7 @@ TEST_CASE("awkward names stay text in every view and format") {
 
 TEST_CASE("random bytes stay text") {
   std::mt19937 random(5);
+  // NOLINTNEXTLINE(misc-misleading-bidirectional)
   const std::string alphabet = "\",\n\r\t=\\ a\x1b\0\x7f\xc2\x9b\xe2\x80\xae\xf0\x9f\xed\xff"s;
   for (int round = 0; round < 60; ++round) {
     std::string name;

@@ -195,7 +195,15 @@ void Collector::read_times(const Command& command, Operation& operation) {
   const cl_ulong start = stamp(CL_PROFILING_COMMAND_START);
   const cl_ulong end = stamp(CL_PROFILING_COMMAND_END);
   if (start == 0 || end < start) {
-    operation.timing = Timing::invalid;
+    // NVIDIA's driver (580) does not stamp these. For any other command it is a fault.
+    const bool optional =
+        command.shape.kind == ActivityKind::migrate || command.shape.kind == ActivityKind::free;
+    operation.timing = optional ? Timing::untimed : Timing::invalid;
+    if (optional) {
+      warn_once("command_untimed",
+                "The driver gave no times for a migration or a clEnqueueSVMFree.",
+                "None is needed unless those commands matter: all others have their times.");
+    }
     return;
   }
   std::optional<cl_ulong>& origin = device_of(command).origin;

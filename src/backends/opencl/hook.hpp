@@ -62,9 +62,8 @@ class HookedCall : public CallRecord {
 
 template <std::size_t N>
 struct FunctionName {
-  constexpr FunctionName(const char (&literal)[N]) {
-    std::copy_n(literal, N, text.begin());
-  }  // NOLINT: implicit
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays): the type of a literal
+  constexpr FunctionName(const char (&literal)[N]) { std::copy_n(literal, N, text.begin()); }
   std::array<char, N> text{};
 };
 

@@ -30,6 +30,8 @@ namespace {
 Rows rows_of(const Profile& profile) {
   Rows rows;
   for (const Activity& row : test::launched(profile)) {
+    const bool may_lack_times = row.kind == ActivityKind::migrate || row.kind == ActivityKind::free;
+    CHECK((row.timing == Timing::kept || (may_lack_times && row.timing == Timing::untimed)));
     rows.push_back(std::string(to_string(row.kind)) +
                    (row.bytes ? " " + std::to_string(*row.bytes) : ""));
   }
@@ -91,7 +93,7 @@ TEST_CASE_METHOD(OpenClRig, "every buffer command has its kind and bytes") {
   const std::array<std::size_t, 3> zero{};
   const std::array<std::size_t, 3> region{8, 3, 2};
   const auto* at = zero.data();
-  const Profile profile = record([&] {
+  const Profile profile = test::record(options, [&] {
     check(clEnqueueWriteBuffer(queue, buffer, CL_FALSE, 0, 100, host.data(), 0, nullptr, nullptr));
     check(clEnqueueCopyBuffer(queue, buffer, other, 0, 0, 200, 0, nullptr, nullptr));
     check(clEnqueueReadBuffer(queue, other, CL_TRUE, 0, 300, host.data(), 0, nullptr, nullptr));
@@ -153,7 +155,7 @@ TEST_CASE_METHOD(OpenClRig, "shared virtual memory and native kernels are record
   const bool native =
       (ask<cl_bitfield>(clGetDeviceInfo, device.id(), CL_DEVICE_EXECUTION_CAPABILITIES) &
        CL_EXEC_NATIVE_KERNEL) != 0;
-  const Profile profile = record([&] {
+  const Profile profile = test::record(options, [&] {
     check(clEnqueueSVMMemFill(queue, shared, host.data(), 4, 100, 0, nullptr, nullptr));
     check(clEnqueueSVMMemcpy(queue, CL_TRUE, host.data(), shared, 200, 0, nullptr, nullptr));
     check(clEnqueueSVMMap(queue, CL_TRUE, CL_MAP_WRITE, shared, 300, 0, nullptr, nullptr));
@@ -206,7 +208,9 @@ TEST_CASE_METHOD(OpenClRig,
     const Durations time = profile.summary().gpu_activities.at(0).time.value();
     std::cout << "OpenCL spin of " << ns << " ns: min " << time.min_ns << ", median "
               << time.median_ns << ", max " << time.max_ns << '\n';
-    CHECK(std::abs(time.median_ns - ns) <= 1000);
+    // The driver's stamps enclose the kernel by some microseconds, and gpuprof reports them as is.
+    CHECK(time.min_ns >= ns);
+    CHECK(time.min_ns - ns <= 10'000);
   }
 }
 
