@@ -1,5 +1,7 @@
 /* Lets clang-tidy parse .cu files as host code. Clang's own CUDA wrapper works only with toolkits
    that are older than the compiler. */
+#include <stdlib.h>
+
 #define __CUDACC__
 #include <crt/host_defines.h>
 #undef __noinline__

@@ -45,7 +45,7 @@ void CUPTIAPI on_return(CUcontext, std::uint32_t, std::uint8_t* buffer, std::siz
   int found = 0;
   for (CUpti_Activity* record = nullptr;
        cuptiActivityGetNextRecord(buffer, used, &record) == CUPTI_SUCCESS;) {
-    found += record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL;
+    found += record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL ? 1 : 0;
   }
   std::memset(buffer, 0, used);
   const std::lock_guard lock(mutex);

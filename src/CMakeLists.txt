@@ -43,8 +43,8 @@ if(GPUPROF_WITH_CUDA)
 endif()
 if(GPUPROF_WITH_OPENCL)
   gpuprof_layer(opencl backends/opencl USES core SOURCES
-    collector.cpp enqueue_hooks.cpp installers.cpp layer.cpp opencl_backend.cpp plain_hooks.cpp
-    platforms.cpp queue_hooks.cpp queues.cpp track.cpp)
+    collector.cpp enqueue_hooks.cpp extension_hooks.cpp installers.cpp layer.cpp opencl_backend.cpp
+    plain_hooks.cpp platforms.cpp queue_hooks.cpp queues.cpp track.cpp)
   target_include_directories(gpuprof_opencl SYSTEM PRIVATE ${GPUPROF_OPENCL_INCLUDE_DIR})
   list(APPEND backends opencl)
 endif()

@@ -52,7 +52,8 @@ set(unit_files
   analysis/clock_map analysis/durations analysis/scope_totals analysis/timeline_builder
   report/escape report/units report/views api/recording)
 list(TRANSFORM unit_files APPEND _test.cpp OUTPUT_VARIABLE unit_sources)
-test_program(unit_tests SOURCES ${unit_sources} LIBRARIES test_main gpuprof_api)
+test_program(unit_tests SOURCES ${unit_sources} core/other_unit.cpp
+             LIBRARIES test_main gpuprof_api)
 
 set(locales ${CMAKE_CURRENT_BINARY_DIR}/locales)
 if(NOT EXISTS ${locales}/de_DE.UTF-8/LC_NUMERIC)
@@ -74,7 +75,7 @@ gpuprof_test(api/c COMMAND c_api_test)
 test_program(process_test SOURCES api/process_test.cpp LIBRARIES gpuprof)
 target_compile_definitions(process_test PRIVATE GPUPROF_TEST_DATA="")
 if(NOT CMAKE_CROSSCOMPILING)  # qemu-user has threads of its own, and fails in a threaded fork
-  foreach(case idle fork exit)
+  foreach(case idle fork exit last_thread)
     gpuprof_test(api/process/${case} COMMAND process_test ${case})
   endforeach()
 endif()
@@ -103,10 +104,13 @@ endif()
 include(backends/cuda/tests.cmake)
 include(backends/opencl/tests.cmake)
 
+if(NOT GPUPROF_SANITIZE)
+  set(loadable_library $<TARGET_FILE:gpuprof>)
+endif()
 if(TARGET gpuprof_command AND Python3_FOUND)
   gpuprof_test(cli/command COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/cli/command_test.py
     ENVIRONMENT GPUPROF=$<TARGET_FILE:gpuprof_command> FAKE_CUDA=${fake_cuda_folder}
-                GPUPROF_LIBRARY=$<$<NOT:$<BOOL:${GPUPROF_SANITIZE}>>:$<TARGET_FILE:gpuprof>>)
+                GPUPROF_LIBRARY=${loadable_library})
 else()
   skipped_test(cli/command "needs CLI11 and Python 3")
 endif()

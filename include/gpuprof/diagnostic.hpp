@@ -1,6 +1,7 @@
 // What a profile lacks, and why.
 #pragma once
 
+#include <gpuprof/abi.hpp>
 #include <gpuprof/events.hpp>
 
 #include <cstdint>
@@ -30,7 +31,7 @@ struct Completeness {
 };
 
 /// What a backend can do on this machine.
-struct BackendInfo {
+struct GPUPROF_ABI BackendInfo {
   std::string name;
   bool available = false;
   std::string version;  ///< Of the vendor's libraries, in words.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <gpuprof/abi.hpp>
+
 #include <chrono>
 #include <cstddef>
 #include <string>
@@ -8,7 +10,7 @@
 namespace gpuprof {
 
 /// How a window records.
-struct Options {
+struct GPUPROF_ABI Options {
   /// "cuda", "opencl", or "none" for scopes alone. Empty means whichever are usable.
   std::vector<std::string> backends;
 

@@ -18,7 +18,7 @@ struct ScopeDetail : ScopeStats {
 };
 
 /// What one or more windows recorded. Copies are cheap, and const calls are safe from any thread.
-class GPUPROF_API Profile {
+class GPUPROF_API GPUPROF_ABI Profile {
  public:
   /// A profile of no windows, to add others to.
   Profile() noexcept = default;

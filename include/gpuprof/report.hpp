@@ -12,6 +12,7 @@
 
 namespace gpuprof {
 
+class GPUPROF_API GPUPROF_ABI Profile;
 namespace detail {
 class ProfileData;
 }
@@ -40,7 +41,7 @@ GPUPROF_API Format parse_format(std::string_view name);
 GPUPROF_API TimeUnit parse_time_unit(std::string_view name);
 
 /// One view of a profile. It keeps the profile's data alive.
-class GPUPROF_API Report {
+class GPUPROF_API GPUPROF_ABI Report {
  public:
   std::string text() const;
   std::string csv() const;

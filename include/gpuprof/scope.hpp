@@ -38,11 +38,6 @@ inline bool recording() noexcept {
   return __builtin_expect(__atomic_load_n(&recording_flag, __ATOMIC_RELAXED), 0) != 0;
 }
 
-template <class T>
-inline constexpr bool is_char_array = false;
-template <Size N>  // NOLINTNEXTLINE(modernize-avoid-c-arrays): the type of a literal
-inline constexpr bool is_char_array<const char (&)[N]> = true;
-
 template <class Text>
 auto begin_text(const Text& name) noexcept -> decltype(begin_named(name.data(), name.size())) {
   return begin_named(name.data(), name.size());
@@ -51,11 +46,22 @@ inline Token begin_text(const char* name) noexcept {
   return begin_named(name);
 }
 
+/// Whether source text consists of nothing but plain string literals.
+constexpr bool only_literals(const char* spelling) {
+  bool inside = false;
+  for (; *spelling != 0; ++spelling) {
+    if (*spelling == '"') inside = !inside;
+    if (!inside && *spelling != '"' && *spelling != ' ') return false;
+    if (*spelling == '\\') ++spelling;
+  }
+  return true;
+}
+
 // The type alone cannot tell a literal from a const array whose content changes, so the macro
-// also says whether the argument was spelled with a quote.
-template <bool Quoted, class Name>
+// also says how the argument was spelled.
+template <bool Literal, class Name>
 Token begin_scope([[maybe_unused]] Site& site, Name&& name) noexcept {
-  if constexpr (Quoted && is_char_array<Name>) {
+  if constexpr (Literal) {
     return begin_literal(site, name);
   } else {
     return begin_text(name);
@@ -97,11 +103,17 @@ class ScopeGuard {
 
 #define GPUPROF_DETAIL_PASTE(a, b) a##b
 #define GPUPROF_DETAIL_NAME(a, b) GPUPROF_DETAIL_PASTE(a, b)
-#define GPUPROF_DETAIL_SCOPE(n, ...)                                                             \
-  static ::gpuprof::detail::Site GPUPROF_DETAIL_NAME(gpuprof_site_, n);                          \
-  const ::gpuprof::detail::ScopeGuard GPUPROF_DETAIL_NAME(gpuprof_scope_, n)(                    \
-      ::gpuprof::detail::recording() ? ::gpuprof::detail::begin_scope<(#__VA_ARGS__[0] == '"')>( \
-                                           GPUPROF_DETAIL_NAME(gpuprof_site_, n), __VA_ARGS__)   \
-                                     : 0)
+// The site is a lambda's, not a static named after the counter: in an inline function, such a name
+// would mean different scopes in different translation units.
+#define GPUPROF_DETAIL_SCOPE(n, ...)                                                        \
+  const ::gpuprof::detail::ScopeGuard GPUPROF_DETAIL_NAME(gpuprof_scope_, n)(               \
+      ::gpuprof::detail::recording()                                                        \
+          ? ::gpuprof::detail::begin_scope<::gpuprof::detail::only_literals(#__VA_ARGS__)>( \
+                []() -> ::gpuprof::detail::Site& {                                          \
+                  static ::gpuprof::detail::Site gpuprof_site;                              \
+                  return gpuprof_site;                                                      \
+                }(),                                                                        \
+                __VA_ARGS__)                                                                \
+          : 0)
 
 #endif

@@ -32,6 +32,10 @@ Catalog::Catalog(const Capture& capture, Timeline& timeline, Losses& losses)
 }
 
 void Catalog::read(RecordKind kind, std::string_view body) {
+  scopes += kind == RecordKind::scope_begin || kind == RecordKind::named_scope_begin ||
+                    kind == RecordKind::join_begin || kind == RecordKind::range_begin
+                ? 1
+                : 0;
   calls += kind == RecordKind::call ? 1 : 0;
   operations += kind == RecordKind::operation ? 1 : 0;
   if (kind < RecordKind::window_begin) return;

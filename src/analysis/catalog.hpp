@@ -44,6 +44,7 @@ class Catalog {
   std::optional<std::int64_t> closed_ns;
   /// Whether every call of the window is in the capture.
   bool has_all_calls = true;
+  std::size_t scopes = 0;  // with ranges and joins
   std::size_t calls = 0;
   std::size_t operations = 0;
 

@@ -37,6 +37,18 @@ Diagnostic explain(LossCause cause, std::uint64_t count) {
       return warning("no_backend",
                      dropped + " by gpuprof::track, since the OpenCL backend was off.",
                      "Run `gpuprof doctor`, and include \"opencl\" in Options::backends.");
+    case LossCause::extension:
+      return warning("extension_commands",
+                     counted(count, "command was", "commands were") +
+                         " enqueued through an extension's function, which gpuprof cannot time.",
+                     "Pass their events to gpuprof::track.");
+    case LossCause::unmatched_end:
+      return warning("scopes_misnested",
+                     counted(count, "scope was", "scopes were") +
+                         " ended on another thread or out of order, so some work may be under the "
+                         "wrong scope.",
+                     "Use gpuprof::Range for a region that outlives its block, as across a "
+                     "coroutine's suspension.");
     case LossCause::links:
       return warning("links_dropped",
                      counted(count, "join, range end, signal or wait was",
@@ -98,7 +110,9 @@ void Losses::conclude(Timeline& timeline) {
       counts.pending = saturating_add(counts.pending, count);
       continue;
     }
-    if (cause != LossCause::links) counts.dropped = saturating_add(counts.dropped, count);
+    if (cause != LossCause::links && cause != LossCause::unmatched_end) {
+      counts.dropped = saturating_add(counts.dropped, count);
+    }
     add(explain(cause, count));
   }
   if (counts.invalid != 0) {

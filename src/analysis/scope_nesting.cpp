@@ -23,7 +23,9 @@ Index PathIndex::child(Timeline& timeline, Index parent, Index name) {
 }
 
 ScopeNesting::ScopeNesting(Timeline& timeline, Catalog& catalog)
-    : timeline_(timeline), catalog_(catalog), clock_(catalog.clock(ClockId::host)) {}
+    : timeline_(timeline), catalog_(catalog), clock_(catalog.clock(ClockId::host)) {
+  levels_.reserve(catalog.scopes);
+}
 
 std::optional<std::int64_t> ScopeNesting::place(Stamp time) {
   const auto placed = clock_.place(time);

@@ -38,6 +38,7 @@ class WindowBuilder {
         first_operation_(timeline.operations.size()) {
     if (catalog_.start) start_ns_ = catalog_.clock(ClockId::host).place(*catalog_.start);
     if (catalog_.stop) stop_ns_ = catalog_.clock(ClockId::host).place(*catalog_.stop);
+    reserve_more(timeline.spans, catalog_.scopes + 1);
     reserve_more(timeline.calls, catalog_.calls);
     reserve_more(timeline.operations, catalog_.operations);
   }
@@ -148,10 +149,13 @@ class WindowBuilder {
       if (record.timing != Timing::kept || !catalog_.clock(queue.clock).empty()) return;
       const HostCall* call = timed_call(find_call(queue.source, record.correlation));
       if (call == nullptr) return;
-      Bracket bracket{stamp_since(static_cast<std::uint64_t>(record.queued_before.value_or(0)),
-                                  static_cast<std::uint64_t>(raw(record.start))),
-                      {},
-                      {}};
+      const auto start = static_cast<std::uint64_t>(raw(record.start));
+      if (record.ended_before_call) {
+        const auto end = static_cast<Stamp>(start + static_cast<std::uint64_t>(record.length));
+        return brackets[queue.clock].push_back({end, {}, call->end});
+      }
+      Bracket bracket{
+          stamp_since(static_cast<std::uint64_t>(record.queued_before.value_or(0)), start), {}, {}};
       if (!record.handed_over || !record.queued_before) bracket.earliest_ns = call->start;
       if (record.queued_before) bracket.latest_ns = call->end;
       brackets[queue.clock].push_back(bracket);

@@ -47,7 +47,9 @@ std::string_view or_else(const char* text, std::string_view fallback) {
 gpuprof::Options options_from(const gpuprof_options* given) {
   gpuprof::Options options;
   if (given == nullptr) return options;
-  if (given->size < sizeof(gpuprof_options)) {
+  // Of the first release. A later field may be read only if `size` covers it.
+  constexpr std::uint64_t smallest_size = 48;
+  if (given->size < smallest_size) {
     throw gpuprof::Error("gpuprof_options.size is too small: set it to sizeof(gpuprof_options)");
   }
   std::istringstream names{std::string(or_else(given->backends, ""))};

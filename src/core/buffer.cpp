@@ -20,8 +20,7 @@ using namespace std::chrono_literals;
 
 std::atomic<ChunkPool*> pool{nullptr};
 std::atomic<Writer*> writers{nullptr};
-std::atomic<std::uint32_t> next_serial{1};
-std::array<std::atomic<std::uint64_t>, raw(LossCause::no_backend) + 1> losses;
+std::array<std::atomic<std::uint64_t>, raw(LossCause::unmatched_end) + 1> losses;
 WindowId last_window{};
 
 bool membarrier(int command) {
@@ -145,7 +144,8 @@ bool Buffer::change_chunk(Writer& writer, WindowId window, std::size_t size) noe
   writer.position = chunk->data;
   writer.room = Chunk::capacity - writer.depth() * Writer::end_size;
   if (writer.top == 0) {
-    writer.top = std::uint64_t{next_serial.fetch_add(1, std::memory_order_relaxed)} << 32;
+    writer.top = std::uint64_t{new_serial()} << 32;
+    writer.older_serials.clear();
     describe_thread(writer);
   }
   return writer.room >= size;
@@ -176,6 +176,7 @@ WindowId Buffer::open() {
   last_window = static_cast<WindowId>(raw(last_window) + 1);
   take_losses();
   next_id = 1;
+  first_serial = next_serial.load();
   pool.load()->window = last_window;
   open_window = last_window;
   return last_window;

@@ -43,6 +43,12 @@ class Buffer {
   /// An id that nothing else in the open window has.
   static std::uint32_t new_id() { return next_id.fetch_add(1, std::memory_order_relaxed); }
 
+  /// For scope tokens. Serials rise from window to window.
+  static std::uint32_t new_serial() { return next_serial.fetch_add(1, std::memory_order_relaxed); }
+  static bool is_of_this_window(std::uint32_t serial) {
+    return serial - first_serial < next_serial - first_serial;
+  }
+
   /// The id of a constant name, defined at the site's first use in a window. None if dropped.
   static StringId name_id(WindowId window, detail::Site& site, const char* name) noexcept {
     const std::uint64_t key = __atomic_load_n(&site.key, __ATOMIC_ACQUIRE);
@@ -95,6 +101,8 @@ class Buffer {
 
   static inline std::atomic<WindowId> open_window{WindowId::none};
   alignas(64) static inline std::atomic<std::uint32_t> next_id{1};
+  static inline std::atomic<std::uint32_t> next_serial{1};
+  static inline std::atomic<std::uint32_t> first_serial{1};
   // One pointer, because initial-exec storage is scarce in a library loaded with dlopen.
   [[gnu::tls_model("initial-exec")]] static inline constinit thread_local Writer* thread_writer =
       nullptr;

@@ -3,13 +3,12 @@
 #include <cstdlib>
 #include <fstream>
 #include <string>
+#include <thread>
 
 namespace gpuprof::core {
 namespace {
 
-constexpr std::uint64_t nanoseconds_per_second = 1'000'000'000;
-
-ClockPair first_pair;  // the far end of the base line over which the rate is estimated
+std::uint64_t ticks_per_second = 1'000'000'000;
 
 // The kernel withdraws a counter that it finds to drift or to differ between cores.
 bool kernel_trusts_counter() {
@@ -31,20 +30,23 @@ void HostClock::calibrate() {
     const char* choice = secure_getenv("GPUPROF_CLOCK");
     const bool refused = choice != nullptr && std::string_view(choice) == "monotonic";
     uses_counter = !refused && kernel_trusts_counter();
-    first_pair = measure_pair(ClockId::host, [] { return stamp_since(0, ticks()); });
+    if (!uses_counter) return true;
+    // A rough rate, which each window's pairs refine. A longer base line might span a suspend.
+    const auto read = [] { return stamp_since(0, counter()); };
+    const ClockPair first = measure_pair(ClockId::host, read);
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    const ClockPair second = measure_pair(ClockId::host, read);
+    ticks_per_second =
+        static_cast<std::uint64_t>(1e9 * static_cast<double>(raw(second.stamp) - raw(first.stamp)) /
+                                   static_cast<double>(second.monotonic_ns - first.monotonic_ns));
     return true;
   }();
 }
 
 ClockDef HostClock::restart() {
   origin.store(ticks(), std::memory_order_relaxed);
-  if (!uses_counter) return {ClockId::host, SourceId::core, "monotonic", nanoseconds_per_second};
-
-  const ClockPair pair = measure_pair(ClockId::host, [] { return stamp_since(0, ticks()); });
-  const double rate = static_cast<double>(raw(pair.stamp) - raw(first_pair.stamp)) /
-                      static_cast<double>(pair.monotonic_ns - first_pair.monotonic_ns + 1);
-  return {ClockId::host, SourceId::core, "cycle counter",
-          static_cast<std::uint64_t>(rate > 0 ? rate * nanoseconds_per_second : 0)};
+  return {ClockId::host, SourceId::core, uses_counter ? "cycle counter" : "monotonic",
+          ticks_per_second};
 }
 
 }  // namespace gpuprof::core

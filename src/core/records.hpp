@@ -142,8 +142,9 @@ struct Operation {
   bool handed_over = false;  // its call came after the enqueue, not around it
   std::uint64_t graph = 0;
   std::uint64_t graph_node = 0;
+  bool ended_before_call = false;  // known of some that are handed over
   GPUPROF_RECORD(operation, shape, queue, correlation, start, length, bytes, queued_before, timing,
-                 handed_over, graph, graph_node)
+                 handed_over, graph, graph_node, ended_before_call)
 };
 
 /// A call made `event` stand for its own command or, if it has none, for the stream's earlier work.
@@ -294,6 +295,8 @@ enum class LossCause : std::uint8_t {
   links = 4,          // joins, range ends, signals and waits, which Completeness does not count
   still_in_call = 5,  // pending: the enqueue had not returned by the deadline
   no_backend = 6,     // events were handed over to a backend that is not recording
+  extension = 7,      // enqueued through an extension's function
+  unmatched_end = 8,  // scopes ended on another thread or out of order; no record is lost
 };
 
 struct Loss {

@@ -43,13 +43,33 @@ Token begin(WindowId window, Record record, LossCause loss = LossCause::buffer_f
   return begin(window, ScopeBegin{{}, {static_cast<std::uint32_t>(id)}});
 }
 
+bool is_open(const Writer& writer, std::uint32_t serial, std::uint32_t depth) {
+  if (writer.window != Buffer::window() || depth == 0 || depth > writer.depth()) return false;
+  const auto& older = writer.older_serials;
+  return serial == (depth <= older.size() ? older[depth - 1] : writer.top >> 32);
+}
+
 /// The scope need not be the innermost, nor this thread's: the C API and coroutines allow both.
 [[gnu::noinline]] void end_slowly(Token token) noexcept {
-  Writer* writer = Buffer::existing_writer();
-  if (writer == nullptr || static_cast<std::uint32_t>(token) == 0) return;
+  const auto serial = static_cast<std::uint32_t>(token >> 32);
+  const auto depth = static_cast<std::uint32_t>(token);
+  Writer* writer = Buffer::window() != WindowId::none ? Buffer::this_writer() : nullptr;
+  if (writer == nullptr) return;
   const Busy busy(*writer);
-  if (Buffer::window() != writer->window || token >> 32 != writer->top >> 32) return;
-  while (writer->top >= token) writer->put_end(ScopeEnd{{HostClock::now()}});
+  if (!is_open(*writer, serial, depth)) {
+    if (Buffer::is_of_this_window(serial))
+      Buffer::count_loss(Buffer::window(), LossCause::unmatched_end);
+    return;
+  }
+  const bool innermost = depth == writer->depth();
+  while (writer->depth() >= depth) writer->put_end(ScopeEnd{{HostClock::now()}});
+  try {
+    if (innermost && writer->older_serials.size() < depth) return;
+    writer->older_serials.resize(depth - 1, static_cast<std::uint32_t>(writer->top >> 32));
+    if (!innermost) writer->top = (std::uint64_t{Buffer::new_serial()} << 32) | writer->depth();
+  } catch (const std::bad_alloc&) {
+    // The serial stays, so a stale token may end a later scope early.
+  }
 }
 
 FixedStamp counter_now(const Writer& writer) {

@@ -92,7 +92,13 @@ Status Session::start(const Options& options) {
   warned_of_second_start_ = false;
   Window& window = window_.emplace(options, attached.backends, attached.diagnostics);
   if (!window.failure().empty()) attached.status = {Status::Code::degraded, window.failure()};
-  ticker_->run([&window] { return window.tick(); });
+  try {
+    ticker_->run([&window] { return window.tick(); });
+  } catch (...) {
+    window.stop();
+    window_.reset();
+    throw;
+  }
   window.start();
   return std::move(attached.status);
 }

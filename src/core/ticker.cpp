@@ -27,9 +27,9 @@ class AllSignalsBlocked {
 
 }  // namespace
 
+// A thread that the program pins later must not pass its one core on to the drain.
 Ticker::Ticker() {
-  const AllSignalsBlocked blocked;
-  thread_ = std::thread([this] { loop(); });
+  sched_getaffinity(0, sizeof cores_, &cores_);
 }
 
 Ticker::~Ticker() {
@@ -38,12 +38,19 @@ Ticker::~Ticker() {
     quitting_ = true;
   }
   changed_.notify_all();
-  thread_.join();
+  if (thread_.joinable()) thread_.join();
 }
 
 void Ticker::run(Task task) {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return !running_; });
+  if (task && !alive_) {
+    if (thread_.joinable()) thread_.join();
+    const AllSignalsBlocked blocked;
+    thread_ = std::thread([this] { loop(); });
+    pthread_setaffinity_np(thread_.native_handle(), sizeof cores_, &cores_);
+    alive_ = true;
+  }
   task_ = std::move(task);
   if (task_ && parked_) changed_.notify_all();
 }
@@ -62,8 +69,9 @@ void Ticker::loop() {
       changed_.notify_all();
     } else {
       parked_ = true;
-      changed_.wait(lock, [&] { return task_ || quitting_; });
+      alive_ = changed_.wait_for(lock, std::chrono::seconds(1), [&] { return task_ || quitting_; });
       parked_ = false;
+      if (!alive_) return;
       pause = first_pause;
     }
   }

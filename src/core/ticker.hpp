@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sched.h>
+
 #include <chrono>
 #include <condition_variable>
 #include <functional>
@@ -8,18 +10,19 @@
 
 namespace gpuprof::core {
 
-/// The drain thread: runs one task again and again, and sleeps while it has none.
+/// The drain thread: runs one task again and again. After a second without one it exits, so that it
+/// never keeps a process alive whose own threads have all ended.
 class Ticker {
  public:
   /// Returns how long to pause before the next run. Must not throw.
   using Task = std::function<std::chrono::microseconds()>;
 
-  /// Throws std::system_error if no thread can be made.
   Ticker();
   Ticker(const Ticker&) = delete;
   Ticker& operator=(const Ticker&) = delete;
   ~Ticker();
 
+  /// Throws std::system_error if no thread can be made.
   void run(Task task);
 
   /// Waits for a run in progress; no other follows.
@@ -34,6 +37,8 @@ class Ticker {
   bool running_ = false;
   bool parked_ = false;
   bool quitting_ = false;
+  bool alive_ = false;
+  cpu_set_t cores_{};
   std::thread thread_;
 };
 

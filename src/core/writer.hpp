@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <vector>
 
 #include "core/chunk_pool.hpp"
 #include "core/codec.hpp"
@@ -32,6 +33,10 @@ struct alignas(64) Writer {
   // the fast path. Otherwise a number that no window has.
   WindowId counter_window = no_counter;
   std::uint64_t counter_origin = 0;
+
+  // When scopes are ended out of order, the serial changes so that their tokens cannot end later
+  // ones. The scopes that stayed open, from the outermost, keep their serials here.
+  std::vector<std::uint32_t> older_serials;
 
   // Shared with the drain.
   alignas(64) std::atomic<Chunk*> first_chunk{nullptr};  // of this window, until the drain takes it

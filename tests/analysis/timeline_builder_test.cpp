@@ -135,3 +135,28 @@ TEST_CASE("kernel names are demangled, and others left alone") {
   CHECK(profile.summary({TimeUnit::automatic, false}).gpu_activities[0].name ==
         "_ZN2ns5scaleIfEEvPT_i");
 }
+
+TEST_CASE("a name too long for the demangler is still readable, and apart from its siblings") {
+  MadeUpWindow window;
+  for (const char last : {'f', 'd'})
+    window.kernel("_ZN7cutlass6KernelIJ" + std::string(2000, 'i') + last + "EEEvv", 1, 0, 30);
+  const auto rows = window.stop(100).summary().gpu_activities;
+  REQUIRE(rows.size() == 2);
+  CHECK_THAT(rows[0].name, has_text("cutlass::Kernel<"));
+}
+
+TEST_CASE("a handed-over operation that had finished lies before the call that handed it over") {
+  MadeUpWindow window;
+  constexpr core::ClockId clock{9};
+  constexpr std::int64_t second = 1'000'000'000;
+  window.add(core::ClockDef{clock, MadeUpWindow::source, "device", second});
+  window.call("gpuprof::track", 1, 3 * second, 10);
+  window.add(core::Operation{.shape = window.kernel_shape("k"),
+                             .queue = window.queue(1, clock),
+                             .correlation = Correlation{1},
+                             .length = 500,
+                             .queued_before = 2 * second,
+                             .handed_over = true,
+                             .ended_before_call = true});
+  CHECK(test::end_of(window.stop(4 * second).activities().at(0)) == 3 * second + 10);
+}

@@ -68,6 +68,11 @@ bool exits_while_recording() {
 
 int main(int argc, char** argv) {
   const std::string name = argc > 1 ? argv[1] : "";
+  if (name == "last_thread") {
+    // The process ends with its last thread, which must not be ours.
+    gpuprof::profile([] {});
+    pthread_exit(nullptr);
+  }
   const bool passed = (name == "idle" && idle()) || (name == "fork" && forks_inside_a_window()) ||
                       (name == "exit" && exits_while_recording());
   std::cout << name << (passed ? " passed\n" : " failed\n");

@@ -3,6 +3,7 @@
 #include <array>
 #include <thread>
 
+#include "core/inline_scopes.hpp"
 #include "support/profiles.hpp"
 
 using gpuprof::Profile;
@@ -115,6 +116,7 @@ TEST_CASE("a scope entered before the window is not recorded, and one open at st
   CHECK(test::says(first, "scopes_cut"));
   CHECK(paths_of(second) == Paths{{"later"}});
   CHECK(second.scope("later").cut == 0);
+  test::require_complete(second);
 }
 
 TEST_CASE("nesting past the limit is dropped and counted") {
@@ -185,6 +187,7 @@ TEST_CASE("ends that are repeated, out of order or on the wrong thread do no har
                                    {"after"}});
   CHECK(profile.scope("inner").cut == 0);
   CHECK(profile.scope("never ended").cut == 1);
+  CHECK(test::says(profile, "scopes_misnested"));
 }
 
 TEST_CASE("threads have the system's name, or the one chosen before or inside the window") {
@@ -208,4 +211,44 @@ TEST_CASE("threads have the system's name, or the one chosen before or inside th
   CHECK(calls[0].thread_name == "named early, and longer than the system allows");
   CHECK(calls[1].thread_name == "named late");
   CHECK(calls[2].thread_name == "system name");
+}
+
+TEST_CASE("scopes of an inline function keep their names in every translation unit") {
+  const Profile profile = record([] {
+    two_scopes();
+    two_scopes_in_other_unit();
+  });
+  CHECK(profile.scope("upload").calls == 2);
+  CHECK(profile.scope("solve").calls == 2);
+}
+
+TEST_CASE("an expression that starts with a literal is not one") {
+  static_assert(gpuprof::detail::only_literals(R"("a \" b" "c")"));
+  const Profile profile = record([] {
+    for (const std::string mode : {"train", "infer"}) {
+      GPUPROF_SCOPE("train" == mode ? "fwd" : "inf");
+    }
+  });
+  CHECK(paths_of(profile) == Paths{{"fwd"}, {"inf"}});
+}
+
+TEST_CASE("the token of a scope that was closed from outside cannot end a later one") {
+  const Profile profile = record([] {
+    {
+      GPUPROF_SCOPE("top");
+      const auto a = gpuprof_scope_begin("a");
+      const auto b = gpuprof_scope_begin("b");
+      gpuprof_scope_end(a);
+      GPUPROF_SCOPE("c");
+      GPUPROF_SCOPE("d");
+      gpuprof_scope_end(b);
+      GPUPROF_SCOPE("e");
+    }
+    GPUPROF_SCOPE("f");
+  });
+  CHECK(profile.scope("e").path == ScopePath{"top", "c", "d", "e"});
+  CHECK(profile.scope("f").path == ScopePath{"f"});
+  CHECK_THAT(test::diagnostic(profile, "scopes_misnested").value().message,
+             has_text("1 scope was"));
+  CHECK(profile.completeness().dropped == 0);
 }

@@ -39,6 +39,15 @@ from_cpack() {
   read -ra flags <<<"$(pkg-config --cflags --libs gpuprof)"
   cc -std=c99 "$source_folder/tests/api/c_api_test.c" "${flags[@]}" -o c_program
   LD_LIBRARY_PATH=$(pkg-config --variable=libdir gpuprof) ./c_program
+
+  # Another layout of std::string must not link.
+  echo '#include <gpuprof/gpuprof.hpp>
+        int main() { gpuprof::profile_start(); }' >start.cpp
+  c++ -std=c++17 start.cpp "${flags[@]}" -o start
+  if c++ -std=c++17 -D_GLIBCXX_USE_CXX11_ABI=0 start.cpp "${flags[@]}" -o start 2>link.log; then
+    exit 1
+  fi
+  grep glibcxx_old_string link.log
 }
 
 # As on a machine that has OpenCL's headers, and neither a CUDA toolkit nor CLI11.

@@ -76,6 +76,9 @@ class CudaBackend final : public Backend {
   void start(Sink sink, const Options&) override {
     if (!can_disable_operations()) cupti_->flush(0);  // what was launched since the last window
     take_dropped();
+    if (const CUptiResult result = claim_buffers())
+      throw std::runtime_error(cupti_->describe(result));
+    promise_zeroed_buffers(true);
     sink_ = sink;
     clock_ = ClockId{Buffer::new_id()};
     cupti_->timestamp(&origin_);
@@ -110,8 +113,16 @@ class CudaBackend final : public Backend {
 
   void finish() override {
     if (subscribed == this) {
+      if (!can_disable_operations() && buffers.any_out_of_first(loans_at_stop_)) {
+        sink_.load().diagnose(
+            fault("stop_timed_out", Severity::info,
+                  "profile_stop waited for all of its timeout. With this CUPTI it also waits for "
+                  "kernels from outside the window.",
+                  "Use CUPTI 13.0 Update 1 or later, or lower Options::stop_timeout."));
+      }
       with_decoder([](ActivityDecoder& decoder) { decoder.expect_unfinished(); });
       cupti_->flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+      promise_zeroed_buffers(false);
       note_dropped();
       pair_clock();
     }
@@ -184,21 +195,29 @@ class CudaBackend final : public Backend {
   CUptiResult configure() {
     if (!names_) names_.emplace(*cupti_);
     buffers.warm_up();
-    // Tuning that an older library may refuse.
-    std::uint8_t yes = 1;
-    std::size_t size = sizeof yes;
-    cupti_->set_attribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &yes);
     cupti_->enable_domain(1, subscriber_, CUPTI_CB_DOMAIN_STATE);
     if (cupti_->enable_all_sync_records != nullptr)
       cupti_->enable_all_sync_records(0);  // a polling loop would flood
 
-    CUptiResult result = cupti_->set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
-    if (result == CUPTI_SUCCESS) result = cupti_->register_buffers(on_request, on_return);
+    CUptiResult result = claim_buffers();
     if (result != CUPTI_SUCCESS) return result;
     // The first enable sets up every context. That cost, and any refusal, belong here.
     result = cupti_->enable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
     if (can_disable_operations()) cupti_->disable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
     return result;
+  }
+
+  /// At each start, because a client that never subscribes, as CUDA.jl, may have taken them over.
+  CUptiResult claim_buffers() {
+    cupti_->set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
+    return cupti_->register_buffers(on_request, on_return);
+  }
+
+  /// Only inside a window: such a client's buffers need not be zeroed.
+  void promise_zeroed_buffers(bool promise) {
+    auto value = static_cast<std::uint8_t>(promise);
+    std::size_t size = sizeof value;
+    cupti_->set_attribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &value);
   }
 
   /// Before 13.0 Update 1, disabling waits for the device without a deadline, and can deadlock.

@@ -118,8 +118,21 @@ void Collector::take_inbox() {
   }
 }
 
+void Collector::Pause::release_finished() const noexcept {
+  try {
+    if (held_ && current != nullptr) current->write_finished();
+  } catch (const std::bad_alloc&) {
+    // The next poll tries again, and reports it.
+  }
+}
+
 bool Collector::poll() {
   const Exclusive exclusive;
+  write_finished();
+  return waiting_.empty();
+}
+
+void Collector::write_finished() {
   take_inbox();
   for (auto entry = waiting_.begin(); entry != waiting_.end();) {
     auto& commands = entry->second;
@@ -140,7 +153,6 @@ bool Collector::poll() {
     }
     entry = commands.empty() ? waiting_.erase(entry) : std::next(entry);
   }
-  return waiting_.empty();
 }
 
 void Collector::give_up() {
@@ -222,6 +234,7 @@ void Collector::write(const Command& command, Operation operation) {
   operation.correlation = command.correlation;
   operation.bytes = command.bytes;
   operation.handed_over = command.handed_over;
+  operation.ended_before_call = command.ended_before_call;
   definitions_.write_operation(command.name, command.shape,
                                {.device = device.index,
                                 .context = context->second,

@@ -17,7 +17,7 @@ class Collector {
   /// Lock-free, from any thread. Past a bound on waiting commands, it drops and counts.
   static void submit(std::unique_ptr<Command> command, core::Sink sink) noexcept;
 
-  /// Keeps the collector from releasing events for a moment, so that its references can be counted.
+  /// Holds the collector still for a moment, so that a hook can look at its events.
   class Pause {
    public:
     Pause();
@@ -25,6 +25,7 @@ class Collector {
     Pause& operator=(const Pause&) = delete;
     ~Pause();
     cl_uint references_to(cl_event event) const;
+    void release_finished() const noexcept;
 
    private:
     bool held_;
@@ -52,6 +53,7 @@ class Collector {
   };
 
   void take_inbox();
+  void write_finished();
   bool write_if_finished(const Command& command);
   void read_times(const Command& command, core::Operation& operation);
   void write(const Command& command, core::Operation operation);

@@ -48,6 +48,7 @@ struct Command {
   core::MaybeCount bytes;
   bool blocking = false;
   bool handed_over = false;
+  bool ended_before_call = false;
   Command* next = nullptr;  // in the collector's inbox
 };
 

@@ -4,6 +4,7 @@
 
 #include "backends/opencl/collector.hpp"
 #include "backends/opencl/hook.hpp"
+#include "backends/opencl/links.hpp"
 
 namespace gpuprof::opencl {
 namespace {
@@ -11,28 +12,6 @@ namespace {
 using enum ActivityKind;
 using core::MaybeCount;
 using Sizes = const std::size_t*;
-
-template <class T, class... Args>
-constexpr std::size_t position_of() {
-  constexpr std::array<bool, sizeof...(Args)> matches{std::is_same_v<T, Args>...};
-  return static_cast<std::size_t>(std::ranges::find(matches, true) - matches.begin());
-}
-
-/// Records the wait list, and the event that the application got.
-template <class... Args>
-void record_links(const CallRecord& call, const Queue& queue, Args... args) {
-  const std::tuple<Args...> arguments(args...);
-  const std::uint64_t stream = queue.facts().serial;
-  if constexpr (constexpr auto list = position_of<const cl_event*, Args...>();
-                list < sizeof...(Args)) {
-    for (cl_uint index = 0; index < std::get<list - 1>(arguments); ++index) {
-      call.wait(WaitKind::stream_for_event, stream, std::get<list>(arguments)[index]);
-    }
-  }
-  if constexpr (position_of<cl_event*, Args...>() < sizeof...(Args)) {
-    if (cl_event* event = std::get<cl_event*>(arguments)) call.signal(*event, stream);
-  }
-}
 
 /// Whether to ask for an event. Until the call has succeeded, the handle may be invalid.
 bool may_be_timed(cl_command_queue handle) {
@@ -74,10 +53,11 @@ struct Enqueue {
     cl_event* const theirs = std::get<cl_event*>(arguments);
     cl_event own = nullptr;
     if (theirs == nullptr && may_be_timed(handle)) std::get<cl_event*>(arguments) = &own;
+    const Links links(args...);
     const auto result = std::apply(call, arguments);
 
     if (Queue* queue = call.succeeded() ? Queue::of(handle) : nullptr) {
-      record_links(call, *queue, args...);
+      links.record(call, queue->facts().serial);
       const auto describe = [&](Command& command) { Describe{}(command, args...); };
       collect(call, call.cl, *queue, own, theirs, std::cref(describe));
       return result;
@@ -92,9 +72,10 @@ struct Enqueue {
 template <bool Barrier>
 struct Order {
   cl_int operator()(auto& call, cl_command_queue handle, auto... args) const {
+    const Links links(args...);
     const cl_int status = call(handle, args...);
     if (const Queue* queue = call.succeeded() ? Queue::of(handle) : nullptr) {
-      record_links(call, *queue, args...);
+      links.record(call, queue->facts().serial);
       if (Barrier) call.wait(WaitKind::barrier, queue->facts().serial);
     }
     return status;

@@ -86,6 +86,16 @@ struct BySlot {
   static const Dispatch& next(auto...) { return NextTables::at(Slot); }
 };
 
+/// Calls use(BySlot<slot>{}).
+template <std::size_t Slot = 0>
+void with_route(std::size_t slot, auto use) {
+  if (slot == Slot) {
+    use(BySlot<Slot>{});
+  } else if constexpr (Slot + 1 < NextTables::capacity) {
+    with_route<Slot + 1>(slot, use);
+  }
+}
+
 template <auto Member, FunctionName Name, class Behaviour, class Route, class Result, class... Args>
 void set_hook(Result(CL_API_CALL*& entry)(Args...)) {
   if (entry == nullptr) return;
@@ -110,12 +120,14 @@ void hook(Dispatch& table, Behaviour = {}) {
 void hook_plain_calls(Dispatch& table, std::size_t slot);
 void hook_queues_and_events(Dispatch& table);
 void hook_enqueues(Dispatch& table);
+void hook_extension_lookups(Dispatch& table, std::size_t slot);
 
 /// `functions` with all hooks in place. They call on to NextTables::at(slot).
 inline Dispatch with_hooks(Dispatch functions, std::size_t slot) {
   hook_plain_calls(functions, slot);
   hook_queues_and_events(functions);
   hook_enqueues(functions);
+  hook_extension_lookups(functions, slot);
   return functions;
 }
 

@@ -102,11 +102,8 @@ class OpenClBackend final : public Backend {
     collector_->give_up();
     collector_.reset();
     if (!loader_) check_late_loader();
-    if (with_hooks_ && Recorder::extension_enqueue_looked_up) {
-      sink_.diagnose(fault("extension_commands", Severity::info,
-                           "The program looked up an extension's clEnqueue function. Commands "
-                           "enqueued through one are not seen.",
-                           "Pass their events to gpuprof::track."));
+    if (const std::int64_t unseen = Recorder::unseen_commands; unseen > 0) {
+      sink_.note(Loss{sink_.source, LossCause::extension, static_cast<std::uint64_t>(unseen)});
     }
   }
 

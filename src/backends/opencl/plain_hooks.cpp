@@ -1,39 +1,17 @@
 // Calls that are only timed.
-#include <string_view>
-
 #include "backends/opencl/hook.hpp"
 
 namespace gpuprof::opencl {
-namespace {
-
-template <std::size_t Slot = 0>
-void hook_context_creation(Dispatch& table, std::size_t slot) {
-  if (slot == Slot) {
-    hook<GPUPROF_CL(clCreateContext), BySlot<Slot>>(table);
-    hook<GPUPROF_CL(clCreateContextFromType), BySlot<Slot>>(table);
-  } else if constexpr (Slot + 1 < NextTables::capacity) {
-    hook_context_creation<Slot + 1>(table, slot);
-  }
-}
-
-}  // namespace
 
 void hook_plain_calls(Dispatch& table, std::size_t slot) {
-  hook_context_creation(table, slot);
-  hook<GPUPROF_CL(clGetExtensionFunctionAddressForPlatform)>(
-      table, [](auto& call, cl_platform_id platform, const char* name) {
-        void* function = call(platform, name);
-        if (function != nullptr && std::string_view(name).starts_with("clEnqueue")) {
-          Recorder::extension_enqueue_looked_up = true;
-        }
-        return function;
-      });
-
+  with_route(slot, [&]<class Route>(Route) {
+    hook<GPUPROF_CL(clCreateContext), Route>(table);
+    hook<GPUPROF_CL(clCreateContextFromType), Route>(table);
+  });
   hook<GPUPROF_CL(clGetPlatformInfo)>(table);
   hook<GPUPROF_CL(clGetDeviceIDs)>(table);
   hook<GPUPROF_CL(clGetDeviceInfo)>(table);
   hook<GPUPROF_CL(clRetainContext)>(table);
-  hook<GPUPROF_CL(clReleaseContext)>(table);
   hook<GPUPROF_CL(clGetContextInfo)>(table);
   hook<GPUPROF_CL(clCreateBuffer)>(table);
   hook<GPUPROF_CL(clCreateImage2D)>(table);

@@ -74,6 +74,11 @@ void hook_creation(Dispatch& table) {
       queue->note_retain();
     return status;
   });
+  // Our events would keep the context alive, and its destructor callbacks would run on our thread.
+  hook<GPUPROF_CL(clReleaseContext)>(table, [](auto& call, cl_context context) {
+    if (Recorder::track_sink()) Collector::Pause().release_finished();
+    return call(context);
+  });
   hook<GPUPROF_CL(clReleaseCommandQueue)>(table, [](auto& call, cl_command_queue handle) {
     if (Queue* queue = Queue::find(handle)) queue->note_release();
     return call(handle);

@@ -21,6 +21,7 @@ class Recorder {
 
   static void open(core::Sink sink, bool with_hooks) {
     enqueues = std::uint64_t{core::raw(sink.window)} << 32;
+    unseen_commands = 0;
     for_tracking = sink;
     for_hooks = with_hooks ? sink : core::Sink{};
   }
@@ -60,8 +61,8 @@ class Recorder {
     bool admitted_;
   };
 
-  /// Set once the program has looked up an extension's enqueue function, which no hook can see.
-  static inline std::atomic<bool> extension_enqueue_looked_up{false};
+  /// The window's calls of extensions' enqueue functions, less the events handed over for them.
+  static inline std::atomic<std::int64_t> unseen_commands{0};
 
  private:
   static constexpr std::uint64_t closed = std::uint64_t{1} << 31;

@@ -6,8 +6,8 @@
 namespace gpuprof::opencl {
 namespace {
 
-/// Nothing for markers and barriers, which do no work; `other` for an extension's command.
-std::optional<ActivityKind> kind_of(cl_command_type type) {
+/// `other` for an extension's command, which some drivers call a marker.
+ActivityKind kind_of(cl_command_type type) {
   using enum ActivityKind;
   switch (type) {
     case CL_COMMAND_NDRANGE_KERNEL:
@@ -40,8 +40,6 @@ std::optional<ActivityKind> kind_of(cl_command_type type) {
     case CL_COMMAND_ACQUIRE_EGL_OBJECTS_KHR: return acquire;
     case CL_COMMAND_RELEASE_GL_OBJECTS:
     case CL_COMMAND_RELEASE_EGL_OBJECTS_KHR: return release;
-    case CL_COMMAND_MARKER:
-    case CL_COMMAND_BARRIER: return std::nullopt;
     default: return other;
   }
 }
@@ -54,10 +52,14 @@ void hand_over(core::Sink sink, cl_event event, std::string_view name) {
   const auto kind =
       kind_of(info<cl_command_type>(cl.clGetEventInfo, event, cl_event_info{CL_EVENT_COMMAND_TYPE})
                   .value_or(0));
-  if (handle == nullptr || !kind) return;
+  if (handle == nullptr) return;
   const bool hooked = NextTables::hooks(event);
   if (hooked && Recorder::hook_sink() && kind != ActivityKind::other)
     return;  // recorded at its enqueue
+
+  if (hooked) --Recorder::unseen_commands;
+  const auto status =
+      info<cl_int>(cl.clGetEventInfo, event, cl_event_info{CL_EVENT_COMMAND_EXECUTION_STATUS});
 
   static detail::Site site;
   CallRecord call(sink, site, "gpuprof::track");
@@ -79,7 +81,8 @@ void hand_over(core::Sink sink, cl_event event, std::string_view name) {
   command->correlation = call.correlation();
   command->queue = queue->facts();
   command->handed_over = true;
-  command->set(*kind);
+  command->ended_before_call = status == CL_COMPLETE;
+  command->set(kind);
   if (kind == ActivityKind::kernel || kind == ActivityKind::other) command->name = name;
   if (cl.clRetainEvent(event) == CL_SUCCESS) command->event = event;
   call.signal(event, command->queue.serial);

@@ -295,3 +295,13 @@ TEST_CASE("when CUPTI cannot be had, scopes go on and the profile has cause and 
   CHECK(profile.scope("host").calls == 1);
   if (code == "cupti_busy") CHECK(fake_cupti::calls_since_subscribe_failed() == 0);
 }
+
+TEST_CASE("a client that takes the buffers over between windows does not empty the next") {
+  FakeCudaSession session(settings());
+  session.start();
+  session.stop();
+  cuptiActivityRegisterCallbacks(nullptr, nullptr);
+  session.start();
+  launch(1);
+  CHECK(session.stop().activities().size() == 1);
+}

@@ -1,7 +1,3 @@
-#include <thrust/execution_policy.h>
-#include <thrust/fill.h>
-#include <thrust/reduce.h>
-
 #include "backends/cuda/gpu_kernels.hpp"
 
 namespace device {
@@ -53,11 +49,6 @@ cudaFuncAttributes kernels::tiled(int size, dim3 grid, dim3 block, std::size_t d
                                   : device::tiled<70>;
   kernel<<<grid, block, dynamic_bytes>>>(data);
   cudaFuncAttributes attributes{};
-  cudaFuncGetAttributes(&attributes, kernel);
+  cudaFuncGetAttributes(&attributes, reinterpret_cast<const void*>(kernel));
   return attributes;
-}
-
-float kernels::fill_and_sum(float* data, int count) {
-  thrust::fill_n(thrust::device, data, count, 2.0F);
-  return thrust::reduce(thrust::device, data, data + count);
 }

@@ -63,7 +63,7 @@ __global__ void reverse(T* data) {
   data[threadIdx.x] = tile[63 - threadIdx.x];
 }
 
-int main() {
+int main() try {
   const auto device = example::device_array<float>(1024);
   const auto first = example::make_stream();
   const auto second = example::make_stream();
@@ -98,4 +98,7 @@ int main() {
   check(cudaStreamSynchronize(first.get()));
   check(cudaDeviceSynchronize());
   return cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

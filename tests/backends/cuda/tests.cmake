@@ -29,7 +29,7 @@ if(NOT GPUPROF_HAS_NVCC)
 endif()
 
 test_program(cuda_gpu_tests SOURCES backends/cuda/gpu_test.cpp backends/cuda/gpu_kernels.cu
-             LIBRARIES test_main gpuprof CUDA::cudart_static)
+             backends/cuda/gpu_thrust.cu LIBRARIES test_main gpuprof CUDA::cudart_static)
 target_include_directories(cuda_gpu_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 if(TARGET CUDA::cublas)
   target_link_libraries(cuda_gpu_tests PRIVATE CUDA::cublas)

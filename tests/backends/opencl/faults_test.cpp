@@ -145,7 +145,7 @@ TEST_CASE_METHOD(PreparedFake,
 }
 
 TEST_CASE_METHOD(PreparedFake,
-                 "an extension's command is not seen, the profile says so, and track adds it") {
+                 "an extension's command is counted as lost, unless its event is handed over") {
   const auto enqueue = reinterpret_cast<decltype(&clEnqueueTask)>(
       clGetExtensionFunctionAddressForPlatform(platform_named("Timed"), "clEnqueueTaskFAKE"));
   test::Event event;
@@ -156,7 +156,30 @@ TEST_CASE_METHOD(PreparedFake,
     track(event.handle, "command buffer");
   });
   CHECK(test::says(profile, "extension_commands"));
+  CHECK(profile.completeness().dropped == 1);
+  CHECK(std::ranges::count(test::call_names(profile), "clEnqueueTaskFAKE") == 2);
   REQUIRE(profile.activities().size() == 1);
   CHECK(profile.scope("extension").activities.at(0).name == "command buffer");
   CHECK(profile.scope("extension").gpu_ns == 200);
+}
+
+TEST_CASE_METHOD(PreparedFake, "one variable may be both the wait list and the new event") {
+  test::Event first;
+  test::Event chain;
+  cl_kernel kernel =
+      clCreateKernel(reinterpret_cast<cl_program>(device.context()), "link", nullptr);
+  const Profile profile = test::record(options, [&] {
+    run("first", &first.handle);
+    chain.handle = first.handle;
+    check(clEnqueueTask(queue, kernel, 1, &chain.handle, &chain.handle));
+  });
+  clReleaseKernel(kernel);
+  CHECK(profile.waits().at(0).awaited_correlation == test::launched(profile).at(0).correlation);
+}
+
+TEST_CASE_METHOD(PreparedFake, "no finished event of ours outlives the release of its context") {
+  test::record(options, [&] {
+    Fake().run("fine");
+    CHECK(living_events() == 0);
+  });
 }
