@@ -22,7 +22,8 @@ std::string text_of(const Cell& cell, Quantity quantity, const std::optional<Uni
   if (!number) return "-";
   if (!unit) return with_own_unit(*number, quantity);
   if (quantity == Quantity::percent) return with_decimals(*number, 2);
-  return unit->size == 1 ? with_decimals(*number, 0) : in_eight_characters(*number / unit->size);
+  if (unit->size == 1) return with_decimals(*number, 0);
+  return in_width(*number / unit->size, quantity == Quantity::throughput ? 10 : 8);
 }
 
 template <class TextOf>

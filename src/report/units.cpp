@@ -16,15 +16,6 @@ std::string format(double value, std::chars_format style, int precision) {
   return {text.data(), std::to_chars(text.begin(), text.end(), value, style, precision).ptr};
 }
 
-/// As many decimals as make `width` characters; a number too large for that has none.
-std::string in_width(double value, std::size_t width) {
-  for (int decimals = static_cast<int>(width) - 2;; --decimals) {
-    // An exact half goes up, as in 39.0625 to 39.063; to_chars alone would take it to even.
-    std::string text = with_decimals(std::nextafter(value, 2 * value), decimals);
-    if (text.size() <= width || decimals == 0) return text;
-  }
-}
-
 /// Chosen before rounding, and sizes go by 1024 although they change unit at 1000.
 Unit unit_for(double value, Quantity quantity) {
   if (quantity == Quantity::percent) return {"%"};
@@ -54,8 +45,12 @@ std::string with_own_unit(double value, Quantity quantity) {
          "s";
 }
 
-std::string in_eight_characters(double value) {
-  return in_width(value, 8);
+std::string in_width(double value, std::size_t width) {
+  for (int decimals = static_cast<int>(width) - 2;; --decimals) {
+    // An exact half goes up, as in 39.0625 to 39.063; to_chars alone would take it to even.
+    std::string text = with_decimals(std::nextafter(value, 2 * value), decimals);
+    if (text.size() <= width || decimals == 0) return text;
+  }
 }
 
 Unit column_unit(const Table& table, const Column& column, TimeUnit chosen) {

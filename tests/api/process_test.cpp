@@ -70,7 +70,9 @@ int main(int argc, char** argv) {
   const std::string name = argc > 1 ? argv[1] : "";
   if (name == "last_thread") {
     // The process ends with its last thread, which must not be ours.
-    gpuprof::profile([] {});
+    gpuprof::Options options;
+    options.backends = {"none"};  // a vendor's threads would keep it alive as well
+    gpuprof::profile([] {}, options);
     pthread_exit(nullptr);
   }
   const bool passed = (name == "idle" && idle()) || (name == "fork" && forks_inside_a_window()) ||

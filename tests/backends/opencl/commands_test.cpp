@@ -78,9 +78,11 @@ TEST_CASE_METHOD(OpenClRig, "a kernel's row has its sizes and local memory") {
   CHECK(found[0].grid == Dim3{3, 3, 2});
   CHECK(found[1].global_size == Dim3{24, 1, 1});
   CHECK_FALSE(found[1].block);
-  CHECK(found[1].local_memory_bytes ==
-        ask<cl_ulong>(clGetKernelWorkGroupInfo, tiled, device.id(), CL_KERNEL_LOCAL_MEM_SIZE));
-  CHECK(found[0].local_memory_bytes.value() + 1024 == found[1].local_memory_bytes);
+  for (std::size_t index = 0; index < 2; ++index) {
+    check(clSetKernelArg(tiled, 1, 1024 << index, nullptr));
+    CHECK(found[index].local_memory_bytes ==
+          ask<cl_ulong>(clGetKernelWorkGroupInfo, tiled, device.id(), CL_KERNEL_LOCAL_MEM_SIZE));
+  }
   CHECK(found[2].name == "touch");
   CHECK(test::call_names(profile) == Rows{"clSetKernelArg", "clEnqueueNDRangeKernel",
                                           "clSetKernelArg", "clEnqueueNDRangeKernel",

@@ -12,12 +12,14 @@ using test::check;
 namespace {
 
 cl_platform_id platform_named(const std::string& name) {
-  std::array<cl_platform_id, 2> platforms{};
-  check(clGetPlatformIDs(2, platforms.data(), nullptr));
-  return platforms
-      [name == ask<std::array<char, 16>>(clGetPlatformInfo, platforms[0], CL_PLATFORM_NAME).data()
-           ? 0
-           : 1];
+  // NVIDIA's loader adds NVIDIA's driver to those that it is told of.
+  std::array<cl_platform_id, 8> platforms{};
+  check(clGetPlatformIDs(platforms.size(), platforms.data(), nullptr));
+  for (cl_platform_id platform : platforms) {
+    if (name == ask<std::array<char, 256>>(clGetPlatformInfo, platform, CL_PLATFORM_NAME).data())
+      return platform;
+  }
+  throw std::runtime_error("the fake driver is not loaded");
 }
 
 cl_device_id device_named(const std::string& name) {
@@ -82,7 +84,8 @@ TEST_CASE_METHOD(PreparedFake,
   REQUIRE(found.size() == 3);
   CHECK(found[0].device_name == "Timed");
   CHECK(found[1].device_name == "Untimed");
-  CHECK(found[0].device + found[1].device == 100);
+  CHECK(std::max(found[0].device, found[1].device) - std::min(found[0].device, found[1].device) ==
+        100);
   CHECK(found[0].context != found[1].context);
   CHECK(found[0].start_ns >= test::call_with(profile, found[0].correlation).start_ns);
   CHECK(found[0].start_ns < profile.duration_ns());
