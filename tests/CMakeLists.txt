@@ -10,6 +10,21 @@ if(NOT (Catch2_FOUND OR GPUPROF_CATCH2_INCLUDE_DIR) OR NOT GPUPROF_JSON_INCLUDE_
   return()
 endif()
 
+# Always compiled, so that it stays in step with the code. Only clang's libFuzzer can run it.
+add_library(capture_fuzzer_code OBJECT fuzz/capture_fuzzer.cpp)
+target_include_directories(capture_fuzzer_code SYSTEM PRIVATE ${GPUPROF_JSON_INCLUDE_DIR})
+target_link_libraries(capture_fuzzer_code PUBLIC gpuprof_api)
+gpuprof_compile_options(capture_fuzzer_code)
+if(GPUPROF_SANITIZE MATCHES "fuzzer")
+  add_executable(capture_fuzzer)
+  target_link_libraries(capture_fuzzer PRIVATE capture_fuzzer_code)
+  gpuprof_compile_options(capture_fuzzer)
+  target_link_options(capture_fuzzer PRIVATE -fsanitize=fuzzer)
+  add_test(NAME fuzz/capture COMMAND capture_fuzzer -seed=1 -runs=1000 -timeout=60
+           -seed_inputs=${CMAKE_CURRENT_SOURCE_DIR}/data/format-1.gpuprof)
+  return()
+endif()
+
 add_library(test_main STATIC support/main.cpp)
 target_include_directories(test_main PUBLIC . ${PROJECT_SOURCE_DIR}/examples)
 target_compile_definitions(test_main PUBLIC GPUPROF_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")

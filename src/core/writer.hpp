@@ -11,6 +11,7 @@
 namespace gpuprof::core {
 
 /// Writers are never freed. When a thread exits, the next new thread takes its writer over.
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the drain gets its own cache line
 struct alignas(64) Writer {
   static constexpr std::size_t end_size = 2 + sizeof(FixedStamp);
   static constexpr std::uint32_t max_depth = 1024;

@@ -17,24 +17,27 @@ std::uint64_t take_dropped() {
   return count;
 }
 
-/// Nests scopes at random, and counts under their window's serial those that were let in.
-struct ScopeProducer {
-  void run(int depth) {
-    gpuprof::detail::Token token = 0;
-    if (gpuprof::profiling()) {
-      static gpuprof::detail::Site site;
-      const std::string name(random() % 40, 'n');
-      token = random() % 2 == 0 ? gpuprof::detail::begin_literal(site, "literal")
-                                : gpuprof::detail::begin_named(name.c_str());
-    }
-    const gpuprof::detail::ScopeGuard guard(token);
-    admitted += token != 0 ? 1 : 0;
-    while (depth < 6 && random() % 2 == 0) run(depth + 1);
-  }
-
-  std::minstd_rand random;
-  std::uint64_t admitted = 0;
+struct Tally {
+  std::atomic<std::uint64_t> admitted{0};
+  std::atomic<std::uint64_t> refused{0};
+  std::atomic<std::uint64_t> refused_inside{0};  // with one window open before and after
 };
+
+void nest_at_random(std::minstd_rand& random, Tally& tally, int depth) {
+  gpuprof::detail::Token token = 0;
+  const WindowId before = Buffer::window();
+  if (gpuprof::profiling()) {
+    static gpuprof::detail::Site site;
+    const std::string name(random() % 40, 'n');
+    token = random() % 2 == 0 ? gpuprof::detail::begin_literal(site, "literal")
+                              : gpuprof::detail::begin_named(name.c_str());
+    ++(token != 0 ? tally.admitted : tally.refused);
+    if (token == 0 && before != WindowId::none && before == Buffer::window())
+      ++tally.refused_inside;
+  }
+  const gpuprof::detail::ScopeGuard guard(token);
+  while (depth < 6 && random() % 2 == 0) nest_at_random(random, tally, depth + 1);
+}
 
 }  // namespace
 
@@ -89,18 +92,20 @@ TEST_CASE("with many writers that come and go, produced = kept + dropped, in eac
   CHECK(produced == kept + take_dropped());
 }
 
-TEST_CASE("while start and stop race with scopes, every scope that was let in is in a profile") {
-  const auto seed = GENERATE(1U, 2U, 3U);
+TEST_CASE("while start and stop race with scopes, each is kept, dropped, or after the stop") {
+  const auto seed = GENERATE(1U, 2U, 3U, 4U);
+  const bool tiny = seed % 2 == 0;
+  gpuprof::Options options = test::with_backend("none");
+  if (tiny) options.buffer_bytes = 2 * Chunk::capacity;
   std::atomic<bool> done{false};
-  std::atomic<std::uint64_t> admitted{0};
+  Tally tally;
   std::vector<std::jthread> parents;
   for (unsigned parent = 0; parent < 4; ++parent) {
     parents.emplace_back([&, parent] {
       for (unsigned child = 0; !done; ++child) {
         std::jthread([&] {
-          ScopeProducer producer{std::minstd_rand(seed * 1000 + parent * 100 + child)};
-          for (int round = 0; round < 40; ++round) producer.run(0);
-          admitted += producer.admitted;
+          std::minstd_rand own(seed * 1000 + parent * 100 + child);
+          for (int round = 0; round < 40; ++round) nest_at_random(own, tally, 0);
         }).join();
       }
     });
@@ -108,18 +113,23 @@ TEST_CASE("while start and stop race with scopes, every scope that was let in is
 
   std::minstd_rand random(seed);
   std::uint64_t kept = 0;
+  std::uint64_t dropped = 0;
   std::uint64_t other = 0;
-  for (int window = 0; window < 100 || kept == 0; ++window) {
-    gpuprof::profile_start(test::with_backend("none"));
+  for (int window = 0; window < 100 || kept == 0 || (tiny && dropped == 0); ++window) {
+    gpuprof::profile_start(options);
     std::this_thread::sleep_for(std::chrono::microseconds(random() % 1000));
     const gpuprof::Completeness counts = gpuprof::profile_stop().completeness();
     kept += counts.kept;
-    other += counts.dropped + counts.invalid + counts.untimed + counts.pending;
+    dropped += counts.dropped;
+    other += counts.invalid + counts.untimed + counts.pending;
   }
   done = true;
   parents.clear();
   CHECK(other == 0);
-  CHECK(kept == admitted);
+  CHECK(kept == tally.admitted);
+  // From outside, a refusal during the stop itself cannot be told from a drop.
+  CHECK(dropped >= tally.refused_inside);
+  CHECK(dropped <= tally.refused);
 }
 
 TEST_CASE("a tiny buffer drops whole scopes, counts them, and keeps the nesting") {

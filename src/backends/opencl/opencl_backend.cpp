@@ -110,6 +110,7 @@ class OpenClBackend final : public Backend {
   void abandon() noexcept override {
     Recorder::close();
     Collector::forget_after_fork();
+    Queue::forget_use();
   }
 
  private:

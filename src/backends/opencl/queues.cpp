@@ -119,6 +119,15 @@ void Queue::note_release() {
   if (alive()) references_.fetch_sub(1, std::memory_order_relaxed);
 }
 
+void Queue::forget_use() noexcept {
+  for (const auto& bucket : buckets) {
+    for (Queue* queue = bucket.load(); queue != nullptr; queue = queue->next_) {
+      queue->unflushed_ = false;
+      queue->locked_.clear();
+    }
+  }
+}
+
 void Queue::flush_used() {
   for (const auto& bucket : buckets) {
     for (Queue* queue = bucket.load(); queue != nullptr; queue = queue->next_) {

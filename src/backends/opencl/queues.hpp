@@ -39,6 +39,9 @@ class Queue {
   /// Flushes every queue that has had a command since its last release or flush from here.
   static void flush_used();
 
+  /// In a forked child, which must not flush its parent's queues.
+  static void forget_use() noexcept;
+
   QueueFacts facts() const;
   bool alive() const { return references_.load(std::memory_order_relaxed) > 0; }
   bool forced() const { return forced_.load(std::memory_order_relaxed); }

@@ -1,0 +1,57 @@
+// A libFuzzer target for the capture reader and all that runs on what it reads.
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "api/profile_data.hpp"
+#include "core/capture_layout.hpp"
+
+namespace {
+
+namespace layout = gpuprof::core::layout;
+
+/// Makes the checksums right, or hardly any mutation would get past them.
+void reseal(std::string& file) {
+  layout::BlockHeader header{};
+  for (std::size_t at = layout::file_header_size; at + sizeof header <= file.size();
+       at += sizeof header + header.size) {
+    std::memcpy(&header, &file[at], sizeof header);
+    header.body_crc =
+        gpuprof::core::crc32(std::string_view(file).substr(at + sizeof header, header.size));
+    header.header_crc = header.computed_crc();
+    std::memcpy(&file[at], &header, sizeof header);
+  }
+}
+
+void read_and_report(const std::string& file) {
+  static const int descriptor = memfd_create("capture", 0);
+  if (ftruncate(descriptor, 0) != 0 || pwrite(descriptor, file.data(), file.size(), 0) < 0)
+    std::abort();
+  gpuprof::Profile profile;
+  try {
+    profile = gpuprof::Profile::load("/proc/self/fd/" + std::to_string(descriptor));
+  } catch (const gpuprof::Error&) {
+    return;
+  }
+  using gpuprof::View;
+  for (const View view : {View::summary, View::gpu_trace, View::api_trace, View::scopes}) {
+    const gpuprof::Report report = profile.report(view);
+    const bool steers_terminal = (report.text() + report.csv()).find('\x1b') != std::string::npos;
+    if (steers_terminal || !nlohmann::json::accept(report.json())) std::abort();
+  }
+  profile.scope(gpuprof::ScopePath{});
+  profile.scope_calls();
+  profile.waits();
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  std::string file(data, data + size);
+  if (size % 8 != 0) reseal(file);
+  read_and_report(file);
+  return 0;
+}
