@@ -23,6 +23,11 @@ std::atomic<Writer*> writers{nullptr};
 std::array<std::atomic<std::uint64_t>, raw(LossCause::unmatched_end) + 1> losses;
 WindowId last_window{};
 
+void abandon_pool() {
+  [[maybe_unused]] static ChunkPool* volatile abandoned = nullptr;  // keeps leak checkers quiet
+  if (ChunkPool* old = pool.exchange(nullptr)) abandoned = old;
+}
+
 bool membarrier(int command) {
   return syscall(SYS_membarrier, command, 0, 0) == 0;
 }
@@ -223,7 +228,7 @@ void Buffer::close(const Reader& read) {
         writer.reading = nullptr;
       });
       // A thread suspended inside an append may yet write to the pool, so it keeps it for good.
-      if (!reusable) pool = nullptr;
+      if (!reusable) abandon_pool();
     }
   } reclaim;
   const bool quiet = wait_for_writers();
@@ -233,7 +238,7 @@ void Buffer::close(const Reader& read) {
 
 void Buffer::reset_after_fork() noexcept {
   open_window = WindowId::none;
-  pool = nullptr;  // some of its chunks belong to threads that do not exist here
+  abandon_pool();  // some of its chunks belong to threads that do not exist here
   for_each_writer([](Writer& writer) {
     writer.busy = false;
     writer.owned = &writer == thread_writer;

@@ -23,7 +23,9 @@ class ProcessState {
   T* peek() const { return state_.load(std::memory_order_acquire); }
 
   /// The next use starts afresh. For a forked child, in which the old state may be half changed.
-  void abandon() noexcept { abandoned_ = state_.exchange(nullptr); }
+  void abandon() noexcept {
+    if (T* old = state_.exchange(nullptr)) abandoned_ = old;
+  }
 
  private:
   std::atomic<T*> state_{nullptr};

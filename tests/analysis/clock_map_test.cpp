@@ -41,7 +41,7 @@ TEST_CASE("a nanosecond clock that drifts keeps its lengths exact") {
 }
 
 TEST_CASE("a clock that is stepped by an hour is mapped on each side alone") {
-  const std::int64_t step = GENERATE_COPY(hour, -hour);
+  const std::int64_t step = GENERATE(1, -1) * hour;
   const ClockMap map({pair(0, 0), pair(100 * ms, 100 * ms), pair(200 * ms + step, 200 * ms)},
                      gigahertz);
   CHECK(map.stepped());

@@ -15,7 +15,6 @@ namespace {
 constexpr CUpti_CallbackId launch_id = 211;
 constexpr CUpti_CallbackId copy_id = 41;
 constexpr CUpti_CallbackId name_query_id = 719;
-constexpr std::uint32_t cuda_12_6 = 24;
 constexpr std::uint32_t cuda_13_0 = 130001;
 
 fake_cupti::Settings settings(std::uint32_t version = cuda_13_0) {
@@ -71,7 +70,7 @@ void launch(std::uint32_t correlation, const char* name = "_Z4spinl") {
 }  // namespace
 
 TEST_CASE("kernels, copies and fills arrive whole, under their scope, on CUDA 12 and 13") {
-  FakeCudaSession session(settings(GENERATE_COPY(19U, cuda_12_6, 27U, 130000U, cuda_13_0)));
+  FakeCudaSession session(settings(GENERATE(19U, 24U, 27U, 130000U, 130001U)));
   REQUIRE(session.start().code == Status::Code::ok);
   {
     GPUPROF_SCOPE("work");
@@ -175,7 +174,7 @@ TEST_CASE("zero and reversed stamps are flagged, and a length of zero is kept") 
 }
 
 TEST_CASE("where disabling kernels would block, they stay on and other windows' work is left out") {
-  const std::uint32_t version = GENERATE_COPY(cuda_12_6, 130000U, cuda_13_0);
+  const std::uint32_t version = GENERATE(24U, 130000U, 130001U);
   FakeCudaSession session(settings(version));
   std::uint32_t id = 0;
   for (int window = 0; window < 20; ++window) {
