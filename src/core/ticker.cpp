@@ -3,6 +3,7 @@
 #include <pthread.h>
 
 #include <csignal>
+#include <thread>
 
 namespace gpuprof::core {
 namespace {
@@ -33,22 +34,20 @@ Ticker::Ticker() {
 }
 
 Ticker::~Ticker() {
-  {
-    const std::lock_guard lock(mutex_);
-    quitting_ = true;
-  }
+  std::unique_lock lock(mutex_);
+  quitting_ = true;
   changed_.notify_all();
-  if (thread_.joinable()) thread_.join();
+  changed_.wait(lock, [&] { return !alive_; });
 }
 
 void Ticker::run(Task task) {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return !running_; });
   if (task && !alive_) {
-    if (thread_.joinable()) thread_.join();
     const AllSignalsBlocked blocked;
-    thread_ = std::thread([this] { loop(); });
-    pthread_setaffinity_np(thread_.native_handle(), sizeof cores_, &cores_);
+    std::thread thread([this] { loop(); });
+    pthread_setaffinity_np(thread.native_handle(), sizeof cores_, &cores_);
+    thread.detach();  // when it leaves for lack of work, nobody is there to join it
     alive_ = true;
   }
   task_ = std::move(task);
@@ -69,12 +68,14 @@ void Ticker::loop() {
       changed_.notify_all();
     } else {
       parked_ = true;
-      alive_ = changed_.wait_for(lock, std::chrono::seconds(1), [&] { return task_ || quitting_; });
+      changed_.wait_for(lock, std::chrono::seconds(1), [&] { return task_ || quitting_; });
       parked_ = false;
-      if (!alive_) return;
+      if (!task_) break;
       pause = first_pause;
     }
   }
+  alive_ = false;
+  changed_.notify_all();
 }
 
 }  // namespace gpuprof::core

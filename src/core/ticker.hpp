@@ -6,7 +6,6 @@
 #include <condition_variable>
 #include <functional>
 #include <mutex>
-#include <thread>
 
 namespace gpuprof::core {
 
@@ -39,7 +38,6 @@ class Ticker {
   bool quitting_ = false;
   bool alive_ = false;
   cpu_set_t cores_{};
-  std::thread thread_;
 };
 
 }  // namespace gpuprof::core
