@@ -13,7 +13,7 @@ struct ToJson {
   std::string operator()(double value) const { return with_decimals(value, 6); }
   std::string operator()(const std::string& text) const { return json_string(text); }
   std::string operator()(const Dim3& size) const {
-    return "[" + std::to_string(size.x) + ", " + std::to_string(size.y) + ", " +
+    return '[' + std::to_string(size.x) + ", " + std::to_string(size.y) + ", " +
            std::to_string(size.z) + "]";
   }
   std::string operator()(const std::vector<std::string>& texts) const {

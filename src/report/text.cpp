@@ -11,7 +11,7 @@ namespace {
 std::string text_of(const Cell& cell, Quantity quantity, const std::optional<Unit>& unit) {
   if (const auto* text = cell.get<std::string>()) return printable(*text);
   if (const auto* size = cell.get<Dim3>()) {
-    return "(" + std::to_string(size->x) + " " + std::to_string(size->y) + " " +
+    return '(' + std::to_string(size->x) + " " + std::to_string(size->y) + " " +
            std::to_string(size->z) + ")";
   }
   if (const auto* count = cell.get<std::uint64_t>();
