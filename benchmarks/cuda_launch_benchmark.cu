@@ -1,8 +1,8 @@
 // The cost of an empty launch: unprofiled, under bare CUPTI with gpuprof's record kinds, and under
 // gpuprof. CUPTI has one client in a process, so each measurement is a process of its own.
+#include <gpuprof/gpuprof.hpp>
+
 #include <cupti.h>
-#include <sys/wait.h>
-#include <unistd.h>
 
 #include <array>
 #include <cstring>
@@ -65,8 +65,9 @@ void start() {
   for (const auto kind :
        {CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_ACTIVITY_KIND_DRIVER,
         CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API, CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,
-        CUPTI_ACTIVITY_KIND_CUDA_EVENT, CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-        CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET}) {
+        CUPTI_ACTIVITY_KIND_CUDA_EVENT, CUPTI_ACTIVITY_KIND_MEMORY2,
+        CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
+        CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET}) {
     expect(cuptiActivityEnable(kind) == CUPTI_SUCCESS || kind == CUPTI_ACTIVITY_KIND_CUDA_EVENT,
            "CUPTI to enable each kind");
   }
@@ -110,22 +111,6 @@ double measure_launch(Mode mode) {
   return measure::quantile(samples, 0.5);
 }
 
-double measure_in_child(Mode mode) {
-  std::array<int, 2> ends{};
-  expect(pipe(ends.data()) == 0, "a pipe");
-  double ns = 0;
-  if (fork() == 0) {
-    ns = measure_launch(mode);
-    _exit(write(ends[1], &ns, sizeof ns) == sizeof ns ? 0 : 1);
-  }
-  close(ends[1]);
-  const bool answered = read(ends[0], &ns, sizeof ns) == sizeof ns;
-  close(ends[0]);
-  wait(nullptr);
-  expect(answered, "a measurement");
-  return ns;
-}
-
 }  // namespace
 
 int main() try {
@@ -133,7 +118,7 @@ int main() try {
   for (int round = 0; round < rounds; ++round) {
     for (int turn = 0; turn < 3; ++turn) {
       const auto mode = static_cast<Mode>((round + turn) % 3);
-      samples[mode].push_back(measure_in_child(mode));
+      samples[mode].push_back(measure::in_child([mode] { return measure_launch(mode); }));
     }
   }
   using measure::by_round;

@@ -2,10 +2,16 @@
 #pragma once
 
 #include <sched.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstdio>
+#include <fstream>
+#include <stdexcept>
+#include <string>
 #include <vector>
 
 namespace measure {
@@ -42,6 +48,37 @@ Samples by_round(const Samples& a, const Samples& b, Combine combine) {
   Samples result(a.size());
   std::transform(a.begin(), a.end(), b.begin(), result.begin(), combine);
   return result;
+}
+
+/// Runs `take` in a process of its own, which CUPTI has never touched, and returns its plain
+/// result.
+template <class Take>
+auto in_child(Take take) {
+  std::array<int, 2> ends{};
+  if (pipe(ends.data()) != 0) throw std::runtime_error("expected a pipe");
+  decltype(take()) result{};
+  std::fflush(stdout);
+  if (fork() == 0) {
+    result = take();
+    _exit(write(ends[1], &result, sizeof result) == sizeof result ? 0 : 1);
+  }
+  close(ends[1]);
+  const bool answered = read(ends[0], &result, sizeof result) == sizeof result;
+  close(ends[0]);
+  wait(nullptr);
+  if (!answered) throw std::runtime_error("expected a measurement");
+  return result;
+}
+
+/// "VmRSS:" or "VmHWM:", in units of 1e6 bytes.
+inline double megabytes(const std::string& field) {
+  std::ifstream status("/proc/self/status");
+  std::string word;
+  while (status >> word && word != field) {
+  }
+  double kibibytes = 0;
+  status >> kibibytes;
+  return kibibytes * 1024 / 1e6;
 }
 
 /// The median and the quartiles.

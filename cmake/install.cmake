@@ -2,6 +2,9 @@ include(CMakePackageConfigHelpers)
 
 set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/gpuprof)
 install(TARGETS gpuprof EXPORT gpuprof INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+if(TARGET gpuprof_icd)
+  install(TARGETS gpuprof_icd LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/gpuprof TYPE INCLUDE)
 install(EXPORT gpuprof NAMESPACE gpuprof:: FILE gpuprofConfig.cmake DESTINATION ${package_dir})
 write_basic_package_version_file(${PROJECT_BINARY_DIR}/gpuprofConfigVersion.cmake

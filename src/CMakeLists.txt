@@ -20,20 +20,28 @@ endfunction()
 
 set(objects)
 gpuprof_layer(core core SOURCES
-  backend.cpp buffer.cpp capture.cpp capture_reader.cpp capture_writer.cpp chunk_pool.cpp crc32.cpp
-  definitions.cpp file.cpp host_clock.cpp journal.cpp kinds.cpp scopes.cpp session.cpp
-  thread_names.cpp ticker.cpp window.cpp)
+  backend.cpp buffer.cpp capture.cpp capture_reader.cpp capture_stream.cpp capture_writer.cpp
+  chunk_pool.cpp crc32.cpp definitions.cpp errands.cpp file.cpp host_clock.cpp injection.cpp
+  journal.cpp kinds.cpp preamble.cpp rank.cpp scopes.cpp thread_names.cpp threads.cpp ticker.cpp
+  window.cpp)
 gpuprof_layer(analysis analysis USES core SOURCES
-  activity_names.cpp catalog.cpp clock_map.cpp durations.cpp event_values.cpp losses.cpp
-  scope_nesting.cpp scope_totals.cpp timeline.cpp timeline_builder.cpp totals.cpp)
+  activity_names.cpp catalog.cpp clock_map.cpp dependencies.cpp distribution.cpp event_values.cpp
+  folder.cpp losses.cpp ranks.cpp scope_nesting.cpp split.cpp stats.cpp tally.cpp timeline.cpp
+  timeline_builder.cpp totals.cpp)
 gpuprof_layer(report report USES analysis SOURCES
-  api_trace_view.cpp csv.cpp escape.cpp gpu_trace_view.cpp json.cpp notes.cpp scopes_view.cpp
-  stats_tables.cpp summary_view.cpp text.cpp units.cpp)
+  api_trace_view.cpp csv.cpp escape.cpp gpu_trace_view.cpp json.cpp notes.cpp ranks_view.cpp
+  scopes_view.cpp stats_tables.cpp summary_view.cpp text.cpp units.cpp)
+gpuprof_layer(session session USES analysis SOURCES
+  file_names.cpp recent_store.cpp session.cpp slice_store.cpp stores.cpp stream_store.cpp)
+gpuprof_layer(run run USES report session SOURCES
+  claim.cpp exit_hooks.cpp news.cpp output.cpp printing.cpp settings.cpp)
+gpuprof_layer(nvtx backends/nvtx USES core SOURCES ranges_in.cpp ranges_out.cpp)
 
 set(backends)
 if(GPUPROF_WITH_CUDA)
   gpuprof_layer(cuda backends/cuda USES core SOURCES
-    activity_buffers.cpp activity_decoder.cpp cuda_backend.cpp cupti_library.cpp driver.cpp)
+    activity_buffers.cpp activity_decoder.cpp attachment.cpp call_names.cpp cuda_backend.cpp
+    cupti_library.cpp detaching.cpp driver.cpp graph_nodes.cpp injection.cpp vendor_threads.cpp)
   target_include_directories(gpuprof_cuda SYSTEM PRIVATE
                              ${GPUPROF_CUPTI_INCLUDE_DIR} ${GPUPROF_CUDA_INCLUDE_DIR})
   get_filename_component(cuda_root ${GPUPROF_CUDA_INCLUDE_DIR} DIRECTORY)
@@ -43,14 +51,15 @@ if(GPUPROF_WITH_CUDA)
 endif()
 if(GPUPROF_WITH_OPENCL)
   gpuprof_layer(opencl backends/opencl USES core SOURCES
-    collector.cpp enqueue_hooks.cpp extension_hooks.cpp installers.cpp layer.cpp opencl_backend.cpp
-    plain_hooks.cpp platforms.cpp queue_hooks.cpp queues.cpp track.cpp)
+    collector.cpp enqueue_hooks.cpp extension_hooks.cpp installed_drivers.cpp installers.cpp layer.cpp
+    memory_hooks.cpp opencl_backend.cpp plain_hooks.cpp platforms.cpp queue_hooks.cpp queues.cpp
+    track.cpp)
   target_include_directories(gpuprof_opencl SYSTEM PRIVATE ${GPUPROF_OPENCL_INCLUDE_DIR})
   list(APPEND backends opencl)
 endif()
 
-gpuprof_layer(api api USES report ${backends} SOURCES
-  backend_list.cpp c_api.cpp profile.cpp profile_data.cpp recording.cpp report.cpp)
+gpuprof_layer(api api USES run ${backends} SOURCES
+  backend_list.cpp c_api.cpp process_recording.cpp profile.cpp profile_data.cpp recording.cpp report.cpp)
 target_compile_definitions(gpuprof_api PRIVATE GPUPROF_VERSION_TEXT="${PROJECT_VERSION}")
 foreach(backend IN LISTS backends)
   string(TOUPPER ${backend} backend)
@@ -71,11 +80,20 @@ set_target_properties(gpuprof PROPERTIES LINKER_LANGUAGE CXX VERSION ${PROJECT_V
                       LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 gpuprof_compile_options(gpuprof)
 
+if(GPUPROF_WITH_OPENCL)
+  # libgpuprof.so looks for it in its own folder.
+  add_library(gpuprof_icd MODULE backends/opencl/icd_module.cpp)
+  target_link_libraries(gpuprof_icd PRIVATE gpuprof)
+  set_target_properties(gpuprof_icd PROPERTIES INSTALL_RPATH "$ORIGIN")
+  gpuprof_compile_options(gpuprof_icd)
+endif()
+
 if(GPUPROF_WITH_COMMAND)
-  gpuprof_layer(cli cli USES report SOURCES doctor.cpp report.cpp)
+  gpuprof_layer(cli cli USES run SOURCES child.cpp doctor.cpp report.cpp run.cpp run_flags.cpp)
+  target_include_directories(gpuprof_cli SYSTEM PRIVATE ${GPUPROF_CLI11_INCLUDE_DIR})
   add_executable(gpuprof_command cli/main.cpp)
   target_include_directories(gpuprof_command SYSTEM PRIVATE ${GPUPROF_CLI11_INCLUDE_DIR})
-  # The shared library comes first, so that only the text helpers come from the layers.
+  # The shared library comes first, so that only what it does not export comes from the layers.
   target_link_libraries(gpuprof_command PRIVATE gpuprof gpuprof_cli)
   target_link_libraries(gpuprof_cli PRIVATE gpuprof)
   set_target_properties(gpuprof_command PROPERTIES OUTPUT_NAME gpuprof)

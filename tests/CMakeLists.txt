@@ -61,10 +61,22 @@ function(skipped_test name reason)
   gpuprof_test(${name} COMMAND sh -c "echo \"skipped: ${reason}\" && exit 77" ${ARGN})
 endfunction()
 
+# A script that drives the command and the programs beside it.
+function(python_test name script)
+  if(NOT TARGET gpuprof_command OR NOT Python3_FOUND)
+    skipped_test(${name} "needs CLI11 and Python 3")
+    return()
+  endif()
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" "ARGUMENTS;ENVIRONMENT;LABELS")
+  gpuprof_test(${name} COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/${script} ${arg_ARGUMENTS}
+    ENVIRONMENT GPUPROF=$<TARGET_FILE:gpuprof_command> PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support
+                PYTHONDONTWRITEBYTECODE=1 ${arg_ENVIRONMENT} LABELS ${arg_LABELS})
+endfunction()
+
 # The layers below the shared library, one test for each file.
 set(unit_files
-  core/buffer core/capture_file core/codec core/scopes core/session
-  analysis/clock_map analysis/durations analysis/scope_totals analysis/timeline_builder
+  core/buffer core/capture_file core/codec core/scopes session/session
+  analysis/clock_map analysis/distribution analysis/tally analysis/timeline_builder
   report/escape report/units report/views api/recording)
 list(TRANSFORM unit_files APPEND _test.cpp OUTPUT_VARIABLE unit_sources)
 test_program(unit_tests SOURCES ${unit_sources} core/other_unit.cpp

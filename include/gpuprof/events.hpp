@@ -43,6 +43,20 @@ struct Activity {
   MemoryKind destination_memory = MemoryKind::unknown;
   std::optional<std::uint64_t> source_device;  ///< Of a peer copy.
   std::optional<std::uint64_t> destination_device;
+
+  /// Of a graph's node: the scope in which it was captured or added, if that was inside a window.
+  std::optional<ScopePath> captured_in;
+};
+
+/// Memory that was allocated inside a window.
+struct Allocation {
+  std::string backend;
+  MemoryKind memory = MemoryKind::unknown;
+  std::optional<std::uint64_t> device;  ///< Empty for host memory, and for an OpenCL context's.
+  std::uint64_t bytes = 0;
+  std::int64_t start_ns = 0;
+  std::optional<std::int64_t> freed_ns;  ///< Empty if it outlived its window.
+  ScopePath scope;
 };
 
 /// One call of a vendor's API on the host.
@@ -66,7 +80,7 @@ struct ScopeCall {
   std::optional<std::int64_t> duration_ns;
   std::uint64_t thread = 0;  ///< On which it began.
   std::string thread_name;
-  bool cut = false;  ///< Still open at profile_stop, and ended there.
+  bool cut = false;  ///< Still open at profile_stop, or older than a flight recorder's past.
 };
 
 /// One dependency: the host, or a stream, waited for something.

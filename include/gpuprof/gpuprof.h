@@ -29,6 +29,12 @@ typedef struct gpuprof_options {
   uint64_t buffer_bytes;
   uint64_t memory_bytes;
   uint64_t opencl_tracked_only;
+  const char* stream_to;
+  int64_t keep_last_ms;
+  uint64_t summary_only;
+  int64_t detach_after_ms; /* negative: never detach unasked */
+  uint64_t no_nvtx;
+  uint64_t no_unified_memory;
 } gpuprof_options;
 
 GPUPROF_API const char* gpuprof_version(void);
@@ -40,6 +46,8 @@ GPUPROF_API const char* gpuprof_last_error(void);
 GPUPROF_API gpuprof_status gpuprof_prepare(const gpuprof_options* options);
 GPUPROF_API gpuprof_status gpuprof_profile_start(const gpuprof_options* options);
 GPUPROF_API gpuprof_profile* gpuprof_profile_stop(void);
+GPUPROF_API gpuprof_profile* gpuprof_snapshot(int64_t wait_ms);
+GPUPROF_API gpuprof_status gpuprof_detach(void);
 
 /* End a scope on the thread that began it; that also ends any scope still open inside it.
    A token of 0, which is what begin returns outside a window, is ignored. */
@@ -62,6 +70,7 @@ GPUPROF_API void gpuprof_set_thread_name(const char* name);
 GPUPROF_API void gpuprof_track(void* event, const char* name);
 
 GPUPROF_API gpuprof_profile* gpuprof_profile_load(const char* path);
+GPUPROF_API gpuprof_profile* gpuprof_profile_load_totals(const char* path);
 GPUPROF_API gpuprof_status gpuprof_profile_save(const gpuprof_profile* profile, const char* path);
 
 /* Appends the windows of `other` to `total`. */

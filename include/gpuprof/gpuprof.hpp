@@ -24,9 +24,19 @@ GPUPROF_API Status profile_start(const Options& options = {}) noexcept;
 /// Without a window, returns a profile that holds only a diagnostic.
 GPUPROF_API Profile profile_stop() noexcept;
 
-/// Whether a window is open.
+/// What the open window holds so far; recording goes on. It waits up to `wait` for running work,
+/// and leaves the rest pending. Without a window, returns a profile that holds only a diagnostic.
+GPUPROF_API Profile
+snapshot(std::chrono::milliseconds wait = std::chrono::milliseconds(100)) noexcept;
+
+/// Lets go of CUPTI, which returns launches to their unprofiled cost. Call it outside a window,
+/// while no other thread is using CUDA. It waits for running kernels. The next window attaches
+/// again.
+GPUPROF_API Status detach() noexcept;
+
+/// Whether a window that the program started is open.
 inline bool profiling() noexcept {
-  return detail::recording();
+  return (__atomic_load_n(&detail::recording_flag, __ATOMIC_RELAXED) & detail::in_own_window) != 0;
 }
 
 /// Hands over the event of an OpenCL command that gpuprof cannot see, right after its enqueue.

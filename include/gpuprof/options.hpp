@@ -25,9 +25,32 @@ struct GPUPROF_ABI Options {
 
   /// Record only the OpenCL events that are passed to gpuprof::track.
   bool opencl_tracked_only = false;
+
+  /// Writes the capture to this file while recording, so that it survives a crash. The name may
+  /// hold %p, %h and %q{VARIABLE}. An existing file is replaced.
+  std::string stream_to;
+
+  /// If not zero, a flight recorder: the profile holds only this much of the past, and no more
+  /// than memory_bytes of it.
+  std::chrono::milliseconds keep_last{0};
+
+  /// The profile holds totals and no single events, so its size does not grow with time.
+  bool summary_only = false;
+
+  /// Whether gpuprof may detach from CUDA by itself after this window, where that is safe.
+  bool auto_detach = true;
+
+  /// The grace period before that, in which another window starts cheaply.
+  std::chrono::milliseconds detach_after{1000};
+
+  /// Whether the program's NVTX ranges become scopes.
+  bool nvtx = true;
+
+  /// Whether migrations of CUDA's managed memory are recorded.
+  bool unified_memory = true;
 };
 
-/// What profile_start did. True if this call opened a window.
+/// What a call did. True if it opened a window or, for prepare and detach, did its work.
 struct Status {
   enum class Code {
     ok = 0,

@@ -26,6 +26,10 @@ class GPUPROF_API GPUPROF_ABI Profile {
   /// Reads a capture file. Damage becomes a diagnostic; Error is thrown if nothing is readable.
   static Profile load(const std::string& path);
 
+  /// The same, but keeps only totals, as Options::summary_only does. It reads a streamed file of
+  /// any length in bounded memory. The windows of one process become one.
+  static Profile load_totals(const std::string& path);
+
   /// Writes a capture file. If it throws Error, an existing file is as it was.
   void save(const std::string& path) const;
 
@@ -38,6 +42,7 @@ class GPUPROF_API GPUPROF_ABI Profile {
   Report gpu_trace(const ReportOptions& options = {}) const;
   Report api_trace(const ReportOptions& options = {}) const;
   ScopeTree scopes(const ReportOptions& options = {}) const;
+  Ranks ranks(const ReportOptions& options = {}) const;
   Report report(View view, const ReportOptions& options = {}) const;
 
   /// Every event of one sort, in order of time. Each call builds a new vector.
@@ -45,6 +50,7 @@ class GPUPROF_API GPUPROF_ABI Profile {
   std::vector<ApiCall> api_calls() const;
   std::vector<ScopeCall> scope_calls() const;
   std::vector<Wait> waits() const;
+  std::vector<Allocation> allocations() const;
 
   /// The scope of this name, at any depth. Throws Error if no path, or more than one, ends in it.
   ScopeDetail scope(std::string_view name) const;

@@ -6,6 +6,7 @@
 
 #include <iosfwd>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -17,7 +18,7 @@ namespace detail {
 class ProfileData;
 }
 
-enum class View { summary, gpu_trace, api_trace, scopes };
+enum class View { summary, gpu_trace, api_trace, scopes, ranks };
 enum class Format { table, csv, json };
 
 /// The unit of times in tables and CSV; JSON always has nanoseconds.
@@ -33,6 +34,11 @@ enum class TimeUnit {
 struct ReportOptions {
   TimeUnit time_unit = TimeUnit::automatic;
   bool demangle = true;
+
+  // These choose the rows of the summary.
+  bool gpu_activities = true;
+  bool api_calls = true;
+  std::optional<Device> device;  ///< Only this device's activities, by backend and index.
 };
 
 /// Read the command line's spellings, such as "gpu-trace", "csv" and "us". They throw Error.
@@ -69,11 +75,21 @@ struct Summary : Report {
   std::vector<ScopeStats> scopes;
   Completeness completeness;
   std::vector<Diagnostic> diagnostics;
+  std::optional<MemoryStats> memory;  ///< Empty if allocations were not recorded.
 };
 
 /// The scope tree, also as values: depth first, siblings in order of first use.
 struct ScopeTree : Report {
   std::vector<ScopeStats> rows;
+};
+
+/// The profile's processes side by side, also as values.
+struct Ranks : Report {
+  std::vector<RankStats> rows;  ///< By rank.
+  std::vector<Spread> spread;
+  /// The position in `rows` of the one that kept its device busy longest or, without device work,
+  /// ran longest. Empty if none stands out.
+  std::optional<std::size_t> straggler;
 };
 
 }  // namespace gpuprof

@@ -26,6 +26,8 @@ struct Site {
   std::uint64_t key;
 };
 
+/// The reasons for which scopes are wanted, as bits of recording_flag.
+enum Audience : std::uint32_t { in_window = 1, in_own_window = 2, for_other_tool = 4 };
 GPUPROF_API extern std::uint32_t recording_flag;
 
 GPUPROF_HOT_API Token begin_literal(Site& site, const char* name) noexcept;
@@ -93,7 +95,7 @@ class ScopeGuard {
 #else
 
 /// Opens a scope until the end of the block. The name is a literal, a C string, or anything with
-/// data() and size(). It is copied, and evaluated only inside a window.
+/// data() and size(). It is copied, and evaluated only while something records it.
 #define GPUPROF_SCOPE(...) GPUPROF_DETAIL_SCOPE(__COUNTER__, __VA_ARGS__)
 
 /// Until the end of the block, this thread's work belongs to the given RangeHandle.

@@ -43,6 +43,13 @@ struct ApiStats {
   std::optional<Durations> time;
 };
 
+/// Device memory that was allocated inside the windows. Pinned host memory is not counted.
+struct MemoryStats {
+  std::uint64_t allocations = 0;
+  std::uint64_t allocated_bytes = 0;
+  std::uint64_t peak_bytes = 0;  ///< The most that those allocations held at one time.
+};
+
 /// One scope path over all threads and windows. The figures include those of nested scopes.
 /// Device times are 0 without operations, and empty if there are some and none was timed.
 struct ScopeStats {
@@ -58,6 +65,32 @@ struct ScopeStats {
   std::uint64_t operations = 0;
   std::optional<std::uint64_t> copied_bytes;  ///< Empty if the size of any copy is not known.
   std::vector<ActivityStats> own_activities;  ///< Launched here, not in a nested scope.
+  std::optional<MemoryStats> memory;          ///< Empty if allocations were not recorded.
+};
+
+/// One process of a profile, such as an MPI rank.
+struct RankStats {
+  std::optional<std::uint64_t> rank;
+  std::string host;
+  std::uint64_t process = 0;
+  std::int64_t duration_ns = 0;
+  std::optional<std::int64_t> gpu_ns;
+  std::optional<std::int64_t> gpu_busy_ns;
+  std::int64_t api_ns = 0;
+  std::uint64_t kernels = 0;
+  std::uint64_t copies = 0;
+  bool complete = false;
+};
+
+/// How one time differs between ranks. A rank that lacks the activity or scope counts as 0.
+struct Spread {
+  std::string type;  ///< "total", "activity" for device time, or "scope" for host time.
+  std::string name;
+  std::int64_t min_ns = 0;
+  std::int64_t mean_ns = 0;
+  std::int64_t max_ns = 0;
+  double imbalance = 0;     ///< max / mean - 1
+  std::size_t slowest = 0;  ///< A position in Ranks::rows.
 };
 
 }  // namespace gpuprof

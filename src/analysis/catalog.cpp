@@ -28,7 +28,15 @@ Catalog::Catalog(const Capture& capture, Timeline& timeline, Losses& losses)
     closed_ns = pairs.back().monotonic_ns;
   }
   for (auto& [id, entry] : clocks_) set_pairs(id, std::move(entry.pairs));
-  for (const auto& [key, described] : devices_) device(key.first, key.second);
+  for (auto& [id, entry] : sources_) {
+    entry.hidden = std::ranges::find(hidden_, id) != hidden_.end();
+    if (const auto earlier = std::ranges::find(earlier_, id, &EarlierCalls::source);
+        earlier != earlier_.end())
+      entry.earlier_calls = {raw(earlier->first), raw(earlier->last)};
+  }
+  for (const auto& [key, described] : devices_) {
+    if (!source(key.first).hidden) device(key.first, key.second);
+  }
 }
 
 void Catalog::read(RecordKind kind, std::string_view body) {
@@ -39,14 +47,19 @@ void Catalog::read(RecordKind kind, std::string_view body) {
   calls += kind == RecordKind::call ? 1 : 0;
   operations += kind == RecordKind::operation ? 1 : 0;
   if (kind < RecordKind::window_begin) return;
-  dispatch<WindowStart, WindowStop, WindowEnd, Gap, SourceDef, StringDef, ThreadDef, DeviceDef,
-           QueueDef, ShapeDef, ClockDef, ClockPair, Loss, DiagnosticRecord>(
-      kind, body, [&](const auto& record) { add(record); });
+  folded.read(kind, body);
+  dispatch<Continuation, EarlierCalls, SourceHidden, WindowStart, WindowStop, WindowEnd, Gap,
+           SourceDef, StringDef, ThreadDef, DeviceDef, QueueDef, ShapeDef, ClockDef, ClockPair,
+           Loss, DiagnosticRecord>(kind, body, [&](const auto& record) { add(record); });
 }
 
 void Catalog::add(const SourceDef& def) {
   sources_[def.id] = {timeline_.names.intern(def.name), std::string(def.label),
                       def.leaks_operations};
+  // A source without a label only names the devices of totals.
+  if (!def.label.empty())
+    timeline_.knows_allocations =
+        def.records_allocations && timeline_.knows_allocations.value_or(true);
 }
 
 void Catalog::add(const StringDef& def) {
@@ -76,7 +89,8 @@ void Catalog::add(const ClockDef& def) {
 
 void Catalog::add(const Loss& loss) {
   losses_.add(loss);
-  if (loss.cause == LossCause::buffer_full || loss.cause == LossCause::vendor)
+  if (loss.cause == LossCause::buffer_full || loss.cause == LossCause::vendor ||
+      loss.cause == LossCause::not_written)
     has_all_calls = false;
 }
 
@@ -147,7 +161,16 @@ Index Catalog::shape(ShapeId id, SourceId source_id) {
                             : names.intern(generic_name(from.label, def.kind));
   const auto [readable, added] = demangled_.try_emplace(mangled);
   if (added) readable->second = names.intern(demangle(names[mangled]));
-  return entry.index = add_to(timeline_.shapes, {def, readable->second, mangled, from.name});
+  Shape made{def, readable->second, mangled, from.name, {}};
+  if (def.captured_in != StringId::none) {
+    std::string_view path = names[name(def.captured_in)];
+    made.captured_in.emplace();
+    for (std::size_t end = 0; (end = path.find('\0')) != std::string_view::npos;
+         path.remove_prefix(end + 1)) {
+      made.captured_in->push_back(names.intern(path.substr(0, end)));
+    }
+  }
+  return entry.index = add_to(timeline_.shapes, std::move(made));
 }
 
 void Catalog::set_pairs(ClockId id, std::vector<ClockPair> pairs) {
@@ -158,19 +181,11 @@ void Catalog::set_pairs(ClockId id, std::vector<ClockPair> pairs) {
 void Catalog::publish_clocks() {
   for (const auto& item : clocks_) {
     const ClockEntry& entry = item.second;
-    if (entry.map.empty()) continue;
+    if (entry.map.empty() || source(entry.source).hidden) continue;
     const Clock clock{timeline_.names[source(entry.source).name], entry.name,
                       entry.map.uncertainty_ns()};
     if (entry.map.stepped()) losses_.note_step(clock);
-    const auto same = std::ranges::find_if(timeline_.clocks, [&](const Clock& other) {
-      return other.backend == clock.backend && other.name == clock.name;
-    });
-    if (same == timeline_.clocks.end()) {
-      timeline_.clocks.push_back(clock);
-    } else if (same->uncertainty_ns &&
-               (!clock.uncertainty_ns || clock.uncertainty_ns > same->uncertainty_ns)) {
-      same->uncertainty_ns = clock.uncertainty_ns;
-    }
+    add_clock(timeline_.clocks, clock);
   }
 }
 

@@ -17,6 +17,8 @@ class Catalog {
     Index name;
     std::string label;
     bool leaks_operations = false;
+    bool hidden = false;
+    std::optional<std::pair<std::uint64_t, std::uint64_t>> earlier_calls;  // first and last id
   };
   struct QueueEntry {
     core::QueueDef def;
@@ -42,6 +44,9 @@ class Catalog {
   std::optional<core::Stamp> stop;
   /// When the window closed; empty if its end is missing.
   std::optional<std::int64_t> closed_ns;
+  /// Whether the window is the later part of a longer one.
+  bool continues = false;
+  Totals::Reader folded;
   /// Whether every call of the window is in the capture.
   bool has_all_calls = true;
   std::size_t scopes = 0;  // with ranges and joins
@@ -71,6 +76,9 @@ class Catalog {
   void add(const core::WindowStop& record) { stop = record.time; }
   void add(const core::WindowEnd&) { ended_ = true; }
   void add(const core::Gap&) { has_all_calls = false; }
+  void add(const core::Continuation&) { continues = true; }
+  void add(const core::EarlierCalls& record) { earlier_.push_back(record); }
+  void add(const core::SourceHidden& record) { hidden_.push_back(record.source); }
   void add(const core::SourceDef& def);
   void add(const core::StringDef& def);
   void add(const core::ThreadDef& def);
@@ -86,6 +94,8 @@ class Catalog {
   Timeline& timeline_;
   Losses& losses_;
   bool ended_ = false;
+  std::vector<core::EarlierCalls> earlier_;
+  std::vector<core::SourceId> hidden_;
   std::unordered_map<core::StringId, Index> strings_;
   std::unordered_map<core::ThreadId, ThreadEntry> threads_;
   std::unordered_map<core::QueueId, QueueEntry> queues_;

@@ -2,6 +2,41 @@
 
 namespace gpuprof::analysis {
 
+ScopePath launching_scope(const Timeline& timeline, const DeviceOperation& operation) {
+  Index span = operation.span;
+  while (timeline.spans[span].replayed) span = timeline.spans[span].parent;
+  return timeline.path_names(timeline.spans[span].path);
+}
+
+std::optional<ScopePath> capturing_scope(const Timeline& timeline,
+                                         const DeviceOperation& operation) {
+  const auto& names = timeline.shapes[operation.shape].captured_in;
+  if (!names) return std::nullopt;
+  ScopePath path;
+  for (const Index name : *names) path.push_back(timeline.names[name]);
+  return path;
+}
+
+std::vector<Allocation> allocations_in(const Timeline& timeline) {
+  std::vector<Allocation> values;
+  std::map<std::tuple<Index, Index, std::uint64_t>, std::size_t> held;
+  for (const MemoryEvent& event : timeline.memory_events) {
+    const core::Allocation& record = event.record;
+    const std::tuple key(event.window, event.backend, record.address);
+    if (const auto known = held.extract(key)) values[known.mapped()].freed_ns = event.time;
+    if (record.freed) continue;
+    held[key] = values.size();
+    values.push_back({timeline.names[event.backend],
+                      record.memory <= MemoryKind::host ? record.memory : MemoryKind::unknown,
+                      record.device,
+                      record.bytes,
+                      event.time,
+                      {},
+                      timeline.path_names(timeline.spans[event.span].path)});
+  }
+  return values;
+}
+
 Activity value_of(const Timeline& timeline, const DeviceOperation& operation) {
   const Shape& shape = timeline.shapes[operation.shape];
   const Queue& queue = timeline.queues[operation.queue];
@@ -17,7 +52,7 @@ Activity value_of(const Timeline& timeline, const DeviceOperation& operation) {
           .context = queue.context,
           .stream = queue.stream,
           .correlation = operation.correlation,
-          .scope = timeline.path_names(timeline.spans[operation.span].path),
+          .scope = launching_scope(timeline, operation),
           .grid = shape.def.grid,
           .block = shape.def.block,
           .global_size = shape.def.global_size,
@@ -29,7 +64,8 @@ Activity value_of(const Timeline& timeline, const DeviceOperation& operation) {
           .source_memory = shape.def.source_memory,
           .destination_memory = shape.def.destination_memory,
           .source_device = shape.def.source_device,
-          .destination_device = shape.def.destination_device};
+          .destination_device = shape.def.destination_device,
+          .captured_in = capturing_scope(timeline, operation)};
 }
 
 ApiCall value_of(const Timeline& timeline, const HostCall& call) {
@@ -53,7 +89,7 @@ ScopeCall value_of(const Timeline& timeline, const Span& span) {
           .duration_ns = length_of(span),
           .thread = thread.id,
           .thread_name = timeline.names[thread.name],
-          .cut = span.cut};
+          .cut = span.cut || span.carried};
 }
 
 Wait value_of(const Timeline& timeline, const Dependency& dependency) {

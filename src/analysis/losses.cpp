@@ -51,10 +51,13 @@ Diagnostic explain(LossCause cause, std::uint64_t count) {
                      "coroutine's suspension.");
     case LossCause::links:
       return warning("links_dropped",
-                     counted(count, "join, range end, signal or wait was",
-                             "joins, range ends, signals or waits were") +
+                     counted(count, "join, range end, signal, wait or allocation was",
+                             "joins, range ends, signals, waits or allocations were") +
                          " dropped, so some work may be under the wrong scope.",
                      bigger_buffer);
+    case LossCause::not_written:
+      return warning("not_written", dropped + " because the file could take no more.",
+                     "Write to a folder with more free space.");
     default:
       return warning("dropped", dropped + " for a cause that this version does not know.",
                      "Read the file with a newer gpuprof.");
@@ -82,6 +85,17 @@ void Losses::add(Diagnostic diagnostic) {
   }
 }
 
+void Losses::add(const Losses& other) {
+  for (const auto& [cause, count] : other.counts_) add(core::Loss{{}, cause, count});
+  for (const Diagnostic& diagnostic : other.diagnostics_) add(diagnostic);
+}
+
+void Losses::write(core::Capture& capture) const {
+  for (const auto& [cause, count] : counts_) capture.append_record(core::Loss{{}, cause, count});
+  for (const Diagnostic& diagnostic : diagnostics_)
+    capture.append_record(core::record_of(diagnostic));
+}
+
 void Losses::note_unreadable() {
   add({"records_unreadable", Severity::error, "core",
        "A block of the capture ends inside a record. The rest of that block is missing.",
@@ -99,18 +113,31 @@ void Losses::conclude(Timeline& timeline) {
   Completeness& counts = timeline.completeness;
   std::uint64_t cut = 0;
   for (const Span& span : timeline.spans) {
-    if (span.path != root_path) tally(counts, span);
+    if (span.path != root_path && !span.replayed) tally(counts, span);
     cut += span.cut ? 1 : 0;
   }
   for (const HostCall& call : timeline.calls) tally(counts, call);
   for (const DeviceOperation& operation : timeline.operations) tally(counts, operation);
+
+  const core::WindowTotal& folded = timeline.folded.window;
+  counts = {saturating_add(counts.kept, folded.kept), 0,
+            saturating_add(counts.invalid, folded.invalid),
+            saturating_add(counts.untimed, folded.untimed),
+            saturating_add(counts.pending, folded.pending)};
+  for (const Totals::Scope& scope : timeline.folded.scopes)
+    cut = saturating_add(cut, scope.figures.cut);
+  if (timeline.folded.rounded()) {
+    add({"percentiles_rounded", Severity::info, "core",
+         "To keep the totals small, medians and percentiles were rounded, by at most 0.2%.",
+         "None is needed: counts, sums, extremes and deviations are exact."});
+  }
 
   for (const auto& [cause, count] : counts_) {
     if (cause == LossCause::still_in_call) {
       counts.pending = saturating_add(counts.pending, count);
       continue;
     }
-    if (cause != LossCause::links && cause != LossCause::unmatched_end) {
+    if (is_counted(cause)) {
       counts.dropped = saturating_add(counts.dropped, count);
     }
     add(explain(cause, count));

@@ -16,6 +16,11 @@ class Losses {
   void note_unreadable();
   void note_step(const Clock& clock);
 
+  void add(const Losses& other);
+
+  /// As records, from which they can be gathered again.
+  void write(core::Capture& capture) const;
+
   /// Fills in the completeness and the diagnostics of a timeline that has all its events.
   void conclude(Timeline& timeline);
 

@@ -43,6 +43,7 @@ ScopeNesting::Level ScopeNesting::make_level(ThreadId thread, Stamp time, Index 
   level.end = time_limit;
   level.timing = start ? Timing::kept : Timing::invalid;
   level.name = name;
+  level.carried = catalog_.continues && catalog_.start && time < *catalog_.start;
   level.thread = catalog_.thread(thread);
   level.enclosing = tracks_[thread].innermost;
   return level;
@@ -134,6 +135,7 @@ void ScopeNesting::add_span(Level& level, Index outer, Interval window, PathInde
   span.end = std::clamp(level.end, span.start, window.end);
   span.timing = level.timing;
   span.cut = level.open || level.cut || level.end > window.end;
+  span.carried = level.carried;
   span.thread = level.thread;
   level.span = add_to(timeline_.spans, span);
 }
@@ -177,6 +179,36 @@ Index ScopeNesting::span_at(ThreadId thread, std::int64_t time) const {
   Index level = later == begun.begin() ? no_index : *(later - 1);
   while (level != no_index && levels_[level].end < time) level = levels_[level].enclosing;
   return level != no_index ? levels_[level].span : window_span_;
+}
+
+Index ScopeNesting::replay_span(Index launching, const std::vector<Index>& captured_in,
+                                PathIndex& paths) {
+  std::size_t shared = captured_in.size();
+  const auto& nodes = timeline_.paths;
+  for (Index path = timeline_.spans[launching].path; path != root_path; path = nodes[path].parent) {
+    const std::size_t position = nodes[path].depth - 1;
+    if (position < captured_in.size() && captured_in[position] != nodes[path].name)
+      shared = position;
+  }
+  shared = std::min<std::size_t>(shared, nodes[timeline_.spans[launching].path].depth);
+
+  Index outer = launching;
+  for (std::size_t next = shared;
+       next < captured_in.size() && nodes[timeline_.spans[outer].path].depth < max_path_depth;
+       ++next) {
+    const auto [entry, added] =
+        replays_.try_emplace((std::uint64_t{outer} << 32) | captured_in[next]);
+    if (added) {
+      Span span = timeline_.spans[outer];
+      span.cut = span.carried = false;
+      span.replayed = true;
+      span.parent = outer;
+      span.path = paths.child(timeline_, span.path, captured_in[next]);
+      entry->second = add_to(timeline_.spans, span);
+    }
+    outer = entry->second;
+  }
+  return outer;
 }
 
 }  // namespace gpuprof::analysis

@@ -33,11 +33,16 @@ class ScopeNesting {
   /// After resolve.
   Index span_at(core::ThreadId thread, std::int64_t time) const;
 
+  /// The span for a graph's node that was captured in one scope and launched in another: below the
+  /// launching span, it has what the two paths do not share.
+  Index replay_span(Index launching, const std::vector<Index>& captured_in, PathIndex& paths);
+
  private:
   /// A scope, a range or a join.
   struct Level : Timed {
     bool open = true;
     bool cut = false;
+    bool carried = false;
     bool visiting = false;
     Index name = no_index;  // none for a join
     Index thread = 0;
@@ -68,6 +73,7 @@ class ScopeNesting {
   std::vector<core::RangeEnd> range_ends_;
   std::optional<Interval> extent_;
   Index window_span_ = no_index;
+  std::unordered_map<std::uint64_t, Index> replays_;  // by parent and name
 };
 
 }  // namespace gpuprof::analysis

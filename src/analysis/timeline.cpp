@@ -19,4 +19,16 @@ ScopePath Timeline::path_names(Index path) const {
   return result;
 }
 
+void add_clock(std::vector<Clock>& clocks, const Clock& clock) {
+  const auto same = std::ranges::find_if(clocks, [&](const Clock& other) {
+    return other.backend == clock.backend && other.name == clock.name;
+  });
+  if (same == clocks.end()) {
+    clocks.push_back(clock);
+  } else if (same->uncertainty_ns &&
+             (!clock.uncertainty_ns || clock.uncertainty_ns > same->uncertainty_ns)) {
+    same->uncertainty_ns = clock.uncertainty_ns;
+  }
+}
+
 }  // namespace gpuprof::analysis

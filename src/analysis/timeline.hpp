@@ -4,46 +4,14 @@
 #include <gpuprof/diagnostic.hpp>
 #include <gpuprof/events.hpp>
 
-#include <deque>
 #include <string>
-#include <unordered_map>
+
 #include <vector>
 
+#include "analysis/totals.hpp"
 #include "core/records.hpp"
 
 namespace gpuprof::analysis {
-
-/// A position in one of the Timeline's vectors.
-using Index = std::uint32_t;
-inline constexpr Index no_index = ~Index{0};
-
-template <class T>
-Index add_to(std::vector<T>& items, T item) {
-  items.push_back(std::move(item));
-  return static_cast<Index>(items.size() - 1);
-}
-
-/// Each distinct string once, so that equal indexes mean equal text.
-class Names {
- public:
-  Names() = default;
-  Names(Names&&) = default;  // a copy's keys would point into the original
-  Names& operator=(Names&&) = default;
-  ~Names() = default;
-
-  Index intern(std::string_view text) {
-    if (const auto known = indexes_.find(text); known != indexes_.end()) return known->second;
-    const auto index = static_cast<Index>(texts_.size());
-    indexes_.emplace(texts_.emplace_back(text), index);
-    return index;
-  }
-
-  const std::string& operator[](Index index) const { return texts_[index]; }
-
- private:
-  std::deque<std::string> texts_;
-  std::unordered_map<std::string_view, Index> indexes_;
-};
 
 struct Interval {
   std::int64_t start = 0;
@@ -75,7 +43,8 @@ struct Shape {
   core::ShapeDef def;
   Index name;
   Index mangled_name;
-  Index backend;  // a name
+  Index backend;                                  // a name
+  std::optional<std::vector<Index>> captured_in;  // names
 };
 
 /// A node of the scope tree. Parents come before their children.
@@ -89,6 +58,9 @@ inline constexpr Index root_path = 0;
 /// One pass through a scope. Parents come first; each window's top is a span of the root path.
 struct Span : Timed {
   bool cut = false;
+  bool carried = false;  // it began before its window, which was cut from a longer one
+  bool replayed =
+      false;  // no pass at all: it holds a graph's nodes that were captured in this scope
   Index path = root_path;
   Index parent = no_index;
   Index thread = no_index;
@@ -113,6 +85,15 @@ struct DeviceOperation : Timed {
   std::optional<std::uint64_t> bytes;
 };
 
+/// An allocation or its release.
+struct MemoryEvent {
+  std::int64_t time = 0;
+  Index window = 0;  // its top span
+  Index span = 0;
+  Index backend = 0;
+  core::Allocation record;
+};
+
 struct Dependency {
   WaitKind kind;
   Index call;
@@ -135,6 +116,13 @@ struct Timeline {
   std::vector<HostCall> calls;              // by window, then source and correlation
   std::vector<DeviceOperation> operations;  // by start; those without times by their launch
   std::vector<Dependency> dependencies;
+  std::vector<MemoryEvent> memory_events;  // by time
+
+  /// What stands for the events of windows that kept only totals.
+  Totals folded;
+  /// Whether the other windows recorded allocations; empty if none had a backend.
+  std::optional<bool> knows_allocations;
+  std::int64_t origin_ns = 0;  // time 0 in CLOCK_MONOTONIC
 
   std::int64_t duration_ns = 0;
   Completeness completeness;
@@ -147,5 +135,8 @@ struct Timeline {
     return names[demangled ? shape.name : shape.mangled_name];
   }
 };
+
+/// Adds a clock or, if it is listed, keeps the wider uncertainty.
+void add_clock(std::vector<Clock>& clocks, const Clock& clock);
 
 }  // namespace gpuprof::analysis

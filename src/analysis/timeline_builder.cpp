@@ -4,6 +4,7 @@
 #include <span>
 
 #include "analysis/arithmetic.hpp"
+#include "analysis/dependencies.hpp"
 #include "analysis/scope_nesting.hpp"
 
 namespace gpuprof::analysis {
@@ -48,14 +49,25 @@ class WindowBuilder {
     order_calls();
     place_clocks_without_pairs();
     for_each_operation([&](const Operation& record) { add_operation(record); });
-    add_dependencies();
+    add_dependencies(timeline_, std::move(signals_), waits_,
+                     [&](SourceId source, Correlation id) { return find_call(source, id); });
     catalog_.publish_clocks();
 
     const Interval window = extent();
     const std::int64_t scopes_end = std::max(window.start, stop_ns_.value_or(window.end));
-    const Index top = scopes_.resolve({window.start, scopes_end}, paths);
+    const Index top = scopes_.resolve(
+        {catalog_.continues ? std::min(start_ns_.value_or(window.start), scopes_end) : window.start,
+         scopes_end},
+        paths);
+    timeline_.spans[top].start = window.start;
     timeline_.spans[top].end = window.end;
-    assign_scopes(top);
+    assign_scopes(top, paths);
+    add_memory_events(window, top);
+    if (const std::optional<Totals>& folded = catalog_.folded.totals) {
+      timeline_.folded.add(*folded, timeline_.duration_ns);
+      timeline_.duration_ns =
+          std::min(timeline_.duration_ns + folded->window.duration_ns, time_limit);
+    }
     move_to_timeline(window, top);
   }
 
@@ -80,6 +92,8 @@ class WindowBuilder {
           case RecordKind::call: return add_call(decode<Call>(body), thread);
           case RecordKind::signal: return signals_.push_back(decode<Signal>(body));
           case RecordKind::wait: return waits_.push_back(decode<core::Wait>(body));
+          case RecordKind::allocation:
+            return allocations_.push_back(decode<core::Allocation>(body));
           default: return scopes_.read(thread, kind, body);
         }
       });
@@ -98,6 +112,7 @@ class WindowBuilder {
   }
 
   void add_call(const Call& record, ThreadId writer) {
+    if (catalog_.source(record.source).hidden) return;
     HostCall call;
     call.name = catalog_.name(record.name);
     call.backend = catalog_.source(record.source).name;
@@ -164,22 +179,34 @@ class WindowBuilder {
       catalog_.set_pairs(clock, pairs_from_brackets(std::move(found)));
   }
 
-  /// For an operation without a call: whether its id lies outside those of the window's calls.
-  bool launched_outside(SourceId source_id, Correlation correlation) {
-    const Catalog::Source& source = catalog_.source(source_id);
-    if (!source.leaks_operations || !catalog_.has_all_calls || correlation == Correlation::none) {
-      return false;
+  /// For an operation without a call: whether it belongs to the time before or after the window.
+  bool is_from_outside(const Operation& record, const QueueDef& queue) {
+    const Catalog::Source& source = catalog_.source(queue.source);
+    if (!source.leaks_operations) return false;
+    if (record.correlation == Correlation::none) {
+      const auto start = record.timing == Timing::kept
+                             ? catalog_.clock(queue.clock).place(record.start)
+                             : std::nullopt;
+      return start && start_ns_ && *start < *start_ns_ && !source.earlier_calls;
     }
-    const auto next = first_call_from(source.name, raw(correlation));
-    return next == calls().begin() || (next - 1)->backend != source.name || next == calls().end() ||
-           next->backend != source.name;
+    if (!catalog_.has_all_calls || (catalog_.continues && record.timing == Timing::pending))
+      return false;
+    const std::uint64_t id = raw(record.correlation);
+    const auto next = first_call_from(source.name, id);
+    const auto& earlier = source.earlier_calls;
+    const bool has_lower = (next != calls().begin() && (next - 1)->backend == source.name) ||
+                           (earlier && earlier->first <= id);
+    const bool has_higher = (next != calls().end() && next->backend == source.name) ||
+                            (earlier && earlier->second >= id);
+    return !has_lower || !has_higher;
   }
 
   void add_operation(const Operation& record) {
     const Catalog::QueueEntry& queue = catalog_.queue(record.queue);
     DeviceOperation operation;
     operation.call = find_call(queue.def.source, record.correlation);
-    if (operation.call == no_index && launched_outside(queue.def.source, record.correlation))
+    if (catalog_.source(queue.def.source).hidden ||
+        (operation.call == no_index && is_from_outside(record, queue.def)))
       return;
 
     operation.shape = catalog_.shape(record.shape, queue.def.source);
@@ -191,47 +218,6 @@ class WindowBuilder {
         place(record.timing, queue.def.clock, record.start, record.length,
               launch != nullptr ? std::optional(launch->start) : std::nullopt);
     timeline_.operations.push_back(operation);
-  }
-
-  void add_dependencies() {
-    // A serial names one recording of an event; without one, the latest before the wait is meant.
-    std::ranges::sort(signals_, {}, [](const Signal& signal) {
-      return std::tuple(signal.source, signal.event, signal.correlation);
-    });
-    std::map<std::tuple<SourceId, std::uint64_t, std::uint64_t>, const Signal*> by_serial;
-    for (const Signal& signal : signals_) {
-      if (signal.serial != 0) by_serial[{signal.source, signal.event, signal.serial}] = &signal;
-    }
-    const auto awaited_by = [&](const core::Wait& wait) -> const Signal* {
-      if (!wait.event) return nullptr;
-      if (wait.serial != 0) {
-        const auto found = by_serial.find({wait.source, *wait.event, wait.serial});
-        return found != by_serial.end() ? found->second : nullptr;
-      }
-      const auto later = std::ranges::lower_bound(
-          signals_, std::tuple(wait.source, *wait.event, wait.correlation), {},
-          [](const Signal& signal) {
-            return std::tuple(signal.source, signal.event, signal.correlation);
-          });
-      if (later == signals_.begin()) return nullptr;
-      const Signal& signal = *(later - 1);
-      return signal.source == wait.source && signal.event == *wait.event ? &signal : nullptr;
-    };
-
-    for (const core::Wait& wait : waits_) {
-      const WaitKind kind = wait.kind <= WaitKind::barrier ? wait.kind : WaitKind::other;
-      Dependency dependency{
-          kind, find_call(wait.source, wait.correlation), no_index, wait.stream, {}};
-      if (dependency.call == no_index) continue;
-      if (const Signal* signal = awaited_by(wait)) {
-        dependency.awaited_call = find_call(signal->source, signal->correlation);
-        dependency.awaited_stream = signal->stream;
-      } else if (kind == WaitKind::host_for_operation) {
-        dependency.awaited_call = dependency.call;
-        dependency.awaited_stream = wait.stream;
-      }
-      timeline_.dependencies.push_back(dependency);
-    }
   }
 
   /// From the start to the stop, widened to hold every call and operation.
@@ -254,7 +240,7 @@ class WindowBuilder {
     return window.start <= window.end ? window : Interval{};
   }
 
-  void assign_scopes(Index top) {
+  void assign_scopes(Index top, PathIndex& paths) {
     for (HostCall& call : calls()) {
       // A call lies wholly inside or outside a scope, so its middle is the surest point to ask at.
       const auto thread = static_cast<ThreadId>(timeline_.threads[call.thread].id);
@@ -262,11 +248,56 @@ class WindowBuilder {
     }
     for (DeviceOperation& operation : operations()) {
       operation.span = operation.call != no_index ? timeline_.calls[operation.call].span : top;
+      if (const auto& captured_in = timeline_.shapes[operation.shape].captured_in)
+        operation.span = scopes_.replay_span(operation.span, *captured_in, paths);
     }
+    assign_migrations();
+  }
+
+  /// No call leads to a migration of managed memory, so it goes with the kernel that was running.
+  void assign_migrations() {
+    const auto kind = [&](const DeviceOperation& operation) {
+      return timeline_.shapes[operation.shape].def.kind;
+    };
+    const auto device = [&](const DeviceOperation& operation) {
+      return timeline_.queues[operation.queue].device;
+    };
+    const auto on_demand = [&](const DeviceOperation& operation) {
+      return kind(operation) == ActivityKind::migrate && operation.correlation == 0 &&
+             operation.kept();
+    };
+    if (std::ranges::none_of(operations(), on_demand)) return;
+    std::ranges::stable_sort(operations(), {}, &DeviceOperation::start);
+    std::unordered_map<Index, const DeviceOperation*> lasting_longest;
+    for (DeviceOperation& operation : operations()) {
+      const DeviceOperation*& kernel = lasting_longest[device(operation)];
+      if (kind(operation) == ActivityKind::kernel && operation.kept()) {
+        if (kernel == nullptr || operation.end > kernel->end) kernel = &operation;
+      } else if (on_demand(operation) && kernel != nullptr && operation.start < kernel->end) {
+        operation.span = kernel->span;
+      }
+    }
+  }
+
+  void add_memory_events(Interval window, Index top) {
+    const std::size_t first = timeline_.memory_events.size();
+    for (const core::Allocation& record : allocations_) {
+      const Catalog::Source& source = catalog_.source(record.source);
+      const Index call = find_call(record.source, record.correlation);
+      const auto time = catalog_.clock(record.clock).place(record.time);
+      if (source.hidden || (call == no_index && !record.freed && (!time || *time < window.start)))
+        continue;
+      const std::int64_t placed = std::clamp(time.value_or(window.end), window.start, window.end);
+      timeline_.memory_events.push_back({placed - window.start + timeline_.duration_ns, top,
+                                         call != no_index ? timeline_.calls[call].span : top,
+                                         source.name, record});
+    }
+    std::ranges::stable_sort(tail(timeline_.memory_events, first), {}, &MemoryEvent::time);
   }
 
   void move_to_timeline(Interval window, Index top) {
     const std::int64_t shift = timeline_.duration_ns - window.start;
+    if (top == 0) timeline_.origin_ns = window.start;
     const auto move = [&](Timed& event, std::int64_t place_without_times) {
       if (!event.kept()) event.start = event.end = place_without_times;
       event.start += shift;
@@ -295,9 +326,17 @@ class WindowBuilder {
   std::unordered_map<Index, std::optional<std::int64_t>> latest_call_;  // of each thread
   std::vector<Signal> signals_;
   std::vector<core::Wait> waits_;
+  std::vector<core::Allocation> allocations_;
 };
 
 }  // namespace
+
+Timeline build_part(const Capture& capture, Losses& losses) {
+  Timeline timeline;
+  PathIndex paths;
+  WindowBuilder(capture, timeline, losses).build(paths);
+  return timeline;
+}
 
 Timeline build_timeline(const Captures& windows) {
   Timeline timeline;

@@ -44,14 +44,17 @@ std::string_view or_else(const char* text, std::string_view fallback) {
   return text != nullptr ? text : fallback;
 }
 
-gpuprof::Options options_from(const gpuprof_options* given) {
+gpuprof::Options options_from(const gpuprof_options* theirs) {
   gpuprof::Options options;
-  if (given == nullptr) return options;
+  if (theirs == nullptr) return options;
   // Of the first release. A later field may be read only if `size` covers it.
   constexpr std::uint64_t smallest_size = 48;
-  if (given->size < smallest_size) {
+  if (theirs->size < smallest_size) {
     throw gpuprof::Error("gpuprof_options.size is too small: set it to sizeof(gpuprof_options)");
   }
+  gpuprof_options known{};
+  std::memcpy(&known, theirs, std::min<std::uint64_t>(theirs->size, sizeof known));
+  const gpuprof_options* given = &known;
   std::istringstream names{std::string(or_else(given->backends, ""))};
   for (std::string name; std::getline(names, name, ',');) {
     std::erase(name, ' ');
@@ -64,6 +67,14 @@ gpuprof::Options options_from(const gpuprof_options* given) {
   if (given->buffer_bytes != 0) options.buffer_bytes = given->buffer_bytes;
   if (given->memory_bytes != 0) options.memory_bytes = given->memory_bytes;
   options.opencl_tracked_only = given->opencl_tracked_only != 0;
+  options.stream_to = or_else(given->stream_to, "");
+  options.keep_last = std::chrono::milliseconds(given->keep_last_ms);
+  options.summary_only = given->summary_only != 0;
+  options.auto_detach = given->detach_after_ms >= 0;
+  if (given->detach_after_ms > 0)
+    options.detach_after = std::chrono::milliseconds(given->detach_after_ms);
+  options.nvtx = given->no_nvtx == 0;
+  options.unified_memory = given->no_unified_memory == 0;
   return options;
 }
 
@@ -97,8 +108,18 @@ gpuprof_profile* gpuprof_profile_stop() {
                                    [&] { return new gpuprof_profile{std::move(profile)}; });
 }
 
+gpuprof_profile* gpuprof_snapshot(int64_t wait_ms) {
+  return guarded<gpuprof_profile*>(nullptr, [&] {
+    return new gpuprof_profile{gpuprof::snapshot(std::chrono::milliseconds(wait_ms))};
+  });
+}
+
+gpuprof_status gpuprof_detach() {
+  return code_of(gpuprof::detach());
+}
+
 uint64_t gpuprof_scope_begin(const char* name) {
-  return gpuprof::profiling() ? gpuprof::detail::begin_named(name) : 0;
+  return gpuprof::detail::recording() ? gpuprof::detail::begin_named(name) : 0;
 }
 
 void gpuprof_scope_end(uint64_t token) {
@@ -118,7 +139,7 @@ uint64_t gpuprof_current_scope() {
 }
 
 uint64_t gpuprof_range_join(uint64_t range) {
-  return gpuprof::profiling() ? gpuprof::detail::begin_join({range}) : 0;
+  return gpuprof::detail::recording() ? gpuprof::detail::begin_join({range}) : 0;
 }
 
 void gpuprof_set_thread_name(const char* name) {
@@ -132,6 +153,12 @@ void gpuprof_track(void* event, const char* name) {
 gpuprof_profile* gpuprof_profile_load(const char* path) {
   return guarded<gpuprof_profile*>(
       nullptr, [&] { return new gpuprof_profile{gpuprof::Profile::load(required(path, "path"))}; });
+}
+
+gpuprof_profile* gpuprof_profile_load_totals(const char* path) {
+  return guarded<gpuprof_profile*>(nullptr, [&] {
+    return new gpuprof_profile{gpuprof::Profile::load_totals(required(path, "path"))};
+  });
 }
 
 gpuprof_status gpuprof_profile_save(const gpuprof_profile* profile, const char* path) {

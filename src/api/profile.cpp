@@ -1,8 +1,9 @@
 #include <gpuprof/profile.hpp>
 
 #include "analysis/event_values.hpp"
-#include "analysis/scope_totals.hpp"
-#include "analysis/totals.hpp"
+#include "analysis/folder.hpp"
+#include "analysis/ranks.hpp"
+#include "analysis/stats.hpp"
 #include "api/profile_data.hpp"
 #include "core/capture_file.hpp"
 #include "report/escape.hpp"
@@ -40,6 +41,10 @@ Profile Profile::load(const std::string& path) {
   return ProfileData::make_profile(core::read_capture_file(path));
 }
 
+Profile Profile::load_totals(const std::string& path) {
+  return ProfileData::make_profile(analysis::read_totals(path));
+}
+
 void Profile::save(const std::string& path) const {
   core::write_capture_file(path, ProfileData::of(*this)->windows());
 }
@@ -60,17 +65,25 @@ Report Profile::report(View view, const ReportOptions& options) const {
 Summary Profile::summary(const ReportOptions& options) const {
   const Report view = report(View::summary, options);
   const Timeline& timeline = view.data_->timeline();
+  const analysis::Totals& totals = view.data_->totals();
   return {view,
-          analysis::activity_totals(timeline, options.demangle),
-          analysis::api_totals(timeline),
-          analysis::scope_totals(timeline, options.demangle),
+          analysis::activity_stats(totals, options),
+          analysis::api_stats(totals, options),
+          analysis::scope_stats(totals, options.demangle),
           timeline.completeness,
-          timeline.diagnostics};
+          timeline.diagnostics,
+          analysis::figures_of(totals, analysis::Totals::whole).memory};
 }
 
 ScopeTree Profile::scopes(const ReportOptions& options) const {
   const Report view = report(View::scopes, options);
-  return {view, analysis::scope_totals(view.data_->timeline(), options.demangle)};
+  return {view, analysis::scope_stats(view.data_->totals(), options.demangle)};
+}
+
+Ranks Profile::ranks(const ReportOptions& options) const {
+  const Report view = report(View::ranks, options);
+  analysis::RankComparison found = analysis::compare_ranks(view.data_->windows(), options.demangle);
+  return {view, std::move(found.rows), std::move(found.spread), found.straggler};
 }
 
 Report Profile::trace(const ReportOptions& options) const {
@@ -97,8 +110,9 @@ std::vector<ApiCall> Profile::api_calls() const {
 
 std::vector<ScopeCall> Profile::scope_calls() const {
   const auto data = ProfileData::of(*this);
-  return values_of(data->timeline(), data->timeline().spans,
-                   [](const analysis::Span& span) { return span.path != root_path; });
+  return values_of(data->timeline(), data->timeline().spans, [](const analysis::Span& span) {
+    return span.path != root_path && !span.replayed;
+  });
 }
 
 std::vector<Wait> Profile::waits() const {
@@ -114,14 +128,19 @@ std::vector<Wait> Profile::waits() const {
   return values;
 }
 
+std::vector<Allocation> Profile::allocations() const {
+  return analysis::allocations_in(ProfileData::of(*this)->timeline());
+}
+
 ScopeDetail Profile::scope(std::string_view name) const {
-  const auto data = ProfileData::of(*this);
-  const Timeline& timeline = data->timeline();
-  std::vector<ScopePath> found;
-  for (Index path = root_path + 1; path < timeline.paths.size() && found.size() < 2; ++path) {
-    if (timeline.names[timeline.paths[path].name] == name)
-      found.push_back(timeline.path_names(path));
-  }
+  auto rows = analysis::scope_stats(ProfileData::of(*this)->totals(), false);
+  std::erase_if(rows,
+                [&](const ScopeStats& row) { return row.path.empty() || row.path.back() != name; });
+  // A scope that was entered goes before the rows that only hold its graph's nodes.
+  const auto replayed = [](const ScopeStats& row) { return row.calls == 0; };
+  if (!std::ranges::all_of(rows, replayed)) std::erase_if(rows, replayed);
+  std::vector<ScopePath> found(rows.size());
+  std::ranges::transform(rows, found.begin(), &ScopeStats::path);
   if (found.empty()) throw Error("the profile has no scope named " + report::json_string(name));
   if (found.size() > 1) {
     throw Error("several scopes are named " + report::json_string(name) +
@@ -133,7 +152,7 @@ ScopeDetail Profile::scope(std::string_view name) const {
 ScopeDetail Profile::scope(const ScopePath& path) const {
   const auto data = ProfileData::of(*this);
   const Timeline& timeline = data->timeline();
-  auto rows = analysis::scope_totals(timeline, true);
+  auto rows = analysis::scope_stats(data->totals(), true);
   const auto row = std::ranges::find(rows, path, &ScopeStats::path);
   if (row == rows.end() && !path.empty())
     throw Error("the profile has no scope with the path " + spelled(path));
@@ -150,9 +169,10 @@ ScopeDetail Profile::scope(const ScopePath& path) const {
     const Index index = timeline.spans[event.span].path;
     return agrees[index] && timeline.paths[index].depth >= path.size();
   };
-  const ScopeStats no_work{{}, 0, 0, {}, 0, 0, 0, 0, 0, 0, 0, {}};
-  return {row != rows.end() ? *row : no_work, values_of(timeline, timeline.operations, inside),
-          values_of(timeline, timeline.calls, inside)};
+  return {
+      row != rows.end() ? *row : analysis::figures_of(data->totals(), analysis::Totals::outside),
+      values_of(timeline, timeline.operations, inside),
+      values_of(timeline, timeline.calls, inside)};
 }
 
 std::vector<Device> Profile::devices() const {

@@ -1,5 +1,6 @@
 #include "api/profile_data.hpp"
 
+#include "analysis/tally.hpp"
 #include "analysis/timeline_builder.hpp"
 
 namespace gpuprof::detail {
@@ -20,10 +21,18 @@ const analysis::Timeline& ProfileData::timeline() const {
   return *timeline_;
 }
 
+const analysis::Totals& ProfileData::totals() const {
+  const analysis::Timeline& joined = timeline();
+  const std::lock_guard lock(mutex_);
+  if (!totals_) totals_ = analysis::totals_of(joined);
+  return *totals_;
+}
+
 void ProfileData::append(const core::Captures& more) {
   const std::lock_guard lock(mutex_);
   windows_.insert(windows_.end(), more.begin(), more.end());
   timeline_.reset();
+  totals_.reset();
 }
 
 }  // namespace gpuprof::detail

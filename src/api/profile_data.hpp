@@ -22,6 +22,7 @@ class ProfileData {
 
   const core::Captures& windows() const { return windows_; }
   const analysis::Timeline& timeline() const;
+  const analysis::Totals& totals() const;
 
   /// Only for a sole owner.
   void append(const core::Captures& more);
@@ -30,6 +31,7 @@ class ProfileData {
   core::Captures windows_;
   mutable std::mutex mutex_;
   mutable std::optional<analysis::Timeline> timeline_;
+  mutable std::optional<analysis::Totals> totals_;
 };
 
 }  // namespace gpuprof::detail

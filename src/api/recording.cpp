@@ -7,30 +7,45 @@
 
 #include "api/backend_list.hpp"
 #include "api/profile_data.hpp"
+#include "api/recorder.hpp"
+#include "core/errands.hpp"
+#include "core/process_listener.hpp"
 #include "core/process_state.hpp"
-#include "core/session.hpp"
 
 namespace gpuprof {
 namespace {
 
-struct Recorder : core::Session {
+struct Recorder : session::Session {
   Recorder() : Session(api::make_backends()) {}
 };
 
-core::ProcessState<Recorder> recorder;
+core::ProcessState<Recorder> state;
 
-core::Session& session() {
-  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] {
-    if (Recorder* inherited = recorder.peek()) inherited->abandon();
-    recorder.abandon();
-  });
-  return recorder.get();
+/// A file that is being streamed gets its end, unless a vendor's library has stopped answering.
+void finish_streaming(Recorder& existing) noexcept {
+  try {
+    core::Errands errands("exit");
+    errands.post([&existing] {
+      try {
+        existing.end_process_recording(api::ending_at_exit());
+      } catch (const std::exception&) {
+        // The file reads as one that was cut.
+      }
+    });
+    errands.wait(api::exit_wait_for_vendors);
+  } catch (const std::exception&) {
+    // So it does without a thread.
+  }
 }
 
 /// Handlers run in reverse, so this one comes before those of the drivers that are loaded by now.
 void halt_at_exit() {
   [[maybe_unused]] static const int registered = std::atexit([] {
-    if (Recorder* existing = recorder.peek()) existing->halt();
+    Recorder* existing = state.peek();
+    // A recording of the whole process has a handler of its own.
+    if (existing == nullptr || core::ProcessListener::on_profiler_call.load() != nullptr) return;
+    if (existing->streaming()) finish_streaming(*existing);
+    existing->halt();
   });
 }
 
@@ -38,6 +53,7 @@ template <class Step>
 Status status_of(Step&& step) noexcept {
   Status failed{Status::Code::failed, {}};
   try {
+    core::ProcessListener::tell_use({});  // in a forked child, such a recording starts afresh
     Status status = step();
     halt_at_exit();
     return status;
@@ -53,7 +69,7 @@ Status status_of(Step&& step) noexcept {
 
 Profile profile_of_error(const char* code, std::string_view message, const char* fix) noexcept {
   try {
-    return detail::ProfileData::make_profile({core::capture_of_error(code, message, fix)});
+    return detail::ProfileData::make_profile({session::capture_of_error(code, message, fix)});
   } catch (const std::bad_alloc&) {
     return {};
   }
@@ -61,21 +77,42 @@ Profile profile_of_error(const char* code, std::string_view message, const char*
 
 }  // namespace
 
+session::Session& api::recorder() {
+  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] {
+    if (Recorder* inherited = state.peek()) inherited->abandon();
+    state.abandon();
+  });
+  return state.get();
+}
+
 Status prepare(const Options& options) noexcept {
-  return status_of([&] { return session().prepare(options); });
+  return status_of([&] { return api::recorder().prepare(options); });
 }
 
 Status profile_start(const Options& options) noexcept {
-  return status_of([&] { return session().start(options); });
+  return status_of([&] { return api::recorder().start(options); });
 }
 
 Profile profile_stop() noexcept {
   try {
-    return detail::ProfileData::make_profile({session().stop()});
+    return detail::ProfileData::make_profile({api::recorder().stop()});
   } catch (const std::exception& error) {
     return profile_of_error("stop_failed", error.what(),
                             "Free some memory, or use a shorter window.");
   }
+}
+
+Profile snapshot(std::chrono::milliseconds wait) noexcept {
+  try {
+    return detail::ProfileData::make_profile({api::recorder().snapshot(wait)});
+  } catch (const std::exception& error) {
+    return profile_of_error("stop_failed", error.what(),
+                            "Free some memory, or keep less of the window.");
+  }
+}
+
+Status detach() noexcept {
+  return status_of([&] { return api::recorder().detach(); });
 }
 
 Profile detail::refused_profile(const Status& status) noexcept {
@@ -84,7 +121,7 @@ Profile detail::refused_profile(const Status& status) noexcept {
 }
 
 std::vector<BackendInfo> backends() {
-  return session().inspect();
+  return api::recorder().inspect();
 }
 
 const char* version() noexcept {

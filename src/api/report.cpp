@@ -22,12 +22,28 @@ Enum parse(const char* what, std::string_view name,
               ": choose from " + known);
 }
 
-report::Document document_of(View view, const analysis::Timeline& timeline, bool demangle) {
+/// A trace cannot show the windows that kept only totals.
+report::Document as_trace(report::Document document, const analysis::Timeline& timeline) {
+  if (timeline.folded.empty()) return document;
+  document.if_empty = "There are no single events to list.";
+  document.diagnostics.push_back({"summary_only", Severity::info, "core",
+                                  "Windows that kept only totals are missing from this view.",
+                                  "Record without Options::summary_only."});
+  return document;
+}
+
+report::Document document_of(View view, const detail::ProfileData& data,
+                             const ReportOptions& options) {
+  const analysis::Timeline& timeline = data.timeline();
   switch (view) {
-    case View::summary: return report::summary_view(timeline, demangle);
-    case View::gpu_trace: return report::gpu_trace_view(timeline, demangle);
-    case View::api_trace: return report::api_trace_view(timeline, demangle);
-    case View::scopes: return report::scopes_view(timeline, demangle);
+    case View::summary: return report::summary_view(data.totals(), options);
+    case View::gpu_trace:
+      return as_trace(report::gpu_trace_view(timeline, options.demangle), timeline);
+    case View::api_trace:
+      return as_trace(report::api_trace_view(timeline, options.demangle), timeline);
+    case View::scopes: return report::scopes_view(data.totals(), options.demangle);
+    case View::ranks:
+      return report::ranks_view(analysis::compare_ranks(data.windows(), options.demangle));
   }
   throw Error("this version of gpuprof has no such view");
 }
@@ -46,7 +62,8 @@ View parse_view(std::string_view name) {
                      {{"summary", View::summary},
                       {"gpu-trace", View::gpu_trace},
                       {"api-trace", View::api_trace},
-                      {"scopes", View::scopes}});
+                      {"scopes", View::scopes},
+                      {"ranks", View::ranks}});
 }
 
 Format parse_format(std::string_view name) {
@@ -70,7 +87,7 @@ Report::Report(std::shared_ptr<const detail::ProfileData> data, View view,
 
 void Report::write(std::ostream& out, Format format) const {
   const analysis::Timeline& timeline = data_->timeline();
-  const report::Document document = document_of(view_, timeline, options_.demangle);
+  const report::Document document = document_of(view_, *data_, options_);
   switch (format) {
     case Format::table: return report::write_text(out, document, timeline, options_.time_unit);
     case Format::csv: return report::write_csv(out, document, timeline, options_.time_unit);

@@ -19,6 +19,15 @@ struct ReportRequest {
 
 void print_report(const ReportRequest& request, std::ostream& out);
 
+/// nvprof's command line: `arguments` come after the word run, if that was `spelled_out`. Returns
+/// the exit status, and prints its own errors.
+int run_command(const std::vector<std::string>& arguments, bool spelled_out);
+
+/// Prints the message, and returns the status.
+int fail(std::string_view message, int status);
+
+inline constexpr int bad_usage_or_input = 2;
+
 /// `format` is table or json.
 void print_doctor(Format format, std::ostream& out);
 

@@ -6,31 +6,52 @@
 #include "cli/commands.hpp"
 #include "report/escape.hpp"
 
+// Tells the library, which the variables of a run would otherwise set recording.
+extern "C" GPUPROF_API const int gpuprof_detail_is_command = 1;
+
+int gpuprof::cli::fail(std::string_view message, int status) {
+  std::cerr << "gpuprof: " << report::printable(message) << '\n';
+  return status;
+}
+
 namespace {
 
-constexpr int bad_usage_or_input = 2;
+using gpuprof::cli::bad_usage_or_input;
 
 int fail(std::string_view message) {
-  std::cerr << "gpuprof: " << gpuprof::report::printable(message) << '\n';
-  return bad_usage_or_input;
+  return gpuprof::cli::fail(message, bad_usage_or_input);
+}
+
+/// The word run may be left out, as from nvprof's command lines.
+bool implies_run(std::string_view first) {
+  const bool about_us = first == "-h" || first == "--help" || first == "-V" || first == "--version";
+  return !about_us && (first.starts_with('-') || first.find('/') != std::string_view::npos);
 }
 
 int run(int argc, char** argv) {
   using namespace gpuprof;
-  CLI::App app("Reports on GPU profiles that were saved with gpuprof::Profile::save.", "gpuprof");
-  app.set_version_flag("--version", std::string("gpuprof ") + version());
+  const std::string_view first = argc > 1 ? argv[1] : "";
+  if (first == "run" || implies_run(first))
+    return cli::run_command({argv + (first == "run" ? 2 : 1), argv + argc}, first == "run");
+
+  CLI::App app("Profiles CUDA and OpenCL programs, and reports on saved profiles.", "gpuprof");
+  app.set_version_flag("-V,--version", std::string("gpuprof ") + version());
   app.require_subcommand(0, 1);
 
+  app.add_subcommand("run", "Profile a program, with nvprof's flags (see gpuprof run --help)");
+
   cli::ReportRequest request;
-  CLI::App& report = *app.add_subcommand("report", "Print one view of one or more captures");
-  report.add_option("FILE", request.files, "Captures to add up; - is standard input")->required();
-  report.add_option("--view", request.view, "summary (default), gpu-trace, api-trace or scopes");
-  report.add_option("--format", request.format, "table (default), csv or json");
-  report.add_option("-u,--normalized-time-unit", request.time_unit,
-                    "auto (default), col, s, ms, us or ns");
-  report.add_option("--demangling", request.demangling, "Demangle kernel names (default: on)")
+  CLI::App& reporting = *app.add_subcommand("report", "Print one view of one or more captures");
+  reporting.add_option("FILE", request.files, "Captures to add up; - is standard input")
+      ->required();
+  reporting.add_option("--view", request.view,
+                       "summary (default), gpu-trace, api-trace, scopes or ranks");
+  reporting.add_option("--format", request.format, "table (default), csv or json");
+  reporting.add_option("-u,--normalized-time-unit", request.time_unit,
+                       "auto (default), col, s, ms, us or ns");
+  reporting.add_option("--demangling", request.demangling, "Demangle kernel names (default: on)")
       ->check(CLI::IsMember({"on", "off"}));
-  report.callback([&] { cli::print_report(request, std::cout); });
+  reporting.callback([&] { cli::print_report(request, std::cout); });
 
   std::string doctor_format = "table";
   CLI::App& doctor =
@@ -44,6 +65,10 @@ int run(int argc, char** argv) {
   } catch (const CLI::Success& help_or_version) {
     return app.exit(help_or_version);
   } catch (const CLI::ParseError& error) {
+    if (app.get_subcommands().empty()) {
+      return fail("there is no command named " + report::json_string(first) +
+                  ". To profile that program, type: gpuprof run " + std::string(first));
+    }
     return fail(std::string(error.what()) + " (see gpuprof --help)");
   }
   if (app.get_subcommands().empty()) {

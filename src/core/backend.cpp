@@ -24,7 +24,7 @@ class AbsentBackend final : public Backend {
 
   // Never reached, since attach fails.
   void start(Sink, const Options&) override {}
-  void stop() override {}
+  void stop(const Ending&) override {}
   bool collect() override { return true; }
   void finish() override {}
 

@@ -4,6 +4,7 @@
 #include <gpuprof/diagnostic.hpp>
 #include <gpuprof/options.hpp>
 
+#include <algorithm>
 #include <memory>
 #include <vector>
 
@@ -11,9 +12,25 @@
 
 namespace gpuprof::core {
 
+/// How a window stops.
+struct Ending {
+  std::chrono::steady_clock::time_point deadline;
+  /// The process is exiting, and parts of the vendors' libraries may be gone.
+  bool at_exit = false;
+
+  static Ending within(std::chrono::milliseconds patience) {
+    // The cap keeps "for ever" from overflowing the clock.
+    return {std::chrono::steady_clock::now() +
+            std::clamp<std::chrono::milliseconds>(patience, {}, std::chrono::hours(87600))};
+  }
+};
+
+/// A backend's count of what has been launched, at some moment.
+enum class Mark : std::uint64_t { beginning = 0 };
+
 /// The session makes one call at a time, in this order for each window: attach, start, any number
-/// of polls, stop, collect until it is true or time is up, finish. An exception from any of them
-/// becomes a diagnostic.
+/// of polls and of the calls that take a Mark, stop, collect until it is true or time is up,
+/// finish. An exception from any of them becomes a diagnostic.
 class Backend {
  public:
   Backend() = default;
@@ -27,23 +44,52 @@ class Backend {
   /// Versions, devices and faults, for `gpuprof doctor`. May start the vendor's driver.
   virtual BackendInfo inspect() = 0;
 
+  /// The options of the coming attach and window.
+  virtual void configure(const Options&) {}
+
   /// Loads libraries and installs hooks; cheap once it has succeeded. On failure, adds a diagnostic
   /// and returns false. `requested` is set if the user named this backend.
   virtual bool attach(bool requested, std::vector<Diagnostic>& diagnostics) = 0;
+
+  /// How to record a process from its start without starting a driver ahead of the program.
+  enum class Entry { attach, start_unattached, wait_for_use };
+  virtual Entry entry() { return Entry::attach; }
 
   virtual void start(Sink sink, const Options& options) = 0;
 
   /// Background work, every few milliseconds on the drain thread.
   virtual void poll() {}
 
+  // The next four serve readers of a window that goes on. `urgent` means that one is waiting.
+
+  virtual Mark mark([[maybe_unused]] bool urgent) { return {}; }
+
+  /// Whether all that was launched between two marks has been written.
+  virtual bool reached([[maybe_unused]] Mark from, [[maybe_unused]] Mark to,
+                       [[maybe_unused]] bool urgent) {
+    return true;
+  }
+
+  /// Asks the vendor for what has finished, without waiting.
+  virtual void request([[maybe_unused]] bool urgent) {}
+
+  /// Records that stand for the work between two marks which has not been written.
+  virtual std::string unfinished([[maybe_unused]] Mark from, [[maybe_unused]] Mark to) {
+    return {};
+  }
+
   /// Work launched from now on is not the window's. Must not wait for the device.
-  virtual void stop() = 0;
+  virtual void stop(const Ending& ending) = 0;
 
   /// Writes what has finished, without waiting. True once nothing is outstanding.
   virtual bool collect() = 0;
 
   /// Writes whatever is still outstanding as pending.
   virtual void finish() = 0;
+
+  /// Outside a window, at a point where the program is quiet: undoes what slows the program down.
+  /// Returns why it could not, or nothing.
+  virtual std::string detach() { return {}; }
 
   /// Runs in a forked child, which never uses this object again. May only store to atomics.
   virtual void abandon() noexcept {}

@@ -12,6 +12,7 @@
 
 #include "core/crc32.hpp"
 #include "core/host_clock.hpp"
+#include "core/scopes.hpp"
 
 namespace gpuprof::core {
 namespace {
@@ -131,7 +132,7 @@ bool Buffer::change_chunk(Writer& writer, WindowId window, std::size_t size) noe
   if (writer.window != window) {
     const auto origin = HostClock::counter_origin();
     writer.window = window;
-    writer.counter_window = origin ? window : Writer::no_counter;
+    writer.counter_window = origin && Mirror::installed() == nullptr ? window : Writer::no_counter;
     writer.counter_origin = origin.value_or(0);
     writer.chunk = nullptr;
     writer.room = 0;

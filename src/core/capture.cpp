@@ -6,10 +6,40 @@
 
 #include <cstdlib>
 
+#include "core/capture_layout.hpp"
+
 namespace gpuprof::core {
+namespace {
+
+void read_run(const File& file, std::uint64_t offset, std::uint64_t size,
+              const Capture::Visit& visit) {
+  std::string loaded;
+  for (std::size_t wanted = std::size_t{1} << 18; size != 0;) {
+    file.read_at(offset, loaded, std::min<std::uint64_t>(size, wanted));
+    const std::size_t used = layout::for_each_framed(
+        loaded, [&](const auto& header, auto body) { visit(ThreadId{header.thread}, body); });
+    if (used == 0 && (wanted *= 2) > std::size_t{4} * layout::max_block_size)
+      throw Error(file.path() + " was changed while a profile still needed it");
+    offset += used;
+    size -= used;
+  }
+}
+
+}  // namespace
+
+std::string temporary_folder() {
+  const char* chosen = secure_getenv("TMPDIR");
+  return chosen != nullptr && *chosen != 0 ? chosen : "/tmp";
+}
+
+Capture Capture::copy() const {
+  Capture shared(~std::size_t{0});
+  shared.parts_ = parts_;
+  return shared;
+}
 
 void Capture::append(ThreadId thread, std::string_view records) {
-  if (used_bytes_ + records.size() > memory_bytes_ && spill_error_.empty()) {
+  if (!records.empty() && used_bytes_ + records.size() > memory_bytes_ && spill_error_.empty()) {
     try {
       spill(thread, records);
       return;
@@ -21,28 +51,47 @@ void Capture::append(ThreadId thread, std::string_view records) {
 }
 
 void Capture::append_in_memory(ThreadId thread, std::string_view records) {
-  if (records.empty()) return;
-  blocks_.push_back({thread, 0, 0, std::string(records)});
-  used_bytes_ += records.size() + sizeof(Block);
+  if (!records.empty()) append_shared(thread, std::make_shared<std::string>(records));
+}
+
+void Capture::append_shared(ThreadId thread, std::shared_ptr<const std::string> records) {
+  used_bytes_ += records->size() + 2 * sizeof(Part);
+  parts_.push_back({thread, std::move(records)});
+}
+
+void Capture::append_stored(std::shared_ptr<const File> file, std::uint64_t offset,
+                            std::uint64_t size) {
+  if (!parts_.empty() && parts_.back().file == file &&
+      parts_.back().offset + parts_.back().size == offset) {
+    parts_.back().size += size;
+  } else {
+    parts_.push_back({{}, nullptr, std::move(file), offset, size});
+  }
 }
 
 void Capture::spill(ThreadId thread, std::string_view records) {
   if (!file_) {
-    const char* chosen = secure_getenv("TMPDIR");
-    const std::string folder = chosen != nullptr && *chosen != 0 ? chosen : "/tmp";
-    file_.emplace(File::create_unique(folder + "/gpuprof-", "a temporary file in " + folder, 0600));
+    const std::string folder = temporary_folder();
+    file_ = std::make_shared<File>(
+        File::create_unique(folder + "/gpuprof-", "a temporary file in " + folder, 0600));
     unlink(file_->path().c_str());
   }
-  file_->write(records);
-  const std::uint64_t offset = std::exchange(file_size_, file_size_ + records.size());
-  blocks_.push_back({thread, static_cast<std::uint32_t>(records.size()), offset, {}});
+  const layout::BlockHeader header{.marker = layout::block_marker_value,
+                                   .thread = raw(thread),
+                                   .size = static_cast<std::uint32_t>(records.size())};
+  const std::string framed = std::string(header.bytes()).append(records);
+  file_->write(framed);
+  append_stored(file_, file_size_, framed.size());
+  file_size_ += framed.size();
 }
 
 void Capture::for_each_block(const Visit& visit) const {
-  std::string loaded;
-  for (const Block& block : blocks_) {
-    if (block.spilled_size != 0) file_->read_at(block.offset, loaded, block.spilled_size);
-    visit(block.thread, block.spilled_size != 0 ? loaded : block.bytes);
+  for (const Part& part : parts_) {
+    if (part.file) {
+      read_run(*part.file, part.offset, part.size, visit);
+    } else {
+      visit(part.thread, *part.bytes);
+    }
   }
 }
 

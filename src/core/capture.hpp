@@ -2,7 +2,7 @@
 
 #include <functional>
 #include <memory>
-#include <optional>
+
 #include <string>
 #include <vector>
 
@@ -19,6 +19,13 @@ class Capture {
   /// Blocks past `memory_bytes` go to an unlinked temporary file.
   explicit Capture(std::size_t memory_bytes) : memory_bytes_(memory_bytes) {}
 
+  Capture(Capture&&) = default;
+  Capture& operator=(Capture&&) = default;
+  ~Capture() = default;
+
+  /// Shares the blocks so far. What is then appended to the copy stays in memory.
+  Capture copy() const;
+
   /// If the temporary file fails, the block stays in memory and spill_error says why.
   void append(ThreadId thread, std::string_view records);
 
@@ -27,10 +34,16 @@ class Capture {
 
   template <class Record>
   void append_record(const Record& record) {
-    std::string bytes;
-    encode_onto(bytes, record);
-    append_in_memory(ThreadId::none, bytes);
+    append_in_memory(ThreadId::none, encoded(record));
   }
+
+  void append_shared(ThreadId thread, std::shared_ptr<const std::string> records);
+
+  /// Adds blocks that lie in a file, each with its header.
+  void append_stored(std::shared_ptr<const File> file, std::uint64_t offset, std::uint64_t size);
+
+  /// In bytes, wherever they are.
+  std::uint64_t size() const { return used_bytes_ + file_size_; }
 
   const std::string& spill_error() const { return spill_error_; }
 
@@ -38,22 +51,27 @@ class Capture {
   void for_each_block(const Visit& visit) const;
 
  private:
-  struct Block {
-    ThreadId thread;
-    std::uint32_t spilled_size;  // 0: the records are in `bytes`
-    std::uint64_t offset;
-    std::string bytes;
+  /// One block in memory, or a run of them in a file, so that memory does not grow with the file.
+  struct Part {
+    ThreadId thread{};
+    std::shared_ptr<const std::string> bytes;
+    std::shared_ptr<const File> file;
+    std::uint64_t offset = 0;
+    std::uint64_t size = 0;
   };
 
   void spill(ThreadId thread, std::string_view records);
 
   std::size_t memory_bytes_;
   std::size_t used_bytes_ = 0;
-  std::vector<Block> blocks_;
-  std::optional<File> file_;
+  std::vector<Part> parts_;
+  std::shared_ptr<File> file_;
   std::uint64_t file_size_ = 0;
   std::string spill_error_;
 };
+
+/// The folder that TMPDIR names, or /tmp.
+std::string temporary_folder();
 
 using Captures = std::vector<std::shared_ptr<const Capture>>;
 

@@ -1,4 +1,4 @@
-// Captures to and from the .gpuprof file of docs/file-format.md. Both calls throw gpuprof::Error.
+// Captures to and from the .gpuprof file of docs/file-format.md. All calls throw gpuprof::Error.
 #pragma once
 
 #include <string>
@@ -12,5 +12,9 @@ void write_capture_file(const std::string& path, const Captures& windows);
 
 /// Skips what is damaged, and records that in the captures.
 Captures read_capture_file(const std::string& path);
+
+/// The same without keeping anything: `begin_window` comes before each window's blocks.
+void scan_capture_file(const std::string& path, const std::function<void()>& begin_window,
+                       const Capture::Visit& visit);
 
 }  // namespace gpuprof::core

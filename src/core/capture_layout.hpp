@@ -3,6 +3,8 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <string>
 #include <string_view>
 
 #include "core/crc32.hpp"
@@ -34,5 +36,36 @@ struct BlockHeader {
   }
 };
 static_assert(sizeof(BlockHeader) == 28);
+
+/// Makes the bytes of a file.
+struct Framer {
+  std::string bytes =
+      std::string(magic).append(reinterpret_cast<const char*>(&version), sizeof version);
+  std::uint32_t sequence = 0;
+
+  void add(std::uint32_t window, std::uint32_t thread, std::string_view body) {
+    BlockHeader header{
+        block_marker_value, sequence++, window, thread, static_cast<std::uint32_t>(body.size()),
+        crc32(body),        0};
+    header.header_crc = header.computed_crc();
+    bytes.append(header.bytes()).append(body);
+  }
+  void end() { add(end_of_file, 0, {}); }
+};
+
+/// Calls visit(header, body) for the whole blocks at the start of `bytes`, without checking their
+/// sums. Returns the length of those blocks.
+template <class Visit>
+std::size_t for_each_framed(std::string_view bytes, Visit&& visit) {
+  std::size_t used = 0;
+  for (BlockHeader header{}; bytes.size() - used >= sizeof header;
+       used += sizeof header + header.size) {
+    std::memcpy(&header, bytes.data() + used, sizeof header);
+    if (header.marker != block_marker_value || header.size > bytes.size() - used - sizeof header)
+      break;
+    visit(header, bytes.substr(used + sizeof header, header.size));
+  }
+  return used;
+}
 
 }  // namespace gpuprof::core::layout

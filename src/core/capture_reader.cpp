@@ -45,9 +45,11 @@ class Input {
 
 class Reader {
  public:
-  explicit Reader(const std::string& path) : path_(path), input_(path) {}
+  Reader(const std::string& path, const std::function<void()>& begin_window,
+         const Capture::Visit& visit)
+      : path_(path), input_(path), begin_window_(begin_window), visit_(visit) {}
 
-  Captures read() {
+  void read() {
     // Files that were joined with cat read as one.
     do {
       read_file_header();
@@ -55,18 +57,21 @@ class Reader {
     } while (input_.peek(layout::magic.size()).starts_with(layout::magic) && whole_);
     if (!input_.peek(1).empty()) mark_damage();
 
-    if (windows_.empty() && (!whole_ || damage_at_)) {
+    if (!has_window_ && (!whole_ || damage_at_)) {
       throw Error(path_ + " is cut short or damaged: it holds no readable block");
     }
     if (damage_at_) {
-      report("file_damaged", path_ + " is damaged, first near byte " + std::to_string(*damage_at_) +
-                                 ". What was stored there is missing and cannot be counted.");
+      report("file_damaged",
+             path_ + " is damaged, first near byte " + std::to_string(*damage_at_) +
+                 ". What was stored there is missing and cannot be counted.",
+             "Copy or record the file again.");
     }
     if (!whole_) {
-      report("file_cut", path_ + " ends early, after " + std::to_string(input_.offset()) +
-                             " bytes. What followed is missing and cannot be counted.");
+      report("file_cut",
+             path_ + " ends early, after " + std::to_string(input_.offset()) +
+                 " bytes. What followed is missing and cannot be counted.",
+             "None if its writer was killed or is still running. Otherwise copy the file again.");
     }
-    return {windows_.begin(), windows_.end()};
   }
 
  private:
@@ -112,9 +117,9 @@ class Reader {
       if (!cut && crc32(body) != header->body_crc) {
         mark_damage();
       } else if (header->window != layout::end_of_file && !records.empty()) {
-        if (std::exchange(window, header->window) != header->window) add_window();
-        windows_.back()->append(static_cast<ThreadId>(header->thread), records);
-        loaded_bytes_ += records.size();
+        if (std::exchange(window, header->window) != header->window) begin_window_();
+        has_window_ = true;
+        visit_(static_cast<ThreadId>(header->thread), records);
         after_gap_ = false;
       }
       input_.skip(sizeof *header + body.size());
@@ -150,28 +155,20 @@ class Reader {
     }
   }
 
-  void add_window() {
-    // The windows share one allowance, but a small window is not worth a file of its own.
-    const std::size_t allowance = Options{}.memory_bytes;
-    const std::size_t left = allowance - std::min(allowance, loaded_bytes_);
-    windows_.push_back(std::make_shared<Capture>(std::max(left, allowance / 8)));
-  }
-
   void mark_damage() {
     if (!damage_at_) damage_at_ = input_.offset();
-    if (!std::exchange(after_gap_, true) && !windows_.empty())
-      windows_.back()->append_record(Gap{});
+    if (!std::exchange(after_gap_, true) && has_window_) visit_(ThreadId::none, encoded(Gap{}));
   }
 
-  void report(const char* code, const std::string& message) {
-    windows_.back()->append_record(
-        DiagnosticRecord{Severity::error, code, "core", message, "Copy or record the file again."});
+  void report(const char* code, const std::string& message, const char* fix) {
+    visit_(ThreadId::none, encoded(DiagnosticRecord{Severity::error, code, "core", message, fix}));
   }
 
   std::string path_;
   Input input_;
-  std::vector<std::shared_ptr<Capture>> windows_;
-  std::size_t loaded_bytes_ = 0;
+  const std::function<void()>& begin_window_;
+  const Capture::Visit& visit_;
+  bool has_window_ = false;
   std::optional<std::uint64_t> damage_at_;
   bool after_gap_ = false;
   bool whole_ = false;
@@ -179,8 +176,25 @@ class Reader {
 
 }  // namespace
 
+void scan_capture_file(const std::string& path, const std::function<void()>& begin_window,
+                       const Capture::Visit& visit) {
+  Reader(path, begin_window, visit).read();
+}
+
 Captures read_capture_file(const std::string& path) {
-  return Reader(path).read();
+  std::vector<std::shared_ptr<Capture>> windows;
+  std::size_t loaded_bytes = 0;
+  const auto add_window = [&] {
+    // The windows share one allowance, but a small window is not worth a file of its own.
+    const std::size_t allowance = Options{}.memory_bytes;
+    const std::size_t left = allowance - std::min(allowance, loaded_bytes);
+    windows.push_back(std::make_shared<Capture>(std::max(left, allowance / 8)));
+  };
+  scan_capture_file(path, add_window, [&](ThreadId thread, std::string_view records) {
+    windows.back()->append(thread, records);
+    loaded_bytes += records.size();
+  });
+  return {windows.begin(), windows.end()};
 }
 
 }  // namespace gpuprof::core

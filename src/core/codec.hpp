@@ -1,6 +1,7 @@
 // Records to bytes and back: a kind byte, a varint length, then the fields.
 #pragma once
 
+#include <array>
 #include <bit>
 #include <cstring>
 #include <string>
@@ -166,6 +167,21 @@ void encode_onto(std::string& bytes, const Record& record) {
   const std::size_t start = bytes.size();
   bytes.resize(start + size_bound(record));
   bytes.resize(static_cast<std::size_t>(encode(record, bytes.data() + start) - bytes.data()));
+}
+
+template <class... Records>
+std::string encoded(const Records&... records) {
+  std::string bytes;
+  (encode_onto(bytes, records), ...);
+  return bytes;
+}
+
+/// Appends a record as for_each_record found it.
+inline void copy_onto(std::string& bytes, RecordKind kind, std::string_view body) {
+  std::array<char, 11> head{static_cast<char>(kind)};
+  FieldWriter writer(head.data() + 1);
+  writer.put(body.size());
+  bytes.append(head.data(), writer.position()).append(body);
 }
 
 /// Strings in the result point into `body`.

@@ -3,8 +3,7 @@
 namespace gpuprof::core {
 namespace {
 
-// A program that never repeats a grid would otherwise grow the cache for as long as it runs.
-constexpr std::size_t max_cached = std::size_t{1} << 16;
+constexpr std::size_t max_strings = std::size_t{1} << 16;
 
 }  // namespace
 
@@ -14,7 +13,8 @@ auto Definitions::define(Ids& ids, std::string_view key, Def def) -> decltype(de
   if (const auto known = ids.find(key); known != ids.end()) return Id{known->second};
   def.id = Id{Buffer::new_id()};
   if (!sink_.write(def)) return Id::none;
-  if (ids.size() == max_cached) ids.clear();
+  // A program that never repeats a grid would otherwise grow the cache for as long as it runs.
+  if (ids.size() == (&ids == &strings_ ? max_strings : max_cached)) ids.clear();
   ids.emplace(key, raw(def.id));
   return def.id;
 }
@@ -32,18 +32,23 @@ StringId Definitions::string(std::string_view text) {
   return define(strings_, text, StringDef{{}, text});
 }
 
-void Definitions::write_operation(std::string_view name, ShapeDef shape, QueueDef queue,
-                                  Operation operation) {
+bool Definitions::complete(std::string_view name, ShapeDef shape, QueueDef queue,
+                           Operation& operation) {
   shape.name = name.empty() ? StringId::none : string(name);
-  queue.source = sink_.source;
+  shape.source = queue.source = sink_.source;
   if (name.empty() || shape.name != StringId::none) {
     operation.shape = define_by_content(shape);
     operation.queue = define_by_content(queue);
   }
-  if (operation.shape == ShapeId::none || operation.queue == QueueId::none) {
-    sink_.drop();
-  } else {
+  return operation.shape != ShapeId::none && operation.queue != QueueId::none;
+}
+
+void Definitions::write_operation(std::string_view name, ShapeDef shape, QueueDef queue,
+                                  Operation operation) {
+  if (complete(name, shape, queue, operation)) {
     sink_.write(operation);
+  } else {
+    sink_.drop();
   }
 }
 

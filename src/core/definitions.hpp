@@ -20,6 +20,12 @@ class Definitions {
   /// arguments are filled in here. An empty name stands for the kind's own.
   void write_operation(std::string_view name, ShapeDef shape, QueueDef queue, Operation operation);
 
+  /// Only fills in the operation's ids. False if the buffer is full.
+  bool complete(std::string_view name, ShapeDef shape, QueueDef queue, Operation& operation);
+
+  /// A shape or queue is no longer used once its source has defined this many newer ones.
+  static constexpr std::size_t max_cached = std::size_t{1} << 14;
+
  private:
   struct Hash {
     using is_transparent = void;

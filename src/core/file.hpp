@@ -1,6 +1,8 @@
 #pragma once
 
+#include <atomic>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -12,12 +14,19 @@ class File {
  public:
   static File open_to_read(const std::string& path);
   static File open_to_write(const std::string& path);
+  static File open_to_append(const std::string& path);
   /// A new file whose name starts with `prefix`. Errors call it `shown_name`.
   static File create_unique(const std::string& prefix, const std::string& shown_name,
                             unsigned mode);
 
+  /// A hidden file that can be renamed to `path`, or to where that leads.
+  static File create_beside(const std::string& path);
+  /// For a pipe or a device: a write fails if it makes no progress for five seconds.
+  static File open_to_stream(const std::string& path);
+
   File(File&& other) noexcept
-      : descriptor_(std::exchange(other.descriptor_, -1)),
+      : descriptor_(other.descriptor_.exchange(-1)),
+        identity_(std::move(other.identity_)),
         path_(std::move(other.path_)),
         shown_name_(std::move(other.shown_name_)) {}
   File& operator=(File&&) = delete;
@@ -28,7 +37,20 @@ class File {
   /// Appends up to `size` bytes to `out`; fewer only at the end of the file.
   void read(std::string& out, std::size_t size);
   void read_at(std::uint64_t offset, std::string& out, std::size_t size) const;
+  /// A closed pipe or a size limit is an error here, not a signal.
   void write(std::string_view bytes);
+
+  /// Makes `bytes` the end of the file from `offset` on. It needs no new space if it is shorter.
+  void rewrite_end(std::uint64_t offset, std::string_view bytes);
+
+  /// Empty unless it is a regular file.
+  std::optional<std::uint64_t> size() const;
+
+  /// Waits a moment for an exclusive lock. False if the file is no longer the one at its path.
+  bool lock();
+
+  /// Renames the file. False if `path` exists and is to be kept.
+  bool move_to(const std::string& path, bool replace);
 
   /// Makes the content durable and moves the file over `path`, whose permissions it takes.
   void replace(const std::string& path);
@@ -37,9 +59,20 @@ class File {
   File(int descriptor, std::string path, std::string shown_name, const char* action);
   [[noreturn]] void fail(const char* action) const;
 
-  int descriptor_;
+  bool is_ours(int descriptor) const;
+  /// A program may close descriptors that it did not open, and reuse their numbers.
+  int descriptor(const char* action) const;
+
+  mutable std::atomic<int> descriptor_;
+  std::pair<std::uint64_t, std::uint64_t> identity_;  // device and inode
   std::string path_;
   std::string shown_name_;
 };
+
+/// The file that a chain of symbolic links leads to, which need not exist.
+std::string follow_links(const std::string& path);
+
+/// Whether the path is of a pipe, a device or a folder, which must not be renamed over.
+bool is_special_file(const std::string& path);
 
 }  // namespace gpuprof::core

@@ -1,5 +1,6 @@
 #include "core/host_clock.hpp"
 
+#include <algorithm>
 #include <cstdlib>
 #include <fstream>
 #include <string>
@@ -41,6 +42,12 @@ void HostClock::calibrate() {
                                    static_cast<double>(second.monotonic_ns - first.monotonic_ns));
     return true;
   }();
+}
+
+Stamp HostClock::before(Stamp time, std::chrono::nanoseconds length) {
+  const double ticks =
+      1e-9 * static_cast<double>(length.count()) * static_cast<double>(ticks_per_second);
+  return Stamp{raw(time) - static_cast<std::int64_t>(std::min(ticks, 1e18))};
 }
 
 ClockDef HostClock::restart() {

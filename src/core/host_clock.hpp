@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <cstdint>
 #include <ctime>
 #include <limits>
@@ -29,6 +30,9 @@ class HostClock {
   static ClockDef restart();
 
   static Stamp now() { return stamp_since(origin.load(std::memory_order_relaxed), ticks()); }
+
+  /// Roughly the time this long before `time`.
+  static Stamp before(Stamp time, std::chrono::nanoseconds length);
 
   /// If the clock is the cycle counter, stamp_since(*counter_origin(), counter()) is now().
   static std::optional<std::uint64_t> counter_origin() {

@@ -10,6 +10,7 @@
 #include <optional>
 #include <string_view>
 #include <tuple>
+#include <utility>
 
 #include "core/ids.hpp"
 
@@ -28,6 +29,7 @@ enum class RecordKind : std::uint8_t {
   operation = 10,
   signal = 11,
   wait = 12,
+  allocation = 13,
   window_begin = 32,
   window_start = 33,
   window_stop = 34,
@@ -43,6 +45,15 @@ enum class RecordKind : std::uint8_t {
   loss = 44,
   diagnostic = 45,
   gap = 46,
+  settled = 47,
+  continuation = 48,
+  earlier_calls = 49,
+  source_hidden = 50,
+  run_mark = 51,
+  window_total = 64,
+  scope_total = 65,
+  activity_total = 66,
+  call_total = 67,
 };
 
 using MaybeCount = std::optional<std::uint64_t>;
@@ -170,6 +181,21 @@ struct Wait {
   GPUPROF_RECORD(wait, source, correlation, kind, context, stream, event, serial)
 };
 
+/// Memory was allocated or freed. An address means the same block until it is freed.
+struct Allocation {
+  SourceId source{};
+  Correlation correlation{};
+  std::uint64_t address = 0;
+  Stamp time{};
+  ClockId clock{};
+  std::uint64_t bytes = 0;
+  MemoryKind memory{};
+  MaybeCount device;
+  bool freed = false;
+  GPUPROF_RECORD(allocation, source, correlation, address, time, clock, bytes, memory, device,
+                 freed)
+};
+
 // The window.
 
 struct WindowBegin {
@@ -178,7 +204,9 @@ struct WindowBegin {
   std::int64_t wall_ns = 0;  // at the same moment
   std::string_view host;
   std::string_view program;
-  GPUPROF_RECORD(window_begin, process, monotonic_ns, wall_ns, host, program)
+  MaybeCount rank;
+  MaybeCount ranks;
+  GPUPROF_RECORD(window_begin, process, monotonic_ns, wall_ns, host, program, rank, ranks)
 };
 
 struct WindowStart {
@@ -196,6 +224,31 @@ struct WindowEnd {
   GPUPROF_RECORD(window_end, )
 };
 
+/// All that was launched before `time` has finished, and its records came before this one.
+struct Settled {
+  Stamp time{};
+  GPUPROF_RECORD(settled, time)
+};
+
+/// The window is the later part of a longer one. Scopes that begin before its start were open then.
+struct Continuation {
+  GPUPROF_RECORD(continuation, )
+};
+
+/// The earlier parts had this source's calls from `first` to `last`.
+struct EarlierCalls {
+  SourceId source{};
+  Correlation first{};
+  Correlation last{};
+  GPUPROF_RECORD(earlier_calls, source, first, last)
+};
+
+/// The window was cut from a recording that had this source, and did not ask for it.
+struct SourceHidden {
+  SourceId source{};
+  GPUPROF_RECORD(source_hidden, source)
+};
+
 // Definitions. They may come after the records that use them.
 
 struct SourceDef {
@@ -205,7 +258,8 @@ struct SourceDef {
   // The source may deliver operations that were launched outside the window. Its correlation ids
   // rise with time, so the ids of the window's calls tell them apart.
   bool leaks_operations = false;
-  GPUPROF_RECORD(source_def, id, name, label, leaks_operations)
+  bool records_allocations = false;
+  GPUPROF_RECORD(source_def, id, name, label, leaks_operations, records_allocations)
 };
 
 struct StringDef {
@@ -263,9 +317,11 @@ struct ShapeDef {
   MaybeCount local_memory_bytes;
   MaybeCount source_device;
   MaybeCount destination_device;
+  StringId captured_in{};  // a graph node's scope path, with a NUL after each name
+  SourceId source{};
   GPUPROF_RECORD(shape_def, id, kind, name, source_memory, destination_memory, grid, block,
                  registers, static_shared_bytes, dynamic_shared_bytes, global_size,
-                 local_memory_bytes, source_device, destination_device)
+                 local_memory_bytes, source_device, destination_device, captured_in, source)
 };
 
 /// A clock without pairs is placed by its operations' enqueue stamps, which lie inside their calls.
@@ -292,12 +348,18 @@ enum class LossCause : std::uint8_t {
   too_deep = 1,
   vendor = 2,         // the vendor's library dropped them
   backlog = 3,        // too many commands awaited collection
-  links = 4,          // joins, range ends, signals and waits, which Completeness does not count
+  links = 4,          // joins, range ends, signals, waits and allocations: not in Completeness
   still_in_call = 5,  // pending: the enqueue had not returned by the deadline
   no_backend = 6,     // events were handed over to a backend that is not recording
   extension = 7,      // enqueued through an extension's function
   unmatched_end = 8,  // scopes ended on another thread or out of order; no record is lost
+  not_written = 9,    // the file could take no more
 };
+
+/// Whether Completeness counts what is lost for this cause.
+constexpr bool is_counted(LossCause cause) {
+  return cause != LossCause::links && cause != LossCause::unmatched_end;
+}
 
 struct Loss {
   SourceId source{};
@@ -320,10 +382,79 @@ inline DiagnosticRecord record_of(const Diagnostic& diagnostic) {
           diagnostic.fix};
 }
 
+/// Says which run wrote a file, so that its other processes leave the file alone.
+struct RunMark {
+  std::string_view text;
+  GPUPROF_RECORD(run_mark, text)
+};
+
 /// Blocks are missing here, so begins and ends no longer match across this point.
 struct Gap {
   GPUPROF_RECORD(gap, )
 };
+
+// Totals, which stand for events that the capture no longer has.
+
+struct WindowTotal {
+  std::int64_t duration_ns = 0;
+  std::uint64_t kept = 0;
+  std::uint64_t invalid = 0;
+  std::uint64_t untimed = 0;
+  std::uint64_t pending = 0;
+  std::optional<bool> knows_allocations;
+  GPUPROF_RECORD(window_total, duration_ns, kept, invalid, untimed, pending, knows_allocations)
+};
+
+/// Number 0 is the whole window, and 1 the work in no scope. A parent comes before its children.
+struct ScopeTotal {
+  std::uint64_t number = 0;
+  std::uint64_t parent = 0;
+  std::string_view name;
+  std::int64_t first_use_ns = 0;
+  std::uint64_t calls = 0;
+  std::uint64_t cut = 0;
+  std::optional<std::int64_t> host_ns;
+  std::optional<std::int64_t> gpu_ns;
+  std::int64_t busy_ns = 0;
+  std::int64_t span_ns = 0;
+  std::uint64_t kernels = 0;
+  std::uint64_t copies = 0;
+  std::uint64_t operations = 0;
+  MaybeCount copied_bytes;
+  std::uint64_t allocations = 0;
+  std::uint64_t allocated_bytes = 0;
+  std::uint64_t peak_bytes = 0;
+  GPUPROF_RECORD(scope_total, number, parent, name, first_use_ns, calls, cut, host_ns, gpu_ns,
+                 busy_ns, span_ns, kernels, copies, operations, copied_bytes, allocations,
+                 allocated_bytes, peak_bytes)
+};
+
+struct ActivityTotal {
+  std::uint64_t scope = 0;
+  std::string_view name;  // mangled
+  ActivityKind kind{};
+  std::string_view backend;
+  std::uint64_t device = 0;
+  std::uint64_t calls = 0;
+  MaybeCount bytes;
+  std::string_view durations;
+  GPUPROF_RECORD(activity_total, scope, name, kind, backend, device, calls, bytes, durations)
+};
+
+struct CallTotal {
+  std::string_view name;
+  std::string_view backend;
+  std::uint64_t calls = 0;
+  std::string_view durations;
+  GPUPROF_RECORD(call_total, name, backend, calls, durations)
+};
+
+/// Whether Completeness counts records of this kind.
+constexpr bool is_counted(RecordKind kind) {
+  return kind == RecordKind::scope_begin || kind == RecordKind::named_scope_begin ||
+         kind == RecordKind::range_begin || kind == RecordKind::call ||
+         kind == RecordKind::operation;
+}
 
 #undef GPUPROF_RECORD
 

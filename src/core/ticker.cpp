@@ -1,36 +1,16 @@
 #include "core/ticker.hpp"
 
-#include <pthread.h>
-
-#include <csignal>
-#include <thread>
+#include "core/threads.hpp"
 
 namespace gpuprof::core {
 namespace {
 
 constexpr std::chrono::microseconds first_pause{1000};
 
-/// A new thread inherits the mask, and so never takes a signal that is meant for the application.
-class AllSignalsBlocked {
- public:
-  AllSignalsBlocked() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous_);
-  }
-  AllSignalsBlocked(const AllSignalsBlocked&) = delete;
-  AllSignalsBlocked& operator=(const AllSignalsBlocked&) = delete;
-  ~AllSignalsBlocked() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
-
- private:
-  sigset_t previous_{};
-};
-
 }  // namespace
 
-// A thread that the program pins later must not pass its one core on to the drain.
 Ticker::Ticker() {
-  sched_getaffinity(0, sizeof cores_, &cores_);
+  remember_cores();
 }
 
 Ticker::~Ticker() {
@@ -44,28 +24,36 @@ void Ticker::run(Task task) {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return !running_; });
   if (task && !alive_) {
-    const AllSignalsBlocked blocked;
-    std::thread thread([this] { loop(); });
-    pthread_setaffinity_np(thread.native_handle(), sizeof cores_, &cores_);
-    thread.detach();  // when it leaves for lack of work, nobody is there to join it
+    start_thread("drain", [this] { loop(); });
     alive_ = true;
   }
-  task_ = std::move(task);
+  task_ = task ? std::make_shared<Task>(std::move(task)) : nullptr;
   if (task_ && parked_) changed_.notify_all();
 }
 
+void Ticker::rest_within(std::chrono::milliseconds patience) {
+  std::unique_lock lock(mutex_);
+  task_ = nullptr;
+  changed_.wait_for(lock, patience, [&] { return !running_; });
+}
+
 void Ticker::loop() {
-  pthread_setname_np(pthread_self(), "gpuprof");
+  using Clock = std::chrono::steady_clock;
+  auto counted_threads = Clock::now();
   std::unique_lock lock(mutex_);
   auto pause = first_pause;
   while (!changed_.wait_for(lock, pause, [&] { return quitting_; })) {
-    if (task_) {
+    if (const auto task = task_) {
       running_ = true;
       lock.unlock();
-      pause = task_();
+      pause = (*task)();
+      const bool due = Clock::now() - counted_threads >= std::chrono::seconds(1);
+      if (due) counted_threads = Clock::now();
+      const bool alone = due && only_our_threads_left();
       lock.lock();
       running_ = false;
       changed_.notify_all();
+      if (alone) break;
     } else {
       parked_ = true;
       changed_.wait_for(lock, std::chrono::seconds(1), [&] { return task_ || quitting_; });

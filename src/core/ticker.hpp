@@ -1,16 +1,15 @@
 #pragma once
 
-#include <sched.h>
-
 #include <chrono>
 #include <condition_variable>
 #include <functional>
+#include <memory>
 #include <mutex>
 
 namespace gpuprof::core {
 
-/// The drain thread: runs one task again and again. After a second without one it exits, so that it
-/// never keeps a process alive whose own threads have all ended.
+/// The drain thread: runs one task again and again. It exits after a second without one, or once
+/// the program's own threads have all ended, so that it never keeps a process alive.
 class Ticker {
  public:
   /// Returns how long to pause before the next run. Must not throw.
@@ -27,17 +26,19 @@ class Ticker {
   /// Waits for a run in progress; no other follows.
   void rest() { run(nullptr); }
 
+  /// The same, but gives up waiting for a run that is stuck in a vendor's library.
+  void rest_within(std::chrono::milliseconds patience);
+
  private:
   void loop();
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  Task task_;
+  std::shared_ptr<const Task> task_;
   bool running_ = false;
   bool parked_ = false;
   bool quitting_ = false;
   bool alive_ = false;
-  cpu_set_t cores_{};
 };
 
 }  // namespace gpuprof::core

@@ -8,6 +8,8 @@
 #include <thread>
 
 #include "core/host_clock.hpp"
+#include "core/rank.hpp"
+#include "core/scopes.hpp"
 #include "core/thread_names.hpp"
 
 namespace gpuprof::core {
@@ -16,40 +18,50 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::int64_t pair_interval_ns = 100'000'000;
-
-void set_recording(bool on) {
-  __atomic_store_n(&detail::recording_flag, on ? 1U : 0U, __ATOMIC_SEQ_CST);
-}
+constexpr std::int64_t mark_interval_ns = 50'000'000;
 
 void note_process(WindowId window) {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
+  const Rank rank = Rank::of_this_process();
   Journal::note(window, WindowBegin{static_cast<std::uint64_t>(getpid()), monotonic_ns(),
                                     read_clock_ns(CLOCK_REALTIME), host.data(),
-                                    program_invocation_short_name});
+                                    program_invocation_short_name, rank.index, rank.count});
 }
 
-struct SpillFailed {};
+template <class Done>
+void wait_until(const Ending& ending, Done&& done) {
+  for (auto pause = 20us; !done() && std::chrono::steady_clock::now() < ending.deadline;
+       pause = std::min(pause * 2, 1000us)) {
+    std::this_thread::sleep_for(pause);
+  }
+}
+
+Mark mark_at(const Window::Marks& marks, std::size_t index) {
+  return index < marks.size() ? marks[index] : Mark::beginning;
+}
+
+struct StoreFull {};
 
 }  // namespace
 
 template <class Step>
-bool Window::attempt(Backend& backend, Step&& step) {
+std::string Window::attempt(Backend& backend, Step&& step) {
   try {
     step();
-    return true;
+    return {};
   } catch (const std::exception& error) {
     const std::string name(backend.describe().name);
-    failure_ = "The " + name + " backend failed: " + error.what();
-    diagnose({"backend_failed", Severity::error, name, failure_,
+    std::string failure = "The " + name + " backend failed: " + error.what();
+    diagnose({"backend_failed", Severity::error, name, failure,
               "Run `gpuprof doctor`, or leave the backend out with Options::backends."});
-    return false;
+    return failure;
   }
 }
 
-Window::Window(Options options, const std::vector<Backend*>& backends,
-               const std::vector<Diagnostic>& diagnostics)
-    : options_(std::move(options)), capture_(std::make_shared<Capture>(options_.memory_bytes)) {
+Window::Window(Options options, Stores stores, bool shared)
+    : options_(std::move(options)), stores_(std::move(stores)) {
+  if (shared) preamble_.emplace();
   const ClockDef clock = HostClock::restart();
   id_ = Buffer::open();
   Journal::open(id_);
@@ -57,27 +69,36 @@ Window::Window(Options options, const std::vector<Backend*>& backends,
   Journal::note(id_, clock);
   pair_host_clock();
   note_chosen_thread_names(id_);
-  for (const Diagnostic& diagnostic : diagnostics) diagnose(diagnostic);
-
-  std::uint32_t sources = 0;
-  for (Backend* backend : backends) {
-    SourceDef source = backend->describe();
-    source.id = SourceId{++sources};
-    Journal::note(id_, source);
-    if (attempt(*backend, [&] { backend->start({id_, source.id}, options_); })) {
-      backends_.push_back(backend);
-    }
-  }
 }
 
 Window::~Window() {
-  set_recording(false);
+  set_audience(detail::in_window | detail::in_own_window, false);
   if (Buffer::window() == id_) Buffer::close([](ThreadId, std::string_view) {});
+}
+
+std::optional<SourceId> Window::source_of(const Backend& backend) const {
+  const auto found = std::ranges::find(sources_, &backend);
+  if (found == sources_.end()) return std::nullopt;
+  return static_cast<SourceId>(found - sources_.begin() + 1);
+}
+
+std::string Window::add_backend(Backend& backend) {
+  if (source_of(backend)) return {};
+  sources_.push_back(&backend);
+  SourceDef source = backend.describe();
+  source.id = static_cast<SourceId>(sources_.size());
+  Journal::note(id_, source);
+  return attempt(backend, [&] {
+    backend.start({id_, source.id}, options_);
+    const std::lock_guard lock(polling_);
+    backends_.push_back(&backend);
+  });
 }
 
 void Window::start() {
   Journal::note(id_, WindowStart{HostClock::now()});
-  set_recording(true);
+  accept_foreign_scopes(options_.nvtx);
+  set_audience(detail::in_window, true);
 }
 
 void Window::pair_host_clock() {
@@ -86,75 +107,169 @@ void Window::pair_host_clock() {
   Journal::note(id_, pair);
 }
 
+Window::Marks Window::mark(bool urgent) {
+  Marks marks;
+  for (Backend* backend : backends_) marks.push_back(backend->mark(urgent));
+  return marks;
+}
+
+bool Window::reached(const Marks& from, const Marks& to, bool urgent) {
+  bool all = true;
+  for (std::size_t index = 0; index < to.size(); ++index) {
+    Backend& backend = *backends_[index];
+    attempt(backend, [&] {
+      if (backend.reached(mark_at(from, index), to[index], urgent)) return;
+      all = false;
+      backend.request(urgent);
+    });
+  }
+  return all;
+}
+
+/// Returns a time before which everything has now been written.
+std::optional<Stamp> Window::poll_backends(bool live) {
+  const std::lock_guard lock(polling_);
+  if (stopped_) return std::nullopt;
+  for (Backend* backend : backends_) attempt(*backend, [&] { backend->poll(); });
+  if (!awaited_ && live && monotonic_ns() - last_mark_ns_ >= mark_interval_ns) {
+    last_mark_ns_ = monotonic_ns();
+    const Stamp now = HostClock::now();
+    awaited_.emplace(now, mark(false));
+  }
+  if (!awaited_ || !reached({}, awaited_->second, false)) return std::nullopt;
+  return std::exchange(awaited_, std::nullopt)->first;
+}
+
+void Window::store(ThreadId thread, std::string_view records) {
+  if (records.empty()) return;
+  if (preamble_) preamble_->absorb_definitions(records);
+  for (const auto& store : stores_) store->append(thread, records);
+}
+
 void Window::store_notes() {
   for (const Loss& loss : Buffer::take_losses()) Journal::note(id_, loss);
-  capture_->append_in_memory(ThreadId::none, Journal::take());
+  store(ThreadId::none, Journal::take());
+}
+
+std::size_t Window::drain() {
+  const auto check_room = [&] {
+    if (std::ranges::any_of(stores_, &Store::full)) throw StoreFull{};
+  };
+  check_room();
+  store_notes();
+  const std::size_t drained = Buffer::drain([&](ThreadId thread, std::string_view records) {
+    check_room();
+    store(thread, records);
+  });
+  // A mark that is under way may be older than these records, and the one after it is not.
+  if (drained != 0) unsettled_rounds_ = 2;
+  return drained;
 }
 
 std::chrono::microseconds Window::tick() noexcept {
   try {
-    {
-      const std::lock_guard lock(polling_);
-      for (Backend* backend : backends_) attempt(*backend, [&] { backend->poll(); });
-    }
+    const std::optional<Stamp> settled =
+        poll_backends(with_stores([&] { return std::ranges::any_of(stores_, &Store::live); }));
     if (monotonic_ns() - last_pair_ns_ >= pair_interval_ns) pair_host_clock();
-    // With nowhere to spill, records stay in the buffer, which then drops and counts new ones.
-    if (!capture_->spill_error().empty()) return 10ms;
-    store_notes();
-    const std::size_t drained = Buffer::drain([&](ThreadId thread, std::string_view records) {
-      if (!capture_->spill_error().empty()) throw SpillFailed{};
-      capture_->append(thread, records);
-    });
+    const std::lock_guard lock(draining_);
+    const std::size_t drained = drain();
+    if (settled && unsettled_rounds_ > 0) {
+      --unsettled_rounds_;
+      store(ThreadId::none, encoded(Settled{*settled}));
+    }
+    for (const auto& store : stores_) store->flush(HostClock::now());
     return drained >= Chunk::capacity ? 1ms : 10ms;
   } catch (...) {
     return 10ms;  // out of memory or disk; what was not taken stays in the buffer
   }
 }
 
-void Window::stop() {
-  set_recording(false);
+Window::Marks Window::add_store(const std::shared_ptr<Store>& store) {
+  with_stores([&] {
+    store_notes();  // earlier losses are not this store's
+    preamble_.value().write_definitions(
+        [&](ThreadId thread, std::string_view records) { store->append(thread, records); });
+    stores_.push_back(store);
+  });
+  const std::lock_guard lock(polling_);
+  return mark(false);
+}
+
+void Window::remove_store(const Store& store) {
+  with_stores(
+      [&] { std::erase_if(stores_, [&](const auto& other) { return other.get() == &store; }); });
+}
+
+std::shared_ptr<const Capture> Window::read(Store& reader, const Marks& from, const Ending& ending,
+                                            bool last) {
+  Cut cut;
+  // Under the lock, so that the store has passed on nothing that is later.
+  with_stores([&] {
+    cut.time = HostClock::now();
+    if (last) reader.stopping(cut.time);
+  });
+  std::unique_lock lock(polling_);
+  const Marks to = mark(true);
+  lock.unlock();
+  wait_until(ending, [&] {
+    const std::lock_guard again(polling_);
+    return reached(from, to, true);
+  });
+  // Both locks: what finishes from here on must not be both pending and stored.
+  lock.lock();
+  std::unique_lock draining(draining_);
+  for (std::size_t index = 0; index < to.size(); ++index) {
+    Backend& backend = *backends_[index];
+    attempt(backend, [&] { cut.records += backend.unfinished(mark_at(from, index), to[index]); });
+  }
+  pair_host_clock();
+  store_notes();
+  try {
+    drain();
+  } catch (const StoreFull&) {
+    // That store reports it.
+  }
+  const Store::Contents contents = reader.contents();
+  if (last) std::erase_if(stores_, [&](const auto& other) { return other.get() == &reader; });
+  draining.unlock();
+  lock.unlock();
+  return contents(cut);
+}
+
+void Window::stop(const Ending& ending) {
+  set_audience(detail::in_window | detail::in_own_window, false);
   const Stamp stopped = HostClock::now();
-  // The cap keeps "for ever" from overflowing the clock.
-  const auto deadline = std::chrono::steady_clock::now() +
-                        std::min<std::chrono::milliseconds>(options_.stop_timeout, 87600h);
-  std::vector<Backend*> backends;
   {
     const std::lock_guard lock(polling_);
-    backends.swap(backends_);
+    stopped_ = true;
   }
-  for (Backend* backend : backends) attempt(*backend, [&] { backend->stop(); });
+  for (Backend* backend : backends_) attempt(*backend, [&] { backend->stop(ending); });
   Journal::note(id_, WindowStop{stopped});
+  with_stores([&] {
+    for (const auto& store : stores_) store->stopping(stopped);
+  });
 
-  std::vector<Backend*> waiting = backends;
-  for (auto pause = 20us;; pause = std::min(pause * 2, 1000us)) {
+  std::vector<Backend*> waiting = backends_;
+  wait_until(ending, [&] {
     std::erase_if(waiting, [&](Backend* backend) {
       bool done = true;
       attempt(*backend, [&] { done = backend->collect(); });
       return done;
     });
-    if (waiting.empty() || std::chrono::steady_clock::now() >= deadline) break;
-    std::this_thread::sleep_for(pause);
-  }
-  for (Backend* backend : backends) attempt(*backend, [&] { backend->finish(); });
+    return waiting.empty();
+  });
+  for (Backend* backend : backends_) attempt(*backend, [&] { backend->finish(); });
 }
 
-std::shared_ptr<const Capture> Window::close() {
+void Window::close() {
+  const std::lock_guard lock(draining_);
   pair_host_clock();
-  if (!capture_->spill_error().empty()) {
-    diagnose({"spill_failed", Severity::info, "core",
-              "The capture outgrew Options::memory_bytes, and gpuprof " + capture_->spill_error() +
-                  ". From then on it kept only what the buffer could hold.",
-              "Point TMPDIR at a folder with free space, or raise Options::memory_bytes."});
-  }
   store_notes();  // ahead of the records, where a cut file still has them
-  // Not to the file: this is the application's thread, which a file size limit would kill.
-  Buffer::close([&](ThreadId thread, std::string_view records) {
-    capture_->append_in_memory(thread, records);
-  });
+  Buffer::close([&](ThreadId thread, std::string_view records) { store(thread, records); });
   Journal::note(id_, WindowEnd{});
   store_notes();
   Journal::open(WindowId::none);
-  return capture_;
+  for (const auto& store : stores_) store->close();
 }
 
 }  // namespace gpuprof::core

@@ -6,19 +6,28 @@
 #include <vector>
 
 #include "core/backend.hpp"
-#include "core/capture.hpp"
+#include "core/preamble.hpp"
+#include "core/store.hpp"
 
 namespace gpuprof::core {
 
-/// One recording from start to stop: it drives the backends and drains the buffer into a capture.
+/// One recording from start to stop: it drives the backends and drains the buffer into stores.
+/// `tick` may run beside any other call but `close`; the others come one at a time.
 class Window {
  public:
-  /// Opens the buffer, which must be reserved, and starts the backends, which must be attached.
-  Window(Options options, const std::vector<Backend*>& backends,
-         const std::vector<Diagnostic>& diagnostics);
+  using Marks = std::vector<Mark>;  // by backend; a missing one is the beginning
+
+  /// Opens the buffer, which must be reserved. Only a `shared` window can take stores later.
+  Window(Options options, Stores stores, bool shared);
   Window(const Window&) = delete;
   Window& operator=(const Window&) = delete;
   ~Window();
+
+  /// Starts a backend, unless it has been started. Returns why it could not, or nothing.
+  std::string add_backend(Backend& backend);
+
+  /// The id of a backend that has been started.
+  std::optional<SourceId> source_of(const Backend& backend) const;
 
   /// Lets scopes in. The window's time counts from here.
   void start();
@@ -28,30 +37,55 @@ class Window {
 
   void diagnose(const Diagnostic& diagnostic) const { Journal::note(id_, record_of(diagnostic)); }
 
-  /// Why a backend could not start; empty if all did.
-  const std::string& failure() const { return failure_; }
+  /// The store gets the definitions so far, and every later block. Returns where the backends are.
+  Marks add_store(const std::shared_ptr<Store>& store);
+  void remove_store(const Store& store);
+
+  /// Waits, up to the deadline, for the work launched since `from`, while recording goes on, and
+  /// returns what the store then holds. If it is the store's `last` call, the store is removed.
+  std::shared_ptr<const Capture> read(Store& reader, const Marks& from, const Ending& ending,
+                                      bool last);
+
+  /// Runs `use` while no block is being stored.
+  template <class Use>
+  auto with_stores(Use&& use) {
+    const std::lock_guard lock(draining_);
+    return use();
+  }
 
   /// Stops recording and waits, up to the deadline, for the device. Ticks may go on meanwhile.
-  void stop();
+  void stop(const Ending& ending);
 
   /// Call once no tick can run any more.
-  std::shared_ptr<const Capture> close();
+  void close();
 
  private:
-  /// Calls `step`; an exception becomes a diagnostic and false.
+  /// Calls `step`. An exception becomes a diagnostic, whose message is returned.
   template <class Step>
-  bool attempt(Backend& backend, Step&& step);
+  std::string attempt(Backend& backend, Step&& step);
+  Marks mark(bool urgent);
+  bool reached(const Marks& from, const Marks& to, bool urgent);
+  std::optional<Stamp> poll_backends(bool live);
   void pair_host_clock();
+  void store(ThreadId thread, std::string_view records);
   void store_notes();
+  std::size_t drain();
 
   Options options_;
   WindowId id_;
-  std::shared_ptr<Capture> capture_;
-  std::int64_t last_pair_ns_ = 0;
-  std::string failure_;
+  std::atomic<std::int64_t> last_pair_ns_{0};
 
   std::mutex polling_;
-  std::vector<Backend*> backends_;  // under polling_; stop takes them away
+  std::vector<Backend*> backends_;
+  std::vector<const Backend*> sources_;
+  bool stopped_ = false;
+  std::optional<std::pair<Stamp, Marks>> awaited_;
+  std::int64_t last_mark_ns_ = 0;
+
+  std::mutex draining_;
+  Stores stores_;
+  std::optional<Preamble> preamble_;
+  int unsettled_rounds_ = 0;
 };
 
 }  // namespace gpuprof::core

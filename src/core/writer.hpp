@@ -1,6 +1,7 @@
 // One thread's end of the buffer.
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <vector>
@@ -39,6 +40,11 @@ struct alignas(64) Writer {
   // ones. The scopes that stayed open, from the outermost, keep their serials here.
   std::vector<std::uint32_t> older_serials;
 
+  // The open scopes' names by depth: a literal, or null for the entry of `texts`, or `joined`.
+  static constexpr char joined = 0;
+  std::array<const char*, max_depth> literals{};
+  std::vector<std::string> texts;
+
   // Shared with the drain.
   alignas(64) std::atomic<Chunk*> first_chunk{nullptr};  // of this window, until the drain takes it
   std::atomic<bool> owned{true};
@@ -62,7 +68,8 @@ struct alignas(64) Writer {
 
   /// Needs end_size more. Returns the new scope's token.
   template <class Record>
-  [[gnu::always_inline]] std::uint64_t put_begin(const Record& record) {
+  [[gnu::always_inline]] std::uint64_t put_begin(const Record& record, const char* literal) {
+    literals[depth()] = literal;
     const std::uint64_t token = ++top;
     put(record, end_size);
     return token;

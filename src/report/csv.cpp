@@ -58,8 +58,8 @@ void write_csv(std::ostream& out, const Document& document, const analysis::Time
     });
   }
   // As rows of the same width, so that the file stays valid CSV. A complete profile gets none.
-  if (timeline.complete()) return;
-  for (const std::string& note : notes_on(timeline)) {
+  if (timeline.complete() && document.diagnostics.empty()) return;
+  for (const std::string& note : notes_on(document, timeline)) {
     write_line([&](const Column& column, const Unit&) {
       return column.csv_title == "Name" ? csv_string("[gpuprof] " + note) : empty_field(column);
     });

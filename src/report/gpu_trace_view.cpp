@@ -168,7 +168,8 @@ class Trace {
     add("", 0, "", "timing", Quantity::plain,
         [](auto&, auto& op) { return std::string(to_string(op.timing)); });
     add("", 0, "", "scope", Quantity::plain,
-        [](auto& t, auto& op) { return t.path_names(t.spans[op.span].path); });
+        [](auto& t, auto& op) { return analysis::launching_scope(t, op); });
+    add("", 0, "", "captured_in", Quantity::plain, analysis::capturing_scope);
   }
 
   const Timeline& timeline_;

@@ -41,10 +41,11 @@ void write_array(std::ostream& out, const Table& table) {
 }
 
 /// The arrays that every view has.
-std::vector<Table> context_of(const analysis::Timeline& timeline) {
+std::vector<Table> context_of(const analysis::Timeline& timeline,
+                              const std::vector<Diagnostic>& said) {
   const auto& devices = timeline.devices;
   const auto& clocks = timeline.clocks;
-  const auto& said = timeline.diagnostics;
+
   using Row = std::size_t;
   return {{"diagnostics",
            said.size(),
@@ -76,6 +77,8 @@ void write_json(std::ostream& out, const Document& document, const analysis::Tim
   for (const Table& table : document.tables) {
     if (!table.json_key.empty()) write_array(out, table);
   }
+  for (const auto& [key, cell] : document.json_values)
+    write_bytes(out, ",\n \"" + key + "\": " + std::visit(ToJson{}, cell.value));
   const Completeness& counts = timeline.completeness;
   const ToJson json;
   write_bytes(out, ",\n \"duration_ns\": " + json(timeline.duration_ns) +
@@ -84,7 +87,9 @@ void write_json(std::ostream& out, const Document& document, const analysis::Tim
                        json(counts.dropped) + ", \"invalid\": " + json(counts.invalid) +
                        ", \"untimed\": " + json(counts.untimed) +
                        ", \"pending\": " + json(counts.pending) + "}");
-  for (const Table& table : context_of(timeline)) write_array(out, table);
+  std::vector<Diagnostic> said = timeline.diagnostics;
+  said.insert(said.end(), document.diagnostics.begin(), document.diagnostics.end());
+  for (const Table& table : context_of(timeline, said)) write_array(out, table);
   write_bytes(out, "}\n");
 }
 

@@ -20,7 +20,7 @@ std::string describe(const Diagnostic& diagnostic) {
          diagnostic.code + "] " + diagnostic.message + " Fix: " + diagnostic.fix;
 }
 
-std::vector<std::string> notes_on(const analysis::Timeline& timeline) {
+std::vector<std::string> notes_on(const Document& document, const analysis::Timeline& timeline) {
   std::vector<std::string> lines;
   if (!timeline.complete()) {
     const Completeness& counts = timeline.completeness;
@@ -29,8 +29,11 @@ std::vector<std::string> notes_on(const analysis::Timeline& timeline) {
                     " invalid, " + std::to_string(counts.untimed) + " untimed, " +
                     std::to_string(counts.pending) + " pending.");
   }
+  for (const Diagnostic& diagnostic : document.diagnostics) lines.push_back(describe(diagnostic));
+  const bool has_work = !timeline.operations.empty() ||
+                        timeline.folded.scopes[analysis::Totals::whole].figures.operations != 0;
   for (const Diagnostic& diagnostic : timeline.diagnostics) {
-    if (timeline.operations.empty() || !only_explains_absence(diagnostic)) {
+    if (!has_work || !only_explains_absence(diagnostic)) {
       lines.push_back(describe(diagnostic));
     }
   }

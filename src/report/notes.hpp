@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "analysis/timeline.hpp"
+#include "report/table.hpp"
 
 namespace gpuprof::report {
 
@@ -14,6 +14,6 @@ const char* severity_name(Severity severity);
 std::string describe(const Diagnostic& diagnostic);
 
 /// The lines under a table. Empty for a complete profile with nothing to remark on.
-std::vector<std::string> notes_on(const analysis::Timeline& timeline);
+std::vector<std::string> notes_on(const Document& document, const analysis::Timeline& timeline);
 
 }  // namespace gpuprof::report

@@ -40,19 +40,26 @@ Table api_calls_json(const Rows<ApiStats>& rows) {
 }
 
 Table scopes_json(const Rows<ScopeStats>& rows) {
-  return {"scopes",
-          rows->size(),
-          {json_column("path", member(rows, &ScopeStats::path)),
-           json_column("calls", member(rows, &ScopeStats::calls)),
-           json_column("host_ns", member(rows, &ScopeStats::host_ns)),
-           json_column("gpu_ns", member(rows, &ScopeStats::gpu_ns)),
-           json_column("gpu_busy_ns", member(rows, &ScopeStats::gpu_busy_ns)),
-           json_column("gpu_span_ns", member(rows, &ScopeStats::gpu_span_ns)),
-           json_column("kernels", member(rows, &ScopeStats::kernels)),
-           json_column("copies", member(rows, &ScopeStats::copies)),
-           json_column("operations", member(rows, &ScopeStats::operations)),
-           json_column("copied_bytes", member(rows, &ScopeStats::copied_bytes)),
-           json_column("cut", member(rows, &ScopeStats::cut))}};
+  Table table{"scopes",
+              rows->size(),
+              {json_column("path", member(rows, &ScopeStats::path)),
+               json_column("calls", member(rows, &ScopeStats::calls)),
+               json_column("host_ns", member(rows, &ScopeStats::host_ns)),
+               json_column("gpu_ns", member(rows, &ScopeStats::gpu_ns)),
+               json_column("gpu_busy_ns", member(rows, &ScopeStats::gpu_busy_ns)),
+               json_column("gpu_span_ns", member(rows, &ScopeStats::gpu_span_ns)),
+               json_column("kernels", member(rows, &ScopeStats::kernels)),
+               json_column("copies", member(rows, &ScopeStats::copies)),
+               json_column("operations", member(rows, &ScopeStats::operations)),
+               json_column("copied_bytes", member(rows, &ScopeStats::copied_bytes)),
+               json_column("cut", member(rows, &ScopeStats::cut))}};
+  for (const auto& [key, field] : memory_keys) {
+    table.columns.push_back(json_column(key, [rows, figure = field](std::size_t row) {
+      const std::optional<MemoryStats>& memory = (*rows)[row].memory;
+      return memory ? Cell((*memory).*figure) : Cell();
+    }));
+  }
+  return table;
 }
 
 }  // namespace gpuprof::report

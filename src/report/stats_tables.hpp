@@ -1,6 +1,7 @@
 // The JSON arrays of totals, which the summary and the scope tree share.
 #pragma once
 
+#include <array>
 #include <memory>
 
 #include "report/table.hpp"
@@ -30,6 +31,10 @@ auto statistic(Rows<Row> rows, Member Durations::*field) {
     return time ? Cell((*time).*field) : Cell();
   };
 }
+
+inline constexpr std::array memory_keys{std::pair("allocations", &MemoryStats::allocations),
+                                        std::pair("allocated_bytes", &MemoryStats::allocated_bytes),
+                                        std::pair("peak_bytes", &MemoryStats::peak_bytes)};
 
 Table activities_json(std::string key, const Rows<ActivityStats>& rows);
 Table api_calls_json(const Rows<ApiStats>& rows);

@@ -1,5 +1,4 @@
-#include "analysis/scope_totals.hpp"
-#include "analysis/totals.hpp"
+#include "analysis/stats.hpp"
 #include "report/stats_tables.hpp"
 #include "report/views.hpp"
 
@@ -28,17 +27,23 @@ void add_group(std::vector<Line>& lines, const std::string& group, const std::ve
 
 }  // namespace
 
-Document summary_view(const analysis::Timeline& timeline, bool demangle) {
-  const auto activities = share(analysis::activity_totals(timeline, demangle));
-  const auto calls = share(analysis::api_totals(timeline));
+Document summary_view(const analysis::Totals& totals, const ReportOptions& options) {
+  const auto activities = share(analysis::activity_stats(totals, options));
+  const auto calls = share(analysis::api_stats(totals, options));
   std::vector<Line> both;
   add_group(both, "GPU activities", *activities);
   add_group(both, "API calls", *calls);
   const auto lines = share(std::move(both));
 
   Document document;
-  document.if_empty = "No device work and no API calls were recorded.";
-  if (activities->empty()) document.legend = {"No device work was recorded."};
+  document.if_empty = !options.api_calls        ? "No device work was recorded."
+                      : !options.gpu_activities ? "No API calls were recorded."
+                                                : "No device work and no API calls were recorded.";
+  if (activities->empty() && options.gpu_activities)
+    document.legend = {"No device work was recorded."};
+  const auto memory = analysis::figures_of(totals, analysis::Totals::whole).memory;
+  for (const auto& [key, field] : memory_keys)
+    document.json_values.emplace_back(key, memory ? Cell((*memory).*field) : Cell());
   document.tables = {
       {"",
        lines->size(),
@@ -53,7 +58,7 @@ Document summary_view(const analysis::Timeline& timeline, bool demangle) {
         {"Name", 0, "Name", "", Quantity::plain, member(lines, &Line::name)}}},
       activities_json("gpu_activities", activities),
       api_calls_json(calls),
-      scopes_json(share(analysis::scope_totals(timeline, demangle)))};
+      scopes_json(share(analysis::scope_stats(totals, options.demangle)))};
   return document;
 }
 

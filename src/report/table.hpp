@@ -68,11 +68,13 @@ struct Table {
   }
 };
 
-/// One view. Text and CSV show the first table; JSON has each table that has a key.
+/// One view. CSV shows the first table, text each that has titles, and JSON each that has a key.
 struct Document {
   std::vector<Table> tables;
   std::string if_empty;  // shown in place of a table without rows
   std::vector<std::string> legend;
+  std::vector<std::pair<std::string, Cell>> json_values;
+  std::vector<Diagnostic> diagnostics;  // of this view alone
 };
 
 /// Unformatted, so that the stream's locale, width and flags change nothing.

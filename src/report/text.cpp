@@ -72,10 +72,14 @@ void write_text(std::ostream& out, const Document& document, const analysis::Tim
   if (document.tables.front().rows == 0) {
     write_bytes(out, document.if_empty + "\n");
   } else {
-    write_table(out, document.tables.front(), unit);
+    for (const Table& table : document.tables) {
+      if (table.columns_with(&Column::table_title).empty()) continue;
+      if (&table != &document.tables.front()) write_bytes(out, "\n");
+      write_table(out, table, unit);
+    }
     write_paragraph(out, document.legend);
   }
-  write_paragraph(out, notes_on(timeline));
+  write_paragraph(out, notes_on(document, timeline));
 }
 
 }  // namespace gpuprof::report

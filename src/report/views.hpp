@@ -1,13 +1,15 @@
 // The views. A document refers to its timeline, which must outlive it.
 #pragma once
 
+#include "analysis/ranks.hpp"
 #include "report/table.hpp"
 
 namespace gpuprof::report {
 
-Document summary_view(const analysis::Timeline& timeline, bool demangle);
+Document summary_view(const analysis::Totals& totals, const ReportOptions& options);
 Document gpu_trace_view(const analysis::Timeline& timeline, bool demangle);
 Document api_trace_view(const analysis::Timeline& timeline, bool demangle);
-Document scopes_view(const analysis::Timeline& timeline, bool demangle);
+Document scopes_view(const analysis::Totals& totals, bool demangle);
+Document ranks_view(const analysis::RankComparison& ranks);
 
 }  // namespace gpuprof::report

@@ -1,12 +1,44 @@
-// A stand-in for libcuda with two devices.
-#include <cuda.h>
+#include "fakes/fake_cuda_driver.hpp"
+
+#include <dlfcn.h>
 
 #include <cstdio>
+#include <cstdlib>
+
+std::atomic<bool> fake_driver::initialised{false};
+std::atomic<bool> fake_driver::busy{false};
+std::atomic<CUresult> fake_driver::fault{CUDA_SUCCESS};
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 extern "C" {
 
+CUresult cuCtxGetLimit(std::size_t*, CUlimit) {
+  return fake_driver::fault;
+}
+
+CUresult cuCtxGetCurrent(CUcontext*) {
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventCreate(CUevent*, unsigned) {
+  return CUDA_SUCCESS;
+}
+
+CUresult cuCtxRecordEvent(CUcontext, CUevent) {
+  return CUDA_SUCCESS;
+}
+
+CUresult cuEventQuery(CUevent) {
+  return fake_driver::busy ? CUDA_ERROR_NOT_READY : CUDA_SUCCESS;
+}
+
 CUresult cuInit(unsigned) {
+  const char* tool = std::getenv("CUDA_INJECTION64_PATH");
+  if (void* library =
+          tool != nullptr && !fake_driver::initialised ? dlopen(tool, RTLD_NOW) : nullptr) {
+    if (void* entry = dlsym(library, "InitializeInjection")) reinterpret_cast<int (*)()>(entry)();
+  }
+  fake_driver::initialised = true;
   return CUDA_SUCCESS;
 }
 
@@ -22,7 +54,7 @@ CUresult cuGetErrorName(CUresult, const char** name) {
 
 CUresult cuDeviceGetCount(int* count) {
   *count = 2;
-  return CUDA_SUCCESS;
+  return fake_driver::initialised ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
 }
 
 CUresult cuDeviceGet(CUdevice* device, int index) {

@@ -3,6 +3,8 @@
 #include <cupti_version.h>
 
 #include <algorithm>
+#include <atomic>
+#include <bit>
 #include <chrono>
 #include <cstring>
 #include <list>
@@ -33,10 +35,13 @@ struct State {
   bool system_thread_ids = false;
   bool dirty = false;
   int calls = 0;
+  int finalisations = 0;
+  std::set<std::pair<CUpti_CallbackDomain, CUpti_CallbackId>> callbacks;
 };
 
 std::recursive_mutex mutex;
 State state;
+std::atomic<bool> flushes_block{false};
 
 /// Locked access that counts as a call into the library.
 struct Access {
@@ -44,6 +49,12 @@ struct Access {
   State* operator->() const { return &state; }
   std::lock_guard<std::recursive_mutex> lock{mutex};
 };
+
+void call_back(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
+  CUpti_CallbackFunc callback = nullptr;
+  if (const Access access; state.callbacks.contains({domain, id})) callback = state.on_state;
+  if (callback != nullptr) callback(nullptr, domain, id, data);
+}
 
 }  // namespace
 
@@ -111,6 +122,34 @@ void fail_fatally(const char* message) {
   reset(Settings(Access()->settings));
 }
 
+bool subscribed() {
+  return Access()->on_state != nullptr;
+}
+int finalisations() {
+  return Access()->finalisations;
+}
+void block_flushes(bool blocked) {
+  flushes_block = blocked;
+}
+
+void driver_call(CUpti_CallbackId id, const void* parameters, std::uint32_t correlation) {
+  CUresult result = CUDA_SUCCESS;
+  for (const auto site : {CUPTI_API_ENTER, CUPTI_API_EXIT}) {
+    const CUpti_CallbackData data{.callbackSite = site,
+                                  .functionParams = parameters,
+                                  .functionReturnValue = &result,
+                                  .correlationId = correlation};
+    call_back(CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
+  }
+}
+
+void graph_event(CUpti_CallbackId id, std::uintptr_t node, std::uintptr_t original) {
+  CUpti_GraphData graph{.node = std::bit_cast<CUgraphNode>(node),
+                        .originalNode = std::bit_cast<CUgraphNode>(original)};
+  const CUpti_ResourceData data{.resourceDescriptor = &graph};
+  call_back(CUPTI_CB_DOMAIN_RESOURCE, id, &data);
+}
+
 }  // namespace fake_cupti
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
@@ -157,6 +196,38 @@ CUptiResult cuptiEnableDomain(std::uint32_t, CUpti_SubscriberHandle, CUpti_Callb
   return CUPTI_SUCCESS;
 }
 
+CUptiResult cuptiEnableCallback(std::uint32_t on, CUpti_SubscriberHandle,
+                                CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+  const Access access;
+  state.callbacks.erase({domain, id});
+  if (on != 0) state.callbacks.emplace(domain, id);
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetGraphNodeId(CUgraphNode node, std::uint64_t* id) {
+  *id = std::bit_cast<std::uintptr_t>(node);
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityConfigureUnifiedMemoryCounter(CUpti_ActivityUnifiedMemoryCounterConfig*,
+                                                       std::uint32_t) {
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiActivityEnableAndDump(CUpti_ActivityKind kind) {
+  const Access access;
+  state.enabled.insert(kind);
+  const CUpti_ActivityContext context{kind};
+  for (int n = 0; n < state.settings.contexts; ++n) fake_cupti::emit(&context, sizeof context);
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiFinalize() {
+  const Access access;
+  state = {.settings = state.settings, .finalisations = state.finalisations + 1};
+  return CUPTI_SUCCESS;
+}
+
 CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute, std::size_t*, void*) {
   const Access access;
   return CUPTI_SUCCESS;
@@ -195,14 +266,17 @@ CUptiResult cuptiActivityDisable(CUpti_ActivityKind kind) {
 }
 
 CUptiResult cuptiActivityFlushAll(std::uint32_t flags) {
+  while (flushes_block) std::this_thread::sleep_for(std::chrono::milliseconds(1));
   std::list<Loan> ready;
   CUpti_BuffersCallbackCompleteFunc complete = nullptr;
   {
     const Access access;
     complete = state.complete;
+    bool held_back = false;
     for (auto loan = state.loans.begin(); loan != state.loans.end();) {
       loan->open = false;
-      const bool held_back = !loan->unfinished.empty() && flags != CUPTI_ACTIVITY_FLAG_FLUSH_FORCED;
+      held_back =
+          held_back || (!loan->unfinished.empty() && flags != CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
       held_back ? void(++loan) : ready.splice(ready.end(), state.loans, loan++);
     }
   }

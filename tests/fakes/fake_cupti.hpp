@@ -1,6 +1,6 @@
 // The controls of a stand-in for libcupti. It keeps the parts of the real one's contract that the
-// backend relies on: buffers are lent, a plain flush holds back those with unfinished records, and
-// kinds that are off record nothing.
+// backend relies on: buffers are lent, a plain flush holds back those from the first unfinished
+// record on, and kinds that are off record nothing.
 #pragma once
 
 #include <cupti_activity.h>
@@ -18,6 +18,7 @@ struct Settings {
   CUptiResult subscribe_result = CUPTI_SUCCESS;
   CUpti_ActivityKind refused_kind = CUPTI_ACTIVITY_KIND_INVALID;
   std::int64_t clock_offset_ns = 0;
+  int contexts = 1;
   std::map<std::pair<CUpti_CallbackDomain, CUpti_CallbackId>, std::string> call_names;
 };
 
@@ -38,5 +39,18 @@ void finish_kernel(void* record, std::uint64_t start, std::uint64_t end);
 
 void drop(std::size_t count);
 void fail_fatally(const char* message);
+
+bool subscribed();
+int finalisations();
+
+/// Makes the callbacks of a driver call, if they are on.
+void driver_call(CUpti_CallbackId id, const void* parameters = nullptr,
+                 std::uint32_t correlation = 0);
+
+/// A node's handle is its id.
+void graph_event(CUpti_CallbackId id, std::uintptr_t node = 0, std::uintptr_t original = 0);
+
+/// While it is set, flushes block, as they do when another thread's cudaFree waits for a kernel.
+void block_flushes(bool blocked);
 
 }  // namespace fake_cupti

@@ -42,7 +42,13 @@ bool ActivityBuffers::take_back(std::uint8_t* buffer, std::size_t used) noexcept
   if (slot == slots_.end()) return false;
   std::memset(buffer, 0, std::min(used + longest_record, buffer_size));
   slot->loan = 0;
+  ++returns_;
   return true;
+}
+
+std::size_t ActivityBuffers::out() const {
+  return std::ranges::count_if(
+      slots_, [](const Slot& slot) { return slot.loan != 0 && slot.loan != written_off; });
 }
 
 bool ActivityBuffers::any_out_of_first(std::uint64_t count) const {

@@ -25,6 +25,10 @@ class ActivityBuffers {
   /// The number of loans so far.
   std::uint64_t loans() const { return loans_.load(); }
 
+  /// The number of buffers that have come back, and of those that are out.
+  std::uint64_t returns() const { return returns_.load(); }
+  std::size_t out() const;
+
   /// Whether any of the first `count` loans is still out.
   bool any_out_of_first(std::uint64_t count) const;
 
@@ -39,6 +43,7 @@ class ActivityBuffers {
 
   std::array<Slot, 1024> slots_;
   std::atomic<std::uint64_t> loans_{0};
+  std::atomic<std::uint64_t> returns_{0};
 };
 
 }  // namespace gpuprof::cuda

@@ -2,43 +2,19 @@
 // and a struct newer than the loaded library would run into the next record.
 #include "backends/cuda/activity_decoder.hpp"
 
-#include <algorithm>
+#include <utility>
 
+#include "backends/cuda/driver.hpp"
 #include "core/host_clock.hpp"
 #include "core/thread_names.hpp"
+#include "core/threads.hpp"
 
 namespace gpuprof::cuda {
 namespace {
 
 using namespace core;
 
-// Well past the 800 or so ids of CUDA 13, so that a newer library's calls have names too.
-constexpr CUpti_CallbackId max_call_id = 2048;
 constexpr auto not_applicable = static_cast<std::uint32_t>(CUPTI_SYNCHRONIZATION_INVALID_VALUE);
-
-/// "cudaMemcpy_ptds_v7000" is cudaMemcpy, and "cuMemAlloc_v2" is cuMemAlloc.
-std::string_view without_suffixes(std::string_view name) {
-  for (;;) {
-    const std::size_t mark = name.rfind('_');
-    if (mark == std::string_view::npos) return name;
-    const std::string_view suffix = name.substr(mark + 1);
-    const bool version = suffix.size() > 1 && suffix[0] == 'v' &&
-                         suffix.find_first_not_of("0123456789", 1) == std::string_view::npos;
-    if (!version && suffix != "ptsz" && suffix != "ptds") return name;
-    name = name.substr(0, mark);
-  }
-}
-
-std::vector<std::string> names_in(const Cupti& cupti, CUpti_CallbackDomain domain) {
-  std::vector<std::string> names(max_call_id);
-  for (CUpti_CallbackId id = 1; id < max_call_id; ++id) {
-    const char* name = nullptr;
-    if (cupti.callback_name(domain, id, &name) == CUPTI_SUCCESS && name != nullptr) {
-      names[id] = without_suffixes(name);
-    }
-  }
-  return names;
-}
 
 ActivityKind kind_of_copy(std::uint8_t direction) {
   switch (direction) {
@@ -105,20 +81,6 @@ std::int64_t wall_offset_ns() {
 
 }  // namespace
 
-CallNames::CallNames(const Cupti& cupti)
-    : runtime_(names_in(cupti, CUPTI_CB_DOMAIN_RUNTIME_API)),
-      driver_(names_in(cupti, CUPTI_CB_DOMAIN_DRIVER_API)) {
-  const auto query = std::ranges::find(driver_, "cuKernelGetName");
-  if (query != driver_.end())
-    kernel_name_query_ = static_cast<CUpti_CallbackId>(query - driver_.begin());
-}
-
-std::string_view CallNames::of(CUpti_ActivityKind kind, CUpti_CallbackId id) const {
-  if (kind == CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API) return "[CUDA internal launch]";
-  const auto& names = kind == CUPTI_ACTIVITY_KIND_RUNTIME ? runtime_ : driver_;
-  return id < names.size() ? std::string_view(names[id]) : std::string_view();
-}
-
 Correlation CorrelationWidener::widen(std::uint32_t id) {
   if (id == 0) return Correlation::none;
   latest_ += static_cast<std::int32_t>(id - static_cast<std::uint32_t>(latest_));
@@ -127,10 +89,11 @@ Correlation CorrelationWidener::widen(std::uint32_t id) {
 }
 
 ActivityDecoder::ActivityDecoder(const Setting& setting, const CallNames& names,
-                                 CorrelationWidener& widener)
+                                 CorrelationWidener& widener, const GraphNodes& graph_nodes)
     : setting_(setting),
       names_(names),
       widener_(widener),
+      graph_nodes_(graph_nodes),
       definitions_(setting.sink),
       wall_offset_ns_(wall_offset_ns()) {}
 
@@ -146,10 +109,24 @@ void ActivityDecoder::set_times(Ours& ours, std::uint64_t start, std::uint64_t e
   }
 }
 
+StringId ActivityDecoder::capturing_scope(std::uint64_t node) {
+  if (node == 0) return StringId::none;
+  const std::optional<GraphNodes::Path> path = graph_nodes_.find(node);
+  if (!path && !std::exchange(saw_old_graph_, true)) {
+    setting_.sink.diagnose(
+        {"graph_predates_attach", Severity::info, "cuda",
+         "A graph was instantiated before gpuprof attached. CUPTI may list its copies as "
+         "kernels, and only one round of a conditional node's loop.",
+         "Call gpuprof::prepare() before instantiating graphs, with Options::auto_detach off."});
+  }
+  return path && *path ? definitions_.string(**path) : StringId::none;
+}
+
 template <class Record>
 void ActivityDecoder::write_operation(const Record& record, std::uint32_t correlation,
-                                      std::string_view name, const ShapeDef& shape,
-                                      MaybeCount bytes) {
+                                      std::string_view name, ShapeDef shape, MaybeCount bytes) {
+  saw_operation_ = true;
+  shape.captured_in = capturing_scope(record.graphNodeId);
   Operation operation{.correlation = widener_.widen(correlation),
                       .bytes = bytes,
                       .graph = record.graphId,
@@ -175,6 +152,84 @@ void ActivityDecoder::write_kernel(const CUpti_ActivityKernel5& record) {
                   std::nullopt);
 }
 
+void ActivityDecoder::write_migration(const CUpti_ActivityUnifiedMemoryCounter2& record) {
+  const bool from_host =
+      record.counterKind == CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD;
+  const bool to_host =
+      record.counterKind == CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOH;
+  const bool between_devices =
+      record.counterKind == CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOD;
+  if (!from_host && !to_host && !between_devices) return;
+  ShapeDef shape{.kind = ActivityKind::migrate,
+                 .source_memory = MemoryKind::managed,
+                 .destination_memory = MemoryKind::managed};
+  if (between_devices) {
+    shape.source_device = std::uint64_t{record.srcId};
+    shape.destination_device = std::uint64_t{record.dstId};
+  }
+  Operation operation{.bytes = std::uint64_t{record.value}};
+  set_times(operation, record.start, record.end);
+  saw_operation_ = true;
+  definitions_.write_operation(
+      from_host ? "[Unified Memory Memcpy HtoD]"
+      : to_host ? "[Unified Memory Memcpy DtoH]"
+                : "[Unified Memory Memcpy DtoD]",
+      shape, {.device = to_host ? record.srcId : record.dstId, .clock = setting_.clock}, operation);
+}
+
+void ActivityDecoder::write_allocation(const CUpti_ActivityMemory3& record) {
+  const MemoryKind memory = kind_of_memory(record.memoryKind);
+  const bool on_host = memory == MemoryKind::pinned || memory == MemoryKind::pageable;
+  saw_managed_memory_ = saw_managed_memory_ || memory == MemoryKind::managed;
+  setting_.sink.write(
+      core::Allocation{setting_.sink.source, widener_.widen(record.correlationId), record.address,
+                       stamp_since(setting_.origin, record.timestamp), setting_.clock, record.bytes,
+                       memory, on_host ? std::nullopt : MaybeCount(std::uint64_t{record.deviceId}),
+                       record.memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE});
+}
+
+void ActivityDecoder::write_mapping(const Mapping& mapping) {
+  core::Allocation record{setting_.sink.source, widener_.widen(mapping.correlation),
+                          mapping.address,      HostClock::now(),
+                          ClockId::host,        mapping.bytes,
+                          MemoryKind::device,   {},
+                          mapping.unmapped};
+  if (!mapping.unmapped) {
+    mapped_[mapping.address] = mapping.bytes;
+    setting_.sink.write(record);
+    return;
+  }
+  // One call may unmap what several mapped.
+  for (auto part = mapped_.lower_bound(mapping.address);
+       part != mapped_.end() && part->first - mapping.address < mapping.bytes;
+       part = mapped_.erase(part)) {
+    std::tie(record.address, record.bytes) = *part;
+    setting_.sink.write(record);
+  }
+}
+
+void ActivityDecoder::note_fault(int result) {
+  unfinished_ = Timing::invalid;
+  if (std::exchange(faulted_, true)) return;
+  setting_.sink.diagnose(
+      {"kernel_fault", Severity::error, "cuda",
+       "A kernel faulted with CUDA error " + std::to_string(result) +
+           ". It is among the operations without times, as is all that CUPTI had not yet "
+           "collected.",
+       "Run the program under compute-sanitizer, which names the kernel and the line."});
+}
+
+bool ActivityDecoder::is_our_thread(ThreadId thread) {
+  constexpr std::size_t max_remembered = std::size_t{1} << 14;
+  if (ours_.size() == max_remembered) ours_.clear();
+  const auto [entry, added] = ours_.try_emplace(thread);
+  if (!added) return entry->second;
+  const SystemThread system{thread, system_thread_name(thread)};
+  if (!system.name.empty() && !system.is_ours())
+    setting_.sink.write(ThreadDef{thread, system.name});
+  return entry->second = system.is_ours();
+}
+
 // A call that was under way when an earlier window closed is delivered when it returns. But an
 // early stamp can also mean that the wall clock, which CUPTI uses, was set back.
 bool ActivityDecoder::left_from_earlier_window(const CUpti_ActivityAPI& record) const {
@@ -185,8 +240,11 @@ bool ActivityDecoder::left_from_earlier_window(const CUpti_ActivityAPI& record) 
 
 void ActivityDecoder::write_call(const CUpti_ActivityAPI& record) {
   const bool driver = record.kind == CUPTI_ACTIVITY_KIND_DRIVER;
-  if ((driver && record.cbid == names_.kernel_name_query()) || left_from_earlier_window(record))
+  if ((driver && record.cbid == names_.kernel_name_query()) || left_from_earlier_window(record) ||
+      is_our_thread(ThreadId{record.threadId}))
     return;
+  if (is_kernel_fault(static_cast<int>(record.returnValue)))
+    note_fault(static_cast<int>(record.returnValue));
 
   const std::string_view name = names_.of(record.kind, record.cbid);
   Call call{.source = setting_.sink.source,
@@ -201,11 +259,6 @@ void ActivityDecoder::write_call(const CUpti_ActivityAPI& record) {
   set_times(call, record.start, record.end);
   if (call.name == StringId::none) return setting_.sink.drop();
   setting_.sink.write(call);
-
-  if (threads_.insert(raw(call.thread)).second) {
-    const std::string thread_name = system_thread_name(call.thread);
-    if (!thread_name.empty()) setting_.sink.write(ThreadDef{call.thread, thread_name});
-  }
 }
 
 void ActivityDecoder::write_signal(const CUpti_Activity& activity) {
@@ -266,6 +319,9 @@ void ActivityDecoder::decode(const CUpti_Activity& record) {
     case CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API: return write_call(as<CUpti_ActivityAPI>(record));
     case CUPTI_ACTIVITY_KIND_CUDA_EVENT: return write_signal(record);
     case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION: return write_wait(record);
+    case CUPTI_ACTIVITY_KIND_MEMORY2: return write_allocation(as<CUpti_ActivityMemory3>(record));
+    case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
+      return write_migration(as<CUpti_ActivityUnifiedMemoryCounter2>(record));
     default: return;
   }
 }

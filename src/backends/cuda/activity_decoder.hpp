@@ -1,31 +1,16 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <unordered_map>
-#include <unordered_set>
+
 #include <vector>
 
-#include "backends/cuda/cupti_library.hpp"
+#include "backends/cuda/call_names.hpp"
+#include "backends/cuda/graph_nodes.hpp"
 #include "core/definitions.hpp"
 
 namespace gpuprof::cuda {
-
-/// The names of the runtime's and the driver's calls, as a programmer spells them.
-class CallNames {
- public:
-  explicit CallNames(const Cupti& cupti);
-
-  /// Empty for an id that the loaded CUPTI does not know.
-  std::string_view of(CUpti_ActivityKind kind, CUpti_CallbackId id) const;
-
-  /// The call that CUDA 13's runtime adds to every launch while it is traced; 0 if unknown.
-  CUpti_CallbackId kernel_name_query() const { return kernel_name_query_; }
-
- private:
-  std::vector<std::string> runtime_;
-  std::vector<std::string> driver_;
-  CUpti_CallbackId kernel_name_query_ = 0;
-};
 
 /// Makes CUPTI's 32-bit correlation ids, which wrap after hours, 64-bit by nearest distance.
 class CorrelationWidener {
@@ -34,6 +19,13 @@ class CorrelationWidener {
 
  private:
   std::int64_t latest_ = 0;
+};
+
+struct Mapping {
+  std::uint32_t correlation;
+  std::uint64_t address;
+  std::uint64_t bytes;
+  bool unmapped;
 };
 
 /// Turns one window's activity records into ours. For one thread at a time; it never calls CUPTI.
@@ -46,17 +38,32 @@ class ActivityDecoder {
     std::uint32_t cupti_version;
   };
 
-  ActivityDecoder(const Setting& setting, const CallNames& names, CorrelationWidener& widener);
+  ActivityDecoder(const Setting& setting, const CallNames& names, CorrelationWidener& widener,
+                  const GraphNodes& graph_nodes);
 
   void decode(const CUpti_Activity& record);
 
-  /// From now on a record without an end is unfinished, not broken.
-  void expect_unfinished() { unfinished_ = Timing::pending; }
+  void write_mapping(const Mapping& mapping);
+
+  /// Whether a record without an end is unfinished, and not broken.
+  void expect_unfinished(bool expected) {
+    unfinished_ = expected && !faulted_ ? Timing::pending : Timing::invalid;
+  }
+
+  /// Says once that a kernel has ruined its context, with this result.
+  void note_fault(int result);
+
+  bool saw_operation() const { return saw_operation_; }
+  bool saw_managed_memory() const { return saw_managed_memory_; }
 
  private:
   template <class Record>
   void write_operation(const Record& record, std::uint32_t correlation, std::string_view name,
-                       const core::ShapeDef& shape, core::MaybeCount bytes);
+                       core::ShapeDef shape, core::MaybeCount bytes);
+  core::StringId capturing_scope(std::uint64_t node);
+  void write_migration(const CUpti_ActivityUnifiedMemoryCounter2& record);
+  void write_allocation(const CUpti_ActivityMemory3& record);
+  bool is_our_thread(core::ThreadId thread);
   void write_kernel(const CUpti_ActivityKernel5& record);
   void write_call(const CUpti_ActivityAPI& record);
   void write_signal(const CUpti_Activity& activity);
@@ -68,10 +75,16 @@ class ActivityDecoder {
   Setting setting_;
   const CallNames& names_;
   CorrelationWidener& widener_;
+  const GraphNodes& graph_nodes_;
   core::Definitions definitions_;
   std::int64_t wall_offset_ns_;
   Timing unfinished_ = Timing::invalid;
-  std::unordered_set<std::uint32_t> threads_;
+  std::unordered_map<core::ThreadId, bool> ours_;
+  std::map<std::uint64_t, std::uint64_t> mapped_;  // sizes by address
+  bool faulted_ = false;
+  bool saw_operation_ = false;
+  bool saw_managed_memory_ = false;
+  bool saw_old_graph_ = false;
 };
 
 }  // namespace gpuprof::cuda

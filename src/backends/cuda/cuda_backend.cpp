@@ -1,268 +1,321 @@
+// One window's CUDA records. attachment.hpp has what outlasts a window.
 #include "backends/cuda/cuda_backend.hpp"
 
-#include <cstdlib>
-#include <mutex>
-#include <optional>
 #include <stdexcept>
 
-#include "backends/cuda/activity_buffers.hpp"
-#include "backends/cuda/activity_decoder.hpp"
-#include "backends/cuda/driver.hpp"
+#include "backends/cuda/attachment.hpp"
 #include "core/host_clock.hpp"
+#include "core/process_listener.hpp"
 
 namespace gpuprof::cuda {
 namespace {
 
 using namespace core;
+using namespace std::chrono_literals;
 
 // Calls are switched on first and off last, so that every operation has its call.
-constexpr std::array call_kinds{CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_ACTIVITY_KIND_DRIVER,
+constexpr std::array call_kinds{CUPTI_ACTIVITY_KIND_RUNTIME,
+                                CUPTI_ACTIVITY_KIND_DRIVER,
                                 CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API,
                                 CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,
-                                CUPTI_ACTIVITY_KIND_CUDA_EVENT};
-constexpr std::array operation_kinds{CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-                                     CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
-                                     CUPTI_ACTIVITY_KIND_MEMSET};
+                                CUPTI_ACTIVITY_KIND_CUDA_EVENT,
+                                CUPTI_ACTIVITY_KIND_MEMORY2};
+constexpr std::array transfer_kinds{CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
+                                    CUPTI_ACTIVITY_KIND_MEMSET};
 
-constexpr std::int64_t pair_interval_ns = 100'000'000;
-constexpr const char* or_leave_out =
-    " If the program does not use CUDA, leave it out of Options::backends.";
+constexpr std::int64_t millisecond = 1'000'000;
+constexpr std::int64_t pair_interval_ns = 100 * millisecond;
 
-class CudaBackend;
-std::atomic<CudaBackend*> subscribed{nullptr};  // CUPTI's buffer callbacks carry no context
-std::atomic<bool> subscribed_before_fork{false};
-ActivityBuffers buffers;
-
-class CudaBackend final : public Backend {
+// CUPTI puts a record in a buffer at the launch. A plain flush closes the buffers, and returns them
+// in order once their records have all finished. So their return is the wait, and no device is
+// synchronised.
+class CudaBackend final : public Backend, Attachment::Client {
  public:
-  ~CudaBackend() override {
-    if (subscribed != this) return;
-    subscribed = nullptr;
-    cupti_->unsubscribe(subscriber_);
-    buffers.write_off();
-  }
-
-  SourceDef describe() const override { return {{}, "cuda", "CUDA", true}; }
+  SourceDef describe() const override { return {{}, "cuda", "CUDA", true, true}; }
 
   BackendInfo inspect() override {
     BackendInfo info;
     info.name = "cuda";
     info.available = attach(true, info.diagnostics);
-    if (!driver_->error().empty()) return info;
+    const Driver& driver = *hold_.driver;
+    if (!driver.error().empty()) return info;
 
-    info.version = driver_->version_text();
-    if (cupti_ && cupti_->error.empty())
-      info.version += ", " + cupti_->version_text() + " from " + cupti_->path;
-    if (const std::string error = driver_->initialise(); !error.empty()) {
+    info.version = driver.version_text();
+    if (hold_.cupti && cupti().error.empty())
+      info.version += ", " + cupti().version_text() + " from " + cupti().path;
+    if (const std::string error = driver.initialise(); !error.empty()) {
       info.available = false;
       info.diagnostics.push_back(fault("backend_unavailable", Severity::error,
                                        "The driver cannot start: " + error + ".",
                                        "Check nvidia-smi and CUDA_VISIBLE_DEVICES."));
     }
-    info.devices = driver_->devices();
+    info.devices = driver.devices();
     return info;
   }
 
+  void configure(const Options& options) override { hold_.configure(options); }
+
   bool attach(bool requested, std::vector<Diagnostic>& diagnostics) override {
-    if (subscribed == this) return true;
-    std::optional<Diagnostic> failure = load();
-    if (!failure) failure = subscribe();
-    if (!failure) return true;
+    if (hold_.attached()) return true;
+    std::optional<Diagnostic> failure = hold_.attach();
+    if (!failure) {
+      hold_.kernels.switch_off(cupti());
+      return true;
+    }
     if (requested) failure->severity = Severity::error;
     diagnostics.push_back(std::move(*failure));
     return false;
   }
 
-  void start(Sink sink, const Options&) override {
-    if (!can_disable_operations()) cupti_->flush(0);  // what was launched since the last window
+  Entry entry() override {
+    return hold_.attached() || Driver::in_use() ? Entry::attach : Entry::wait_for_use;
+  }
+
+  void start(Sink sink, const Options& options) override {
+    detach_after_ = options.auto_detach ? std::optional(options.detach_after) : std::nullopt;
+    if (hold_.kernels.on() && hold_.errands.idle()) {
+      post([this] { cupti().flush(0); });  // what was launched since the last window
+      hold_.errands.wait(20ms);
+    }
     take_dropped();
-    if (const CUptiResult result = claim_buffers())
-      throw std::runtime_error(cupti_->describe(result));
+    if (const CUptiResult result = hold_.claim_buffers())
+      throw std::runtime_error(cupti().describe(result));
     promise_zeroed_buffers(true);
-    sink_ = sink;
     clock_ = ClockId{Buffer::new_id()};
-    cupti_->timestamp(&origin_);
-    sink.note(ClockDef{clock_, sink.source, "CUPTI", 1'000'000'000});
-    pair_clock();
+    cupti().timestamp(&origin_);
     {
       const std::lock_guard lock(decoding_);
-      decoder_.emplace(ActivityDecoder::Setting{sink, clock_, origin_, cupti_->version}, *names_,
-                       widener_);
+      decoder_.emplace(ActivityDecoder::Setting{sink, clock_, origin_, cupti().version},
+                       *hold_.names, hold_.widener, hold_.graph_nodes);
+    }
+    sink_ = sink;
+    sink.note(ClockDef{clock_, sink.source, "CUPTI", 1'000'000'000});
+    pair_clock();
+    faulted_ = noted_devices_ = false;
+    progress_ns_ = flushed_ns_ = monotonic_ns();
+    // The last stop may still be waiting to switch the kinds off.
+    if (kinds_on_ && !hold_.errands.wait(1s)) {
+      sink.diagnose(blocked("The start of this window"));
+      return post([this] { enable_kinds(); });
     }
     enable_kinds();
   }
 
   void poll() override {
-    if (monotonic_ns() - last_pair_ns_ < pair_interval_ns || subscribed != this) return;
+    if (!hold_.attached()) return;
+    // As early as this, so that the file of a process that is killed has them.
+    if (!noted_devices_ && ask_decoder(&ActivityDecoder::saw_operation)) note_devices();
+    if (monotonic_ns() - last_pair_ns_ < pair_interval_ns) return;
     pair_clock();
     note_dropped();
+    if (ask_decoder(&ActivityDecoder::saw_managed_memory)) hold_.note_managed_memory();
+    if (!std::exchange(noted_refusal_, hold_.migrations_refused != CUPTI_SUCCESS))
+      note_refused_migrations();
+    // A kernel that runs on and on holds back every later buffer. Its times are given up for
+    // theirs.
+    const std::size_t out = Attachment::buffers.out();
+    if ((out >= 768 || (out >= 96 && stalled_ns() > 5000 * millisecond)) && hold_.errands.idle())
+      post_forced_flush();
   }
 
-  void stop() override {
-    disable_kinds();
-    loans_at_stop_ = buffers.loans();
+  Mark mark(bool urgent) override {
+    if (urgent) urged_ns_ = monotonic_ns();
+    return Mark{Attachment::buffers.loans()};
   }
 
-  // CUPTI puts a record in a buffer at the launch, and a plain flush returns only buffers whose
-  // records are all finished. So the buffers' return is the wait, and no device is synchronised.
+  bool reached(Mark, Mark to, bool) override {
+    return !hold_.attached() || !Attachment::buffers.any_out_of_first(raw(to));
+  }
+
+  void request(bool urgent) override {
+    if (!hold_.attached()) return;
+    // Each flush closes a buffer, and behind a running kernel they would add up.
+    const std::int64_t stalled = stalled_ns();
+    const std::int64_t now = monotonic_ns();
+    const std::int64_t interval =
+        urgent ? std::min(stalled, now - urged_ns_) / 8 : std::max(40 * millisecond, stalled / 8);
+    if (now - flushed_ns_ < interval || !hold_.errands.idle()) return;
+    flushed_ns_ = now;
+    if (faulted_) return post_forced_flush();
+    post([this, look_for_fault = stalled > (urgent ? 20 : 200) * millisecond] {
+      cupti().flush(0);
+      if (look_for_fault) note_fault(hold_.driver->fault_in_primary_contexts());
+    });
+  }
+
+  std::string unfinished(Mark from, Mark to) override {
+    pair_clock();
+    note_dropped();
+    if (!noted_devices_) {
+      post([this] { note_devices(); });
+      hold_.errands.wait(100ms);
+    }
+    if (reached(from, to, true)) return {};
+    return encoded(record_of(fault(
+        "records_held", Severity::warning,
+        "A kernel was still running, so CUPTI held back an unknown number of the latest records.",
+        "Wait for the device first, or wait longer.")));
+  }
+
+  void stop(const Ending& ending) override {
+    at_exit_ = ending.at_exit;
+    loans_at_stop_ = ~std::uint64_t{0} - 1;
+    progress_ns_ = flushed_ns_ = urged_ns_ = monotonic_ns();
+    post([this] {
+      disable_kinds();
+      loans_at_stop_ = Attachment::buffers.loans();
+      cupti().flush(0);
+    });
+  }
+
   bool collect() override {
-    if (subscribed != this) return true;
-    cupti_->flush(0);
-    return !buffers.any_out_of_first(loans_at_stop_);
+    if (!hold_.errands.wait(1ms)) return false;
+    if (reached({}, Mark{loans_at_stop_.load()}, true) || faulted_) return true;
+    if (stalled_ns() > 20 * millisecond) note_fault(hold_.driver->fault_here());
+    request(true);
+    return false;
   }
 
   void finish() override {
-    if (subscribed == this) {
-      if (!can_disable_operations() && buffers.any_out_of_first(loans_at_stop_)) {
-        sink_.load().diagnose(
-            fault("stop_timed_out", Severity::info,
-                  "profile_stop waited for all of its timeout. With this CUPTI it also waits for "
-                  "kernels from outside the window.",
-                  "Use CUPTI 13.0 Update 1 or later, or lower Options::stop_timeout."));
-      }
-      with_decoder([](ActivityDecoder& decoder) { decoder.expect_unfinished(); });
-      cupti_->flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-      promise_zeroed_buffers(false);
-      note_dropped();
-      pair_clock();
-    }
-    // Asked only now, so that these calls are not recorded.
-    if (devices_.empty()) devices_ = driver_->devices();
+    if (hold_.attached()) flush_last();
+    const bool worked = ask_decoder(&ActivityDecoder::saw_operation);
+    if (!std::exchange(noted_refusal_, false)) note_refused_migrations();
+    if (!noted_devices_) note_devices();
     const Sink sink = sink_.exchange({});
-    for (const Device& device : devices_) sink.note(record_of(sink.source, device));
-    const std::lock_guard lock(decoding_);
-    decoder_.reset();
+    {
+      const std::lock_guard lock(decoding_);
+      decoder_.reset();
+    }
+    // The recording of a whole process needs CUPTI to hear cuProfilerStart.
+    if (!detach_after_ || at_exit_ || ProcessListener::on_profiler_call.load() != nullptr) return;
+    if (const std::string obstacle = hold_.detach_later(*detach_after_);
+        worked && !obstacle.empty()) {
+      sink.diagnose(
+          fault("stays_attached", Severity::info,
+                "CUPTI stays attached, which slows launches, since " + obstacle + ".",
+                "Call gpuprof::detach() at a point where no other thread is using CUDA."));
+    }
   }
 
-  void abandon() noexcept override {
-    if (subscribed.exchange(nullptr) != nullptr) subscribed_before_fork = true;
-  }
+  std::string detach() override { return hold_.detach(); }
+
+  void abandon() noexcept override { Attachment::abandon_after_fork(); }
 
  private:
-  static Diagnostic fault(const char* code, Severity severity, std::string message,
-                          std::string fix) {
-    return {code, severity, "cuda", std::move(message), std::move(fix)};
-  }
+  const Cupti& cupti() const { return *hold_.cupti; }
 
-  std::optional<Diagnostic> load() {
-    if (!driver_) driver_.emplace();
-    if (!driver_->error().empty()) {
-      return fault("backend_unavailable", Severity::info,
-                   "There is no NVIDIA driver: " + driver_->error() + ".",
-                   "To profile CUDA, install the driver; in a container, pass the GPU through.");
-    }
-    if (!cupti_) cupti_.emplace(driver_->major());
-    if (!cupti_->error.empty()) {
-      return fault(
-          "cupti_missing", Severity::warning,
-          "CUDA work cannot be recorded without CUPTI: " + cupti_->error + ".",
-          std::string(
-              "Install CUPTI for CUDA 12 or 13, or set GPUPROF_CUPTI_LIBRARY to its path.") +
-              or_leave_out);
-    }
-    return std::nullopt;
-  }
-
-  std::optional<Diagnostic> subscribe() {
-    if (subscribed_before_fork) {
-      return fault(
-          "cupti_forked", Severity::warning,
-          "CUPTI was attached before this process was forked, and does not survive that.",
-          std::string("Fork before gpuprof::prepare and the first window.") + or_leave_out);
-    }
-    CUptiResult result = cupti_->subscribe(&subscriber_, on_state, nullptr);
-    if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
-      return fault(
-          "cupti_busy", Severity::warning,
-          "Another tool holds CUPTI, so CUDA work is not recorded.",
-          "Run without Nsight, cuda-gdb, compute-sanitizer or a framework's own profiler.");
-    }
-    if (result == CUPTI_SUCCESS) {
-      result = configure();
-      if (result == CUPTI_SUCCESS) {
-        subscribed = this;
-        return std::nullopt;
-      }
-      cupti_->unsubscribe(subscriber_);
-    }
+  static Diagnostic blocked(const std::string& what) {
     return fault(
-        "cupti_failed", Severity::warning, "CUPTI cannot start: " + cupti_->describe(result) + ".",
-        std::string(
-            "Check that nvidia-smi sees a GPU and that the driver is no older than CUPTI.") +
-            or_leave_out);
+        "cupti_blocked", Severity::error,
+        what +
+            " is missing: CUPTI was blocked by another thread, whose CUDA call waits for a running "
+            "kernel.",
+        "Let that kernel finish first. cudaFree and a kernel's first launch are such calls.");
   }
 
-  CUptiResult configure() {
-    if (!names_) names_.emplace(*cupti_);
-    buffers.warm_up();
-    cupti_->enable_domain(1, subscriber_, CUPTI_CB_DOMAIN_STATE);
-    if (cupti_->enable_all_sync_records != nullptr)
-      cupti_->enable_all_sync_records(0);  // a polling loop would flood
-
-    CUptiResult result = claim_buffers();
-    if (result != CUPTI_SUCCESS) return result;
-    // The first enable sets up every context. That cost, and any refusal, belong here.
-    result = cupti_->enable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
-    if (can_disable_operations()) cupti_->disable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
-    return result;
+  template <class Task>
+  void post(Task task) {
+    hold_.errands.post([this, task] {
+      try {
+        if (hold_.attached()) task();
+      } catch (const std::exception&) {
+        sink_.load().drop(LossCause::vendor);
+      }
+    });
   }
 
-  /// At each start, because a client that never subscribes, as CUDA.jl, may have taken them over.
-  CUptiResult claim_buffers() {
-    cupti_->set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
-    return cupti_->register_buffers(on_request, on_return);
+  void post_forced_flush() {
+    post([this, window = sink_.load().window] {
+      if (sink_.load().window != window) return;  // it would cut short the kernels of another
+      with_decoder([](ActivityDecoder& decoder) { decoder.expect_unfinished(true); });
+      cupti().flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+      with_decoder([](ActivityDecoder& decoder) { decoder.expect_unfinished(false); });
+    });
   }
 
-  /// Only inside a window: such a client's buffers need not be zeroed.
-  void promise_zeroed_buffers(bool promise) {
+  void flush_last() {
+    const bool all_back = hold_.errands.idle() && reached({}, Mark{loans_at_stop_.load()}, true);
+    if (!all_back && hold_.kernels.on() && !faulted_) {
+      sink_.load().diagnose(fault("stop_timed_out", Severity::info,
+                                  "profile_stop waited for all of its timeout. With graphs, or a "
+                                  "CUPTI before 13.0 Update 1, "
+                                  "it also waits for kernels from outside the window.",
+                                  "Lower Options::stop_timeout."));
+    }
+    if (!all_back) post_forced_flush();
+    // However long the decoding takes, but not for a flush that is blocked.
+    for (std::uint64_t returns = Attachment::buffers.returns();
+         !hold_.errands.wait(at_exit_ ? 300ms : 1000ms);) {
+      if (std::exchange(returns, Attachment::buffers.returns()) != Attachment::buffers.returns())
+        continue;
+      sink_.load().diagnose(blocked("The end of this window"));
+      break;
+    }
+    promise_zeroed_buffers(false);
+    note_dropped();
+    pair_clock();
+  }
+
+  /// For how long buffers have been out without one coming back.
+  std::int64_t stalled_ns() {
+    const std::uint64_t returns = Attachment::buffers.returns();
+    if (std::exchange(returns_seen_, returns) != returns || Attachment::buffers.out() == 0)
+      progress_ns_ = monotonic_ns();
+    return monotonic_ns() - progress_ns_;
+  }
+
+  /// Only inside a window: another client's buffers need not be zeroed.
+  void promise_zeroed_buffers(bool promise) const {
     auto value = static_cast<std::uint8_t>(promise);
     std::size_t size = sizeof value;
-    cupti_->set_attribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &value);
+    cupti().set_attribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &value);
   }
 
-  /// Before 13.0 Update 1, disabling waits for the device without a deadline, and can deadlock.
-  bool can_disable_operations() const { return cupti_->version >= cupti_version::v13_0_update_1; }
-
   void enable_kinds() {
-    const auto enable = [&](CUpti_ActivityKind kind) {
-      const CUptiResult result = cupti_->enable(kind);
+    const auto check = [&](CUpti_ActivityKind kind, CUptiResult result) {
       // Before 12.9, event records come with synchronisation records and cannot be asked for.
       if (result == CUPTI_SUCCESS ||
-          (kind == CUPTI_ACTIVITY_KIND_CUDA_EVENT && cupti_->version < cupti_version::v12_9))
+          (kind == CUPTI_ACTIVITY_KIND_CUDA_EVENT && cupti().version < cupti_version::v12_9))
         return;
       sink_.load().diagnose(fault("cupti_failed", Severity::error,
                                   "CUPTI refused to record activity kind " + std::to_string(kind) +
-                                      ": " + cupti_->describe(result) + ".",
+                                      ": " + cupti().describe(result) + ".",
                                   "Use the CUPTI that came with the program's CUDA toolkit."));
     };
-    for (const auto kind : call_kinds) enable(kind);
-    if (cupti_->enable_driver_call != nullptr && names_->kernel_name_query() != 0) {
-      cupti_->enable_driver_call(names_->kernel_name_query(), 0);
+    kinds_on_ = true;
+    for (const auto kind : call_kinds) check(kind, cupti().enable(kind));
+    if (cupti().enable_driver_call != nullptr && hold_.names->kernel_name_query() != 0) {
+      cupti().enable_driver_call(hold_.names->kernel_name_query(), 0);
     }
-    for (const auto kind : operation_kinds) enable(kind);
+    check(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, hold_.kernels.switch_on(cupti()));
+    for (const auto kind : transfer_kinds) check(kind, cupti().enable(kind));
   }
 
   void disable_kinds() {
-    if (subscribed != this) return;
-    if (can_disable_operations()) {
-      for (const auto kind : operation_kinds) cupti_->disable(kind);
+    hold_.kernels.switch_off(cupti());
+    if (cupti().version >= cupti_version::v13_0_update_1) {
+      for (const auto kind : transfer_kinds) cupti().disable(kind);
     }
-    for (const auto kind : call_kinds) cupti_->disable(kind);
+    for (const auto kind : call_kinds) cupti().disable(kind);
+    kinds_on_ = false;
   }
 
   void pair_clock() {
+    if (!hold_.attached()) return;
     const ClockPair pair = measure_pair(clock_, [&] {
       std::uint64_t now = 0;
-      cupti_->timestamp(&now);
+      cupti().timestamp(&now);
       return stamp_since(origin_, now);
     });
     last_pair_ns_ = pair.monotonic_ns;
     sink_.load().note(pair);
   }
 
-  std::size_t take_dropped() {
+  std::size_t take_dropped() const {
     std::size_t dropped = 0;
-    return cupti_->dropped_records(nullptr, 0, &dropped) == CUPTI_SUCCESS ? dropped : 0;
+    return hold_.attached() && cupti().dropped_records(nullptr, 0, &dropped) == CUPTI_SUCCESS
+               ? dropped
+               : 0;
   }
 
   void note_dropped() {
@@ -271,78 +324,92 @@ class CudaBackend final : public Backend {
       sink.note(Loss{sink.source, LossCause::vendor, dropped});
   }
 
+  /// On a thread of ours or with the kinds off, so that its calls are not recorded.
+  void note_devices() {
+    const std::lock_guard lock(listing_devices_);
+    if (devices_.empty()) devices_ = hold_.driver->devices();
+    const Sink sink = sink_;
+    for (const Device& device : devices_) sink.note(record_of(sink.source, device));
+    noted_devices_ = !devices_.empty();
+  }
+
+  void note_refused_migrations() {
+    if (const CUptiResult result = hold_.migrations_refused) {
+      sink_.load().diagnose(
+          fault("migrations_unavailable", Severity::warning,
+                "Migrations of managed memory are not recorded: " + cupti().describe(result) + ".",
+                "CUPTI lacks them on some systems. Turn Options::unified_memory off there."));
+    }
+  }
+
+  void note_fault(int result) {
+    if (result == 0) return;
+    with_decoder([&](ActivityDecoder& decoder) { decoder.note_fault(result); });
+    faulted_ = true;
+  }
+
+  // CUPTI is never called with decoding_ held: it takes its own locks around its callbacks.
   template <class Use>
-  void with_decoder(Use&& use) {
-    const std::lock_guard lock(decoding_);
-    if (decoder_) use(*decoder_);
-  }
-
-  // CUPTI is never called with decoding_ held: it takes its own locks around these callbacks.
-  void decode_buffer(std::uint8_t* buffer, std::size_t used) noexcept {
-    for (CUpti_Activity* record = nullptr;
-         cupti_->next_record(buffer, used, &record) == CUPTI_SUCCESS;) {
-      try {
-        with_decoder([&](ActivityDecoder& decoder) { decoder.decode(*record); });
-      } catch (const std::exception&) {
-        sink_.load().drop();
-      }
-    }
-  }
-
-  static void CUPTIAPI on_request(std::uint8_t** buffer, std::size_t* size,
-                                  std::size_t* max_records) {
-    *buffer = buffers.lend();
-    // Declining makes CUPTI drop and count, but before 12.9 it can crash instead.
-    const CudaBackend* self = subscribed;
-    if (*buffer == nullptr && (self == nullptr || self->cupti_->version < cupti_version::v12_9)) {
-      *buffer = static_cast<std::uint8_t*>(std::calloc(1, ActivityBuffers::buffer_size));
-    }
-    *size = *buffer != nullptr ? ActivityBuffers::buffer_size : 0;
-    *max_records = 0;
-  }
-
-  static void CUPTIAPI on_return(CUcontext, std::uint32_t, std::uint8_t* buffer, std::size_t,
-                                 std::size_t used) {
-    if (buffer == nullptr) return;
-    if (CudaBackend* self = subscribed; self != nullptr && self->sink_.load())
-      self->decode_buffer(buffer, used);
-    if (!buffers.take_back(buffer, used)) std::free(buffer);
-  }
-
-  static void CUPTIAPI on_state(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                                const void* data) {
-    if (domain != CUPTI_CB_DOMAIN_STATE || id != CUPTI_CBID_STATE_FATAL_ERROR) return;
-    // CUPTI has finalised itself. The next window attaches again.
-    CudaBackend* self = subscribed.exchange(nullptr);
-    buffers.write_off();
-    if (self == nullptr) return;
-    const char* message = static_cast<const CUpti_StateData*>(data)->notification.message;
+  void with_decoder(Use&& use) noexcept {
     try {
-      self->sink_.load().diagnose(
+      const std::lock_guard lock(decoding_);
+      if (decoder_) use(*decoder_);
+    } catch (const std::exception&) {
+      sink_.load().drop();
+    }
+  }
+
+  bool ask_decoder(bool (ActivityDecoder::*question)() const) {
+    bool answer = false;
+    with_decoder([&](ActivityDecoder& decoder) { answer = (decoder.*question)(); });
+    return answer;
+  }
+
+  bool wants_records() const override { return static_cast<bool>(sink_.load()); }
+
+  void on_record(const CUpti_Activity& record) noexcept override {
+    with_decoder([&](ActivityDecoder& decoder) { decoder.decode(record); });
+  }
+
+  void on_mapping(const Mapping& mapping) noexcept override {
+    if (kinds_on_) with_decoder([&](ActivityDecoder& decoder) { decoder.write_mapping(mapping); });
+  }
+
+  void on_fatal_error(const char* message) noexcept override {
+    kinds_on_ = false;
+    try {
+      sink_.load().diagnose(
           fault("cupti_fatal", Severity::error,
                 std::string("CUPTI shut down inside the window, and its records are lost: ") +
                     (message != nullptr ? message : "it gave no cause"),
                 "Check that the device has free memory, and profile again."));
     } catch (const std::exception&) {
-      self->sink_.load().drop(LossCause::vendor);
+      sink_.load().drop(LossCause::vendor);
     }
   }
-
-  std::optional<Driver> driver_;
-  std::optional<Cupti> cupti_;
-  std::optional<CallNames> names_;
-  CUpti_SubscriberHandle subscriber_ = nullptr;
-  std::vector<Device> devices_;
 
   std::atomic<Sink> sink_{};
   ClockId clock_{};
   std::uint64_t origin_ = 0;
+  std::optional<std::chrono::milliseconds> detach_after_;
+  bool at_exit_ = false;
+  bool noted_refusal_ = false;
+  std::atomic<bool> kinds_on_{false};
+  std::atomic<bool> faulted_{false};
+  std::atomic<std::uint64_t> loans_at_stop_{0};
+  std::uint64_t returns_seen_ = 0;
   std::int64_t last_pair_ns_ = 0;
-  std::uint64_t loans_at_stop_ = 0;
+  std::int64_t flushed_ns_ = 0;
+  std::int64_t progress_ns_ = 0;
+  std::int64_t urged_ns_ = 0;
+
+  std::mutex listing_devices_;
+  std::vector<Device> devices_;
+  std::atomic<bool> noted_devices_{false};
 
   std::mutex decoding_;
-  CorrelationWidener widener_;
   std::optional<ActivityDecoder> decoder_;
+  Attachment hold_{*this};  // last, since its destructor waits for errands that use the rest
 };
 
 }  // namespace

@@ -80,6 +80,11 @@ Cupti::Cupti(int driver_major) {
   need(flush, "cuptiActivityFlushAll");
   need(next_record, "cuptiActivityGetNextRecord");
   need(dropped_records, "cuptiActivityGetNumDroppedRecords");
+  need(enable_callback, "cuptiEnableCallback");
+  need(enable_and_dump, "cuptiActivityEnableAndDump");
+  need(configure_migrations, "cuptiActivityConfigureUnifiedMemoryCounter");
+  need(graph_node_id, "cuptiGetGraphNodeId");
+  need(finalize, "cuptiFinalize");
   library.bind(enable_driver_call, "cuptiActivityEnableDriverApi");
   library.bind(enable_all_sync_records, "cuptiActivityEnableAllSyncRecords");
   if (!error.empty()) return;

@@ -12,6 +12,8 @@ namespace gpuprof::cuda {
 /// What cuptiGetVersion returns for the releases at which behaviour changes.
 namespace cupti_version {
 inline constexpr std::uint32_t v12_0 = 19;
+inline constexpr std::uint32_t v12_5 = 23;
+inline constexpr std::uint32_t v12_6 = 24;
 inline constexpr std::uint32_t v12_8 = 26;
 inline constexpr std::uint32_t v12_9 = 27;
 inline constexpr std::uint32_t v13_0_update_1 = 130001;
@@ -44,6 +46,12 @@ struct Cupti {
   decltype(&cuptiActivityFlushAll) flush = nullptr;
   decltype(&cuptiActivityGetNextRecord) next_record = nullptr;
   decltype(&cuptiActivityGetNumDroppedRecords) dropped_records = nullptr;
+
+  decltype(&cuptiEnableCallback) enable_callback = nullptr;
+  decltype(&cuptiActivityEnableAndDump) enable_and_dump = nullptr;
+  decltype(&cuptiActivityConfigureUnifiedMemoryCounter) configure_migrations = nullptr;
+  decltype(&cuptiGetGraphNodeId) graph_node_id = nullptr;
+  decltype(&cuptiFinalize) finalize = nullptr;
 
   // Null in early releases of CUDA 12, whose headers also lack them.
   CUptiResult (*enable_driver_call)(CUpti_CallbackId, std::uint8_t) = nullptr;

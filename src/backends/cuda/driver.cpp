@@ -1,13 +1,31 @@
 #include "backends/cuda/driver.hpp"
 
 #include <array>
-
-#include "core/shared_library.hpp"
+#include <chrono>
 
 namespace gpuprof::cuda {
 
-Driver::Driver() {
-  const auto library = core::SharedLibrary::load("libcuda.so.1");
+namespace {
+
+constexpr const char* library_name = "libcuda.so.1";
+
+/// For functions that are seldom needed, and that an old driver may lack.
+template <class... Args>
+CUresult call(const core::SharedLibrary& library, const char* name, Args... args) {
+  CUresult (*function)(Args...) = nullptr;
+  return library.bind(function, name) ? function(args...) : CUDA_ERROR_NOT_SUPPORTED;
+}
+
+}  // namespace
+
+bool is_kernel_fault(int result) {
+  return result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT ||
+         result == CUDA_ERROR_ASSERT ||
+         (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
+}
+
+Driver::Driver() : library_(core::SharedLibrary::load(library_name)) {
+  const core::SharedLibrary& library = library_;
   decltype(&cuDriverGetVersion) get_version = nullptr;
   if (!library) {
     error_ = library.error();
@@ -55,6 +73,60 @@ std::vector<Device> Driver::devices() const {
     found.push_back(std::move(device));
   }
   return found;
+}
+
+bool Driver::in_use() {
+  int count = 0;
+  return call(core::SharedLibrary::find_loaded(library_name), "cuDeviceGetCount", &count) ==
+         CUDA_SUCCESS;
+}
+
+int Driver::fault_here() const {
+  std::size_t ignored = 0;
+  const CUresult result = call(library_, "cuCtxGetLimit", &ignored, CU_LIMIT_STACK_SIZE);
+  return is_kernel_fault(result) ? result : 0;
+}
+
+int Driver::fault_in_primary_contexts() const {
+  int count = 0;
+  int fault = 0;
+  device_count_(&count);
+  for (CUdevice device = 0; device < count && fault == 0; ++device) {
+    unsigned flags = 0;
+    int active = 0;
+    CUcontext context = nullptr;
+    if (call(library_, "cuDevicePrimaryCtxGetState", device, &flags, &active) != CUDA_SUCCESS ||
+        active == 0)
+      continue;
+    if (const CUresult result = call(library_, "cuDevicePrimaryCtxRetain", &context, device)) {
+      fault = is_kernel_fault(result) ? result : 0;
+      continue;
+    }
+    if (call(library_, "cuCtxPushCurrent_v2", context) == CUDA_SUCCESS) {
+      fault = fault_here();
+      call(library_, "cuCtxPopCurrent_v2", &context);
+    }
+    call(library_, "cuDevicePrimaryCtxRelease_v2", device);
+  }
+  return fault;
+}
+
+bool Driver::context_is_idle() const {
+  CUcontext context = nullptr;
+  CUevent event = nullptr;
+  if (call(library_, "cuCtxGetCurrent", &context) != CUDA_SUCCESS ||
+      call(library_, "cuEventCreate", &event, unsigned{CU_EVENT_DISABLE_TIMING}) != CUDA_SUCCESS) {
+    return false;
+  }
+  CUresult result = call(library_, "cuCtxRecordEvent", context, event);
+  if (result == CUDA_SUCCESS) {
+    const auto deadline = std::chrono::steady_clock::now() + std::chrono::microseconds(100);
+    do {
+      result = call(library_, "cuEventQuery", event);
+    } while (result == CUDA_ERROR_NOT_READY && std::chrono::steady_clock::now() < deadline);
+  }
+  call(library_, "cuEventDestroy_v2", event);
+  return result == CUDA_SUCCESS;
 }
 
 }  // namespace gpuprof::cuda

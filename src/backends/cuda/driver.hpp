@@ -8,7 +8,12 @@
 #include <string>
 #include <vector>
 
+#include "core/shared_library.hpp"
+
 namespace gpuprof::cuda {
+
+/// Whether a result of the driver or the runtime means that a kernel has ruined its context.
+bool is_kernel_fault(int result);
 
 /// libcuda, loaded at run time.
 class Driver {
@@ -28,7 +33,21 @@ class Driver {
   /// Empty until CUDA is initialised.
   std::vector<Device> devices() const;
 
+  /// Whether the program has initialised CUDA. It loads nothing.
+  static bool in_use();
+
+  /// The error that a faulting kernel left in the calling thread's context, or 0. It never blocks.
+  int fault_here() const;
+
+  /// The same for the devices' primary contexts.
+  int fault_in_primary_contexts() const;
+
+  /// Whether all work in the calling thread's context has finished; false if the driver cannot say.
+  /// It would invalidate a stream capture.
+  bool context_is_idle() const;
+
  private:
+  core::SharedLibrary library_;
   std::string error_;
   int version_ = 0;
   decltype(&cuInit) init_ = nullptr;

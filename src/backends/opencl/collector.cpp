@@ -155,6 +155,33 @@ void Collector::write_finished() {
   }
 }
 
+bool Collector::awaits(Correlation from, Correlation to) {
+  const Exclusive exclusive;
+  take_inbox();
+  return std::ranges::any_of(waiting_, [&](const auto& queue) {
+    return std::ranges::any_of(queue.second, [&](const auto& command) {
+      return command->correlation > from && command->correlation <= to;
+    });
+  });
+}
+
+std::string Collector::as_pending(Correlation from, Correlation to) {
+  const Exclusive exclusive;
+  write_finished();
+  std::string records;
+  for (const auto& [queue, commands] : waiting_) {
+    for (const auto& command : commands) {
+      if (command->correlation <= from || command->correlation > to) continue;
+      if (Operation operation{.timing = Timing::pending}; complete(*command, operation)) {
+        encode_onto(records, operation);
+      } else {
+        sink_.drop();
+      }
+    }
+  }
+  return records;
+}
+
 void Collector::give_up() {
   const Exclusive exclusive;
   take_inbox();
@@ -228,6 +255,14 @@ void Collector::read_times(const Command& command, Operation& operation) {
 }
 
 void Collector::write(const Command& command, Operation operation) {
+  if (complete(command, operation)) {
+    sink_.write(operation);
+  } else {
+    sink_.drop();
+  }
+}
+
+bool Collector::complete(const Command& command, Operation& operation) {
   const DeviceClock& device = device_of(command);
   const auto context =
       context_numbers->try_emplace(command.queue.context, context_numbers->size() + 1).first;
@@ -235,7 +270,7 @@ void Collector::write(const Command& command, Operation operation) {
   operation.bytes = command.bytes;
   operation.handed_over = command.handed_over;
   operation.ended_before_call = command.ended_before_call;
-  definitions_.write_operation(command.name, command.shape,
+  return definitions_.complete(command.name, command.shape,
                                {.device = device.index,
                                 .context = context->second,
                                 .stream = command.queue.serial,

@@ -39,6 +39,12 @@ class Collector {
   /// Writes what has finished. True if nothing is left.
   bool poll();
 
+  /// Whether a command with an id after `from`, up to `to`, has not been written.
+  bool awaits(core::Correlation from, core::Correlation to);
+
+  /// Those commands as the records of pending operations. They stay with the collector.
+  std::string as_pending(core::Correlation from, core::Correlation to);
+
   /// Writes what is left as pending.
   void give_up();
 
@@ -56,6 +62,8 @@ class Collector {
   void write_finished();
   bool write_if_finished(const Command& command);
   void read_times(const Command& command, core::Operation& operation);
+  /// Fills in what the command says. False if the buffer has no room for its definitions.
+  bool complete(const Command& command, core::Operation& operation);
   void write(const Command& command, core::Operation operation);
   DeviceClock& device_of(const Command& command);
   void warn_once(const char* code, const char* message, const char* fix);

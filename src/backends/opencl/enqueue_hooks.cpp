@@ -239,7 +239,17 @@ void hook_shared_memory(Dispatch& table) {
   hook_enqueue<GPUPROF_CL(clEnqueueSVMMigrateMem)>(table,
                                                    [](Command& c, auto...) { c.set(migrate); });
   hook_enqueue<GPUPROF_CL(clEnqueueSVMFree)>(
-      table, [](Command& c, auto...) { c.set(ActivityKind::free); });
+      table, [](Command& c, cl_uint count, void** addresses, auto...) {
+        c.set(ActivityKind::free);
+        const core::Sink sink = Recorder::hook_sink();
+        for (const void* address : std::span(addresses, count)) {
+          sink.write(core::Allocation{.source = sink.source,
+                                      .correlation = c.correlation,
+                                      .address = reinterpret_cast<std::uintptr_t>(address),
+                                      .time = core::HostClock::now(),
+                                      .freed = true});
+        }
+      });
 }
 
 void hook_graphics_objects(Dispatch& table) {

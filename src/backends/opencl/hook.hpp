@@ -120,6 +120,7 @@ void hook(Dispatch& table, Behaviour = {}) {
 void hook_plain_calls(Dispatch& table, std::size_t slot);
 void hook_queues_and_events(Dispatch& table);
 void hook_enqueues(Dispatch& table);
+void hook_allocations(Dispatch& table);
 void hook_extension_lookups(Dispatch& table, std::size_t slot);
 
 /// `functions` with all hooks in place. They call on to NextTables::at(slot).
@@ -127,6 +128,7 @@ inline Dispatch with_hooks(Dispatch functions, std::size_t slot) {
   hook_plain_calls(functions, slot);
   hook_queues_and_events(functions);
   hook_enqueues(functions);
+  hook_allocations(functions);
   hook_extension_lookups(functions, slot);
   return functions;
 }

@@ -1,13 +1,10 @@
 #include "backends/opencl/installers.hpp"
 
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <cstdio>
 #include <cstring>
-#include <fstream>
 
 #include "backends/opencl/hook.hpp"
+#include "core/writable.hpp"
 
 namespace gpuprof::opencl {
 namespace {
@@ -35,50 +32,6 @@ std::size_t entries_for(const std::string& version) {
                                                  : sizeof(Dispatch);
   return end / sizeof(void*);
 }
-
-/// The protection of the page at this address; nothing if the system does not say.
-std::optional<int> protection_at(std::uintptr_t address) {
-  std::ifstream maps("/proc/self/maps");
-  for (std::string line; std::getline(maps, line);) {
-    char* rest = nullptr;
-    const std::uintptr_t first = std::strtoull(line.c_str(), &rest, 16);
-    const std::uintptr_t last = std::strtoull(rest + 1, &rest, 16);
-    if (address >= first && address < last) {
-      return (rest[1] == 'r' ? PROT_READ : 0) | (rest[2] == 'w' ? PROT_WRITE : 0) |
-             (rest[3] == 'x' ? PROT_EXEC : 0);
-    }
-  }
-  return std::nullopt;
-}
-
-/// Makes a range writable for its lifetime. A table spans two pages at most.
-class Writable {
- public:
-  Writable(void* first, std::size_t size)
-      : page_size_(static_cast<std::size_t>(sysconf(_SC_PAGESIZE))) {
-    char* page = static_cast<char*>(first) - reinterpret_cast<std::uintptr_t>(first) % page_size_;
-    for (auto slot = changed_.begin(); page < static_cast<char*>(first) + size;
-         page += page_size_, ++slot) {
-      const auto protection = protection_at(reinterpret_cast<std::uintptr_t>(page));
-      if (protection && (*protection & PROT_WRITE) != 0) continue;
-      ok_ = ok_ && protection && mprotect(page, page_size_, *protection | PROT_WRITE) == 0;
-      if (ok_) *slot = {page, *protection};
-    }
-  }
-  Writable(const Writable&) = delete;
-  Writable& operator=(const Writable&) = delete;
-  ~Writable() {
-    for (const auto& [page, protection] : changed_) {
-      if (page != nullptr) mprotect(page, page_size_, protection);
-    }
-  }
-  explicit operator bool() const { return ok_; }
-
- private:
-  std::size_t page_size_;
-  std::array<std::pair<char*, int>, 2> changed_{};
-  bool ok_ = true;
-};
 
 thread_local bool probe_seen = false;
 
@@ -110,6 +63,10 @@ const Dispatch* install_layer(const Dispatch& target, std::size_t entries) {
   return &hooks;
 }
 
+bool hooks_installed() {
+  return is_layer || is_patch;
+}
+
 bool layer_installed() {
   return is_layer;
 }
@@ -119,9 +76,10 @@ std::string patch_platform(const core::SharedLibrary& loader, cl_platform_id pla
   Dispatch& table = **reinterpret_cast<Dispatch**>(platform);
   const std::size_t entries = entries_for(
       text_info(table.clGetPlatformInfo, platform, cl_platform_info{CL_PLATFORM_VERSION}));
-  const Writable writable(&table, entries * sizeof(void*));
+  const core::Writable writable(&table, entries * sizeof(void*));
   if (!writable) return "its dispatch table cannot be made writable";
-  if (!loader_uses(loader, platform, table)) return "the loader does not use its dispatch table";
+  if (loader && !loader_uses(loader, platform, table))
+    return "the loader does not use its dispatch table";
 
   const Dispatch functions = first_entries(table, entries);
   const auto slot = NextTables::add(&table, functions);

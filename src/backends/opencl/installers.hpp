@@ -14,7 +14,14 @@ const Dispatch* install_layer(const Dispatch& target, std::size_t entries);
 /// Whether the loader has taken our layer.
 bool layer_installed();
 
+/// The same, or a driver's table is patched.
+bool hooks_installed();
+
+/// From inside the start-up of a loader that has no layers: patches the drivers that it will load.
+void patch_installed_drivers();
+
 /// Patches the platform's table, unless that is done. Returns why it could not, or nothing.
+/// Without a loader, it does not check that calls pass through that table.
 std::string patch_platform(const core::SharedLibrary& loader, cl_platform_id platform);
 
 }  // namespace gpuprof::opencl

@@ -2,12 +2,12 @@
 // may be long before the first window; until then it only passes calls on.
 #include <gpuprof/export.h>
 
-#include <climits>
-#include <cstdlib>
 #include <cstring>
 
 #include "backends/opencl/installers.hpp"
 #include "backends/opencl/platforms.hpp"
+#include "core/injection.hpp"
+#include "core/process_listener.hpp"
 
 namespace {
 
@@ -19,25 +19,13 @@ constexpr cl_uint layer_name_query = 0x4241;
 constexpr cl_uint layer_api_version = 100;
 
 bool switched_off() {
-  const char* choice = secure_getenv("GPUPROF_OPENCL_LAYER");
-  return choice != nullptr && std::strcmp(choice, "off") == 0;
+  return core::switched_off("GPUPROF_OPENCL_LAYER");
 }
 
 // The loader reads OPENCL_LAYERS once, at the first OpenCL call. We go last in the list, because
 // ocl-icd 2.3.1 cuts the variable at its first colon for the process's children.
 [[gnu::constructor]] void offer_layer() {
-  Dl_info self{};
-  std::array<char, PATH_MAX> path{};
-  if (switched_off() || dladdr(reinterpret_cast<void*>(switched_off), &self) == 0 ||
-      realpath(self.dli_fname, path.data()) == nullptr ||
-      std::strchr(path.data(), ':') != nullptr) {
-    return;
-  }
-  const char* others = std::getenv("OPENCL_LAYERS");
-  std::string layers = others != nullptr ? others : "";
-  if ((":" + layers + ":").find(std::string(":") + path.data() + ":") != std::string::npos) return;
-  layers.append(layers.empty() ? "" : ":").append(path.data());
-  setenv("OPENCL_LAYERS", layers.c_str(), 1);
+  if (!switched_off()) core::offer_in_list(core::opencl_layers_variable, core::own_library_path());
 }
 
 }  // namespace
@@ -65,6 +53,8 @@ GPUPROF_API cl_int CL_API_CALL clInitLayer(cl_uint entries, const cl_icd_dispatc
   const opencl::Dispatch* hooks = opencl::install_layer(*target, entries);
   if (hooks == nullptr) return CL_INVALID_OPERATION;
   opencl::find_loader();  // pins it: a program may unload it while we still hold events
+  offer_layer();
+  core::ProcessListener::tell_use("opencl");
   *entries_out = std::min<cl_uint>(entries, sizeof *hooks / sizeof(void*));
   *layer_out = hooks;
   return CL_SUCCESS;
@@ -77,6 +67,16 @@ GPUPROF_API cl_int CL_API_CALL clInitLayerWithProperties(cl_uint entries,
                                                          const cl_icd_dispatch** layer_out,
                                                          const cl_ulong*) {
   return clInitLayer(entries, target, entries_out, layer_out);
+}
+
+// For libgpuprof_icd.so.
+GPUPROF_API void gpuprof_detail_hook_opencl_drivers() noexcept {
+  try {
+    opencl::patch_installed_drivers();
+    core::ProcessListener::tell_use("opencl");
+  } catch (const std::exception&) {
+    // The profile says that nothing was hooked.
+  }
 }
 
 }  // extern "C"

@@ -20,7 +20,9 @@ Diagnostic fault(const char* code, Severity severity, std::string message, std::
 
 class OpenClBackend final : public Backend {
  public:
-  SourceDef describe() const override { return {{}, "opencl", "OpenCL"}; }
+  SourceDef describe() const override {
+    return {.name = "opencl", .label = "OpenCL", .records_allocations = true};
+  }
 
   BackendInfo inspect() override {
     BackendInfo info;
@@ -52,6 +54,7 @@ class OpenClBackend final : public Backend {
   }
 
   bool attach(bool requested, std::vector<Diagnostic>& diagnostics) override {
+    asked_to_attach_ = true;
     if (!loader_) loader_ = find_loader();
     if (!loader_ && requested) {
       loader_ = SharedLibrary::load(loader_name);
@@ -75,6 +78,8 @@ class OpenClBackend final : public Backend {
     return false;
   }
 
+  Entry entry() override { return Entry::start_unattached; }
+
   void start(Sink sink, const Options& options) override {
     sink_ = sink;
     with_hooks_ = !options.opencl_tracked_only;
@@ -85,25 +90,56 @@ class OpenClBackend final : public Backend {
 
   void poll() override { collector_->poll(); }
 
-  void stop() override { Recorder::close(); }
+  Mark mark(bool urgent) override {
+    const Mark mark{raw(Recorder::last_correlation_so_far())};
+    if (urgent) Recorder::set_enqueues_apart();
+    return mark;
+  }
+
+  bool reached(Mark from, Mark to, bool urgent) override {
+    const bool all_returned = !urgent || Recorder::enqueues_set_apart() == 0;
+    collector_->poll();
+    return all_returned && !collector_->awaits(Correlation{raw(from)}, Correlation{raw(to)});
+  }
+
+  void request(bool urgent) override {
+    if (urgent) Queue::flush_used();
+  }
+
+  std::string unfinished(Mark from, Mark to) override {
+    std::string records = collector_->as_pending(Correlation{raw(from)}, Correlation{raw(to)});
+    if (const std::uint64_t stuck = Recorder::enqueues_set_apart())
+      encode_onto(records, still_in_call(stuck));
+    if (Recorder::unseen_commands > 0) encode_onto(records, unseen());
+    return records;
+  }
+
+  void stop(const Ending& ending) override {
+    at_exit_ = ending.at_exit;
+    Recorder::close();
+  }
 
   bool collect() override {
     // In this order: once no enqueue is under way, every command is with the collector.
     const bool all_returned = Recorder::enqueues_under_way() == 0;
-    Queue::flush_used();
-    return collector_->poll() && all_returned;
+    // At exit, a command that starts now may need a compiler that has been destroyed.
+    if (!at_exit_) Queue::flush_used();
+    return (collector_->poll() && all_returned) || at_exit_;
   }
 
   void finish() override {
-    if (const std::uint64_t stuck = Recorder::enqueues_under_way()) {
-      sink_.note(
-          Loss{sink_.source, LossCause::still_in_call, 2 * stuck});  // the call and its command
-    }
+    if (const std::uint64_t stuck = Recorder::enqueues_under_way())
+      sink_.note(still_in_call(stuck));
     collector_->give_up();
     collector_.reset();
-    if (!loader_) check_late_loader();
-    if (const std::int64_t unseen = Recorder::unseen_commands; unseen > 0) {
-      sink_.note(Loss{sink_.source, LossCause::extension, static_cast<std::uint64_t>(unseen)});
+    if (Recorder::unseen_commands > 0) sink_.note(unseen());
+    if (asked_to_attach_) {
+      if (!loader_ && !at_exit_) check_late_loader();
+    } else if (!hooks_installed() && find_loader()) {
+      sink_.diagnose(fault("opencl_not_seen", Severity::info,
+                           "The program has an OpenCL loader, but gpuprof saw no call of it.",
+                           "If it did use OpenCL, run it under `gpuprof run` with ocl-icd 2.3 or "
+                           "later, or call gpuprof::prepare() first."));
     }
   }
 
@@ -114,6 +150,16 @@ class OpenClBackend final : public Backend {
   }
 
  private:
+  /// Each stands for a call and its command.
+  Loss still_in_call(std::uint64_t enqueues) const {
+    return {sink_.source, LossCause::still_in_call, 2 * enqueues};
+  }
+
+  Loss unseen() const {
+    return {sink_.source, LossCause::extension,
+            static_cast<std::uint64_t>(std::max<std::int64_t>(Recorder::unseen_commands, 0))};
+  }
+
   /// Listing the platforms makes the loader take its layers. If it has none, patch instead.
   void install_hooks() {
     if (std::exchange(installed_, true)) return;
@@ -150,12 +196,14 @@ class OpenClBackend final : public Backend {
   }
 
   SharedLibrary loader_;
+  bool asked_to_attach_ = false;
   bool installed_ = false;
   std::vector<cl_platform_id> platforms_;
   std::vector<Diagnostic> unhooked_;
 
   Sink sink_;
   bool with_hooks_ = true;
+  bool at_exit_ = false;
   std::optional<Collector> collector_;
 };
 

@@ -13,9 +13,6 @@ void hook_plain_calls(Dispatch& table, std::size_t slot) {
   hook<GPUPROF_CL(clGetDeviceInfo)>(table);
   hook<GPUPROF_CL(clRetainContext)>(table);
   hook<GPUPROF_CL(clGetContextInfo)>(table);
-  hook<GPUPROF_CL(clCreateBuffer)>(table);
-  hook<GPUPROF_CL(clCreateImage2D)>(table);
-  hook<GPUPROF_CL(clCreateImage3D)>(table);
   hook<GPUPROF_CL(clRetainMemObject)>(table);
   hook<GPUPROF_CL(clReleaseMemObject)>(table);
   hook<GPUPROF_CL(clGetSupportedImageFormats)>(table);
@@ -51,7 +48,6 @@ void hook_plain_calls(Dispatch& table, std::size_t slot) {
   hook<GPUPROF_CL(clCreateSubDevices)>(table);
   hook<GPUPROF_CL(clRetainDevice)>(table);
   hook<GPUPROF_CL(clReleaseDevice)>(table);
-  hook<GPUPROF_CL(clCreateImage)>(table);
   hook<GPUPROF_CL(clCreateProgramWithBuiltInKernels)>(table);
   hook<GPUPROF_CL(clCompileProgram)>(table);
   hook<GPUPROF_CL(clLinkProgram)>(table);
@@ -59,8 +55,6 @@ void hook_plain_calls(Dispatch& table, std::size_t slot) {
   hook<GPUPROF_CL(clGetKernelArgInfo)>(table);
   hook<GPUPROF_CL(clCreatePipe)>(table);
   hook<GPUPROF_CL(clGetPipeInfo)>(table);
-  hook<GPUPROF_CL(clSVMAlloc)>(table);
-  hook<GPUPROF_CL(clSVMFree)>(table);
   hook<GPUPROF_CL(clCreateSamplerWithProperties)>(table);
   hook<GPUPROF_CL(clSetKernelArgSVMPointer)>(table);
   hook<GPUPROF_CL(clSetKernelExecInfo)>(table);
@@ -71,8 +65,6 @@ void hook_plain_calls(Dispatch& table, std::size_t slot) {
   hook<GPUPROF_CL(clGetKernelSubGroupInfo)>(table);
   hook<GPUPROF_CL(clSetDefaultDeviceCommandQueue)>(table);
   hook<GPUPROF_CL(clSetProgramSpecializationConstant)>(table);
-  hook<GPUPROF_CL(clCreateBufferWithProperties)>(table);
-  hook<GPUPROF_CL(clCreateImageWithProperties)>(table);
   hook<GPUPROF_CL(clSetContextDestructorCallback)>(table);
 }
 

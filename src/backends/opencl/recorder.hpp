@@ -19,6 +19,10 @@ class Recorder {
     return core::Correlation{last_correlation.fetch_add(1, std::memory_order_relaxed) + 1};
   }
 
+  static core::Correlation last_correlation_so_far() {
+    return core::Correlation{last_correlation.load()};
+  }
+
   static void open(core::Sink sink, bool with_hooks) {
     enqueues = std::uint64_t{core::raw(sink.window)} << 32;
     unseen_commands = 0;
@@ -34,7 +38,15 @@ class Recorder {
 
   /// The window's enqueues that have not returned yet. After close, it only falls.
   static std::uint32_t enqueues_under_way() {
-    return static_cast<std::uint32_t>(enqueues & (closed - 1));
+    const std::uint64_t state = enqueues;
+    return count_in(state, false) + count_in(state, true);
+  }
+
+  /// Counts the enqueues that are under way now apart from later ones, which may never pause.
+  static void set_enqueues_apart() { enqueues ^= second_count; }
+  static std::uint32_t enqueues_set_apart() {
+    const std::uint64_t state = enqueues;
+    return count_in(state, (state & second_count) == 0);
   }
 
   /// Counts an enqueue as under way, so that stop waits for its command. False once stop has begun.
@@ -50,14 +62,16 @@ class Recorder {
     explicit operator bool() const { return admitted_; }
 
    private:
-    bool change(bool enter) const {
+    bool change(bool enter) {
       std::uint64_t state = enqueues.load(std::memory_order_relaxed);
       do {
         if (state >> 32 != window_ || (enter && (state & closed) != 0)) return false;
-      } while (!enqueues.compare_exchange_weak(state, enter ? state + 1 : state - 1));
+        if (enter) unit_ = (state & second_count) != 0 ? 1U << count_bits : 1U;
+      } while (!enqueues.compare_exchange_weak(state, enter ? state + unit_ : state - unit_));
       return true;
     }
     std::uint32_t window_;
+    std::uint32_t unit_ = 0;
     bool admitted_;
   };
 
@@ -66,11 +80,18 @@ class Recorder {
 
  private:
   static constexpr std::uint64_t closed = std::uint64_t{1} << 31;
+  static constexpr std::uint64_t second_count = std::uint64_t{1} << 30;
+  static constexpr unsigned count_bits = 15;
+
+  static std::uint32_t count_in(std::uint64_t state, bool second) {
+    return static_cast<std::uint32_t>(state >> (second ? count_bits : 0)) &
+           ((1U << count_bits) - 1);
+  }
 
   static inline std::atomic<core::Sink> for_hooks{};
   static inline std::atomic<core::Sink> for_tracking{};
   alignas(64) static inline std::atomic<std::uint64_t> last_correlation{0};
-  // The window, the closed bit and the count, so that an enqueue that outlives its window does not
+  // The window, two flags and two counts, so that an enqueue that outlives its window does not
   // hold up the next.
   static inline std::atomic<std::uint64_t> enqueues{0};
 };
@@ -95,6 +116,19 @@ class CallRecord {
     if (name == core::StringId::none) return sink_.drop();
     sink_.write(core::Call{sink_.source, name, correlation_, start_,
                            std::max<std::int64_t>(length, 0), result});
+  }
+
+  void allocation(const void* address, std::uint64_t bytes, MemoryKind memory,
+                  bool freed = false) const {
+    sink_.write(core::Allocation{sink_.source,
+                                 correlation_,
+                                 reinterpret_cast<std::uintptr_t>(address),
+                                 start_,
+                                 {},
+                                 bytes,
+                                 memory,
+                                 {},
+                                 freed});
   }
 
   void signal(const void* event, core::MaybeCount stream) const {

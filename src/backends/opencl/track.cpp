@@ -2,6 +2,7 @@
 #include "backends/opencl/collector.hpp"
 #include "backends/opencl/opencl_backend.hpp"
 #include "backends/opencl/recorder.hpp"
+#include "core/scopes.hpp"
 
 namespace gpuprof::opencl {
 namespace {
@@ -96,7 +97,7 @@ void track(cl_event event, std::string_view name) noexcept {
   const core::Sink sink = Recorder::track_sink();
   const Recorder::Admission admission(sink);
   if (!admission) {
-    if (!sink && detail::recording())
+    if (!sink && core::has_audience(detail::in_window))
       core::Buffer::count_loss(core::Buffer::window(), core::LossCause::no_backend);
     return;
   }

@@ -2,8 +2,9 @@
 
 #include "api/profile_data.hpp"
 #include "backends/cuda/cuda_backend.hpp"
-#include "core/session.hpp"
+#include "fakes/fake_cuda_driver.hpp"
 #include "fakes/fake_cupti.hpp"
+#include "session/session.hpp"
 #include "support/profiles.hpp"
 
 namespace test {
@@ -16,15 +17,20 @@ class FakeCudaSession {
   gpuprof::Status start(const gpuprof::Options& options = {}) { return session_.start(options); }
   gpuprof::Profile stop() { return gpuprof::detail::ProfileData::make_profile({session_.stop()}); }
 
+  gpuprof::session::Session* operator->() { return &session_; }
+
  private:
   static gpuprof::core::Backends backends(const fake_cupti::Settings& settings) {
     fake_cupti::reset(settings);
+    fake_driver::initialised = true;
+    fake_driver::busy = false;
+    fake_driver::fault = CUDA_SUCCESS;
     gpuprof::core::Backends list;
     list.push_back(gpuprof::cuda::make_backend());
     return list;
   }
 
-  gpuprof::core::Session session_;
+  gpuprof::session::Session session_;
 };
 
 }  // namespace test

@@ -18,6 +18,16 @@ __global__ void wait_for_host(const volatile int* flag) {
   }
 }
 
+__global__ void increment(float* data, int count) {
+  for (int n = static_cast<int>(blockIdx.x * blockDim.x + threadIdx.x); n < count;
+       n += static_cast<int>(gridDim.x * blockDim.x))
+    data[n] += 1;
+}
+
+__global__ void count_round(cudaGraphConditionalHandle loop, int* counter, int rounds) {
+  cudaGraphSetConditional(loop, ++*counter < rounds ? 1 : 0);
+}
+
 template <int Size>
 __global__ void tiled(float* data) {
   __shared__ float fixed[Size * 10];
@@ -40,6 +50,15 @@ void kernels::spin(cudaStream_t stream, std::int64_t ns) {
 
 void kernels::wait_for_host(cudaStream_t stream, const volatile int* flag) {
   device::wait_for_host<<<1, 1, 0, stream>>>(flag);
+}
+
+void kernels::increment(cudaStream_t stream, float* data, int count) {
+  device::increment<<<64, 256, 0, stream>>>(data, count);
+}
+
+void kernels::count_round(cudaStream_t stream, cudaGraphConditionalHandle loop, int* counter,
+                          int rounds) {
+  device::count_round<<<1, 1, 0, stream>>>(loop, counter, rounds);
 }
 
 cudaFuncAttributes kernels::tiled(int size, dim3 grid, dim3 block, std::size_t dynamic_bytes,

@@ -16,6 +16,12 @@ void wait_for_host(cudaStream_t stream, const volatile int* flag);
 /// Launches a kernel whose registers and static shared memory grow with `size`: 1, 8 or 70.
 cudaFuncAttributes tiled(int size, dim3 grid, dim3 block, std::size_t dynamic_bytes, float* data);
 
+/// Adds one to each value. A null pointer makes it fault.
+void increment(cudaStream_t stream, float* data, int count);
+
+/// Counts a round, and lets a conditional node's loop go on until there have been `rounds`.
+void count_round(cudaStream_t stream, cudaGraphConditionalHandle loop, int* counter, int rounds);
+
 /// Fills with twos and sums with Thrust.
 float fill_and_sum(float* data, int count);
 

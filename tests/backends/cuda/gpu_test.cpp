@@ -1,5 +1,5 @@
 // The CUDA backend on a real GPU, through the shared library.
-#include <cuda.h>
+
 #ifdef GPUPROF_TEST_CUBLAS
 #include <cublas_v2.h>
 #endif
@@ -8,75 +8,20 @@
 #include <set>
 #include <thread>
 
-#include "backends/cuda/gpu_kernels.hpp"
-#include "core/shared_library.hpp"
-#include "cuda_device.cuh"
-#include "support/profiles.hpp"
+#include "backends/cuda/gpu_rig.hpp"
 
 using namespace gpuprof;
 using namespace std::chrono_literals;
 using example::check;
+using test::cupti_id_of;
+using test::Gpu;
+using test::symbol;
 
 const char* reason_to_skip() {
   int count = 0;
   return cudaGetDeviceCount(&count) == cudaSuccess && count > 0 ? nullptr
                                                                 : "there is no NVIDIA GPU";
 }
-
-namespace {
-
-template <class Function>
-Function* symbol(const char* library, const char* name) {
-  Function* function = nullptr;
-  REQUIRE(core::SharedLibrary::find_loaded(library).bind(function, name));
-  return function;
-}
-#define DRIVER(function) symbol<decltype(function)>("libcuda.so.1", GPUPROF_SPELL(function))
-#define GPUPROF_SPELL(function) #function
-
-std::uint64_t cupti_id_of(cudaStream_t stream) {
-  const char* library =
-      core::SharedLibrary::find_loaded("libcupti.so.13") ? "libcupti.so.13" : "libcupti.so.12";
-  CUcontext context = nullptr;
-  DRIVER(cuCtxGetCurrent)(&context);
-  std::uint32_t id = 0;
-  REQUIRE(symbol<int(CUcontext, CUstream, std::uint8_t, std::uint32_t*)>(
-              library, "cuptiGetStreamIdEx")(context, stream, 0, &id) == 0);
-  return id;
-}
-
-struct Gpu {
-  Gpu() {
-    check(cudaHostAlloc(reinterpret_cast<void**>(&pinned), 4096, cudaHostAllocMapped));
-    *pinned = 1;
-    // Loading a kernel for the first time waits for those that are running.
-    kernels::wait_for_host(first.get(), pinned);
-    kernels::spin(first.get(), 0);
-    check(cudaDeviceSynchronize());
-  }
-  Gpu(const Gpu&) = delete;
-  Gpu& operator=(const Gpu&) = delete;
-  ~Gpu() {
-    CHECK(cudaDeviceSynchronize() == cudaSuccess);
-    CHECK(cudaGetLastError() == cudaSuccess);
-    cudaFreeHost(pinned);
-  }
-
-  template <class Work>
-  Profile record(Work&& work) {
-    Profile profile = test::record(options, work);
-    test::require_complete(profile);
-    return profile;
-  }
-
-  Options options = test::with_backend("cuda");
-  example::DeviceArray<float> data = example::device_array<float>(1 << 20);
-  example::Stream first = example::make_stream();
-  example::Stream second = example::make_stream();
-  int* pinned = nullptr;
-};
-
-}  // namespace
 
 TEST_CASE_METHOD(Gpu, "a kernel's row is exact, and agrees with cudaFuncGetAttributes") {
   const int size = GENERATE(1, 8, 70);

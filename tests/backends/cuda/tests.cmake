@@ -16,8 +16,7 @@ fake_library(fake_cupti cupti 13)
 fake_library(fake_cuda_driver cuda 1)
 
 test_program(cuda_tests SOURCES backends/cuda/cuda_backend_test.cpp backends/cuda/replay_test.cpp
-             LIBRARIES test_main gpuprof_api fake_cupti)
-add_dependencies(cuda_tests fake_cuda_driver)
+             LIBRARIES test_main gpuprof_api fake_cupti fake_cuda_driver)
 foreach(stem cuda_backend replay)
   gpuprof_test(cuda/${stem} COMMAND cuda_tests --filenames-as-tags "[#${stem}_test]"
                ENVIRONMENT LD_LIBRARY_PATH=${fake_cuda_folder} GPUPROF_CUPTI_LIBRARY=)
@@ -28,14 +27,31 @@ if(NOT GPUPROF_HAS_NVCC)
   return()
 endif()
 
-test_program(cuda_gpu_tests SOURCES backends/cuda/gpu_test.cpp backends/cuda/gpu_kernels.cu
+test_program(cuda_gpu_tests SOURCES backends/cuda/gpu_test.cpp backends/cuda/gpu_depth_test.cpp
+             backends/cuda/gpu_stop_test.cpp backends/cuda/gpu_kernels.cu
              backends/cuda/gpu_thrust.cu LIBRARIES test_main gpuprof CUDA::cudart_static)
 target_include_directories(cuda_gpu_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 if(TARGET CUDA::cublas)
   target_link_libraries(cuda_gpu_tests PRIVATE CUDA::cublas)
   target_compile_definitions(cuda_gpu_tests PRIVATE GPUPROF_TEST_CUBLAS)
 endif()
-gpuprof_test(cuda/gpu COMMAND cuda_gpu_tests LABELS gpu)
+gpuprof_test(cuda/gpu COMMAND cuda_gpu_tests --filenames-as-tags "[#gpu_test]" LABELS gpu)
+set(cases old_graph captured capture per_thread memory managed fault live windows threads blocked alone stays)
+if(CUDAToolkit_VERSION_MAJOR GREATER_EQUAL 13)
+  list(APPEND cases conditional)
+endif()
+foreach(case IN LISTS cases)
+  gpuprof_test(cuda/gpu/${case} COMMAND cuda_gpu_tests [${case}] LABELS gpu)
+endforeach()
+
+# Programs that know nothing of gpuprof, and one that links it, for gpu_run_test.py.
+test_program(plain_cuda_program SOURCES backends/cuda/plain_program.cu LIBRARIES CUDA::cudart_static ${CMAKE_DL_LIBS})
+test_program(driver_program SOURCES backends/cuda/driver_program.cpp LIBRARIES ${CMAKE_DL_LIBS})
+target_include_directories(driver_program SYSTEM PRIVATE ${GPUPROF_CUDA_INCLUDE_DIR})
+target_compile_options(plain_cuda_program PRIVATE --default-stream=per-thread)
+test_program(linked_cuda_program SOURCES backends/cuda/plain_program.cu LIBRARIES gpuprof CUDA::cudart_static)
+target_compile_definitions(linked_cuda_program PRIVATE WITH_GPUPROF)
+python_test(cuda/gpu/run backends/cuda/gpu_run_test.py LABELS gpu)
 foreach(example vector_add five_windows)
   gpuprof_test(cuda/example/${example} COMMAND ${example}_cuda LABELS gpu)
 endforeach()

@@ -1,4 +1,4 @@
-#include "core/session.hpp"
+#include "session/session.hpp"
 
 #include <thread>
 
@@ -29,7 +29,7 @@ class ToyBackend : public Backend {
     sink.note(measure_pair(clock_, device_now));
     sink.note(DeviceDef{sink.source, 0, "Toy device", "1.0"});
   }
-  void stop() override {}
+  void stop(const Ending&) override {}
   bool collect() override {
     std::erase_if(running_, [&](const Operation& job) {
       const bool finished = raw(device_now()) >= raw(job.start) + job.length;
@@ -74,7 +74,7 @@ struct ThrowingBackend : ToyBackend {
   }
   bool attach(bool, std::vector<Diagnostic>&) override { return fail_at("attach"), true; }
   void start(Sink, const Options&) override { fail_at("start"); }
-  void stop() override { fail_at("stop"); }
+  void stop(const Ending&) override { fail_at("stop"); }
   bool collect() override { return fail_at("collect"), true; }
   void finish() override { fail_at("finish"); }
   std::string failing;
@@ -92,7 +92,7 @@ struct Rig {
   Profile stop() { return detail::ProfileData::make_profile({session.stop()}); }
 
   ToyBackend& toy;
-  Session session;
+  session::Session session;
 };
 
 void many_scopes(int count) {

@@ -1,8 +1,16 @@
-#include "analysis/durations.hpp"
+#include "analysis/distribution.hpp"
 
 #include "support/catch.hpp"
 
-using gpuprof::analysis::describe_durations;
+using gpuprof::analysis::Distribution;
+
+namespace {
+
+std::optional<gpuprof::Durations> describe_durations(std::vector<std::int64_t> samples) {
+  return Distribution(std::move(samples)).describe();
+}
+
+}  // namespace
 
 // The values are those of Python's statistics.quantiles(method="inclusive") and stdev, rounded.
 TEST_CASE("statistics agree with an independent implementation") {

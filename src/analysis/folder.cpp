@@ -1,0 +1,163 @@
+#include "analysis/folder.hpp"
+
+#include <gpuprof/options.hpp>
+
+#include <algorithm>
+
+#include "analysis/split.hpp"
+#include "analysis/timeline_builder.hpp"
+#include "core/capture_file.hpp"
+
+namespace gpuprof::analysis {
+
+using namespace core;
+
+namespace {
+
+Capture new_capture() {
+  return Capture(Options{}.memory_bytes);
+}
+
+}  // namespace
+
+void Digest::add_sources(const std::vector<Device>& more_devices,
+                         const std::vector<Clock>& more_clocks) {
+  for (const Device& device : more_devices) {
+    const auto same = std::ranges::find_if(devices, [&](const Device& other) {
+      return other.backend == device.backend && other.index == device.index;
+    });
+    if (same == devices.end()) {
+      devices.push_back(device);
+    } else if (same->name.empty()) {
+      *same = device;  // its definition came after its first work
+    }
+  }
+  for (const Clock& clock : more_clocks) add_clock(clocks, clock);
+}
+
+void Digest::add(const Digest& other) {
+  totals.add(other.totals, totals.window.duration_ns);
+  losses.add(other.losses);
+  add_sources(other.devices, other.clocks);
+}
+
+std::shared_ptr<const Capture> Digest::to_capture() const {
+  auto capture = std::make_shared<Capture>(~std::size_t{0});
+  capture->append_record(process.record());
+  losses.write(*capture);
+  std::uint32_t ids = 0;
+  const auto source_named = [&](std::string_view name) {
+    capture->append_record(SourceDef{SourceId{++ids}, name});
+    return SourceId{ids};
+  };
+  for (const Device& device : devices)
+    capture->append_record(record_of(source_named(device.backend), device));
+  for (const Clock& clock : clocks) {
+    const SourceId source = source_named(clock.backend);
+    capture->append_record(ClockDef{ClockId{ids}, source, clock.name, 1'000'000'000});
+    capture->append_record(ClockPair{ClockId{ids}, {}, 0, clock.uncertainty_ns.value_or(-1)});
+  }
+  totals.write(*capture);
+  capture->append_record(WindowEnd{});
+  return capture;
+}
+
+Folder::Folder(const Limits& limits) : limits_(limits), held_(new_capture()) {
+  digest_.totals.max_scopes = limits.max_scopes;
+}
+
+Folder::Folder(const Folder& other)
+    : limits_(other.limits_),
+      held_(other.held_.copy()),
+      folded_until_(other.folded_until_),
+      stopped_(other.stopped_),
+      digest_(other.digest_),
+      seams_(other.seams_) {}
+
+void Folder::append(ThreadId thread, std::string_view records) {
+  held_.append(thread, records);
+  if (thread != ThreadId::none) return;
+  if (auto process = ProcessIdentity::in(records)) digest_.process = std::move(*process);
+  std::optional<Stamp> settled;
+  for_each_record(records, [&](RecordKind kind, std::string_view body) {
+    stopped_ = stopped_ || kind == RecordKind::window_stop;
+    if (kind == RecordKind::window_start) folded_until_ = decode<WindowStart>(body).time;
+    if (kind == RecordKind::settled) settled = decode<Settled>(body).time;
+  });
+  // What is carried over is read again each time, so it must not outweigh what is new.
+  if (settled &&
+      fresh_bytes() >= std::max<std::uint64_t>(limits_.fold_bytes,
+                                               std::min(carried_bytes_, 8 * limits_.fold_bytes)))
+    fold_until(*settled);
+}
+
+void Folder::fold_until(Stamp time) {
+  if (stopped_ || !folded_until_ || time <= *folded_until_) return;
+  Capture before = new_capture();
+  Capture after = new_capture();
+  const std::int64_t horizon_ns = split(held_, time, into(before), into(after));
+  held_ = std::move(after);
+  carried_bytes_ = held_.size();
+  folded_until_ = time;
+  add_part(before, horizon_ns);
+}
+
+void Folder::add_part(const Capture& part, std::optional<std::int64_t> horizon_ns) {
+  const Timeline timeline = build_part(part, digest_.losses);
+  tally(timeline, digest_.totals, seams_, horizon_ns);
+  digest_.totals.add(timeline.folded, 0);
+  digest_.totals.limit_values(limits_.max_values);
+  digest_.add_sources(timeline.devices, timeline.clocks);
+}
+
+Digest Folder::finish(const std::optional<Cut>& cut) && {
+  if (cut) {
+    Capture kept = new_capture();
+    part_until(held_, *cut, into(kept));
+    held_ = std::move(kept);
+  }
+  add_part(held_, std::nullopt);
+  if (digest_.totals.scopes.size() > limits_.max_scopes) {
+    digest_.losses.add({"too_many_scopes", Severity::warning, "core",
+                        "Totals have room for " + std::to_string(limits_.max_scopes) +
+                            " scope paths. Later ones share the rows named (other scopes).",
+                        "Keep counters, such as a step's number, out of scope names."});
+  }
+  return std::move(digest_);
+}
+
+Digest digest_of(const Capture& window) {
+  Folder folder(Folder::for_files);
+  window.for_each_block(
+      [&](ThreadId thread, std::string_view records) { folder.append(thread, records); });
+  return std::move(folder).finish(std::nullopt);
+}
+
+Captures read_totals(const std::string& path) {
+  Captures captures;
+  std::optional<Digest> process;
+  std::optional<Folder> window;
+  const auto end_window = [&] {
+    if (!window) return;
+    Digest digest = std::move(*window).finish(std::nullopt);
+    if (process && process->process == digest.process) {
+      process->add(digest);
+      process->totals.limit_values(Folder::for_files.max_values);
+      return;
+    }
+    if (process) captures.push_back(process->to_capture());
+    process = std::move(digest);
+  };
+  scan_capture_file(
+      path,
+      [&] {
+        end_window();
+        window.emplace(Folder::for_files);
+      },
+      [&](ThreadId thread, std::string_view records) { window->append(thread, records); });
+  end_window();
+  if (process) captures.push_back(process->to_capture());
+  return captures;
+}
+
+}  // namespace gpuprof::analysis

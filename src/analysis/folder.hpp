@@ -1,0 +1,71 @@
+// Totals of windows of any length, in bounded memory.
+#pragma once
+
+#include "analysis/losses.hpp"
+#include "analysis/process_identity.hpp"
+#include "analysis/tally.hpp"
+#include "core/store.hpp"
+
+namespace gpuprof::analysis {
+
+/// All that is kept of windows whose events are not.
+struct Digest {
+  ProcessIdentity process;
+  Totals totals;
+  Losses losses;
+  std::vector<Device> devices;
+  std::vector<Clock> clocks;
+
+  void add_sources(const std::vector<Device>& more_devices, const std::vector<Clock>& more_clocks);
+  /// Appends later windows.
+  void add(const Digest& other);
+  std::shared_ptr<const core::Capture> to_capture() const;
+};
+
+/// Takes one window's blocks. Where they say that work has settled, it adds that part up and
+/// forgets its events.
+class Folder {
+ public:
+  struct Limits {
+    std::size_t fold_bytes;  // a smaller part is not worth adding up
+    std::size_t max_values;  // past so many distinct durations, they are rounded
+    std::size_t max_scopes;
+  };
+  static constexpr Limits while_recording{std::size_t{1} << 20, std::size_t{1} << 18,
+                                          std::size_t{1} << 16};
+  static constexpr Limits for_files{std::size_t{8} << 20, std::size_t{1} << 21, ~std::size_t{0}};
+
+  explicit Folder(const Limits& limits);
+  Folder(const Folder& other);
+  Folder(Folder&&) = default;
+  Folder& operator=(Folder&&) = default;
+  ~Folder() = default;
+
+  void append(core::ThreadId thread, std::string_view records);
+
+  /// Adds up what was launched before `time`. Work of that part which comes later is in no scope.
+  void fold_until(core::Stamp time);
+
+  /// The bytes that were appended since the last fold.
+  std::uint64_t fresh_bytes() const { return held_.size() - carried_bytes_; }
+
+  Digest finish(const std::optional<core::Cut>& cut) &&;
+
+ private:
+  void add_part(const core::Capture& part, std::optional<std::int64_t> horizon_ns);
+
+  Limits limits_;
+  core::Capture held_;
+  std::uint64_t carried_bytes_ = 0;
+  std::optional<core::Stamp> folded_until_;
+  bool stopped_ = false;
+  Digest digest_;
+  Seams seams_;
+};
+
+Digest digest_of(const core::Capture& window);
+
+/// A file's windows as totals, one capture for each run of windows of one process. Throws Error.
+core::Captures read_totals(const std::string& path);
+
+}  // namespace gpuprof::analysis

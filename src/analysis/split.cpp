@@ -1,0 +1,238 @@
+#include "analysis/split.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/clock_map.hpp"
+#include "core/preamble.hpp"
+
+namespace gpuprof::analysis {
+namespace {
+
+using namespace core;
+
+enum class Purpose { until, since, since_carried, both };
+
+/// Says on which side of a time each record lies.
+class Sides {
+ public:
+  Sides(const Capture& window, Stamp time, Purpose purpose) : time_(time), purpose_(purpose) {
+    std::map<ClockId, std::pair<std::vector<ClockPair>, std::uint64_t>> clocks;
+    std::vector<std::pair<ClockId, Stamp>> starts;
+    window.for_each_block([&](ThreadId, std::string_view records) {
+      for_each_record(records, [&](RecordKind kind, std::string_view body) {
+        if (kind == RecordKind::call) {
+          const auto call = decode<Call>(body);
+          if (call.correlation == Correlation::none) return;
+          calls_.push_back({{call.source, call.correlation}, call.timing == Timing::kept});
+          starts.emplace_back(call.clock, call.start);
+        } else if (kind >= RecordKind::window_begin) {
+          dispatch<ClockPair>(kind, body,
+                              [&](auto pair) { clocks[pair.clock].first.push_back(pair); });
+          dispatch<ClockDef>(kind, body,
+                             [&](auto def) { clocks[def.id].second = def.ticks_per_second; });
+          dispatch<QueueDef>(kind, body, [&](auto def) { queues_[def.id] = def; });
+          dispatch<EarlierCalls>(kind, body,
+                                 [&](auto record) { earlier_[record.source] = record; });
+        }
+      });
+    });
+    for (auto& [id, clock] : clocks) clocks_[id] = ClockMap(std::move(clock.first), clock.second);
+    time_ns_ = clocks_[ClockId::host].place(time);
+    for (std::size_t index = 0; index < calls_.size(); ++index) {
+      calls_[index].second =
+          calls_[index].second && is_later(starts[index].first, starts[index].second);
+    }
+    std::ranges::sort(calls_);  // of calls that share an id, an earlier one then comes first
+  }
+
+  std::int64_t time_ns() const { return time_ns_.value_or(0); }
+
+  /// The ids of the calls on the earlier side, and in the parts before this window.
+  std::map<SourceId, EarlierCalls> earlier_calls() const {
+    auto ranges = earlier_;
+    for (const auto& [key, later] : calls_) {
+      if (later) continue;
+      const auto& [source, id] = key;
+      EarlierCalls& range = ranges.try_emplace(source, EarlierCalls{source, id, id}).first->second;
+      range = {source, std::min(range.first, id), std::max(range.last, id)};
+    }
+    return ranges;
+  }
+
+  /// `crossed` is whether the record's thread has had a later scope record.
+  bool is_later(RecordKind kind, std::string_view body, bool& crossed) {
+    switch (kind) {
+      case RecordKind::scope_begin:
+      case RecordKind::scope_end:
+      case RecordKind::scope_cut:
+      case RecordKind::named_scope_begin:
+      case RecordKind::join_begin:  // all start with their time
+        return crossed = crossed || decode<ScopeEnd>(body).time.value >= time_;
+      case RecordKind::scope_share: return crossed;
+      case RecordKind::range_begin:
+        return crossed = crossed || decode<RangeBegin>(body).time >= time_;
+      case RecordKind::range_end: return decode<RangeEnd>(body).time >= time_;
+      case RecordKind::call: {
+        const auto call = decode<Call>(body);
+        return side_of_call(call.source, call.correlation)
+            .value_or(is_later(call.clock, call.start));
+      }
+      case RecordKind::operation: return is_later(decode<Operation>(body));
+      case RecordKind::signal:
+      case RecordKind::wait: {
+        const auto link = decode<Signal>(body);  // both start with their call
+        return side_of_call(link.source, link.correlation).value_or(false);
+      }
+      case RecordKind::allocation: {
+        const auto record = decode<core::Allocation>(body);
+        return side_of_call(record.source, record.correlation)
+            .value_or(is_later(record.clock, record.time));
+      }
+      case RecordKind::settled: return decode<Settled>(body).time > time_;
+      case RecordKind::loss:
+        return purpose_ == Purpose::since || purpose_ == Purpose::since_carried;
+      case RecordKind::window_stop:
+      case RecordKind::window_end: return true;
+      default: return false;
+    }
+  }
+
+ private:
+  using Key = std::pair<SourceId, Correlation>;
+
+  bool is_later(ClockId clock, Stamp stamp) {
+    if (clock == ClockId::host) return stamp >= time_;
+    const auto placed = clocks_[clock].place(stamp);
+    return placed && time_ns_ && *placed >= *time_ns_;
+  }
+
+  std::optional<bool> side_of_call(SourceId source, Correlation correlation) const {
+    const auto found = std::ranges::lower_bound(calls_, std::pair(Key(source, correlation), false));
+    return found != calls_.end() && found->first == Key(source, correlation)
+               ? std::optional(found->second)
+               : std::nullopt;
+  }
+
+  bool is_later(const Operation& operation) {
+    const QueueDef& queue = queues_[operation.queue];
+    if (const auto side = side_of_call(queue.source, operation.correlation)) return *side;
+    if (operation.correlation != Correlation::none) {
+      // Its call may have been passed on already, or may not have returned yet.
+      if (purpose_ == Purpose::until) return false;
+      if (purpose_ == Purpose::both) {
+        const auto earlier = earlier_.find(queue.source);
+        return earlier == earlier_.end() || operation.correlation > earlier->second.last;
+      }
+    }
+    // A flight recorder is most wanted for the work that hangs, however old that is.
+    if (operation.timing != Timing::kept)
+      return purpose_ == Purpose::since_carried && operation.timing == Timing::pending;
+    return is_later(queue.clock, operation.start);
+  }
+
+  Stamp time_;
+  Purpose purpose_;
+  std::optional<std::int64_t> time_ns_;
+  std::map<ClockId, ClockMap> clocks_;
+  std::unordered_map<QueueId, QueueDef> queues_;
+  std::map<SourceId, EarlierCalls> earlier_;
+  std::vector<std::pair<Key, bool>> calls_;  // whether each is later
+};
+
+class Splitter {
+ public:
+  Splitter(const Capture& window, Stamp time, Purpose purpose)
+      : sides(window, time, purpose), window_(window), time_(time), purpose_(purpose) {}
+
+  /// Also gathers what the later part needs of this one.
+  void write_earlier(const Out& out) {
+    std::map<ThreadId, bool> crossed;
+    std::size_t position = 0;
+    window_.for_each_block([&](ThreadId thread, std::string_view records) {
+      std::string earlier;
+      std::string scopes;
+      bool& thread_crossed = crossed[thread];
+      for_each_record(records, [&](RecordKind kind, std::string_view body) {
+        if (!sides.is_later(kind, body, thread_crossed)) {
+          copy_onto(earlier, kind, body);
+          if (kind <= RecordKind::range_end || kind == RecordKind::gap)
+            copy_onto(scopes, kind, body);
+        } else if (!first_later_) {
+          first_later_ = position;
+        }
+      });
+      if (purpose_ != Purpose::until) {
+        // From the first later record on, definitions stay in their place among the events.
+        if (!first_later_) preamble_.absorb_definitions(earlier);
+        preamble_.absorb(thread, scopes);
+      }
+      if (out) out(thread, earlier);
+      ++position;
+    });
+    if (out) out(ThreadId::none, encoded(WindowStop{time_}));
+  }
+
+  void write_later(const Out& out) {
+    preamble_.write_definitions(out);
+    out(ThreadId::none, encoded(WindowStart{time_}));
+    if (purpose_ != Purpose::since) {
+      out(ThreadId::none, encoded(Continuation{}));
+      preamble_.write_open_scopes(out, time_);
+    }
+    if (purpose_ == Purpose::both) {
+      for (const auto& [source, range] : sides.earlier_calls()) out(ThreadId::none, encoded(range));
+    }
+    std::map<ThreadId, bool> crossed;
+    std::size_t position = 0;
+    window_.for_each_block([&](ThreadId thread, std::string_view records) {
+      if (!first_later_ || position++ < *first_later_) return;
+      std::string later;
+      bool& thread_crossed = crossed[thread];
+      for_each_record(records, [&](RecordKind kind, std::string_view body) {
+        if (sides.is_later(kind, body, thread_crossed) || Preamble::is_definition(kind) ||
+            kind == RecordKind::gap) {
+          copy_onto(later, kind, body);
+        }
+      });
+      out(thread, later);
+    });
+  }
+
+  Sides sides;
+
+ private:
+  const Capture& window_;
+  Stamp time_;
+  Purpose purpose_;
+  Preamble preamble_;
+  std::optional<std::size_t> first_later_;  // a block's position
+};
+
+}  // namespace
+
+void part_until(const Capture& window, const Cut& cut, const Out& out) {
+  Splitter(window, cut.time, Purpose::until).write_earlier(out);
+  std::string block;
+  for_each_record(cut.records, [&](RecordKind kind, std::string_view body) {
+    copy_onto(block, kind, body);
+    if (block.size() >= std::size_t{1} << 16) out(ThreadId::none, std::exchange(block, {}));
+  });
+  out(ThreadId::none, block + encoded(WindowEnd{}));
+}
+
+void part_since(const Capture& window, Stamp time, bool carried, const Out& out) {
+  Splitter splitter(window, time, carried ? Purpose::since_carried : Purpose::since);
+  splitter.write_earlier(nullptr);
+  splitter.write_later(out);
+}
+
+std::int64_t split(const Capture& window, Stamp time, const Out& before, const Out& after) {
+  Splitter splitter(window, time, Purpose::both);
+  splitter.write_earlier(before);
+  before(ThreadId::none, encoded(WindowEnd{}));
+  splitter.write_later(after);
+  return splitter.sides.time_ns();
+}
+
+}  // namespace gpuprof::analysis

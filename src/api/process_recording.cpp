@@ -1,0 +1,257 @@
+// Records the whole process when the environment asks for that, as it does under `gpuprof run`.
+#include <pthread.h>
+#include <semaphore.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <cstdio>
+#include <cstdlib>
+#include <thread>
+
+#include "api/profile_data.hpp"
+#include "api/recorder.hpp"
+#include "core/host_clock.hpp"
+#include "core/injection.hpp"
+#include "core/process_listener.hpp"
+#include "core/process_state.hpp"
+#include "core/threads.hpp"
+#include "report/escape.hpp"
+#include "run/exit_hooks.hpp"
+#include "run/news.hpp"
+#include "run/output.hpp"
+#include "run/printing.hpp"
+#include "session/file_names.hpp"
+
+// Defined by the gpuprof command, which must not record itself.
+extern "C" [[gnu::weak]] GPUPROF_API const int gpuprof_detail_is_command;
+
+namespace gpuprof::api {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+using core::ProcessListener;
+using run::News;
+
+void complain(const std::string& message) {
+  std::fputs(("gpuprof: " + report::printable(message) + "\n").c_str(), stderr);
+}
+
+/// Read once, when the library is loaded. Forked children inherit it.
+struct Plan {
+  run::Settings settings;
+  run::RunIdentity run;
+};
+const Plan* plan = nullptr;
+
+/// One process's recording. A thread of its own ends it, so that an exit can stop waiting for that.
+class ProcessRecording {
+ public:
+  ProcessRecording() : output_(plan->settings, plan->run) { sem_init(&wake_, 0, 0); }
+
+  /// Does nothing after the first call.
+  void start() {
+    if (claimed_.exchange(true)) return;
+    try {
+      recorder().record_process(plan->settings.options, [this] { return output_.new_window(); });
+      core::start_thread("run", [this] { supervise(); });
+    } catch (...) {
+      claimed_ = false;
+      throw;
+    }
+    process_ = getpid();
+    tell(News::started);
+    recorder().keep_window_open(plan->settings.from_start);
+  }
+
+  void attach_cuda() {
+    const auto diagnostics = recorder().attach_on_use("cuda");
+    cuda_waits_ = !diagnostics;
+    for (const Diagnostic& said : diagnostics.value_or(std::vector<Diagnostic>())) {
+      if (said.severity != Severity::info) report_problem(said.message + " " + said.fix);
+    }
+  }
+
+  /// Safe in a signal handler.
+  void end() noexcept {
+    if (process_ != getpid()) return;  // the child of a vfork
+    ending_ = true;
+    sem_post(&wake_);
+    const timespec pause{0, 1'000'000};
+    auto in_vendors = 0ms;
+    for (auto waited = 0ms; !ended_ && in_vendors < exit_wait_for_vendors && waited < 30s;
+         ++waited) {
+      nanosleep(&pause, nullptr);
+      if (!saving_) ++in_vendors;
+    }
+  }
+
+  /// What `gpuprof run` would print once the program has ended.
+  void print_at_exit() {
+    if (!plan->run.folder.empty() || !ended_ || printed_.exchange(true)) return;
+    run::Printer printer(plan->settings, false);
+    const std::string path = output_.path();
+    if (!path.empty() &&
+        path != core::follow_links(session::expand_file_name(plan->settings.output))) {
+      printer.inform(getpid(), "Generated result file: " + path);
+    }
+    if (plan->settings.sections.empty() || (!output_.has_work() && !is_first_process())) return;
+    const bool readable = !output_.keeps() && !path.empty() && !core::is_special_file(path);
+    printer.print(getpid(), readable ? printer.load(path)
+                                     : detail::ProfileData::make_profile(output_.kept()));
+  }
+
+ private:
+  static bool is_first_process() {
+    return plan->run.root == (plan->run.folder.empty() ? getpid() : getppid());
+  }
+
+  static bool tell(News::Kind kind, const std::string& text = {}) {
+    return run::tell(plan->run.folder, kind, text);
+  }
+
+  static void report_problem(const std::string& message) {
+    if (!tell(News::problem, message)) complain(message);
+  }
+
+  void rest(std::chrono::nanoseconds pause) {
+    const std::int64_t until = core::read_clock_ns(CLOCK_REALTIME) + pause.count();
+    const timespec deadline{until / 1'000'000'000, until % 1'000'000'000};
+    sem_timedwait(&wake_, &deadline);
+  }
+
+  void save_so_far() {
+    if (!output_.keeps() || plan->settings.output.empty() || Clock::now() < next_save_) return;
+    const auto begun = Clock::now();
+    saving_ = true;
+    output_.save_so_far(recorder().process_snapshot());
+    saving_ = false;
+    next_save_ = Clock::now() + std::max<Clock::duration>(1s, 10 * (Clock::now() - begun));
+  }
+
+  /// True if the time is up.
+  bool watch() {
+    const auto deadline =
+        plan->settings.timeout ? Clock::now() + *plan->settings.timeout : Clock::time_point::max();
+    for (; !ending_ && Clock::now() < deadline;
+         rest(std::min<Clock::duration>(200ms, deadline - Clock::now()))) {
+      if (core::only_our_threads_left()) ending_ = true;
+      if (cuda_waits_) attach_cuda();
+      if (!ended_) save_so_far();
+      if (!ended_ && !output_.failure().empty()) finish(core::Ending::within({}));
+    }
+    return !ending_;
+  }
+
+  void finish(const core::Ending& ending) {
+    recorder().end_process_recording(ending);
+    if (ended_) return;
+    saving_ = true;
+    output_.finish(is_first_process());
+    if (const std::string failure = output_.failure(); !failure.empty()) report_problem(failure);
+    tell(News::ended);
+    ended_ = true;
+  }
+
+  void supervise() noexcept {
+    bool timed_out = false;
+    try {
+      timed_out = watch();
+      if (timed_out) tell(News::timed_out);
+      finish(ending_at_exit());
+      if (timed_out) print_at_exit();
+    } catch (const std::exception& error) {
+      std::fprintf(stderr, "gpuprof: recording failed: %s\n", error.what());
+      ended_ = true;
+    }
+    if (!timed_out) return;
+    kill(getpid(), SIGTERM);
+    std::this_thread::sleep_for(5s);
+    kill(getpid(), SIGKILL);
+  }
+
+  run::Output output_;
+  sem_t wake_{};
+  Clock::time_point next_save_;
+  std::atomic<pid_t> process_{0};
+  std::atomic<bool> claimed_{false};
+  std::atomic<bool> cuda_waits_{false};
+  std::atomic<bool> ending_{false};
+  std::atomic<bool> saving_{false};
+  std::atomic<bool> ended_{false};
+  std::atomic<bool> printed_{false};
+};
+
+core::ProcessState<ProcessRecording> recording;
+
+template <class Step>
+void guarded(Step&& step) noexcept {
+  try {
+    step();
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "gpuprof: %s\n", error.what());
+  }
+}
+
+void end_recording() noexcept {
+  if (ProcessRecording* existing = recording.peek()) existing->end();
+}
+
+void at_exit() {
+  end_recording();
+  recorder().halt();
+  if (ProcessRecording* existing = recording.peek()) guarded([&] { existing->print_at_exit(); });
+}
+
+void on_use(std::string_view backend) noexcept {
+  guarded([&] {
+    recording->start();
+    if (backend == "cuda") recording->attach_cuda();
+    // Again for each vendor: handlers run in reverse, and ours must come before its libraries'.
+    static std::array<std::atomic_flag, 3> seen;
+    if (seen[backend.empty() ? 0 : backend == "cuda" ? 1 : 2].test_and_set()) return;
+    std::atexit(at_exit);
+    std::at_quick_exit(at_exit);
+    run::hook_immediate_exits(end_recording);
+  });
+}
+
+void on_profiler_call(bool start) noexcept {
+  if (!plan->settings.from_start) guarded([&] { recorder().keep_window_open(start); });
+}
+
+/// A linked program that was given the variables does for its children what `gpuprof run` would.
+run::RunIdentity begin_run(const run::Settings& settings, run::Variables variables) {
+  if (!settings.output.empty()) variables[run::variable::output] = settings.output;
+  if (variables.contains(run::variable::log_file))
+    variables[run::variable::log_file] = settings.log_file;
+  run::Printer(settings, true).prepare(getpid());
+  run::set_environment(variables);
+  return run::RunIdentity::begin({});
+}
+
+[[gnu::constructor]] void record_if_asked() noexcept {
+  if (&gpuprof_detail_is_command != nullptr) return;
+  try {
+    const run::Variables variables = run::variables_in_environment();
+    if (!variables.contains(run::variable::output) && !variables.contains(run::variable::print))
+      return;
+    const std::string library = core::own_library_path();
+    if (library.empty()) return;
+    run::Settings settings = run::Settings::from(variables);
+    const std::optional<run::RunIdentity> inherited = run::RunIdentity::inherited();
+    plan = new Plan{settings, inherited ? *inherited : begin_run(settings, variables)};
+    run::inject(library);
+  } catch (const std::exception& error) {
+    return guarded(
+        [&] { complain(std::string(error.what()) + ". This process is not recorded."); });
+  }
+  // A child starts no thread before it uses a device, since it may be about to exec.
+  pthread_atfork(nullptr, nullptr, [] { recording.abandon(); });
+  ProcessListener::on_profiler_call = on_profiler_call;
+  ProcessListener::on_use = on_use;
+  on_use({});
+}
+
+}  // namespace
+}  // namespace gpuprof::api

@@ -1,0 +1,132 @@
+#pragma once
+
+#include <gpuprof/diagnostic.hpp>
+#include <gpuprof/options.hpp>
+
+#include <mutex>
+#include <optional>
+
+#include "backends/cuda/activity_buffers.hpp"
+#include "backends/cuda/activity_decoder.hpp"
+#include "backends/cuda/driver.hpp"
+#include "backends/cuda/kernel_tracing.hpp"
+#include "backends/cuda/vendor_threads.hpp"
+#include "core/errands.hpp"
+
+namespace gpuprof::cuda {
+
+/// gpuprof's hold on CUPTI, from subscribing to finalising. It outlasts windows.
+/// CUPTI has one set of callbacks for a process, so only one of these may be attached at a time.
+class Attachment {
+ public:
+  /// Gets what CUPTI delivers, on any thread.
+  class Client {
+   public:
+    virtual bool wants_records() const = 0;
+    virtual void on_record(const CUpti_Activity& record) noexcept = 0;
+    /// Of cuMemMap and cuMemUnmap, for which CUPTI has no records.
+    virtual void on_mapping(const Mapping& mapping) noexcept = 0;
+    /// CUPTI has finalised itself.
+    virtual void on_fatal_error(const char* message) noexcept = 0;
+
+   protected:
+    ~Client() = default;
+  };
+
+  explicit Attachment(Client& client) : client_(client) {}
+  Attachment(const Attachment&) = delete;
+  Attachment& operator=(const Attachment&) = delete;
+  ~Attachment();
+
+  /// Also calls off a detach that has not happened yet.
+  void configure(const Options& options);
+
+  /// Returns why it could not, or nothing. It leaves the tracing of kernels on.
+  std::optional<Diagnostic> attach();
+  bool attached() const { return subscribed == this; }
+
+  /// At each start, because a client that never subscribes, as CUDA.jl, may have taken them over.
+  CUptiResult claim_buffers() const;
+
+  /// From now on, and until detaching, CUPTI records migrations, if the options want them.
+  void note_managed_memory();
+
+  /// Returns why it could not, or nothing.
+  std::string detach();
+
+  /// Detaches after the grace period, when that is safe. Returns why it is not expected to be.
+  std::string detach_later(std::chrono::milliseconds grace);
+
+  static void abandon_after_fork() noexcept;
+
+  // The first three are there once attach has got that far.
+  std::optional<Driver> driver;
+  std::optional<Cupti> cupti;
+  std::optional<CallNames> names;
+  CorrelationWidener widener;
+  GraphNodes graph_nodes;
+  KernelTracing kernels;
+  std::atomic<CUptiResult> migrations_refused{CUPTI_SUCCESS};
+  /// For flushes, which block while another thread's cudaFree or module load waits for a kernel.
+  core::Errands errands{"cupti"};
+  static inline ActivityBuffers buffers;
+
+ private:
+  /// The driver calls that we listen to.
+  enum class Watched : std::uint8_t {
+    no,
+    graph_launch,
+    begin_capture,
+    end_capture,
+    managed_allocation,
+    map,
+    unmap,
+    profiler_start,
+    profiler_stop,
+    wait,
+  };
+
+  std::optional<Diagnostic> load();
+  std::optional<Diagnostic> subscribe();
+  CUptiResult set_up();
+  void watch_waits(bool on);
+  void on_driver_call(Watched call, const CUpti_CallbackData& data);
+  void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data);
+  void try_to_detach();
+  bool has_one_context();
+  std::string obstacle_to_detaching() const;
+  void finalise();
+
+  static void CUPTIAPI on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                   const void* data);
+  static void CUPTIAPI on_request(std::uint8_t** buffer, std::size_t* size,
+                                  std::size_t* max_records);
+  static void CUPTIAPI on_return(CUcontext, std::uint32_t, std::uint8_t* buffer, std::size_t,
+                                 std::size_t used);
+
+  static inline std::atomic<Attachment*> subscribed{
+      nullptr};  // the buffer callbacks carry no context
+
+  Client& client_;
+  CUpti_SubscriberHandle subscriber_ = nullptr;
+  std::vector<Watched> watched_;  // by callback id
+  VendorThreads threads_;
+  std::atomic<bool> wants_migrations_{true};
+  std::atomic<bool> records_migrations_{false};
+  std::atomic<int> open_captures_{0};
+  std::atomic<bool> building_graph_{false};
+  std::atomic<int> contexts_listed_{-1};  // -1 unless they are being counted
+
+  std::mutex detaching_;
+  bool watching_waits_ = false;
+  std::int64_t next_try_ns_ = 0;
+  std::int64_t retry_ns_ = 0;
+  std::int64_t counted_threads_ns_ = 0;
+  bool was_alone_ = false;
+};
+
+inline Diagnostic fault(const char* code, Severity severity, std::string message, std::string fix) {
+  return {code, severity, "cuda", std::move(message), std::move(fix)};
+}
+
+}  // namespace gpuprof::cuda

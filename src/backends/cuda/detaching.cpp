@@ -1,0 +1,97 @@
+// Only cuptiFinalize returns launches to their unprofiled cost. But it waits for running kernels,
+// and it destroys the context if another thread is launching a graph. docs/cuda.md has the rules.
+#include <algorithm>
+
+#include "backends/cuda/attachment.hpp"
+#include "core/host_clock.hpp"
+
+namespace gpuprof::cuda {
+namespace {
+
+using namespace std::chrono_literals;
+using core::monotonic_ns;
+
+constexpr std::int64_t first_retry_ns = 20'000'000;
+constexpr std::int64_t last_retry_ns = 10'000'000'000;
+
+}  // namespace
+
+std::string Attachment::obstacle_to_detaching() const {
+  if (cupti->version < cupti_version::v12_5) return "finalising a CUPTI before 12.5 can crash";
+  if (!kernels.finalising_is_safe())
+    return "the first graph was launched at the very moment of a stop";
+  return {};
+}
+
+void Attachment::finalise() {
+  cupti->flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  subscribed = nullptr;
+  watching_waits_ = false;
+  cupti->finalize();
+  buffers.write_off();
+}
+
+std::string Attachment::detach() {
+  const std::lock_guard lock(detaching_);
+  if (!attached()) return {};
+  if (const std::string obstacle = obstacle_to_detaching(); !obstacle.empty())
+    return "CUPTI stays attached, since " + obstacle + ".";
+  if (!errands.wait(10s))
+    return "CUPTI stays attached, since another thread is blocked inside CUDA.";
+  finalise();
+  return {};
+}
+
+void Attachment::watch_waits(bool on) {
+  if (!attached() || std::exchange(watching_waits_, on) == on) return;
+  for (CUpti_CallbackId id = 0; id < watched_.size(); ++id) {
+    if (watched_[id] == Watched::wait)
+      cupti->enable_callback(on ? 1 : 0, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
+  }
+}
+
+std::string Attachment::detach_later(std::chrono::milliseconds grace) {
+  const std::lock_guard lock(detaching_);
+  if (!attached()) return {};
+  if (std::string obstacle = obstacle_to_detaching(); !obstacle.empty()) return obstacle;
+  if (cupti->version < cupti_version::v12_6) return "detaching unasked needs CUPTI 12.6";
+  const std::int64_t now = monotonic_ns();
+  next_try_ns_ =
+      now +
+      std::chrono::nanoseconds(std::clamp<std::chrono::milliseconds>(grace, 0ms, 87600h)).count();
+  retry_ns_ = first_retry_ns;
+  watch_waits(true);
+  // Listing the threads takes longer than a short window does.
+  if (counted_threads_ns_ == 0 || now - counted_threads_ns_ > 1'000'000'000) {
+    counted_threads_ns_ = now;
+    was_alone_ = threads_.caller_is_alone();
+  }
+  return was_alone_ ? "" : "the program has several threads, and one might be launching a graph";
+}
+
+bool Attachment::has_one_context() {
+  contexts_listed_ = 0;
+  if (cupti->enable_and_dump(CUPTI_ACTIVITY_KIND_CONTEXT) == CUPTI_SUCCESS) {
+    cupti->flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    cupti->disable(CUPTI_ACTIVITY_KIND_CONTEXT);
+  }
+  return contexts_listed_.exchange(-1) == 1;
+}
+
+// Runs as a call that waited for the device returns. If its thread is the program's only one,
+// nothing can be launched meanwhile; if its context is the only one and idle, there is nothing to
+// wait for.
+void Attachment::try_to_detach() {
+  const std::unique_lock lock(detaching_, std::try_to_lock);
+  if (!lock || !watching_waits_ || monotonic_ns() < next_try_ns_) return;
+  next_try_ns_ = monotonic_ns() + retry_ns_;
+  retry_ns_ = std::min(2 * retry_ns_, last_retry_ns);
+  // A graph under construction may be a capture that began before we attached.
+  if (open_captures_ == 0 && !building_graph_ && errands.idle() &&
+      obstacle_to_detaching().empty() && threads_.caller_is_alone() && driver->context_is_idle() &&
+      has_one_context()) {
+    finalise();
+  }
+}
+
+}  // namespace gpuprof::cuda

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+namespace gpuprof::cuda {
+
+/// The scope in which each graph node was made. It outlasts windows, as graphs do. From any thread.
+class GraphNodes {
+ public:
+  /// As core::current_scope_path spells it; null for a node that was made in no recorded scope.
+  using Path = std::shared_ptr<const std::string>;
+
+  void created(std::uint64_t node, const std::string& path);
+  /// Instantiating a graph clones its nodes, and records name the clones.
+  void cloned(std::uint64_t node, std::uint64_t original);
+  void destroyed(std::uint64_t node);
+  void clear();
+
+  /// Empty for a node that is older than the attachment.
+  std::optional<Path> find(std::uint64_t node) const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::unordered_map<std::uint64_t, Path> paths_;
+  std::deque<std::uint64_t> destroyed_;  // kept for a while, since their records come later
+  Path latest_;
+};
+
+}  // namespace gpuprof::cuda

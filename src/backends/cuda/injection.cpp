@@ -1,0 +1,10 @@
+// The driver loads the library that CUDA_INJECTION64_PATH names and calls this inside cuInit,
+// whether the program links cudart statically, dynamically or not at all.
+#include <gpuprof/export.h>
+
+#include "core/process_listener.hpp"
+
+extern "C" GPUPROF_API int InitializeInjection() {
+  gpuprof::core::ProcessListener::tell_use("cuda");
+  return 1;
+}

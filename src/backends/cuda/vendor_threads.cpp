@@ -1,0 +1,51 @@
+#include "backends/cuda/vendor_threads.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "core/threads.hpp"
+
+namespace gpuprof::cuda {
+namespace {
+
+using core::SystemThread;
+
+/// The first thread that cuInit starts is "cuda" and eleven hexadecimal digits.
+bool is_drivers_first(const SystemThread& thread) {
+  return thread.name.size() == 15 && thread.name.starts_with("cuda") &&
+         thread.name.find_first_not_of("0123456789abcdefABCDEF", 4) == std::string::npos;
+}
+
+bool needs_no_record(const SystemThread& thread) {
+  return thread.id == static_cast<core::ThreadId>(gettid()) || thread.is_ours() ||
+         is_drivers_first(thread) || thread.name == "cuda-EvtHandlr";
+}
+
+}  // namespace
+
+bool VendorThreads::caller_is_alone() {
+  const auto threads = core::list_threads();
+  const std::lock_guard lock(mutex_);
+  // The system reuses the ids of those that have ended.
+  std::erase_if(known_, [&](core::ThreadId id) {
+    return std::ranges::find(threads, id, &SystemThread::id) == threads.end();
+  });
+  return !threads.empty() && std::ranges::all_of(threads, [&](const SystemThread& thread) {
+    return needs_no_record(thread) || known_.contains(thread.id);
+  });
+}
+
+void VendorThreads::adopt(bool since_driver_start) {
+  const auto threads = core::list_threads();
+  const std::lock_guard lock(mutex_);
+  bool adopting = !since_driver_start;
+  for (const SystemThread& thread : threads) {
+    adopting = adopting || is_drivers_first(thread);
+    if (needs_no_record(thread) || known_.contains(thread.id)) continue;
+    if (!adopting) return;  // an older thread of the program may have started the newer ones
+    known_.insert(thread.id);
+  }
+}
+
+}  // namespace gpuprof::cuda

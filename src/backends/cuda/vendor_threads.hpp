@@ -1,0 +1,36 @@
+#pragma once
+
+#include <mutex>
+#include <set>
+
+#include "core/ids.hpp"
+
+namespace gpuprof::cuda {
+
+/// Tells the program's threads from those of the driver, CUPTI and gpuprof. CUPTI's have no names,
+/// so they are known only by when they appeared. In doubt, a thread is the program's.
+class VendorThreads {
+ public:
+  /// Whether the calling thread is the only one that the program has.
+  bool caller_is_alone();
+
+  /// Runs a call into CUPTI, and takes the threads that it starts for CUPTI's.
+  template <class Call>
+  auto during(Call&& call) {
+    const bool alone = caller_is_alone();
+    const auto result = call();
+    if (alone) adopt(false);
+    return result;
+  }
+
+  /// Call at the end of cuInit, on its thread.
+  void after_driver_start() { adopt(true); }
+
+ private:
+  void adopt(bool since_driver_start);
+
+  std::mutex mutex_;
+  std::set<core::ThreadId> known_;
+};
+
+}  // namespace gpuprof::cuda

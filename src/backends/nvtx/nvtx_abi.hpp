@@ -1,0 +1,72 @@
+// The part of NVTX's interface between programs and tools that gpuprof needs. It has not changed
+// since version 2, and declaring it here keeps the toolkit out of the build.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+namespace gpuprof::nvtx {
+
+struct Attributes {
+  enum Text : std::int32_t { narrow = 1, wide = 2, registered = 3 };
+
+  std::uint16_t version = 3;
+  std::uint16_t size = sizeof(Attributes);
+  std::uint32_t category = 0;
+  std::int32_t colour_type = 0;
+  std::uint32_t colour = 0;
+  std::int32_t payload_type = 0;
+  std::int32_t reserved = 0;
+  std::uint64_t payload = 0;
+  std::int32_t message_type = 0;
+  const void* message = nullptr;
+};
+static_assert(sizeof(Attributes) == 48);
+
+enum Module : int { core_module = 1, domain_module = 5 };
+
+enum CoreCall : unsigned {
+  start_ex = 4,
+  start_a = 5,
+  start_w = 6,
+  end = 7,
+  push_ex = 8,
+  push_a = 9,
+  push_w = 10,
+  pop = 11,
+  name_thread_a = 14,
+  name_thread_w = 15,
+};
+
+enum DomainCall : unsigned {
+  domain_start = 2,
+  domain_end = 3,
+  domain_push = 4,
+  domain_pop = 5,
+  register_a = 10,
+  register_w = 11,
+  create_domain_a = 12,
+  create_domain_w = 13,
+};
+
+using Function = void (*)();
+/// Pointers to the program's function pointers, by call.
+using FunctionTable = Function**;
+
+struct CallbacksExport {
+  static constexpr std::uint32_t id = 1;
+  std::size_t size;
+  int (*table_of)(Module module, FunctionTable* table, unsigned* entries);
+};
+
+struct VersionExport {
+  static constexpr std::uint32_t id = 3;
+  std::size_t size;
+  std::uint32_t version;
+  std::uint32_t reserved;
+  void (*set_tool_version)(std::uint32_t version);
+};
+
+using GetExport = const void* (*)(std::uint32_t id);
+
+}  // namespace gpuprof::nvtx

@@ -1,0 +1,199 @@
+// gpuprof as the program's NVTX tool: its ranges become scopes.
+#include <gpuprof/range.hpp>
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <mutex>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "backends/nvtx/nvtx_abi.hpp"
+#include "core/process_state.hpp"
+#include "core/scopes.hpp"
+
+namespace gpuprof::nvtx {
+namespace {
+
+/// A domain or a registered string. Null is the default domain.
+using Handle = const std::string*;
+
+std::string text_of(const char* text) {
+  return text != nullptr ? text : "";
+}
+
+std::string text_of(const wchar_t* text) {
+  std::string utf8;
+  for (; text != nullptr && *text != 0; ++text) {
+    const auto given = static_cast<std::uint32_t>(*text);
+    const std::uint32_t code =
+        given > 0x10ffff || (given >= 0xd800 && given < 0xe000) ? 0xfffd : given;
+    int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+    utf8 += static_cast<char>((more == 0 ? 0 : 0xff80U >> more) | (code >> (6 * more)));
+    while (more-- > 0) utf8 += static_cast<char>(0x80 | ((code >> (6 * more)) & 0x3f));
+  }
+  return utf8;
+}
+
+std::string text_of(const Attributes* event) {
+  if (event == nullptr || event->size < sizeof(Attributes) || event->message == nullptr) return {};
+  switch (event->message_type) {
+    case Attributes::narrow: return text_of(static_cast<const char*>(event->message));
+    case Attributes::wide: return text_of(static_cast<const wchar_t*>(event->message));
+    case Attributes::registered: return *static_cast<Handle>(event->message);
+    default: return {};
+  }
+}
+
+template <class Text>
+std::string name_of(Handle domain, Text text) {
+  std::string name = text_of(text);
+  if (name.empty()) name = "(unnamed)";
+  return domain != nullptr && !domain->empty() ? *domain + ":" + name : name;
+}
+
+struct Texts {
+  std::mutex mutex;
+  std::set<std::string> all;
+};
+core::ProcessState<Texts> texts;
+
+/// Handles last for ever, as NVTX lets programs assume.
+template <class Text>
+Handle handle_for(Text text) noexcept {
+  try {
+    const std::lock_guard lock(texts->mutex);
+    return &*texts->all.insert(text_of(text)).first;
+  } catch (const std::bad_alloc&) {
+    return nullptr;
+  }
+}
+
+/// A thread's pushed ranges, also those from outside a window, so that each pop finds its own.
+using Pushed = std::vector<std::pair<Handle, detail::Token>>;
+constexpr std::size_t max_pushed = 4096;  // for a program that never pops
+
+/// Not thread_local: a program may annotate the destructors of its own.
+Pushed* this_stack() {
+  static pthread_key_t key;
+  static const bool has_key =
+      pthread_key_create(&key, [](void* stack) { delete static_cast<Pushed*>(stack); }) == 0;
+  if (!has_key) return nullptr;
+  auto* stack = static_cast<Pushed*>(pthread_getspecific(key));
+  if (stack == nullptr) pthread_setspecific(key, stack = new (std::nothrow) Pushed);
+  return stack;
+}
+
+int level_in(const Pushed& pushed, Handle domain) {
+  return static_cast<int>(std::ranges::count(pushed, domain, &Pushed::value_type::first));
+}
+
+template <class Text>
+int push_range(Handle domain, Text text) noexcept {
+  Pushed* stack = this_stack();
+  if (stack == nullptr) return -1;
+  const int level = level_in(*stack, domain);
+  try {
+    if (stack->size() == max_pushed) stack->erase(stack->begin());
+    detail::Token& token = stack->emplace_back(domain, 0).second;
+    if (core::wants_foreign_scopes()) token = detail::begin_text(name_of(domain, text));
+  } catch (const std::bad_alloc&) {
+    return -1;
+  }
+  return level;
+}
+
+int pop_range(Handle domain) noexcept {
+  Pushed* stack = this_stack();
+  if (stack == nullptr) return -1;
+  Pushed& pushed = *stack;
+  const auto last =
+      std::ranges::find(pushed.rbegin(), pushed.rend(), domain, &Pushed::value_type::first);
+  if (last == pushed.rend()) return -1;
+  if (last->second != 0) detail::end_scope(last->second);
+  pushed.erase(std::next(last).base());
+  return level_in(pushed, domain);
+}
+
+template <class Text>
+std::uint64_t start_range(Handle domain, Text text) noexcept {
+  try {
+    return core::wants_foreign_scopes() ? detail::begin_range(name_of(domain, text)).value : 0;
+  } catch (const std::bad_alloc&) {
+    return 0;
+  }
+}
+
+template <class Text>
+void name_thread(std::uint32_t thread, Text text) noexcept {
+  // Programs pass either kind of id, and only a thread's own can be told.
+  if (thread != static_cast<std::uint32_t>(gettid()) &&
+      thread != static_cast<std::uint32_t>(pthread_self()))
+    return;
+  if (const Handle name = handle_for(text)) set_thread_name(*name);
+}
+
+class Table {
+ public:
+  Table(const CallbacksExport& callbacks, Module module) {
+    if (callbacks.table_of(module, &table_, &entries_) == 0) entries_ = 0;
+  }
+
+  template <class Handler>
+  void set(unsigned call, Handler* handler) const {
+    if (call < entries_ && table_[call] != nullptr)
+      *table_[call] = reinterpret_cast<Function>(handler);
+  }
+
+ private:
+  FunctionTable table_ = nullptr;
+  unsigned entries_ = 0;
+};
+
+template <class Text>
+void set_plain_calls(const Table& table, CoreCall push_call, CoreCall start_call) {
+  table.set(
+      push_call, +[](Text text) { return push_range(nullptr, text); });
+  table.set(
+      start_call, +[](Text text) { return start_range(nullptr, text); });
+}
+
+}  // namespace
+
+// NVTX calls this at each module's first annotation. Calls that it leaves alone do nothing.
+extern "C" GPUPROF_API int InitializeInjectionNvtx2(GetExport get_export) {
+  const auto* callbacks = static_cast<const CallbacksExport*>(get_export(CallbacksExport::id));
+  if (callbacks == nullptr) return 0;
+  // A forked child starts a new set, since the lock may be held. The old handles stay valid.
+  [[maybe_unused]] static const int registered =
+      pthread_atfork(nullptr, nullptr, [] { texts.abandon(); });
+
+  const Table plain(*callbacks, core_module);
+  set_plain_calls<const Attributes*>(plain, push_ex, start_ex);
+  set_plain_calls<const char*>(plain, push_a, start_a);
+  set_plain_calls<const wchar_t*>(plain, push_w, start_w);
+  plain.set(
+      pop, +[] { return pop_range(nullptr); });
+  plain.set(
+      end, +[](std::uint64_t range) { detail::end_range({range}); });
+  plain.set(name_thread_a, name_thread<const char*>);
+  plain.set(name_thread_w, name_thread<const wchar_t*>);
+
+  const Table domains(*callbacks, domain_module);
+  domains.set(domain_push, push_range<const Attributes*>);
+  domains.set(domain_pop, pop_range);
+  domains.set(domain_start, start_range<const Attributes*>);
+  domains.set(
+      domain_end, +[](Handle, std::uint64_t range) { detail::end_range({range}); });
+  domains.set(
+      register_a, +[](Handle, const char* text) { return handle_for(text); });
+  domains.set(
+      register_w, +[](Handle, const wchar_t* text) { return handle_for(text); });
+  domains.set(create_domain_a, handle_for<const char*>);
+  domains.set(create_domain_w, handle_for<const wchar_t*>);
+  return 1;
+}
+
+}  // namespace gpuprof::nvtx

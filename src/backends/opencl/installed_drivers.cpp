@@ -1,0 +1,77 @@
+// Finds the drivers as a loader does, for the time when the loader itself cannot be asked.
+#include <link.h>
+
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+#include <sstream>
+#include <vector>
+
+#include "backends/opencl/installers.hpp"
+
+namespace gpuprof::opencl {
+namespace {
+
+/// A loader that takes layers holds the name of their variable.
+bool loader_takes_layers() {
+  return dl_iterate_phdr(
+             [](dl_phdr_info* object, std::size_t, void*) {
+               const std::string_view path = object->dlpi_name;
+               if (!path.substr(path.rfind('/') + 1).starts_with("libOpenCL")) return 0;
+               for (const auto* part = object->dlpi_phdr;
+                    part != object->dlpi_phdr + object->dlpi_phnum; ++part) {
+                 if (part->p_type != PT_LOAD || (part->p_flags & (PF_R | PF_W)) != PF_R) continue;
+                 // NOLINTNEXTLINE(performance-no-int-to-ptr): the dynamic loader gives addresses as
+                 // integers
+                 const std::string_view bytes(
+                     reinterpret_cast<const char*>(object->dlpi_addr + part->p_vaddr),
+                     part->p_filesz);
+                 if (bytes.find("OPENCL_LAYERS") != std::string_view::npos) return 1;
+               }
+               return 0;
+             },
+             nullptr) != 0;
+}
+
+std::vector<std::string> driver_names() {
+  std::vector<std::string> names{"libnvidia-opencl.so.1"};  // NVIDIA's loader takes it unasked
+  const char* listed = secure_getenv("OCL_ICD_FILENAMES");
+  std::istringstream list(listed != nullptr ? listed : "");
+  for (std::string name; std::getline(list, name, ':');) {
+    if (name.find("libgpuprof_icd") == std::string::npos) names.push_back(name);
+  }
+  const char* folder = secure_getenv("OCL_ICD_VENDORS");
+  std::error_code none;
+  for (const auto& entry : std::filesystem::directory_iterator(
+           folder != nullptr ? folder : "/etc/OpenCL/vendors", none)) {
+    std::string name;
+    if (entry.path().extension() == ".icd" && std::getline(std::ifstream(entry.path()), name))
+      names.push_back(name);
+  }
+  return names;
+}
+
+std::vector<cl_platform_id> platforms_of(const core::SharedLibrary& driver) {
+  void* (*look_up)(const char*) = nullptr;
+  if (!driver.bind(look_up, "clGetExtensionFunctionAddress")) return {};
+  const auto list =
+      reinterpret_cast<decltype(&clGetPlatformIDs)>(look_up("clIcdGetPlatformIDsKHR"));
+  cl_uint count = 0;
+  if (list == nullptr || list(0, nullptr, &count) != CL_SUCCESS) return {};
+  std::vector<cl_platform_id> platforms(count);
+  if (count != 0 && list(count, platforms.data(), nullptr) != CL_SUCCESS) return {};
+  return platforms;
+}
+
+}  // namespace
+
+void patch_installed_drivers() {
+  static std::atomic_flag done;
+  if (done.test_and_set() || loader_takes_layers()) return;
+  for (const std::string& name : driver_names()) {
+    for (cl_platform_id platform : platforms_of(core::SharedLibrary::load(name)))
+      patch_platform({}, platform);
+  }
+}
+
+}  // namespace gpuprof::opencl

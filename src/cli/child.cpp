@@ -1,0 +1,85 @@
+#include "cli/child.hpp"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <system_error>
+
+namespace gpuprof::cli {
+
+Child::Child(const std::vector<std::string>& command) {
+  std::vector<char*> words;
+  words.reserve(command.size() + 1);
+  for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
+  words.push_back(nullptr);
+
+  // Job control stops and continues both of us by itself.
+  sigfillset(&watched_);
+  for (const int signal : {SIGTSTP, SIGTTIN, SIGTTOU}) sigdelset(&watched_, signal);
+  sigprocmask(SIG_BLOCK, &watched_, &previous_);
+  const auto inherited = std::signal(SIGCHLD, SIG_DFL);  // if it is ignored, there is no status
+
+  std::array<int, 2> exec_error{};
+  const pid_t parent = getpid();
+  if (pipe2(exec_error.data(), O_CLOEXEC) != 0 || (id_ = fork()) < 0)
+    throw std::system_error(errno, std::generic_category());
+  if (id_ == 0) {
+    // SIGKILL cannot be passed on otherwise.
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() != parent) raise(SIGKILL);
+    std::signal(SIGCHLD, inherited);
+    sigprocmask(SIG_SETMASK, &previous_, nullptr);
+    execvp(words[0], words.data());
+    const int cause = errno;
+    _exit(write(exec_error[1], &cause, sizeof cause) > 0 ? 127 : 126);
+  }
+  close(exec_error[1]);
+  int cause = 0;
+  const bool failed = read(exec_error[0], &cause, sizeof cause) > 0;
+  close(exec_error[0]);
+  if (!failed) return;
+  waitpid(id_, nullptr, 0);
+  throw NotStarted(cause, std::generic_category());
+}
+
+Child::~Child() {
+  // Such as the interrupt that ended the program, which must not cost it its report.
+  for (const timespec at_once{}; sigtimedwait(&watched_, nullptr, &at_once) > 0;) {
+  }
+  sigprocmask(SIG_SETMASK, &previous_, nullptr);
+}
+
+void Child::pass_on(const siginfo_t& signal) const {
+  const int number = signal.si_signo;
+  // The terminal sends these to the whole group.
+  const bool has_it =
+      signal.si_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT || number == SIGWINCH);
+  const bool from_us =
+      signal.si_code <= SI_USER && (signal.si_pid == id_ || signal.si_pid == getpid());
+  if (number != SIGCHLD && !has_it && !from_us) kill(id_, number);
+}
+
+std::optional<int> Child::wait(std::chrono::milliseconds patience) {
+  const timespec timeout{patience.count() / 1000, patience.count() % 1000 * 1'000'000};
+  if (siginfo_t signal{}; sigtimedwait(&watched_, &signal, &timeout) > 0) pass_on(signal);
+  int status = 0;
+  return waitpid(id_, &status, WNOHANG) == id_ ? std::optional(status) : std::nullopt;
+}
+
+int end_like(int wait_status) {
+  if (!WIFSIGNALED(wait_status)) return WEXITSTATUS(wait_status);
+  const int number = WTERMSIG(wait_status);
+  prctl(PR_SET_DUMPABLE, 0);  // the program's core is the one that is wanted
+  sigset_t one;
+  sigemptyset(&one);
+  sigaddset(&one, number);
+  std::signal(number, SIG_DFL);
+  sigprocmask(SIG_UNBLOCK, &one, nullptr);
+  raise(number);
+  return 128 + number;
+}
+
+}  // namespace gpuprof::cli

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <chrono>
+#include <csignal>
+#include <optional>
+#include <string>
+#include <system_error>
+#include <vector>
+
+namespace gpuprof::cli {
+
+/// The profiled program. While it runs, signals that are sent to us go to it.
+class Child {
+ public:
+  struct NotStarted : std::system_error {
+    using std::system_error::system_error;
+  };
+
+  /// Throws NotStarted, or std::system_error if there can be no new process at all.
+  explicit Child(const std::vector<std::string>& command);
+  Child(const Child&) = delete;
+  Child& operator=(const Child&) = delete;
+  ~Child();
+
+  pid_t id() const { return id_; }
+
+  /// Its wait status, or nothing if it still runs.
+  std::optional<int> wait(std::chrono::milliseconds patience);
+
+ private:
+  void pass_on(const siginfo_t& signal) const;
+
+  pid_t id_ = 0;
+  sigset_t watched_{};
+  sigset_t previous_{};
+};
+
+/// The exit status for a wait status. For a signal it does not return, but dies of it too.
+int end_like(int wait_status);
+
+}  // namespace gpuprof::cli

@@ -1,0 +1,280 @@
+// `gpuprof run`. The program records itself into files; the reports are made here, from those.
+#include <dlfcn.h>
+#include <sys/wait.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <system_error>
+
+#include "cli/child.hpp"
+#include "cli/commands.hpp"
+#include "cli/run_flags.hpp"
+#include "core/injection.hpp"
+#include "core/shared_library.hpp"
+#include "run/claim.hpp"
+#include "run/news.hpp"
+#include "run/printing.hpp"
+#include "session/file_names.hpp"
+
+namespace gpuprof::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using namespace std::chrono_literals;
+using run::News;
+
+// As with env.
+constexpr int own_failure = 125;
+constexpr int cannot_execute = 126;
+constexpr int not_found = 127;
+
+class TemporaryFolder {
+ public:
+  TemporaryFolder() : path_(fs::absolute(core::temporary_folder()) / "gpuprof-XXXXXX") {
+    if (mkdtemp(path_.data()) != nullptr) return;
+    throw Error("cannot create a folder in " + core::temporary_folder() + ": " +
+                std::generic_category().message(errno) + ". Set TMPDIR.");
+  }
+  TemporaryFolder(const TemporaryFolder&) = delete;
+  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
+  ~TemporaryFolder() {
+    std::error_code ignored;
+    fs::remove_all(path_, ignored);
+  }
+  const std::string& path() const { return path_; }
+
+ private:
+  std::string path_;
+};
+
+std::string library_path() {
+  return fs::canonical(core::SharedLibrary::path_of(
+      reinterpret_cast<void (*)()>(dlsym(RTLD_DEFAULT, "gpuprof_version"))));
+}
+
+void refuse_existing(const std::string& path, bool force) {
+  if (fs::is_directory(path)) throw Error("-o: " + path + " is a folder");
+  if (!force && fs::exists(path) && !core::is_special_file(path))
+    throw Error(path + " exists. Add -f to overwrite it.");
+}
+
+void import_captures(const RunRequest& request) {
+  const run::Settings& settings = request.settings;
+  const std::string output =
+      settings.output.empty() ? "" : session::expand_file_name(settings.output);
+  if (!output.empty()) refuse_existing(output, settings.force_overwrite);
+  run::Printer printer(settings, true);
+  Profile total;
+  for (const std::string& name : request.imports) {
+    const std::string path = name == "-" ? "/dev/stdin" : name;
+    total += output.empty()                  ? printer.load(path)
+             : settings.options.summary_only ? Profile::load_totals(path)
+                                             : Profile::load(path);
+  }
+  if (!output.empty()) total.save(output);
+  printer.print(0, total);
+}
+
+class Run {
+ public:
+  explicit Run(const RunRequest& request)
+      : request_(request),
+        settings_(request.settings),
+        printer_(settings_, true),
+        run_(run::RunIdentity::begin(folder_.path())) {}
+
+  /// Returns the program's wait status.
+  int execute() {
+    prepare();
+    int status = 0;
+    {
+      Child child(request_.command);
+      child_ = child.id();
+      hold_place();
+      status = await(child);
+    }
+    // From here on, the program's status is what counts.
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
+    try {
+      conclude();
+    } catch (const std::exception& error) {
+      fail(error.what(), own_failure);
+      if (status == 0) status = W_EXITCODE(own_failure, 0);
+    }
+    return status;
+  }
+
+ private:
+  void prepare() {
+    if (settings_.options.summary_only && settings_.prints_events())
+      throw Error("--summary-only keeps no events for a trace to list");
+    if (settings_.log_file != "%1" && settings_.log_file != "%2") check_log();
+    run::Variables passed = request_.variables;
+    passed.erase(run::variable::print);
+    passed.erase(run::variable::log_file);
+    passed[run::variable::output] = settings_.output;
+    if (settings_.output.empty()) {
+      std::string& pattern = passed[run::variable::output];
+      for (const char character : folder_.path())
+        pattern.append(character == '%' ? 2 : 1, character);
+      pattern += "/%p.gpuprof";
+    } else {
+      check_output();
+    }
+    run::set_environment(passed);
+    run::inject(library_path());
+  }
+
+  void check_log() {
+    if (!session::names_the_process(settings_.log_file)) return printer_.prepare(0);
+    fs::remove(core::File::create_beside(session::expand_file_name(settings_.log_file)).path());
+  }
+
+  void check_output() {
+    const std::string path = session::expand_file_name(settings_.output);
+    const bool own_name = session::names_the_process(settings_.output);
+    if (!own_name) refuse_existing(path, settings_.force_overwrite);
+    if (core::is_special_file(path)) {
+      if (!settings_.sections.empty())
+        throw Error("a report cannot be made from " + path + ", which is not a regular file");
+      return;
+    }
+    fs::remove(core::File::create_beside(path).path());
+  }
+
+  /// Only once the program has started: a mistyped name must not cost an older capture.
+  void hold_place() {
+    if (settings_.output.empty()) return;
+    output_ = session::expand_file_name(settings_.output, child_);
+    try {
+      write_placeholder(
+          {"nothing_recorded", Severity::error, "core",
+           "The program is still starting, or was killed before it recorded anything.",
+           "Let it run for longer."});
+    } catch (const Error&) {
+      // The program meets the same fault, and reports it.
+    }
+  }
+
+  void write_placeholder(const Diagnostic& said) const {
+    if (!output_.empty() && !core::is_special_file(output_))
+      run::write_placeholder(output_, run_, said, settings_.force_overwrite);
+  }
+
+  /// Each recorded process keeps the timeout itself. This ends a script that would go on without
+  /// it.
+  int await(Child& child) {
+    const auto started = std::chrono::steady_clock::now();
+    std::optional<std::chrono::steady_clock::time_point> timed_out;
+    for (bool explained = false, terminated = false;;) {
+      if (const auto status = child.wait(settings_.timeout ? 100ms : 1h)) return *status;
+      if (!settings_.timeout) continue;
+      const auto now = std::chrono::steady_clock::now();
+      const std::vector<News> news = run::read_news(folder_.path());
+      if (!timed_out && std::ranges::count(news, News::timed_out, &News::kind) != 0)
+        timed_out = now;
+      if (timed_out && now > *timed_out + 2s && !std::exchange(terminated, true))
+        kill(child.id(), SIGTERM);
+      if (timed_out && now > *timed_out + 10s) kill(child.id(), SIGKILL);
+      if (news.empty() && now > started + *settings_.timeout && !std::exchange(explained, true)) {
+        fail(
+            "the timeout counts from when the program starts CUDA or OpenCL, as in nvprof, and it "
+            "has not yet",
+            0);
+      }
+    }
+  }
+
+  void conclude() {
+    const std::vector<News> news = run::read_news(folder_.path());
+    const auto told = [&](long process, News::Kind kind) {
+      return std::ranges::any_of(
+          news, [&](const News& item) { return item.process == process && item.kind == kind; });
+    };
+    bool any_file = false;
+    for (const News& item : news) {
+      if (item.kind == News::problem) printer_.warn(item.process, item.text);
+      if (item.kind == News::timed_out)
+        printer_.warn(item.process, "The timeout was reached, so the program was ended.");
+      if (item.kind == News::started && !told(item.process, News::ended) &&
+          !told(item.process, News::file)) {
+        printer_.warn(
+            item.process,
+            "This process was killed, called exec or still runs, and has written nothing.");
+      }
+      if (item.kind == News::file) {
+        any_file = true;
+        report_on(item.process, item.text);
+      }
+    }
+    if (!any_file) return report_nothing();
+    if (!output_.empty()) run::remove_placeholder(output_, run_);
+  }
+
+  void report_on(long process, const std::string& path) {
+    if (!settings_.sections.empty()) {
+      if (process == child_) printer_.inform(process, "Profiling application: " + command_line());
+      printer_.print(process, printer_.load(path));
+    }
+    if (!settings_.output.empty()) printer_.inform(process, "Generated result file: " + path);
+  }
+
+  void report_nothing() {
+    const std::string tool = core::other_cuda_tool();
+    const Diagnostic said{
+        "nothing_recorded", Severity::info, "core",
+        !tool.empty() ? "Nothing was recorded: gpuprof stepped aside for " + tool + "."
+        : settings_.from_start
+            ? "Nothing was recorded: the program made no use of CUDA or OpenCL."
+            : "Nothing was recorded: the program started no window, or did no work in one.",
+        "If it should have been, run `gpuprof doctor`."};
+    printer_.warn(child_, said.message + " " + said.fix);
+    write_placeholder(said);
+  }
+
+  std::string command_line() const {
+    std::string line;
+    for (const std::string& word : request_.command)
+      line.append(line.empty() ? "" : " ").append(word);
+    return line;
+  }
+
+  const RunRequest& request_;
+  const run::Settings& settings_;
+  TemporaryFolder folder_;
+  run::Printer printer_;
+  run::RunIdentity run_;
+  std::string output_;  // the name for the program itself
+  pid_t child_ = 0;
+};
+
+}  // namespace
+
+int run_command(const std::vector<std::string>& arguments, bool spelled_out) {
+  // Until it is known that a program is meant, a mistake is ordinary bad usage.
+  const auto is_flag = [](const std::string& word) { return word.starts_with('-'); };
+  const auto imports = [](const std::string& word) {
+    return word == "-i" || word.starts_with("--import-profile");
+  };
+  int failure = std::ranges::any_of(arguments, imports) ||
+                        (!spelled_out && std::ranges::all_of(arguments, is_flag))
+                    ? bad_usage_or_input
+                    : own_failure;
+  std::optional<RunRequest> request;
+  try {
+    request = parse_run_flags(arguments);
+    if (!request) return 0;
+    failure = request->imports.empty() ? own_failure : bad_usage_or_input;
+    if (!request->imports.empty()) return import_captures(*request), 0;
+    const int status = Run(*request).execute();
+    return end_like(status);
+  } catch (const Child::NotStarted& error) {
+    return fail("cannot run " + request->command[0] + ": " + error.code().message(),
+                error.code() == std::errc::no_such_file_or_directory ? not_found : cannot_execute);
+  } catch (const std::exception& error) {
+    return fail(error.what(), failure);
+  }
+}
+
+}  // namespace gpuprof::cli

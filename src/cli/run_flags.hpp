@@ -1,0 +1,20 @@
+// nvprof's flags.
+#pragma once
+
+#include <optional>
+
+#include "run/settings.hpp"
+
+namespace gpuprof::cli {
+
+struct RunRequest {
+  run::Variables variables;
+  run::Settings settings;
+  std::vector<std::string> imports;
+  std::vector<std::string> command;
+};
+
+/// Empty if it printed the help or the version. Throws Error.
+std::optional<RunRequest> parse_run_flags(const std::vector<std::string>& arguments);
+
+}  // namespace gpuprof::cli

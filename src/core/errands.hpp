@@ -1,0 +1,29 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <memory>
+
+namespace gpuprof::core {
+
+/// Makes calls that may block for ever on a thread of their own, in order, so that whoever wants
+/// them can give up waiting. The thread leaves after a second without work.
+class Errands {
+ public:
+  /// `name` must be a literal.
+  explicit Errands(const char* name);
+
+  /// The task must not throw. Throws std::system_error if no thread can be made.
+  void post(std::function<void()> task);
+
+  /// True once all that was posted has returned.
+  bool wait(std::chrono::nanoseconds patience) const;
+  bool idle() const { return wait({}); }
+
+ private:
+  struct State;
+  const char* name_;
+  std::shared_ptr<State> state_;
+};
+
+}  // namespace gpuprof::core

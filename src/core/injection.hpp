@@ -1,0 +1,32 @@
+// The variables through which drivers, loaders and NVTX find a tool.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace gpuprof::core {
+
+inline constexpr const char* cuda_tool_variable = "CUDA_INJECTION64_PATH";
+inline constexpr const char* nvtx_tool_variable = "NVTX_INJECTION64_PATH";
+inline constexpr const char* opencl_layers_variable = "OPENCL_LAYERS";
+
+/// The real path of the file that holds this code. Empty if another copy of libgpuprof was loaded
+/// first, since that one is the process's recorder.
+std::string own_library_path();
+
+/// The library that a variable names, unless it is a copy of libgpuprof.
+std::string other_tool_in(const char* variable);
+
+/// The name of another tool that will take CUPTI when CUDA starts; empty if there is none.
+std::string other_cuda_tool();
+
+/// Makes a variable name `library`, unless it names another tool.
+void offer_as_tool(const char* variable, const std::string& library);
+
+/// Puts `library` last in a list with colons, in place of any other copy of it.
+void offer_in_list(const char* variable, const std::string& library);
+
+/// Whether a variable of ours says "off".
+bool switched_off(const char* variable);
+
+}  // namespace gpuprof::core

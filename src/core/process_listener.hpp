@@ -1,0 +1,21 @@
+#pragma once
+
+#include <atomic>
+#include <string_view>
+
+namespace gpuprof::core {
+
+/// How a backend tells whoever records the whole process what the program is doing. Without such a
+/// recording, the pointers are null.
+struct ProcessListener {
+  /// The program is starting this backend's vendor API, or is annotating for the first time.
+  static inline std::atomic<void (*)(std::string_view backend) noexcept> on_use{nullptr};
+  /// The program has called the vendor's own profiler start or stop.
+  static inline std::atomic<void (*)(bool start) noexcept> on_profiler_call{nullptr};
+
+  static void tell_use(std::string_view backend) {
+    if (const auto listener = on_use.load()) listener(backend);
+  }
+};
+
+}  // namespace gpuprof::core

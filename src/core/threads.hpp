@@ -1,0 +1,31 @@
+// The process's threads, and those that gpuprof adds.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/ids.hpp"
+
+namespace gpuprof::core {
+
+struct SystemThread {
+  ThreadId id;
+  std::string name;
+
+  bool is_ours() const { return name.starts_with("gpuprof:"); }
+};
+
+/// The oldest first. Empty if the system does not say.
+std::vector<SystemThread> list_threads();
+
+/// Whether the program's threads have all ended, so that only ours keep the process alive.
+bool only_our_threads_left();
+
+/// Starts a detached thread named "gpuprof:NAME" that takes no signals. Throws std::system_error.
+void start_thread(const char* name, std::function<void()> body);
+
+/// A thread that the program pins later must not pass its one core on to ours.
+void remember_cores();
+
+}  // namespace gpuprof::core

@@ -1,0 +1,370 @@
+#include "session/session.hpp"
+
+#include <gpuprof/error.hpp>
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "core/host_clock.hpp"
+#include "core/scopes.hpp"
+#include "core/thread_names.hpp"
+#include "session/slice_store.hpp"
+#include "session/stores.hpp"
+
+namespace gpuprof::session {
+namespace {
+
+using namespace core;
+using namespace std::chrono_literals;
+
+constexpr std::size_t min_buffer_bytes = 2 * Chunk::capacity;
+constexpr std::size_t max_buffer_bytes = std::size_t{4} << 30;
+
+bool names(const Options& options, std::string_view backend) {
+  return std::ranges::find(options.backends, backend) != options.backends.end();
+}
+
+void check_names(const Options& options, const Backends& backends,
+                 std::vector<Diagnostic>& diagnostics) {
+  std::string known;
+  for (const auto& backend : backends) known.append(backend->describe().name).append(", ");
+  for (const std::string& name : options.backends) {
+    const auto has_name = [&](const auto& backend) { return backend->describe().name == name; };
+    if (name != "none" && std::ranges::none_of(backends, has_name)) {
+      diagnostics.push_back({"unknown_backend", Severity::error, "core",
+                             "There is no backend named \"" + name + "\".",
+                             "Choose from " + known + "none."});
+    }
+  }
+}
+
+/// Why the options cannot be used; empty if they can.
+std::string fault_in(const Options& options) {
+  if (options.buffer_bytes < min_buffer_bytes || options.buffer_bytes > max_buffer_bytes) {
+    return "Options::buffer_bytes is " + std::to_string(options.buffer_bytes) +
+           ", and must be between 64 KiB and 4 GiB.";
+  }
+  return options.keep_last.count() < 0 ? "Options::keep_last must not be negative." : "";
+}
+
+bool try_attach(Backend& backend, const Options& options, std::vector<Diagnostic>& diagnostics) {
+  const std::string name(backend.describe().name);
+  try {
+    backend.configure(options);
+    return backend.attach(names(options, name), diagnostics);
+  } catch (const std::exception& error) {
+    diagnostics.push_back({"backend_failed", Severity::error, name,
+                           "The " + name + " backend failed: " + error.what(),
+                           "Run `gpuprof doctor`."});
+    return false;
+  }
+}
+
+void add_backends(Window& window, const std::vector<Backend*>& backends, Status& status) {
+  for (Backend* backend : backends) {
+    if (std::string failure = window.add_backend(*backend); !failure.empty())
+      status = {Status::Code::degraded, std::move(failure)};
+  }
+}
+
+void announce_own_window(bool open) {
+  set_audience(detail::in_own_window, open);
+  if (const Mirror* mirror = Mirror::installed()) mirror->window(open);
+}
+
+}  // namespace
+
+class Session::Lock {
+ public:
+  explicit Lock(Session& session) : session_(session), lock_(session.mutex_) {
+    session.lock_holder_ = gettid();
+  }
+
+  /// For a vendor's callback, which may hold a lock that the session is waiting for, or run inside
+  /// it.
+  Lock(Session& session, std::chrono::milliseconds patience)
+      : session_(session), lock_(session.mutex_, std::defer_lock) {
+    if (session.lock_holder_ == gettid()) return;
+    for (auto waited = 0ms; !lock_.try_lock() && waited < patience; ++waited)
+      std::this_thread::sleep_for(1ms);
+    if (lock_) session.lock_holder_ = gettid();
+  }
+
+  Lock(const Lock&) = delete;
+  Lock& operator=(const Lock&) = delete;
+  ~Lock() {
+    if (lock_) session_.lock_holder_ = 0;
+  }
+  explicit operator bool() const { return lock_.owns_lock(); }
+
+ private:
+  Session& session_;
+  std::unique_lock<std::mutex> lock_;
+};
+
+Session::~Session() {
+  if (window_) close_window(Ending::within(10s));
+}
+
+void Session::set_up(const Options& options) {
+  HostClock::calibrate();
+  if (!window_) Buffer::reserve(options.buffer_bytes);
+  if (!ticker_) started_ticker_ = &ticker_.emplace();
+}
+
+Session::Attached Session::attach(const Options& options) {
+  Attached attached;
+  if (std::string fault = fault_in(options); !fault.empty()) {
+    attached.status = {Status::Code::failed, std::move(fault)};
+    return attached;
+  }
+  set_up(options);
+  check_names(options, backends_, attached.diagnostics);
+  for (const auto& backend : backends_) {
+    const bool wanted = options.backends.empty() || names(options, backend->describe().name);
+    if (wanted && try_attach(*backend, options, attached.diagnostics))
+      attached.backends.push_back(backend.get());
+  }
+  for (const Diagnostic& diagnostic : attached.diagnostics) {
+    if (diagnostic.severity == Severity::info) continue;
+    attached.status.code = Status::Code::degraded;
+    if (!attached.status.message.empty()) attached.status.message += ' ';
+    attached.status.message += diagnostic.message + ' ' + diagnostic.fix;
+  }
+  return attached;
+}
+
+void Session::open_window(const Options& options, Stores stores, Attached& attached) {
+  const bool shared = stores.empty();
+  process_store_ = make_process_store_ ? make_process_store_() : nullptr;
+  if (process_store_) stores.push_back(process_store_);
+  Window& window = window_.emplace(options, std::move(stores), shared);
+  try {
+    for (const Diagnostic& diagnostic : attached.diagnostics) window.diagnose(diagnostic);
+    add_backends(window, attached.backends, attached.status);
+    ticker_->run([&window] { return window.tick(); });
+  } catch (...) {
+    close_window(Ending::within({}));
+    throw;
+  }
+  window.start();
+}
+
+void Session::close_window(const Ending& ending) {
+  struct Cleanup {
+    Session& session;
+    ~Cleanup() {
+      session.ticker_->rest();
+      session.window_.reset();
+      session.process_store_.reset();
+      session.streaming_ = false;
+    }
+  } const cleanup{*this};
+  window_->stop(ending);
+  ticker_->rest();
+  window_->close();
+}
+
+Status Session::prepare(const Options& options) {
+  const Lock lock(*this);
+  if (own_) return {Status::Code::already_started, "A window is open, so prepare did nothing."};
+  Attached attached = attach(options);
+  if (window_) add_backends(*window_, attached.backends, attached.status);
+  return attached.status;
+}
+
+void Session::hide_other_sources(const OwnWindow& own) {
+  for (const auto& backend : backends_) {
+    const auto source = window_->source_of(*backend);
+    if (source && std::ranges::find(own.backends, backend.get()) == own.backends.end()) {
+      window_->with_stores(
+          [&] { own.store->append(ThreadId::none, encoded(SourceHidden{*source})); });
+    }
+  }
+}
+
+void Session::open_slice(OwnWindow& own, Attached& attached) {
+  const auto slice = std::make_shared<SliceStore>(own.options);
+  own.store = slice;
+  add_backends(*window_, attached.backends, attached.status);
+  for (const Diagnostic& diagnostic : attached.diagnostics)
+    slice->append(ThreadId::none, encoded(record_of(diagnostic)));
+  hide_other_sources(own);
+  own.from = window_->add_store(slice);
+  window_->with_stores([&] { slice->start(HostClock::now()); });
+}
+
+Status Session::start(const Options& options) {
+  const Lock lock(*this);
+  if (own_) {
+    if (window_ && !std::exchange(own_->warned_of_second_start, true)) {
+      const DiagnosticRecord record{
+          Severity::info, "already_started", "core",
+          "profile_start was called inside this window, and was ignored.",
+          "Call profile_stop first, or mark the inner region with GPUPROF_SCOPE."};
+      window_->with_stores([&] { own_->store->append(ThreadId::none, encoded(record)); });
+    }
+    return {Status::Code::already_started, "A window is already open, and goes on."};
+  }
+  Attached attached = attach(options);
+  if (!attached.status) return attached.status;
+
+  OwnWindow own{options, nullptr, attached.backends};
+  try {
+    if (window_) {
+      open_slice(own, attached);
+    } else {
+      own.store = make_store(options);
+      open_window(options, {own.store}, attached);
+    }
+  } catch (const Error& error) {
+    return {Status::Code::failed,
+            std::string("Options::stream_to cannot be used: ") + error.what() + "."};
+  }
+  own_ = std::move(own);
+  streaming_ = !options.stream_to.empty();
+  announce_own_window(true);
+  return std::move(attached.status);
+}
+
+Session::CapturePtr Session::snapshot(std::chrono::milliseconds wait) {
+  const Lock lock(*this);
+  if (!own_) {
+    return capture_of_error("not_started", "snapshot was called with no window open.",
+                            "Call profile_start first, and check the status that it returns.");
+  }
+  if (!window_) return own_->store->contents()(std::nullopt);
+  return window_->read(*own_->store, own_->from.value_or(Window::Marks{}), Ending::within(wait),
+                       false);
+}
+
+Session::CapturePtr Session::stop() {
+  const Lock lock(*this);
+  if (!own_) {
+    return capture_of_error("not_started", "profile_stop was called with no window open.",
+                            "Call profile_start first, and check the status that it returns.");
+  }
+  const OwnWindow own = *std::exchange(own_, std::nullopt);
+  streaming_ = false;
+  announce_own_window(false);
+  const Ending ending = Ending::within(own.options.stop_timeout);
+  if (window_ && own.from) {
+    hide_other_sources(own);
+    CapturePtr capture = window_->read(*own.store, *own.from, ending, true);
+    if (!process_wants_window_) close_window(Ending::within(own.options.stop_timeout));
+    return capture;
+  }
+  if (window_) close_window(ending);  // or the process's exit has closed it
+  if (process_wants_window_) open_process_window();
+  return own.store->contents()(std::nullopt);
+}
+
+Status Session::detach() {
+  const Lock lock(*this);
+  if (window_ || make_process_store_) {
+    return {Status::Code::already_started,
+            own_ ? "A window is open, so detach did nothing."
+                 : "The whole process is being recorded, so detach did nothing."};
+  }
+  for (const auto& backend : backends_) {
+    if (std::string refusal = backend->detach(); !refusal.empty())
+      return {Status::Code::failed, std::move(refusal)};
+  }
+  return {};
+}
+
+std::vector<BackendInfo> Session::inspect() {
+  const Lock lock(*this);
+  std::vector<BackendInfo> infos;
+  Status ignored;
+  for (const auto& backend : backends_) {
+    infos.push_back(backend->inspect());
+    if (infos.back().available && window_ && process_wants_window_)
+      add_backends(*window_, {backend.get()}, ignored);
+  }
+  return infos;
+}
+
+void Session::record_process(const Options& options, MakeStore make_store) {
+  const Lock lock(*this, 2s);
+  if (!lock) throw Error("the recorder was busy");
+  process_options_ = options;
+  make_process_store_ = std::move(make_store);
+  for (const auto& backend : backends_) backend->configure(options);
+}
+
+void Session::open_process_window() {
+  set_up(process_options_);
+  Attached attached;
+  for (const auto& backend : backends_) {
+    const Backend::Entry entry = backend->entry();
+    const bool in_use =
+        entry == Backend::Entry::attach || std::ranges::find(used_, backend.get()) != used_.end();
+    if (entry == Backend::Entry::start_unattached ||
+        (in_use && try_attach(*backend, process_options_, attached.diagnostics))) {
+      attached.backends.push_back(backend.get());
+    }
+  }
+  open_window(process_options_, {}, attached);
+}
+
+void Session::keep_window_open(bool wanted) {
+  const Lock lock(*this, 60s);
+  if (!lock || !make_process_store_) return;
+  process_wants_window_ = wanted;
+  if (wanted && !window_ && !own_) open_process_window();
+  if (!wanted && window_ && !own_) close_window(Ending::within(process_options_.stop_timeout));
+}
+
+std::optional<std::vector<Diagnostic>> Session::attach_on_use(std::string_view name) {
+  const Lock lock(*this, 2s);
+  if (!lock) return std::nullopt;
+  std::vector<Diagnostic> diagnostics;
+  for (const auto& backend : backends_) {
+    if (!make_process_store_ || backend->describe().name != name) continue;
+    used_.push_back(backend.get());
+    const bool attached = try_attach(*backend, process_options_, diagnostics);
+    if (!window_ || (own_ && !own_->from)) continue;
+    for (const Diagnostic& diagnostic : std::exchange(diagnostics, {}))
+      window_->diagnose(diagnostic);
+    if (attached) window_->add_backend(*backend);
+  }
+  return diagnostics;
+}
+
+Session::CapturePtr Session::process_snapshot() {
+  const Lock lock(*this);
+  return process_store_ ? window_->read(*process_store_, {}, Ending::within(100ms), false)
+                        : nullptr;
+}
+
+void Session::end_process_recording(const Ending& ending) {
+  const Lock lock(*this);
+  make_process_store_ = nullptr;
+  process_wants_window_ = false;
+  if (window_ && (!own_ || ending.at_exit)) return close_window(ending);
+  if (process_store_) window_->remove_store(*std::exchange(process_store_, nullptr));
+}
+
+void Session::halt() noexcept {
+  if (Ticker* ticker = started_ticker_) ticker->rest_within(500ms);
+}
+
+void Session::abandon() noexcept {
+  set_audience(detail::in_window | detail::in_own_window, false);
+  for (const auto& backend : backends_) backend->abandon();
+  Buffer::reset_after_fork();
+  Journal::reset_after_fork();
+  forget_thread_names();
+}
+
+Session::CapturePtr capture_of_error(std::string_view code, std::string_view message,
+                                     std::string_view fix) {
+  auto capture = std::make_shared<Capture>(Options{}.memory_bytes);
+  capture->append_record(DiagnosticRecord{Severity::error, code, "core", message, fix});
+  return capture;
+}
+
+}  // namespace gpuprof::session
