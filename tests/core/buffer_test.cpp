@@ -4,6 +4,7 @@
 #include <random>
 #include <thread>
 
+#include "core/scopes.hpp"
 #include "core/sink.hpp"
 #include "support/profiles.hpp"
 
@@ -161,8 +162,10 @@ TEST_CASE("the default pool takes 200,000 scopes with the drain stalled") {
   Buffer::reserve(gpuprof::Options{}.buffer_bytes);
   Buffer::open();
   gpuprof::detail::Site site{};
+  set_audience(gpuprof::detail::in_window, true);
   for (int n = 0; n < 200'000; ++n)
     gpuprof::detail::end_scope(gpuprof::detail::begin_literal(site, "burst"));
+  set_audience(gpuprof::detail::in_window, false);
   std::size_t bytes = 0;
   Buffer::close([&](ThreadId, std::string_view records) { bytes += records.size(); });
   CHECK(take_dropped() == 0);

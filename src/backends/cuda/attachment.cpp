@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <map>
 
+#include "backends/cuda/right_of_way.hpp"
 #include "core/injection.hpp"
 #include "core/process_listener.hpp"
 #include "core/scopes.hpp"
@@ -85,6 +86,7 @@ std::optional<Diagnostic> Attachment::subscribe() {
                  std::string("Fork before gpuprof::prepare and the first window.") + or_leave_out);
   }
   const CUptiResult result = threads_.during([&] {
+    const RightOfWay right_of_way;
     CUptiResult status = cupti->subscribe(&subscriber_, on_callback, nullptr);
     if (status != CUPTI_SUCCESS || (status = set_up()) == CUPTI_SUCCESS) return status;
     subscribed = nullptr;

@@ -67,7 +67,8 @@ class Attachment {
   GraphNodes graph_nodes;
   KernelTracing kernels;
   std::atomic<CUptiResult> migrations_refused{CUPTI_SUCCESS};
-  /// For flushes, which block while another thread's cudaFree or module load waits for a kernel.
+  /// For the calls into CUPTI around a window. They block while another thread's cudaFree or module
+  /// load waits for a kernel.
   core::Errands errands{"cupti"};
   static inline ActivityBuffers buffers;
 

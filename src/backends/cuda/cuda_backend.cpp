@@ -1,8 +1,6 @@
 // One window's CUDA records. attachment.hpp has what outlasts a window.
 #include "backends/cuda/cuda_backend.hpp"
 
-#include <stdexcept>
-
 #include "backends/cuda/attachment.hpp"
 #include "core/host_clock.hpp"
 #include "core/process_listener.hpp"
@@ -53,14 +51,17 @@ class CudaBackend final : public Backend, Attachment::Client {
     return info;
   }
 
-  void configure(const Options& options) override { hold_.configure(options); }
+  void configure(const Options& options) override {
+    just_attached_ = false;
+    hold_.configure(options);
+  }
 
   bool attach(bool requested, std::vector<Diagnostic>& diagnostics) override {
     if (hold_.attached()) return true;
     std::optional<Diagnostic> failure = hold_.attach();
     if (!failure) {
       hold_.kernels.switch_off(cupti());
-      return true;
+      return just_attached_ = true;
     }
     if (requested) failure->severity = Severity::error;
     diagnostics.push_back(std::move(*failure));
@@ -73,14 +74,6 @@ class CudaBackend final : public Backend, Attachment::Client {
 
   void start(Sink sink, const Options& options) override {
     detach_after_ = options.auto_detach ? std::optional(options.detach_after) : std::nullopt;
-    if (hold_.kernels.on() && hold_.errands.idle()) {
-      post([this] { cupti().flush(0); });  // what was launched since the last window
-      hold_.errands.wait(20ms);
-    }
-    take_dropped();
-    if (const CUptiResult result = hold_.claim_buffers())
-      throw std::runtime_error(cupti().describe(result));
-    promise_zeroed_buffers(true);
     clock_ = ClockId{Buffer::new_id()};
     cupti().timestamp(&origin_);
     {
@@ -93,12 +86,12 @@ class CudaBackend final : public Backend, Attachment::Client {
     pair_clock();
     faulted_ = noted_devices_ = false;
     progress_ns_ = flushed_ns_ = monotonic_ns();
-    // The last stop may still be waiting to switch the kinds off.
-    if (kinds_on_ && !hold_.errands.wait(1s)) {
+    // Attaching has just waited for the same, and may be running inside cuInit, which excludes
+    // other threads.
+    if (std::exchange(just_attached_, false)) return enable_kinds();
+    post([this] { enable_kinds(); });
+    if (!hold_.errands.wait(std::clamp<std::chrono::milliseconds>(options.stop_timeout, 1s, 10s)))
       sink.diagnose(blocked("The start of this window"));
-      return post([this] { enable_kinds(); });
-    }
-    enable_kinds();
   }
 
   void poll() override {
@@ -107,15 +100,17 @@ class CudaBackend final : public Backend, Attachment::Client {
     if (!noted_devices_ && ask_decoder(&ActivityDecoder::saw_operation)) note_devices();
     if (monotonic_ns() - last_pair_ns_ < pair_interval_ns) return;
     pair_clock();
-    note_dropped();
-    if (ask_decoder(&ActivityDecoder::saw_managed_memory)) hold_.note_managed_memory();
+    if (!hold_.errands.idle()) return;
+    post([this] {
+      note_dropped();
+      if (ask_decoder(&ActivityDecoder::saw_managed_memory)) hold_.note_managed_memory();
+    });
     if (!std::exchange(noted_refusal_, hold_.migrations_refused != CUPTI_SUCCESS))
       note_refused_migrations();
     // A kernel that runs on and on holds back every later buffer. Its times are given up for
     // theirs.
     const std::size_t out = Attachment::buffers.out();
-    if ((out >= 768 || (out >= 96 && stalled_ns() > 5000 * millisecond)) && hold_.errands.idle())
-      post_forced_flush();
+    if ((out >= 768 || (out >= 96 && stalled_ns() > 5000 * millisecond))) post_forced_flush();
   }
 
   Mark mark(bool urgent) override {
@@ -145,9 +140,11 @@ class CudaBackend final : public Backend, Attachment::Client {
 
   std::string unfinished(Mark from, Mark to) override {
     pair_clock();
-    note_dropped();
-    if (!noted_devices_) {
-      post([this] { note_devices(); });
+    if (hold_.errands.wait(5ms)) {
+      post([this] {
+        note_dropped();
+        if (!noted_devices_) note_devices();
+      });
       hold_.errands.wait(100ms);
     }
     if (reached(from, to, true)) return {};
@@ -187,7 +184,9 @@ class CudaBackend final : public Backend, Attachment::Client {
       decoder_.reset();
     }
     // The recording of a whole process needs CUPTI to hear cuProfilerStart.
-    if (!detach_after_ || at_exit_ || ProcessListener::on_profiler_call.load() != nullptr) return;
+    if (!detach_after_ || at_exit_ || !hold_.errands.idle() ||
+        ProcessListener::on_profiler_call.load() != nullptr)
+      return;
     if (const std::string obstacle = hold_.detach_later(*detach_after_);
         worked && !obstacle.empty()) {
       sink.diagnose(
@@ -243,6 +242,10 @@ class CudaBackend final : public Backend, Attachment::Client {
                                   "Lower Options::stop_timeout."));
     }
     if (!all_back) post_forced_flush();
+    post([this] {
+      promise_zeroed_buffers(false);
+      note_dropped();
+    });
     // However long the decoding takes, but not for a flush that is blocked.
     for (std::uint64_t returns = Attachment::buffers.returns();
          !hold_.errands.wait(at_exit_ ? 300ms : 1000ms);) {
@@ -251,8 +254,6 @@ class CudaBackend final : public Backend, Attachment::Client {
       sink_.load().diagnose(blocked("The end of this window"));
       break;
     }
-    promise_zeroed_buffers(false);
-    note_dropped();
     pair_clock();
   }
 
@@ -282,6 +283,14 @@ class CudaBackend final : public Backend, Attachment::Client {
                                       ": " + cupti().describe(result) + ".",
                                   "Use the CUPTI that came with the program's CUDA toolkit."));
     };
+    take_dropped();
+    if (const CUptiResult result = hold_.claim_buffers()) {
+      return sink_.load().diagnose(
+          fault("cupti_failed", Severity::error,
+                "CUPTI refused gpuprof's buffers: " + cupti().describe(result) + ".",
+                "Run without other profilers."));
+    }
+    promise_zeroed_buffers(true);
     kinds_on_ = true;
     for (const auto kind : call_kinds) check(kind, cupti().enable(kind));
     if (cupti().enable_driver_call != nullptr && hold_.names->kernel_name_query() != 0) {
@@ -393,6 +402,7 @@ class CudaBackend final : public Backend, Attachment::Client {
   std::uint64_t origin_ = 0;
   std::optional<std::chrono::milliseconds> detach_after_;
   bool at_exit_ = false;
+  bool just_attached_ = false;
   bool noted_refusal_ = false;
   std::atomic<bool> kinds_on_{false};
   std::atomic<bool> faulted_{false};

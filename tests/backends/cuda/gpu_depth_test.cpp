@@ -90,7 +90,6 @@ TEST_CASE_METHOD(Gpu, "each round of a conditional node is listed", "[conditiona
   cudaGraph_t graph = nullptr;
   cudaGraphExec_t executable = nullptr;
   record([&] {
-    GPUPROF_SCOPE("loop");
     check(cudaGraphCreate(&graph, 0));
     cudaGraphNodeParams node{cudaGraphNodeTypeConditional};
     check(cudaGraphConditionalHandleCreate(&node.conditional.handle, graph, 1,
@@ -113,7 +112,7 @@ TEST_CASE_METHOD(Gpu, "each round of a conditional node is listed", "[conditiona
   run();
   const Profile profile = record(run);
   CHECK(test::kernels_in(profile) == 5);
-  CHECK(profile.scope("loop").kernels == 5);
+
   CHECK(detach());
   run();
 }

@@ -125,18 +125,20 @@ TEST_CASE("a program with one thread is let go of unasked, again and again, with
   options.detach_after = 0ms;
   prepare(options);  // before CUDA starts, which then gives CUPTI another thread
   Gpu gpu;
-  const test::Graph graph = gpu.graph_of(10);
   for (int round = 0; round < 20; ++round) {
-    const Profile profile = test::record(options, [&] { graph.launch(); });
+    const test::Graph graph = gpu.graph_of(10);
+    const auto launch = [&] { graph.launch(); };
+    const Profile profile = test::record(options, launch);
     REQUIRE(test::kernels_in(profile) == 10);
     CHECK_FALSE(test::says(profile, "stays_attached"));
+    // Not cupti_is_held, which would start a thread. A new attachment does not know the graph.
+    CHECK(test::says(profile, "graph_predates_attach") == (round != 0));
     graph.launch();
-    CHECK(test::cupti_is_held());
     check(round % 2 == 0 ? cudaStreamSynchronize(gpu.first.get()) : cudaDeviceSynchronize());
-    CHECK_FALSE(test::cupti_is_held());
     graph.launch();
     check(cudaDeviceSynchronize());
   }
+  CHECK_FALSE(test::cupti_is_held());
 }
 
 TEST_CASE_METHOD(Gpu, "gpuprof stays attached where it is told to, or cannot be sure", "[stays]") {
