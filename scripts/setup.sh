@@ -41,7 +41,7 @@ install_for_demo() {
 
 install_for_tests() {
   install_for_demo catch2 nlohmann-json3-dev libclblast-dev python3 git make pkg-config dpkg-dev file \
-    locales "$@"
+    locales clblast-tests clpeak python3-pyopencl openmpi-bin "$@"
 }
 
 # Usage: build PRESET [TARGET...]

@@ -90,7 +90,8 @@ if(GPUPROF_WITH_OPENCL)
 endif()
 
 if(GPUPROF_WITH_COMMAND)
-  gpuprof_layer(cli cli USES run SOURCES child.cpp doctor.cpp report.cpp run.cpp run_flags.cpp)
+  gpuprof_layer(cli cli USES run SOURCES child.cpp doctor.cpp report.cpp run.cpp run_flags.cpp
+                signal_witness.cpp)
   target_include_directories(gpuprof_cli SYSTEM PRIVATE ${GPUPROF_CLI11_INCLUDE_DIR})
   add_executable(gpuprof_command cli/main.cpp)
   target_include_directories(gpuprof_command SYSTEM PRIVATE ${GPUPROF_CLI11_INCLUDE_DIR})

@@ -20,8 +20,9 @@ if(GPUPROF_SANITIZE MATCHES "fuzzer")
   target_link_libraries(capture_fuzzer PRIVATE capture_fuzzer_code)
   gpuprof_compile_options(capture_fuzzer)
   target_link_options(capture_fuzzer PRIVATE -fsanitize=fuzzer)
+  set(data ${CMAKE_CURRENT_SOURCE_DIR}/data)
   add_test(NAME fuzz/capture COMMAND capture_fuzzer -seed=1 -runs=1000 -timeout=60
-           -seed_inputs=${CMAKE_CURRENT_SOURCE_DIR}/data/format-1.gpuprof)
+           -seed_inputs=${data}/format-1.gpuprof,${data}/format-1-run.gpuprof)
   return()
 endif()
 
@@ -75,8 +76,10 @@ endfunction()
 
 # The layers below the shared library, one test for each file.
 set(unit_files
-  core/buffer core/capture_file core/codec core/scopes session/session
-  analysis/clock_map analysis/distribution analysis/tally analysis/timeline_builder
+  core/buffer core/capture_file core/codec core/scopes 
+  session/file_names session/session session/stores
+  analysis/clock_map analysis/distribution analysis/folder analysis/ranks
+  analysis/tally analysis/timeline_builder
   report/escape report/units report/views api/recording)
 list(TRANSFORM unit_files APPEND _test.cpp OUTPUT_VARIABLE unit_sources)
 test_program(unit_tests SOURCES ${unit_sources} core/other_unit.cpp
@@ -134,6 +137,7 @@ if(CMAKE_CROSSCOMPILING)
   return()
 endif()
 include(backends/cuda/tests.cmake)
+include(backends/nvtx/tests.cmake)
 include(backends/opencl/tests.cmake)
 
 if(NOT GPUPROF_SANITIZE)

@@ -58,7 +58,7 @@ class GPUPROF_API GPUPROF_ABI Report {
 
  private:
   friend class Profile;
-  Report(std::shared_ptr<const detail::ProfileData> data, View view, const ReportOptions& options);
+  Report(std::shared_ptr<const detail::ProfileData> data, View view, ReportOptions options);
 
   std::shared_ptr<const detail::ProfileData> data_;
   View view_;

@@ -27,7 +27,12 @@ struct Site {
 };
 
 /// The reasons for which scopes are wanted, as bits of recording_flag.
-enum Audience : std::uint32_t { in_window = 1, in_own_window = 2, for_other_tool = 4 };
+enum Audience : std::uint32_t {
+  in_window = 1,
+  in_own_window = 2,
+  for_other_tool = 4,
+  after_fork = 8
+};
 GPUPROF_API extern std::uint32_t recording_flag;
 
 GPUPROF_HOT_API Token begin_literal(Site& site, const char* name) noexcept;

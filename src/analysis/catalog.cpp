@@ -48,7 +48,7 @@ void Catalog::read(RecordKind kind, std::string_view body) {
   operations += kind == RecordKind::operation ? 1 : 0;
   if (kind < RecordKind::window_begin) return;
   folded.read(kind, body);
-  dispatch<Continuation, EarlierCalls, SourceHidden, WindowStart, WindowStop, WindowEnd, Gap,
+  dispatch<Slice, Continuation, EarlierCalls, SourceHidden, WindowStart, WindowStop, WindowEnd, Gap,
            SourceDef, StringDef, ThreadDef, DeviceDef, QueueDef, ShapeDef, ClockDef, ClockPair,
            Loss, DiagnosticRecord>(kind, body, [&](const auto& record) { add(record); });
 }

@@ -46,6 +46,8 @@ class Catalog {
   std::optional<std::int64_t> closed_ns;
   /// Whether the window is the later part of a longer one.
   bool continues = false;
+  /// Set if it may hold calls and operations that were launched before this.
+  std::optional<core::Stamp> slice_start;
   Totals::Reader folded;
   /// Whether every call of the window is in the capture.
   bool has_all_calls = true;
@@ -79,6 +81,7 @@ class Catalog {
   void add(const core::Continuation&) { continues = true; }
   void add(const core::EarlierCalls& record) { earlier_.push_back(record); }
   void add(const core::SourceHidden& record) { hidden_.push_back(record.source); }
+  void add(const core::Slice& record) { slice_start = record.start; }
   void add(const core::SourceDef& def);
   void add(const core::StringDef& def);
   void add(const core::ThreadDef& def);

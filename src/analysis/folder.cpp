@@ -62,7 +62,12 @@ std::shared_ptr<const Capture> Digest::to_capture() const {
   return capture;
 }
 
-Folder::Folder(const Limits& limits) : limits_(limits), held_(new_capture()) {
+const Folder::Limits Folder::while_recording{std::size_t{2} << 20, std::size_t{1} << 18,
+                                             std::size_t{1} << 16, true};
+const Folder::Limits Folder::for_files{std::size_t{4} << 20, std::size_t{1} << 21, ~std::size_t{0}};
+
+Folder::Folder(const Limits& limits)
+    : limits_(limits), held_(new_capture()), impatient_(limits.always_impatient) {
   digest_.totals.max_scopes = limits.max_scopes;
 }
 
@@ -71,6 +76,7 @@ Folder::Folder(const Folder& other)
       held_(other.held_.copy()),
       folded_until_(other.folded_until_),
       stopped_(other.stopped_),
+      impatient_(other.impatient_),
       digest_(other.digest_),
       seams_(other.seams_) {}
 
@@ -82,13 +88,28 @@ void Folder::append(ThreadId thread, std::string_view records) {
   for_each_record(records, [&](RecordKind kind, std::string_view body) {
     stopped_ = stopped_ || kind == RecordKind::window_stop;
     if (kind == RecordKind::window_start) folded_until_ = decode<WindowStart>(body).time;
+    impatient_ = impatient_ || kind == RecordKind::run_mark;
+    dispatch<ClockPair>(kind, body, [&](const ClockPair& pair) {
+      if (pair.clock == ClockId::host) last_pairs_ = {last_pairs_[1], pair.stamp};
+    });
     if (kind == RecordKind::settled) settled = decode<Settled>(body).time;
   });
   // What is carried over is read again each time, so it must not outweigh what is new.
+  const std::uint64_t fresh_bytes = held_.size() - carried_bytes_;
+  const std::uint64_t most_bytes = 8 * limits_.fold_bytes;
   if (settled &&
-      fresh_bytes() >= std::max<std::uint64_t>(limits_.fold_bytes,
-                                               std::min(carried_bytes_, 8 * limits_.fold_bytes)))
-    fold_until(*settled);
+      fresh_bytes >= std::clamp<std::uint64_t>(carried_bytes_, limits_.fold_bytes, most_bytes))
+    return fold_until(*settled);
+  // The drain has made a whole round since the pair before the last, so no scope is missing up to
+  // there.
+  if (!impatient_ || stopped_ || fresh_bytes < most_bytes || !folded_until_ ||
+      last_pairs_[0] <= *folded_until_)
+    return;
+  digest_.losses.add({"folded_early", Severity::info, "core",
+                      "Totals were added up while device work was still running, so some of it may "
+                      "be in no scope.",
+                      "Wait for the device now and then. Profile::load has every scope."});
+  fold_until(last_pairs_[0]);
 }
 
 void Folder::fold_until(Stamp time) {

@@ -1,6 +1,8 @@
 // Totals of windows of any length, in bounded memory.
 #pragma once
 
+#include <array>
+
 #include "analysis/losses.hpp"
 #include "analysis/process_identity.hpp"
 #include "analysis/tally.hpp"
@@ -30,10 +32,12 @@ class Folder {
     std::size_t fold_bytes;  // a smaller part is not worth adding up
     std::size_t max_values;  // past so many distinct durations, they are rounded
     std::size_t max_scopes;
+    // Past eight times fold_bytes, it folds without waiting for work to settle. For a file, it does
+    // so only if that was streamed: no other says what has settled.
+    bool always_impatient = false;
   };
-  static constexpr Limits while_recording{std::size_t{1} << 20, std::size_t{1} << 18,
-                                          std::size_t{1} << 16};
-  static constexpr Limits for_files{std::size_t{8} << 20, std::size_t{1} << 21, ~std::size_t{0}};
+  static const Limits while_recording;
+  static const Limits for_files;
 
   explicit Folder(const Limits& limits);
   Folder(const Folder& other);
@@ -43,15 +47,11 @@ class Folder {
 
   void append(core::ThreadId thread, std::string_view records);
 
-  /// Adds up what was launched before `time`. Work of that part which comes later is in no scope.
-  void fold_until(core::Stamp time);
-
-  /// The bytes that were appended since the last fold.
-  std::uint64_t fresh_bytes() const { return held_.size() - carried_bytes_; }
-
   Digest finish(const std::optional<core::Cut>& cut) &&;
 
  private:
+  /// Adds up what was launched before `time`. Work of that part which comes later is in no scope.
+  void fold_until(core::Stamp time);
   void add_part(const core::Capture& part, std::optional<std::int64_t> horizon_ns);
 
   Limits limits_;
@@ -59,6 +59,8 @@ class Folder {
   std::uint64_t carried_bytes_ = 0;
   std::optional<core::Stamp> folded_until_;
   bool stopped_ = false;
+  bool impatient_;
+  std::array<core::Stamp, 2> last_pairs_{};  // of the host's clock
   Digest digest_;
   Seams seams_;
 };

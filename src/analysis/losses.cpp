@@ -149,10 +149,11 @@ void Losses::conclude(Timeline& timeline) {
                 "Look for a failed command, a full device, or a damaged file."));
   }
   if (counts.pending != 0) {
-    add(warning("pending",
-                counted(counts.pending, "operation or call was", "operations or calls were") +
-                    " unfinished when profile_stop gave up waiting.",
-                "Wait for the work before profile_stop, or raise Options::stop_timeout."));
+    add(warning(
+        "pending",
+        counted(counts.pending, "operation or call was", "operations or calls were") +
+            " unfinished when gpuprof gave up waiting.",
+        "Wait for the work before profile_stop or the exit, or raise Options::stop_timeout."));
   }
   if (cut != 0) {
     add({"scopes_cut", Severity::info, "core",

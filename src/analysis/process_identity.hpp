@@ -15,7 +15,11 @@ struct ProcessIdentity {
   std::uint64_t process = 0;
   std::string program;
 
-  auto operator<=>(const ProcessIdentity&) const = default;
+  bool operator==(const ProcessIdentity&) const = default;
+  bool operator<(const ProcessIdentity& other) const {
+    return std::tie(rank, host, process, program) <
+           std::tie(other.rank, other.host, other.process, other.program);
+  }
 
   core::WindowBegin record() const { return {process, 0, 0, host, program, rank, ranks}; }
 

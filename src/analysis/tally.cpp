@@ -153,33 +153,40 @@ class Tally {
         span = part_.spans[span].parent;
       } while (span != no_index && part_.spans[span].path != root_path);
     }
-    if (!first_ || !last_) join_extents(extents, extent_of);
+    std::vector<std::int64_t> horizons(seams_.scopes.size(), horizon_);
+    if (!first_ || !last_) join_extents(extents, extent_of, horizons);
     for (const auto& [scope, extent] : extents)
-      seams_.scopes[scope].span.add(extent, horizon_, figures(scope).span_ns);
+      seams_.scopes[scope].span.add(extent, horizons[scope], figures(scope).span_ns);
     for (Index scope = 0; scope < seams_.scopes.size(); ++scope) {
       seams_.scopes[scope].busy.end_batch(horizon_, figures(scope).busy_ns);
-      seams_.scopes[scope].span.end_batch(horizon_, figures(scope).span_ns);
+      seams_.scopes[scope].span.end_batch(horizons[scope], figures(scope).span_ns);
     }
   }
 
   /// The span of a scope that stays open across parts reaches back to its work in the earlier ones.
   void join_extents(std::vector<std::pair<Index, Interval>>& extents,
-                    const std::vector<Index>& extent_of) {
-    const auto earlier = std::exchange(seams_.last_work, {});
+                    const std::vector<Index>& extent_of, std::vector<std::int64_t>& horizons) {
+    constexpr std::size_t max_waiting = 1024;
+    const auto earlier = std::exchange(seams_.open_work, {});
     for (Index index = 0; index < part_.spans.size(); ++index) {
       const Span& span = part_.spans[index];
       const bool top = span.path == root_path;
       if (!top && !span.carried && !span.cut) continue;
       const std::pair key(top ? 0 : part_.threads[span.thread].id, scope_of(index));
-      std::optional<std::int64_t> end;
+      std::optional<Interval> work;
       if (const auto found = earlier.find(key); (top || span.carried) && found != earlier.end())
-        end = found->second;
+        work = found->second;
       if (extent_of[index] != no_index) {
         Interval& extent = extents[extent_of[index]].second;
-        extent.start = std::min(extent.start, end.value_or(extent.start));
-        end = std::max(extent.end, end.value_or(extent.end));
+        if (work) extent = {std::min(extent.start, work->start), std::max(extent.end, work->end)};
+        work = extent;
       }
-      if (end && (top || span.cut)) seams_.last_work[key] = *end;
+      if (!work || last_ || !(top || span.cut)) continue;
+      seams_.open_work[key] = *work;
+      // It may yet grow over the gaps between later extents, so those wait, unless they are too
+      // many.
+      if (seams_.scopes[key.second].span.waiting() < max_waiting)
+        horizons[key.second] = std::min(horizons[key.second], work->start);
     }
     std::ranges::stable_sort(extents, {}, [](const auto& entry) { return entry.second.start; });
   }
@@ -229,7 +236,11 @@ class Tally {
 }  // namespace
 
 void Coverage::take(Interval interval, std::int64_t horizon, std::int64_t& length) {
-  if (interval.start >= horizon) return waiting_.push_back(interval);
+  if (interval.start >= horizon) {
+    if (waiting_.empty() || interval.start > waiting_.back().end) waiting_.push_back(interval);
+    waiting_.back().end = std::max(waiting_.back().end, interval.end);
+    return;
+  }
   length += std::max<std::int64_t>(0, interval.end - std::max(interval.start, reach_));
   reach_ = std::max(reach_, interval.end);
 }

@@ -16,6 +16,8 @@ class Coverage {
   void add(Interval interval, std::int64_t horizon, std::int64_t& length);
   void end_batch(std::int64_t horizon, std::int64_t& length);
 
+  std::size_t waiting() const { return earlier_.size(); }
+
  private:
   void take(Interval interval, std::int64_t horizon, std::int64_t& length);
 
@@ -39,8 +41,9 @@ struct Seams {
   std::optional<std::int64_t> origin_ns;  // of the first part
   std::int64_t end_ns = 0;
   std::vector<Scope> scopes;
-  std::map<std::pair<std::uint64_t, Index>, std::int64_t> last_work;  // of open scopes, by thread
-  std::map<std::pair<Index, std::uint64_t>, Block> blocks;            // by backend and address
+  std::map<std::pair<std::uint64_t, Index>, Interval>
+      open_work;                                            // the extents of open scopes, by thread
+  std::map<std::pair<Index, std::uint64_t>, Block> blocks;  // by backend and address
 };
 
 /// Adds a part's events. Unless it is the last, the next part holds what is launched from

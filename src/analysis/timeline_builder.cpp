@@ -39,6 +39,8 @@ class WindowBuilder {
         first_operation_(timeline.operations.size()) {
     if (catalog_.start) start_ns_ = catalog_.clock(ClockId::host).place(*catalog_.start);
     if (catalog_.stop) stop_ns_ = catalog_.clock(ClockId::host).place(*catalog_.stop);
+    if (catalog_.slice_start)
+      slice_start_ns_ = catalog_.clock(ClockId::host).place(*catalog_.slice_start);
     reserve_more(timeline.spans, catalog_.scopes + 1);
     reserve_more(timeline.calls, catalog_.calls);
     reserve_more(timeline.operations, catalog_.operations);
@@ -113,6 +115,10 @@ class WindowBuilder {
 
   void add_call(const Call& record, ThreadId writer) {
     if (catalog_.source(record.source).hidden) return;
+    if (slice_start_ns_ && record.timing == Timing::kept &&
+        catalog_.clock(record.clock).place(record.start).value_or(time_limit) < *slice_start_ns_) {
+      return;
+    }
     HostCall call;
     call.name = catalog_.name(record.name);
     call.backend = catalog_.source(record.source).name;
@@ -182,7 +188,7 @@ class WindowBuilder {
   /// For an operation without a call: whether it belongs to the time before or after the window.
   bool is_from_outside(const Operation& record, const QueueDef& queue) {
     const Catalog::Source& source = catalog_.source(queue.source);
-    if (!source.leaks_operations) return false;
+    if (!source.leaks_operations && !slice_start_ns_) return false;
     if (record.correlation == Correlation::none) {
       const auto start = record.timing == Timing::kept
                              ? catalog_.clock(queue.clock).place(record.start)
@@ -323,6 +329,7 @@ class WindowBuilder {
   std::size_t first_operation_;
   std::optional<std::int64_t> start_ns_;
   std::optional<std::int64_t> stop_ns_;
+  std::optional<std::int64_t> slice_start_ns_;
   std::unordered_map<Index, std::optional<std::int64_t>> latest_call_;  // of each thread
   std::vector<Signal> signals_;
   std::vector<core::Wait> waits_;

@@ -26,7 +26,10 @@ class Totals {
     Index backend;
     std::uint64_t device;
 
-    auto operator<=>(const ActivityKey&) const = default;
+    bool operator<(const ActivityKey& other) const {
+      return std::tie(name, kind, backend, device) <
+             std::tie(other.name, other.kind, other.backend, other.device);
+    }
   };
   struct Scope {
     Index parent;

@@ -14,6 +14,7 @@
 #include "core/injection.hpp"
 #include "core/process_listener.hpp"
 #include "core/process_state.hpp"
+#include "core/scopes.hpp"
 #include "core/threads.hpp"
 #include "report/escape.hpp"
 #include "run/exit_hooks.hpp"
@@ -95,7 +96,9 @@ class ProcessRecording {
         path != core::follow_links(session::expand_file_name(plan->settings.output))) {
       printer.inform(getpid(), "Generated result file: " + path);
     }
-    if (plan->settings.sections.empty() || (!output_.has_work() && !is_first_process())) return;
+    if (plan->settings.sections.empty() || (path.empty() && !output_.failure().empty()) ||
+        (!output_.has_work() && !is_first_process()))
+      return;
     const bool readable = !output_.keeps() && !path.empty() && !core::is_special_file(path);
     printer.print(getpid(), readable ? printer.load(path)
                                      : detail::ProfileData::make_profile(output_.kept()));
@@ -121,12 +124,14 @@ class ProcessRecording {
   }
 
   void save_so_far() {
-    if (!output_.keeps() || plan->settings.output.empty() || Clock::now() < next_save_) return;
+    if (!output_.keeps() || plan->settings.output.empty() || Clock::now() < next_save_ ||
+        !output_.has_work())
+      return;
     const auto begun = Clock::now();
     saving_ = true;
     output_.save_so_far(recorder().process_snapshot());
     saving_ = false;
-    next_save_ = Clock::now() + std::max<Clock::duration>(1s, 10 * (Clock::now() - begun));
+    next_save_ = Clock::now() + std::max<Clock::duration>(200ms, 10 * (Clock::now() - begun));
   }
 
   /// True if the time is up.
@@ -134,7 +139,7 @@ class ProcessRecording {
     const auto deadline =
         plan->settings.timeout ? Clock::now() + *plan->settings.timeout : Clock::time_point::max();
     for (; !ending_ && Clock::now() < deadline;
-         rest(std::min<Clock::duration>(200ms, deadline - Clock::now()))) {
+         rest(std::min<Clock::duration>(output_.keeps() ? 20ms : 200ms, deadline - Clock::now()))) {
       if (core::only_our_threads_left()) ending_ = true;
       if (cuda_waits_) attach_cuda();
       if (!ended_) save_so_far();
@@ -205,6 +210,7 @@ void at_exit() {
 
 void on_use(std::string_view backend) noexcept {
   guarded([&] {
+    core::set_audience(detail::after_fork, false);
     recording->start();
     if (backend == "cuda") recording->attach_cuda();
     // Again for each vendor: handlers run in reverse, and ours must come before its libraries'.
@@ -225,7 +231,11 @@ run::RunIdentity begin_run(const run::Settings& settings, run::Variables variabl
   if (!settings.output.empty()) variables[run::variable::output] = settings.output;
   if (variables.contains(run::variable::log_file))
     variables[run::variable::log_file] = settings.log_file;
-  run::Printer(settings, true).prepare(getpid());
+  run::Printer printer(settings, true);
+  printer.check_log(settings.output.empty()
+                        ? std::vector<std::string>()
+                        : std::vector{session::expand_file_name(settings.output)});
+  printer.clear_log(getpid());
   run::set_environment(variables);
   return run::RunIdentity::begin({});
 }
@@ -246,8 +256,11 @@ run::RunIdentity begin_run(const run::Settings& settings, run::Variables variabl
     return guarded(
         [&] { complain(std::string(error.what()) + ". This process is not recorded."); });
   }
-  // A child starts no thread before it uses a device, since it may be about to exec.
-  pthread_atfork(nullptr, nullptr, [] { recording.abandon(); });
+  // A child starts no thread before it has a scope or uses a device, since it may be about to exec.
+  pthread_atfork(nullptr, nullptr, [] {
+    recording.abandon();
+    core::set_audience(detail::after_fork, true);
+  });
   ProcessListener::on_profiler_call = on_profiler_call;
   ProcessListener::on_use = on_use;
   on_use({});

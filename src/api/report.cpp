@@ -81,9 +81,8 @@ TimeUnit parse_time_unit(std::string_view name) {
                           {"ns", TimeUnit::ns}});
 }
 
-Report::Report(std::shared_ptr<const detail::ProfileData> data, View view,
-               const ReportOptions& options)
-    : data_(std::move(data)), view_(view), options_(options) {}
+Report::Report(std::shared_ptr<const detail::ProfileData> data, View view, ReportOptions options)
+    : data_(std::move(data)), view_(view), options_(std::move(options)) {}
 
 void Report::write(std::ostream& out, Format format) const {
   const analysis::Timeline& timeline = data_->timeline();

@@ -17,11 +17,11 @@ Child::Child(const std::vector<std::string>& command) {
   for (const std::string& word : command) words.push_back(const_cast<char*>(word.c_str()));
   words.push_back(nullptr);
 
-  // Job control stops and continues both of us by itself.
   sigfillset(&watched_);
-  for (const int signal : {SIGTSTP, SIGTTIN, SIGTTOU}) sigdelset(&watched_, signal);
   sigprocmask(SIG_BLOCK, &watched_, &previous_);
   const auto inherited = std::signal(SIGCHLD, SIG_DFL);  // if it is ignored, there is no status
+
+  witness_.emplace();
 
   std::array<int, 2> exec_error{};
   const pid_t parent = getpid();
@@ -54,12 +54,23 @@ Child::~Child() {
 
 void Child::pass_on(const siginfo_t& signal) const {
   const int number = signal.si_signo;
-  // The terminal sends these to the whole group.
-  const bool has_it =
-      signal.si_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT || number == SIGWINCH);
-  const bool from_us =
-      signal.si_code <= SI_USER && (signal.si_pid == id_ || signal.si_pid == getpid());
-  if (number != SIGCHLD && !has_it && !from_us) kill(id_, number);
+  const bool from_us = signal.si_code <= SI_USER && signal.si_pid == getpid();
+  if (number == SIGCHLD || from_us) return;
+  if (witness_->saw(number) && getpgid(id_) == getpgrp()) {
+    // `timeout` signals us and then the group, which the program alone would have taken for one.
+    const sigset_t one = set_of(number);
+    const timespec at_once{};
+    sigtimedwait(&one, nullptr, &at_once);
+  } else if (signal.si_code > SI_USER || signal.si_pid != id_) {
+    kill(id_, number);
+  }
+  // Job control must see us stop too, unless it is ignored or our group is an orphan.
+  if (number == SIGTSTP || number == SIGTTIN || number == SIGTTOU) {
+    const sigset_t one = set_of(number);
+    raise(number);
+    sigprocmask(SIG_UNBLOCK, &one, nullptr);
+    sigprocmask(SIG_BLOCK, &one, nullptr);
+  }
 }
 
 std::optional<int> Child::wait(std::chrono::milliseconds patience) {
@@ -73,9 +84,7 @@ int end_like(int wait_status) {
   if (!WIFSIGNALED(wait_status)) return WEXITSTATUS(wait_status);
   const int number = WTERMSIG(wait_status);
   prctl(PR_SET_DUMPABLE, 0);  // the program's core is the one that is wanted
-  sigset_t one;
-  sigemptyset(&one);
-  sigaddset(&one, number);
+  const sigset_t one = set_of(number);
   std::signal(number, SIG_DFL);
   sigprocmask(SIG_UNBLOCK, &one, nullptr);
   raise(number);

@@ -9,6 +9,8 @@
 #include <system_error>
 #include <vector>
 
+#include "cli/signal_witness.hpp"
+
 namespace gpuprof::cli {
 
 /// The profiled program. While it runs, signals that are sent to us go to it.
@@ -35,6 +37,7 @@ class Child {
   pid_t id_ = 0;
   sigset_t watched_{};
   sigset_t previous_{};
+  std::optional<SignalWitness> witness_;
 };
 
 /// The exit status for a wait status. For a signal it does not return, but dies of it too.

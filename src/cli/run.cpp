@@ -64,6 +64,9 @@ void import_captures(const RunRequest& request) {
       settings.output.empty() ? "" : session::expand_file_name(settings.output);
   if (!output.empty()) refuse_existing(output, settings.force_overwrite);
   run::Printer printer(settings, true);
+  std::vector<std::string> captures = request.imports;
+  if (!output.empty()) captures.push_back(output);
+  printer.check_log(captures);
   Profile total;
   for (const std::string& name : request.imports) {
     const std::string path = name == "-" ? "/dev/stdin" : name;
@@ -90,6 +93,7 @@ class Run {
     {
       Child child(request_.command);
       child_ = child.id();
+      printer_.clear_log(child_);
       hold_place();
       status = await(child);
     }
@@ -109,7 +113,9 @@ class Run {
   void prepare() {
     if (settings_.options.summary_only && settings_.prints_events())
       throw Error("--summary-only keeps no events for a trace to list");
-    if (settings_.log_file != "%1" && settings_.log_file != "%2") check_log();
+    printer_.check_log(settings_.output.empty()
+                           ? std::vector<std::string>()
+                           : std::vector{session::expand_file_name(settings_.output)});
     run::Variables passed = request_.variables;
     passed.erase(run::variable::print);
     passed.erase(run::variable::log_file);
@@ -126,15 +132,12 @@ class Run {
     run::inject(library_path());
   }
 
-  void check_log() {
-    if (!session::names_the_process(settings_.log_file)) return printer_.prepare(0);
-    fs::remove(core::File::create_beside(session::expand_file_name(settings_.log_file)).path());
-  }
-
   void check_output() {
     const std::string path = session::expand_file_name(settings_.output);
     const bool own_name = session::names_the_process(settings_.output);
     if (!own_name) refuse_existing(path, settings_.force_overwrite);
+    // A launcher leaves no file under the name itself.
+    if (!own_name) refuse_existing(path + ".rank0", settings_.force_overwrite);
     if (core::is_special_file(path)) {
       if (!settings_.sections.empty())
         throw Error("a report cannot be made from " + path + ", which is not a regular file");
@@ -165,19 +168,18 @@ class Run {
   /// Each recorded process keeps the timeout itself. This ends a script that would go on without
   /// it.
   int await(Child& child) {
-    const auto started = std::chrono::steady_clock::now();
-    std::optional<std::chrono::steady_clock::time_point> timed_out;
-    for (bool explained = false, terminated = false;;) {
+    using Clock = std::chrono::steady_clock;
+    const auto started = Clock::now();
+    auto deadline = Clock::time_point::max() - 1h;
+    for (bool explained = false, counting = false;;) {
       if (const auto status = child.wait(settings_.timeout ? 100ms : 1h)) return *status;
       if (!settings_.timeout) continue;
-      const auto now = std::chrono::steady_clock::now();
-      const std::vector<News> news = run::read_news(folder_.path());
-      if (!timed_out && std::ranges::count(news, News::timed_out, &News::kind) != 0)
-        timed_out = now;
-      if (timed_out && now > *timed_out + 2s && !std::exchange(terminated, true))
-        kill(child.id(), SIGTERM);
-      if (timed_out && now > *timed_out + 10s) kill(child.id(), SIGKILL);
-      if (news.empty() && now > started + *settings_.timeout && !std::exchange(explained, true)) {
+      const auto now = Clock::now();
+      if (!counting && (counting = !run::read_news(folder_.path()).empty()))
+        deadline = now + *settings_.timeout;
+      if (now > deadline + 2s && !std::exchange(terminated_, true)) kill(child.id(), SIGTERM);
+      if (now > deadline + 10s) kill(child.id(), SIGKILL);
+      if (!counting && now > started + *settings_.timeout && !std::exchange(explained, true)) {
         fail(
             "the timeout counts from when the program starts CUDA or OpenCL, as in nvprof, and it "
             "has not yet",
@@ -193,22 +195,29 @@ class Run {
           news, [&](const News& item) { return item.process == process && item.kind == kind; });
     };
     bool any_file = false;
+    bool any_loss = false;
+    const auto any = [&](News::Kind kind) { return std::ranges::count(news, kind, &News::kind); };
+    if (terminated_ || any(News::timed_out) != 0)
+      printer_.warn(child_, "The timeout was reached, so the program was ended.");
     for (const News& item : news) {
       if (item.kind == News::problem) printer_.warn(item.process, item.text);
-      if (item.kind == News::timed_out)
-        printer_.warn(item.process, "The timeout was reached, so the program was ended.");
+      any_loss = any_loss || item.kind == News::problem;
       if (item.kind == News::started && !told(item.process, News::ended) &&
           !told(item.process, News::file)) {
+        any_loss = true;
         printer_.warn(
             item.process,
             "This process was killed, called exec or still runs, and has written nothing.");
       }
-      if (item.kind == News::file) {
+      // Such as mpirun, which asks OpenCL about the devices.
+      if (item.kind == News::file && told(item.process, News::only_calls) && any(News::file) > 1) {
+        if (!core::is_special_file(item.text)) fs::remove(item.text);
+      } else if (item.kind == News::file) {
         any_file = true;
         report_on(item.process, item.text);
       }
     }
-    if (!any_file) return report_nothing();
+    if (!any_file) return report_nothing(any_loss);
     if (!output_.empty()) run::remove_placeholder(output_, run_);
   }
 
@@ -220,15 +229,16 @@ class Run {
     if (!settings_.output.empty()) printer_.inform(process, "Generated result file: " + path);
   }
 
-  void report_nothing() {
+  void report_nothing(bool any_loss) {
     const std::string tool = core::other_cuda_tool();
-    const Diagnostic said{
-        "nothing_recorded", Severity::info, "core",
-        !tool.empty() ? "Nothing was recorded: gpuprof stepped aside for " + tool + "."
-        : settings_.from_start
-            ? "Nothing was recorded: the program made no use of CUDA or OpenCL."
-            : "Nothing was recorded: the program started no window, or did no work in one.",
-        "If it should have been, run `gpuprof doctor`."};
+    const std::string cause = any_loss        ? "the program was cut short, or its recording failed"
+                              : !tool.empty() ? "gpuprof stepped aside for " + tool
+                              : settings_.from_start
+                                  ? "gpuprof saw no use of CUDA or OpenCL before the program ended"
+                                  : "the program started no window, or did no work in one";
+    const Diagnostic said{"nothing_recorded", any_loss ? Severity::error : Severity::info, "core",
+                          "Nothing was recorded: " + cause + ".",
+                          "If something should have been, run `gpuprof doctor`."};
     printer_.warn(child_, said.message + " " + said.fix);
     write_placeholder(said);
   }
@@ -247,6 +257,7 @@ class Run {
   run::RunIdentity run_;
   std::string output_;  // the name for the program itself
   pid_t child_ = 0;
+  bool terminated_ = false;
 };
 
 }  // namespace
@@ -254,11 +265,9 @@ class Run {
 int run_command(const std::vector<std::string>& arguments, bool spelled_out) {
   // Until it is known that a program is meant, a mistake is ordinary bad usage.
   const auto is_flag = [](const std::string& word) { return word.starts_with('-'); };
-  const auto imports = [](const std::string& word) {
-    return word == "-i" || word.starts_with("--import-profile");
-  };
-  int failure = std::ranges::any_of(arguments, imports) ||
-                        (!spelled_out && std::ranges::all_of(arguments, is_flag))
+  const bool imports =
+      !arguments.empty() && (arguments[0] == "-i" || arguments[0].starts_with("--import-profile"));
+  int failure = imports || (!spelled_out && std::ranges::all_of(arguments, is_flag))
                     ? bad_usage_or_input
                     : own_failure;
   std::optional<RunRequest> request;

@@ -39,6 +39,11 @@ class Capture {
 
   void append_shared(ThreadId thread, std::shared_ptr<const std::string> records);
 
+  /// Shares all the other's blocks.
+  void append_all(const Capture& other) {
+    parts_.insert(parts_.end(), other.parts_.begin(), other.parts_.end());
+  }
+
   /// Adds blocks that lie in a file, each with its header.
   void append_stored(std::shared_ptr<const File> file, std::uint64_t offset, std::uint64_t size);
 

@@ -48,10 +48,10 @@ void CaptureStream::flush() {
 }
 
 void CaptureStream::end() {
-  if (failure_) return;
-  framer_.end();
+  if (!failure_) framer_.end();
   flush();
   if (!failure_) blocks_end_ -= sizeof(layout::BlockHeader);
+  if (created()) file_->unlock();
 }
 
 void CaptureStream::forget_written() {

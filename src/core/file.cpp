@@ -184,10 +184,16 @@ std::optional<std::uint64_t> File::size() const {
   return status.st_size;
 }
 
+bool File::try_lock() {
+  return flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+void File::unlock() {
+  if (is_ours(descriptor_)) flock(descriptor_, LOCK_UN);
+}
+
 bool File::lock() {
-  for (int tries = 0;
-       tries < 1000 && flock(descriptor_, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
-       ++tries) {
+  for (int tries = 0; tries < 1000 && !try_lock(); ++tries) {
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
   struct stat status {};

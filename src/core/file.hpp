@@ -46,7 +46,11 @@ class File {
   /// Empty unless it is a regular file.
   std::optional<std::uint64_t> size() const;
 
-  /// Waits a moment for an exclusive lock. False if the file is no longer the one at its path.
+  /// False if another open file has the lock. Where there are no locks, it succeeds.
+  bool try_lock();
+  void unlock();
+
+  /// Waits a moment for the lock. False if the file is no longer the one at its path.
   bool lock();
 
   /// Renames the file. False if `path` exists and is to be kept.

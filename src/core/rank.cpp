@@ -29,8 +29,13 @@ Rank Rank::of_this_process() {
        {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS"},
        {"SLURM_PROCID", "SLURM_NTASKS"},
        {"PMIX_RANK", "PMIX_SIZE"}}};
+  // A batch script has Slurm's variables too, but it is not one of the tasks.
+  const bool batch_script = number_in("SLURM_JOB_ID") && !number_in("SLURM_STEP_ID") &&
+                            !number_in("SLURM_STEPID") && number_in("SLURM_PROCID") == 0U &&
+                            std::getenv("SLURM_SUBMIT_DIR") != nullptr;
   Rank found;
   for (const auto& [index, count] : launchers) {
+    if (batch_script && std::string_view(index) == "SLURM_PROCID") continue;
     const Rank rank{number_in(index), number_in(count)};
     if (rank.index && (!found.index || (rank.index == found.index && !found.count))) found = rank;
   }

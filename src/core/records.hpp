@@ -50,6 +50,7 @@ enum class RecordKind : std::uint8_t {
   earlier_calls = 49,
   source_hidden = 50,
   run_mark = 51,
+  slice = 52,
   window_total = 64,
   scope_total = 65,
   activity_total = 66,
@@ -241,6 +242,12 @@ struct EarlierCalls {
   Correlation first{};
   Correlation last{};
   GPUPROF_RECORD(earlier_calls, source, first, last)
+};
+
+/// The window was cut from a longer recording at `start`, and may hold strays from before that.
+struct Slice {
+  Stamp start{};
+  GPUPROF_RECORD(slice, start)
 };
 
 /// The window was cut from a recording that had this source, and did not ask for it.

@@ -6,6 +6,7 @@
 
 #include "core/buffer.hpp"
 #include "core/host_clock.hpp"
+#include "core/process_listener.hpp"
 
 namespace gpuprof {
 namespace {
@@ -22,6 +23,7 @@ std::atomic<std::uint32_t> last_range{0};
 
 /// None once a stop has begun, although the buffer stays open for the device's records.
 WindowId window_for_scopes() {
+  if (has_audience(detail::after_fork)) ProcessListener::tell_use({});
   return has_audience(detail::in_window) ? Buffer::window() : WindowId::none;
 }
 
@@ -137,7 +139,7 @@ void core::accept_foreign_scopes(bool accept) {
 }
 
 bool core::wants_foreign_scopes() {
-  return has_audience(detail::in_window) && takes_foreign.load(std::memory_order_relaxed);
+  return window_for_scopes() != WindowId::none && takes_foreign.load(std::memory_order_relaxed);
 }
 
 void Mirror::install(const Mirror& other) {

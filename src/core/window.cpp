@@ -200,8 +200,7 @@ void Window::remove_store(const Store& store) {
       [&] { std::erase_if(stores_, [&](const auto& other) { return other.get() == &store; }); });
 }
 
-std::shared_ptr<const Capture> Window::read(Store& reader, const Marks& from, const Ending& ending,
-                                            bool last) {
+Window::Reading Window::read(Store& reader, const Marks& from, const Ending& ending, bool last) {
   Cut cut;
   // Under the lock, so that the store has passed on nothing that is later.
   with_stores([&] {
@@ -217,7 +216,7 @@ std::shared_ptr<const Capture> Window::read(Store& reader, const Marks& from, co
   });
   // Both locks: what finishes from here on must not be both pending and stored.
   lock.lock();
-  std::unique_lock draining(draining_);
+  const std::lock_guard draining(draining_);
   for (std::size_t index = 0; index < to.size(); ++index) {
     Backend& backend = *backends_[index];
     attempt(backend, [&] { cut.records += backend.unfinished(mark_at(from, index), to[index]); });
@@ -231,9 +230,7 @@ std::shared_ptr<const Capture> Window::read(Store& reader, const Marks& from, co
   }
   const Store::Contents contents = reader.contents();
   if (last) std::erase_if(stores_, [&](const auto& other) { return other.get() == &reader; });
-  draining.unlock();
-  lock.unlock();
-  return contents(cut);
+  return [contents, cut = std::move(cut)] { return contents(cut); };
 }
 
 void Window::stop(const Ending& ending) {

@@ -41,10 +41,12 @@ class Window {
   Marks add_store(const std::shared_ptr<Store>& store);
   void remove_store(const Store& store);
 
-  /// Waits, up to the deadline, for the work launched since `from`, while recording goes on, and
-  /// returns what the store then holds. If it is the store's `last` call, the store is removed.
-  std::shared_ptr<const Capture> read(Store& reader, const Marks& from, const Ending& ending,
-                                      bool last);
+  using Reading = std::function<std::shared_ptr<const Capture>()>;
+
+  /// Waits, up to the deadline, for the work launched since `from`, while recording goes on. The
+  /// result makes what the store then held, and needs no lock. On the store's `last` call, it is
+  /// removed.
+  Reading read(Store& reader, const Marks& from, const Ending& ending, bool last);
 
   /// Runs `use` while no block is being stored.
   template <class Use>

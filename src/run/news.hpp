@@ -7,7 +7,14 @@
 namespace gpuprof::run {
 
 struct News {
-  enum Kind : char { started = 's', file = 'f', problem = 'p', timed_out = 't', ended = 'e' };
+  enum Kind : char {
+    started = 's',
+    file = 'f',
+    only_calls = 'c',
+    problem = 'p',
+    timed_out = 't',
+    ended = 'e'
+  };
 
   Kind kind;
   long process;

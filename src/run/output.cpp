@@ -2,7 +2,6 @@
 
 #include <gpuprof/error.hpp>
 
-#include "analysis/split.hpp"
 #include "core/capture_file.hpp"
 #include "core/host_clock.hpp"
 #include "run/claim.hpp"
@@ -110,16 +109,20 @@ void Output::save(Captures windows) {
   if (settings_.output.empty() || windows.empty()) return;
   auto marked = std::make_shared<Capture>(Options{}.memory_bytes);
   marked->append(ThreadId::none, run_mark(run_));
-  windows.front()->for_each_block(analysis::into(*marked));
+  marked->append_all(*windows.front());
   windows.front() = marked;
   try {
     std::unique_lock lock(mutex_);
-    if (path_.empty()) path_ = session::expand_file_name(settings_.output);
-    if (!std::exchange(marked_, true) && !is_special_file(path_)) {
-      layout::Framer head;
-      head.add(0, 0, run_mark(run_));
-      path_.clear();
-      create(head.bytes);
+    if (path_.empty()) {
+      layout::Framer whole;
+      for (std::uint32_t window = 0; window < windows.size(); ++window) {
+        windows[window]->for_each_block([&](ThreadId thread, std::string_view records) {
+          whole.add(window, raw(thread), records);
+        });
+      }
+      whole.end();
+      create(whole.bytes);
+      return;
     }
     const std::string path = path_;
     lock.unlock();
@@ -131,10 +134,7 @@ void Output::save(Captures windows) {
 }
 
 void Output::save_so_far(const std::shared_ptr<const Capture>& open_window) {
-  {
-    const std::lock_guard lock(mutex_);
-    if (!has_work_ || is_special_file(session::expand_file_name(settings_.output))) return;
-  }
+  if (is_special_file(session::expand_file_name(settings_.output))) return;
   Captures windows = kept();
   if (open_window) windows.push_back(open_window);
   if (windows.empty()) return;
@@ -150,7 +150,7 @@ void Output::save_so_far(const std::shared_ptr<const Capture>& open_window) {
 void Output::finish(bool first_process) {
   std::unique_lock lock(mutex_);
   if (!has_work_ && !(first_process && (has_calls_ || run_.folder.empty()))) return;
-  has_work_ = true;
+  if (!std::exchange(has_work_, true)) tell(run_.folder, News::only_calls);
   if (stream_) return marked_ ? stream_->end() : void();
   lock.unlock();
   save(kept());

@@ -1,10 +1,12 @@
 #include "run/printing.hpp"
 
 #include <cerrno>
+#include <filesystem>
 #include <iostream>
 #include <sstream>
 #include <system_error>
 
+#include "core/file.hpp"
 #include "report/escape.hpp"
 #include "session/file_names.hpp"
 
@@ -16,6 +18,11 @@ std::string banner(long process, const std::string& text) {
          report::printable(text) + "\n";
 }
 
+/// Not a pipe or a device, nor what a descriptor of the caller's leads to.
+bool is_own_file(const std::string& name) {
+  return !name.empty() && !name.starts_with("/proc/") && !core::is_special_file(name);
+}
+
 void write_all(std::ostream& out, const std::string& bytes) {
   if (!out.write(bytes.data(), static_cast<std::streamsize>(bytes.size())).flush()) {
     out.clear();
@@ -25,14 +32,37 @@ void write_all(std::ostream& out, const std::string& bytes) {
 
 }  // namespace
 
+std::string Printer::log_name(long process) const {
+  if (settings_.log_file == "%1" || settings_.log_file == "%2") return {};
+  return session::expand_file_name(settings_.log_file,
+                                   process != 0 ? static_cast<pid_t>(process) : getpid());
+}
+
+void Printer::check_log(const std::vector<std::string>& captures) const {
+  namespace fs = std::filesystem;
+  const std::string name = log_name(0);
+  if (fs::is_directory(name)) throw Error("the log " + name + " is a folder");
+  if (!is_own_file(name)) return;
+  for (const std::string& capture : captures) {
+    if (fs::weakly_canonical(fs::absolute(capture)) == fs::weakly_canonical(name))
+      throw Error(name + " cannot be both the log and a capture");
+  }
+  if (!fs::exists(name) || access(name.c_str(), W_OK) != 0)
+    fs::remove(core::File::create_beside(name).path());
+}
+
+void Printer::clear_log(long process) {
+  const std::string name = log_name(process);
+  if (is_own_file(name) && begun_.insert(name).second) std::ofstream{name}.close();
+}
+
 std::ostream& Printer::log_of(long process) {
   if (settings_.log_file == "%1") return std::cout;
   if (settings_.log_file == "%2") return std::cerr;
-  const std::string name = session::expand_file_name(
-      settings_.log_file, process != 0 ? static_cast<pid_t>(process) : getpid());
+  const std::string name = log_name(process);
   if (name != file_name_) {
     file_name_.clear();
-    if (overwrite_ && begun_.insert(name).second) std::ofstream{name}.close();
+    if (overwrite_) clear_log(process);
     file_ = std::ofstream(name, std::ios::app);
     if (!file_) throw Error("cannot open " + name + ": " + std::generic_category().message(errno));
     file_name_ = name;

@@ -17,13 +17,11 @@ class Printer {
   Printer(Settings settings, bool overwrite)
       : settings_(std::move(settings)), overwrite_(overwrite) {}
 
-  /// Creates the process's log, so that a bad name is refused early. It leaves no descriptor open
-  /// for a child to inherit.
-  void prepare(long process) {
-    log_of(process);
-    file_.close();
-    file_name_.clear();
-  }
+  /// Throws Error if the log could not be written, or is one of these captures. It changes nothing.
+  void check_log(const std::vector<std::string>& captures) const;
+
+  /// Empties the process's log, if that is a file of its own.
+  void clear_log(long process);
 
   /// A line that --quiet leaves out.
   void inform(long process, const std::string& text);
@@ -36,6 +34,7 @@ class Printer {
   Profile load(const std::string& path) const;
 
  private:
+  std::string log_name(long process) const;
   std::ostream& log_of(long process);
   void write_sections(std::ostream& out, long process, const Profile& profile) const;
 

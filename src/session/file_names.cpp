@@ -64,7 +64,8 @@ Expansion expand(std::string_view pattern, pid_t process = 0) {
 std::string expand_file_name(std::string_view pattern, pid_t process) {
   const Expansion found = expand(pattern, process);
   const core::Rank rank = core::Rank::of_this_process();
-  if (found.has_process || found.has_rank || !rank.has_peers() || core::is_special_file(found.name))
+  if (found.has_process || found.has_rank || !rank.has_peers() ||
+      found.name.starts_with("/proc/") || core::is_special_file(found.name))
     return found.name;
   return found.name + ".rank" + std::to_string(*rank.index);
 }
@@ -74,6 +75,13 @@ bool names_the_process(std::string_view pattern) {
 }
 
 std::string absolute_pattern(const std::string& pattern) {
+  // These mean another file in each child.
+  const std::string descriptors = "/proc/" + std::to_string(getpid()) + "/fd/";
+  if (pattern == "/dev/stdout" || pattern == "/dev/stderr")
+    return descriptors + (pattern.ends_with('t') ? "1" : "2");
+  for (const std::string_view prefix : {"/dev/fd/", "/proc/self/fd/"}) {
+    if (pattern.starts_with(prefix)) return descriptors + pattern.substr(prefix.size());
+  }
   std::error_code error;
   const std::string folder = std::filesystem::current_path(error);
   if (error || expand(pattern).name.starts_with('/')) return pattern;

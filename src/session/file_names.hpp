@@ -14,7 +14,7 @@ std::string expand_file_name(std::string_view pattern, pid_t process = getpid())
 /// Whether it holds %p.
 bool names_the_process(std::string_view pattern);
 
-/// A pattern that means the same from any working directory.
+/// A pattern that means the same from any working directory, and in any child.
 std::string absolute_pattern(const std::string& pattern);
 
 }  // namespace gpuprof::session

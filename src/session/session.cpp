@@ -99,6 +99,11 @@ class Session::Lock {
   }
   explicit operator bool() const { return lock_.owns_lock(); }
 
+  void release() {
+    session_.lock_holder_ = 0;
+    lock_.unlock();
+  }
+
  private:
   Session& session_;
   std::unique_lock<std::mutex> lock_;
@@ -230,14 +235,16 @@ Status Session::start(const Options& options) {
 }
 
 Session::CapturePtr Session::snapshot(std::chrono::milliseconds wait) {
-  const Lock lock(*this);
+  Lock lock(*this);
   if (!own_) {
     return capture_of_error("not_started", "snapshot was called with no window open.",
                             "Call profile_start first, and check the status that it returns.");
   }
   if (!window_) return own_->store->contents()(std::nullopt);
-  return window_->read(*own_->store, own_->from.value_or(Window::Marks{}), Ending::within(wait),
-                       false);
+  const Window::Reading reading = window_->read(*own_->store, own_->from.value_or(Window::Marks{}),
+                                                Ending::within(wait), false);
+  lock.release();
+  return reading();
 }
 
 Session::CapturePtr Session::stop() {
@@ -252,7 +259,7 @@ Session::CapturePtr Session::stop() {
   const Ending ending = Ending::within(own.options.stop_timeout);
   if (window_ && own.from) {
     hide_other_sources(own);
-    CapturePtr capture = window_->read(*own.store, *own.from, ending, true);
+    CapturePtr capture = window_->read(*own.store, *own.from, ending, true)();
     if (!process_wants_window_) close_window(Ending::within(own.options.stop_timeout));
     return capture;
   }
@@ -335,9 +342,11 @@ std::optional<std::vector<Diagnostic>> Session::attach_on_use(std::string_view n
 }
 
 Session::CapturePtr Session::process_snapshot() {
-  const Lock lock(*this);
-  return process_store_ ? window_->read(*process_store_, {}, Ending::within(100ms), false)
-                        : nullptr;
+  Lock lock(*this);
+  if (!process_store_) return nullptr;
+  const Window::Reading reading = window_->read(*process_store_, {}, Ending::within(20ms), false);
+  lock.release();
+  return reading();
 }
 
 void Session::end_process_recording(const Ending& ending) {

@@ -1,6 +1,7 @@
 #include "session/slice_store.hpp"
 
 #include "analysis/split.hpp"
+#include "core/host_clock.hpp"
 #include "session/stores.hpp"
 
 namespace gpuprof::session {
@@ -38,15 +39,23 @@ void SliceStore::append(ThreadId thread, std::string_view records) {
   held_->append(thread, records);
   if (thread != ThreadId::none || stopping_) return;
   for_each_record(records, [&](RecordKind kind, std::string_view body) {
-    start_settled_ =
-        start_settled_ || (kind == RecordKind::settled && decode<Settled>(body).time >= start_);
+    if (kind == RecordKind::settled && decode<Settled>(body).time >= start_) start_settled_ = true;
   });
-  if (!start_settled_) return;
+  if (start_settled_) pass_on();
+}
+
+void SliceStore::pass_on() {
   analysis::part_since(*held_, start_, false, into(*store_));
   held_.reset();
 }
 
 void SliceStore::flush(Stamp now) {
+  // Earlier work that runs on must not hold up a stream, or let the blocks pile up.
+  if (held_ && !stopping_ && HostClock::before(now, std::chrono::milliseconds(200)) > start_) {
+    start_settled_ = true;
+    held_->append_record(Slice{start_});
+    pass_on();
+  }
   store_->flush(now);
 }
 

@@ -27,6 +27,8 @@ class SliceStore final : public core::Store {
   Contents contents() override;
 
  private:
+  void pass_on();
+
   Options options_;
   std::shared_ptr<Store> store_;
   core::Stamp start_{std::numeric_limits<std::int64_t>::max()};

@@ -41,20 +41,6 @@ class TotalsStore final : public Store {
     folder_.append(thread, records);
   }
 
-  // Work that never finishes would otherwise keep every later event waiting.
-  void flush(Stamp now) override {
-    constexpr std::size_t max_waiting_bytes = std::size_t{16} << 20;
-    if (stopping_ || folder_.fresh_bytes() < max_waiting_bytes) return;
-    folder_.append(ThreadId::none,
-                   encoded(record_of(
-                       {"folded_early", Severity::info, "core",
-                        "Device work ran far behind its launch, so some of it may be in no scope.",
-                        "Wait for the device now and then, or stream to a file."})));
-    folder_.fold_until(now);
-  }
-
-  void stopping(Stamp) override { stopping_ = true; }
-
   Contents contents() override {
     return [copy = std::make_shared<analysis::Folder>(folder_)](const std::optional<Cut>& cut) {
       return std::move(*copy).finish(cut).to_capture();
@@ -63,7 +49,6 @@ class TotalsStore final : public Store {
 
  private:
   analysis::Folder folder_{analysis::Folder::while_recording};
-  bool stopping_ = false;
 };
 
 }  // namespace

@@ -18,8 +18,12 @@ File create_stream(const std::string& path, std::string_view head) {
     device.write(head);
     return device;
   }
+  if (access(path.c_str(), R_OK) == 0 && !File::open_to_read(path).try_lock()) {
+    throw Error("another process is streaming to " + path + "; put %p in the name");
+  }
   File file = File::create_beside(path);
   try {
+    file.try_lock();
     file.write(head);
     file.move_to(follow_links(path), true);
   } catch (...) {

@@ -1,5 +1,7 @@
 #include "analysis/distribution.hpp"
 
+#include <random>
+
 #include "support/catch.hpp"
 
 using gpuprof::analysis::Distribution;
@@ -34,4 +36,26 @@ TEST_CASE("no samples have no statistics, and one has no deviation") {
   CHECK_FALSE(describe_durations({}));
   CHECK(describe_durations({0})->p99_ns == 0);
   CHECK_FALSE(describe_durations({5})->stddev_ns);
+}
+
+TEST_CASE("parts add up to the whole, and rounding moves only percentiles, by 0.2% at most") {
+  std::minstd_rand random(GENERATE(1U, 2U, 3U));
+  std::vector<std::int64_t> all;
+  Distribution sum;
+  for (int part = 0; part < 20; ++part) {
+    std::vector<std::int64_t> samples(random() % 200);
+    for (std::int64_t& sample : samples)
+      sample = static_cast<std::int64_t>(random() >> (random() % 12));
+    all.insert(all.end(), samples.begin(), samples.end());
+    sum.absorb(Distribution::decode(Distribution(samples).encode()));
+    sum.tidy();
+  }
+  const gpuprof::Durations exact = describe_durations(all).value();
+  CHECK(sum.describe()->p90_ns == exact.p90_ns);
+  sum.round();
+  const gpuprof::Durations found = sum.describe().value();
+  CHECK(std::tuple(found.count, found.total_ns, found.min_ns, found.max_ns, found.stddev_ns) ==
+        std::tuple(exact.count, exact.total_ns, exact.min_ns, exact.max_ns, exact.stddev_ns));
+  CHECK(std::abs(found.median_ns - exact.median_ns) <= exact.median_ns / 500);
+  CHECK(std::abs(found.p99_ns - exact.p99_ns) <= exact.p99_ns / 500);
 }

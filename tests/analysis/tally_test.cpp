@@ -86,3 +86,33 @@ TEST_CASE("on random schedules the totals equal a count by the nanosecond") {
     CHECK(scope.gpu_span_ns <= *ticks.rbegin() + 1 - *ticks.begin());
   }
 }
+
+TEST_CASE(
+    "a scope's peak is what its own allocations held at once, and a window starts from none") {
+  test::MadeUpWindow window;
+  std::uint64_t id = 0;
+  const auto memory = [&](std::int64_t time, std::uint64_t address, std::uint64_t bytes,
+                          bool freed = false) {
+    window.call("memory", ++id, time, 2);
+    window.allocate(id, time, address, bytes, freed);
+  };
+  memory(1, 9, 5000, true);  // allocated before the window
+  window.begin("outer", 10);
+  memory(11, 1, 100);
+  window.begin("inner", 20);
+  memory(21, 2, 30);
+  memory(25, 2, 30, true);
+  memory(31, 2, 40);
+  window.end(40);
+  memory(41, 2, 40, true);
+  window.end(50);
+  memory(51, 3, 7);
+  const gpuprof::Profile once = window.stop(60);
+  const gpuprof::Profile twice = once + once;
+  CHECK(twice.scope("inner").memory.value().peak_bytes == 40);
+  CHECK(twice.scope("inner").memory.value().allocated_bytes == 140);
+  CHECK(twice.scope("outer").memory.value().peak_bytes == 140);
+  CHECK(twice.summary().memory.value().allocations == 8);
+  CHECK(once.allocations().at(1).freed_ns == 25);
+  CHECK_FALSE(twice.allocations().at(0).freed_ns);
+}

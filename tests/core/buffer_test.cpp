@@ -33,7 +33,8 @@ void nest_at_random(std::minstd_rand& random, Tally& tally, int depth) {
     token = random() % 2 == 0 ? gpuprof::detail::begin_literal(site, "literal")
                               : gpuprof::detail::begin_named(name.c_str());
     ++(token != 0 ? tally.admitted : tally.refused);
-    if (token == 0 && before != WindowId::none && before == Buffer::window())
+    if (token == 0 && gpuprof::profiling() && before != WindowId::none &&
+        before == Buffer::window())
       ++tally.refused_inside;
   }
   const gpuprof::detail::ScopeGuard guard(token);

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <bit>
 #include <chrono>
+#include <cstdlib>
 #include <cstring>
 #include <list>
 #include <mutex>
@@ -120,6 +121,11 @@ void fail_fatally(const char* message) {
   const CUpti_CallbackFunc on_state = Access()->on_state;
   on_state(nullptr, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_FATAL_ERROR, &data);
   reset(Settings(Access()->settings));
+}
+
+void exit_holding_lock(int status) {
+  const Access access;
+  std::quick_exit(status);
 }
 
 bool subscribed() {

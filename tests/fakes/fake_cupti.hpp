@@ -40,6 +40,9 @@ void finish_kernel(void* record, std::uint64_t start, std::uint64_t end);
 void drop(std::size_t count);
 void fail_fatally(const char* message);
 
+/// Runs the exit handlers while every call into the library would block.
+[[noreturn]] void exit_holding_lock(int status);
+
 bool subscribed();
 int finalisations();
 

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
+#include "analysis/folder.hpp"
 #include "api/profile_data.hpp"
 #include "core/capture_layout.hpp"
 
@@ -26,6 +27,19 @@ void reseal(std::string& file) {
   }
 }
 
+/// Folds at every chance, which a file of this size would otherwise never do.
+gpuprof::Profile folded(const gpuprof::Profile& profile) {
+  gpuprof::core::Captures totals;
+  const auto data = gpuprof::detail::ProfileData::of(profile);
+  for (const auto& window : data->windows()) {
+    gpuprof::analysis::Folder folder({1, 16, 16});
+    window->for_each_block(
+        [&](auto thread, std::string_view records) { folder.append(thread, records); });
+    totals.push_back(std::move(folder).finish(std::nullopt).to_capture());
+  }
+  return gpuprof::detail::ProfileData::make_profile(totals);
+}
+
 void read_and_report(const std::string& file) {
   static const int descriptor = memfd_create("capture", 0);
   if (ftruncate(descriptor, 0) != 0 || pwrite(descriptor, file.data(), file.size(), 0) < 0)
@@ -36,8 +50,10 @@ void read_and_report(const std::string& file) {
   } catch (const gpuprof::Error&) {
     return;
   }
+  profile += folded(profile);
   using gpuprof::View;
-  for (const View view : {View::summary, View::gpu_trace, View::api_trace, View::scopes}) {
+  for (const View view :
+       {View::summary, View::gpu_trace, View::api_trace, View::scopes, View::ranks}) {
     const gpuprof::Report report = profile.report(view);
     const bool steers_terminal = (report.text() + report.csv()).find('\x1b') != std::string::npos;
     if (steers_terminal || !nlohmann::json::accept(report.json())) std::abort();
@@ -45,6 +61,7 @@ void read_and_report(const std::string& file) {
   profile.scope(gpuprof::ScopePath{});
   profile.scope_calls();
   profile.waits();
+  profile.allocations();
 }
 
 }  // namespace

@@ -2,70 +2,18 @@
 
 #include <thread>
 
-#include "api/profile_data.hpp"
-#include "core/definitions.hpp"
-#include "core/host_clock.hpp"
+#include "session/toy_rig.hpp"
 #include "support/files.hpp"
 #include "support/profiles.hpp"
 
 using namespace gpuprof;
 using namespace gpuprof::core;
 using namespace std::chrono_literals;
+using test::many_scopes;
+using test::Rig;
+using test::ToyBackend;
 
 namespace {
-
-/// A whole backend, as docs/backends.md describes it, for a device whose clock is three hours off.
-class ToyBackend : public Backend {
- public:
-  SourceDef describe() const override { return {{}, "toy", "Toy"}; }
-  BackendInfo inspect() override { return {"toy", true, "1.0", {}, {}}; }
-  bool attach(bool, std::vector<Diagnostic>&) override { return true; }
-
-  void start(Sink sink, const Options&) override {
-    sink_ = sink;
-    definitions_.emplace(sink);
-    clock_ = ClockId{Buffer::new_id()};
-    sink.note(ClockDef{clock_, sink.source, "toy clock", 1'000'000'000});
-    sink.note(measure_pair(clock_, device_now));
-    sink.note(DeviceDef{sink.source, 0, "Toy device", "1.0"});
-  }
-  void stop(const Ending&) override {}
-  bool collect() override {
-    std::erase_if(running_, [&](const Operation& job) {
-      const bool finished = raw(device_now()) >= raw(job.start) + job.length;
-      if (finished) write(job);
-      return finished;
-    });
-    return running_.empty();
-  }
-  void finish() override {
-    for (const Operation& job : std::exchange(running_, {}))
-      write({.correlation = job.correlation, .timing = Timing::pending});
-  }
-
-  /// What a vendor's hook would do.
-  void launch(std::chrono::nanoseconds length) {
-    const Correlation correlation{++launches_};
-    const Stamp begun = HostClock::now();
-    running_.push_back(
-        {.correlation = correlation, .start = device_now(), .length = length.count()});
-    sink_.write(Call{sink_.source, definitions_->string("toyLaunch"), correlation, begun,
-                     raw(HostClock::now()) - raw(begun)});
-  }
-
- private:
-  static Stamp device_now() { return Stamp{monotonic_ns() + std::chrono::nanoseconds(3h).count()}; }
-  void write(const Operation& job) {
-    definitions_->write_operation("toy_kernel", {.kind = ActivityKind::kernel},
-                                  {.stream = 1, .clock = clock_}, job);
-  }
-
-  Sink sink_;
-  ClockId clock_{};
-  std::optional<Definitions> definitions_;
-  std::vector<Operation> running_;
-  std::uint64_t launches_ = 0;
-};
 
 struct ThrowingBackend : ToyBackend {
   explicit ThrowingBackend(std::string step) : failing(std::move(step)) {}
@@ -79,28 +27,6 @@ struct ThrowingBackend : ToyBackend {
   void finish() override { fail_at("finish"); }
   std::string failing;
 };
-
-struct Rig {
-  explicit Rig(std::unique_ptr<ToyBackend> made = std::make_unique<ToyBackend>())
-      : toy(*made), session(list(std::move(made))) {}
-  static Backends list(std::unique_ptr<Backend> first) {
-    Backends backends;
-    backends.push_back(std::move(first));
-    backends.push_back(make_absent_backend("absent", "Build it."));
-    return backends;
-  }
-  Profile stop() { return detail::ProfileData::make_profile({session.stop()}); }
-
-  ToyBackend& toy;
-  session::Session session;
-};
-
-void many_scopes(int count) {
-  for (int n = 0; n < count; ++n) {
-    GPUPROF_SCOPE("one of many");
-    if (n % 2000 == 0) std::this_thread::sleep_for(2ms);
-  }
-}
 
 }  // namespace
 

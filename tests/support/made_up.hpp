@@ -17,12 +17,14 @@ class MadeUpWindow {
     add(core::ClockDef{core::ClockId::host, {}, "monotonic", 1'000'000'000});
     add(core::ClockPair{core::ClockId::host, {}, start_ns, 0});
     add(core::WindowStart{});
-    add(core::SourceDef{source, "cuda", "CUDA"});
+    add(core::SourceDef{source, "cuda", "CUDA", false, true});
     add(core::DeviceDef{source, 0, "Quadro M1000M", "driver", 4, 1024});
   }
 
   template <class Record>
   void add(const Record& record, std::uint32_t thread = 1) {
+    // As the journal does.
+    if (Record::record_kind >= core::RecordKind::window_begin) thread = 0;
     std::string bytes;
     core::encode_onto(bytes, record);
     capture_->append_in_memory(core::ThreadId{thread}, bytes);
@@ -90,6 +92,21 @@ class MadeUpWindow {
         shape({{}, kind, {}, gpuprof::MemoryKind::pageable, gpuprof::MemoryKind::device}), queue(7),
         core::Correlation{correlation}, core::Stamp{start}, length, bytes});
   }
+
+  void allocate(std::uint64_t correlation, std::int64_t time, std::uint64_t address,
+                std::uint64_t bytes, bool freed = false) {
+    add(core::Allocation{source,
+                         core::Correlation{correlation},
+                         address,
+                         core::Stamp{time},
+                         {},
+                         bytes,
+                         gpuprof::MemoryKind::device,
+                         0,
+                         freed});
+  }
+
+  const core::Capture& capture() const { return *capture_; }
 
   /// The window closes long after its stop, as if it had waited for the device.
   gpuprof::Profile stop(std::int64_t time) {

@@ -4,6 +4,7 @@
 #include <gpuprof/gpuprof.hpp>
 
 #include <algorithm>
+#include <thread>
 
 #include "support/catch.hpp"
 
@@ -64,6 +65,16 @@ inline std::vector<std::string> call_names(const gpuprof::Profile& profile) {
   std::vector<std::string> names;
   for (const gpuprof::ApiCall& call : profile.api_calls()) names.push_back(call.name);
   return names;
+}
+
+/// For what another thread will bring about.
+template <class Condition>
+void wait_until(Condition&& condition) {
+  const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(60);
+  while (!condition()) {
+    if (std::chrono::steady_clock::now() > deadline) FAIL("gave up waiting");
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
 }
 
 template <class Event>

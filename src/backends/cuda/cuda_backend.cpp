@@ -85,7 +85,7 @@ class CudaBackend final : public Backend, Attachment::Client {
     sink.note(ClockDef{clock_, sink.source, "CUPTI", 1'000'000'000});
     pair_clock();
     faulted_ = noted_devices_ = false;
-    progress_ns_ = flushed_ns_ = monotonic_ns();
+    progress_ns_ = flushed_ns_ = polled_ns_ = monotonic_ns();
     // Attaching has just waited for the same, and may be running inside cuInit, which excludes
     // other threads.
     if (std::exchange(just_attached_, false)) return enable_kinds();
@@ -98,7 +98,8 @@ class CudaBackend final : public Backend, Attachment::Client {
     if (!hold_.attached()) return;
     // As early as this, so that the file of a process that is killed has them.
     if (!noted_devices_ && ask_decoder(&ActivityDecoder::saw_operation)) note_devices();
-    if (monotonic_ns() - last_pair_ns_ < pair_interval_ns) return;
+    if (monotonic_ns() - polled_ns_ < pair_interval_ns) return;
+    polled_ns_ = monotonic_ns();
     pair_clock();
     if (!hold_.errands.idle()) return;
     post([this] {
@@ -316,7 +317,7 @@ class CudaBackend final : public Backend, Attachment::Client {
       cupti().timestamp(&now);
       return stamp_since(origin_, now);
     });
-    last_pair_ns_ = pair.monotonic_ns;
+
     sink_.load().note(pair);
   }
 
@@ -408,7 +409,7 @@ class CudaBackend final : public Backend, Attachment::Client {
   std::atomic<bool> faulted_{false};
   std::atomic<std::uint64_t> loans_at_stop_{0};
   std::uint64_t returns_seen_ = 0;
-  std::int64_t last_pair_ns_ = 0;
+  std::int64_t polled_ns_ = 0;
   std::int64_t flushed_ns_ = 0;
   std::int64_t progress_ns_ = 0;
   std::int64_t urged_ns_ = 0;

@@ -52,6 +52,14 @@ class UnmodifiedPrograms(Case):
         self.assertEqual(calls_by("name", summary["api_calls"]),
                          {"cuLaunchKernel": 1, "cuMemcpyDtoH": 1})
 
+    def test_nvidias_opencl_under_the_loader_that_the_system_prefers(self):
+        with open("nvidia.icd", "w") as file:
+            file.write("libnvidia-opencl.so.1\n")
+        summary = self.record(program("plain_opencl_program"), "7",
+                              env={"OCL_ICD_VENDORS": os.getcwd() + "/"})
+        self.assertEqual(kernels(summary), 7)
+        self.assertIn("NVIDIA", summary["devices"][0]["name"])
+
     def test_a_fault(self):
         done = self.gpuprof("-o", "out", PLAIN, "2", "crash", "wait")
         self.assertIn("waited: 700", done.stdout)

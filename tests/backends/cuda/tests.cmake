@@ -16,8 +16,11 @@ fake_library(fake_cupti cupti 13)
 fake_library(fake_cuda_driver cuda 1)
 
 test_program(cuda_tests SOURCES backends/cuda/cuda_backend_test.cpp backends/cuda/replay_test.cpp
+             backends/cuda/attachment_test.cpp
              LIBRARIES test_main gpuprof_api fake_cupti fake_cuda_driver)
-foreach(stem cuda_backend replay)
+test_program(fake_cuda_program SOURCES backends/cuda/fake_program.cpp LIBRARIES fake_cupti fake_cuda_driver)
+python_test(cuda/run backends/cuda/run_test.py ENVIRONMENT GPUPROF_CUPTI_LIBRARY=)
+foreach(stem cuda_backend replay attachment)
   gpuprof_test(cuda/${stem} COMMAND cuda_tests --filenames-as-tags "[#${stem}_test]"
                ENVIRONMENT LD_LIBRARY_PATH=${fake_cuda_folder} GPUPROF_CUPTI_LIBRARY=)
 endforeach()

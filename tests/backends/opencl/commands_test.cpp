@@ -329,3 +329,33 @@ TEST_CASE_METHOD(OpenClRig, "a handed-over event is recorded once, with or witho
       test::record(test::with_backend("none"), [&] { track(event.handle); });
   CHECK(without_backend.completeness().dropped == 1);
 }
+
+TEST_CASE("buffers count toward their scope's peak until they are released") {
+  test::OpenClRig rig;
+  const gpuprof::Profile profile = rig.record([&] {
+    GPUPROF_SCOPE("scratch");
+    for (const std::size_t bytes : {4096, 8192}) {
+      cl_mem buffer =
+          clCreateBuffer(rig.device.context(), CL_MEM_READ_WRITE, bytes, nullptr, nullptr);
+      example::check(clReleaseMemObject(buffer));
+    }
+    rig.device.buffer(1024);
+  });
+  CHECK(profile.scope("scratch").memory.value().allocated_bytes == 13'312);
+  CHECK(profile.scope("scratch").memory.value().peak_bytes == 8192);
+}
+
+TEST_CASE("a snapshot lists a command that has not finished, and the window still gets its times") {
+  test::OpenClRig rig;
+  const gpuprof::Profile profile = rig.record([&] {
+    test::Event gate;
+    gate.handle = clCreateUserEvent(rig.device.context(), nullptr);
+    rig.launch(rig.queue, &gate.handle);
+    const gpuprof::Profile early = gpuprof::snapshot(std::chrono::milliseconds(5));
+    CHECK(early.activities().at(0).name == "touch");
+    CHECK(early.completeness().pending == 1);
+    example::check(clSetUserEventStatus(gate.handle, CL_COMPLETE));
+    test::require_complete(gpuprof::snapshot(std::chrono::seconds(60)));
+  });
+  CHECK(profile.activities().size() == 1);
+}

@@ -1,0 +1,239 @@
+// Graphs, memory, faults and detaching, against a CUPTI that behaves as the real one was seen to.
+#include <thread>
+
+#include "backends/cuda/fake_records.hpp"
+#include "backends/cuda/fake_session.hpp"
+
+using namespace gpuprof;
+using namespace std::chrono_literals;
+using namespace fake_records;
+using fake_cupti::driver_call;
+using fake_cupti::graph_event;
+using test::FakeCudaSession;
+
+namespace {
+
+void replay_node(std::uint32_t correlation, std::uint64_t node) {
+  CUpti_ActivityKernel9 record = kernel(correlation, now(), now() + 1000);
+  record.graphNodeId = node;
+  emit(record);
+}
+
+bool traces_kernels() {
+  return fake_cupti::enabled_kinds().contains(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+}
+
+void wait_for_stream() {
+  driver_call(CUPTI_DRIVER_TRACE_CBID_cuStreamSynchronize);
+}
+
+}  // namespace
+
+TEST_CASE(
+    "a node is under the scope that launched it, and below that under the one that captured it") {
+  FakeCudaSession session(settings());
+  session.start();
+  {
+    GPUPROF_SCOPE("step");
+    {
+      GPUPROF_SCOPE(std::string("layer"));
+      graph_event(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, 11);
+    }
+    GPUPROF_SCOPE("instantiate");
+    graph_event(CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATE_STARTING);
+    for (const std::uintptr_t node : {21, 22})
+      graph_event(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, node);
+    graph_event(CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED, 21, 11);
+    graph_event(CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED);
+    graph_event(CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING, 11);
+  }
+  const Profile first = session.stop();
+  session.start();
+  for (const char* name : {"step", "other"}) {
+    GPUPROF_SCOPE(name);
+    const std::uint32_t id = name[0] == 's' ? 1 : 2;
+    call(id);
+    replay_node(id, 21);
+    replay_node(id, 22);
+  }
+  const Profile second = session.stop();
+  CHECK(second.scope({"step"}).kernels == 2);
+  CHECK(second.scope({"step", "layer"}).kernels == 1);
+  CHECK(second.scope({"other", "step", "layer"}).activities.at(0).scope == ScopePath{"other"});
+  CHECK(second.activities().at(0).captured_in == ScopePath{"step", "layer"});
+  CHECK_FALSE(second.activities().at(1).captured_in);
+  CHECK(second.scope_calls().size() == 2);
+  CHECK((first + second).scope("layer").calls == 1);
+  CHECK_FALSE(test::says(second, "graph_predates_attach"));
+}
+
+TEST_CASE("once a graph has been launched, kernels stay traced until the detach") {
+  FakeCudaSession session(settings());
+  session.start();
+  session.stop();
+  CHECK_FALSE(traces_kernels());
+  session.start();
+  driver_call(CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch);
+  call(1);
+  replay_node(1, 5);
+  CHECK(session->detach().code == Status::Code::already_started);
+  CHECK(test::says(session.stop(), "graph_predates_attach"));
+  CHECK(traces_kernels());
+  CHECK(session->detach());
+  CHECK(session->detach());
+  CHECK(fake_cupti::finalisations() == 1);
+  session.start();
+  launch(1);
+  CHECK(session.stop().activities().size() == 1);
+}
+
+TEST_CASE("an old CUPTI is never finalised") {
+  FakeCudaSession session(settings(22));
+  session->prepare({});
+  CHECK_THAT(session->detach().message, has_text("before 12.5"));
+  CHECK(fake_cupti::finalisations() == 0);
+}
+
+#ifndef __SANITIZE_THREAD__  // whose own thread counts as the program's
+TEST_CASE("gpuprof detaches unasked only where that is safe") {
+  const std::string obstacle = GENERATE("", "option", "grace", "prepared", "thread", "busy",
+                                        "contexts", "capture", "old capture");
+  auto chosen = settings();
+  chosen.contexts = obstacle == "contexts" ? 2 : 1;
+  FakeCudaSession session(chosen);
+  Options options;
+  options.auto_detach = obstacle != "option";
+  options.detach_after = obstacle == "grace" ? 1h : 0h;
+  std::jthread other;
+  if (obstacle == "thread") {
+    other = std::jthread([](const std::stop_token& token) {
+      while (!token.stop_requested()) std::this_thread::sleep_for(1ms);
+    });
+  }
+  session.start(options);
+  launch(1);
+  const Profile profile = session.stop();
+  if (obstacle == "thread")
+    CHECK_THAT(test::diagnostic(profile, "stays_attached").value().fix,
+               has_text("gpuprof::detach()"));
+  if (obstacle == "prepared") session->prepare(options);
+  if (obstacle == "capture") driver_call(CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCapture_v2);
+  if (obstacle == "old capture") graph_event(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, 1);
+  fake_driver::busy = obstacle == "busy";
+  for (int round = 0; round < 3; ++round, std::this_thread::sleep_for(25ms)) wait_for_stream();
+  INFO(obstacle);
+  if (!obstacle.empty()) CHECK(fake_cupti::finalisations() == 0);
+
+  if (obstacle == "option" || obstacle == "grace" || obstacle == "prepared" ||
+      obstacle == "contexts")
+    return;
+  other = {};
+  fake_driver::busy = false;
+  driver_call(CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture);
+  test::wait_until([] { return wait_for_stream(), !fake_cupti::subscribed(); });
+  CHECK(fake_cupti::finalisations() == 1);
+}
+#endif
+
+TEST_CASE("1000 windows of 10 kernels each report exactly 10, also with a detach between any two") {
+  FakeCudaSession session(settings());
+  for (std::uint32_t window = 0; window < 1000; ++window) {
+    session.start();
+    for (std::uint32_t id = 1; id <= 10; ++id) launch(window * 10 + id);
+    REQUIRE(session.stop().activities().size() == 10);
+    if (window % 7 == 0) REQUIRE(session->detach());
+  }
+}
+
+TEST_CASE("a faulted kernel ends the wait, and is invalid, not pending") {
+  FakeCudaSession session(settings());
+  Options options;
+  options.stop_timeout = 24h;
+  session.start(options);
+  call(1);
+  emit(kernel(1, 0, 0), false);
+  fake_driver::fault = CUDA_ERROR_ILLEGAL_ADDRESS;
+  const Profile profile = session.stop();
+  CHECK_THAT(test::diagnostic(profile, "kernel_fault").value().message, has_text("error 700"));
+  CHECK(profile.completeness().invalid == 1);
+}
+
+TEST_CASE("a flush that blocks does not hold the stop, and its late buffer harms no later window") {
+  FakeCudaSession session(settings());
+  Options options;
+  options.stop_timeout = 10ms;
+  session.start(options);
+  launch(1);
+  fake_cupti::block_flushes(true);
+  const Profile blocked = session.stop();
+  fake_cupti::block_flushes(false);
+  CHECK(test::says(blocked, "cupti_blocked"));
+  session.start();
+  launch(2);
+  const Profile next = session.stop();
+  test::require_complete(next);
+  CHECK(next.activities().size() == 1);
+}
+
+TEST_CASE("a kernel that never ends does not make buffers pile up without bound") {
+  FakeCudaSession session(settings());
+  session.start();
+  call(1);
+  emit(kernel(1, 0, 0), false);
+  std::uint32_t id = 1;
+  while (id < 800) {
+    launch(++id);
+    cuptiActivityFlushAll(0);  // closes a buffer
+  }
+  test::wait_until([&] {
+    return detail::ProfileData::make_profile({session->snapshot(0ms)}).completeness().pending == 1;
+  });
+  CHECK(session.stop().activities().size() == 800);
+}
+
+TEST_CASE(
+    "allocations, mappings and migrations arrive, the last under the kernel that was running") {
+  FakeCudaSession session(settings());
+  session.start();
+  const auto migrate = [](std::uint64_t start) {
+    emit(CUpti_ActivityUnifiedMemoryCounter2{
+        .kind = CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER,
+        .counterKind = CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_HTOD,
+        .value = 4096,
+        .start = start,
+        .end = start + 10,
+        .dstId = 1});
+  };
+  {
+    GPUPROF_SCOPE("work");
+    driver_call(CUPTI_DRIVER_TRACE_CBID_cuMemAllocManaged);
+    call(1);
+    emit(CUpti_ActivityMemory3{
+        .kind = CUPTI_ACTIVITY_KIND_MEMORY2,
+        .memoryOperationType = CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_ALLOCATION,
+        .memoryKind = CUPTI_ACTIVITY_MEMORY_KIND_MANAGED,
+        .correlationId = 1,
+        .address = 16,
+        .bytes = 1000,
+        .timestamp = now()});
+    for (const std::uint32_t id : {2U, 3U}) {
+      const cuMemMap_params range{CUdeviceptr{id} * 100, 100};
+      call(id);
+      driver_call(CUPTI_DRIVER_TRACE_CBID_cuMemMap, &range, id);
+    }
+    const cuMemUnmap_params both{200, 200};
+    driver_call(CUPTI_DRIVER_TRACE_CBID_cuMemUnmap, &both, 3);
+    call(4);
+    const std::uint64_t start = now();
+    emit(kernel(4, start, start + 1000));
+    migrate(start + 500);
+    migrate(start + 2000);
+    migrate(start - 60'000'000'000);
+  }
+  const Profile profile = session.stop();
+  test::require_complete(profile);
+  CHECK(profile.scope("work").memory.value().peak_bytes == 1200);
+  CHECK(profile.allocations().at(2).freed_ns.has_value());
+  CHECK(profile.scope("work").activities.at(1).name == "[Unified Memory Memcpy HtoD]");
+  CHECK(profile.scope(ScopePath{}).operations == 1);
+}

@@ -1,0 +1,23 @@
+// A CUDA program for the fake libraries, which takes its steps from its arguments.
+#include <cstdlib>
+#include <string>
+
+#include "backends/cuda/fake_records.hpp"
+
+int main(int argc, char** argv) {
+  fake_cupti::Settings settings = fake_records::settings();
+  if (std::getenv("CUPTI_IS_BUSY") != nullptr)
+    settings.subscribe_result = CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+  fake_cupti::reset(settings);
+  cuInit(0);
+  std::uint32_t id = 0;
+  for (int next = 1; next < argc; ++next) {
+    const std::string step = argv[next];
+    for (int count = std::atoi(step.c_str()); count > 0; --count) fake_records::launch(++id);
+    if (step == "cuda-start") fake_cupti::driver_call(CUPTI_DRIVER_TRACE_CBID_cuProfilerStart);
+    if (step == "cuda-stop") fake_cupti::driver_call(CUPTI_DRIVER_TRACE_CBID_cuProfilerStop);
+    if (step == "exit-locked") fake_cupti::exit_holding_lock(3);
+  }
+  // A real library outlives the exit handlers, and the fake's objects would not.
+  std::quick_exit(0);
+}

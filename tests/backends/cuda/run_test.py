@@ -1,0 +1,42 @@
+"""gpuprof run on a program that uses the fake driver and CUPTI."""
+
+import unittest
+
+from running import Case, codes, kernels, program
+
+PROGRAM = program("fake_cuda_program")
+STEPS = "1 cuda-start 2 cuda-start cuda-stop 4 cuda-stop cuda-start 8 cuda-stop 16".split()
+
+
+class Run(Case):
+    def test_the_driver_brings_gpuprof_in(self):
+        self.assertEqual(kernels(self.record(PROGRAM, *STEPS)), 31)
+
+    def test_the_profiler_calls_make_the_windows(self):
+        for keep in [[], ["--summary-only"], ["--keep-last", "3600"]]:
+            summary = self.record("--profile-from-start", "off", *keep, PROGRAM, *STEPS)
+            self.assertEqual(kernels(summary), 10)
+
+    def test_a_summary_for_each_device(self):
+        printed = self.gpuprof("--print-summary-per-gpu", PROGRAM, "2").stderr
+        self.assertIn('Device "Fake GPU B (1)"', printed)
+        self.assertNotIn("Fake GPU A", printed)
+        self.assertIn("_Z4spinl", self.gpuprof("--demangling", "off", PROGRAM, "1").stderr)
+
+    def test_a_second_profiler_is_named(self):
+        busy = {"CUPTI_IS_BUSY": "1"}
+        self.assertIn("Another tool holds CUPTI", self.gpuprof(PROGRAM, "1", env=busy).stderr)
+        self.assertIn("Another tool holds CUPTI",
+                      self.gpuprof("--profile-from-start", "off", PROGRAM, env=busy).stderr)
+        nsight = {"CUDA_INJECTION64_PATH": "/nonexistent/libToolsInjection64.so"}
+        done = self.gpuprof("run", "printenv", "CUDA_INJECTION64_PATH", env=nsight)
+        self.assertEqual(done.stdout.strip(), nsight["CUDA_INJECTION64_PATH"])
+        self.assertIn("stepped aside for Nsight Systems", done.stderr)
+
+    def test_an_exit_inside_the_vendors_lock_still_exits(self):
+        self.gpuprof("-o", "out", PROGRAM, "1", "exit-locked", status=3)
+        self.assertTrue({"file_cut", "nothing_recorded"} & set(codes(self.report("out"))))
+
+
+if __name__ == "__main__":
+    unittest.main()
