@@ -120,7 +120,8 @@ TEST_CASE_METHOD(Saved, "a missing block is noticed, and damage survives saving 
 
 TEST_CASE("records of any content under a good checksum never crash an analysis") {
   std::mt19937 random(7);
-  const Profile original = sample() + Profile::load(test::data_file("format-1.gpuprof"));
+  const Profile original = sample() + Profile::load(test::data_file("format-1.gpuprof")) +
+                           Profile::load(test::data_file("format-1-run.gpuprof"));
   for (int round = 0; round < 60; ++round) {
     core::Captures windows;
     for (const auto& window : detail::ProfileData::of(original)->windows()) {
@@ -132,7 +133,7 @@ TEST_CASE("records of any content under a good checksum never crash an analysis"
             fields.insert(random() % (fields.size() + 1), random() % 10, '\xff');
           if (random() % 8 == 0 && !fields.empty())
             fields[random() % fields.size()] = static_cast<char>(random());
-          const auto code = static_cast<char>(random() % 20 == 0 ? random() % 48 : core::raw(kind));
+          const auto code = static_cast<char>(random() % 20 == 0 ? random() % 70 : core::raw(kind));
           changed->append_in_memory(thread,
                                     std::string{code, static_cast<char>(fields.size())} + fields);
         });
@@ -198,4 +199,18 @@ TEST_CASE("the sample of format version 1 opens whole") {
       test::Json::parse(read_file(test::data_file("format-1.summary.json"))).flatten();
   for (const auto& entry : then.items()) CHECK(now.at(entry.key()) == entry.value());
   CHECK(profile.scope("add slice").kernels == 20);
+}
+
+TEST_CASE("the sample of runs on a GPU opens whole, with its events or as totals") {
+  const std::string path = test::data_file("format-1-run.gpuprof");
+  const test::Json then =
+      test::Json::parse(read_file(test::data_file("format-1-run.summary.json"))).flatten();
+  for (const Profile& profile : {Profile::load(path), Profile::load_totals(path)}) {
+    test::require_complete(profile);
+    const test::Json now = test::Json::parse(profile.summary().json()).flatten();
+    for (const auto& entry : then.items()) CHECK(now.at(entry.key()) == entry.value());
+    CHECK(profile.scope({"step", "model", "layer"}).copies == 4);
+    CHECK(profile.scope("all").memory.value().peak_bytes == std::uint64_t{11} << 20);
+    CHECK(profile.ranks().rows.back().rank == 1U);
+  }
 }

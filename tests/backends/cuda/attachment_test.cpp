@@ -23,7 +23,7 @@ bool traces_kernels() {
   return fake_cupti::enabled_kinds().contains(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
 }
 
-void wait_for_stream() {
+[[maybe_unused]] void wait_for_stream() {
   driver_call(CUPTI_DRIVER_TRACE_CBID_cuStreamSynchronize);
 }
 
