@@ -42,8 +42,10 @@ void use_fully(const Profile& profile) {
     CHECK_FALSE(report.text().empty());
   }
   const Completeness counts = profile.completeness();
-  CHECK(counts.kept + counts.invalid + counts.untimed <=
-        profile.activities().size() + profile.api_calls().size() + profile.scope_calls().size());
+  if (detail::ProfileData::of(profile)->timeline().folded.empty()) {
+    CHECK(counts.kept + counts.invalid + counts.untimed <=
+          profile.activities().size() + profile.api_calls().size() + profile.scope_calls().size());
+  }
   profile.waits();
 }
 

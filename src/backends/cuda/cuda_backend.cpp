@@ -169,6 +169,10 @@ class CudaBackend final : public Backend, Attachment::Client {
   bool collect() override {
     if (!hold_.errands.wait(1ms)) return false;
     if (reached({}, Mark{loans_at_stop_.load()}, true) || faulted_) return true;
+    // Later work piles up behind a record that does not finish, which 12.9 now and then leaves at a
+    // stop.
+    if (Attachment::buffers.loans() - loans_at_stop_ >= 64 && Attachment::buffers.out() >= 128)
+      return true;
     if (stalled_ns() > 20 * millisecond) note_fault(hold_.driver->fault_here());
     request(true);
     return false;
@@ -236,11 +240,11 @@ class CudaBackend final : public Backend, Attachment::Client {
   void flush_last() {
     const bool all_back = hold_.errands.idle() && reached({}, Mark{loans_at_stop_.load()}, true);
     if (!all_back && hold_.kernels.on() && !faulted_) {
-      sink_.load().diagnose(fault("stop_timed_out", Severity::info,
-                                  "profile_stop waited for all of its timeout. With graphs, or a "
-                                  "CUPTI before 13.0 Update 1, "
-                                  "it also waits for kernels from outside the window.",
-                                  "Lower Options::stop_timeout."));
+      sink_.load().diagnose(
+          fault("stop_timed_out", Severity::info,
+                "profile_stop gave up waiting. With graphs, or a CUPTI before 13.0 Update 1, "
+                "kernels from outside the window can hold it up too.",
+                "None is needed unless work is pending. Then wait for it before the stop."));
     }
     if (!all_back) post_forced_flush();
     post([this] {

@@ -27,7 +27,7 @@ std::string text_of(const char* text) {
 std::string text_of(const wchar_t* text) {
   std::string utf8;
   for (; text != nullptr && *text != 0; ++text) {
-    const auto given = static_cast<std::uint32_t>(*text);
+    const auto given = std::char_traits<wchar_t>::to_int_type(*text);
     const std::uint32_t code =
         given > 0x10ffff || (given >= 0xd800 && given < 0xe000) ? 0xfffd : given;
     int more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;

@@ -1,9 +1,10 @@
 // Finds the drivers as a loader does, for the time when the loader itself cannot be asked.
 #include <link.h>
 
-#include <cstring>
+#include <bit>
 #include <filesystem>
 #include <fstream>
+#include <span>
 #include <sstream>
 #include <vector>
 
@@ -13,24 +14,16 @@ namespace gpuprof::opencl {
 namespace {
 
 /// A loader that takes layers holds the name of their variable.
-bool loader_takes_layers() {
-  return dl_iterate_phdr(
-             [](dl_phdr_info* object, std::size_t, void*) {
-               const std::string_view path = object->dlpi_name;
-               if (!path.substr(path.rfind('/') + 1).starts_with("libOpenCL")) return 0;
-               for (const auto* part = object->dlpi_phdr;
-                    part != object->dlpi_phdr + object->dlpi_phnum; ++part) {
-                 if (part->p_type != PT_LOAD || (part->p_flags & (PF_R | PF_W)) != PF_R) continue;
-                 // NOLINTNEXTLINE(performance-no-int-to-ptr): the dynamic loader gives addresses as
-                 // integers
-                 const std::string_view bytes(
-                     reinterpret_cast<const char*>(object->dlpi_addr + part->p_vaddr),
-                     part->p_filesz);
-                 if (bytes.find("OPENCL_LAYERS") != std::string_view::npos) return 1;
-               }
-               return 0;
-             },
-             nullptr) != 0;
+int find_layers_variable(dl_phdr_info* object, std::size_t, void*) {
+  const std::string_view path = object->dlpi_name;
+  if (!path.substr(path.rfind('/') + 1).starts_with("libOpenCL")) return 0;
+  for (const auto& part : std::span(object->dlpi_phdr, object->dlpi_phnum)) {
+    if (part.p_type != PT_LOAD || (part.p_flags & (PF_R | PF_W)) != PF_R) continue;
+    const std::string_view bytes(std::bit_cast<const char*>(object->dlpi_addr + part.p_vaddr),
+                                 part.p_filesz);
+    if (bytes.find("OPENCL_LAYERS") != std::string_view::npos) return 1;
+  }
+  return 0;
 }
 
 std::vector<std::string> driver_names() {
@@ -67,7 +60,7 @@ std::vector<cl_platform_id> platforms_of(const core::SharedLibrary& driver) {
 
 void patch_installed_drivers() {
   static std::atomic_flag done;
-  if (done.test_and_set() || loader_takes_layers()) return;
+  if (done.test_and_set() || dl_iterate_phdr(find_layers_variable, nullptr) != 0) return;
   for (const std::string& name : driver_names()) {
     for (cl_platform_id platform : platforms_of(core::SharedLibrary::load(name)))
       patch_platform({}, platform);

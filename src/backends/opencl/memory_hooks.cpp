@@ -44,6 +44,15 @@ void hook_allocations(Dispatch& table) {
   hook<GPUPROF_CL(clCreateImage2D)>(table, Create<MemoryKind::array>{});
   hook<GPUPROF_CL(clCreateImage3D)>(table, Create<MemoryKind::array>{});
   hook<GPUPROF_CL(clCreateImageWithProperties)>(table, Create<MemoryKind::array>{});
+  // NVIDIA's driver (580) calls the destructor callback some time after the last release.
+  hook<GPUPROF_CL(clReleaseMemObject)>(table, [](auto& call, cl_mem object) {
+    const bool last = call.sink() && object != nullptr &&
+                      info<cl_uint>(call.cl.clGetMemObjectInfo, object,
+                                    cl_mem_info{CL_MEM_REFERENCE_COUNT}) == 1U;
+    const cl_int status = call(object);
+    if (last && call.succeeded()) call.allocation(object, 0, MemoryKind::device, true);
+    return status;
+  });
   hook<GPUPROF_CL(clSVMAlloc)>(table, [](auto& call, cl_context context, cl_svm_mem_flags flags,
                                          std::size_t size, cl_uint alignment) {
     void* address = call(context, flags, size, alignment);

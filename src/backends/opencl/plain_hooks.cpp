@@ -14,7 +14,7 @@ void hook_plain_calls(Dispatch& table, std::size_t slot) {
   hook<GPUPROF_CL(clRetainContext)>(table);
   hook<GPUPROF_CL(clGetContextInfo)>(table);
   hook<GPUPROF_CL(clRetainMemObject)>(table);
-  hook<GPUPROF_CL(clReleaseMemObject)>(table);
+
   hook<GPUPROF_CL(clGetSupportedImageFormats)>(table);
   hook<GPUPROF_CL(clGetMemObjectInfo)>(table);
   hook<GPUPROF_CL(clGetImageInfo)>(table);
