@@ -124,7 +124,7 @@ class CudaBackend final : public Backend, Attachment::Client {
   }
 
   void request(bool urgent) override {
-    if (!hold_.attached()) return;
+    if (!hold_.attached() || (!urgent && hold_.kernels.flushing_is_hazardous(cupti()))) return;
     // Each flush closes a buffer, and behind a running kernel they would add up.
     const std::int64_t stalled = stalled_ns();
     const std::int64_t now = monotonic_ns();
@@ -169,8 +169,7 @@ class CudaBackend final : public Backend, Attachment::Client {
   bool collect() override {
     if (!hold_.errands.wait(1ms)) return false;
     if (reached({}, Mark{loans_at_stop_.load()}, true) || faulted_) return true;
-    // Later work piles up behind a record that does not finish, which 12.9 now and then leaves at a
-    // stop.
+    // Later work must not pile up without bound behind a record that does not finish.
     if (Attachment::buffers.loans() - loans_at_stop_ >= 64 && Attachment::buffers.out() >= 128)
       return true;
     if (stalled_ns() > 20 * millisecond) note_fault(hold_.driver->fault_here());
@@ -180,6 +179,13 @@ class CudaBackend final : public Backend, Attachment::Client {
 
   void finish() override {
     if (hold_.attached()) flush_last();
+    if (hold_.kernels.flushing_is_hazardous(cupti())) {
+      sink_.load().diagnose(fault(
+          "cupti_defect", Severity::info,
+          "Several threads launch graphs, and CUPTI 12.9 can destroy their context if a window "
+          "stops meanwhile.",
+          "Stop while those threads rest, or set GPUPROF_CUPTI_LIBRARY to CUPTI 12.6 or 13."));
+    }
     const bool worked = ask_decoder(&ActivityDecoder::saw_operation);
     if (!std::exchange(noted_refusal_, false)) note_refused_migrations();
     if (!noted_devices_) note_devices();

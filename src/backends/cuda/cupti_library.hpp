@@ -16,6 +16,7 @@ inline constexpr std::uint32_t v12_5 = 23;
 inline constexpr std::uint32_t v12_6 = 24;
 inline constexpr std::uint32_t v12_8 = 26;
 inline constexpr std::uint32_t v12_9 = 27;
+inline constexpr std::uint32_t v13_0 = 130000;
 inline constexpr std::uint32_t v13_0_update_1 = 130001;
 inline constexpr std::uint32_t v14_0 = 140000;
 }  // namespace cupti_version

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <thread>
 
 #include "backends/cuda/cupti_library.hpp"
 
@@ -31,8 +32,19 @@ class KernelTracing {
   /// From any thread, before and after each launch of a graph.
   void note_graph_launch() {
     if (!saw_graph_) saw_graph_ = true;
+    const std::thread::id self = std::this_thread::get_id();
+    if (std::thread::id first{};
+        launcher_ != self && !several_launchers_ && !launcher_.compare_exchange_strong(first, self))
+      several_launchers_ = true;
     if (state_ == State::going_off)
       tainted_ = true;  // it may have been traced, and the next will not be
+  }
+
+  /// With 12.9, and neither 12.6 nor 13, a flush while several threads launch graphs can leave
+  /// records unfinished for good, or destroy the context.
+  bool flushing_is_hazardous(const Cupti& cupti) const {
+    return several_launchers_ && cupti.version >= cupti_version::v12_9 &&
+           cupti.version < cupti_version::v13_0;
   }
 
   bool on() const { return state_ != State::off; }
@@ -40,7 +52,8 @@ class KernelTracing {
 
   void reset() {
     state_ = State::off;
-    saw_graph_ = tainted_ = false;
+    saw_graph_ = tainted_ = several_launchers_ = false;
+    launcher_ = std::thread::id{};
   }
 
  private:
@@ -48,6 +61,8 @@ class KernelTracing {
   std::atomic<State> state_{State::off};
   std::atomic<bool> saw_graph_{false};
   std::atomic<bool> tainted_{false};
+  std::atomic<std::thread::id> launcher_{};
+  std::atomic<bool> several_launchers_{false};
 };
 
 }  // namespace gpuprof::cuda

@@ -87,6 +87,18 @@ TEST_CASE("once a graph has been launched, kernels stay traced until the detach"
   CHECK(session.stop().activities().size() == 1);
 }
 
+TEST_CASE("graphs from several threads get a note under the CUPTI that they break") {
+  const std::uint32_t version = GENERATE(24U, 28U, 130001U);
+  FakeCudaSession session(settings(version));
+  const auto launch_graph = [] { driver_call(CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch); };
+  session.start();
+  launch_graph();
+  CHECK_FALSE(test::says(session.stop(), "cupti_defect"));
+  session.start();
+  std::thread(launch_graph).join();
+  CHECK(test::says(session.stop(), "cupti_defect") == (version == 28));
+}
+
 TEST_CASE("an old CUPTI is never finalised") {
   FakeCudaSession session(settings(22));
   session->prepare({});
