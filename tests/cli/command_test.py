@@ -112,7 +112,8 @@ class Library(unittest.TestCase):
             if "NEEDED" in line:
                 self.assertRegex(line, r"\[(libstdc\+\+|libgcc_s|libm|libc|ld-linux-[\w-]+)\.so")
         for line in lines("nm", "--dynamic", "--defined-only", "--demangle"):
-            self.assertRegex(line, r" (gpuprof_|InitializeInjection|cl(InitLayer|GetLayerInfo)|gpuprof::)")
+            self.assertRegex(
+                line, r" (gpuprof_|InitializeInjection|cl(InitLayer|GetLayerInfo)|gpuprof::)")
             self.assertNotRegex(line, r" gpuprof::(core|analysis|report|cuda|opencl)::")
 
 

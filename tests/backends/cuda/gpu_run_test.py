@@ -38,7 +38,8 @@ class UnmodifiedPrograms(Case):
 
     def test_children(self):
         self.record("sh", "-c", f"{PLAIN} 1 wait && {PLAIN} fork 2 wait")
-        self.assertEqual(sorted(kernels(self.report(name)) for name in glob.glob("out*")), [1, 2, 2])
+        counts = [kernels(self.report(name)) for name in glob.glob("out*")]
+        self.assertEqual(sorted(counts), [1, 2, 2])
 
     def test_windows_of_the_runtime_add_up(self):
         steps = "1 cuda-start 2 slow cuda-stop 4 cuda-start 8 cuda-stop 16 wait".split()

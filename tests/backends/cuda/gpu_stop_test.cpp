@@ -58,6 +58,7 @@ TEST_CASE_METHOD(Gpu,
     }
   };
   std::vector<std::jthread> launchers;
+  launchers.reserve(threads);
   for (int n = 0; n < threads; ++n) launchers.emplace_back(launch);
 
   std::uint64_t kernels = 0;
