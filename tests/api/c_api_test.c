@@ -25,6 +25,28 @@ static int error_has(const char* text) {
   return strstr(gpuprof_last_error(), text) != NULL;
 }
 
+static void check_long_runs(const char* path) {
+  gpuprof_options options = {
+      .size = sizeof options, .backends = "none", .stream_to = path, .summary_only = 1};
+  CHECK(gpuprof_profile_start(&options) == GPUPROF_OK);
+  gpuprof_scope_end(gpuprof_scope_begin("streamed"));
+  gpuprof_profile* early = gpuprof_snapshot(0);
+  CHECK(gpuprof_detach() == GPUPROF_ALREADY_STARTED);
+  gpuprof_profile_free(gpuprof_profile_stop());
+  CHECK(gpuprof_detach() == GPUPROF_OK);
+  gpuprof_profile* totals = gpuprof_profile_load_totals(path);
+  CHECK(report_has(early, "api-trace", NULL, "summary_only"));
+  CHECK(report_has(totals, "scopes", NULL, "streamed"));
+  gpuprof_profile_free(early);
+  gpuprof_profile_free(totals);
+
+  /* A caller with release 0.1's struct has none of the later fields. */
+  options.size = 48;
+  options.stream_to = "/nonexistent/file";
+  CHECK(gpuprof_profile_start(&options) == GPUPROF_OK);
+  gpuprof_profile_free(gpuprof_profile_stop());
+}
+
 int main(void) {
   const char* path = "c_api_test.gpuprof";
   gpuprof_options options = {0};
@@ -65,6 +87,7 @@ int main(void) {
   gpuprof_profile_free(profile);
   gpuprof_profile_free(loaded);
   gpuprof_profile_free(NULL);
+  check_long_runs(path);
   remove(path);
   return failures != 0;
 }
