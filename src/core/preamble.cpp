@@ -1,5 +1,7 @@
 #include "core/preamble.hpp"
 
+#include <algorithm>
+
 #include "core/definitions.hpp"
 
 namespace gpuprof::core {
@@ -152,8 +154,8 @@ void Preamble::write_open_scopes(const Capture::Visit& out, Stamp now) const {
     std::vector<const Level*> levels;
     for (const Level* level = innermost; level != nullptr; level = level->outer.get())
       levels.push_back(level);
-    for (auto level = levels.rbegin(); level != levels.rend(); ++level)
-      out(thread, (*level)->begin + (*level)->shares);
+    std::ranges::reverse(levels);
+    for (const Level* level : levels) out(thread, level->begin + level->shares);
     return levels.size();
   };
   // A range needs the scopes in which it began for its path. They end at once.
