@@ -67,7 +67,7 @@ function(gpuprof_test name)
   list(APPEND arg_ENVIRONMENT LSAN_OPTIONS=suppressions=${support}/lsan.supp
        "TSAN_OPTIONS=suppressions=${support}/tsan.supp:halt_on_error=1:die_after_fork=0")
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT "${arg_ENVIRONMENT}"
-                       LABELS "${arg_LABELS}")
+                       LABELS "${arg_LABELS}" FAIL_REGULAR_EXPRESSION "No test cases matched")
 endfunction()
 
 function(skipped_test name reason)
@@ -92,8 +92,9 @@ set(unit_files
   session/file_names session/session session/stores
   analysis/clock_map analysis/distribution analysis/folder analysis/occupancy analysis/ranks
   analysis/sample_stats analysis/tally analysis/timeline_builder
-  causes/gaps causes/simulated causes/walk advice/advice advice/roofs
-  counters/counter_stats counters/roofline counters/top_down core/ceilings bench/ceiling_search
+  causes/gaps causes/simulated causes/stored_runs causes/walk advice/advice advice/roofs
+  counters/counter_stats counters/roofline counters/stored_counters counters/top_down
+  core/ceilings bench/ceiling_search
   bench/runner bench/schedule diff/compare diff/files diff/noise expect/predicates exports/tracks
   report/escape report/units report/views api/benchmark api/known_work api/recording
   backends/external/external backends/rocm/hook backends/rocm/layout)

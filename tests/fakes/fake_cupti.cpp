@@ -131,6 +131,9 @@ void exit_holding_lock(int status) {
 bool subscribed() {
   return Access()->on_state != nullptr;
 }
+std::size_t buffers_held() {
+  return Access()->loans.size();
+}
 int finalisations() {
   return Access()->finalisations;
 }

@@ -31,6 +31,7 @@ std::set<CUpti_ActivityKind> enabled_kinds();
 bool disabled_kernels();
 int calls_since_subscribe_failed();
 bool got_dirty_buffer();
+std::size_t buffers_held();
 
 /// Stores a record of `size` bytes. Returns its place, or null if its kind is off.
 void* emit(const void* record, std::size_t size, bool finished = true);

@@ -98,7 +98,7 @@ class CudaBackend final : public Backend, Attachment::Client {
     if (wants_counters(options)) {
       counters_.open(
           {*hold_.driver, cupti(), sink, clock_, origin_, options.counters,
-           [this] { return hold_.may_be_capturing(); }},
+           [this] { return hold_.may_be_capturing(); }, [this] { force_flush(); }},
           [this](bool on) { hold_.watch_launches(on); }, ProcessListener::uses_being_told == 0);
     }
     faulted_ = noted_devices_ = false;
@@ -270,12 +270,15 @@ class CudaBackend final : public Backend, Attachment::Client {
     });
   }
 
+  void force_flush() {
+    with_decoder([](ActivityDecoder& decoder) { decoder.expect_unfinished(true); });
+    cupti().flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+    with_decoder([](ActivityDecoder& decoder) { decoder.expect_unfinished(false); });
+  }
+
   void post_forced_flush() {
     post([this, window = sink_.load().window] {
-      if (sink_.load().window != window) return;  // it would cut short the kernels of another
-      with_decoder([](ActivityDecoder& decoder) { decoder.expect_unfinished(true); });
-      cupti().flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-      with_decoder([](ActivityDecoder& decoder) { decoder.expect_unfinished(false); });
+      if (sink_.load().window == window) force_flush();  // or it would cut another's kernels short
     });
   }
 

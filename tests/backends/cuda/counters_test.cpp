@@ -91,6 +91,18 @@ TEST_CASE_METHOD(Counting,
              has_text("names asked for"));
 }
 
+TEST_CASE_METHOD(Counting, "a replayed kernel holds back neither later records nor the stop") {
+  counters = {.metrics = {"dram__bytes"}, .max_launches = 1};
+  const Profile profile = record([&] {
+    launch();
+    launch();
+    cuptiActivityFlushAll(0);
+    CHECK(fake_cupti::buffers_held() == 0);
+  });
+  CHECK(counted_in(profile) == std::vector{true, false});
+  CHECK(!says(profile, "stop_timed_out"));
+}
+
 TEST_CASE_METHOD(Counting, "refused counters read unavailable, with the fix, and tracing goes on") {
   const auto [function, result, fix] = GENERATE(table<const char*, CUptiResult, const char*>(
       {{"cuptiProfilerGetCounterAvailability", CUPTI_ERROR_INSUFFICIENT_PRIVILEGES,

@@ -6,7 +6,7 @@
 
 namespace fake_records {
 
-/// Its counts are those of a saxpy on `size` floats. A replayed kernel's record has no times.
+/// Its counts are those of a saxpy on `size` floats. A replayed kernel's record never finishes.
 inline void counted_launch(std::uint32_t correlation, const char* name = "_Z5saxpyPf",
                            double size = 1000,
                            CUpti_CallbackId id = CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel) {
@@ -16,8 +16,9 @@ inline void counted_launch(std::uint32_t correlation, const char* name = "_Z5sax
         fake_profiler::run_kernel({{"gpu__time_duration.sum", 4000},
                                    {"dram__bytes.sum", 12 * size},
                                    {"smsp__sass_thread_inst_executed_op_ffma_pred_on.sum", size}});
-    emit(replayed ? kernel(correlation, 0, 0, name)
-                  : kernel(correlation, start, start + 1234, name));
+    emit(
+        replayed ? kernel(correlation, 0, 0, name) : kernel(correlation, start, start + 1234, name),
+        !replayed);
   });
   call(correlation);
 }

@@ -18,6 +18,7 @@ TEST_CASE_METHOD(Gpu, "counted windows and traced ones take turns", "[counters]"
     const Profile counted = test::record(counting, work);
     INFO(counted.trace().text());
     CHECK(counted.activities().size() == 7);
+    CHECK(!says(counted, "stop_timed_out"));
     CHECK(counted.completeness().untimed == 2);
     CHECK(counted.completeness().invalid + counted.completeness().pending == 0);
     CHECK(counted.counters().kernels.at(0).min > 0);

@@ -42,6 +42,12 @@ class Sets(Case):
         self.assertRegex(printed, r"(?s)^Set +Passes.*\nmemory +1 .*\nMetric .*\ndram__bytes +#")
 
 
+class UnderASanitizer(Case):
+    def test_metrics_are_refused_and_the_program_lives(self):
+        done = self.gpuprof("--query-metrics", "--chip", "GH100", status=125)
+        self.assertIn("without sanitizers", done.stderr)
+
+
 if __name__ == "__main__":
     probe = subprocess.run([GPUPROF, "--query-metrics", "--chip", "GH100"], capture_output=True)
     if b"without CUPTI" in probe.stderr:

@@ -38,6 +38,7 @@ class CounterReader {
     std::uint64_t origin;  // CUPTI's time at the start of the window
     CounterOptions options;
     std::function<bool()> capturing;  // whether a stream may be under capture, so nothing may wait
+    std::function<void()> take_records;  // from CUPTI, also those without times
   };
 
   CounterReader() = default;

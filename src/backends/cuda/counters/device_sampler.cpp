@@ -109,16 +109,12 @@ class Sampler {
   static MetricPlan plan_for(const CounterReader::Setting& setting, ProfilerApi& api,
                              std::size_t device) {
     const std::string chip = api.chip_of(device);
-    const auto ask = [&](Image& image) {
+    Image available = fetch_image([&](std::size_t size, std::uint8_t* bytes) {
       return PROFILER_CALL(api, cuptiPmSamplingGetCounterAvailability,
                            PmSampling_GetCounterAvailability, .deviceIndex = device,
-                           .counterAvailabilityImageSize = image.size(),
-                           .pCounterAvailabilityImage = image.empty() ? nullptr : image.data())
+                           .counterAvailabilityImageSize = size, .pCounterAvailabilityImage = bytes)
           .counterAvailabilityImageSize;
-    };
-    Image available;
-    available.resize(ask(available));
-    ask(available);
+    });
     return {api, chip, true, std::move(available), setting.options.sampled};
   }
 

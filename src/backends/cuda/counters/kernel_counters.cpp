@@ -137,6 +137,9 @@ class KernelCounters final : public CounterReader {
     turn.depth = 1;
     attempt(launch.context, [&] {
       const bool one_kernel = unlocked(lock, [&] { return turn.running->stop(); });
+      // CUPTI never finishes a replayed kernel's record, which would hold back all later ones.
+      // The context is idle now, so none of its other work loses its times.
+      unlocked(lock, setting_.take_records);
       if (launch.succeeded)
         write(turn.running->plan(), one_kernel ? turn.running->values() : std::vector<double>(),
               launch.correlation);
@@ -204,16 +207,13 @@ class KernelCounters final : public CounterReader {
     auto known = plans_.find(device);
     if (known == plans_.end()) {
       const std::string chip = api_.chip_of(static_cast<std::size_t>(device));
-      const auto ask = [&](Image& image) {
+      Image available = fetch_image([&](std::size_t size, std::uint8_t* bytes) {
         return PROFILER_CALL(api_, cuptiProfilerGetCounterAvailability,
                              Profiler_GetCounterAvailability, .ctx = context,
-                             .counterAvailabilityImageSize = image.size(),
-                             .pCounterAvailabilityImage = image.empty() ? nullptr : image.data())
+                             .counterAvailabilityImageSize = size,
+                             .pCounterAvailabilityImage = bytes)
             .counterAvailabilityImageSize;
-      };
-      Image available;
-      available.resize(ask(available));
-      ask(available);
+      });
       known = plans_
                   .try_emplace(device, api_, chip, false, std::move(available),
                                setting_.options.metrics)

@@ -1,7 +1,10 @@
 #include "backends/cuda/counters/profiler_api.hpp"
 
+#include <algorithm>
+#include <array>
 #include <atomic>
 #include <cstdlib>
+#include <filesystem>
 #include <thread>
 #include <utility>
 
@@ -18,6 +21,18 @@ void at_exit() {
   exiting = true;
   for (int waited = 0; calls_in_flight != 0 && waited < 500; ++waited)
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
+}
+
+/// CUPTI loads the library beside it with RTLD_DEEPBIND, at which these sanitizers end the program.
+bool sanitizer_would_object(const Cupti& cupti) {
+  const auto is_linked = [](const char* symbol) { return dlsym(RTLD_DEFAULT, symbol) != nullptr; };
+  const bool sanitized = std::ranges::any_of(
+      std::array{"__asan_init", "__hwasan_init", "__msan_init", "__tsan_init"}, is_linked);
+  dlerror();
+  std::error_code unreadable;
+  return sanitized &&
+         exists(std::filesystem::path(cupti.path).replace_filename("libnvperf_host.so"),
+                unreadable);
 }
 
 }  // namespace
@@ -52,6 +67,10 @@ ProfilerApi::ProfilerApi(const Cupti& cupti) : cupti_(cupti) {
       !cupti.library.bind(enable, "cuptiRangeProfilerEnable")) {
     throw Refusal(cupti.path + " is older than the range profiler",
                   "Set GPUPROF_CUPTI_LIBRARY to the CUPTI of CUDA 12.6 Update 2 or later.");
+  }
+  if (sanitizer_would_object(cupti)) {
+    throw Refusal("the program has a sanitizer, which refuses the way that CUPTI loads its metrics",
+                  "Read counters in a build without sanitizers.");
   }
 }
 

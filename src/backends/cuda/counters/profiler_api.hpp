@@ -23,7 +23,7 @@ struct Refusal : std::runtime_error {
 
 class ProfilerApi {
  public:
-  /// Throws Refusal for a CUPTI that is too old.
+  /// Throws Refusal for a CUPTI that is too old, or that would end the program.
   explicit ProfilerApi(const Cupti& cupti);
 
   /// Returns the struct with its outputs. Throws Refusal.
@@ -62,6 +62,14 @@ class ProfilerApi {
 void precede_profiler_at_exit();
 
 using Image = std::vector<std::uint8_t>;
+
+/// `ask` returns the size when it is given no bytes, and otherwise fills them.
+template <class Ask>
+Image fetch_image(Ask&& ask) {
+  Image image(ask(0, nullptr));
+  ask(image.size(), image.data());
+  return image;
+}
 
 }  // namespace gpuprof::cuda
 
