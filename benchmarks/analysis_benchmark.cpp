@@ -1,6 +1,6 @@
-// What large inputs cost the command: captures of 1 to 10 million records, and a 1 GB PyTorch
-// trace. Usage: analysis_benchmark GPUPROF [FOLDER]
-// Or, to get such a capture: analysis_benchmark --write RECORDS FILE
+// What large inputs cost the command: captures of 1 to 100 million records, and a 1 GB PyTorch
+// trace. Usage: analysis_benchmark [--summaries] GPUPROF
+// Or, to get such a capture: analysis_benchmark --write[-streamed] RECORDS FILE
 #include <fcntl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -23,7 +23,8 @@ constexpr int launches_in_step = 8;
 constexpr std::int64_t records_in_step = 2 * launches_in_step + 4;  // scopes, calls and kernels
 
 /// Steps of eight launches on two streams, an event between them, and a wait.
-void write_capture(const std::string& path, std::int64_t records) {
+/// A `streamed` file also says now and then what has settled.
+void write_capture(const std::string& path, std::int64_t records, bool streamed = false) {
   constexpr SourceId source{1};
   const auto capture = std::make_shared<Capture>(std::size_t{1} << 20);
   std::string bytes = encoded(ClockDef{ClockId::host, {}, "monotonic", 1'000'000'000}, ClockPair{},
@@ -63,7 +64,11 @@ void write_capture(const std::string& path, std::int64_t records) {
     encode_onto(bytes, core::Wait{source, call(5, std::max<std::int64_t>(free - now, 0) + 3000),
                                   WaitKind::host_for_context, 1});
     encode_onto(bytes, ScopeEnd{{Stamp{now}}});
-    if (bytes.size() > 30'000) capture->append(ThreadId{1}, std::exchange(bytes, {}));
+    if (bytes.size() > 30'000 || step % 1000 == 0)
+      capture->append(ThreadId{1}, std::exchange(bytes, {}));
+    if (step % 1000 != 0) continue;
+    capture->append_record(ClockPair{{}, Stamp{now}, now});
+    if (streamed) capture->append_record(Settled{Stamp{now + 1}});
   }
   capture->append(ThreadId{1}, bytes);
   capture->append_record(WindowStop{Stamp{now}});
@@ -116,21 +121,30 @@ void measure(const char* command, const std::string& path, const char* view,
 
 int main(int argc, char** argv) {
   try {
-    if (argc < 2) throw std::runtime_error("arguments: GPUPROF [FOLDER]");
-    if (argc == 4 && argv[1] == std::string_view("--write")) {
-      write_capture(argv[3], std::stoll(argv[2]));
+    if (argc < 2) throw std::runtime_error("arguments: [--summaries] GPUPROF");
+    if (argc == 4 && std::string_view(argv[1]).starts_with("--write")) {
+      write_capture(argv[3], std::stoll(argv[2]), argv[1] == std::string_view("--write-streamed"));
       return 0;
     }
-    const std::string path = (argc > 2 ? argv[2] : temporary_folder()) + "/gpuprof-benchmark-" +
-                             std::to_string(getpid());
+    const bool only_summaries = argc > 2 && argv[1] == std::string_view("--summaries");
+    const char* command = argv[only_summaries ? 2 : 1];
+    const std::string path = temporary_folder() + "/gpuprof-benchmark-" + std::to_string(getpid());
+    for (const bool streamed : {false, true}) {
+      for (const std::int64_t records : {10'000'000, 100'000'000}) {
+        write_capture(path, records, streamed);
+        measure(command, path, "summary",
+                std::to_string(records) + (streamed ? " streamed" : " records"));
+      }
+    }
+    if (only_summaries) return std::filesystem::remove(path) ? 0 : 1;
     for (const std::int64_t records : {1'250'000, 2'500'000, 5'000'000, 10'000'000}) {
       write_capture(path, records);
-      measure(argv[1], path, "critical-path", std::to_string(records) + " records");
+      measure(command, path, "critical-path", std::to_string(records) + " records");
     }
-    for (const char* view : {"gaps", "advice"}) measure(argv[1], path, view, "10000000 records");
+    for (const char* view : {"gaps", "advice"}) measure(command, path, view, "10000000 records");
     write_kineto(path, 1'000'000'000);
     for (const char* view : {"summary", "critical-path"})
-      measure(argv[1], path, view, "1000 MB of Kineto");
+      measure(command, path, view, "1000 MB of Kineto");
     std::filesystem::remove(path);
     return 0;
   } catch (const std::exception& error) {

@@ -1,14 +1,23 @@
-// The cost of an empty scope, against the floor: two cycle-counter reads and a store.
+// Samples of an empty scope's cost, for compare.py. The floor is two cycle-counter reads and a
+// store.
 #include <gpuprof/gpuprof.hpp>
 
 #include <array>
-#include <functional>
+#include <thread>
 
+#include "checks.hpp"
 #include "measure.hpp"
+
+#ifdef WITH_NVTX
+#include <nvtx3/nvToolsExt.h>
+#endif
+#ifdef WITH_TRACY
+#include "tracy_sink.hpp"
+#endif
 
 namespace {
 
-constexpr int rounds = 31;
+constexpr int rounds = 15;
 constexpr int burst = 200'000;
 constexpr int sustained = 2'000'000;  // more than the buffer's touched part, so the drain must work
 
@@ -48,6 +57,21 @@ std::size_t position = 0;
   asm volatile("" ::: "memory");
 }
 
+#ifdef WITH_NVTX
+[[gnu::noinline]] void nvtx_scope() {
+  nvtxRangePushA("literal");
+  asm volatile("" ::: "memory");
+  nvtxRangePop();
+}
+#endif
+
+#ifdef WITH_TRACY
+[[gnu::noinline]] void tracy_scope() {
+  ZoneScopedN("literal");
+  asm volatile("" ::: "memory");
+}
+#endif
+
 template <void (*Scope)()>
 double timed(int count) {
   return measure::ns_each(count, [] { Scope(); });
@@ -59,37 +83,49 @@ double recorded(const gpuprof::Options& options, int count) {
   gpuprof::profile_start(options);
   const double ns = timed<Scope>(count);
   if (gpuprof::profile_stop().completeness().kept != static_cast<std::uint64_t>(count)) {
-    std::puts("failed: not every scope was kept");
+    std::fputs("failed: not every scope was kept\n", stderr);
     std::exit(1);
   }
   return ns;
 }
 
+void print(const char* group, const char* variant, double ns) {
+  std::printf("%s\t%s\t%g\n", group, variant, ns);
+}
+
+void take_turns(const gpuprof::Options& options) {
+  print("off", "empty call", timed<nothing>(sustained));
+  print("off", "gpuprof", timed<literal_scope>(sustained));
+#ifdef WITH_NVTX
+  print("off", "NVTX", timed<nvtx_scope>(sustained));
+#endif
+  print("recorded", "floor", timed<floor_scope>(burst));
+  print("recorded", "gpuprof", recorded<literal_scope>(options, burst));
+  double on_new_thread = 0;
+  std::thread([&] { on_new_thread = recorded<literal_scope>(options, burst); }).join();
+  print("recorded", "gpuprof, on a new thread", on_new_thread);
+  print("recorded", "gpuprof, a run-time name", recorded<named_scope>(options, burst));
+#ifdef WITH_TRACY
+  print("recorded", "Tracy", timed<tracy_scope>(burst));
+  tracy_sink::wait_until_drained();
+#endif
+  print("recorded", "gpuprof, 2 million in a row", recorded<literal_scope>(options, sustained));
+}
+
 }  // namespace
 
 int main() {
-  gpuprof::Options options;
-  options.backends = {"none"};
-  gpuprof::prepare(options);
-  measure::pin();
-
-  std::array<measure::Samples, 6> samples;
-  auto& [call, off, floor, literal, long_run, named] = samples;
-  for (int round = 0; round < rounds; ++round) {
-    call.push_back(timed<nothing>(sustained));
-    off.push_back(timed<literal_scope>(sustained));
-    floor.push_back(timed<floor_scope>(burst));
-    literal.push_back(recorded<literal_scope>(options, burst));
-    named.push_back(recorded<named_scope>(options, burst));
-    long_run.push_back(recorded<literal_scope>(options, sustained));
-  }
-  using measure::by_round;
-  using measure::print;
-  print("empty call", call, "ns");
-  print("floor", floor, "ns");
-  print("recorded scope", literal, "ns");
-  print("switched-off scope, added (target: under 1)", by_round(off, call, std::minus{}), "ns");
-  print("recorded scope / floor (target: 1.25)", by_round(literal, floor, std::divides{}), "x");
-  print("  2 million in a row / floor", by_round(long_run, floor, std::divides{}), "x");
-  print("  with a run-time name / floor", by_round(named, floor, std::divides{}), "x");
+  return example::exit_status_of([] {
+    gpuprof::Options options;
+    options.backends = {"none"};
+    gpuprof::prepare(options);
+    unsetenv("NVTX_INJECTION64_PATH");  // or gpuprof would be NVTX's tool
+#ifdef WITH_TRACY
+    tracy_sink::connect_to_client();
+#endif
+    measure::pin();
+    for (int round = 0; round < rounds; ++round) take_turns(options);
+    std::fflush(stdout);
+    _exit(0);  // Tracy's exit would wait for its server's goodbye
+  });
 }

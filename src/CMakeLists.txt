@@ -27,7 +27,8 @@ gpuprof_layer(core core SOURCES
   ticker.cpp window.cpp)
 gpuprof_layer(analysis analysis USES core SOURCES
   activity_names.cpp call_roles.cpp catalog.cpp clock_map.cpp dependencies.cpp distribution.cpp
-  event_values.cpp folder.cpp losses.cpp occupancy.cpp processes.cpp ranks.cpp sample_stats.cpp
+  event_values.cpp folder.cpp losses.cpp occupancy.cpp own_cost.cpp processes.cpp projection.cpp
+  projector.cpp ranks.cpp sample_stats.cpp
   scope_nesting.cpp split.cpp stats.cpp tally.cpp timeline.cpp timeline_builder.cpp totals.cpp
   window_counters.cpp work.cpp)
 gpuprof_layer(causes causes USES analysis SOURCES
@@ -37,7 +38,7 @@ gpuprof_layer(counters counters USES causes SOURCES
   amounts.cpp counter_stats.cpp grouping.cpp roofline.cpp top_down.cpp)
 gpuprof_layer(report report USES counters SOURCES
   advice_view.cpp api_trace_view.cpp cause_tables.cpp counters_view.cpp critical_path_view.cpp csv.cpp
-  escape.cpp gaps_view.cpp gpu_trace_view.cpp grid.cpp json.cpp json_object.cpp launch_tables.cpp
+  escape.cpp estimate_view.cpp gaps_view.cpp gpu_trace_view.cpp grid.cpp json.cpp json_object.cpp launch_tables.cpp
   notes.cpp ranks_view.cpp roofline_view.cpp scopes_view.cpp stats_tables.cpp summary_view.cpp text.cpp
   progress_line.cpp top_down_view.cpp units.cpp verdict.cpp)
 gpuprof_layer(advice advice USES report SOURCES
@@ -50,7 +51,7 @@ gpuprof_embed_page(gpuprof_exports ${CMAKE_CURRENT_SOURCE_DIR}/exports/page
   model dom units unpack events choice palette viewport lines paint_rows paint_overlays details
   timeline timeline_input timeline_tools table summary_tables event_table panels verdict hardware main)
 gpuprof_layer(session session USES analysis SOURCES
-  file_names.cpp recent_store.cpp session.cpp slice_store.cpp stores.cpp stream_store.cpp)
+  always_on.cpp file_names.cpp recent_store.cpp session.cpp slice_store.cpp stores.cpp stream_store.cpp)
 gpuprof_layer(run run USES report session SOURCES
   claim.cpp exit_hooks.cpp news.cpp output.cpp printing.cpp settings.cpp)
 gpuprof_layer(bench bench USES report session SOURCES
@@ -111,7 +112,7 @@ if(GPUPROF_WITH_OPENCL)
 endif()
 
 gpuprof_layer(api api USES exports run bench diff expect ${backends} SOURCES
-  backend_list.cpp benchmark.cpp c_api.cpp causes.cpp counters.cpp diff.cpp expect.cpp exports.cpp
+  always_on.cpp backend_list.cpp benchmark.cpp c_api.cpp causes.cpp counters.cpp diff.cpp expect.cpp exports.cpp
   known_work.cpp peaks.cpp process_recording.cpp profile.cpp profile_data.cpp recording.cpp report.cpp
   self_test.cpp sweep.cpp)
 target_compile_definitions(gpuprof_api PRIVATE GPUPROF_VERSION_TEXT="${PROJECT_VERSION}")

@@ -55,6 +55,13 @@ GPUPROF_API gpuprof_profile* gpuprof_profile_stop(void);
 GPUPROF_API gpuprof_profile* gpuprof_snapshot(int64_t wait_ms);
 GPUPROF_API gpuprof_status gpuprof_detach(void);
 
+/* As their C++ namesakes. A `budget` or `window_ms` of 0 means the default. */
+GPUPROF_API gpuprof_status gpuprof_always_on_start(double budget, int64_t window_ms,
+                                                   const gpuprof_options* options);
+GPUPROF_API void gpuprof_quiet_point(void);
+GPUPROF_API gpuprof_profile* gpuprof_always_on_snapshot(void);
+GPUPROF_API gpuprof_profile* gpuprof_always_on_stop(void);
+
 /* End a scope on the thread that began it; that also ends any scope still open inside it.
    A token of 0, which is what begin returns outside a window, is ignored. */
 GPUPROF_API uint64_t gpuprof_scope_begin(const char* name);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gpuprof/version.h>
+#include <gpuprof/always_on.hpp>
 #include <gpuprof/benchmark.hpp>
 #include <gpuprof/diff.hpp>
 #include <gpuprof/options.hpp>

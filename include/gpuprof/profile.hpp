@@ -58,6 +58,7 @@ class GPUPROF_API GPUPROF_ABI Profile {
   TopDown top_down(const ReportOptions& options = {}) const;
   Counters counters(const ReportOptions& options = {}) const;
   CounterSamples samples(const ReportOptions& options = {}) const;
+  Estimate estimate(const ReportOptions& options = {}) const;
   Report report(View view, const ReportOptions& options = {}) const;
 
   /// Replays the dependencies with all the speed-ups at once. Throws Error for an unknown name.
@@ -83,6 +84,9 @@ class GPUPROF_API GPUPROF_ABI Profile {
   std::size_t windows() const noexcept;
   /// The windows' summed length.
   std::int64_t duration_ns() const;
+  /// About how much host time recording added inside the windows, from the number of events. Empty
+  /// for another tool's trace.
+  std::optional<std::int64_t> own_cost_ns() const;
 
   Completeness completeness() const;
   std::vector<Diagnostic> diagnostics() const;

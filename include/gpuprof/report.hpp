@@ -32,7 +32,8 @@ enum class View {
   roofline,
   top_down,
   counters,
-  samples
+  samples,
+  estimate
 };
 enum class Format { table, csv, json };
 
@@ -174,6 +175,13 @@ struct Counters : Report {
 /// Counters in order of time.
 struct CounterSamples : Report {
   std::vector<CounterSample> rows;
+};
+
+/// The whole run's totals, scaled from the windows of always-on mode.
+struct Estimate : Report {
+  std::optional<Sampling> sampling;       ///< Empty for any other profile.
+  std::vector<Estimated> gpu_activities;  ///< The largest first.
+  std::vector<Estimated> scopes;          ///< By path.
 };
 
 }  // namespace gpuprof

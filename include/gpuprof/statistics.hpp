@@ -93,4 +93,32 @@ struct Spread {
   std::size_t slowest = 0;  ///< A position in Ranks::rows.
 };
 
+/// A figure that was scaled from samples.
+struct Approximate {
+  double value = 0;
+  std::optional<double> error;  ///< To either side, at 95%. It needs two windows.
+};
+
+/// An activity or a scope over a whole run, as always-on mode estimates it.
+struct Estimated {
+  std::string name;  ///< This, `kind` and `backend` are an activity's.
+  ActivityKind kind = ActivityKind::other;
+  std::string backend;
+  ScopePath path;  ///< A scope's. Its figures include those of nested scopes.
+  Approximate calls;
+  Approximate gpu_ns;
+  std::optional<Approximate> share;  ///< Of all device time, from 0 to 1.
+};
+
+/// How always-on mode sampled a run.
+struct Sampling {
+  std::int64_t run_ns = 0;
+  std::int64_t covered_ns = 0;  ///< The part that the estimates are for.
+  /// From each attach to its detach. The program lost no more than this, and mostly less.
+  std::int64_t active_ns = 0;
+  double budget = 0;
+  std::uint64_t windows = 0;
+  std::uint64_t steps = 0;  ///< Between quiet points; 0 if the program marked none.
+};
+
 }  // namespace gpuprof

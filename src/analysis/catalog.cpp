@@ -11,21 +11,25 @@ namespace gpuprof::analysis {
 
 using namespace core;
 
-namespace {
-
-constexpr const char* unknown = "(unknown)";
-
-}  // namespace
-
 Catalog::Catalog(const Capture& capture, Timeline& timeline, Losses& losses)
     : timeline_(timeline), losses_(losses) {
   sources_[SourceId::core] = {timeline_.names.intern("core"), "unknown"};
+  std::array<std::size_t, raw(RecordKind::window_begin)> events{};
+  const auto read = [&](RecordKind kind, std::string_view body) {
+    kind < RecordKind::window_begin ? void(++events[raw(kind)]) : read_definition(kind, body);
+  };
   capture.for_each_block([&](ThreadId, std::string_view records) {
-    if (!for_each_record(records, [&](RecordKind kind, auto body) { read(kind, body); })) {
+    if (!for_each_record(records, read)) {
       losses_.note_unreadable();
       has_all_calls = false;
     }
   });
+  for (const RecordKind kind : {RecordKind::scope_begin, RecordKind::named_scope_begin,
+                                RecordKind::join_begin, RecordKind::range_begin})
+    scopes += events[raw(kind)];
+  calls = events[raw(RecordKind::call)];
+  operations = events[raw(RecordKind::operation)];
+  waits = events[raw(RecordKind::wait)];
   has_all_calls = has_all_calls && ended_;
   if (const auto& pairs = clocks_[ClockId::host].pairs; ended_ && !pairs.empty()) {
     closed_ns = pairs.back().monotonic_ns;
@@ -48,14 +52,7 @@ Catalog::Catalog(const Capture& capture, Timeline& timeline, Losses& losses)
   }
 }
 
-void Catalog::read(RecordKind kind, std::string_view body) {
-  scopes += kind == RecordKind::scope_begin || kind == RecordKind::named_scope_begin ||
-                    kind == RecordKind::join_begin || kind == RecordKind::range_begin
-                ? 1
-                : 0;
-  calls += kind == RecordKind::call ? 1 : 0;
-  operations += kind == RecordKind::operation ? 1 : 0;
-  if (kind < RecordKind::window_begin) return;
+void Catalog::read_definition(RecordKind kind, std::string_view body) {
   folded.read(kind, body);
   dispatch<Slice, Continuation, EarlierCalls, SourceHidden, WindowStart, WindowStop, WindowEnd, Gap,
            SourceDef, StringDef, ThreadDef, DeviceDef, QueueDef, ShapeDef, ClockDef, ClockPair,
@@ -122,22 +119,11 @@ void Catalog::add(const DiagnosticRecord& record) {
                std::string(record.backend), std::string(record.message), std::string(record.fix)});
 }
 
-Index Catalog::name(StringId id) {
-  const auto known = strings_.find(id);
-  return known != strings_.end() ? known->second : timeline_.names.intern(unknown);
+Index Catalog::add_thread(ThreadId id, ThreadEntry& entry) {
+  return entry.index = add_to(timeline_.threads, {raw(id), timeline_.names.intern(entry.name)});
 }
 
-Index Catalog::thread(ThreadId id) {
-  ThreadEntry& entry = threads_[id];
-  if (entry.index == no_index) {
-    entry.index = add_to(timeline_.threads, {raw(id), timeline_.names.intern(entry.name)});
-  }
-  return entry.index;
-}
-
-const Catalog::Source& Catalog::source(SourceId id) {
-  const auto known = sources_.find(id);
-  if (known != sources_.end()) return known->second;
+const Catalog::Source& Catalog::add_unknown_source(SourceId id) {
   return sources_[id] = {timeline_.names.intern("unknown"), "unknown"};
 }
 
@@ -156,23 +142,17 @@ Index Catalog::device(SourceId source_id, std::uint64_t index) {
   return static_cast<Index>(same - known.begin());
 }
 
-const Catalog::QueueEntry& Catalog::queue(QueueId id) {
+const Catalog::QueueEntry& Catalog::add_queue(QueueId id) {
   // The clock of an undefined queue is not known, and must not pass for the host's.
-  const auto [found, added] = queues_.try_emplace(id);
-  QueueEntry& entry = found->second;
-  if (added) entry.def.clock = ClockId{~std::uint64_t{0}};
-  if (entry.index == no_index) {
-    const QueueDef& def = entry.def;
-    entry.index = add_to(timeline_.queues, {device(def.source, def.device), def.context, def.stream,
-                                            def.out_of_order});
-  }
+  if (queues_.find(id) == nullptr) queues_[id].def.clock = ClockId{~std::uint64_t{0}};
+  QueueEntry& entry = queues_[id];
+  const QueueDef& def = entry.def;
+  entry.index = add_to(timeline_.queues,
+                       {device(def.source, def.device), def.context, def.stream, def.out_of_order});
   return entry;
 }
 
-Index Catalog::shape(ShapeId id, SourceId source_id) {
-  ShapeEntry& entry = shapes_[id];
-  if (entry.index != no_index) return entry.index;
-
+Index Catalog::add_shape(ShapeEntry& entry, SourceId source_id) {
   Names& names = timeline_.names;
   ShapeDef& def = entry.def;
   if (def.kind > ActivityKind::release) def.kind = ActivityKind::other;
@@ -200,6 +180,11 @@ Index Catalog::shape(ShapeId id, SourceId source_id) {
 void Catalog::set_pairs(ClockId id, std::vector<ClockPair> pairs) {
   ClockEntry& entry = clocks_[id];
   entry.map = ClockMap(std::move(pairs), entry.ticks_per_second);
+}
+
+bool Catalog::lacks_pairs() {
+  return std::ranges::any_of(
+      queues_, [&](const auto& entry) { return clock(entry.second.def.clock).empty(); });
 }
 
 void Catalog::publish_clocks() {

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "analysis/clock_map.hpp"
+#include "analysis/id_map.hpp"
 #include "analysis/losses.hpp"
 #include "core/capture.hpp"
 
@@ -27,16 +28,34 @@ class Catalog {
 
   Catalog(const core::Capture& capture, Timeline& timeline, Losses& losses);
 
-  Index name(core::StringId id);
-  Index thread(core::ThreadId id);
-  const Source& source(core::SourceId id);
-  const QueueEntry& queue(core::QueueId id);
-  Index shape(core::ShapeId id, core::SourceId source_id);
+  Index name(core::StringId id) {
+    const Index* known = strings_.find(id);
+    return known != nullptr ? *known : timeline_.names.intern("(unknown)");
+  }
+  Index thread(core::ThreadId id) {
+    ThreadEntry& entry = threads_[id];
+    return entry.index != no_index ? entry.index : add_thread(id, entry);
+  }
+  const Source& source(core::SourceId id) {
+    const Source* known = sources_.find(id);
+    return known != nullptr ? *known : add_unknown_source(id);
+  }
+  const QueueEntry& queue(core::QueueId id) {
+    const QueueEntry* known = queues_.find(id);
+    return known != nullptr && known->index != no_index ? *known : add_queue(id);
+  }
+  Index shape(core::ShapeId id, core::SourceId source_id) {
+    ShapeEntry& entry = shapes_[id];
+    return entry.index != no_index ? entry.index : add_shape(entry, source_id);
+  }
   Index device(core::SourceId source_id, std::uint64_t index);
 
   /// Empty for a clock that has no pairs, until they are set.
   const ClockMap& clock(core::ClockId id) { return clocks_[id].map; }
   void set_pairs(core::ClockId id, std::vector<core::ClockPair> pairs);
+
+  /// Whether a queue's clock has no pairs.
+  bool lacks_pairs();
 
   /// Adds the clocks to the timeline, once all are placed.
   void publish_clocks();
@@ -55,6 +74,7 @@ class Catalog {
   std::size_t scopes = 0;  // with ranges and joins
   std::size_t calls = 0;
   std::size_t operations = 0;
+  std::size_t waits = 0;
 
  private:
   struct ClockEntry {
@@ -74,7 +94,12 @@ class Catalog {
     Index index = no_index;
   };
 
-  void read(core::RecordKind kind, std::string_view body);
+  Index add_thread(core::ThreadId id, ThreadEntry& entry);
+  const Source& add_unknown_source(core::SourceId id);
+  const QueueEntry& add_queue(core::QueueId id);
+  Index add_shape(ShapeEntry& entry, core::SourceId source_id);
+
+  void read_definition(core::RecordKind kind, std::string_view body);
   void add(const core::WindowStart& record) { start = record.time; }
   void add(const core::WindowStop& record) { stop = record.time; }
   void add(const core::WindowEnd&) { ended_ = true; }
@@ -101,13 +126,13 @@ class Catalog {
   bool ended_ = false;
   std::vector<core::EarlierCalls> earlier_;
   std::vector<core::SourceId> hidden_;
-  std::unordered_map<core::StringId, Index> strings_;
-  std::unordered_map<core::ThreadId, ThreadEntry> threads_;
-  std::unordered_map<core::QueueId, QueueEntry> queues_;
-  std::unordered_map<core::ShapeId, ShapeEntry> shapes_;
+  IdMap<core::StringId, Index> strings_;
+  IdMap<core::ThreadId, ThreadEntry> threads_;
+  IdMap<core::QueueId, QueueEntry> queues_;
+  IdMap<core::ShapeId, ShapeEntry> shapes_;
   std::unordered_map<Index, Index> demangled_;
-  std::map<core::SourceId, Source> sources_;
-  std::map<core::ClockId, ClockEntry> clocks_;
+  IdMap<core::SourceId, Source, std::map> sources_;
+  IdMap<core::ClockId, ClockEntry, std::map> clocks_;
   std::map<std::pair<core::SourceId, std::uint64_t>, Device> devices_;
 };
 

@@ -57,14 +57,17 @@ ClockMap::ClockMap(std::vector<ClockPair> pairs, std::uint64_t ticks_per_second)
 std::optional<std::int64_t> ClockMap::convert(const Run& run, std::int64_t stamp) const {
   const auto after = std::ranges::upper_bound(run, core::Stamp{stamp}, {}, &ClockPair::stamp);
   const ClockPair& base = after == run.begin() ? *after : *(after - 1);
-  double rate = ns_per_tick_;
+  Segment segment{raw(base.stamp), 0, base.monotonic_ns, ns_per_tick_};
   if (after != run.begin() && after != run.end()) {
-    rate = static_cast<double>(after->monotonic_ns - base.monotonic_ns) /
-           static_cast<double>(raw(after->stamp) - raw(base.stamp));
+    segment.to = raw(after->stamp);
+    segment.rate = static_cast<double>(after->monotonic_ns - base.monotonic_ns) /
+                   static_cast<double>(segment.to - segment.from);
+    if (!stepped()) recent_ = segment;
   }
-  const double offset = static_cast<double>(stamp - raw(base.stamp)) * rate;
-  if (std::abs(offset) >= static_cast<double>(time_limit) / 4) return std::nullopt;
-  return base.monotonic_ns + std::llround(offset);
+  if (std::abs(static_cast<double>(stamp - segment.from) * segment.rate) >=
+      static_cast<double>(time_limit) / 4)
+    return std::nullopt;
+  return segment.at(stamp);
 }
 
 const ClockMap::Run& ClockMap::choose_run(std::int64_t stamp,
@@ -89,8 +92,8 @@ const ClockMap::Run& ClockMap::choose_run(std::int64_t stamp,
   return *best;
 }
 
-std::optional<Interval> ClockMap::place(core::Stamp start, std::int64_t length,
-                                        std::optional<std::int64_t> not_before) const {
+std::optional<Interval> ClockMap::search(core::Stamp start, std::int64_t length,
+                                         std::optional<std::int64_t> not_before) const {
   if (empty() || !in_range(raw(start)) || length < 0 || !in_range(length)) return std::nullopt;
   const Run& run = stepped() ? choose_run(raw(start), not_before) : runs_.front();
   const auto first = convert(run, raw(start));

@@ -1,6 +1,7 @@
 // From any clock's stamps to CLOCK_MONOTONIC.
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <vector>
 
@@ -9,7 +10,7 @@
 namespace gpuprof::analysis {
 
 /// Interpolates between clock pairs. Where the clock was stepped, as a wall clock may be, each
-/// side of the step is mapped alone.
+/// side of the step is mapped alone. For one thread at a time.
 class ClockMap {
  public:
   ClockMap() = default;
@@ -25,7 +26,14 @@ class ClockMap {
   /// After a step backwards a stamp has two meanings; the first one from `not_before` on wins.
   /// A nanosecond clock's lengths stay exact. Empty if the stamps cannot be placed.
   std::optional<Interval> place(core::Stamp start, std::int64_t length,
-                                std::optional<std::int64_t> not_before = {}) const;
+                                std::optional<std::int64_t> not_before = {}) const {
+    const std::int64_t first = core::raw(start);
+    if (first < recent_.from || first >= recent_.to || length < 0 || length >= recent_.to - first)
+      return search(start, length, not_before);
+    const std::int64_t placed = recent_.at(first);
+    return Interval{
+        placed, length == 0 || ns_per_tick_ == 1 ? placed + length : recent_.at(first + length)};
+  }
 
   std::optional<std::int64_t> place(core::Stamp stamp) const {
     const auto interval = place(stamp, 0);
@@ -35,12 +43,29 @@ class ClockMap {
  private:
   using Run = std::vector<core::ClockPair>;
 
+  /// The stamps from one pair up to the next.
+  struct Segment {
+    std::int64_t from = 0;
+    std::int64_t to = 0;
+    std::int64_t from_ns = 0;
+    double rate = 1;
+
+    std::int64_t at(std::int64_t stamp) const {
+      const double offset = static_cast<double>(stamp - from) * rate;
+      return from_ns + static_cast<std::int64_t>(offset + std::copysign(0.5, offset));
+    }
+  };
+
+  std::optional<Interval> search(core::Stamp start, std::int64_t length,
+                                 std::optional<std::int64_t> not_before) const;
+
   std::optional<std::int64_t> convert(const Run& run, std::int64_t stamp) const;
   const Run& choose_run(std::int64_t stamp, std::optional<std::int64_t> not_before) const;
 
   std::vector<Run> runs_;
   double ns_per_tick_ = 1;
   std::optional<std::int64_t> uncertainty_ns_;
+  mutable Segment recent_;  // stamps mostly come in order
 };
 
 /// A nanosecond stamp that was taken between two host times. Either may be unknown, not both.

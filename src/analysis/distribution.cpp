@@ -18,18 +18,39 @@ std::int64_t middle_of_its_bucket(std::int64_t value) {
   return dropped <= 0 ? value : (value >> dropped << dropped) + (std::int64_t{1} << (dropped - 1));
 }
 
+using Counts = std::vector<std::pair<std::int64_t, std::uint64_t>>;
+
+/// Each value with how often it occurs, in order. Most durations lie near the least, and those are
+/// counted in a table, which is linear.
+Counts counts_of(std::vector<std::int64_t> samples) {
+  const std::int64_t least = std::ranges::min(samples);
+  std::vector<std::uint32_t> near(std::min<std::size_t>(2 * samples.size(), std::size_t{1} << 18));
+  std::erase_if(samples, [&](std::int64_t sample) {
+    const auto distance = static_cast<std::uint64_t>(sample - least);
+    if (distance < near.size()) ++near[distance];
+    return distance < near.size();
+  });
+  Counts counts;
+  for (std::size_t distance = 0; distance < near.size(); ++distance) {
+    if (near[distance] != 0)
+      counts.emplace_back(least + static_cast<std::int64_t>(distance), near[distance]);
+  }
+  std::ranges::sort(samples);
+  for (const std::int64_t sample : samples) {
+    if (counts.back().first != sample) counts.emplace_back(sample, 0);
+    ++counts.back().second;
+  }
+  return counts;
+}
+
 }  // namespace
 
 Distribution::Distribution(std::vector<std::int64_t> samples) : count_(samples.size()) {
   if (samples.empty()) return;
-  std::ranges::sort(samples);
-  min_ = samples.front();
-  max_ = samples.back();
-  for (const std::int64_t sample : samples) {
-    total_ = saturating_add(total_, sample);
-    if (counts_.empty() || counts_.back().first != sample) counts_.emplace_back(sample, 0);
-    ++counts_.back().second;
-  }
+  for (const std::int64_t sample : samples) total_ = saturating_add(total_, sample);
+  counts_ = counts_of(std::move(samples));
+  min_ = counts_.front().first;
+  max_ = counts_.back().first;
   sorted_ = counts_.size();
   const double mean = static_cast<double>(total_) / static_cast<double>(count_);
   for (const auto& [value, times] : counts_) {

@@ -13,13 +13,14 @@ namespace {
 // Joins can chain ranges without end. Past this depth they are listed side by side.
 constexpr Index max_path_depth = 1024;
 
+constexpr std::int64_t untold = std::numeric_limits<std::int64_t>::min();
+
 }  // namespace
 
 Index PathIndex::child(Timeline& timeline, Index parent, Index name) {
-  const auto [entry, added] = children_.try_emplace((std::uint64_t{parent} << 32) | name);
-  if (added)
-    entry->second = add_to(timeline.paths, {parent, name, timeline.paths[parent].depth + 1});
-  return entry->second;
+  const std::uint64_t key = (std::uint64_t{parent} << 32) | name;
+  if (const Index* known = children_.find(key)) return *known;
+  return children_[key] = add_to(timeline.paths, {parent, name, timeline.paths[parent].depth + 1});
 }
 
 ScopeNesting::ScopeNesting(Timeline& timeline, Catalog& catalog)
@@ -27,21 +28,19 @@ ScopeNesting::ScopeNesting(Timeline& timeline, Catalog& catalog)
   levels_.reserve(catalog.scopes);
 }
 
-std::optional<std::int64_t> ScopeNesting::place(Stamp time) {
+std::int64_t ScopeNesting::place(Stamp time) {
   const auto placed = clock_.place(time);
-  if (placed) {
-    const Interval known = extent_.value_or(Interval{*placed, *placed});
-    extent_ = {std::min(known.start, *placed), std::max(known.end, *placed)};
-  }
-  return placed;
+  if (!placed) return untold;
+  extent_ = {std::min(extent_.start, *placed), std::max(extent_.end, *placed)};
+  return *placed;
 }
 
 ScopeNesting::Level ScopeNesting::make_level(ThreadId thread, Stamp time, Index name) {
-  const auto start = place(time);
+  const std::int64_t start = place(time);
   Level level;
-  level.start = start.value_or(0);
+  level.start = start != untold ? start : 0;
   level.end = time_limit;
-  level.timing = start ? Timing::kept : Timing::invalid;
+  level.timing = start != untold ? Timing::kept : Timing::invalid;
   level.name = name;
   level.carried = catalog_.continues && catalog_.start && time < *catalog_.start;
   level.thread = catalog_.thread(thread);
@@ -56,10 +55,10 @@ void ScopeNesting::push(ThreadId thread, const Level& level) {
 }
 
 void ScopeNesting::end(Level& level, Stamp time) {
-  const auto placed = place(time);
-  if (!placed) level.timing = Timing::invalid;
+  const std::int64_t placed = place(time);
+  if (placed == untold) level.timing = Timing::invalid;
   // Two cores' counters can differ by a few ticks.
-  level.end = std::max(level.start, placed.value_or(0));
+  level.end = std::max(level.start, placed != untold ? placed : 0);
   level.open = false;
 }
 
@@ -76,7 +75,7 @@ void ScopeNesting::cut_all() {
   for (auto& [thread, track] : tracks_) {
     for (; track.innermost != no_index; track.innermost = levels_[track.innermost].enclosing) {
       Level& level = levels_[track.innermost];
-      level.end = std::max(level.start, extent_.value_or(Interval{}).end);
+      level.end = std::max(level.start, extent().value_or(Interval{}).end);
     }
   }
 }
@@ -179,13 +178,19 @@ Index ScopeNesting::resolve(Interval window, PathIndex& paths) {
   return window_span_;
 }
 
-Index ScopeNesting::span_at(ThreadId thread, std::int64_t time) const {
-  const auto track = tracks_.find(thread);
-  if (track == tracks_.end()) return window_span_;
-  const std::vector<Index>& begun = track->second.levels;
-  const auto later =
-      std::ranges::upper_bound(begun, time, {}, [&](Index level) { return levels_[level].start; });
-  Index level = later == begun.begin() ? no_index : *(later - 1);
+Index ScopeNesting::span_at(ThreadId thread, std::int64_t time) {
+  Track& track = tracks_[thread];
+  const auto start_of = [&](Index level) { return levels_[level].start; };
+  const auto have_begun = [&](std::size_t count) {
+    return (count == 0 || start_of(track.levels[count - 1]) <= time) &&
+           (count == track.levels.size() || start_of(track.levels[count]) > time);
+  };
+  // Calls mostly come in order, so the answer is a few scopes on.
+  const std::size_t near = std::min(track.begun + 8, track.levels.size());
+  while (track.begun < near && start_of(track.levels[track.begun]) <= time) ++track.begun;
+  if (!have_begun(track.begun))
+    track.begun = std::ranges::upper_bound(track.levels, time, {}, start_of) - track.levels.begin();
+  Index level = track.begun == 0 ? no_index : track.levels[track.begun - 1];
   while (level != no_index && levels_[level].end < time) level = levels_[level].enclosing;
   return level != no_index ? levels_[level].span : window_span_;
 }

@@ -3,6 +3,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "analysis/arithmetic.hpp"
 #include "analysis/catalog.hpp"
 
 namespace gpuprof::analysis {
@@ -13,7 +14,7 @@ class PathIndex {
   Index child(Timeline& timeline, Index parent, Index name);
 
  private:
-  std::unordered_map<std::uint64_t, Index> children_;
+  IdMap<std::uint64_t, Index> children_;
 };
 
 /// Turns one window's scope records into spans, and says which span a thread was in at a time.
@@ -25,13 +26,15 @@ class ScopeNesting {
   void read(core::ThreadId thread, core::RecordKind kind, std::string_view body);
 
   /// From the first scope record to the last; empty if there is none.
-  std::optional<Interval> extent() const { return extent_; }
+  std::optional<Interval> extent() const {
+    return extent_.start <= extent_.end ? std::optional(extent_) : std::nullopt;
+  }
 
   /// Adds the spans to the timeline under one for the window, and returns that one.
   Index resolve(Interval window, PathIndex& paths);
 
   /// After resolve.
-  Index span_at(core::ThreadId thread, std::int64_t time) const;
+  Index span_at(core::ThreadId thread, std::int64_t time);
 
   /// The span for a graph's node that was captured in one scope and launched in another: below the
   /// launching span, it has what the two paths do not share.
@@ -54,6 +57,7 @@ class ScopeNesting {
   struct Track {
     std::vector<Index> levels;  // in order of their start
     Index innermost = no_index;
+    std::size_t begun = 0;  // how many had, at the time last asked for
   };
 
   Level make_level(core::ThreadId thread, core::Stamp time, Index name);
@@ -61,7 +65,8 @@ class ScopeNesting {
   void pop(core::ThreadId thread, core::Stamp time, bool cut);
   void end(Level& level, core::Stamp time);
   void cut_all();
-  std::optional<std::int64_t> place(core::Stamp time);
+  /// `untold` if it cannot be placed.
+  std::int64_t place(core::Stamp time);
   Index outer_of(const Level& level) const;
   void add_span(Level& level, Index outer, Interval window, PathIndex& paths);
 
@@ -69,11 +74,11 @@ class ScopeNesting {
   Catalog& catalog_;
   const ClockMap& clock_;
   std::vector<Level> levels_;
-  std::unordered_map<core::ThreadId, Track> tracks_;
+  IdMap<core::ThreadId, Track> tracks_;
   std::unordered_map<core::RangeId, Index> ranges_;
   std::vector<core::RangeEnd> range_ends_;
   std::vector<std::pair<Index, core::ScopeWork>> work_;  // with its level
-  std::optional<Interval> extent_;
+  Interval extent_{time_limit, -time_limit};
   Index window_span_ = no_index;
   std::unordered_map<std::uint64_t, Index> replays_;  // by parent and name
 };

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "analysis/clock_map.hpp"
+#include "analysis/id_map.hpp"
 #include "core/preamble.hpp"
 
 namespace gpuprof::analysis {
@@ -13,12 +14,29 @@ using namespace core;
 
 enum class Purpose { until, since, since_carried, both };
 
+// The first fields of two records, which mostly decide.
+struct CallHead {
+  SourceId source{};
+  StringId name{};
+  Correlation correlation{};
+  GPUPROF_RECORD(call, source, name, correlation)
+};
+struct OperationHead {
+  ShapeId shape{};
+  QueueId queue{};
+  Correlation correlation{};
+  GPUPROF_RECORD(operation, shape, queue, correlation)
+};
+
 /// Says on which side of a time each record lies.
 class Sides {
  public:
   Sides(const Capture& window, Stamp time, Purpose purpose) : time_(time), purpose_(purpose) {
     std::map<ClockId, std::pair<std::vector<ClockPair>, std::uint64_t>> clocks;
     std::vector<std::pair<ClockId, Stamp>> starts;
+    // What is not used is never touched.
+    starts.reserve(std::min<std::uint64_t>(window.size() / 8, std::size_t{1} << 21));
+    calls_.reserve(starts.capacity());
     window.for_each_block([&](ThreadId, std::string_view records) {
       for_each_record(records, [&](RecordKind kind, std::string_view body) {
         if (kind == RecordKind::call) {
@@ -43,7 +61,8 @@ class Sides {
       calls_[index].second =
           calls_[index].second && is_later(starts[index].first, starts[index].second);
     }
-    std::ranges::sort(calls_);  // of calls that share an id, an earlier one then comes first
+    // Of calls that share an id, an earlier one then comes first.
+    if (!std::ranges::is_sorted(calls_)) std::ranges::sort(calls_);
   }
 
   std::int64_t time_ns() const { return time_ns_.value_or(0); }
@@ -84,11 +103,16 @@ class Sides {
         return crossed = crossed || decode<RangeBegin>(body).time >= time_;
       case RecordKind::range_end: return decode<RangeEnd>(body).time >= time_;
       case RecordKind::call: {
+        const auto head = decode<CallHead>(body);
+        if (const auto side = side_of_call(head.source, head.correlation)) return *side;
         const auto call = decode<Call>(body);
-        return side_of_call(call.source, call.correlation)
-            .value_or(is_later(call.clock, call.start));
+        return is_later(call.clock, call.start);
       }
-      case RecordKind::operation: return is_later(decode<Operation>(body));
+      case RecordKind::operation: {
+        const auto head = decode<OperationHead>(body);
+        const auto side = side_of_call(queues_[head.queue].source, head.correlation);
+        return side ? *side : is_later_without_call(decode<Operation>(body));
+      }
       case RecordKind::signal:
       case RecordKind::wait: {
         const auto link = decode<Signal>(body);  // both start with their call
@@ -117,16 +141,24 @@ class Sides {
     return placed && time_ns_ && *placed >= *time_ns_;
   }
 
-  std::optional<bool> side_of_call(SourceId source, Correlation correlation) const {
-    const auto found = std::ranges::lower_bound(calls_, std::pair(Key(source, correlation), false));
-    return found != calls_.end() && found->first == Key(source, correlation)
-               ? std::optional(found->second)
+  [[gnu::always_inline]] std::optional<bool> side_of_call(SourceId source,
+                                                          Correlation correlation) {
+    const Key key(source, correlation);
+    // Records mostly come in the order of their calls, so look around the last one first.
+    constexpr std::size_t near = 4;
+    if (last_found_ > 0 && last_found_ + near < calls_.size() &&
+        calls_[last_found_ - 1].first < key && key <= calls_[last_found_ + near].first) {
+      while (calls_[last_found_].first < key) ++last_found_;
+    } else {
+      last_found_ = std::ranges::lower_bound(calls_, std::pair(key, false)) - calls_.begin();
+    }
+    return last_found_ < calls_.size() && calls_[last_found_].first == key
+               ? std::optional(calls_[last_found_].second)
                : std::nullopt;
   }
 
-  bool is_later(const Operation& operation) {
+  bool is_later_without_call(const Operation& operation) {
     const QueueDef& queue = queues_[operation.queue];
-    if (const auto side = side_of_call(queue.source, operation.correlation)) return *side;
     if (operation.correlation != Correlation::none) {
       // Its call may have been passed on already, or may not have returned yet.
       if (purpose_ == Purpose::until) return false;
@@ -144,11 +176,20 @@ class Sides {
   Stamp time_;
   Purpose purpose_;
   std::optional<std::int64_t> time_ns_;
-  std::map<ClockId, ClockMap> clocks_;
-  std::unordered_map<QueueId, QueueDef> queues_;
+  IdMap<ClockId, ClockMap> clocks_;
+  IdMap<QueueId, QueueDef> queues_;
   std::map<SourceId, EarlierCalls> earlier_;
   std::vector<std::pair<Key, bool>> calls_;  // whether each is later
+  std::size_t last_found_ = 0;
 };
+
+std::string scopes_among(std::string_view records) {
+  std::string scopes;
+  for_each_record(records, [&](RecordKind kind, std::string_view body) {
+    if (kind <= RecordKind::range_end || kind == RecordKind::gap) copy_onto(scopes, kind, body);
+  });
+  return scopes;
+}
 
 class Splitter {
  public:
@@ -160,23 +201,24 @@ class Splitter {
     std::map<ThreadId, bool> crossed;
     std::size_t position = 0;
     window_.for_each_block([&](ThreadId thread, std::string_view records) {
-      std::string earlier;
-      std::string scopes;
+      // Most blocks are earlier as a whole, so a copy is made only from the first later record on.
+      std::optional<std::string> copy;
+      std::size_t whole = 0;
       bool& thread_crossed = crossed[thread];
       for_each_record(records, [&](RecordKind kind, std::string_view body) {
-        if (!sides.is_later(kind, body, thread_crossed)) {
-          copy_onto(earlier, kind, body);
-          if (kind <= RecordKind::range_end || kind == RecordKind::gap)
-            copy_onto(scopes, kind, body);
-        } else if (!first_later_) {
-          first_later_ = position;
+        if (sides.is_later(kind, body, thread_crossed)) {
+          if (!copy) copy.emplace(records.substr(0, whole));
+          if (!first_later_) first_later_ = position;
+        } else if (copy) {
+          copy_onto(*copy, kind, body);
+        } else {
+          whole = static_cast<std::size_t>(body.data() + body.size() - records.data());
         }
       });
-      if (purpose_ != Purpose::until) {
-        // From the first later record on, definitions stay in their place among the events.
-        if (!first_later_) preamble_.absorb_definitions(earlier);
-        preamble_.absorb(thread, scopes);
-      }
+      const std::string_view earlier = copy ? std::string_view(*copy) : records.substr(0, whole);
+      // From the first later record on, definitions stay in their place among the events.
+      if (purpose_ != Purpose::until)
+        preamble_.absorb(thread, first_later_ ? std::string_view(scopes_among(earlier)) : earlier);
       if (out) out(thread, earlier);
       ++position;
     });

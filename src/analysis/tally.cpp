@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/id_map.hpp"
 #include "analysis/work.hpp"
 
 namespace gpuprof::analysis {
@@ -9,17 +10,30 @@ namespace {
 
 using core::ScopeTotal;
 
+std::uint64_t pair_of(Index high, Index low) {
+  return (std::uint64_t{high} << 32) | low;
+}
+
 struct Samples {
   Totals::Row row;
   std::vector<std::int64_t> lengths;
+  std::size_t tidied = std::size_t{1} << 16;
 
   void add(const Timed& event) {
     ++row.calls;
     if (event.kept()) lengths.push_back(event.length());
+    // In batches, which stay in the cache.
+    if (lengths.size() == std::size_t{1} << 15) {
+      row.time.absorb(Distribution(lengths));
+      lengths.clear();
+      if (row.time.distinct_values() < 2 * tidied) return;
+      row.time.tidy();
+      tidied = row.time.distinct_values();
+    }
   }
 
   void move_into(Totals::Row& sum) {
-    row.time = Distribution(std::move(lengths));
+    row.time.absorb(Distribution(std::move(lengths)));
     sum.absorb(row);
     sum.time.tidy();
   }
@@ -92,9 +106,13 @@ class Tally {
 
   void add_calls() {
     std::map<std::pair<Index, Index>, Samples> groups;
+    IdMap<std::uint64_t, Samples*> known;
     for (const HostCall& call : part_.calls) {
       count(call);
-      if (!call.nested) groups[{call.name, call.backend}].add(call);
+      if (call.nested) continue;
+      Samples*& group = known[pair_of(call.backend, call.name)];
+      if (group == nullptr) group = &groups[{call.name, call.backend}];
+      group->add(call);
     }
     for (auto& [key, group] : groups)
       group.move_into(totals_.calls[{name(key.first), name(key.second)}]);
@@ -102,12 +120,25 @@ class Tally {
 
   void add_activities() {
     std::map<std::pair<Index, Totals::ActivityKey>, Samples> groups;
+    // By shape, the group that it last went to.
+    struct Recent {
+      Index scope = no_index;
+      Index queue = no_index;
+      Samples* group = nullptr;
+    };
+    std::vector<Recent> recents(part_.shapes.size());
     for (const DeviceOperation& operation : part_.operations) {
       count(operation);
       const Shape& shape = part_.shapes[operation.shape];
-      const Device& device = part_.devices[part_.queues[operation.queue].device];
-      Samples& group = groups[{scope_of(operation.span),
-                               {shape.mangled_name, shape.def.kind, shape.backend, device.index}}];
+      const Index scope = scope_of(operation.span);
+      Recent& recent = recents[operation.shape];
+      if (recent.group == nullptr || recent.scope != scope || recent.queue != operation.queue) {
+        const Device& device = part_.devices[part_.queues[operation.queue].device];
+        recent = {
+            scope, operation.queue,
+            &groups[{scope, {shape.mangled_name, shape.def.kind, shape.backend, device.index}}]};
+      }
+      Samples& group = *recent.group;
       group.add(operation);
       if (operation.bytes || shape.def.kind != ActivityKind::kernel)
         group.row.bytes = add_known(group.row.bytes, operation.bytes);
@@ -123,7 +154,7 @@ class Tally {
     return {interval.start + shift_, interval.end + shift_};
   }
 
-  void add_operation(Index scope, const DeviceOperation& operation) {
+  [[gnu::flatten]] void add_operation(Index scope, const DeviceOperation& operation) {
     ScopeTotal& row = figures(scope);
     const ActivityKind kind = part_.shapes[operation.shape].def.kind;
     ++row.operations;

@@ -1,7 +1,8 @@
 #include "analysis/timeline_builder.hpp"
 
-#include <algorithm>
+#include <sys/mman.h>
 
+#include <algorithm>
 #include <span>
 
 #include "analysis/arithmetic.hpp"
@@ -25,15 +26,22 @@ std::span<T> tail(std::vector<T>& items, std::size_t first) {
 /// Grows geometrically, so that many small windows do not make adding them quadratic.
 template <class T>
 void reserve_more(std::vector<T>& items, std::size_t more) {
-  if (items.capacity() - items.size() < more)
-    items.reserve(std::max(items.size() + more, 2 * items.size()));
+  if (items.capacity() - items.size() >= more) return;
+  items.reserve(std::max(items.size() + more, 2 * items.size()));
+  // Faulting them in page by page would take longer than filling them.
+  constexpr std::size_t huge_page = std::size_t{2} << 20;
+  auto* const first = reinterpret_cast<char*>(items.data());
+  const std::size_t head = -reinterpret_cast<std::uintptr_t>(first) % huge_page;
+  if (const std::size_t bytes = items.capacity() * sizeof(T); bytes >= head + huge_page)
+    madvise(first + head, (bytes - head) / huge_page * huge_page, MADV_HUGEPAGE);
 }
 
 /// Adds one window. It works in CLOCK_MONOTONIC, and moves everything to the timeline at the end.
 class WindowBuilder {
  public:
-  WindowBuilder(const Capture& capture, Timeline& timeline, Losses& losses)
+  WindowBuilder(const Capture& capture, Timeline& timeline, Losses& losses, bool with_waits)
       : capture_(capture),
+        with_waits_(with_waits),
         timeline_(timeline),
         catalog_(capture, timeline, losses),
         scopes_(timeline, catalog_),
@@ -47,13 +55,14 @@ class WindowBuilder {
     reserve_more(timeline.spans, catalog_.scopes + 1);
     reserve_more(timeline.calls, catalog_.calls);
     reserve_more(timeline.operations, catalog_.operations);
+    if (with_waits) waits_.reserve(catalog_.waits);
   }
 
   void build(PathIndex& paths) {
     timeline_.windows.push_back(timeline_.after(timeline_.windows.size()));
     read_host_records();
     order_calls();
-    place_clocks_without_pairs();
+    if (catalog_.lacks_pairs()) place_clocks_without_pairs();
     add_operations();
     add_dependencies(timeline_, std::move(signals_), waits_,
                      [&](SourceId source, Correlation id) { return find_call(source, id); });
@@ -97,8 +106,10 @@ class WindowBuilder {
       for_each_record(records, [&](RecordKind kind, std::string_view body) {
         switch (kind) {
           case RecordKind::call: return add_call(decode<Call>(body), thread);
-          case RecordKind::signal: return signals_.push_back(decode<Signal>(body));
-          case RecordKind::wait: return waits_.push_back(decode<core::Wait>(body));
+          case RecordKind::signal:
+            return with_waits_ ? signals_.push_back(decode<Signal>(body)) : void();
+          case RecordKind::wait:
+            return with_waits_ ? waits_.push_back(decode<core::Wait>(body)) : void();
           case RecordKind::allocation:
             return allocations_.push_back(decode<core::Allocation>(body));
           case RecordKind::counter:
@@ -109,8 +120,8 @@ class WindowBuilder {
     });
   }
 
-  Timed place(Timing timing, ClockId clock, Stamp start, std::int64_t length,
-              std::optional<std::int64_t> not_before) {
+  [[gnu::always_inline]] Timed place(Timing timing, ClockId clock, Stamp start, std::int64_t length,
+                                     std::optional<std::int64_t> not_before) {
     if (timing != Timing::kept) return {{}, timing <= Timing::pending ? timing : Timing::invalid};
     const auto placed = catalog_.clock(clock).place(start, length, not_before);
     if (!placed || (start_ns_ && placed->start < *start_ns_ - max_skew_ns) ||
@@ -126,7 +137,7 @@ class WindowBuilder {
         catalog_.clock(record.clock).place(record.start).value_or(time_limit) < *slice_start_ns_) {
       return;
     }
-    HostCall call;
+    HostCall& call = timeline_.calls.emplace_back();
     call.name = catalog_.name(record.name);
     call.backend = catalog_.source(record.source).name;
     call.thread = catalog_.thread(record.thread != ThreadId::none ? record.thread : writer);
@@ -136,7 +147,6 @@ class WindowBuilder {
     static_cast<Timed&>(call) =
         place(record.timing, record.clock, record.start, record.length, latest);
     if (call.kept()) latest = call.start;
-    timeline_.calls.push_back(call);
   }
 
   void order_calls() {
@@ -163,10 +173,12 @@ class WindowBuilder {
     // Records mostly come in the order of their calls, so look just past the last one first.
     constexpr std::ptrdiff_t near = 16;
     const auto after = calls().begin() + last_found_;
-    const bool is_near =
-        calls().end() - after > near && key_of(*after) < key && key <= key_of(after[near]);
-    const auto found = is_near ? std::ranges::lower_bound(after, after + near, key, {}, key_of)
-                               : first_call_from(key.first, key.second);
+    auto found = after;
+    if (calls().end() - after > near && key_of(*after) < key && key <= key_of(after[near])) {
+      while (key_of(*found) < key) ++found;
+    } else {
+      found = first_call_from(key.first, key.second);
+    }
     last_found_ = found - calls().begin();
     if (correlation == Correlation::none || found == calls().end() || key_of(*found) != key)
       return no_index;
@@ -358,6 +370,7 @@ class WindowBuilder {
   }
 
   const Capture& capture_;
+  bool with_waits_;
   Timeline& timeline_;
   Catalog catalog_;
   ScopeNesting scopes_;
@@ -368,7 +381,7 @@ class WindowBuilder {
   std::optional<std::int64_t> start_ns_;
   std::optional<std::int64_t> stop_ns_;
   std::optional<std::int64_t> slice_start_ns_;
-  std::unordered_map<Index, std::optional<std::int64_t>> latest_call_;  // of each thread
+  IdMap<Index, std::optional<std::int64_t>> latest_call_;  // of each thread
   std::vector<Signal> signals_;
   std::vector<core::Wait> waits_;
   std::vector<core::Allocation> allocations_;
@@ -379,7 +392,7 @@ class WindowBuilder {
 Timeline build_part(const Capture& capture, Losses& losses) {
   Timeline timeline;
   PathIndex paths;
-  WindowBuilder(capture, timeline, losses).build(paths);
+  WindowBuilder(capture, timeline, losses, false).build(paths);
   return timeline;
 }
 
@@ -387,7 +400,7 @@ Timeline build_timeline(const Captures& windows) {
   Timeline timeline;
   Losses losses;
   PathIndex paths;
-  for (const auto& capture : windows) WindowBuilder(*capture, timeline, losses).build(paths);
+  for (const auto& capture : windows) WindowBuilder(*capture, timeline, losses, true).build(paths);
   losses.conclude(timeline);
   return timeline;
 }

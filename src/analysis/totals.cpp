@@ -102,6 +102,7 @@ void Totals::add(const Totals& other, std::int64_t offset_ns) {
     add_row(calls[{ours(key.first), ours(key.second)}], row);
   add_counts(window, other.window);
   note_allocations_known(other.knows_allocations);
+  if (other.projection) (projection ? *projection : projection.emplace()).add(*other.projection);
 }
 
 template <class Self, class Visit>
@@ -151,14 +152,19 @@ void Totals::write(Capture& capture) const {
   }
   for (const auto& [key, row] : calls)
     put(CallTotal{names[key.first], names[key.second], row.calls, row.time.encode()});
+  if (projection) {
+    put(projection->run);
+    for (const auto& [key, row] : projection->rows) put(Projection::record_of(key, row));
+  }
   capture.append(ThreadId::none, block);
 }
 
 void Totals::Reader::read(RecordKind kind, std::string_view body) {
-  dispatch<WindowTotal, ScopeTotal, ActivityTotal, CallTotal>(kind, body, [&](const auto& record) {
-    if (!totals) totals.emplace();
-    add(record);
-  });
+  dispatch<WindowTotal, ScopeTotal, ActivityTotal, CallTotal, ProjectedRun, ProjectedRow>(
+      kind, body, [&](const auto& record) {
+        if (!totals) totals.emplace();
+        add(record);
+      });
 }
 
 void Totals::Reader::add(const WindowTotal& record) {

@@ -5,6 +5,7 @@
 
 #include "analysis/distribution.hpp"
 #include "analysis/names.hpp"
+#include "analysis/projection.hpp"
 #include "core/capture.hpp"
 
 namespace gpuprof::analysis {
@@ -72,6 +73,7 @@ class Totals {
   std::map<std::pair<Index, Index>, Row> calls;  // by name and backend
   core::WindowTotal window;
   std::optional<bool> knows_allocations;
+  std::optional<Projection> projection;  // of always-on mode
   std::size_t max_scopes = ~std::size_t{0};
 
  private:
@@ -93,6 +95,11 @@ class Totals::Reader {
   void add(const core::ScopeTotal& record);
   void add(const core::ActivityTotal& record);
   void add(const core::CallTotal& record);
+  void add(const core::ProjectedRun& record) { projection().add(record); }
+  void add(const core::ProjectedRow& record) { projection().add(record); }
+  Projection& projection() {
+    return totals->projection ? *totals->projection : totals->projection.emplace();
+  }
 
   std::unordered_map<std::uint64_t, Index> scopes_;
 };

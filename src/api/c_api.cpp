@@ -85,6 +85,11 @@ gpuprof::Options options_from(const gpuprof_options* theirs) {
   return options;
 }
 
+gpuprof_profile* handle_to(gpuprof::Profile profile) {
+  return guarded<gpuprof_profile*>(nullptr,
+                                   [&] { return new gpuprof_profile{std::move(profile)}; });
+}
+
 gpuprof_status code_of(const gpuprof::Status& status) {
   if (status.code != gpuprof::Status::Code::ok) set_error(status.message);
   return static_cast<gpuprof_status>(status.code);
@@ -110,19 +115,37 @@ gpuprof_status gpuprof_profile_start(const gpuprof_options* options) {
 }
 
 gpuprof_profile* gpuprof_profile_stop() {
-  gpuprof::Profile profile = gpuprof::profile_stop();
-  return guarded<gpuprof_profile*>(nullptr,
-                                   [&] { return new gpuprof_profile{std::move(profile)}; });
+  return handle_to(gpuprof::profile_stop());
 }
 
 gpuprof_profile* gpuprof_snapshot(int64_t wait_ms) {
-  return guarded<gpuprof_profile*>(nullptr, [&] {
-    return new gpuprof_profile{gpuprof::snapshot(std::chrono::milliseconds(wait_ms))};
-  });
+  return handle_to(gpuprof::snapshot(std::chrono::milliseconds(wait_ms)));
 }
 
 gpuprof_status gpuprof_detach() {
   return code_of(gpuprof::detach());
+}
+
+gpuprof_status gpuprof_always_on_start(double budget, int64_t window_ms,
+                                       const gpuprof_options* options) {
+  return guarded(GPUPROF_FAILED, [&] {
+    gpuprof::AlwaysOnOptions all{.recording = options_from(options)};
+    if (budget != 0) all.budget = budget;
+    if (window_ms != 0) all.window = std::chrono::milliseconds(window_ms);
+    return code_of(gpuprof::always_on_start(all));
+  });
+}
+
+void gpuprof_quiet_point() {
+  gpuprof::quiet_point();
+}
+
+gpuprof_profile* gpuprof_always_on_snapshot() {
+  return handle_to(gpuprof::always_on_snapshot());
+}
+
+gpuprof_profile* gpuprof_always_on_stop() {
+  return handle_to(gpuprof::always_on_stop());
 }
 
 uint64_t gpuprof_scope_begin(const char* name) {

@@ -2,6 +2,7 @@
 
 #include "analysis/event_values.hpp"
 #include "analysis/folder.hpp"
+#include "analysis/own_cost.hpp"
 #include "analysis/ranks.hpp"
 #include "analysis/stats.hpp"
 #include "api/profile_data.hpp"
@@ -84,6 +85,14 @@ Ranks Profile::ranks(const ReportOptions& options) const {
   const Report view = report(View::ranks, options);
   analysis::RankComparison found = analysis::compare_ranks(view.data_->windows(), options.demangle);
   return {view, std::move(found.rows), std::move(found.spread), found.straggler};
+}
+
+Estimate Profile::estimate(const ReportOptions& options) const {
+  const Report view = report(View::estimate, options);
+  const auto& projection = view.data_->timeline().folded.projection;
+  if (!projection) return {view, {}, {}, {}};
+  return {view, projection->sampling(), projection->estimates(false, options.demangle),
+          projection->estimates(true, options.demangle)};
 }
 
 Report Profile::trace(const ReportOptions& options) const {
@@ -189,6 +198,11 @@ std::size_t Profile::windows() const noexcept {
 
 std::int64_t Profile::duration_ns() const {
   return ProfileData::of(*this)->timeline().duration_ns;
+}
+
+std::optional<std::int64_t> Profile::own_cost_ns() const {
+  const auto cost = analysis::own_cost_of(ProfileData::of(*this)->timeline());
+  return cost ? std::optional(cost->ns) : std::nullopt;
 }
 
 Completeness Profile::completeness() const {

@@ -6,7 +6,7 @@
 #include <cstdlib>
 
 #include "api/backend_list.hpp"
-#include "api/profile_data.hpp"
+#include "api/guards.hpp"
 #include "api/recorder.hpp"
 #include "core/errands.hpp"
 #include "core/process_listener.hpp"
@@ -49,24 +49,6 @@ void halt_at_exit() {
   });
 }
 
-template <class Step>
-Status status_of(Step&& step) noexcept {
-  Status failed{Status::Code::failed, {}};
-  try {
-    core::ProcessListener::tell_use({});  // in a forked child, such a recording starts afresh
-    Status status = step();
-    halt_at_exit();
-    return status;
-  } catch (const std::exception& error) {
-    try {
-      failed.message = std::string("gpuprof could not get memory or a thread: ") + error.what();
-    } catch (const std::bad_alloc&) {
-      failed.message = "out of memory";  // short enough to need none
-    }
-  }
-  return failed;
-}
-
 Profile profile_of_error(const char* code, std::string_view message, const char* fix) noexcept {
   try {
     return detail::ProfileData::make_profile({session::capture_of_error(code, message, fix)});
@@ -85,34 +67,51 @@ session::Session& api::recorder() {
   return state.get();
 }
 
-Status prepare(const Options& options) noexcept {
-  return status_of([&] { return api::recorder().prepare(options); });
-}
-
-Status profile_start(const Options& options) noexcept {
-  return status_of([&] { return api::recorder().start(options); });
-}
-
-Profile profile_stop() noexcept {
+Status api::status_of(const std::function<Status()>& step) noexcept {
+  Status failed{Status::Code::failed, {}};
   try {
-    return detail::ProfileData::make_profile({api::recorder().stop()});
+    core::ProcessListener::tell_use({});  // in a forked child, such a recording starts afresh
+    Status status = step();
+    halt_at_exit();
+    return status;
   } catch (const std::exception& error) {
-    return profile_of_error("stop_failed", error.what(),
-                            "Free some memory, or use a shorter window.");
+    try {
+      failed.message = std::string("gpuprof could not get memory or a thread: ") + error.what();
+    } catch (const std::bad_alloc&) {
+      failed.message = "out of memory";  // short enough to need none
+    }
   }
+  return failed;
 }
 
-Profile snapshot(std::chrono::milliseconds wait) noexcept {
+Profile api::profile_from(
+    const std::function<std::shared_ptr<const core::Capture>()>& take) noexcept {
   try {
-    return detail::ProfileData::make_profile({api::recorder().snapshot(wait)});
+    return detail::ProfileData::make_profile({take()});
   } catch (const std::exception& error) {
     return profile_of_error("stop_failed", error.what(),
                             "Free some memory, or keep less of the window.");
   }
 }
 
+Status prepare(const Options& options) noexcept {
+  return api::status_of([&] { return api::recorder().prepare(options); });
+}
+
+Status profile_start(const Options& options) noexcept {
+  return api::status_of([&] { return api::recorder().start(options); });
+}
+
+Profile profile_stop() noexcept {
+  return api::profile_from([] { return api::recorder().stop(); });
+}
+
+Profile snapshot(std::chrono::milliseconds wait) noexcept {
+  return api::profile_from([&] { return api::recorder().snapshot(wait); });
+}
+
 Status detach() noexcept {
-  return status_of([&] { return api::recorder().detach(); });
+  return api::status_of([&] { return api::recorder().detach(); });
 }
 
 Profile detail::refused_profile(const Status& status) noexcept {

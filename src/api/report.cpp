@@ -58,6 +58,7 @@ report::Document document_of(View view, const detail::ProfileData& data,
     case View::top_down: return report::top_down_view({timeline, options}, options.top);
     case View::counters: return report::counters_view({timeline, options});
     case View::samples: return report::samples_view({timeline, options});
+    case View::estimate: return report::estimate_view(timeline.folded, options);
   }
   throw Error("this version of gpuprof has no such view");
 }
@@ -84,7 +85,8 @@ View parse_view(std::string_view name) {
                       {"top-down", View::top_down},
                       {"counters", View::counters},
                       {"samples", View::samples},
-                      {"ranks", View::ranks}});
+                      {"ranks", View::ranks},
+                      {"estimate", View::estimate}});
 }
 
 Format parse_format(std::string_view name) {

@@ -37,7 +37,7 @@ CLI::App& add_report(CLI::App& app, gpuprof::cli::ReportRequest& request) {
   report.add_option("FILE", request.files, "Files to add up; - is standard input")->required();
   report.add_option("--view", request.view,
                     "summary (default), gpu-trace, api-trace, scopes, critical-path, gaps, "
-                    "advice,\nroofline, top-down, counters, samples or ranks");
+                    "advice,\nroofline, top-down, counters, samples, ranks or estimate");
   report.add_option("--format", request.format, "table (default), csv or json");
   report.add_option("-u,--normalized-time-unit", request.time_unit,
                     "auto (default), col, s, ms, us or ns");

@@ -51,7 +51,8 @@ void print_report(const ReportRequest& request, std::ostream& out) {
     throw Error("--ceiling goes with --view roofline or advice");
 
   // Of the views that need no single events, only each file's totals stay in memory.
-  const bool totals = view == View::summary || view == View::scopes || view == View::ranks;
+  const bool totals = view == View::summary || view == View::scopes || view == View::ranks ||
+                      view == View::estimate;
   load_all(request.files, totals).report(view, options).write(out, format);
 }
 

@@ -97,6 +97,14 @@ class Backend {
   /// Returns why it could not, or nothing.
   virtual std::string detach() { return {}; }
 
+  // These three are for always-on mode, and for a backend that slows the program while attached.
+
+  virtual bool attaching_slows() const { return false; }
+  virtual bool slows_now() const { return false; }
+  /// Why it must not be attached, since it could not let go again; or nothing. Away from quiet
+  /// points, it would have to do so by itself.
+  virtual std::string obstacle_to_letting_go([[maybe_unused]] bool at_quiet_points) { return {}; }
+
   /// For benchmarks. Null if there is no such device. May start the vendor's driver.
   virtual std::unique_ptr<DeviceControl> control([[maybe_unused]] std::uint64_t device) {
     return nullptr;

@@ -70,11 +70,11 @@ class FieldWriter {
 /// Reads zeros past the end of its input, so it accepts any bytes.
 class FieldReader {
  public:
-  explicit FieldReader(std::string_view in) : in_(in) {}
-  std::string_view rest() const { return in_; }
+  explicit FieldReader(std::string_view in) : next_(in.data()), end_(in.data() + in.size()) {}
+  std::string_view rest() const { return {next_, static_cast<std::size_t>(end_ - next_)}; }
 
   template <class T>
-  void get(T& value) {
+  [[gnu::always_inline]] void get(T& value) {
     if constexpr (std::is_enum_v<T>) {
       std::underlying_type_t<T> number{};
       get(number);
@@ -87,13 +87,13 @@ class FieldReader {
     }
   }
   template <class T>
-  void get(std::optional<T>& value) {
+  [[gnu::always_inline]] void get(std::optional<T>& value) {
     if (varint() != 0) get(value.emplace());
   }
   void get(Dim3& size) { size = {varint(), varint(), varint()}; }
   void get(double& value) { value = std::bit_cast<double>(varint()); }
   void get(std::vector<Ceiling>& ceilings) {
-    for (std::uint64_t count = varint(); count != 0 && !in_.empty(); --count) {
+    for (std::uint64_t count = varint(); count != 0 && next_ != end_; --count) {
       Ceiling& one = ceilings.emplace_back();
       get(one.resource);
       for (auto* rate : {&one.supplied, &one.measured, &one.theoretical}) get(*rate);
@@ -104,29 +104,33 @@ class FieldReader {
   void get(std::string_view& text) { text = take(varint()); }
 
  private:
-  std::uint64_t varint() {
-    std::uint64_t value = 0;
-    for (int shift = 0; shift < 64 && !in_.empty(); shift += 7) {
-      const auto byte = static_cast<std::uint8_t>(in_.front());
-      in_.remove_prefix(1);
-      value |= std::uint64_t{byte & 0x7fU} << shift;
-      if (byte < 0x80) break;
+  [[gnu::always_inline]] std::uint64_t varint() {
+    if (next_ == end_) return 0;
+    std::uint64_t byte = static_cast<std::uint8_t>(*next_++);
+    std::uint64_t value = byte & 0x7fU;
+    for (int shift = 7; byte >= 0x80 && shift < 64 && next_ != end_; shift += 7) {
+      byte = static_cast<std::uint8_t>(*next_++);
+      value |= (byte & 0x7fU) << shift;
     }
     return value;
   }
   std::string_view take(std::uint64_t size) {
-    const std::string_view part = in_.substr(0, size);
-    in_.remove_prefix(part.size());
+    const std::string_view part = rest().substr(0, size);
+    next_ += part.size();
     return part;
   }
   template <class T>
   void fixed(T& value) {
-    const std::string_view part = take(sizeof value);
     value = T{};
-    if (!part.empty()) std::memcpy(&value, part.data(), part.size());
+    if (rest().size() >= sizeof value) {  // apart, so that the copy is one load
+      std::memcpy(&value, std::exchange(next_, next_ + sizeof value), sizeof value);
+    } else if (const std::string_view part = take(sizeof value); !part.empty()) {
+      std::memcpy(&value, part.data(), part.size());
+    }
   }
 
-  std::string_view in_;
+  const char* next_;
+  const char* end_;
 };
 
 template <class T>
@@ -205,7 +209,7 @@ inline void copy_onto(std::string& bytes, RecordKind kind, std::string_view body
 
 /// Strings in the result point into `body`.
 template <class Record>
-Record decode(std::string_view body) {
+[[gnu::flatten]] inline Record decode(std::string_view body) {
   Record record{};
   [[maybe_unused]] FieldReader reader(body);
   std::apply([&](auto&... field) { (reader.get(field), ...); }, record.fields());

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
 #include "core/sink.hpp"
 
@@ -18,15 +20,26 @@ class Definitions {
 
   /// Writes the operation with what it refers to, or counts it as dropped. The ids inside the
   /// arguments are filled in here. An empty name stands for the kind's own.
-  void write_operation(std::string_view name, ShapeDef shape, QueueDef queue, Operation operation);
+  void write_operation(std::string_view name, const ShapeDef& shape, const QueueDef& queue,
+                       Operation operation);
 
   /// Only fills in the operation's ids. False if the buffer is full.
-  bool complete(std::string_view name, ShapeDef shape, QueueDef queue, Operation& operation);
+  bool complete(std::string_view name, const ShapeDef& shape, const QueueDef& queue,
+                Operation& operation);
 
   /// A shape or queue is no longer used once its source has defined this many newer ones.
   static constexpr std::size_t max_cached = std::size_t{1} << 14;
 
  private:
+  /// An operation that was completed lately. Comparing with it is cheaper than three look-ups.
+  struct Recent {
+    std::string name;
+    ShapeDef shape;
+    QueueDef queue;
+    ShapeId shape_id{};
+    QueueId queue_id{};
+  };
+
   struct Hash {
     using is_transparent = void;
     std::size_t operator()(std::string_view key) const {
@@ -43,6 +56,7 @@ class Definitions {
   Sink sink_;
   Ids strings_;
   Ids records_;
+  std::vector<std::unique_ptr<Recent>> recent_;
   std::string key_;
 };
 

@@ -1,85 +1,15 @@
-// The record model, shared by all backends. docs/file-format.md describes it.
-//
-// Each record lists its stored fields in `fields`. Append only: a reader takes a missing field as
-// zero and skips one that it does not know. Trailing zeros are not stored, so rare fields go last.
+// The records of a window, shared by all backends. docs/file-format.md describes them.
 #pragma once
 
 #include <gpuprof/diagnostic.hpp>
 #include <gpuprof/kinds.hpp>
 
-#include <optional>
 #include <string_view>
-#include <tuple>
 #include <utility>
 
-#include "core/ids.hpp"
+#include "core/record_kind.hpp"
 
 namespace gpuprof::core {
-
-enum class RecordKind : std::uint8_t {
-  scope_begin = 1,
-  scope_end = 2,
-  scope_cut = 3,
-  named_scope_begin = 4,
-  join_begin = 5,
-  scope_share = 6,
-  range_begin = 7,
-  range_end = 8,
-  call = 9,
-  operation = 10,
-  signal = 11,
-  wait = 12,
-  allocation = 13,
-  counter = 14,
-  scope_work = 15,
-  sample = 16,
-  window_begin = 32,
-  window_start = 33,
-  window_stop = 34,
-  window_end = 35,
-  source_def = 36,
-  string_def = 37,
-  thread_def = 38,
-  device_def = 39,
-  queue_def = 40,
-  shape_def = 41,
-  clock_def = 42,
-  clock_pair = 43,
-  loss = 44,
-  diagnostic = 45,
-  gap = 46,
-  settled = 47,
-  continuation = 48,
-  earlier_calls = 49,
-  source_hidden = 50,
-  run_mark = 51,
-  slice = 52,
-  core_use = 53,
-  metric_missing = 54,
-  window_total = 64,
-  scope_total = 65,
-  activity_total = 66,
-  call_total = 67,
-};
-
-using MaybeCount = std::optional<std::uint64_t>;
-
-/// Stored in full, because the recording path has no time to pack it.
-struct FixedStamp {
-  Stamp value{};
-};
-struct FixedStringId {
-  std::uint32_t value = 0;
-};
-
-#define GPUPROF_RECORD(name, ...)                             \
-  static constexpr RecordKind record_kind = RecordKind::name; \
-  auto fields() {                                             \
-    return std::tie(__VA_ARGS__);                             \
-  }                                                           \
-  auto fields() const {                                       \
-    return std::tie(__VA_ARGS__);                             \
-  }
 
 // Scopes. Their thread is that of the block that holds them, and their clock is the host's.
 
@@ -455,70 +385,5 @@ struct RunMark {
 struct Gap {
   GPUPROF_RECORD(gap, )
 };
-
-// Totals, which stand for events that the capture no longer has.
-
-struct WindowTotal {
-  std::int64_t duration_ns = 0;
-  std::uint64_t kept = 0;
-  std::uint64_t invalid = 0;
-  std::uint64_t untimed = 0;
-  std::uint64_t pending = 0;
-  std::optional<bool> knows_allocations;
-  GPUPROF_RECORD(window_total, duration_ns, kept, invalid, untimed, pending, knows_allocations)
-};
-
-/// Number 0 is the whole window, and 1 the work in no scope. A parent comes before its children.
-struct ScopeTotal {
-  std::uint64_t number = 0;
-  std::uint64_t parent = 0;
-  std::string_view name;
-  std::int64_t first_use_ns = 0;
-  std::uint64_t calls = 0;
-  std::uint64_t cut = 0;
-  std::optional<std::int64_t> host_ns;
-  std::optional<std::int64_t> gpu_ns;
-  std::int64_t busy_ns = 0;
-  std::int64_t span_ns = 0;
-  std::uint64_t kernels = 0;
-  std::uint64_t copies = 0;
-  std::uint64_t operations = 0;
-  MaybeCount copied_bytes;
-  std::uint64_t allocations = 0;
-  std::uint64_t allocated_bytes = 0;
-  std::uint64_t peak_bytes = 0;
-  GPUPROF_RECORD(scope_total, number, parent, name, first_use_ns, calls, cut, host_ns, gpu_ns,
-                 busy_ns, span_ns, kernels, copies, operations, copied_bytes, allocations,
-                 allocated_bytes, peak_bytes)
-};
-
-struct ActivityTotal {
-  std::uint64_t scope = 0;
-  std::string_view name;  // mangled
-  ActivityKind kind{};
-  std::string_view backend;
-  std::uint64_t device = 0;
-  std::uint64_t calls = 0;
-  MaybeCount bytes;
-  std::string_view durations;
-  GPUPROF_RECORD(activity_total, scope, name, kind, backend, device, calls, bytes, durations)
-};
-
-struct CallTotal {
-  std::string_view name;
-  std::string_view backend;
-  std::uint64_t calls = 0;
-  std::string_view durations;
-  GPUPROF_RECORD(call_total, name, backend, calls, durations)
-};
-
-/// Whether Completeness counts records of this kind.
-constexpr bool is_counted(RecordKind kind) {
-  return kind == RecordKind::scope_begin || kind == RecordKind::named_scope_begin ||
-         kind == RecordKind::range_begin || kind == RecordKind::call ||
-         kind == RecordKind::operation;
-}
-
-#undef GPUPROF_RECORD
 
 }  // namespace gpuprof::core

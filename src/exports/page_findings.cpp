@@ -89,6 +89,7 @@ void add_findings(JsonObject& object, const Process& process, const Explanation&
       .add("complete", process.timeline.complete())
       .add("lacksEvents", process.timeline.says("summary_only"))
       .add("notes", std::move(notes))
+      .add("ownCost", report::own_cost_note(process.timeline))
       .add("verdict", report::verdict_on(totals))
       .add("pathTime", totals.window_ns)
       .nest("causes", json_array(totals.by_cause, time_on_path))

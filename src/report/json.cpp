@@ -1,6 +1,7 @@
 #include <array>
 #include <charconv>
 
+#include "analysis/own_cost.hpp"
 #include "report/escape.hpp"
 #include "report/json_object.hpp"
 #include "report/units.hpp"
@@ -78,7 +79,9 @@ void write_json(std::ostream& out, const Document& document, const analysis::Tim
     write_bytes(out, ",\n \"" + key + "\": " + json_of(cell));
   const Completeness& counts = timeline.completeness;
   const ToJson json;
+  const std::optional<analysis::OwnCost> cost = analysis::own_cost_of(timeline);
   write_bytes(out, ",\n \"duration_ns\": " + json(timeline.duration_ns) +
+                       ",\n \"own_cost_ns\": " + json_of(cost ? Cell(cost->ns) : Cell()) +
                        ",\n \"complete\": " + json(timeline.complete()) +
                        ",\n \"completeness\": {\"kept\": " + json(counts.kept) + ", \"dropped\": " +
                        json(counts.dropped) + ", \"invalid\": " + json(counts.invalid) +

@@ -1,5 +1,10 @@
 #include "report/notes.hpp"
 
+#include <cmath>
+
+#include "analysis/own_cost.hpp"
+#include "report/units.hpp"
+
 namespace gpuprof::report {
 namespace {
 
@@ -18,6 +23,24 @@ const char* severity_name(Severity severity) {
 std::string describe(const Diagnostic& diagnostic) {
   return std::string(severity_name(diagnostic.severity)) + " [" + diagnostic.backend + ": " +
          diagnostic.code + "] " + diagnostic.message + " Fix: " + diagnostic.fix;
+}
+
+std::string own_cost_note(const analysis::Timeline& timeline) {
+  const std::optional<analysis::OwnCost> cost = analysis::own_cost_of(timeline);
+  if (!cost || cost->ns == 0 || timeline.duration_ns <= 0) return {};
+  const auto ns = static_cast<double>(cost->ns);
+  const double step = std::pow(10, std::floor(std::log10(ns)) - 1);  // two digits are all it has
+  std::string time = with_own_unit(std::round(ns / step) * step, Quantity::time);
+  if (const std::size_t unit = time.find_first_not_of("0123456789.");
+      time.find('.') != std::string::npos) {
+    const std::size_t last = time.find_last_not_of('0', unit - 1);
+    const std::size_t cut = time[last] == '.' ? last : last + 1;
+    time.erase(cut, unit - cut);
+  }
+  const double percent = 100 * ns / static_cast<double>(timeline.duration_ns);
+  return std::string("gpuprof's own cost: ") + (cost->is_least ? "at least " : "about ") + time +
+         " of host time, " + (percent < 1 ? "under 1" : with_decimals(percent, 0)) +
+         "% of the recorded time.";
 }
 
 std::vector<std::string> notes_on(const Document& document, const analysis::Timeline& timeline) {

@@ -1,4 +1,4 @@
-// What a report says about its own completeness.
+// What a report says about its own completeness and cost.
 #pragma once
 
 #include <string>
@@ -12,6 +12,9 @@ const char* severity_name(Severity severity);
 
 /// One line: severity, backend, message and fix. Not yet escaped.
 std::string describe(const Diagnostic& diagnostic);
+
+/// What recording cost the program, in a sentence. Empty if there is nothing to say.
+std::string own_cost_note(const analysis::Timeline& timeline);
 
 /// The lines under a table. Empty for a complete profile with nothing to remark on.
 std::vector<std::string> notes_on(const Document& document, const analysis::Timeline& timeline);

@@ -82,7 +82,9 @@ void write_text(std::ostream& out, const Document& document, const analysis::Tim
     }
     write_paragraph(out, document.legend);
   }
-  write_paragraph(out, notes_on(document, timeline));
+  std::vector<std::string> notes = notes_on(document, timeline);
+  if (std::string cost = own_cost_note(timeline); !cost.empty()) notes.push_back(std::move(cost));
+  write_paragraph(out, notes);
 }
 
 }  // namespace gpuprof::report

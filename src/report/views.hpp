@@ -22,5 +22,6 @@ Document roofline_view(const analysis::Timeline& timeline, counters::RooflineAna
 Document top_down_view(const counters::Launched& launched, std::size_t top);
 Document counters_view(const counters::Launched& launched);
 Document samples_view(const counters::Launched& launched);
+Document estimate_view(const analysis::Totals& totals, const ReportOptions& options);
 
 }  // namespace gpuprof::report

@@ -26,6 +26,10 @@ bool names(const Options& options, std::string_view backend) {
   return std::ranges::find(options.backends, backend) != options.backends.end();
 }
 
+bool wants(const Options& options, const Backend& backend) {
+  return options.backends.empty() || names(options, backend.describe().name);
+}
+
 void check_names(const Options& options, const Backends& backends,
                  std::vector<Diagnostic>& diagnostics) {
   std::string known;
@@ -126,7 +130,8 @@ void Session::set_up(const Options& options) {
   if (!ticker_) started_ticker_ = &ticker_.emplace();
 }
 
-Session::Attached Session::attach(const Options& options) {
+Session::Attached Session::attach(const Options& options,
+                                  const std::function<bool(Backend&)>& chosen) {
   Attached attached;
   if (std::string fault = fault_in(options); !fault.empty()) {
     attached.status = {Status::Code::failed, std::move(fault)};
@@ -135,8 +140,8 @@ Session::Attached Session::attach(const Options& options) {
   set_up(options);
   check_names(options, backends_, attached.diagnostics);
   for (const auto& backend : backends_) {
-    const bool wanted = options.backends.empty() || names(options, backend->describe().name);
-    if (wanted && try_attach(*backend, options, attached.diagnostics))
+    if (wants(options, *backend) && (!chosen || chosen(*backend)) &&
+        try_attach(*backend, options, attached.diagnostics))
       attached.backends.push_back(backend.get());
   }
   for (const Diagnostic& diagnostic : attached.diagnostics) {
@@ -172,6 +177,7 @@ void Session::close_window(const Ending& ending) {
       session.window_.reset();
       session.process_store_.reset();
       session.streaming_ = false;
+      session.in_background_ = false;
     }
   } const cleanup{*this};
   window_->stop(ending);
@@ -182,6 +188,7 @@ void Session::close_window(const Ending& ending) {
 Status Session::prepare(const Options& options) {
   const Lock lock(*this);
   if (own_) return {Status::Code::already_started, "A window is open, so prepare did nothing."};
+  make_background_give_way();
   Attached attached = attach(options);
   if (window_) add_backends(*window_, attached.backends, attached.status);
   return attached.status;
@@ -227,6 +234,7 @@ Status Session::start(const Options& options) {
     }
     return {Status::Code::already_started, "A window is already open, and goes on."};
   }
+  make_background_give_way();
   Attached attached = attach(options);
   if (!attached.status) return attached.status;
 
@@ -284,6 +292,7 @@ Session::CapturePtr Session::stop() {
 
 Status Session::detach() {
   const Lock lock(*this);
+  make_background_give_way();
   if (window_ || make_process_store_) {
     return {Status::Code::already_started,
             own_ ? "A window is open, so detach did nothing."
@@ -415,6 +424,63 @@ void Session::end_process_recording(const Ending& ending) {
   process_wants_window_ = false;
   if (window_ && (!own_ || ending.at_exit)) return close_window(ending);
   if (process_store_) window_->remove_store(*std::exchange(process_store_, nullptr));
+}
+
+void Session::make_background_give_way() {
+  if (in_background_) close_window(Ending::within({}));
+}
+
+std::vector<Backend*> Session::in_use(const Options& options) {
+  std::vector<Backend*> found;
+  for (const auto& backend : backends_) {
+    if (wants(options, *backend) && backend->entry() != Backend::Entry::wait_for_use)
+      found.push_back(backend.get());
+  }
+  return found;
+}
+
+Status Session::prepare_background(const Options& options) {
+  const Lock lock(*this);
+  if (make_process_store_)
+    return {Status::Code::failed, "The whole process is being recorded, so always-on mode is off."};
+  return attach(options, [](Backend& backend) { return !backend.attaching_slows(); }).status;
+}
+
+std::string Session::obstacle_to_background(const Options& options, bool at_quiet_points) {
+  const Lock lock(*this);
+  for (Backend* backend : in_use(options)) {
+    if (std::string obstacle = backend->obstacle_to_letting_go(at_quiet_points); !obstacle.empty())
+      return obstacle;
+  }
+  return {};
+}
+
+bool Session::background_attaches(const Options& options) {
+  const Lock lock(*this);
+  return std::ranges::any_of(in_use(options), &Backend::attaching_slows);
+}
+
+bool Session::open_background(const Options& options, std::shared_ptr<Store> store) {
+  const Lock lock(*this);
+  if (window_) return false;
+  const std::vector<Backend*> used = in_use(options);
+  Attached attached =
+      attach(options, [&](Backend& backend) { return std::ranges::count(used, &backend) != 0; });
+  if (std::ranges::any_of(attached.backends, &Backend::attaching_slows)) has_slowed_ = true;
+  open_window(options, {std::move(store)}, attached);
+  return in_background_ = true;
+}
+
+bool Session::close_background(const Ending& ending) {
+  const Lock lock(*this);
+  if (!in_background_) return false;
+  close_window(ending);
+  return true;
+}
+
+bool Session::lingers() {
+  const Lock lock(*this);
+  return !window_ && std::ranges::any_of(backends_, &Backend::slows_now);
 }
 
 void Session::halt() noexcept {

@@ -56,6 +56,23 @@ class Session {
   /// A window of the program's own goes on, unless the process is exiting.
   void end_process_recording(const core::Ending& ending);
 
+  // The windows of always-on mode. They give way to all others, and `profiling()` is false in them.
+
+  /// Checks the options, and attaches the backends that cost nothing outside a window.
+  Status prepare_background(const Options& options);
+  /// Why the backends in use could not let go after a window, or nothing.
+  std::string obstacle_to_background(const Options& options, bool at_quiet_points);
+  /// Whether such a window would have to attach a backend that slows the program.
+  bool background_attaches(const Options& options);
+  /// False if another window is open.
+  bool open_background(const Options& options, std::shared_ptr<core::Store> store);
+  /// False if it gave way to another meanwhile.
+  bool close_background(const core::Ending& ending);
+  /// Whether a backend slows the program, and not for a window.
+  bool lingers();
+  /// Whether such a window has ever attached such a backend.
+  bool has_slowed() const { return has_slowed_; }
+
   /// Whether the program has a window open that goes to a file.
   bool streaming() const { return streaming_; }
 
@@ -82,13 +99,16 @@ class Session {
 
   /// Needs no lock, since the list of backends never changes. Starting a driver may call back.
   core::Backend* backend_named(std::string_view name) const;
-  Attached attach(const Options& options);
+  /// Those that the options want and, if that is given, are `chosen`.
+  Attached attach(const Options& options, const std::function<bool(core::Backend&)>& chosen = {});
   void set_up(const Options& options);
   void open_window(const Options& options, core::Stores stores, Attached& attached);
   void open_process_window();
   void open_slice(OwnWindow& own, Attached& attached);
   void hide_other_sources(const OwnWindow& own);
   void close_window(const core::Ending& ending);
+  std::vector<core::Backend*> in_use(const Options& options);
+  void make_background_give_way();
 
   std::mutex mutex_;
   std::atomic<int> lock_holder_{0};
@@ -98,6 +118,8 @@ class Session {
   std::atomic<core::Ticker*> started_ticker_{nullptr};  // for halt, which must not wait for mutex_
 
   std::optional<OwnWindow> own_;
+  bool in_background_ = false;
+  std::atomic<bool> has_slowed_{false};
   std::atomic<bool> streaming_{false};
 
   Options process_options_;

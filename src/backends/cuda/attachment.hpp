@@ -65,6 +65,9 @@ class Attachment {
   /// Detaches after the grace period, when that is safe. Returns why it is not expected to be.
   std::string detach_later(std::chrono::milliseconds grace);
 
+  /// Without attaching: why detaching, unasked or not, is not expected to work.
+  std::string foreseen_obstacle(bool unasked);
+
   static void abandon_after_fork() noexcept;
 
   // The first three are there once attach has got that far.

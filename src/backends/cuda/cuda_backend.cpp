@@ -232,6 +232,12 @@ class CudaBackend final : public Backend, Attachment::Client {
                             : "CUPTI stays attached, since counters are still being read.";
   }
 
+  bool attaching_slows() const override { return true; }
+  bool slows_now() const override { return hold_.attached(); }
+  std::string obstacle_to_letting_go(bool at_quiet_points) override {
+    return hold_.foreseen_obstacle(!at_quiet_points);
+  }
+
   std::unique_ptr<DeviceControl> control(std::uint64_t device) override {
     return make_control(device);
   }

@@ -11,6 +11,10 @@ namespace {
 using namespace std::chrono_literals;
 using core::monotonic_ns;
 
+constexpr const char* too_old = "detaching unasked needs CUPTI 12.6";
+constexpr const char* several_threads =
+    "the program has several threads, and one might be launching a graph";
+
 constexpr std::int64_t first_retry_ns = 20'000'000;
 constexpr std::int64_t last_retry_ns = 10'000'000'000;
 
@@ -21,6 +25,13 @@ std::string Attachment::obstacle_to_detaching() const {
   if (!kernels.finalising_is_safe())
     return "the first graph was launched at the very moment of a stop";
   return {};
+}
+
+std::string Attachment::foreseen_obstacle(bool unasked) {
+  if (unasked && !threads_.program_has_one()) return several_threads;
+  if (load()) return {};  // it will not attach either, and say why
+  if (unasked && cupti->version < cupti_version::v12_6) return too_old;
+  return obstacle_to_detaching();
 }
 
 void Attachment::finalise() {
@@ -54,7 +65,7 @@ std::string Attachment::detach_later(std::chrono::milliseconds grace) {
   const std::lock_guard lock(detaching_);
   if (!attached()) return {};
   if (std::string obstacle = obstacle_to_detaching(); !obstacle.empty()) return obstacle;
-  if (cupti->version < cupti_version::v12_6) return "detaching unasked needs CUPTI 12.6";
+  if (cupti->version < cupti_version::v12_6) return too_old;
   const std::int64_t now = monotonic_ns();
   next_try_ns_ =
       now +
@@ -64,9 +75,9 @@ std::string Attachment::detach_later(std::chrono::milliseconds grace) {
   // Listing the threads takes longer than a short window does.
   if (counted_threads_ns_ == 0 || now - counted_threads_ns_ > 1'000'000'000) {
     counted_threads_ns_ = now;
-    was_alone_ = threads_.caller_is_alone();
+    was_alone_ = threads_.program_has_one();
   }
-  return was_alone_ ? "" : "the program has several threads, and one might be launching a graph";
+  return was_alone_ ? "" : several_threads;
 }
 
 bool Attachment::has_one_context() {

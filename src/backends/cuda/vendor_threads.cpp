@@ -17,22 +17,27 @@ bool is_drivers_first(const SystemThread& thread) {
          thread.name.find_first_not_of("0123456789abcdefABCDEF", 4) == std::string::npos;
 }
 
-bool needs_no_record(const SystemThread& thread) {
-  return thread.id == static_cast<core::ThreadId>(gettid()) || thread.is_ours() ||
-         is_drivers_first(thread) || thread.name == "cuda-EvtHandlr";
+bool is_caller(const SystemThread& thread) {
+  return thread.id == static_cast<core::ThreadId>(gettid());
+}
+
+bool is_known_by_name(const SystemThread& thread) {
+  return thread.is_ours() || is_drivers_first(thread) || thread.name == "cuda-EvtHandlr";
 }
 
 }  // namespace
 
-bool VendorThreads::caller_is_alone() {
+std::size_t VendorThreads::count_programs(bool without_caller) {
   const auto threads = core::list_threads();
   const std::lock_guard lock(mutex_);
   // The system reuses the ids of those that have ended.
   std::erase_if(known_, [&](core::ThreadId id) {
     return std::ranges::find(threads, id, &SystemThread::id) == threads.end();
   });
-  return !threads.empty() && std::ranges::all_of(threads, [&](const SystemThread& thread) {
-    return needs_no_record(thread) || known_.contains(thread.id);
+  if (threads.empty()) return ~std::size_t{0};
+  return std::ranges::count_if(threads, [&](const SystemThread& thread) {
+    return !is_known_by_name(thread) && !known_.contains(thread.id) &&
+           !(without_caller && is_caller(thread));
   });
 }
 
@@ -42,7 +47,7 @@ void VendorThreads::adopt(bool since_driver_start) {
   bool adopting = !since_driver_start;
   for (const SystemThread& thread : threads) {
     adopting = adopting || is_drivers_first(thread);
-    if (needs_no_record(thread) || known_.contains(thread.id)) continue;
+    if (is_caller(thread) || is_known_by_name(thread) || known_.contains(thread.id)) continue;
     if (!adopting) return;  // an older thread of the program may have started the newer ones
     known_.insert(thread.id);
   }

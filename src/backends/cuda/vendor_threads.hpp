@@ -12,7 +12,9 @@ namespace gpuprof::cuda {
 class VendorThreads {
  public:
   /// Whether the calling thread is the only one that the program has.
-  bool caller_is_alone();
+  bool caller_is_alone() { return count_programs(true) == 0; }
+  /// The same, from any thread.
+  bool program_has_one() { return count_programs(false) <= 1; }
 
   /// Runs a call into CUPTI, and takes the threads that it starts for CUPTI's.
   template <class Call>
@@ -27,6 +29,8 @@ class VendorThreads {
   void after_driver_start() { adopt(true); }
 
  private:
+  /// Many, if the system does not say.
+  std::size_t count_programs(bool without_caller);
   void adopt(bool since_driver_start);
 
   std::mutex mutex_;

@@ -16,10 +16,12 @@ using namespace core;
 using namespace std::chrono_literals;
 
 constexpr std::size_t max_waiting = std::size_t{1} << 20;
+constexpr std::uint64_t commands_between_helps = 4;
 
-std::atomic<Command*> inbox{nullptr};   // newest first
-std::atomic<std::size_t> submitted{0};  // and not yet released
-std::atomic_flag in_use;                // guards `current` and all that it holds
+std::atomic<Command*> inbox{nullptr};  // newest first
+std::atomic<std::size_t> submitted{0};
+std::atomic<std::size_t> released{0};  // changed only under in_use
+std::atomic_flag in_use;               // guards `current` and all that it holds
 Collector* current = nullptr;
 
 /// Contexts are numbered in order of first use. Under in_use.
@@ -38,21 +40,37 @@ class Exclusive {
 
 void release(std::unique_ptr<Command>& command) {
   command.reset();
-  submitted.fetch_sub(1, std::memory_order_relaxed);
+  released.store(released.load(std::memory_order_relaxed) + 1, std::memory_order_release);
 }
 
 }  // namespace
 
 void Collector::submit(std::unique_ptr<Command> command, Sink sink) noexcept {
-  if (submitted.fetch_add(1, std::memory_order_relaxed) >= max_waiting) {
-    release(command);
+  const std::size_t gone = released.load(std::memory_order_acquire);
+  const std::size_t earlier = submitted.fetch_add(1, std::memory_order_relaxed);
+  if (earlier - gone >= max_waiting) {
+    submitted.fetch_sub(1, std::memory_order_relaxed);
     return sink.drop(LossCause::backlog);
   }
+  const bool helps = command->queue.on_cpu && earlier % commands_between_helps == 0;
   Command* node = command.release();
   node->next = inbox.load(std::memory_order_relaxed);
   while (!inbox.compare_exchange_weak(node->next, node, std::memory_order_release,
                                       std::memory_order_relaxed)) {
   }
+  if (helps) help();
+}
+
+// A CPU's commands are so cheap that releasing their events late, and on another thread, would cost
+// the program more than reading them itself.
+void Collector::help() noexcept {
+  if (in_use.test_and_set(std::memory_order_acquire)) return;
+  try {
+    if (current != nullptr) current->write_finished(false);
+  } catch (const std::bad_alloc&) {
+    // The next poll tries again, and reports it.
+  }
+  in_use.clear(std::memory_order_release);
 }
 
 // Bounded, since the caller may be a driver's callback that the collector is waiting for. A count
@@ -96,7 +114,7 @@ Collector::~Collector() {
 
 void Collector::forget_after_fork() noexcept {
   inbox = nullptr;
-  submitted = 0;
+  submitted = released = 0;
   current = nullptr;
   context_numbers.abandon();
   in_use.clear();
@@ -130,18 +148,19 @@ void Collector::Pause::release_finished() const noexcept {
 bool Collector::poll() {
   const Exclusive exclusive;
   write_finished();
+  std::erase_if(waiting_, [](const auto& queue) { return queue.second.empty(); });
   return waiting_.empty();
 }
 
-void Collector::write_finished() {
+void Collector::write_finished(bool everywhere) {
   take_inbox();
-  for (auto entry = waiting_.begin(); entry != waiting_.end();) {
-    auto& commands = entry->second;
+  for (auto& [queue, commands] : waiting_) {
+    if (!everywhere && (commands.empty() || !commands.front()->queue.on_cpu)) continue;
     for (; !commands.empty() && write_if_finished(*commands.front()); commands.pop_front()) {
       release(commands.front());
     }
     // Only out of order can a command finish before an earlier one.
-    if (!commands.empty() && commands.front()->queue.out_of_order) {
+    if (everywhere && !commands.empty() && commands.front()->queue.out_of_order) {
       std::deque<std::unique_ptr<Command>> unfinished;
       for (; !commands.empty(); commands.pop_front()) {
         if (write_if_finished(*commands.front())) {
@@ -152,7 +171,6 @@ void Collector::write_finished() {
       }
       commands.swap(unfinished);
     }
-    entry = commands.empty() ? waiting_.erase(entry) : std::next(entry);
   }
 }
 

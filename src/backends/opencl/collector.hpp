@@ -58,8 +58,10 @@ class Collector {
     std::optional<cl_ulong> origin;
   };
 
+  static void help() noexcept;
   void take_inbox();
-  void write_finished();
+  /// Unless `everywhere`, only what leads the queues of CPUs.
+  void write_finished(bool everywhere = true);
   bool write_if_finished(const Command& command);
   void read_times(const Command& command, core::Operation& operation);
   /// Fills in what the command says. False if the buffer has no room for its definitions.
@@ -70,7 +72,8 @@ class Collector {
 
   core::Sink sink_;
   core::Definitions definitions_;
-  std::map<std::uint64_t, std::deque<std::unique_ptr<Command>>> waiting_;  // by queue
+  // By queue. An entry stays while it is empty until the next poll, since it is soon used again.
+  std::map<std::uint64_t, std::deque<std::unique_ptr<Command>>> waiting_;
   std::map<cl_device_id, DeviceClock> devices_;
   std::set<const char*> warned_;
 };

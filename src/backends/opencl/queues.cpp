@@ -62,7 +62,8 @@ void Queue::look_into() {
   if (cl_device_id device = device_) {
     const auto type =
         info<cl_device_type>(cl.clGetDeviceInfo, device, cl_device_info{CL_DEVICE_TYPE});
-    if ((type.value_or(0) & CL_DEVICE_TYPE_CPU) != 0) saw_cpu = true;
+    on_cpu_ = (type.value_or(0) & CL_DEVICE_TYPE_CPU) != 0;
+    if (on_cpu_) saw_cpu = true;
   }
 }
 
@@ -106,7 +107,8 @@ QueueFacts Queue::facts() const {
           context_,
           (flags & CL_QUEUE_PROFILING_ENABLE) != 0,
           (flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0,
-          !seen_created_};
+          !seen_created_,
+          on_cpu_};
 }
 
 std::optional<std::size_t> Queue::given_properties(

@@ -17,6 +17,7 @@ struct QueueFacts {
   bool timed = false;
   bool out_of_order = false;
   bool made_before_hooks = false;
+  bool on_cpu = false;
 };
 
 /// What is known about the queue at one address. Entries are found without locks and never freed;
@@ -75,6 +76,7 @@ class Queue {
   std::atomic<cl_context> context_{nullptr};
   std::atomic<cl_command_queue_properties> flags_{0};
   std::atomic<bool> forced_{false};
+  std::atomic<bool> on_cpu_{false};
   std::atomic<bool> seen_created_{false};
   std::atomic<int> given_count_{-1};
   std::array<std::atomic<cl_queue_properties>, max_properties> given_{};

@@ -77,6 +77,7 @@
  * @property {boolean} complete
  * @property {boolean} lacksEvents Some windows kept only totals.
  * @property {string[]} notes
+ * @property {string} ownCost Empty if it is not known.
  * @property {string} verdict
  * @property {number} pathTime
  * @property {PathTime[]} causes

@@ -1,0 +1,64 @@
+#!/usr/bin/env python3
+"""Measures gpuprof beside its floors and the peers that are installed.
+
+docs/performance.md explains each figure.
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+
+sys.dont_write_bytecode = True
+from comparison import cuda, opencl, scopes  # noqa: E402
+from comparison.setting import Setting, Unavailable  # noqa: E402
+
+
+def files(setting: Setting) -> None:
+    subprocess.run([setting.program("analysis_benchmark"), "--summaries",
+                    setting.program("gpuprof")], check=True)
+
+
+def always_on(setting: Setting) -> None:
+    status = subprocess.run([setting.program("cuda_always_on_benchmark")], check=False).returncode
+    if status not in (0, 77):
+        raise RuntimeError("cuda_always_on_benchmark failed")
+
+
+SECTIONS = {"scopes": scopes.compare, "cuda": cuda.compare, "opencl": opencl.compare,
+            "files": files, "always-on": always_on}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sections", nargs="*", metavar="SECTION",
+                        help=f"of {', '.join(SECTIONS)} (default: all)")
+    parser.add_argument("--build", default="build/default", help="the build folder")
+    parser.add_argument("--generations", type=int, default=7,
+                        help="how many fresh processes each variant gets (default: 7)")
+    parser.add_argument("--no-peers", action="store_true", help="only gpuprof and the floors")
+    parser.add_argument("--nsys", default=shutil.which("nsys"), help="Nsight Systems' command")
+    parser.add_argument("--intel-layer", help="the libOpenCL.so of Intel's intercept layer")
+    given = parser.parse_args()
+    if unknown := set(given.sections) - set(SECTIONS):
+        parser.error(f"there is no section {unknown.pop()}: choose from {', '.join(SECTIONS)}")
+    if given.generations < 2:
+        parser.error("an interval needs at least 2 generations")
+    for path in filter(None, [given.build, given.nsys, given.intel_layer]):
+        if not os.path.exists(path):
+            parser.error(f"{path} does not exist")
+    setting = Setting(os.path.abspath(given.build), given.generations, not given.no_peers,
+                      given.nsys, given.intel_layer and os.path.abspath(given.intel_layer))
+    for name in given.sections or SECTIONS:
+        print(f"\n== {name}", flush=True)
+        try:
+            SECTIONS[name](setting)
+        except Unavailable as reason:
+            print(f"skipped: {reason}")
+        except (RuntimeError, subprocess.CalledProcessError) as error:
+            sys.exit(f"failed: {error}")
+
+
+if __name__ == "__main__":
+    main()

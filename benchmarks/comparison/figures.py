@@ -1,0 +1,60 @@
+"""Medians within a generation of processes, and intervals across generations.
+
+Rounds of one process are not independent, so only generations count towards an interval.
+"""
+
+import collections
+import math
+import operator
+import statistics
+from collections.abc import Callable
+
+STUDENT_95 = [12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.23]
+
+
+def interval(values: list[float]) -> tuple[float, float, float]:
+    freedom = len(values) - 1
+    factor = STUDENT_95[freedom - 1] if freedom <= len(STUDENT_95) else 1.96 + 2.7 / freedom
+    mean, half = statistics.mean(values), factor * statistics.stdev(values) / len(values) ** 0.5
+    return mean, mean - half, mean + half
+
+
+class Figures:
+    """One quantity's samples, by variant and generation, in the order of the rounds."""
+
+    def __init__(self) -> None:
+        self.samples: dict[str, dict[int, list[float]]] = collections.defaultdict(dict)
+
+    def add(self, variant: str, generation: int, value: float) -> None:
+        self.samples[variant].setdefault(generation, []).append(value)
+
+    def median(self, variant: str, generation: int) -> float:
+        return statistics.median(self.samples[variant][generation])
+
+    def typical(self, variant: str) -> float:
+        return statistics.median(self.median(variant, one) for one in self.samples[variant])
+
+    def _paired(self, variant: str, base: str,
+                combine: Callable[[float, float], float]) -> list[float]:
+        return [statistics.median(map(combine, rounds, self.samples[base][generation]))
+                for generation, rounds in self.samples[variant].items()]
+
+    def ratio(self, variant: str, base: str) -> str:
+        logarithms = [math.log(one) for one in self._paired(variant, base, operator.truediv)]
+        return "{:.3f} ({:.3f} to {:.3f})".format(*map(math.exp, interval(logarithms)))
+
+    def added(self, variant: str, base: str) -> str:
+        figures = interval(self._paired(variant, base, operator.sub))
+        digits = 2 if abs(figures[0]) < 10 and figures[2] - figures[1] < 10 else 0
+        return "{:+.{d}f} ({:+.{d}f} to {:+.{d}f})".format(*figures, d=digits)
+
+    def show(self, title: str, *, over: tuple[str, ...] = (), above: tuple[str, ...] = ()) -> None:
+        """Each variant's median, its ratios `over` some variants, and its distances `above`."""
+        columns = [(f"over {base}", base, self.ratio) for base in over]
+        columns += [(f"above {base}", base, self.added) for base in above]
+        columns = [column for column in columns if column[1] in self.samples]
+        print(f"\n{title:44}" + "".join(f"  {head:27}" for head, _, _ in columns).rstrip())
+        for variant in self.samples:
+            cells = ["" if variant == base else cell(variant, base) for _, base, cell in columns]
+            line = f"  {variant:31}{self.typical(variant):11.2f}"
+            print((line + "".join(f"  {cell:27}" for cell in cells)).rstrip(), flush=True)

@@ -1,0 +1,121 @@
+// The process's one run of always-on mode, and the thread that times its windows.
+#include <gpuprof/always_on.hpp>
+
+#include <pthread.h>
+
+#include <cstdlib>
+
+#include "api/guards.hpp"
+#include "api/recorder.hpp"
+#include "core/host_clock.hpp"
+#include "core/process_state.hpp"
+#include "session/always_on.hpp"
+
+namespace gpuprof {
+namespace {
+
+using namespace std::chrono_literals;
+
+struct Mode {
+  std::mutex switching;  // for a whole start or stop, which wait for the ticker
+  std::mutex mutex;      // guards `run`
+  std::optional<session::AlwaysOn> run;
+  core::Ticker ticker;
+};
+
+core::ProcessState<Mode> state;
+std::atomic<bool> is_on{false};
+
+void halt() {
+  is_on = false;
+  Mode* mode = state.peek();
+  if (mode == nullptr) return;
+  mode->ticker.rest_within(api::exit_wait_for_vendors);
+  api::recorder().halt();
+}
+
+/// Handlers run in reverse, and ours must precede those of a library that a window has loaded.
+void halt_before_vendors_exit() {
+  static std::atomic<bool> registered{false};
+  if (api::recorder().has_slowed() && !registered.exchange(true)) std::atexit(halt);
+}
+
+template <class Step>
+void drive(Mode& mode, Step&& step) noexcept {
+  try {
+    const std::lock_guard lock(mode.mutex);
+    if (is_on && mode.run) step(*mode.run);
+    halt_before_vendors_exit();
+  } catch (const std::exception&) {
+    // Out of memory or threads. That window is not counted, and the next call goes on.
+  }
+}
+
+Profile results(bool stop) noexcept {
+  return api::profile_from([&] {
+    if (Mode* mode = state.peek()) {
+      const std::lock_guard switching(mode->switching);
+      if (stop) {
+        is_on = false;
+        mode->ticker.rest();
+      }
+      const std::lock_guard lock(mode->mutex);
+      if (mode->run && !stop) return mode->run->capture();
+      if (mode->run) {
+        session::AlwaysOn run = std::move(*mode->run);
+        mode->run.reset();
+        run.end(core::Ending::within({}));
+        return run.capture();
+      }
+    }
+    return session::capture_of_error(
+        "not_started", "Always-on mode is not on.",
+        "Call always_on_start first, and check the status that it returns.");
+  });
+}
+
+}  // namespace
+
+Status always_on_start(const AlwaysOnOptions& options) noexcept {
+  return api::status_of([&]() -> Status {
+    if (std::string fault = session::AlwaysOn::fault_in(options); !fault.empty())
+      return {Status::Code::failed, std::move(fault)};
+    Mode& mode = state.get();
+    const std::lock_guard switching(mode.switching);
+    if (is_on) return {Status::Code::already_started, "Always-on mode is on already, and goes on."};
+    Status status = api::recorder().prepare_background(options.recording);
+    if (!status) return status;
+    [[maybe_unused]] static const int registered =
+        std::atexit(halt) + pthread_atfork(nullptr, nullptr, [] {
+          is_on = false;
+          state.abandon();
+        });
+    {
+      const std::lock_guard lock(mode.mutex);
+      mode.run.emplace(api::recorder(), options, core::monotonic_ns,
+                       static_cast<std::uint32_t>(core::monotonic_ns()));
+    }
+    mode.ticker.run([&mode] {
+      std::chrono::microseconds pause = 10ms;
+      drive(mode, [&](session::AlwaysOn& run) { pause = run.tick(); });
+      return pause;
+    });
+    is_on = true;
+    return status;
+  });
+}
+
+void quiet_point() noexcept {
+  if (Mode* mode = is_on.load(std::memory_order_relaxed) ? state.peek() : nullptr)
+    drive(*mode, [](session::AlwaysOn& run) { run.quiet_point(); });
+}
+
+Profile always_on_snapshot() noexcept {
+  return results(false);
+}
+
+Profile always_on_stop() noexcept {
+  return results(true);
+}
+
+}  // namespace gpuprof
