@@ -43,13 +43,6 @@ inline double quantile(Samples samples, double share) {
   return samples[static_cast<std::size_t>(share * static_cast<double>(samples.size() - 1))];
 }
 
-template <class Combine>
-Samples by_round(const Samples& a, const Samples& b, Combine combine) {
-  Samples result(a.size());
-  std::transform(a.begin(), a.end(), b.begin(), result.begin(), combine);
-  return result;
-}
-
 /// Runs `take` in a process of its own, which CUPTI has never touched, and returns its plain
 /// result.
 template <class Take>

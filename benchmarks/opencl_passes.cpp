@@ -1,4 +1,5 @@
-// With EVENTS_BY_HAND set, it times its own commands, as a program without a profiler would.
+// With EVENTS_BY_HAND set, it times its own commands, as a program without a profiler would. With
+// PROFILING_FLAG, it only makes its queue as for that.
 #include "measure.hpp"
 #include "opencl_device.hpp"
 #include "passes.hpp"
@@ -12,7 +13,8 @@ constexpr int batch = 1000;  // between two waits
 struct Rig {
   const bool by_hand = std::getenv("EVENTS_BY_HAND") != nullptr;
   example::OpenClDevice device;
-  cl_command_queue queue = device.queue(by_hand ? CL_QUEUE_PROFILING_ENABLE : 0);
+  cl_command_queue queue = device.queue(
+      by_hand || std::getenv("PROFILING_FLAG") != nullptr ? CL_QUEUE_PROFILING_ENABLE : 0);
   cl_kernel kernel = device.kernel("kernel void empty() {}", "empty");
   long launched = 0;
 

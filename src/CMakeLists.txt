@@ -51,7 +51,8 @@ gpuprof_embed_page(gpuprof_exports ${CMAKE_CURRENT_SOURCE_DIR}/exports/page
   model dom units unpack events choice palette viewport lines paint_rows paint_overlays details
   timeline timeline_input timeline_tools table summary_tables event_table panels verdict hardware main)
 gpuprof_layer(session session USES analysis SOURCES
-  always_on.cpp file_names.cpp recent_store.cpp session.cpp slice_store.cpp stores.cpp stream_store.cpp)
+  always_on.cpp background_windows.cpp choices.cpp file_names.cpp process_windows.cpp
+  recent_store.cpp session.cpp slice_store.cpp stores.cpp stream_store.cpp)
 gpuprof_layer(run run USES report session SOURCES
   claim.cpp exit_hooks.cpp news.cpp output.cpp printing.cpp settings.cpp)
 gpuprof_layer(bench bench USES report session SOURCES

@@ -29,7 +29,7 @@ if(GPUPROF_SANITIZE MATCHES "fuzzer")
   add_test(NAME fuzz/import COMMAND sh -c "rm -rf $1 && cp -r $2 $1 && cd $1 && gzip -nk kineto.json &&
     sqlite3 nsight.sqlite <nsight.sql && $0 -seed=1 -runs=6000 -timeout=60 ." $<TARGET_FILE:import_fuzzer> ${seeds} ${data}/import)
   add_test(NAME fuzz/capture COMMAND capture_fuzzer -seed=1 -runs=1000 -timeout=60
-           -seed_inputs=${data}/format-1.gpuprof,${data}/format-1-run.gpuprof,${data}/core-use.gpuprof,${data}/counters.gpuprof)
+           -seed_inputs=${data}/format-1.gpuprof,${data}/format-1-run.gpuprof,${data}/core-use.gpuprof,${data}/counters.gpuprof,${data}/always-on.gpuprof)
   add_test(NAME fuzz/benchmark_file COMMAND capture_fuzzer -seed=1 -runs=3000 -timeout=60
            -seed_inputs=${data}/benchmark-1.json)
   set_tests_properties(fuzz/capture PROPERTIES TIMEOUT 1800)
@@ -91,12 +91,12 @@ set(unit_files
   core/buffer core/capture_file core/codec core/scopes
   session/file_names session/session session/stores
   analysis/clock_map analysis/distribution analysis/folder analysis/occupancy analysis/ranks
-  analysis/sample_stats analysis/tally analysis/timeline_builder
+  analysis/own_cost analysis/projector analysis/sample_stats analysis/tally analysis/timeline_builder
   causes/gaps causes/simulated causes/stored_runs causes/walk advice/advice advice/roofs
   counters/counter_stats counters/roofline counters/stored_counters counters/top_down
   core/ceilings bench/ceiling_search
   bench/runner bench/schedule diff/compare diff/files diff/noise expect/predicates exports/tracks
-  report/escape report/units report/views api/benchmark api/known_work api/recording
+  report/escape report/units report/views api/always_on api/benchmark api/known_work api/recording
   backends/external/external backends/rocm/hook backends/rocm/layout)
 if(NOT GPUPROF_WITH_JSON)
   list(REMOVE_ITEM unit_files diff/files)
@@ -131,7 +131,7 @@ gpuprof_test(api/c COMMAND c_api_test)
 test_program(process_test SOURCES api/process_test.cpp LIBRARIES gpuprof)
 target_compile_definitions(process_test PRIVATE GPUPROF_TEST_DATA="")
 if(NOT CMAKE_CROSSCOMPILING)  # qemu-user has threads of its own, and fails in a threaded fork
-  foreach(case idle exit)
+  foreach(case idle exit always_on)
     gpuprof_test(api/process/${case} COMMAND process_test ${case})
   endforeach()
   if(GPUPROF_SANITIZE MATCHES "address")

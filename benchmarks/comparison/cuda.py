@@ -26,7 +26,8 @@ def variants_for(setting: Setting) -> dict[str, Variant]:
             print(f"left out: {name} is not installed")
     if setting.nsys:
         variants[NSYS] = Variant("none", wrapper=[setting.nsys, "profile", "--trace=cuda",
-                                                  "--cuda-graph-trace=node"])
+                                                  "--cuda-graph-trace=node", "--sample=none",
+                                                  "--cpuctxsw=none"], leaves="report*")
     else:
         print(f"left out: {NSYS} was not found")
     return variants
@@ -40,10 +41,10 @@ def measure(workers: dict[str, Worker], generation: int, found: dict[str, Figure
     take_turns(windowed, before, generation, 21, "pinned", "launches", 2000)
 
     for worker in workers.values():
+        worker.ask("mark_memory")
         worker.ask("start")
         worker.ask("run", "launches", 100)
         worker.ask("run", "graph_nodes", 100)
-        worker.ask("mark_memory")
     take_turns(workers, found["launch"], generation, ROUNDS, "pinned", "launches", LAUNCHES)
     take_turns(workers, found["node"], generation, ROUNDS, "pinned", "graph_nodes", NODES)
     tools = {name: worker for name, worker in windowed.items() if name != NONE}
@@ -59,8 +60,8 @@ def measure(workers: dict[str, Worker], generation: int, found: dict[str, Figure
         found["after"].add(name, generation,
                            after.median(name, generation) / before.median(name, generation))
     for name, worker in tools.items():
-        worker.ask("windows", 2)
-        found["window"].add(name, generation, worker.ask("windows", 5 if name == "Proton" else 41))
+        found["cold window"].add(name, generation, worker.ask("windows", 1))
+        found["window"].add(name, generation, worker.ask("windows", 41 if name in (BARE, OURS) else 7))
 
 
 def compare(setting: Setting) -> None:
@@ -75,7 +76,8 @@ def compare(setting: Setting) -> None:
     found["node"].show("A graph's node, ns", over=(NONE, BARE, OURS))
     found["after"].show("A launch after the stop, over before", over=(NONE,))
     found["window"].show("A window of one kernel, ms", over=(OURS,))
+    found["cold window"].show("The first of them, after that pause, ms", over=(OURS,))
     found["ms"].show("Stop to summary, 225,000 kernels, ms", over=(OURS,))
     found["MB"].show("Memory that it adds, MB", above=(BARE,))
-    found["window MB"].show("The same, with the whole window, MB", above=(BARE,))
+    found["window MB"].show("The same, from before the start, MB", above=(BARE,))
     found["bytes"].show("Stored for each kernel, bytes", over=(OURS,))

@@ -2,6 +2,7 @@
 take turns, so that a round's measurements are milliseconds apart."""
 
 import contextlib
+import glob
 import json
 import os
 import socket
@@ -21,6 +22,7 @@ class Variant:
     tool: str  # a name in tools.py
     environment: dict[str, str] = field(default_factory=dict)
     wrapper: list[str] = field(default_factory=list)
+    leaves: str = "log"  # the files that show that a tool without a count did record
 
 
 class Worker:
@@ -79,6 +81,10 @@ def generation_of(setting: Setting, passes: str,
         for worker in workers.values():
             worker.connect()
         yield workers
+        closing.close()
+        for name, worker in workers.items():
+            if not glob.glob(variants[name].leaves, root_dir=os.path.dirname(worker.log)):
+                print(f"warning: {name} left no file, and may have recorded nothing")
 
 
 def take_turns(workers: dict[str, Worker], figures: Figures, generation: int, rounds: int,

@@ -75,6 +75,7 @@ Token begin_scope([[maybe_unused]] Site& site, Name&& name) noexcept {
   }
 }
 
+/// Never declared const, which would make GCC keep the token in memory.
 class ScopeGuard {
  public:
   explicit ScopeGuard(Token token) noexcept : token_(token) {}
@@ -104,8 +105,8 @@ class ScopeGuard {
 #define GPUPROF_SCOPE(...) GPUPROF_DETAIL_SCOPE(__COUNTER__, __VA_ARGS__)
 
 /// Until the end of the block, this thread's work belongs to the given RangeHandle.
-#define GPUPROF_JOIN(...)                                                              \
-  const ::gpuprof::detail::ScopeGuard GPUPROF_DETAIL_NAME(gpuprof_join_, __COUNTER__)( \
+#define GPUPROF_JOIN(...)                                                        \
+  ::gpuprof::detail::ScopeGuard GPUPROF_DETAIL_NAME(gpuprof_join_, __COUNTER__)( \
       ::gpuprof::detail::recording() ? ::gpuprof::detail::begin_join(__VA_ARGS__) : 0)
 
 #define GPUPROF_DETAIL_PASTE(a, b) a##b
@@ -113,7 +114,7 @@ class ScopeGuard {
 // The site is a lambda's, not a static named after the counter: in an inline function, such a name
 // would mean different scopes in different translation units.
 #define GPUPROF_DETAIL_SCOPE(n, ...)                                                        \
-  const ::gpuprof::detail::ScopeGuard GPUPROF_DETAIL_NAME(gpuprof_scope_, n)(               \
+  ::gpuprof::detail::ScopeGuard GPUPROF_DETAIL_NAME(gpuprof_scope_, n)(                     \
       ::gpuprof::detail::recording()                                                        \
           ? ::gpuprof::detail::begin_scope<::gpuprof::detail::only_literals(#__VA_ARGS__)>( \
                 []() -> ::gpuprof::detail::Site& {                                          \

@@ -11,7 +11,7 @@ namespace {
 // In nanoseconds, rounded from docs/performance.md.
 constexpr double scope_ns = 35;
 constexpr double hooked_call_ns = 100;
-constexpr double hooked_operation_ns = 100;
+constexpr double hooked_operation_ns = 400;
 constexpr double nvidia_opencl_event_ns = 8000;
 constexpr double cupti_call_ns = 500;
 constexpr double cupti_launch_ns = 1500;  // on top of its call and its operation

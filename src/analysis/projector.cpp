@@ -63,15 +63,20 @@ Projection Projector::finish(double tail, core::ProjectedRun run) const {
   run.windows = static_cast<double>(windows_);
   // There is one difference fewer than there are windows.
   const double scale = windows_ > 1 ? run.windows / (run.windows - 1) : 0;
+  // A lone window could be off by as much as it says, which counts when runs are added up.
+  const auto variance = [&](double sum, double value) {
+    return windows_ > 1 ? scale * sum : value * value;
+  };
   run.gpu_ns = settled.whole_.sums.gpu_ns;
-  run.gpu_variance = scale * settled.whole_.sums.gpu_variance;
+  run.gpu_variance = variance(settled.whole_.sums.gpu_variance, run.gpu_ns);
   if (settled.stretches_ > 0) run.doubt_ns = run.covered_ns * settled.doubted_ / settled.stretches_;
 
   Projection projection{run, {}};
   for (const auto& [key, row] : settled.rows_) {
     core::ProjectedRow& sums = projection.rows[key] = row.sums;
-    for (double* moment : {&sums.calls_variance, &sums.gpu_variance, &sums.covariance})
-      *moment *= scale;
+    sums.calls_variance = variance(sums.calls_variance, sums.calls);
+    sums.gpu_variance = variance(sums.gpu_variance, sums.gpu_ns);
+    sums.covariance *= scale;
   }
   return projection;
 }

@@ -62,7 +62,8 @@ class WindowBuilder {
     timeline_.windows.push_back(timeline_.after(timeline_.windows.size()));
     read_host_records();
     order_calls();
-    if (catalog_.lacks_pairs()) place_clocks_without_pairs();
+    // Damage may have taken a queue's definition.
+    if (catalog_.lacks_pairs() || !catalog_.has_all_calls) place_clocks_without_pairs();
     add_operations();
     add_dependencies(timeline_, std::move(signals_), waits_,
                      [&](SourceId source, Correlation id) { return find_call(source, id); });

@@ -2,6 +2,7 @@
 #include <gpuprof/always_on.hpp>
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include <cstdlib>
 
@@ -27,17 +28,26 @@ core::ProcessState<Mode> state;
 std::atomic<bool> is_on{false};
 
 void halt() {
-  is_on = false;
+  const bool was_on = is_on.exchange(false);
   Mode* mode = state.peek();
   if (mode == nullptr) return;
   mode->ticker.rest_within(api::exit_wait_for_vendors);
-  api::recorder().halt();
+  if (was_on) api::recorder().halt();
 }
 
 /// Handlers run in reverse, and ours must precede those of a library that a window has loaded.
 void halt_before_vendors_exit() {
   static std::atomic<bool> registered{false};
   if (api::recorder().has_slowed() && !registered.exchange(true)) std::atexit(halt);
+}
+
+/// The main thread's own objects go before any handler, also while a window is loading a library.
+void halt_as_main_thread_exits() {
+  struct Halter {
+    ~Halter() { halt(); }
+  };
+  if (gettid() != getpid()) return;
+  thread_local const Halter halter;
 }
 
 template <class Step>
@@ -64,7 +74,7 @@ Profile results(bool stop) noexcept {
       if (mode->run) {
         session::AlwaysOn run = std::move(*mode->run);
         mode->run.reset();
-        run.end(core::Ending::within({}));
+        run.end();
         return run.capture();
       }
     }
@@ -90,6 +100,7 @@ Status always_on_start(const AlwaysOnOptions& options) noexcept {
           is_on = false;
           state.abandon();
         });
+    halt_as_main_thread_exits();
     {
       const std::lock_guard lock(mode.mutex);
       mode.run.emplace(api::recorder(), options, core::monotonic_ns,

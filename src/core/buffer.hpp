@@ -29,7 +29,7 @@ class Buffer {
 
   /// False if the record was not stored. Counting that is up to the caller.
   template <class Record>
-  static bool append(WindowId window, const Record& record) noexcept {
+  [[gnu::flatten]] static bool append(WindowId window, const Record& record) noexcept {
     Writer* writer = this_writer();
     if (writer == nullptr) return false;
     const Busy busy(*writer);

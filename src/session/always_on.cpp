@@ -50,9 +50,10 @@ AlwaysOn::AlwaysOn(Session& session, AlwaysOnOptions options, Clock clock, std::
       origin_(clock_()),
       random_(seed),
       budget_(options_.budget),
-      window_ns_(ns_in(options_.window)) {
+      window_ns_(ns_in(options_.window)),
+      overhead_ns_(first_overhead_ns) {
   options_.recording.auto_detach = true;
-  options_.recording.detach_after = 0ms;
+  options_.recording.detach_after = -1ms;  // at once
   digest_.totals.max_scopes = Folder::while_recording.max_scopes;
 }
 
@@ -67,7 +68,7 @@ double AlwaysOn::step_ns() const {
 double AlwaysOn::due() const {
   // Traced steps take longer than those that the window's length was chosen by.
   const double length = by_steps_ ? 1.5 * std::max(window_ns_, step_ns()) : window_ns_;
-  return std::max(not_before_ns_, budget_.due(overhead_ns_.value_or(first_overhead_ns) + length));
+  return std::max(not_before_ns_, budget_.due(overhead_ns_ + length));
 }
 
 // A window opens a random way past its due time. Otherwise it could keep step with the program, or
@@ -75,7 +76,8 @@ double AlwaysOn::due() const {
 void AlwaysOn::consider_window() {
   if (!opens_at_) {
     if (now() < due()) return;
-    if (!overhead_ns_ && session_.background_attaches(options_.recording)) {
+    if (!expects_attach_ && session_.background_attaches(options_.recording)) {
+      expects_attach_ = true;
       overhead_ns_ = first_attach_ns;
       return;
     }
@@ -90,12 +92,16 @@ bool AlwaysOn::open() {
   const double begun = now();
   if (const std::string obstacle = session_.obstacle_to_background(options_.recording, by_steps_);
       !obstacle.empty()) {
-    say("always_on_waits", by_steps_ ? Severity::warning : Severity::info,
+    say("always_on_waits", Severity::info,
         "No window could open for a time, since " + obstacle + ".",
         by_steps_ ? "Set GPUPROF_CUPTI_LIBRARY to CUPTI 12.6 or later, and mark only quiet points."
                   : "Call gpuprof::quiet_point() after each step.");
+    // The earlier windows were of another kind of run, and say nothing of this stretch.
+    uncovered_ += position() - std::exchange(scaled_until_, position());
+    refused_ = true;
     return false;
   }
+  refused_ = false;
   store_ = std::make_shared<WindowStore>();
   if (!session_.open_background(options_.recording, store_)) return false;
   phase_ = Phase::recording;
@@ -112,7 +118,8 @@ void AlwaysOn::close() {
   const double closed_at = position();
   recorded_ns_ = std::max(now() - opened_ns_, 1.0);
   phase_ = Phase::lingering;
-  if (!session_.close_background(core::Ending::within(options_.recording.stop_timeout))) return;
+  owes_detach_ = !session_.close_background(core::Ending::within(options_.recording.stop_timeout));
+  if (owes_detach_) return;
   const analysis::Digest window = std::move(store_->folder).finish(std::nullopt);
   store_.reset();
   double length = std::max(closed_at - opened_at_, 1.0);
@@ -143,7 +150,14 @@ void AlwaysOn::let_go() {
           "Mark only points at which no other thread is using CUDA.");
     }
   }
-  if (session_.lingers()) return;
+  if (session_.lingers()) {
+    if (!by_steps_ && now() - opened_ns_ - recorded_ns_ > second_ns) {
+      say("always_on_attached", Severity::warning,
+          "CUPTI stayed attached for over a second after a window, which slowed launches.",
+          "Call gpuprof::quiet_point() after each step.");
+    }
+    return;
+  }
   phase_ = Phase::saving;
   rested_ns_ = now();
   rested_at_ = position();
@@ -170,7 +184,9 @@ void AlwaysOn::begin_steps() {
   window_ns_ = ns_in(options_.window);
   projector_ = {};
   opens_at_.reset();
-  scaled_until_ = rested_at_ = not_before_ns_ = 0;
+  scaled_until_ = rested_at_ = not_before_ns_ = uncovered_ = 0;
+  refused_ = false;
+  owes_detach_ = true;
   first_step_ns_ = last_step_ns_ = rested_ns_ = now();
 }
 
@@ -181,6 +197,8 @@ void AlwaysOn::quiet_point() {
   } else {
     begin_steps();
   }
+  if (phase_ == Phase::saving && owes_detach_)
+    owes_detach_ = session_.detach().code == Status::Code::already_started;
   if (phase_ == Phase::saving) return steps_ > rested_at_ ? consider_window() : void();
   // Steps can suddenly take far longer than those that it was planned by.
   if (phase_ == Phase::recording &&
@@ -189,25 +207,44 @@ void AlwaysOn::quiet_point() {
   if (phase_ == Phase::lingering) let_go();
 }
 
-void AlwaysOn::end(const core::Ending& ending) {
+void AlwaysOn::end() {
   if (phase_ == Phase::recording) {
-    session_.close_background(ending);
+    session_.close_background(core::Ending::within({}));
     phase_ = Phase::lingering;
   }
-  if (phase_ == Phase::lingering && !ending.at_exit) let_go();
+  if (phase_ == Phase::lingering) let_go();
+}
+
+/// A timed window sees only the scopes that begin in it, and so far too little of the long ones.
+void AlwaysOn::leave_out_long_scopes(analysis::Digest& digest) {
+  Totals& totals = digest.totals;
+  std::vector<std::string> paths(totals.scopes.size());
+  for (std::size_t index = Totals::outside + 1; index < paths.size(); ++index) {
+    const Totals::Scope& scope = totals.scopes[index];
+    paths[index] = paths[scope.parent] + totals.names[scope.name] + '\0';
+    if (10 * scope.figures.cut <= scope.figures.calls) continue;
+    totals.projection->rows.erase({paths[index], {}, {}});
+    digest.losses.add({"always_on_long_scopes", Severity::info, "core",
+                       "Scopes that often outlasted a window have no estimate.",
+                       "Call gpuprof::quiet_point() after each step, or lengthen the window."});
+  }
 }
 
 std::shared_ptr<const core::Capture> AlwaysOn::capture() const {
   core::ProjectedRun run{.run_ns = now(), .steps = steps_};
-  run.covered_ns = by_steps_ ? last_step_ns_ - first_step_ns_ : run.run_ns;
+  const double end = by_steps_ ? steps_ : run.run_ns;
+  const double tail = end - scaled_until_;
+  const double covered = 1 - (uncovered_ + (refused_ ? tail : 0)) / std::max(end, 1.0);
+  run.covered_ns = covered * (by_steps_ ? last_step_ns_ - first_step_ns_ : run.run_ns);
   run.active_ns = budget_.spent() + (phase_ != Phase::saving ? run.run_ns - charged_from_ns_ : 0);
   run.allowed_ns = options_.budget * run.run_ns;
 
   analysis::Digest digest;
   digest.process = digest_.process;
   digest.add(digest_);
-  const analysis::Projection& projection = digest.totals.projection.emplace(
-      projector_.finish((by_steps_ ? steps_ : run.run_ns) - scaled_until_, run));
+  const analysis::Projection& projection =
+      digest.totals.projection.emplace(projector_.finish(refused_ ? 0 : tail, run));
+  if (!by_steps_) leave_out_long_scopes(digest);
   const auto note = [&](const char* code, Severity severity, std::string message, const char* fix) {
     digest.losses.add({code, severity, "core", std::move(message), fix});
   };
@@ -217,6 +254,11 @@ std::shared_ptr<const core::Capture> AlwaysOn::capture() const {
   } else {
     note("always_on", Severity::info, "Only short windows of this run were recorded.",
          "The view `estimate` scales them to the whole run.");
+  }
+  if (covered < 0.95 && projection.run.windows != 0) {
+    note("always_on_partial", Severity::warning,
+         "The estimates leave out the part of the run in which no window could open.",
+         "See always_on_waits.");
   }
   if (run.active_ns > run.allowed_ns) {
     note("over_budget", Severity::info,

@@ -28,7 +28,7 @@ class AlwaysOn {
   void quiet_point();
 
   /// Gives up an open window.
-  void end(const core::Ending& ending);
+  void end();
 
   std::shared_ptr<const core::Capture> capture() const;
 
@@ -48,6 +48,7 @@ class AlwaysOn {
   bool open();
   void close();
   void let_go();
+  static void leave_out_long_scopes(analysis::Digest& digest);
   void say(const char* code, Severity severity, std::string message, const char* fix);
 
   Session& session_;
@@ -64,7 +65,11 @@ class AlwaysOn {
   double last_step_ns_ = 0;
 
   double window_ns_;
-  std::optional<double> overhead_ns_;  // of the last window: its attach, stop and detach
+  double overhead_ns_;  // of the last window: its attach, stop and detach
+  bool expects_attach_ = false;
+  bool owes_detach_ = true;  // the program may have prepared, or displaced a window
+  bool refused_ = false;     // at the last try to open a window
+  double uncovered_ = 0;     // of the positions up to scaled_until_
   double not_before_ns_ = 0;
   std::optional<double> opens_at_;  // a position
   double closes_at_ = 0;            // a position

@@ -1,15 +1,15 @@
+// The program's own windows, and what all windows share.
 #include "session/session.hpp"
 
 #include <gpuprof/error.hpp>
 
-#include <unistd.h>
-
 #include <algorithm>
-#include <thread>
 
 #include "core/host_clock.hpp"
 #include "core/scopes.hpp"
 #include "core/thread_names.hpp"
+#include "session/choices.hpp"
+#include "session/session_lock.hpp"
 #include "session/slice_store.hpp"
 #include "session/stores.hpp"
 
@@ -18,60 +18,6 @@ namespace {
 
 using namespace core;
 using namespace std::chrono_literals;
-
-constexpr std::size_t min_buffer_bytes = 2 * Chunk::capacity;
-constexpr std::size_t max_buffer_bytes = std::size_t{4} << 30;
-
-bool names(const Options& options, std::string_view backend) {
-  return std::ranges::find(options.backends, backend) != options.backends.end();
-}
-
-bool wants(const Options& options, const Backend& backend) {
-  return options.backends.empty() || names(options, backend.describe().name);
-}
-
-void check_names(const Options& options, const Backends& backends,
-                 std::vector<Diagnostic>& diagnostics) {
-  std::string known;
-  for (const auto& backend : backends) known.append(backend->describe().name).append(", ");
-  for (const std::string& name : options.backends) {
-    const auto has_name = [&](const auto& backend) { return backend->describe().name == name; };
-    if (name != "none" && std::ranges::none_of(backends, has_name)) {
-      diagnostics.push_back({"unknown_backend", Severity::error, "core",
-                             "There is no backend named \"" + name + "\".",
-                             "Choose from " + known + "none."});
-    }
-  }
-}
-
-/// Why the options cannot be used; empty if they can.
-std::string fault_in(const Options& options) {
-  if (options.buffer_bytes < min_buffer_bytes || options.buffer_bytes > max_buffer_bytes) {
-    return "Options::buffer_bytes is " + std::to_string(options.buffer_bytes) +
-           ", and must be between 64 KiB and 4 GiB.";
-  }
-  const CounterOptions& counters = options.counters;
-  if (!counters.metrics.empty() && !counters.sampled.empty())
-    return "Options::counters has both metrics and sampled, and the hardware serves one at a time.";
-  if (counters.sample_interval < 10us || counters.sample_interval > 1s)
-    return "Options::counters.sample_interval must be between 10 us and 1 s.";
-  if (wants_counters(options) && options.summary_only)
-    return "Options::counters needs single events, and so excludes summary_only.";
-  return options.keep_last.count() < 0 ? "Options::keep_last must not be negative." : "";
-}
-
-bool try_attach(Backend& backend, const Options& options, std::vector<Diagnostic>& diagnostics) {
-  const std::string name(backend.describe().name);
-  try {
-    backend.configure(options);
-    return backend.attach(names(options, name), diagnostics);
-  } catch (const std::exception& error) {
-    diagnostics.push_back({"backend_failed", Severity::error, name,
-                           "The " + name + " backend failed: " + error.what(),
-                           "Run `gpuprof doctor`."});
-    return false;
-  }
-}
 
 void add_backends(Window& window, const std::vector<Backend*>& backends, Status& status) {
   for (Backend* backend : backends) {
@@ -86,39 +32,6 @@ void announce_own_window(bool open) {
 }
 
 }  // namespace
-
-class Session::Lock {
- public:
-  explicit Lock(Session& session) : session_(session), lock_(session.mutex_) {
-    session.lock_holder_ = gettid();
-  }
-
-  /// For a vendor's callback, which may hold a lock that the session is waiting for, or run inside
-  /// it.
-  Lock(Session& session, std::chrono::milliseconds patience)
-      : session_(session), lock_(session.mutex_, std::defer_lock) {
-    if (session.lock_holder_ == gettid()) return;
-    for (auto waited = 0ms; !lock_.try_lock() && waited < patience; ++waited)
-      std::this_thread::sleep_for(1ms);
-    if (lock_) session.lock_holder_ = gettid();
-  }
-
-  Lock(const Lock&) = delete;
-  Lock& operator=(const Lock&) = delete;
-  ~Lock() {
-    if (lock_) session_.lock_holder_ = 0;
-  }
-  explicit operator bool() const { return lock_.owns_lock(); }
-
-  void release() {
-    session_.lock_holder_ = 0;
-    lock_.unlock();
-  }
-
- private:
-  Session& session_;
-  std::unique_lock<std::mutex> lock_;
-};
 
 Session::~Session() {
   if (window_) close_window(Ending::within(10s));
@@ -361,126 +274,6 @@ std::vector<std::function<void()>> Session::thread_settings() {
     if (auto setting = backend->thread_setting()) settings.push_back(std::move(setting));
   }
   return settings;
-}
-
-void Session::record_process(const Options& options, MakeStore make_store) {
-  const Lock lock(*this, 2s);
-  if (!lock) throw Error("the recorder was busy");
-  process_options_ = options;
-  make_process_store_ = std::move(make_store);
-  for (const auto& backend : backends_) backend->configure(options);
-}
-
-void Session::open_process_window() {
-  set_up(process_options_);
-  Attached attached;
-  for (const auto& backend : backends_) {
-    const Backend::Entry entry = backend->entry();
-    const bool in_use =
-        entry == Backend::Entry::attach || std::ranges::find(used_, backend.get()) != used_.end();
-    if (entry == Backend::Entry::start_unattached ||
-        (in_use && try_attach(*backend, process_options_, attached.diagnostics))) {
-      attached.backends.push_back(backend.get());
-    }
-  }
-  open_window(process_options_, {}, attached);
-}
-
-void Session::keep_window_open(bool wanted) {
-  const Lock lock(*this, 60s);
-  if (!lock || !make_process_store_) return;
-  process_wants_window_ = wanted;
-  if (wanted && !window_ && !own_) open_process_window();
-  if (!wanted && window_ && !own_) close_window(Ending::within(process_options_.stop_timeout));
-}
-
-std::optional<std::vector<Diagnostic>> Session::attach_on_use(std::string_view name) {
-  const Lock lock(*this, 2s);
-  if (!lock) return std::nullopt;
-  std::vector<Diagnostic> diagnostics;
-  for (const auto& backend : backends_) {
-    if (!make_process_store_ || backend->describe().name != name) continue;
-    used_.push_back(backend.get());
-    const bool attached = try_attach(*backend, process_options_, diagnostics);
-    if (!window_ || (own_ && !own_->from)) continue;
-    for (const Diagnostic& diagnostic : std::exchange(diagnostics, {}))
-      window_->diagnose(diagnostic);
-    if (attached) window_->add_backend(*backend);
-  }
-  return diagnostics;
-}
-
-Session::CapturePtr Session::process_snapshot() {
-  Lock lock(*this);
-  if (!process_store_) return nullptr;
-  const Window::Reading reading = window_->read(*process_store_, {}, Ending::within(20ms), false);
-  lock.release();
-  return reading();
-}
-
-void Session::end_process_recording(const Ending& ending) {
-  const Lock lock(*this);
-  make_process_store_ = nullptr;
-  process_wants_window_ = false;
-  if (window_ && (!own_ || ending.at_exit)) return close_window(ending);
-  if (process_store_) window_->remove_store(*std::exchange(process_store_, nullptr));
-}
-
-void Session::make_background_give_way() {
-  if (in_background_) close_window(Ending::within({}));
-}
-
-std::vector<Backend*> Session::in_use(const Options& options) {
-  std::vector<Backend*> found;
-  for (const auto& backend : backends_) {
-    if (wants(options, *backend) && backend->entry() != Backend::Entry::wait_for_use)
-      found.push_back(backend.get());
-  }
-  return found;
-}
-
-Status Session::prepare_background(const Options& options) {
-  const Lock lock(*this);
-  if (make_process_store_)
-    return {Status::Code::failed, "The whole process is being recorded, so always-on mode is off."};
-  return attach(options, [](Backend& backend) { return !backend.attaching_slows(); }).status;
-}
-
-std::string Session::obstacle_to_background(const Options& options, bool at_quiet_points) {
-  const Lock lock(*this);
-  for (Backend* backend : in_use(options)) {
-    if (std::string obstacle = backend->obstacle_to_letting_go(at_quiet_points); !obstacle.empty())
-      return obstacle;
-  }
-  return {};
-}
-
-bool Session::background_attaches(const Options& options) {
-  const Lock lock(*this);
-  return std::ranges::any_of(in_use(options), &Backend::attaching_slows);
-}
-
-bool Session::open_background(const Options& options, std::shared_ptr<Store> store) {
-  const Lock lock(*this);
-  if (window_) return false;
-  const std::vector<Backend*> used = in_use(options);
-  Attached attached =
-      attach(options, [&](Backend& backend) { return std::ranges::count(used, &backend) != 0; });
-  if (std::ranges::any_of(attached.backends, &Backend::attaching_slows)) has_slowed_ = true;
-  open_window(options, {std::move(store)}, attached);
-  return in_background_ = true;
-}
-
-bool Session::close_background(const Ending& ending) {
-  const Lock lock(*this);
-  if (!in_background_) return false;
-  close_window(ending);
-  return true;
-}
-
-bool Session::lingers() {
-  const Lock lock(*this);
-  return !window_ && std::ranges::any_of(backends_, &Backend::slows_now);
 }
 
 void Session::halt() noexcept {

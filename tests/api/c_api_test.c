@@ -62,6 +62,18 @@ static void check_counters(void) {
   CHECK(gpuprof_profile_start(&options) == GPUPROF_FAILED && error_has("one at a time"));
 }
 
+static void check_always_on(void) {
+  const gpuprof_options options = {.size = sizeof options, .backends = "none"};
+  CHECK(gpuprof_always_on_start(2, 0, &options) == GPUPROF_FAILED && error_has("budget"));
+  CHECK(gpuprof_always_on_start(0, 0, &options) == GPUPROF_OK);
+  for (int point = 0; point < 3; ++point) gpuprof_quiet_point();
+  gpuprof_profile_free(gpuprof_always_on_snapshot());
+  gpuprof_profile* profile = gpuprof_always_on_stop();
+  CHECK(report_has(profile, "estimate", "json", "\"steps\": 2"));
+  CHECK(report_has(profile, "estimate", NULL, "budget of 1.00%"));
+  gpuprof_profile_free(profile);
+}
+
 int main(void) {
   const char* path = "c_api_test.gpuprof";
   gpuprof_options options = {0};
@@ -106,6 +118,7 @@ int main(void) {
   gpuprof_profile_free(loaded);
   gpuprof_profile_free(NULL);
   check_counters();
+  check_always_on();
   check_long_runs(path);
   remove(path);
   return failures != 0;

@@ -64,6 +64,16 @@ bool exits_while_recording() {
   return started;
 }
 
+bool exits_with_always_on() {
+  gpuprof::AlwaysOnOptions options{.budget = 0.5};
+  options.recording.backends = {"none"};
+  if (!gpuprof::always_on_start(options)) return false;
+  while (gpuprof::always_on_snapshot().estimate().scopes.empty()) {
+    GPUPROF_SCOPE("step");
+  }
+  return true;
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -76,7 +86,8 @@ int main(int argc, char** argv) {
     pthread_exit(nullptr);
   }
   const bool passed = (name == "idle" && idle()) || (name == "fork" && forks_inside_a_window()) ||
-                      (name == "exit" && exits_while_recording());
+                      (name == "exit" && exits_while_recording()) ||
+                      (name == "always_on" && exits_with_always_on());
   std::cout << name << (passed ? " passed\n" : " failed\n");
   return passed ? 0 : 1;
 }

@@ -30,9 +30,10 @@ inline void check_exports(const gpuprof::Profile& profile, const gpuprof::Export
 
 inline void check_reports(const gpuprof::Profile& profile) {
   using gpuprof::View;
-  for (const View view : {View::summary, View::gpu_trace, View::api_trace, View::scopes,
-                          View::ranks, View::critical_path, View::gaps, View::advice,
-                          View::roofline, View::top_down, View::counters, View::samples}) {
+  for (const View view :
+       {View::summary, View::gpu_trace, View::api_trace, View::scopes, View::ranks,
+        View::critical_path, View::gaps, View::advice, View::roofline, View::top_down,
+        View::counters, View::samples, View::estimate}) {
     const gpuprof::Report report = profile.report(view);
     const bool steers_terminal = (report.text() + report.csv()).find('\x1b') != std::string::npos;
     if (steers_terminal || !nlohmann::json::accept(report.json())) std::abort();

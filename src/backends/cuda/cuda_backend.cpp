@@ -56,6 +56,8 @@ class CudaBackend final : public Backend, Attachment::Client {
 
   void configure(const Options& options) override {
     just_attached_ = false;
+    // Switching off just as a graph is launched would rule the detach out.
+    detaches_at_once_ = options.auto_detach && options.detach_after < 0ms;
     hold_.configure(options);
   }
 
@@ -63,7 +65,7 @@ class CudaBackend final : public Backend, Attachment::Client {
     if (hold_.attached()) return true;
     std::optional<Diagnostic> failure = hold_.attach();
     if (!failure) {
-      hold_.kernels.switch_off(cupti());
+      if (!detaches_at_once_) hold_.kernels.switch_off(cupti());
       return just_attached_ = true;
     }
     if (requested) failure->severity = Severity::error;
@@ -357,7 +359,7 @@ class CudaBackend final : public Backend, Attachment::Client {
   }
 
   void disable_kinds() {
-    hold_.kernels.switch_off(cupti());
+    if (!detaches_at_once_) hold_.kernels.switch_off(cupti());
     if (cupti().version >= cupti_version::v13_0_update_1) {
       for (const auto kind : transfer_kinds) cupti().disable(kind);
     }
@@ -477,6 +479,7 @@ class CudaBackend final : public Backend, Attachment::Client {
   bool at_exit_ = false;
   bool just_attached_ = false;
   bool noted_refusal_ = false;
+  std::atomic<bool> detaches_at_once_{false};
   std::atomic<bool> kinds_on_{false};
   std::atomic<bool> faulted_{false};
   std::atomic<std::uint64_t> loans_at_stop_{0};

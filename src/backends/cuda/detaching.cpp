@@ -30,6 +30,7 @@ std::string Attachment::obstacle_to_detaching() const {
 std::string Attachment::foreseen_obstacle(bool unasked) {
   if (unasked && !threads_.program_has_one()) return several_threads;
   if (load()) return {};  // it will not attach either, and say why
+  if (unasked && driver->active_devices().size() > 1) return "the program uses several devices";
   if (unasked && cupti->version < cupti_version::v12_6) return too_old;
   return obstacle_to_detaching();
 }

@@ -23,6 +23,7 @@ std::atomic<std::size_t> submitted{0};
 std::atomic<std::size_t> released{0};  // changed only under in_use
 std::atomic_flag in_use;               // guards `current` and all that it holds
 Collector* current = nullptr;
+std::atomic<bool> has_event_callbacks{false};
 
 /// Contexts are numbered in order of first use. Under in_use.
 ProcessState<std::map<cl_context, std::uint64_t>> context_numbers;
@@ -58,7 +59,11 @@ void Collector::submit(std::unique_ptr<Command> command, Sink sink) noexcept {
   while (!inbox.compare_exchange_weak(node->next, node, std::memory_order_release,
                                       std::memory_order_relaxed)) {
   }
-  if (helps) help();
+  if (helps && !has_event_callbacks.load(std::memory_order_relaxed)) help();
+}
+
+void Collector::note_event_callback() noexcept {
+  has_event_callbacks = true;
 }
 
 // A CPU's commands are so cheap that releasing their events late, and on another thread, would cost

@@ -17,6 +17,9 @@ class Collector {
   /// Lock-free, from any thread. Past a bound on waiting commands, it drops and counts.
   static void submit(std::unique_ptr<Command> command, core::Sink sink) noexcept;
 
+  /// From now on, an enqueue may come from an event's callback, under that event's lock.
+  static void note_event_callback() noexcept;
+
   /// Holds the collector still for a moment, so that a hook can look at its events.
   class Pause {
    public:

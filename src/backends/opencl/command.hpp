@@ -9,7 +9,7 @@ namespace gpuprof::opencl {
 
 /// One enqueued command, from its hook to its record.
 struct Command {
-  Command() = default;
+  Command() {}  // NOLINT(modernize-use-equals-default): or `new` would zero all of it first
   Command(const Command&) = delete;
   Command& operator=(const Command&) = delete;
   ~Command() {

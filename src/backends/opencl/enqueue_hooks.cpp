@@ -16,7 +16,7 @@ using Sizes = const std::size_t*;
 /// Whether to ask for an event. Until the call has succeeded, the handle may be invalid.
 bool may_be_timed(cl_command_queue handle) {
   const Queue* queue = Queue::find(handle);
-  return queue == nullptr || !queue->alive() || queue->facts().timed;
+  return queue == nullptr || !queue->alive() || queue->timed();
 }
 
 /// Hands a successful enqueue to the collector. `own` is the event that we asked for, if any.
@@ -57,7 +57,7 @@ struct Enqueue {
     const auto result = std::apply(call, arguments);
 
     if (Queue* queue = call.succeeded() ? Queue::of(handle) : nullptr) {
-      links.record(call, queue->facts().serial);
+      links.record(call, queue->serial());
       const auto describe = [&](Command& command) { Describe{}(command, args...); };
       collect(call, call.cl, *queue, own, theirs, std::cref(describe));
       return result;
@@ -75,8 +75,8 @@ struct Order {
     const Links links(args...);
     const cl_int status = call(handle, args...);
     if (const Queue* queue = call.succeeded() ? Queue::of(handle) : nullptr) {
-      links.record(call, queue->facts().serial);
-      if (Barrier) call.wait(WaitKind::barrier, queue->facts().serial);
+      links.record(call, queue->serial());
+      if (Barrier) call.wait(WaitKind::barrier, queue->serial());
     }
     return status;
   }

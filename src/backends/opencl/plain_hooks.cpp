@@ -42,7 +42,7 @@ void hook_plain_calls(Dispatch& table, std::size_t slot) {
   hook<GPUPROF_CL(clCreateFromGLBuffer)>(table);
   hook<GPUPROF_CL(clCreateFromGLTexture)>(table);
   hook<GPUPROF_CL(clCreateFromGLRenderbuffer)>(table);
-  hook<GPUPROF_CL(clSetEventCallback)>(table);
+
   hook<GPUPROF_CL(clCreateSubBuffer)>(table);
   hook<GPUPROF_CL(clSetMemObjectDestructorCallback)>(table);
   hook<GPUPROF_CL(clCreateSubDevices)>(table);

@@ -143,7 +143,7 @@ void hook_host_waits(Dispatch& table) {
   hook<GPUPROF_CL(clFinish)>(table, [](auto& call, cl_command_queue handle) {
     const cl_int status = call(handle);
     if (const Queue* queue = call.succeeded() ? Queue::of(handle) : nullptr) {
-      call.wait(WaitKind::host_for_stream, queue->facts().serial);
+      call.wait(WaitKind::host_for_stream, queue->serial());
     }
     return status;
   });
@@ -174,6 +174,10 @@ void hook_queues_and_events(Dispatch& table) {
   hook<GPUPROF_CL(clGetCommandQueueInfo)>(table, Mask<masked_queue_info>{});
   hook<GPUPROF_CL(clGetEventProfilingInfo)>(table, Mask<masked_profiling_info>{});
   hook<GPUPROF_CL(clGetEventInfo)>(table, Mask<masked_event_info>{});
+  hook<GPUPROF_CL(clSetEventCallback)>(table, [](auto& call, auto... args) {
+    Collector::note_event_callback();
+    return call(args...);
+  });
   hook_host_waits(table);
 }
 

@@ -100,15 +100,9 @@ void Queue::created(cl_command_queue handle, bool forced,
 }
 
 QueueFacts Queue::facts() const {
-  const cl_command_queue_properties flags = flags_;
-  return {serial_,
-          device_,
-          own_device_,
-          context_,
-          (flags & CL_QUEUE_PROFILING_ENABLE) != 0,
-          (flags & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0,
-          !seen_created_,
-          on_cpu_};
+  return {serial_,        device_, own_device_,
+          context_,       timed(), (flags_ & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0,
+          !seen_created_, on_cpu_};
 }
 
 std::optional<std::size_t> Queue::given_properties(

@@ -47,6 +47,8 @@ class Queue {
   static void forget_use() noexcept;
 
   QueueFacts facts() const;
+  std::uint64_t serial() const { return serial_; }
+  bool timed() const { return (flags_ & CL_QUEUE_PROFILING_ENABLE) != 0; }
   bool alive() const { return references_.load(std::memory_order_relaxed) > 0; }
   bool forced() const { return forced_.load(std::memory_order_relaxed); }
 

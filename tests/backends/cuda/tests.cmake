@@ -20,8 +20,8 @@ test_program(cuda_tests SOURCES backends/cuda/cuda_backend_test.cpp backends/cud
              backends/cuda/attachment_test.cpp backends/cuda/cuda_control_test.cpp
              LIBRARIES test_main gpuprof_api fake_cupti fake_cuda_driver fake_nvml)
 test_program(fake_cuda_program SOURCES backends/cuda/fake_program.cpp LIBRARIES fake_cupti fake_cuda_driver)
-target_sources(cuda_tests PRIVATE backends/cuda/ceilings_test.cpp)
-set(stems cuda_backend replay attachment cuda_control ceilings)
+target_sources(cuda_tests PRIVATE backends/cuda/budget_test.cpp backends/cuda/ceilings_test.cpp)
+set(stems cuda_backend replay attachment cuda_control budget ceilings)
 if(GPUPROF_WITH_COUNTERS)
   target_sources(fake_cupti PRIVATE fakes/fake_profiler.cpp)
   target_sources(cuda_tests PRIVATE backends/cuda/counters_test.cpp)
@@ -48,7 +48,7 @@ endif()
 
 test_program(cuda_gpu_tests SOURCES backends/cuda/gpu_test.cpp backends/cuda/gpu_depth_test.cpp
              backends/cuda/gpu_stop_test.cpp backends/cuda/gpu_benchmark_test.cpp backends/cuda/gpu_kernels.cu
-             backends/cuda/gpu_counters_test.cpp backends/cuda/gpu_thrust.cu
+             backends/cuda/gpu_always_on_test.cpp backends/cuda/gpu_counters_test.cpp backends/cuda/gpu_thrust.cu
              LIBRARIES test_main gpuprof CUDA::cudart_static)
 target_include_directories(cuda_gpu_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 if(TARGET CUDA::cublas)
@@ -57,7 +57,7 @@ if(TARGET CUDA::cublas)
 endif()
 gpuprof_test(cuda/gpu COMMAND cuda_gpu_tests --filenames-as-tags "[#gpu_test]" LABELS gpu)
 set(cases old_graph captured capture per_thread memory managed fault live windows threads blocked alone stays
-          benchmark counters sampling)
+          benchmark counters sampling quiet_points timed)
 if(CUDAToolkit_VERSION_MAJOR GREATER_EQUAL 13)
   list(APPEND cases conditional)
 endif()

@@ -1,0 +1,30 @@
+#include "support/files.hpp"
+#include "support/made_up.hpp"
+#include "support/profiles.hpp"
+
+using namespace gpuprof;
+
+TEST_CASE("every report states what its events cost, with or without the events") {
+  const std::string path = test::data_file("h100-launch-bound.gpuprof");
+  const Profile profile = Profile::load(path);
+  const auto others = static_cast<std::int64_t>(profile.api_calls().size()) - 2000;
+  CHECK(profile.own_cost_ns() == 2000 * 2500 + others * 500 + 35);
+  CHECK(Profile::load_totals(path).own_cost_ns() == profile.own_cost_ns());
+  for (const View view : {View::summary, View::scopes, View::gpu_trace, View::advice}) {
+    CHECK(profile.report(view).text().ends_with(
+        "gpuprof's own cost: about 8ms of host time, 31% of the recorded time.\n"));
+    CHECK_THAT(profile.report(view).json(), has_text("\"own_cost_ns\": 800"));
+  }
+}
+
+TEST_CASE("a cost that is only partly known says so, and another tool's is not guessed") {
+  CHECK_THAT(Profile::load(test::data_file("h100-counters.gpuprof")).summary().text(),
+             has_text("own cost: at least"));
+  test::MadeUpWindow window;
+  window.call("cudaFree", 1, 0, 10);
+  window.add(core::DiagnosticRecord{Severity::info, "imported", "import", "", ""});
+  const Profile imported = window.stop(100);
+  CHECK_FALSE(imported.own_cost_ns());
+  CHECK_THAT(imported.summary().json(), has_text("\"own_cost_ns\": null"));
+  CHECK_THAT(imported.summary().text(), !has_text("own cost"));
+}
