@@ -1,7 +1,7 @@
 // What large inputs cost the command: captures of 1 to 100 million records, and a 1 GB PyTorch
 // trace. Usage: analysis_benchmark [--summaries] GPUPROF
 // Or, to get such a capture: analysis_benchmark --write[-streamed] RECORDS FILE
-#include <fcntl.h>
+
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -104,7 +104,7 @@ void measure(const char* command, const std::string& path, const char* view,
   const auto start = std::chrono::steady_clock::now();
   const pid_t child = fork();
   if (child == 0) {
-    dup2(open("/dev/null", O_WRONLY), STDOUT_FILENO);
+    if (std::freopen("/dev/null", "w", stdout) == nullptr) _exit(127);
     execl(command, command, "report", path.c_str(), "--view", view, nullptr);
     _exit(127);
   }

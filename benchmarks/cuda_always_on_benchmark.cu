@@ -37,11 +37,13 @@ void step(unsigned number, cudaStream_t stream) {
 Samples run_for(double seconds, bool marked, cudaStream_t stream) {
   Samples steps;
   steps.reserve(1 << 20);
-  for (double total = 0; total < 1e9 * seconds; total += steps.back()) {
+  double total = 0;
+  while (total < 1e9 * seconds) {
     steps.push_back(measure::ns_each(1, [&] {
       step(static_cast<unsigned>(steps.size()), stream);
       if (marked) gpuprof::quiet_point();
     }));
+    total += steps.back();
   }
   return steps;
 }
@@ -137,6 +139,7 @@ void compare(double seconds, const gpuprof::AlwaysOnOptions& options) {
 
 int main(int argc, char** argv) {
   return example::exit_status_of([&] {
+    std::setvbuf(stdout, nullptr, _IOLBF, 0);
     gpuprof::AlwaysOnOptions options;
     if (argc > 2) options.budget = std::stod(argv[2]);
     compare(argc > 1 ? std::stod(argv[1]) : 45, options);

@@ -47,6 +47,26 @@ std::size_t position = 0;
   slot[0] = begin;
 }
 
+[[gnu::noinline]] std::uint64_t begin_floor() {
+  return ticks();
+}
+
+[[gnu::noinline]] void end_floor(std::uint64_t begin) {
+  auto& slot = ring[position++ % ring.size()];
+  slot[1] = ticks();
+  slot[0] = begin;
+}
+
+// Through pointers, as a program calls a shared library.
+std::uint64_t (*volatile begin_call)() = begin_floor;
+void (*volatile end_call)(std::uint64_t) = end_floor;
+
+[[gnu::noinline]] void called_floor_scope() {
+  const std::uint64_t begin = begin_call();
+  asm volatile("" ::: "memory");
+  end_call(begin);
+}
+
 [[gnu::noinline]] void literal_scope() {
   GPUPROF_SCOPE("literal");
   asm volatile("" ::: "memory");
@@ -100,6 +120,7 @@ void take_turns(const gpuprof::Options& options) {
   print("off", "NVTX", timed<nvtx_scope>(sustained));
 #endif
   print("recorded", "floor", timed<floor_scope>(burst));
+  print("recorded", "the floor in two calls", timed<called_floor_scope>(burst));
   print("recorded", "gpuprof", recorded<literal_scope>(options, burst));
   double on_new_thread = 0;
   std::thread([&] { on_new_thread = recorded<literal_scope>(options, burst); }).join();

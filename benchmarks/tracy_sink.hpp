@@ -30,7 +30,7 @@ inline void connect_to_client() {
     getsockname(listener, address, &size);
     const int link = socket(address->sa_family, SOCK_STREAM, 0);
     const std::uint32_t version = tracy::ProtocolVersion;
-    if (connect(link, address, size) != 0 ||
+    if (link < 0 || connect(link, address, size) != 0 ||
         write(link, tracy::HandshakeShibboleth, tracy::HandshakeShibbolethSize) < 0 ||
         write(link, &version, sizeof version) < 0)
       break;

@@ -15,7 +15,8 @@ NONE, BARE, OURS, NSYS = "unprofiled", "bare CUPTI", "gpuprof", "Nsight Systems"
 
 def variants_for(setting: Setting) -> dict[str, Variant]:
     setting.library("bare_cupti")
-    variants = {NONE: Variant("none"), BARE: Variant("bare"), OURS: Variant("gpuprof")}
+    variants = {NONE: Variant("none"), BARE: Variant("bare"), OURS: Variant("gpuprof"),
+                "gpuprof, summary only": Variant("totals")}
     if not setting.peers:
         return variants
     for name, tool, modules in [("Kineto", "kineto", ["torch"]),
@@ -61,7 +62,8 @@ def measure(workers: dict[str, Worker], generation: int, found: dict[str, Figure
                            after.median(name, generation) / before.median(name, generation))
     for name, worker in tools.items():
         found["cold window"].add(name, generation, worker.ask("windows", 1))
-        found["window"].add(name, generation, worker.ask("windows", 41 if name in (BARE, OURS) else 7))
+        count = 7 if name in ("Kineto", "Proton") else 41
+        found["window"].add(name, generation, worker.ask("windows", count))
 
 
 def compare(setting: Setting) -> None:

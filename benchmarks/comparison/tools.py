@@ -47,6 +47,8 @@ class BareCupti(Tool):
 
 
 class Gpuprof(Tool):
+    options: Any = None
+
     def __init__(self, libraries: str) -> None:
         self.library = ctypes.CDLL(os.path.join(libraries, "libgpuprof.so"))
         self.library.gpuprof_profile_stop.restype = ctypes.c_void_p
@@ -56,7 +58,7 @@ class Gpuprof(Tool):
 
     def start(self) -> None:
         self.library.gpuprof_profile_free(self.profile)
-        if self.library.gpuprof_profile_start(None) != 0:
+        if self.library.gpuprof_profile_start(self.options) != 0:
             self.library.gpuprof_last_error.restype = ctypes.c_char_p
             raise RuntimeError(self.library.gpuprof_last_error())
 
@@ -72,9 +74,18 @@ class Gpuprof(Tool):
             raise RuntimeError(summary["diagnostics"])
         return sum(row["calls"] for row in summary["gpu_activities"] if row["kind"] == "kernel")
 
-    def stored_bytes(self) -> int:
+    def stored_bytes(self) -> int | None:
         self.library.gpuprof_profile_save(self.profile, b"capture")
         return os.path.getsize("capture")
+
+
+class SummaryOnlyGpuprof(Gpuprof):
+    """Totals alone, which is all that Proton keeps."""
+
+    options = (ctypes.c_uint64 * 9)(72, 0, 0, 0, 0, 0, 0, 0, 1)
+
+    def stored_bytes(self) -> None:
+        return None
 
 
 class PreparedGpuprof(Gpuprof):
@@ -132,4 +143,4 @@ class Proton(Tool):
 
 
 TOOLS = {"none": Tool, "bare": BareCupti, "gpuprof": Gpuprof, "prepared": PreparedGpuprof,
-         "kineto": Kineto, "proton": Proton}
+         "totals": SummaryOnlyGpuprof, "kineto": Kineto, "proton": Proton}

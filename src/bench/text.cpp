@@ -228,6 +228,7 @@ std::string table_of(std::span<const BenchmarkResult> results) {
   const bool sweep = is_one_sweep(results);
   const auto labels = [&](const BenchmarkResult& result, bool titles) {
     std::vector<std::string> cells;
+    cells.reserve(result.parameters.size());
     for (const auto& [name, value] : result.parameters) cells.push_back(titles ? name : value);
     return sweep ? cells : std::vector{titles ? "Benchmark" : result.name};
   };

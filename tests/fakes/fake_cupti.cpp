@@ -35,6 +35,7 @@ struct State {
   bool disabled_kernels = false;
   bool system_thread_ids = false;
   bool dirty = false;
+  bool shares_buffers = false;
   int calls = 0;
   int finalisations = 0;
   std::set<std::pair<CUpti_CallbackDomain, CUpti_CallbackId>> callbacks;
@@ -130,6 +131,9 @@ void exit_holding_lock(int status) {
 
 bool subscribed() {
   return Access()->on_state != nullptr;
+}
+bool shares_buffers_among_threads() {
+  return Access()->shares_buffers;
 }
 std::size_t buffers_held() {
   return Access()->loans.size();
@@ -255,8 +259,11 @@ CUptiResult cuptiFinalize() {
   return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute, std::size_t*, void*) {
+CUptiResult cuptiActivitySetAttribute(CUpti_ActivityAttribute attr, std::size_t*, void* value) {
   const Access access;
+  // It counts only ahead of the callbacks.
+  if (attr == 9 && state.request == nullptr)
+    state.shares_buffers = *static_cast<const std::uint8_t*>(value) == 0;
   return CUPTI_SUCCESS;
 }
 
@@ -301,7 +308,7 @@ CUptiResult cuptiActivityFlushAll(std::uint32_t flags) {
     complete = state.complete;
     bool held_back = false;
     for (auto loan = state.loans.begin(); loan != state.loans.end();) {
-      loan->open = false;
+      if (loan->unfinished.empty() || state.settings.flush_closes_unfinished) loan->open = false;
       held_back =
           held_back || (!loan->unfinished.empty() && flags != CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
       held_back ? void(++loan) : ready.splice(ready.end(), state.loans, loan++);

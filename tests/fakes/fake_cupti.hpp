@@ -21,6 +21,8 @@ struct Settings {
   std::int64_t clock_offset_ns = 0;
   int contexts = 1;
   std::map<std::pair<CUpti_CallbackDomain, CUpti_CallbackId>, std::string> call_names;
+  // Where threads share the buffers, the real one goes on filling such a buffer.
+  bool flush_closes_unfinished = true;
 };
 
 /// Forgets all state, as if the process had just started.
@@ -32,6 +34,7 @@ bool disabled_kernels();
 int calls_since_subscribe_failed();
 bool got_dirty_buffer();
 std::size_t buffers_held();
+bool shares_buffers_among_threads();
 
 /// Stores a record of `size` bytes. Returns its place, or null if its kind is off.
 void* emit(const void* record, std::size_t size, bool finished = true);

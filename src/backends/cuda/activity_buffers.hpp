@@ -19,6 +19,10 @@ class ActivityBuffers {
   /// Lock-free. Null once all are lent.
   std::uint8_t* lend() noexcept;
 
+  /// How much of the next buffer to offer. A flush leaves a shared buffer open while it has an
+  /// unfinished record, so on a busy device only a full one comes back, and it must fill soon.
+  std::size_t next_size(std::int64_t now_ns) noexcept;
+
   /// False if the buffer is not from here.
   bool take_back(std::uint8_t* buffer, std::size_t used) noexcept;
 
@@ -44,6 +48,8 @@ class ActivityBuffers {
   std::array<Slot, 1024> slots_;
   std::atomic<std::uint64_t> loans_{0};
   std::atomic<std::uint64_t> returns_{0};
+  std::atomic<std::size_t> last_used_{0};
+  std::atomic<std::int64_t> last_size_ns_{0};
 };
 
 }  // namespace gpuprof::cuda

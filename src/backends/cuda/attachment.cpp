@@ -7,6 +7,7 @@
 #include <map>
 
 #include "backends/cuda/right_of_way.hpp"
+#include "core/host_clock.hpp"
 #include "core/injection.hpp"
 #include "core/process_listener.hpp"
 #include "core/scopes.hpp"
@@ -31,6 +32,17 @@ Diagnostic stepped_aside(const std::string& tool) {
                         : ""),
                "Read that tool's report, or run without Nsight, cuda-gdb, compute-sanitizer or a "
                "framework's own profiler.");
+}
+
+/// Since 13.0 each thread has buffers of its own, and a flush can free one under a thread that was
+/// preempted while it launched, which then crashes (seen with 13.0 Update 1).
+CUptiResult share_buffers_among_threads(const Cupti& cupti) {
+  constexpr auto per_thread =
+      static_cast<CUpti_ActivityAttribute>(9);  // not in headers before 12.3
+  if (cupti.version < cupti_version::v13_0) return CUPTI_SUCCESS;
+  std::uint8_t off = 0;
+  std::size_t size = sizeof off;
+  return cupti.set_attribute(per_thread, &size, &off);
 }
 
 }  // namespace
@@ -153,6 +165,7 @@ CUptiResult Attachment::set_up() {
   if (cupti->enable_all_sync_records != nullptr)
     cupti->enable_all_sync_records(0);  // a polling loop would flood
 
+  if (const CUptiResult result = share_buffers_among_threads(*cupti)) return result;
   if (const CUptiResult result = claim_buffers()) return result;
   // The first enable sets up every context. That cost, and any refusal, belong here.
   return kernels.switch_on(*cupti);
@@ -287,7 +300,7 @@ void Attachment::on_request(std::uint8_t** buffer, std::size_t* size, std::size_
   if (*buffer == nullptr && (self == nullptr || self->cupti->version < cupti_version::v12_9)) {
     *buffer = static_cast<std::uint8_t*>(std::calloc(1, ActivityBuffers::buffer_size));
   }
-  *size = *buffer != nullptr ? ActivityBuffers::buffer_size : 0;
+  *size = *buffer != nullptr ? buffers.next_size(core::monotonic_ns()) : 0;
   *max_records = 0;
 
   // A kernel that runs for long holds back all later buffers, which nobody wants outside a window.

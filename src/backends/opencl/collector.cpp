@@ -53,25 +53,29 @@ void Collector::submit(std::unique_ptr<Command> command, Sink sink) noexcept {
     submitted.fetch_sub(1, std::memory_order_relaxed);
     return sink.drop(LossCause::backlog);
   }
+  const std::uint64_t queue = command->queue.serial;
   const bool helps = command->queue.on_cpu && earlier % commands_between_helps == 0;
   Command* node = command.release();
   node->next = inbox.load(std::memory_order_relaxed);
   while (!inbox.compare_exchange_weak(node->next, node, std::memory_order_release,
                                       std::memory_order_relaxed)) {
   }
-  if (helps && !has_event_callbacks.load(std::memory_order_relaxed)) help();
+  if (helps && !has_event_callbacks.load(std::memory_order_relaxed)) help(queue);
 }
 
 void Collector::note_event_callback() noexcept {
   has_event_callbacks = true;
 }
 
-// A CPU's commands are so cheap that releasing their events late, and on another thread, would cost
-// the program more than reading them itself.
-void Collector::help() noexcept {
+// On a CPU, releasing events on another thread contends for the allocator, which costs the program
+// more than reading them itself. With NVIDIA's driver it is the other way round.
+void Collector::help(std::uint64_t queue) noexcept {
   if (in_use.test_and_set(std::memory_order_acquire)) return;
   try {
-    if (current != nullptr) current->write_finished(false);
+    if (current != nullptr) {
+      current->take_inbox();
+      current->write_first_finished(current->waiting_[queue], 4 * commands_between_helps);
+    }
   } catch (const std::bad_alloc&) {
     // The next poll tries again, and reports it.
   }
@@ -157,16 +161,20 @@ bool Collector::poll() {
   return waiting_.empty();
 }
 
-void Collector::write_finished(bool everywhere) {
+void Collector::write_first_finished(Commands& commands, std::size_t most) {
+  for (; most != 0 && !commands.empty() && write_if_finished(*commands.front()); --most) {
+    release(commands.front());
+    commands.pop_front();
+  }
+}
+
+void Collector::write_finished() {
   take_inbox();
   for (auto& [queue, commands] : waiting_) {
-    if (!everywhere && (commands.empty() || !commands.front()->queue.on_cpu)) continue;
-    for (; !commands.empty() && write_if_finished(*commands.front()); commands.pop_front()) {
-      release(commands.front());
-    }
+    write_first_finished(commands, commands.size());
     // Only out of order can a command finish before an earlier one.
-    if (everywhere && !commands.empty() && commands.front()->queue.out_of_order) {
-      std::deque<std::unique_ptr<Command>> unfinished;
+    if (!commands.empty() && commands.front()->queue.out_of_order) {
+      Commands unfinished;
       for (; !commands.empty(); commands.pop_front()) {
         if (write_if_finished(*commands.front())) {
           release(commands.front());

@@ -61,10 +61,12 @@ class Collector {
     std::optional<cl_ulong> origin;
   };
 
-  static void help() noexcept;
+  using Commands = std::deque<std::unique_ptr<Command>>;
+
+  static void help(std::uint64_t queue) noexcept;
   void take_inbox();
-  /// Unless `everywhere`, only what leads the queues of CPUs.
-  void write_finished(bool everywhere = true);
+  void write_finished();
+  void write_first_finished(Commands& commands, std::size_t most);
   bool write_if_finished(const Command& command);
   void read_times(const Command& command, core::Operation& operation);
   /// Fills in what the command says. False if the buffer has no room for its definitions.
@@ -76,7 +78,7 @@ class Collector {
   core::Sink sink_;
   core::Definitions definitions_;
   // By queue. An entry stays while it is empty until the next poll, since it is soon used again.
-  std::map<std::uint64_t, std::deque<std::unique_ptr<Command>>> waiting_;
+  std::map<std::uint64_t, Commands> waiting_;
   std::map<cl_device_id, DeviceClock> devices_;
   std::set<const char*> warned_;
 };

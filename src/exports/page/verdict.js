@@ -165,7 +165,8 @@ export function showNotes({ processes, eventCount }) {
   /** @type {Map<string, string[]>} */
   const owners = new Map();
   for (const { notes, ownCost, title } of processes) {
-    for (const note of [...notes, ownCost].filter(Boolean)) owners.set(note, [...(owners.get(note) ?? []), title]);
+    for (const note of [...notes, ownCost].filter(Boolean))
+      owners.set(note, [...(owners.get(note) ?? []), title]);
   }
   const lost = processes.some((process) => !process.complete) ? "" : ", and none was lost";
   fill(byId("notes", HTMLElement), [

@@ -67,6 +67,37 @@ TEST_CASE(
   CHECK_FALSE(test::says(second, "graph_predates_attach"));
 }
 
+TEST_CASE("records come back although a kernel is always running") {
+  auto shared = settings();
+  shared.flush_closes_unfinished = false;
+  FakeCudaSession session(shared);
+  session.start();
+  launch(1);
+  cuptiActivityFlushAll(0);  // which sets the pace
+  void* running = nullptr;
+  constexpr std::uint32_t launches = 200;
+  for (std::uint32_t id = 2; id <= launches; ++id) {
+    call(id);
+    void* earlier = std::exchange(running, emit(kernel(id, 0, 0), false));
+    if (earlier != nullptr) fake_cupti::finish_kernel(earlier, now(), now() + 1000);
+    std::this_thread::sleep_for(2ms);
+    cuptiActivityFlushAll(0);
+  }
+  const Profile so_far = detail::ProfileData::make_profile({session->snapshot(1ms)});
+  CHECK(so_far.activities().size() >= launches / 2);
+  fake_cupti::finish_kernel(running, now(), now() + 1000);
+  CHECK(session.stop().activities().size() == launches);
+}
+
+TEST_CASE("each attach turns CUPTI 13's buffers for each thread off") {
+  FakeCudaSession session(settings());
+  for (int attach = 0; attach < 2; ++attach) {
+    session->prepare({});
+    CHECK(fake_cupti::shares_buffers_among_threads());
+    REQUIRE(session->detach());
+  }
+}
+
 TEST_CASE("once a graph has been launched, kernels stay traced until the detach") {
   FakeCudaSession session(settings());
   session.start();

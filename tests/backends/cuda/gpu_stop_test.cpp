@@ -177,3 +177,26 @@ TEST_CASE_METHOD(Gpu, "gpuprof stays attached where it is told to, or cannot be 
   DRIVER(cuCtxDestroy)(other);
   CHECK_FALSE(stays());
 }
+
+TEST_CASE_METHOD(Gpu, "flushes do no harm to a thread that is preempted as it launches",
+                 "[preempted]") {
+  options.summary_only = true;
+  std::uint64_t launched = 0;
+  const Profile profile = record([&] {
+    std::jthread reader([](const std::stop_token& stop) {
+      while (!stop.stop_requested()) snapshot(1ms);
+    });
+    cpu_set_t one_core{};
+    CPU_SET(sched_getcpu(), &one_core);
+    REQUIRE(sched_setaffinity(0, sizeof one_core, &one_core) == 0);
+    std::jthread rival([](const std::stop_token& stop) {
+      for (; !stop.stop_requested(); std::this_thread::sleep_for(200us)) {
+        for (const auto end = std::chrono::steady_clock::now() + 300us;
+             std::chrono::steady_clock::now() < end;) {
+        }
+      }
+    });
+    for (; launched < 300'000; ++launched) kernels::spin(first.get(), 0);
+  });
+  CHECK(profile.summary().gpu_activities.at(0).calls == launched);
+}

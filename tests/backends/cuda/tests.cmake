@@ -57,7 +57,7 @@ if(TARGET CUDA::cublas)
 endif()
 gpuprof_test(cuda/gpu COMMAND cuda_gpu_tests --filenames-as-tags "[#gpu_test]" LABELS gpu)
 set(cases old_graph captured capture per_thread memory managed fault live windows threads blocked alone stays
-          benchmark counters sampling quiet_points timed)
+          benchmark counters sampling quiet_points timed preempted)
 if(CUDAToolkit_VERSION_MAJOR GREATER_EQUAL 13)
   list(APPEND cases conditional)
 endif()
