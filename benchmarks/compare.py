@@ -45,8 +45,8 @@ def main() -> None:
         parser.error(f"there is no section {unknown.pop()}: choose from {', '.join(SECTIONS)}")
     if given.generations < 2:
         parser.error("an interval needs at least 2 generations")
-    for path in filter(None, [given.build, given.nsys, given.intel_layer]):
-        if not os.path.exists(path):
+    for path in (given.build, given.nsys, given.intel_layer):
+        if path and not os.path.exists(path):
             parser.error(f"{path} does not exist")
     setting = Setting(os.path.abspath(given.build), given.generations, not given.no_peers,
                       given.nsys, given.intel_layer and os.path.abspath(given.intel_layer))

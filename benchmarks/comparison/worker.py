@@ -8,7 +8,7 @@ import statistics
 import sys
 import time
 
-from tools import TOOLS
+from .tools import TOOLS
 
 
 def megabytes(field: str) -> float:

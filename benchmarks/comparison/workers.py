@@ -33,11 +33,13 @@ class Worker:
         self.listener.listen()
         self.log = os.path.join(folder, "log")
         environment = dict(os.environ, PYTHONDONTWRITEBYTECODE="1", **variant.environment)
-        script = os.path.join(os.path.dirname(__file__), "worker.py")
+        paths = [os.path.dirname(os.path.dirname(__file__)), os.environ.get("PYTHONPATH", "")]
+        environment["PYTHONPATH"] = os.pathsep.join(paths).rstrip(os.pathsep)
+        command = [sys.executable, "-m", "comparison.worker", setting.library(passes), variant.tool]
         with open(self.log, "w") as log:
             self.process = subprocess.Popen(
-                [*variant.wrapper, sys.executable, script, setting.library(passes), variant.tool],
-                cwd=folder, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
+                variant.wrapper + command, cwd=folder, env=environment, stdin=subprocess.DEVNULL,
+                stdout=log, stderr=log)
 
     def connect(self) -> None:
         self.listener.settimeout(0.2)

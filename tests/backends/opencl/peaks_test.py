@@ -17,7 +17,8 @@ class Peaks(Case):
     def peaks(self, *flags, **options):
         done = self.gpuprof("peaks", "--device", "opencl", "--format", "json", *flags, **options)
         # The examples take a GPU if there is one, and NVIDIA's loader lists PoCL in any case.
-        device = min(json.loads(done.stdout)["devices"], key=lambda one: "NVIDIA" not in one["name"])
+        devices = json.loads(done.stdout)["devices"]
+        device = min(devices, key=lambda one: "NVIDIA" not in one["name"])
         return device, {row["resource"]: row for row in device["ceilings"]}
 
     def test_measured_ceilings_are_cached_and_travel_with_the_capture(self):
