@@ -53,7 +53,9 @@ class Worker:
         status = self.process.wait()
         with open(self.log, errors="replace") as log:
             text = log.read().strip()
-        return Unavailable(text) if status == 77 else RuntimeError(f"a worker ended:\n{text}")
+        if status == 77:
+            return Unavailable(text.removeprefix("skipped: "))
+        return RuntimeError(f"a worker ended:\n{text}")
 
     def ask(self, *request: object) -> Any:
         print(json.dumps(request), file=self.channel, flush=True)

@@ -96,7 +96,10 @@ std::optional<OwnCost> own_cost_of(const Timeline& timeline) {
     bill.add_operations(device.backend, device.index, operations[index]);
   }
   OwnCost cost = bill.sum();
-  cost.is_least = cost.is_least || timeline.says("kernels_replayed");
+  for (const DeviceOperation& one : timeline.operations) {
+    if (one.replayed && one.call != no_index)
+      cost.ns = std::min(cost.ns + timeline.calls[one.call].length(), time_limit);
+  }
   return cost;
 }
 

@@ -111,7 +111,9 @@ PathTotals totals_of(const Graph& graph, std::span<const Step> steps, bool deman
   const bool all_untimed =
       !timeline.operations.empty() &&
       std::ranges::none_of(timeline.operations, [](const auto& one) { return one.kept(); });
-  if (all_untimed || timeline.says("no_start_times")) totals.bound = Bound::unknown;
+  // A replay passes for a slow launch.
+  if (all_untimed || timeline.says("no_start_times") || timeline.says("kernels_replayed"))
+    totals.bound = Bound::unknown;
   return totals;
 }
 

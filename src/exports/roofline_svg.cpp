@@ -185,19 +185,20 @@ class Panel {
   }
 
   void draw_axes(std::string& svg) const {
+    const auto ten_to = [](int power) {
+      constexpr std::array prefixes{"", " k", " M", " G", " T", " P", " E"};
+      const int step = std::clamp(power / 3, 0, 6);
+      return report::value_text(std::pow(10, power - 3 * step)) + prefixes[step];
+    };
     for (auto power = static_cast<int>(across_.low); power <= across_.high; ++power) {
       const double at = x(std::pow(10, power));
       svg += line("grid", at, top, at, bottom);
-      svg += text_at(at, bottom + 17, R"(class="quiet" text-anchor="middle")",
-                     report::value_text(std::pow(10, power)));
+      svg += text_at(at, bottom + 17, R"(class="quiet" text-anchor="middle")", ten_to(power));
     }
     for (auto power = static_cast<int>(up_.low); power <= up_.high; ++power) {
-      constexpr std::array prefixes{"", " k", " M", " G", " T", " P", " E"};
-      const int step = std::clamp(power / 3, 0, 6);
       const double at = y(std::pow(10, power));
       svg += line("grid", left, at, right, at);
-      svg += text_at(left - 8, at + 4, R"(class="quiet" text-anchor="end")",
-                     report::value_text(std::pow(10, power - 3 * step)) + prefixes[step]);
+      svg += text_at(left - 8, at + 4, R"(class="quiet" text-anchor="end")", ten_to(power));
     }
     svg += text_at((left + right) / 2, bottom + 37, R"(text-anchor="middle")", "FLOPs per byte");
     svg += text_at(-(top + bottom) / 2, 18, R"x(text-anchor="middle" transform="rotate(-90)")x",

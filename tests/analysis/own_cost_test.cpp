@@ -17,9 +17,16 @@ TEST_CASE("every report states what its events cost, with or without the events"
   }
 }
 
-TEST_CASE("a cost that is only partly known says so, and another tool's is not guessed") {
+TEST_CASE("a launch that was replayed for counters is all cost") {
   CHECK_THAT(Profile::load(test::data_file("h100-counters.gpuprof")).summary().text(),
-             has_text("own cost: at least"));
+             has_text("own cost: about 1s of host time, 100%"));
+}
+
+TEST_CASE("a cost that is only partly known says so, and another tool's is not guessed") {
+  test::MadeUpWindow on_amd;
+  on_amd.add(core::SourceDef{test::MadeUpWindow::source, "rocm", "HIP"});
+  on_amd.add(core::Operation{on_amd.kernel_shape("add"), on_amd.queue(1), {}, core::Stamp{10}, 5});
+  CHECK_THAT(on_amd.stop(100).summary().text(), has_text("own cost: at least 400ns"));
   test::MadeUpWindow window;
   window.call("cudaFree", 1, 0, 10);
   window.add(core::DiagnosticRecord{Severity::info, "imported", "import", "", ""});

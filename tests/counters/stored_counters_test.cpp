@@ -36,6 +36,11 @@ TEST_CASE("each kernel gets its roof and its leaf") {
   CHECK(row_of(profile.top_down().kernels, name).dominant == leaf);
 }
 
+TEST_CASE("the time of a replay makes no verdict") {
+  CHECK(Profile::load(test::data_file("h100-counters.gpuprof")).critical_path().bound ==
+        Bound::unknown);
+}
+
 TEST_CASE("counted work equals the arithmetic") {
   const Roofline roofline = Profile::load(test::data_file("h100-counters.gpuprof")).roofline();
   const RooflinePoint saxpy = row_of(roofline.kernels, "saxpy");
