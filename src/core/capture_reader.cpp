@@ -135,7 +135,7 @@ class Reader {
     const char* end = bytes.data();
     for_each_record(bytes,
                     [&](RecordKind, std::string_view body) { end = body.data() + body.size(); });
-    return {bytes.data(), end};
+    return bytes.substr(0, static_cast<std::size_t>(end - bytes.data()));
   }
 
   /// Moves to the next block whose header is sound.

@@ -38,7 +38,7 @@ class Extent {
   bool has_all_of(Index index) const {
     const analysis::Span& span = timeline_.spans[index];
     return !span.cut && !span.carried && span.end <= whole_until_ &&
-           !(lacks_start_ && span.path == analysis::root_path);
+           (!lacks_start_ || span.path != analysis::root_path);
   }
 
  private:

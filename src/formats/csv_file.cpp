@@ -175,7 +175,7 @@ bool CsvFile::is_row(bool closed) const {
   const auto filled =
       static_cast<std::size_t>(std::ranges::count_if(cells_, std::not_fn(&std::string::empty)));
   const bool is_narrow =
-      filled <= 2 && cells_.size() < titles_.size() && !(is_log && titles_.size() == 2);
+      filled <= 2 && cells_.size() < titles_.size() && (!is_log || titles_.size() != 2);
   return (!is_narrow || (unterminated_ && is_log)) && std::ranges::any_of(cells_, looks_numeric);
 }
 

@@ -14,7 +14,6 @@ using analysis::Totals;
 constexpr double second_ns = 1e9;
 // Until it has been measured. Loading CUPTI, attaching and detaching take about this long.
 constexpr double first_attach_ns = 60e6;
-constexpr double first_overhead_ns = 2e6;
 
 double ns_in(std::chrono::nanoseconds time) {
   return static_cast<double>(time.count());
@@ -50,8 +49,7 @@ AlwaysOn::AlwaysOn(Session& session, AlwaysOnOptions options, Clock clock, std::
       origin_(clock_()),
       random_(seed),
       budget_(options_.budget),
-      window_ns_(ns_in(options_.window)),
-      overhead_ns_(first_overhead_ns) {
+      window_ns_(ns_in(options_.window)) {
   options_.recording.auto_detach = true;
   options_.recording.detach_after = -1ms;  // at once
   digest_.totals.max_scopes = Folder::while_recording.max_scopes;

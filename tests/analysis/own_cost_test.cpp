@@ -8,7 +8,7 @@ TEST_CASE("every report states what its events cost, with or without the events"
   const std::string path = test::data_file("h100-launch-bound.gpuprof");
   const Profile profile = Profile::load(path);
   const auto others = static_cast<std::int64_t>(profile.api_calls().size()) - 2000;
-  CHECK(profile.own_cost_ns() == 2000 * 2500 + others * 500 + 35);
+  CHECK(profile.own_cost_ns() == 2000L * 2500 + others * 500 + 35);
   CHECK(Profile::load_totals(path).own_cost_ns() == profile.own_cost_ns());
   for (const View view : {View::summary, View::scopes, View::gpu_trace, View::advice}) {
     CHECK(profile.report(view).text().ends_with(

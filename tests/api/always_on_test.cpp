@@ -46,9 +46,9 @@ TEST_CASE("with quiet points, counts that are the same in each step come out exa
   for (const Profile& one :
        {profile, Profile::load(folder / "run"), Profile::load_totals(folder / "run")}) {
     CHECK(one.estimate().json() == profile.estimate().json());
-    CHECK(std::llround(one.estimate().scopes.at(1).calls.value) == 3 * steps);
+    CHECK(std::llround(one.estimate().scopes.at(1).calls.value) == 3LL * steps);
   }
-  CHECK(std::llround((profile + profile).estimate().scopes.at(0).calls.value) == 2 * steps);
+  CHECK(std::llround((profile + profile).estimate().scopes.at(0).calls.value) == 2LL * steps);
 
   const auto json = nlohmann::json::parse(profile.estimate().json());
   CHECK(json["steps"] == steps);
@@ -97,7 +97,7 @@ TEST_CASE("a stored run keeps its estimates") {
         std::pair<std::uint64_t, std::uint64_t>(20, 9200));
   const Estimated& spin = estimate.gpu_activities.at(0);
   CHECK(spin.name == "device::spin(long)");
-  CHECK(std::llround(spin.calls.value) == 9200 * 4 * 10);
+  CHECK(std::llround(spin.calls.value) == 9200LL * 4 * 10);
   CHECK(std::llround(spin.gpu_ns.value / 1e6) == 4044);
   CHECK(std::llround(spin.gpu_ns.error.value() / 1e3) == 263);
   CHECK(estimate.scopes.at(0).path == ScopePath{"step"});

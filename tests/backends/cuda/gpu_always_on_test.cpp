@@ -46,7 +46,8 @@ TEST_CASE_METHOD(Gpu, "threads that launch graphs are counted exactly, at quiet 
   require_complete(profile);
   CHECK(errors == 0);
   CHECK_FALSE(cupti_is_held());
-  CHECK(std::llround(profile.estimate().gpu_activities.at(0).calls.value) == steps * threads * 10);
+  CHECK(std::llround(profile.estimate().gpu_activities.at(0).calls.value) ==
+        10LL * steps * threads);
 }
 
 TEST_CASE_METHOD(Gpu, "one thread with a graph and long steps needs no quiet points", "[timed]") {
