@@ -102,15 +102,25 @@ class ScopeGuard {
 
 /// Opens a scope until the end of the block. The name is a literal, a C string, or anything with
 /// data() and size(). It is copied, and evaluated only while something records it.
-#define GPUPROF_SCOPE(...) GPUPROF_DETAIL_SCOPE(__COUNTER__, __VA_ARGS__)
+#define GPUPROF_SCOPE(...) GPUPROF_DETAIL_COUNTED(GPUPROF_DETAIL_SCOPE, __VA_ARGS__)
 
 /// Until the end of the block, this thread's work belongs to the given RangeHandle.
-#define GPUPROF_JOIN(...)                                                        \
-  ::gpuprof::detail::ScopeGuard GPUPROF_DETAIL_NAME(gpuprof_join_, __COUNTER__)( \
-      ::gpuprof::detail::recording() ? ::gpuprof::detail::begin_join(__VA_ARGS__) : 0)
+#define GPUPROF_JOIN(...) GPUPROF_DETAIL_COUNTED(GPUPROF_DETAIL_JOIN, __VA_ARGS__)
+
+// Under -pedantic, clang 22 warns of the counter in the code that uses these macros.
+#if defined(__clang__) && __clang_major__ >= 22
+#define GPUPROF_DETAIL_COUNTED(macro, ...)                                                  \
+  _Pragma("clang diagnostic push") _Pragma("clang diagnostic ignored \"-Wc2y-extensions\"") \
+      macro(__COUNTER__, __VA_ARGS__) _Pragma("clang diagnostic pop")
+#else
+#define GPUPROF_DETAIL_COUNTED(macro, ...) macro(__COUNTER__, __VA_ARGS__)
+#endif
 
 #define GPUPROF_DETAIL_PASTE(a, b) a##b
 #define GPUPROF_DETAIL_NAME(a, b) GPUPROF_DETAIL_PASTE(a, b)
+#define GPUPROF_DETAIL_JOIN(n, ...)                                    \
+  ::gpuprof::detail::ScopeGuard GPUPROF_DETAIL_NAME(gpuprof_join_, n)( \
+      ::gpuprof::detail::recording() ? ::gpuprof::detail::begin_join(__VA_ARGS__) : 0)
 // The site is a lambda's, not a static named after the counter: in an inline function, such a name
 // would mean different scopes in different translation units.
 #define GPUPROF_DETAIL_SCOPE(n, ...)                                                        \

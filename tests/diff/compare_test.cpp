@@ -173,7 +173,7 @@ TEST_CASE("counts gate exactly, and only when asked") {
   const auto run = [](int launches, int bytes, int waits, int calls = 1) {
     return repeated(calls, [&](Steps& steps, int) {
       for (int launch = 0; launch < launches; ++launch) steps.kernel("k", 1000);
-      steps.copy(ActivityKind::copy_htod, std::uint64_t(bytes));
+      steps.copy(ActivityKind::copy_htod, static_cast<std::uint64_t>(bytes));
       for (int wait = 0; wait < waits; ++wait) steps.call("cuStreamSynchronize");
     });
   };

@@ -153,6 +153,7 @@ TEST_CASE("every view in every format says when it is incomplete, and why") {
 
 TEST_CASE("neither the locale nor the stream's state changes a report") {
   struct German : std::numpunct<char> {
+   protected:
     char do_decimal_point() const override { return ','; }
     char do_thousands_sep() const override { return '.'; }
     std::string do_grouping() const override { return "\3"; }
