@@ -1,28 +1,43 @@
 // CUPTI at its cheapest, with gpuprof's record kinds: zeroed, touched and reused buffers, whose
-// records are only counted.
+// records are only counted. BARE_CUPTI lists changes to that, to show what each part costs.
 #include <cupti.h>
 
-#include <array>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <mutex>
+#include <string>
 #include <utility>
 #include <vector>
 
 namespace {
 
-constexpr std::size_t buffer_size = 1 << 20;
-constexpr std::array kinds{CUPTI_ACTIVITY_KIND_RUNTIME,
-                           CUPTI_ACTIVITY_KIND_DRIVER,
-                           CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API,
-                           CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,
-                           CUPTI_ACTIVITY_KIND_CUDA_EVENT,
-                           CUPTI_ACTIVITY_KIND_MEMORY2,
-                           CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL,
-                           CUPTI_ACTIVITY_KIND_MEMCPY,
-                           CUPTI_ACTIVITY_KIND_MEMCPY2,
-                           CUPTI_ACTIVITY_KIND_MEMSET};
+bool asked(const std::string& change) {
+  const char* changes = std::getenv("BARE_CUPTI");
+  return changes != nullptr &&
+         (',' + std::string(changes) + ',').find(',' + change + ',') != std::string::npos;
+}
+
+std::vector<CUpti_ActivityKind> chosen_kinds() {
+  std::vector<CUpti_ActivityKind> chosen;
+  const auto add = [&](const std::string& name, std::initializer_list<CUpti_ActivityKind> group) {
+    if (!asked("no_" + name) && !asked("only_kernels")) chosen.insert(chosen.end(), group);
+  };
+  add("runtime", {CUPTI_ACTIVITY_KIND_RUNTIME});
+  add("driver", {CUPTI_ACTIVITY_KIND_DRIVER});
+  add("internal", {CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API});
+  add("waits", {CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, CUPTI_ACTIVITY_KIND_CUDA_EVENT});
+  add("memory", {CUPTI_ACTIVITY_KIND_MEMORY2});
+  chosen.push_back(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
+  add("copies",
+      {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET});
+  return chosen;
+}
+
+const std::size_t buffer_size = asked("small_buffers")   ? 64 << 10
+                                : asked("large_buffers") ? 16 << 20
+                                                         : 1 << 20;
+const std::vector<CUpti_ActivityKind> kinds = chosen_kinds();
 std::mutex mutex;
 std::vector<std::uint8_t*> spare;
 int kernels = 0;
@@ -55,11 +70,21 @@ void CUPTIAPI on_return(CUcontext, std::uint32_t, std::uint8_t* buffer, std::siz
   spare.push_back(buffer);
 }
 
+template <class Value>
+void set(CUpti_ActivityAttribute attribute, Value value) {
+  std::size_t size = sizeof value;
+  check(cuptiActivitySetAttribute(attribute, &size, &value));
+}
+
 void set_up() {
   while (spare.size() < 4) spare.push_back(new std::uint8_t[buffer_size]());
-  std::uint8_t yes = 1;
-  std::size_t size = sizeof yes;
-  check(cuptiActivitySetAttribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &yes));
+  set<std::uint8_t>(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, 1);
+  if (asked("pinned")) set<std::uint8_t>(CUPTI_ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED, 1);
+  if (asked("large_device_buffers"))
+    set<std::size_t>(CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_SIZE, 32 << 20);
+#if CUPTI_API_VERSION >= 130000
+  if (asked("shared")) set<std::uint8_t>(CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, 0);
+#endif
   check(cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM));
   check(cuptiActivityRegisterCallbacks(on_request, on_return));
 }
@@ -74,7 +99,8 @@ extern "C" [[gnu::visibility("default")]] void start() {
     if (kind != CUPTI_ACTIVITY_KIND_CUDA_EVENT) check(result);  // which needs CUPTI 12.9
   }
 #if CUPTI_API_VERSION >= 130000
-  check(cuptiActivityEnableDriverApi(CUPTI_DRIVER_TRACE_CBID_cuKernelGetName, 0));
+  if (!asked("no_driver") && !asked("only_kernels"))
+    check(cuptiActivityEnableDriverApi(CUPTI_DRIVER_TRACE_CBID_cuKernelGetName, 0));
 #endif
 }
 

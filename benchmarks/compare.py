@@ -11,7 +11,7 @@ import subprocess
 import sys
 
 sys.dont_write_bytecode = True
-from comparison import cuda, opencl, scopes  # noqa: E402
+from comparison import cuda, cupti, opencl, scopes  # noqa: E402
 from comparison.setting import Setting, Unavailable  # noqa: E402
 
 
@@ -26,8 +26,8 @@ def always_on(setting: Setting) -> None:
         raise RuntimeError("cuda_always_on_benchmark failed")
 
 
-SECTIONS = {"scopes": scopes.compare, "cuda": cuda.compare, "opencl": opencl.compare,
-            "files": files, "always-on": always_on}
+SECTIONS = {"scopes": scopes.compare, "cuda": cuda.compare, "cupti": cupti.compare,
+            "opencl": opencl.compare, "files": files, "always-on": always_on}
 
 
 def main() -> None:
