@@ -1,6 +1,6 @@
 // What large inputs cost the command: captures of 1 to 100 million records, and a 1 GB PyTorch
 // trace. Usage: analysis_benchmark [--summaries] GPUPROF
-// Or, to get such a capture: analysis_benchmark --write[-streamed] RECORDS FILE
+// Or, to get such a capture: analysis_benchmark --write[-settled] RECORDS FILE
 
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -23,8 +23,8 @@ constexpr int launches_in_step = 8;
 constexpr std::int64_t records_in_step = 2 * launches_in_step + 4;  // scopes, calls and kernels
 
 /// Steps of eight launches on two streams, an event between them, and a wait.
-/// A `streamed` file also says now and then what has settled.
-void write_capture(const std::string& path, std::int64_t records, bool streamed = false) {
+/// A `settled` file also says now and then what has settled, as a recorded one does.
+void write_capture(const std::string& path, std::int64_t records, bool settled = false) {
   constexpr SourceId source{1};
   const auto capture = std::make_shared<Capture>(std::size_t{1} << 20);
   std::string bytes = encoded(ClockDef{ClockId::host, {}, "monotonic", 1'000'000'000}, ClockPair{},
@@ -68,7 +68,7 @@ void write_capture(const std::string& path, std::int64_t records, bool streamed 
       capture->append(ThreadId{1}, std::exchange(bytes, {}));
     if (step % 1000 != 0) continue;
     capture->append_record(ClockPair{{}, Stamp{now}, now});
-    if (streamed) capture->append_record(Settled{Stamp{now + 1}});
+    if (settled) capture->append_record(Settled{Stamp{now + 1}});
   }
   capture->append(ThreadId{1}, bytes);
   capture->append_record(WindowStop{Stamp{now}});
@@ -123,17 +123,17 @@ int main(int argc, char** argv) {
   try {
     if (argc < 2) throw std::runtime_error("arguments: [--summaries] GPUPROF");
     if (argc == 4 && std::string_view(argv[1]).starts_with("--write")) {
-      write_capture(argv[3], std::stoll(argv[2]), argv[1] == std::string_view("--write-streamed"));
+      write_capture(argv[3], std::stoll(argv[2]), argv[1] == std::string_view("--write-settled"));
       return 0;
     }
     const bool only_summaries = argc > 2 && argv[1] == std::string_view("--summaries");
     const char* command = argv[only_summaries ? 2 : 1];
     const std::string path = temporary_folder() + "/gpuprof-benchmark-" + std::to_string(getpid());
-    for (const bool streamed : {false, true}) {
+    for (const bool settled : {true, false}) {
       for (const std::int64_t records : {10'000'000, 100'000'000}) {
-        write_capture(path, records, streamed);
+        write_capture(path, records, settled);
         measure(command, path, "summary",
-                std::to_string(records) + (streamed ? " streamed" : " records"));
+                std::to_string(records) + (settled ? " in parts" : " whole"));
       }
     }
     if (only_summaries) return std::filesystem::remove(path) ? 0 : 1;

@@ -83,7 +83,8 @@ if(GPUPROF_WITH_CUDA)
   gpuprof_layer(cuda backends/cuda USES nvml SOURCES
     activity_buffers.cpp activity_decoder.cpp attachment.cpp call_names.cpp cuda_backend.cpp
     cuda_control.cpp cuda_probes.cpp cuda_workload.cpp cupti_library.cpp detaching.cpp driver.cpp
-    graph_nodes.cpp injection.cpp probe_ptx.cpp right_of_way.cpp theoretical.cpp vendor_threads.cpp)
+    graph_nodes.cpp injection.cpp probe_ptx.cpp record_kinds.cpp right_of_way.cpp theoretical.cpp
+    vendor_threads.cpp)
   if(EXISTS ${GPUPROF_CUPTI_INCLUDE_DIR}/cupti_range_profiler.h AND
      EXISTS ${GPUPROF_CUPTI_INCLUDE_DIR}/cupti_pmsampling.h)
     set(GPUPROF_WITH_COUNTERS ON PARENT_SCOPE)

@@ -29,8 +29,8 @@ class GPUPROF_API GPUPROF_ABI Profile {
   /// Reads a capture file. Damage becomes a diagnostic; Error is thrown if nothing is readable.
   static Profile load(const std::string& path);
 
-  /// The same, but keeps only totals, as Options::summary_only does. It reads a streamed file of
-  /// any length in bounded memory. The windows of one process become one.
+  /// The same, but keeps only totals, as Options::summary_only does. It reads a recorded file in
+  /// parts, in bounded memory if that was streamed. The windows of one process become one.
   static Profile load_totals(const std::string& path);
 
   /// Writes a capture file. If it throws Error, an existing file is as it was.

@@ -7,6 +7,7 @@
 #include "analysis/split.hpp"
 #include "analysis/timeline_builder.hpp"
 #include "core/capture_file.hpp"
+#include "core/threads.hpp"
 
 namespace gpuprof::analysis {
 
@@ -96,24 +97,34 @@ const Folder::Limits Folder::for_files{std::size_t{4} << 20, std::size_t{1} << 2
 
 Folder::Folder(const Limits& limits)
     : limits_(limits), held_(new_capture()), impatient_(limits.always_impatient) {
-  digest_.totals.max_scopes = limits.max_scopes;
+  sums_.digest.totals.max_scopes = limits.max_scopes;
 }
 
 Folder::Folder(const Folder& other)
     : limits_(other.limits_),
       held_(other.held_.copy()),
       folded_until_(other.folded_until_),
+      has_folded_(other.has_folded_),
       stopped_(other.stopped_),
       impatient_(other.impatient_),
-      digest_(other.digest_),
-      seams_(other.seams_) {}
+      process_(other.process_),
+      sums_(other.sums()) {}
+
+Folder::~Folder() {
+  if (adding_.valid()) adding_.wait();
+}
+
+Folder::Sums& Folder::sums() const {
+  if (adding_.valid()) sums_ = adding_.get();
+  return sums_;
+}
 
 void Folder::append(ThreadId thread, std::string_view records) {
-  const bool may_be_late = thread != ThreadId::none && seams_.origin_ns && folded_until_;
+  const bool may_be_late = thread != ThreadId::none && has_folded_;
   const auto moved = may_be_late ? with_late_begins_at(*folded_until_, records) : std::nullopt;
   held_.append(thread, moved ? *moved : records);
   if (thread != ThreadId::none) return;
-  if (auto process = ProcessIdentity::in(records)) digest_.process = std::move(*process);
+  if (auto process = ProcessIdentity::in(records)) process_ = std::move(*process);
   std::optional<Stamp> settled;
   for_each_record(records, [&](RecordKind kind, std::string_view body) {
     stopped_ = stopped_ || kind == RecordKind::window_stop;
@@ -135,10 +146,11 @@ void Folder::append(ThreadId thread, std::string_view records) {
   if (!impatient_ || stopped_ || fresh_bytes < most_bytes || !folded_until_ ||
       last_pairs_[0] <= *folded_until_)
     return;
-  digest_.losses.add({"folded_early", Severity::info, "core",
-                      "Totals were added up while device work was still running, so some of it may "
-                      "be in no scope.",
-                      "Wait for the device now and then. Profile::load has every scope."});
+  sums().digest.losses.add(
+      {"folded_early", Severity::info, "core",
+       "Totals were added up while device work was still running, so some of it may "
+       "be in no scope.",
+       "Wait for the device now and then. Profile::load has every scope."});
   fold_until(last_pairs_[0]);
 }
 
@@ -150,15 +162,34 @@ void Folder::fold_until(Stamp time) {
   held_ = std::move(after);
   carried_bytes_ = held_.size();
   folded_until_ = time;
-  add_part(before, horizon_ns);
+  has_folded_ = true;
+  add_part(std::move(before), horizon_ns);
 }
 
-void Folder::add_part(const Capture& part, std::optional<std::int64_t> horizon_ns) {
-  const Timeline timeline = build_part(part, digest_.losses);
-  tally(timeline, digest_.totals, seams_, horizon_ns);
-  digest_.totals.add(timeline.folded, 0);
-  digest_.totals.limit_values(limits_.max_values);
-  digest_.add_sources(timeline.devices, timeline.clocks);
+void Folder::add_part(Capture part, std::int64_t horizon_ns) {
+  if (!limits_.overlaps) return sums_.add(part, horizon_ns, limits_.max_values);
+  const auto task = std::make_shared<std::packaged_task<Sums()>>(
+      [mine = std::move(sums()), part = std::move(part), horizon_ns,
+       max_values = limits_.max_values]() mutable {
+        mine.add(part, horizon_ns, max_values);
+        return std::move(mine);
+      });
+  std::future<Sums> added = task->get_future();
+  try {
+    start_thread("totals", [task] { (*task)(); });
+  } catch (const std::system_error&) {
+    (*task)();
+  }
+  adding_ = std::move(added);
+}
+
+void Folder::Sums::add(const Capture& part, std::optional<std::int64_t> horizon_ns,
+                       std::size_t max_values) {
+  const Timeline timeline = build_part(part, digest.losses);
+  tally(timeline, digest.totals, seams, horizon_ns);
+  digest.totals.add(timeline.folded, 0);
+  digest.totals.limit_values(max_values);
+  digest.add_sources(timeline.devices, timeline.clocks);
 }
 
 Digest Folder::finish(const std::optional<Cut>& cut) && {
@@ -167,14 +198,16 @@ Digest Folder::finish(const std::optional<Cut>& cut) && {
     part_until(held_, *cut, into(kept));
     held_ = std::move(kept);
   }
-  add_part(held_, std::nullopt);
-  if (digest_.totals.scopes.size() > limits_.max_scopes) {
-    digest_.losses.add({"too_many_scopes", Severity::warning, "core",
-                        "Totals have room for " + std::to_string(limits_.max_scopes) +
-                            " scope paths. Later ones share the rows named (other scopes).",
-                        "Keep counters, such as a step's number, out of scope names."});
+  sums().add(held_, std::nullopt, limits_.max_values);
+  Digest digest = std::move(sums_.digest);
+  digest.process = std::move(process_);
+  if (digest.totals.scopes.size() > limits_.max_scopes) {
+    digest.losses.add({"too_many_scopes", Severity::warning, "core",
+                       "Totals have room for " + std::to_string(limits_.max_scopes) +
+                           " scope paths. Later ones share the rows named (other scopes).",
+                       "Keep counters, such as a step's number, out of scope names."});
   }
-  return std::move(digest_);
+  return digest;
 }
 
 Digest digest_of(const Capture& window) {
@@ -188,12 +221,14 @@ Captures read_totals(File file, std::string head) {
   Captures captures;
   std::optional<Digest> process;
   std::optional<Folder> window;
+  Folder::Limits limits = Folder::for_files;
+  limits.overlaps = true;
   const auto end_window = [&] {
     if (!window) return;
     Digest digest = std::move(*window).finish(std::nullopt);
     if (process && process->process == digest.process) {
       process->add(digest);
-      process->totals.limit_values(Folder::for_files.max_values);
+      process->totals.limit_values(limits.max_values);
       return;
     }
     if (process) captures.push_back(process->to_capture());
@@ -203,7 +238,7 @@ Captures read_totals(File file, std::string head) {
       std::move(file), std::move(head),
       [&] {
         end_window();
-        window.emplace(Folder::for_files);
+        window.emplace(limits);
       },
       [&](ThreadId thread, std::string_view records) { window->append(thread, records); });
   end_window();

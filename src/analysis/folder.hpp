@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <future>
 
 #include "analysis/losses.hpp"
 #include "analysis/process_identity.hpp"
@@ -35,6 +36,7 @@ class Folder {
     // Past eight times fold_bytes, it folds without waiting for work to settle. For a file, it does
     // so only if that was streamed: no other says what has settled.
     bool always_impatient = false;
+    bool overlaps = false;  // a second thread adds one part up while the next is cut
   };
   static const Limits while_recording;
   static const Limits for_files;
@@ -43,26 +45,38 @@ class Folder {
   Folder(const Folder& other);
   Folder(Folder&&) = default;
   Folder& operator=(Folder&&) = default;
-  ~Folder() = default;
+  ~Folder();
 
   void append(core::ThreadId thread, std::string_view records);
 
   Digest finish(const std::optional<core::Cut>& cut) &&;
 
  private:
+  struct Sums {
+    Digest digest;
+    Seams seams;
+
+    void add(const core::Capture& part, std::optional<std::int64_t> horizon_ns,
+             std::size_t max_values);
+  };
+
   /// Adds up what was launched before `time`. Work of that part which comes later is in no scope.
   void fold_until(core::Stamp time);
-  void add_part(const core::Capture& part, std::optional<std::int64_t> horizon_ns);
+  void add_part(core::Capture part, std::int64_t horizon_ns);
+  /// Waits for the part that is being added.
+  Sums& sums() const;
 
   Limits limits_;
   core::Capture held_;
   std::uint64_t carried_bytes_ = 0;
   std::optional<core::Stamp> folded_until_;
+  bool has_folded_ = false;
   bool stopped_ = false;
   bool impatient_;
   std::array<core::Stamp, 2> last_pairs_{};  // of the host's clock
-  Digest digest_;
-  Seams seams_;
+  ProcessIdentity process_;
+  mutable Sums sums_;
+  mutable std::future<Sums> adding_;  // while valid, the other thread has the sums
 };
 
 Digest digest_of(const core::Capture& window);

@@ -66,7 +66,7 @@ class Backend {
   /// Background work, every few milliseconds on the drain thread.
   virtual void poll() {}
 
-  // The next four serve readers of a window that goes on. `urgent` means that one is waiting.
+  // The next five serve readers of a window that goes on. `urgent` means that one is waiting.
 
   virtual Mark mark([[maybe_unused]] bool urgent) { return {}; }
 
@@ -75,6 +75,9 @@ class Backend {
                        [[maybe_unused]] bool urgent) {
     return true;
   }
+
+  /// Whether `reached` can be trusted when nothing has been requested.
+  virtual bool settles_unasked() const { return true; }
 
   /// Asks the vendor for what has finished, without waiting.
   virtual void request([[maybe_unused]] bool urgent) {}

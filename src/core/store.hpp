@@ -36,7 +36,7 @@ class Store {
   /// No block follows.
   virtual void close() {}
 
-  /// Whether it wants the vendors' records as they finish, and Settled records between them.
+  /// Whether the vendors are to be asked for their records as they finish.
   virtual bool live() const { return true; }
 
   /// While it is, records stay in the buffer, which then drops and counts new ones.

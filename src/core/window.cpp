@@ -113,14 +113,17 @@ Window::Marks Window::mark(bool urgent) {
   return marks;
 }
 
-bool Window::reached(const Marks& from, const Marks& to, bool urgent) {
+bool Window::reached(const Marks& from, const Marks& to, Asking asking) {
+  const bool asks = asking != Asking::not_at_all;
+  if (!asks && !std::ranges::all_of(backends_, &Backend::settles_unasked)) return false;
+  const bool urgent = asking == Asking::urgently;
   bool all = true;
   for (std::size_t index = 0; index < to.size(); ++index) {
     Backend& backend = *backends_[index];
     attempt(backend, [&] {
       if (backend.reached(mark_at(from, index), to[index], urgent)) return;
       all = false;
-      backend.request(urgent);
+      if (asks) backend.request(urgent);
     });
   }
   return all;
@@ -131,12 +134,14 @@ std::optional<Stamp> Window::poll_backends(bool live) {
   const std::lock_guard lock(polling_);
   if (stopped_) return std::nullopt;
   for (Backend* backend : backends_) attempt(*backend, [&] { backend->poll(); });
-  if (!awaited_ && live && monotonic_ns() - last_mark_ns_ >= mark_interval_ns) {
+  if (!awaited_ && monotonic_ns() - last_mark_ns_ >= mark_interval_ns) {
     last_mark_ns_ = monotonic_ns();
     const Stamp now = HostClock::now();
     awaited_.emplace(now, mark(false));
   }
-  if (!awaited_ || !reached({}, awaited_->second, false)) return std::nullopt;
+  // Asking disturbs the program. What settles by itself still lets a saved file be read in parts.
+  if (!awaited_ || !reached({}, awaited_->second, live ? Asking::in_passing : Asking::not_at_all))
+    return std::nullopt;
   return std::exchange(awaited_, std::nullopt)->first;
 }
 
@@ -204,7 +209,7 @@ bool Window::wait_for(const Marks& from, const Marks& to, const Ending& ending) 
   bool done = false;
   wait_until(ending, [&] {
     const std::lock_guard lock(polling_);
-    return done = reached(from, to, true);
+    return done = reached(from, to, Asking::urgently);
   });
   return done;
 }

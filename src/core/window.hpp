@@ -69,7 +69,8 @@ class Window {
   template <class Step>
   std::string attempt(Backend& backend, Step&& step);
   Marks mark(bool urgent);
-  bool reached(const Marks& from, const Marks& to, bool urgent);
+  enum class Asking { not_at_all, in_passing, urgently };
+  bool reached(const Marks& from, const Marks& to, Asking asking);
   bool wait_for(const Marks& from, const Marks& to, const Ending& ending);
   std::optional<Stamp> poll_backends(bool live);
   void pair_host_clock();

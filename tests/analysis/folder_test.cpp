@@ -92,7 +92,8 @@ Profile folded(const core::Capture& capture, analysis::Folder::Limits limits) {
 TEST_CASE("totals that are folded part by part equal those of the whole window") {
   MadeUpWindow window;
   const Profile whole = random_window(window, GENERATE(1U, 2U, 3U, 4U, 5U, 6U));
-  const Profile totals = folded(window.capture(), {1, 100'000, 1000});
+  const bool overlaps = GENERATE(false, true);
+  const Profile totals = folded(window.capture(), {1, 100'000, 1000, false, overlaps});
   CHECK(totals.activities().empty());
   CHECK(first_difference(totals.summary(), whole.summary()) == none);
   CHECK(first_difference(totals.scopes(), whole.scopes()) == none);
@@ -164,7 +165,7 @@ TEST_CASE("work that never settles does not make a streamed window pile up") {
   }
   window.kernel("late", 1, 5, 9000);
   window.stop(10'000);
-  const Profile totals = folded(window.capture(), {1000, 100, 100});
+  const Profile totals = folded(window.capture(), {1000, 100, 100, false, GENERATE(false, true)});
   CHECK(test::says(totals, "folded_early"));
   CHECK(totals.scope("tick").calls == 999);
   CHECK(totals.summary().gpu_activities.at(0).calls == 1);

@@ -4,6 +4,7 @@
 #include <malloc.h>
 #include <sys/stat.h>
 
+#include "analysis/folder.hpp"
 #include "session/toy_rig.hpp"
 #include "support/files.hpp"
 
@@ -58,6 +59,46 @@ TEST_CASE("a streamed file opens from the start, fills while recording, and equa
   rig.stop();
   CHECK((Profile() + profile).api_trace().json() == from_file);
   CHECK(folder.entries() == 1);
+}
+
+TEST_CASE("a plain window notes what has settled, without asking the vendor") {
+  struct Watched : test::ToyBackend {
+    void poll() override { ++polls; }
+    void request(bool) override { ++requests; }
+    bool settles_unasked() const override { return trusted; }
+    std::atomic<int> polls{0};
+    std::atomic<int> requests{0};
+    bool trusted = true;
+  };
+  auto made = std::make_unique<Watched>();
+  Watched& vendor = *made;
+  vendor.trusted = GENERATE(true, false);
+  Rig rig(std::move(made));
+  REQUIRE(rig.session.start({}));
+  // Each outlasts a mark, so a live window would have to ask.
+  for (int steps = 0; steps < 3 || vendor.polls < 50; ++steps) {
+    step(rig, "step", 60ms);
+    std::this_thread::sleep_for(100ms);
+  }
+  const auto capture = rig.session.stop();
+  CHECK(vendor.requests == 0);
+
+  int settled = 0;
+  analysis::Folder folder({1, 1000, 1000});
+  capture->for_each_block([&](core::ThreadId thread, std::string_view records) {
+    folder.append(thread, records);
+    core::for_each_record(records, [&](core::RecordKind kind, std::string_view) {
+      settled += kind == core::RecordKind::settled ? 1 : 0;
+    });
+  });
+  CHECK((settled > 0) == vendor.trusted);
+  const auto whole = detail::ProfileData::make_profile({capture}).scope("step");
+  const auto in_parts =
+      detail::ProfileData::make_profile({std::move(folder).finish(std::nullopt).to_capture()})
+          .scope("step");
+  CHECK(in_parts.calls == whole.calls);
+  CHECK(in_parts.kernels == whole.calls);
+  CHECK(in_parts.gpu_ns == whole.gpu_ns);
 }
 
 TEST_CASE("a file that cannot be made is refused at the start") {

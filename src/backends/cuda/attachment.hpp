@@ -54,6 +54,7 @@ class Attachment {
 
   /// From now on, and until detaching, CUPTI records migrations, if the options want them.
   void note_managed_memory();
+  bool records_migrations() const { return records_migrations_; }
 
   void watch_launches(bool on);
   /// A graph under construction may be a capture that began before we attached.

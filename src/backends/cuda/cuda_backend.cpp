@@ -4,6 +4,7 @@
 #include "backends/cuda/attachment.hpp"
 #include "backends/cuda/counters/counter_slot.hpp"
 #include "backends/cuda/cuda_control.hpp"
+#include "backends/cuda/record_kinds.hpp"
 #include "core/ceilings.hpp"
 #include "core/host_clock.hpp"
 #include "core/process_listener.hpp"
@@ -13,16 +14,6 @@ namespace {
 
 using namespace core;
 using namespace std::chrono_literals;
-
-// Calls are switched on first and off last, so that every operation has its call.
-constexpr std::array call_kinds{CUPTI_ACTIVITY_KIND_RUNTIME,
-                                CUPTI_ACTIVITY_KIND_DRIVER,
-                                CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API,
-                                CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,
-                                CUPTI_ACTIVITY_KIND_CUDA_EVENT,
-                                CUPTI_ACTIVITY_KIND_MEMORY2};
-constexpr std::array transfer_kinds{CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
-                                    CUPTI_ACTIVITY_KIND_MEMSET};
 
 constexpr std::int64_t millisecond = 1'000'000;
 constexpr std::int64_t pair_interval_ns = 100 * millisecond;
@@ -107,8 +98,8 @@ class CudaBackend final : public Backend, Attachment::Client {
     progress_ns_ = flushed_ns_ = polled_ns_ = monotonic_ns();
     // Attaching has just waited for the same, and may be running inside cuInit, which excludes
     // other threads.
-    if (std::exchange(just_attached_, false)) return enable_kinds();
-    post([this] { enable_kinds(); });
+    if (std::exchange(just_attached_, false)) return begin_records();
+    post([this] { begin_records(); });
     if (!hold_.errands.wait(std::clamp<std::chrono::milliseconds>(options.stop_timeout, 1s, 10s)))
       sink.diagnose(blocked("The start of this window"));
   }
@@ -142,6 +133,9 @@ class CudaBackend final : public Backend, Attachment::Client {
   bool reached(Mark, Mark to, bool) override {
     return !hold_.attached() || !Attachment::buffers.any_out_of_first(raw(to));
   }
+
+  // No launch leads to a migration, so the buffers say nothing of when its record comes.
+  bool settles_unasked() const override { return !hold_.records_migrations(); }
 
   void request(bool urgent) override {
     if (!hold_.attached() || (!urgent && hold_.kernels.flushing_is_hazardous(cupti()))) return;
@@ -181,7 +175,8 @@ class CudaBackend final : public Backend, Attachment::Client {
     loans_at_stop_ = ~std::uint64_t{0} - 1;
     progress_ns_ = flushed_ns_ = urged_ns_ = monotonic_ns();
     post([this] {
-      disable_kinds();
+      disable_kinds(hold_, detaches_at_once_);
+      kinds_on_ = false;
       loans_at_stop_ = Attachment::buffers.loans();
       cupti().flush(0);
     });
@@ -301,7 +296,7 @@ class CudaBackend final : public Backend, Attachment::Client {
     }
     if (!all_back) post_forced_flush();
     post([this] {
-      promise_zeroed_buffers(false);
+      promise_zeroed_buffers(cupti(), false);
       note_dropped();
     });
     // However long the decoding takes, but not for a flush that is blocked.
@@ -323,24 +318,7 @@ class CudaBackend final : public Backend, Attachment::Client {
     return monotonic_ns() - progress_ns_;
   }
 
-  /// Only inside a window: another client's buffers need not be zeroed.
-  void promise_zeroed_buffers(bool promise) const {
-    auto value = static_cast<std::uint8_t>(promise);
-    std::size_t size = sizeof value;
-    cupti().set_attribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &value);
-  }
-
-  void enable_kinds() {
-    const auto check = [&](CUpti_ActivityKind kind, CUptiResult result) {
-      // Before 12.9, event records come with synchronisation records and cannot be asked for.
-      if (result == CUPTI_SUCCESS ||
-          (kind == CUPTI_ACTIVITY_KIND_CUDA_EVENT && cupti().version < cupti_version::v12_9))
-        return;
-      sink_.load().diagnose(fault("cupti_failed", Severity::error,
-                                  "CUPTI refused to record activity kind " + std::to_string(kind) +
-                                      ": " + cupti().describe(result) + ".",
-                                  "Use the CUPTI that came with the program's CUDA toolkit."));
-    };
+  void begin_records() {
     take_dropped();
     if (const CUptiResult result = hold_.claim_buffers()) {
       return sink_.load().diagnose(
@@ -348,23 +326,9 @@ class CudaBackend final : public Backend, Attachment::Client {
                 "CUPTI refused gpuprof's buffers: " + cupti().describe(result) + ".",
                 "Run without other profilers."));
     }
-    promise_zeroed_buffers(true);
+    promise_zeroed_buffers(cupti(), true);
     kinds_on_ = true;
-    for (const auto kind : call_kinds) check(kind, cupti().enable(kind));
-    if (cupti().enable_driver_call != nullptr && hold_.names->kernel_name_query() != 0) {
-      cupti().enable_driver_call(hold_.names->kernel_name_query(), 0);
-    }
-    check(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, hold_.kernels.switch_on(cupti()));
-    for (const auto kind : transfer_kinds) check(kind, cupti().enable(kind));
-  }
-
-  void disable_kinds() {
-    if (!detaches_at_once_) hold_.kernels.switch_off(cupti());
-    if (cupti().version >= cupti_version::v13_0_update_1) {
-      for (const auto kind : transfer_kinds) cupti().disable(kind);
-    }
-    for (const auto kind : call_kinds) cupti().disable(kind);
-    kinds_on_ = false;
+    for (const Diagnostic& refusal : enable_kinds(hold_)) sink_.load().diagnose(refusal);
   }
 
   void pair_clock() {

@@ -142,6 +142,8 @@ class RocmBackend final : public Backend {
     return !entering && !ledger_->awaits(raw(from), raw(to));
   }
 
+  bool settles_unasked() const override { return !ledger_ || Hook::runtime()->layout; }
+
   void request(bool urgent) override {
     if (!ledger_ || !errands_.idle()) return;
     if (Hook::runtime()->layout) return flush(urgent ? 0 : 100 * millisecond, false);

@@ -1,0 +1,54 @@
+#include "backends/cuda/record_kinds.hpp"
+
+namespace gpuprof::cuda {
+namespace {
+
+// Calls are switched on first and off last, so that every operation has its call.
+constexpr std::array call_kinds{CUPTI_ACTIVITY_KIND_RUNTIME,
+                                CUPTI_ACTIVITY_KIND_DRIVER,
+                                CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API,
+                                CUPTI_ACTIVITY_KIND_SYNCHRONIZATION,
+                                CUPTI_ACTIVITY_KIND_CUDA_EVENT,
+                                CUPTI_ACTIVITY_KIND_MEMORY2};
+constexpr std::array transfer_kinds{CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2,
+                                    CUPTI_ACTIVITY_KIND_MEMSET};
+
+}  // namespace
+
+std::vector<Diagnostic> enable_kinds(Attachment& hold) {
+  const Cupti& cupti = *hold.cupti;
+  std::vector<Diagnostic> refusals;
+  const auto check = [&](CUpti_ActivityKind kind, CUptiResult result) {
+    // Before 12.9, event records come with synchronisation records and cannot be asked for.
+    if (result == CUPTI_SUCCESS ||
+        (kind == CUPTI_ACTIVITY_KIND_CUDA_EVENT && cupti.version < cupti_version::v12_9))
+      return;
+    refusals.push_back(fault("cupti_failed", Severity::error,
+                             "CUPTI refused to record activity kind " + std::to_string(kind) +
+                                 ": " + cupti.describe(result) + ".",
+                             "Use the CUPTI that came with the program's CUDA toolkit."));
+  };
+  for (const auto kind : call_kinds) check(kind, cupti.enable(kind));
+  if (cupti.enable_driver_call != nullptr && hold.names->kernel_name_query() != 0)
+    cupti.enable_driver_call(hold.names->kernel_name_query(), 0);
+  check(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, hold.kernels.switch_on(cupti));
+  for (const auto kind : transfer_kinds) check(kind, cupti.enable(kind));
+  return refusals;
+}
+
+void disable_kinds(Attachment& hold, bool keep_kernels) {
+  const Cupti& cupti = *hold.cupti;
+  if (!keep_kernels) hold.kernels.switch_off(cupti);
+  if (cupti.version >= cupti_version::v13_0_update_1) {
+    for (const auto kind : transfer_kinds) cupti.disable(kind);
+  }
+  for (const auto kind : call_kinds) cupti.disable(kind);
+}
+
+void promise_zeroed_buffers(const Cupti& cupti, bool promise) {
+  auto value = static_cast<std::uint8_t>(promise);
+  std::size_t size = sizeof value;
+  cupti.set_attribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &value);
+}
+
+}  // namespace gpuprof::cuda

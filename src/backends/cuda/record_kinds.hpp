@@ -1,0 +1,17 @@
+// Which records CUPTI makes, and the order in which they are switched on and off.
+#pragma once
+
+#include "backends/cuda/attachment.hpp"
+
+namespace gpuprof::cuda {
+
+/// Returns a diagnostic for each kind that CUPTI refuses.
+std::vector<Diagnostic> enable_kinds(Attachment& hold);
+
+/// Those of device work stay on where switching them off is unsafe.
+void disable_kinds(Attachment& hold, bool keep_kernels);
+
+/// Only inside a window: another client's buffers need not be zeroed.
+void promise_zeroed_buffers(const Cupti& cupti, bool promise);
+
+}  // namespace gpuprof::cuda
