@@ -125,7 +125,12 @@ class Run {
       check_output();
     }
     run::set_environment(passed);
-    run::inject(library_path());
+    for (const std::string& module : run::inject(library_path())) {
+      fail(module +
+               " is missing, so HIP programs, or those under NVIDIA's OpenCL loader, may go "
+               "unseen. Keep it beside libgpuprof.so.",
+           0);
+    }
   }
 
   void check_output() {

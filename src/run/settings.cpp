@@ -145,14 +145,20 @@ void set_environment(const Variables& variables) {
   }
 }
 
-void inject(const std::string& library) {
-  if (library.empty()) return;
+std::vector<std::string> inject(const std::string& library) {
+  std::vector<std::string> missing;
+  if (library.empty()) return missing;
   if (core::other_cuda_tool().empty()) core::offer_as_tool(core::cuda_tool_variable, library);
-  const std::string folder = library.substr(0, library.rfind('/'));
-  if (const std::string module = folder + "/libgpuprof_icd.so"; access(module.c_str(), R_OK) == 0)
-    core::offer_in_list("OCL_ICD_FILENAMES", module);
-  if (const std::string module = folder + "/libgpuprof_hsa.so"; access(module.c_str(), R_OK) == 0)
-    core::offer_as_hsa_tool(module);
+  const auto offer = [&](const char* name, auto&& how) {
+    const std::string module = library.substr(0, library.rfind('/') + 1) + name;
+    access(module.c_str(), R_OK) == 0 ? void(how(module)) : missing.push_back(module);
+  };
+#ifdef GPUPROF_WITH_OPENCL
+  offer("libgpuprof_icd.so",
+        [](const std::string& module) { core::offer_in_list("OCL_ICD_FILENAMES", module); });
+#endif
+  offer("libgpuprof_hsa.so", core::offer_as_hsa_tool);
+  return missing;
 }
 
 RunIdentity RunIdentity::begin(std::string folder) {

@@ -71,7 +71,8 @@ Variables variables_in_environment();
 void set_environment(const Variables& variables);
 
 /// Makes CUDA, OpenCL and NVTX load `library` in this process and in those that it starts.
-void inject(const std::string& library);
+/// Returns the modules that should lie beside it, and do not.
+std::vector<std::string> inject(const std::string& library);
 
 /// Shared by the processes of one run, through the environment.
 struct RunIdentity {

@@ -6,6 +6,7 @@ import json
 import os
 import random
 import resource
+import shutil
 import signal
 import socket
 import subprocess
@@ -41,6 +42,15 @@ class Flags(Case):
             self.assertRegex(done.stderr, r"==\d+== Profiling result:\n +Type")
             self.assertRegex(done.stderr, r"GPU activities: +100.00% +\S+ +3 .* touch")
         self.assertEqual(os.listdir(), [])
+
+    def test_a_module_that_is_not_beside_the_library_is_named(self):
+        self.assertNotIn("is missing", self.gpuprof(PLAIN, "1").stderr)
+        for library in glob.glob(program("../lib/libgpuprof.so*")):
+            shutil.copy(library, ".")
+        said = self.gpuprof(PLAIN, "1", env={"LD_LIBRARY_PATH": os.getcwd()}).stderr
+        for module in ["icd", "hsa"]:
+            self.assertIn(f"{os.getcwd()}/libgpuprof_{module}.so is missing", said)
+        self.assertIn("touch", said)
 
     def test_each_report_live_and_imported(self):
         self.assertNotIn("touch", self.gpuprof("-o", "out", PLAIN, "2").stderr)
