@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <system_error>
 
 #include "analysis/folder.hpp"
@@ -71,6 +72,14 @@ core::Captures read_all(std::vector<std::string> files) {
     all.insert(all.end(), more.begin(), more.end());
   });
   return all;
+}
+
+std::string hint_if_capture(const std::string& word) {
+  std::error_code error;
+  if (!std::filesystem::is_regular_file(word, error) || access(word.c_str(), R_OK) != 0) return {};
+  std::string head;
+  core::File::open_to_read(word).read(head, core::signature_bytes);
+  return core::starts_a_capture(head) ? ". To read that capture, type: gpuprof report " + word : "";
 }
 
 }  // namespace gpuprof::cli

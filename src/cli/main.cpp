@@ -4,6 +4,7 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
+#include "cli/inputs.hpp"
 #include "report/escape.hpp"
 
 // Tells the library, which the variables of a run would otherwise set recording.
@@ -143,9 +144,16 @@ CLI::App& add_peaks(CLI::App& app, gpuprof::cli::PeaksRequest& request) {
 
 int run(int argc, char** argv) {
   using namespace gpuprof;
-  const std::string_view first = argc > 1 ? argv[1] : "";
+  std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
+  if (!words.empty() && words[0] == "help") {
+    words.erase(words.begin());
+    words.resize(words.empty() || implies_run(words[0]) ? 0 : 1);
+    words.emplace_back("--help");
+  }
+  const std::string first = words.empty() ? "" : words[0];
   if (first == "run" || implies_run(first))
-    return cli::run_command({argv + (first == "run" ? 2 : 1), argv + argc}, first == "run");
+    return cli::run_command({words.begin() + (first == "run" ? 1 : 0), words.end()},
+                            first == "run");
 
   CLI::App app("Profiles CUDA, OpenCL and HIP programs, and reports on saved profiles.", "gpuprof");
   app.set_version_flag("-V,--version", std::string("gpuprof ") + version());
@@ -178,15 +186,18 @@ int run(int argc, char** argv) {
       [&] { status = cli::print_doctor(parse_format(doctor_format), self_test, std::cout); });
 
   try {
-    app.parse(argc, argv);
+    app.parse(std::vector(words.rbegin(), words.rend()));  // which takes them from the back
   } catch (const CLI::Success& help_or_version) {
     return app.exit(help_or_version);
   } catch (const CLI::ParseError& error) {
     if (app.get_subcommands().empty()) {
-      return fail("there is no command named " + report::json_string(first) +
-                  ". To profile that program, type: gpuprof run " + std::string(first));
+      std::string hint = cli::hint_if_capture(first);
+      if (hint.empty())
+        hint = ". To profile that program, type: gpuprof run " + first + (argc > 2 ? " ..." : "");
+      return fail("there is no command named " + report::json_string(first) + hint);
     }
-    return fail(std::string(error.what()) + " (see gpuprof --help)");
+    return fail(std::string(error.what()) + " (see gpuprof " +
+                app.get_subcommands()[0]->get_name() + " --help)");
   }
   if (app.get_subcommands().empty()) {
     std::cerr << app.help();

@@ -282,7 +282,8 @@ int run_command(const std::vector<std::string>& arguments, bool spelled_out) {
     const int status = Run(*request).execute();
     return end_like(status);
   } catch (const Child::NotStarted& error) {
-    return fail("cannot run " + request->command[0] + ": " + error.code().message(),
+    return fail("cannot run " + request->command[0] + ": " + error.code().message() +
+                    hint_if_capture(request->command[0]),
                 error.code() == std::errc::no_such_file_or_directory ? not_found : cannot_execute);
   } catch (const std::exception& error) {
     return fail(error.what(), failure);

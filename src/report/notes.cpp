@@ -45,8 +45,11 @@ std::string own_cost_note(const analysis::Timeline& timeline) {
 
 std::vector<std::string> notes_on(const Document& document, const analysis::Timeline& timeline) {
   std::vector<std::string> lines;
-  if (!timeline.complete()) {
-    const Completeness& counts = timeline.completeness;
+  const Completeness& counts = timeline.completeness;
+  const bool counted = (counts.dropped | counts.invalid | counts.untimed | counts.pending) != 0;
+  if (!timeline.complete() && !counted) {
+    lines.emplace_back("This profile is incomplete. The notes below say why.");
+  } else if (!timeline.complete()) {
     lines.push_back("This profile is incomplete: " + std::to_string(counts.kept) + " kept, " +
                     std::to_string(counts.dropped) + " dropped, " + std::to_string(counts.invalid) +
                     " invalid, " + std::to_string(counts.untimed) + " untimed, " +

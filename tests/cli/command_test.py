@@ -64,6 +64,16 @@ class Report(unittest.TestCase):
             self.assertEqual((result.returncode, result.stdout), (2, ""), arguments)
             self.assertIn(cause, result.stderr)
 
+    def test_a_wrong_first_try_leads_to_the_right_command(self):
+        for words, hint in [([SAMPLE], f"type: gpuprof report {SAMPLE}"),
+                            (["format-1.gpuprof"], "type: gpuprof report format-1.gpuprof"),
+                            (["python3", "train.py"], "type: gpuprof run python3 ..."),
+                            (["report"], "see gpuprof report --help")]:
+            self.assertIn(hint, gpuprof(*words, cwd=os.path.dirname(SAMPLE)).stderr)
+        for words, text in [([], "doctor"), (["diff"], "--fail-over"), (["run"], "--timeout"),
+                            (["/bin/true"], "doctor")]:
+            self.assertIn(text, gpuprof("help", *words, check=True).stdout)
+
     def test_a_full_disk_is_an_error(self):
         with open("/dev/full", "w") as full:
             self.assertEqual(gpuprof("report", SAMPLE, stdout=full).returncode, 2)

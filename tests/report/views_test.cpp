@@ -151,6 +151,14 @@ TEST_CASE("every view in every format says when it is incomplete, and why") {
   }
 }
 
+TEST_CASE("a profile that is incomplete for no counted loss shows no row of zeros") {
+  test::MadeUpWindow window = small_run();
+  window.add(
+      core::DiagnosticRecord{Severity::error, "file_cut", "core", "It ends early.", "Copy it."});
+  CHECK_THAT(window.stop(1'700'000).summary().text(),
+             has_text("incomplete") && has_text("It ends early.") && !has_text("0 dropped"));
+}
+
 TEST_CASE("neither the locale nor the stream's state changes a report") {
   struct German : std::numpunct<char> {
    protected:
