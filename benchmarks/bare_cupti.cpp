@@ -79,9 +79,7 @@ void set(CUpti_ActivityAttribute attribute, Value value) {
 void set_up() {
   while (spare.size() < 4) spare.push_back(new std::uint8_t[buffer_size]());
   set<std::uint8_t>(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, 1);
-  if (asked("pinned")) set<std::uint8_t>(CUPTI_ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED, 1);
-  if (asked("large_device_buffers"))
-    set<std::size_t>(CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_SIZE, 32 << 20);
+
 #if CUPTI_API_VERSION >= 130000
   if (asked("shared")) set<std::uint8_t>(CUPTI_ACTIVITY_ATTR_PER_THREAD_ACTIVITY_BUFFER, 0);
 #endif
@@ -90,6 +88,13 @@ void set_up() {
 }
 
 }  // namespace
+
+/// Before there is a context, which allocates the first device buffers.
+extern "C" [[gnu::visibility("default")]] void configure() {
+  if (asked("pinned")) set<std::uint8_t>(CUPTI_ACTIVITY_ATTR_MEM_ALLOCATION_TYPE_HOST_PINNED, 1);
+  if (asked("large_device_buffers"))
+    set<std::size_t>(CUPTI_ACTIVITY_ATTR_DEVICE_BUFFER_SIZE, 32 << 20);
+}
 
 extern "C" [[gnu::visibility("default")]] void start() {
   static std::once_flag once;

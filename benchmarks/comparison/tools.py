@@ -34,6 +34,7 @@ class Tool:
 class BareCupti(Tool):
     def __init__(self, libraries: str) -> None:
         self.library = ctypes.CDLL(os.path.join(libraries, "libbare_cupti.so"))
+        self.library.configure()
         self.seen = 0
 
     def start(self) -> None:

@@ -138,8 +138,9 @@ void Folder::append(ThreadId thread, std::string_view records) {
   // What is carried over is read again each time, so it must not outweigh what is new.
   const std::uint64_t fresh_bytes = held_.size() - carried_bytes_;
   const std::uint64_t most_bytes = 8 * limits_.fold_bytes;
-  if (settled &&
-      fresh_bytes >= std::clamp<std::uint64_t>(carried_bytes_, limits_.fold_bytes, most_bytes))
+  // Folding has limits, which a saved file of ordinary size is spared.
+  const std::uint64_t least_bytes = impatient_ || has_folded_ ? limits_.fold_bytes : most_bytes;
+  if (settled && fresh_bytes >= std::clamp(carried_bytes_, least_bytes, most_bytes))
     return fold_until(*settled);
   // The drain has made a whole round since the pair before the last, so no scope is missing up to
   // there.

@@ -34,7 +34,7 @@ class Folder {
     std::size_t max_values;  // past so many distinct durations, they are rounded
     std::size_t max_scopes;
     // Past eight times fold_bytes, it folds without waiting for work to settle. For a file, it does
-    // so only if that was streamed: no other says what has settled.
+    // so only if that was streamed: in any other, the vendors were not asked for their records.
     bool always_impatient = false;
     bool overlaps = false;  // a second thread adds one part up while the next is cut
   };

@@ -93,7 +93,9 @@ class Sides {
         return crossed = crossed || decode<ScopeWork>(body).time >= time_;
       case RecordKind::counter: {
         const auto counter = decode<Counter>(body);
-        return side_of_call(counter.source, counter.correlation).value_or(false);
+        return side_of_call(counter.source, counter.correlation)
+            .value_or(purpose_ == Purpose::both && counter.correlation != Correlation::none &&
+                      is_still_to_come(counter.source, counter.correlation));
       }
       case RecordKind::sample: {
         const auto sample = decode<Sample>(body);
@@ -157,15 +159,17 @@ class Sides {
                : std::nullopt;
   }
 
+  /// For a call that is not here: it may have been passed on already, or may not have returned yet.
+  bool is_still_to_come(SourceId source, Correlation correlation) const {
+    const auto earlier = earlier_.find(source);
+    return earlier == earlier_.end() || correlation > earlier->second.last;
+  }
+
   bool is_later_without_call(const Operation& operation) {
     const QueueDef& queue = queues_[operation.queue];
     if (operation.correlation != Correlation::none) {
-      // Its call may have been passed on already, or may not have returned yet.
       if (purpose_ == Purpose::until) return false;
-      if (purpose_ == Purpose::both) {
-        const auto earlier = earlier_.find(queue.source);
-        return earlier == earlier_.end() || operation.correlation > earlier->second.last;
-      }
+      if (purpose_ == Purpose::both) return is_still_to_come(queue.source, operation.correlation);
     }
     // A flight recorder is most wanted for the work that hangs, however old that is.
     if (operation.timing != Timing::kept)
@@ -230,6 +234,7 @@ class Splitter {
     out(ThreadId::none, encoded(WindowStart{time_}));
     if (purpose_ != Purpose::since) {
       out(ThreadId::none, encoded(Continuation{}));
+      if (purpose_ == Purpose::both) preamble_.write_joinable(out, time_);
       preamble_.write_open_scopes(out, time_);
     }
     if (purpose_ == Purpose::both) {

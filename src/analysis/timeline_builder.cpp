@@ -125,7 +125,10 @@ class WindowBuilder {
                                      std::optional<std::int64_t> not_before) {
     if (timing != Timing::kept) return {{}, timing <= Timing::pending ? timing : Timing::invalid};
     const auto placed = catalog_.clock(clock).place(start, length, not_before);
-    if (!placed || (start_ns_ && placed->start < *start_ns_ - max_skew_ns) ||
+    // In a part of a window, a call may have been under way for long.
+    if (!placed ||
+        (start_ns_ &&
+         (catalog_.continues ? placed->end : placed->start) < *start_ns_ - max_skew_ns) ||
         (catalog_.closed_ns && placed->end - max_skew_ns > *catalog_.closed_ns)) {
       return {{}, Timing::invalid};
     }
@@ -287,11 +290,19 @@ class WindowBuilder {
     return window.start <= window.end ? window : Interval{};
   }
 
+  /// A call lies wholly inside or outside a scope, so its middle is the surest point to ask at. If
+  /// the window's edge cuts it, only the rest has scopes.
+  std::int64_t middle_of(Interval call) const {
+    if (start_ns_ && call.start < *start_ns_ && *start_ns_ <= call.end && catalog_.continues)
+      call.start = *start_ns_;
+    if (stop_ns_ && call.start <= *stop_ns_ && *stop_ns_ < call.end) call.end = *stop_ns_;
+    return call.start + call.length() / 2;
+  }
+
   void assign_scopes(Index top, PathIndex& paths) {
     for (HostCall& call : calls()) {
-      // A call lies wholly inside or outside a scope, so its middle is the surest point to ask at.
       const auto thread = static_cast<ThreadId>(timeline_.threads[call.thread].id);
-      call.span = call.kept() ? scopes_.span_at(thread, call.start + call.length() / 2) : top;
+      call.span = call.kept() ? scopes_.span_at(thread, middle_of(call)) : top;
     }
     for (DeviceOperation& operation : operations()) {
       operation.span = operation.call != no_index ? timeline_.calls[operation.call].span : top;

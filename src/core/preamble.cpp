@@ -10,6 +10,7 @@ namespace {
 constexpr std::size_t max_pairs = 16;
 constexpr std::size_t max_threads = 1 << 14;
 constexpr std::size_t max_ranges = 1 << 14;
+constexpr std::size_t max_joinable = 1 << 12;
 constexpr std::size_t max_distinct = 1 << 12;
 constexpr std::size_t max_share_bytes = 1 << 12;
 constexpr std::size_t max_depth = Writer::max_depth + 1;
@@ -102,6 +103,11 @@ void Preamble::define(RecordKind kind, std::string_view body) {
   }
 }
 
+void Preamble::note_joinable(RangeId id, OpenRange place) {
+  if (place.level) joinable_[id] = std::move(place);
+  keep_newest(joinable_, max_joinable);
+}
+
 void Preamble::absorb_definitions(std::string_view records) {
   for_each_record(records, [&](RecordKind kind, std::string_view body) {
     if (is_definition(kind)) define(kind, body);
@@ -118,16 +124,23 @@ void Preamble::absorb(ThreadId thread, std::string_view records) {
       case RecordKind::join_begin: return stack.push(kind, body);
       case RecordKind::scope_end:
       case RecordKind::scope_cut: return stack.pop();
-      case RecordKind::scope_share: return stack.share(body);
-      case RecordKind::range_begin:
-        if (const RangeId id = decode<RangeBegin>(body).range; ended_early_.erase(id) == 0)
-          ranges_[id] = {thread,
-                         std::make_shared<Level>(Level{stack.innermost(), whole(kind, body), {}})};
+      case RecordKind::scope_share:
+        stack.share(body);
+        return note_joinable(decode<ScopeShare>(body).range, {thread, stack.innermost()});
+      case RecordKind::range_begin: {
+        const RangeId id = decode<RangeBegin>(body).range;
+        OpenRange range{thread,
+                        std::make_shared<Level>(Level{stack.innermost(), whole(kind, body), {}})};
+        if (ended_early_.erase(id) != 0) return note_joinable(id, std::move(range));
+        ranges_[id] = std::move(range);
         return keep_newest(ranges_, max_ranges);
-      case RecordKind::range_end:
-        if (const RangeId id = decode<RangeEnd>(body).range; ranges_.erase(id) == 0)
-          ended_early_.insert(id);
+      }
+      case RecordKind::range_end: {
+        const RangeId id = decode<RangeEnd>(body).range;
+        if (auto range = ranges_.extract(id)) return note_joinable(id, std::move(range.mapped()));
+        ended_early_.insert(id);
         return keep_newest(ended_early_, max_ranges);
+      }
       case RecordKind::gap: return innermost_.clear();
       default:
         if (is_definition(kind)) define(kind, body);
@@ -150,22 +163,45 @@ void Preamble::write_definitions(const Capture::Visit& out) const {
   out(ThreadId::none, block);
 }
 
+std::size_t Preamble::write_levels(const Capture::Visit& out, ThreadId thread,
+                                   const Level* innermost) {
+  std::vector<const Level*> levels;
+  for (const Level* level = innermost; level != nullptr; level = level->outer.get())
+    levels.push_back(level);
+  std::ranges::reverse(levels);
+  for (const Level* level : levels) out(thread, level->begin + level->shares);
+  return levels.size();
+}
+
+void Preamble::write_joinable(const Capture::Visit& out, Stamp now) const {
+  const Stamp before{raw(now) - 1};
+  for (const auto& [id, place] : joinable_) {
+    // Without the handles of the scopes around it, which have entries of their own.
+    std::string begins;
+    std::string ends;
+    for (const Level* level = place.level.get(); level != nullptr; level = level->outer.get()) {
+      begins.insert(0, level->begin);
+      const bool is_range =
+          static_cast<RecordKind>(level->begin.front()) == RecordKind::range_begin;
+      if (is_range) {
+        encode_onto(ends, RangeEnd{before, id});
+      } else {
+        if (ends.empty()) encode_onto(ends, ScopeShare{id});
+        encode_onto(ends, ScopeEnd{{before}});
+      }
+    }
+    out(place.thread, begins + ends);
+  }
+}
+
 void Preamble::write_open_scopes(const Capture::Visit& out, Stamp now) const {
-  const auto write = [&](ThreadId thread, const Level* innermost) {
-    std::vector<const Level*> levels;
-    for (const Level* level = innermost; level != nullptr; level = level->outer.get())
-      levels.push_back(level);
-    std::ranges::reverse(levels);
-    for (const Level* level : levels) out(thread, level->begin + level->shares);
-    return levels.size();
-  };
   // A range needs the scopes in which it began for its path. They end at once.
   const std::string end = encoded(ScopeEnd{{Stamp{raw(now) - 1}}});
   for (const auto& [id, range] : ranges_) {
-    for (std::size_t depth = write(range.thread, range.level.get()); depth > 1; --depth)
+    for (std::size_t depth = write_levels(out, range.thread, range.level.get()); depth > 1; --depth)
       out(range.thread, end);
   }
-  for (const auto& [thread, innermost] : innermost_) write(thread, innermost.get());
+  for (const auto& [thread, innermost] : innermost_) write_levels(out, thread, innermost.get());
 }
 
 }  // namespace gpuprof::core

@@ -23,6 +23,10 @@ class Preamble {
   /// The beginnings of open scopes and ranges. `now` is no earlier than any of them.
   void write_open_scopes(const Capture::Visit& out, Stamp now) const;
 
+  /// The latest scopes and ranges that gave out a handle, as passes that end before `now`. A thread
+  /// may still join them. They go ahead of the open scopes.
+  void write_joinable(const Capture::Visit& out, Stamp now) const;
+
   /// Whether a record of this kind is a definition, and not an event or a loss.
   static bool is_definition(RecordKind kind);
 
@@ -40,6 +44,10 @@ class Preamble {
   class Stack;
 
   void define(RecordKind kind, std::string_view body);
+  void note_joinable(RangeId id, OpenRange place);
+  /// The beginnings of a level and of those around it. Returns how many.
+  static std::size_t write_levels(const Capture::Visit& out, ThreadId thread,
+                                  const Level* innermost);
 
   std::map<std::pair<RecordKind, std::uint64_t>, std::string> lasting_;
   std::set<std::string, std::less<>> distinct_;
@@ -47,6 +55,7 @@ class Preamble {
   std::map<std::pair<RecordKind, std::uint64_t>, std::map<std::uint64_t, std::string>> newest_;
   std::map<ThreadId, std::shared_ptr<const Level>> innermost_;
   std::map<RangeId, OpenRange> ranges_;
+  std::map<RangeId, OpenRange> joinable_;
   std::set<RangeId> ended_early_;  // by a thread whose blocks came first
 };
 

@@ -80,6 +80,12 @@ std::string first_difference(const Report& a, const Report& b) {
   return {};
 }
 
+/// With enough new bytes ahead of it to be worth a fold.
+void settle(MadeUpWindow& window, std::int64_t time) {
+  window.string(std::string(16, 'x'));
+  window.add(core::Settled{Stamp{time}});
+}
+
 Profile folded(const core::Capture& capture, analysis::Folder::Limits limits) {
   analysis::Folder folder(limits);
   capture.for_each_block(
@@ -151,6 +157,68 @@ TEST_CASE("a range keeps its path across a fold, after the scope in which it beg
   const Profile whole = window.stop(100);
   CHECK(whole.scope({"submit", "request"}).kernels == 1);
   CHECK(folded(window.capture(), {1, 100, 100}).scopes().json() == whole.scopes().json());
+}
+
+TEST_CASE("a scope or range that has ended can be joined across folds") {
+  MadeUpWindow window;
+  window.begin("step", 5);
+  window.begin("submit", 10);
+  window.add(core::ScopeShare{core::RangeId{1}});
+  window.add(core::RangeBegin{Stamp{20}, core::RangeId{2}, "request"});
+  window.end(30);
+  window.add(core::RangeEnd{Stamp{35}, core::RangeId{2}}, GENERATE(1U, 2U));
+  if (GENERATE(false, true)) window.end(40);
+  for (std::uint64_t id = 1; id <= 6; ++id) {
+    const auto time = static_cast<std::int64_t>(100 * id);
+    settle(window, time);
+    window.add(core::JoinBegin{{Stamp{time + 10}}, core::RangeId{1 + id % 2}}, 2);
+    window.call("launch", id, time + 12, 2, 2);
+    if (id % 3 == 0) settle(window, time + 13);
+    window.end(time + 20, 2);
+    window.kernel("work", id, time + 15, 10);
+  }
+  const Profile whole = window.stop(1000);
+  const Profile totals = folded(window.capture(), {1, 100, 100});
+  CHECK(totals.scope("request").kernels == 3);
+  CHECK(totals.scope("submit").kernels == 6);
+  for (const char* name : {"step", "submit", "request"}) {
+    CHECK(totals.scope(name).calls == 1);
+    CHECK(totals.scope(name).host_ns == whole.scope(name).host_ns);
+    CHECK(totals.scope(name).gpu_busy_ns == whole.scope(name).gpu_busy_ns);
+  }
+  CHECK(totals.completeness().kept == whole.completeness().kept);
+}
+
+TEST_CASE("a call that is under way at a fold keeps its time, its scope and its work") {
+  constexpr std::int64_t second = 1'000'000'000;
+  MadeUpWindow window;
+  const std::int64_t fold = GENERATE(1, 9) * second;
+  const bool returned_first = GENERATE(false, true);
+  window.begin("read", 10);
+  if (!returned_first) settle(window, fold);
+  window.call("blocking", 1, 20, 10 * second);
+  window.kernel("work", 1, 10 * second, 10);
+  window.end(10 * second + 30);
+  if (returned_first) settle(window, fold);
+  const Profile whole = window.stop(11 * second);
+  const Profile totals = folded(window.capture(), {1, 100, 100});
+  CHECK(totals.scope("read").kernels == 1);
+  CHECK(first_difference(totals.summary(), whole.summary()) == none);
+}
+
+TEST_CASE("counters that come ahead of their launch's call stay with its kernel") {
+  MadeUpWindow window;
+  window.kernel("replayed", 1, 0, 0, 7, Timing::pending);
+  window.kernel("replayed", 1, 0, 0, 7, Timing::pending);
+  window.add(core::Counter{window.string("dram__bytes.sum"), 5, MadeUpWindow::source,
+                           core::Correlation{1}});
+  settle(window, 50);
+  window.call("launch", 1, 40, 30);
+  const Profile whole = window.stop(100);
+  const Profile totals = folded(window.capture(), {1, 100, 100});
+  CHECK(totals.completeness().pending == 0);
+  CHECK(totals.summary().gpu_activities.at(0).calls == 1);
+  CHECK(totals.completeness().untimed == whole.completeness().untimed);
 }
 
 TEST_CASE("work that never settles does not make a streamed window pile up") {

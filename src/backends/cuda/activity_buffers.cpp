@@ -41,17 +41,17 @@ std::size_t ActivityBuffers::next_size(std::int64_t now_ns) noexcept {
   constexpr std::size_t smallest = std::size_t{8} << 10;
   constexpr std::int64_t lifetime_ns = 25'000'000;
   const std::int64_t lasted_ns = std::max(now_ns - last_size_ns_.exchange(now_ns), lifetime_ns / 8);
-  const std::size_t at_that_pace = last_used_ * lifetime_ns / static_cast<std::size_t>(lasted_ns);
+  const std::size_t at_that_pace = last_fill_ * lifetime_ns / static_cast<std::size_t>(lasted_ns);
   // Behind a long kernel they pile up, and small ones would use the slots up.
   const std::size_t least = smallest << std::min<std::size_t>(out() / 2, 7);
-  return std::clamp(at_that_pace / smallest * smallest, least, buffer_size);
+  return last_fill_ = std::clamp(at_that_pace / smallest * smallest, least, buffer_size);
 }
 
 bool ActivityBuffers::take_back(std::uint8_t* buffer, std::size_t used) noexcept {
   const auto slot = std::ranges::find_if(slots_, [&](const Slot& s) { return s.memory == buffer; });
   if (slot == slots_.end()) return false;
   std::memset(buffer, 0, std::min(used + longest_record, buffer_size));
-  last_used_ = used;
+  if (slot->loan == loans_) last_fill_ = used;
   slot->loan = 0;
   ++returns_;
   return true;

@@ -48,7 +48,8 @@ class ActivityBuffers {
   std::array<Slot, 1024> slots_;
   std::atomic<std::uint64_t> loans_{0};
   std::atomic<std::uint64_t> returns_{0};
-  std::atomic<std::size_t> last_used_{0};
+  // Of the latest loan. If that is still out when CUPTI wants another, it has filled.
+  std::atomic<std::size_t> last_fill_{0};
   std::atomic<std::int64_t> last_size_ns_{0};
 };
 

@@ -98,14 +98,19 @@ class OpenClBackend final : public Backend {
 
   void poll() override { collector_->poll(); }
 
+  static UnderWay& under_way(bool urgent) {
+    return urgent ? Recorder::enqueues : Recorder::unsettled_enqueues;
+  }
+
   Mark mark(bool urgent) override {
     const Mark mark{raw(Recorder::last_correlation_so_far())};
-    if (urgent) Recorder::set_enqueues_apart();
+    // Those that the drain still waits for must stay apart.
+    if (urgent || under_way(urgent).count_set_apart() == 0) under_way(urgent).set_apart();
     return mark;
   }
 
   bool reached(Mark from, Mark to, bool urgent) override {
-    const bool all_returned = !urgent || Recorder::enqueues_set_apart() == 0;
+    const bool all_returned = under_way(urgent).count_set_apart() == 0;
     collector_->poll();
     return all_returned && !collector_->awaits(Correlation{raw(from)}, Correlation{raw(to)});
   }
@@ -116,7 +121,7 @@ class OpenClBackend final : public Backend {
 
   std::string unfinished(Mark from, Mark to) override {
     std::string records = collector_->as_pending(Correlation{raw(from)}, Correlation{raw(to)});
-    if (const std::uint64_t stuck = Recorder::enqueues_set_apart())
+    if (const std::uint64_t stuck = Recorder::enqueues.count_set_apart())
       encode_onto(records, still_in_call(stuck));
     if (Recorder::unseen_commands > 0) encode_onto(records, unseen());
     return records;
@@ -129,15 +134,14 @@ class OpenClBackend final : public Backend {
 
   bool collect() override {
     // In this order: once no enqueue is under way, every command is with the collector.
-    const bool all_returned = Recorder::enqueues_under_way() == 0;
+    const bool all_returned = Recorder::enqueues.count() == 0;
     // At exit, a command that starts now may need a compiler that has been destroyed.
     if (!at_exit_) Queue::flush_used();
     return (collector_->poll() && all_returned) || at_exit_;
   }
 
   void finish() override {
-    if (const std::uint64_t stuck = Recorder::enqueues_under_way())
-      sink_.note(still_in_call(stuck));
+    if (const std::uint64_t stuck = Recorder::enqueues.count()) sink_.note(still_in_call(stuck));
     if (const auto use = Queue::any_on_cpu() ? cores_->read() : std::nullopt) sink_.note(*use);
     collector_->give_up();
     collector_.reset();

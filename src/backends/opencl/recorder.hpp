@@ -3,6 +3,7 @@
 
 #include <atomic>
 
+#include "backends/opencl/under_way.hpp"
 #include "core/host_clock.hpp"
 #include "core/sink.hpp"
 
@@ -24,7 +25,8 @@ class Recorder {
   }
 
   static void open(core::Sink sink, bool with_hooks) {
-    enqueues = std::uint64_t{core::raw(sink.window)} << 32;
+    enqueues.open(sink.window);
+    unsettled_enqueues.open(sink.window);
     unseen_commands = 0;
     for_tracking = sink;
     for_hooks = with_hooks ? sink : core::Sink{};
@@ -33,67 +35,32 @@ class Recorder {
   static void close() noexcept {
     for_hooks = core::Sink{};
     for_tracking = core::Sink{};
-    enqueues |= closed;
-  }
-
-  /// The window's enqueues that have not returned yet. After close, it only falls.
-  static std::uint32_t enqueues_under_way() {
-    const std::uint64_t state = enqueues;
-    return count_in(state, false) + count_in(state, true);
-  }
-
-  /// Counts the enqueues that are under way now apart from later ones, which may never pause.
-  static void set_enqueues_apart() { enqueues ^= second_count; }
-  static std::uint32_t enqueues_set_apart() {
-    const std::uint64_t state = enqueues;
-    return count_in(state, (state & second_count) == 0);
+    enqueues.close();
   }
 
   /// Counts an enqueue as under way, so that stop waits for its command. False once stop has begun.
   class Admission {
    public:
     explicit Admission(core::Sink sink)
-        : window_(core::raw(sink.window)), admitted_(sink && change(true)) {}
-    Admission(const Admission&) = delete;
-    Admission& operator=(const Admission&) = delete;
-    ~Admission() {
-      if (admitted_) change(false);
-    }
-    explicit operator bool() const { return admitted_; }
+        : entry_(enqueues, sink.window), unsettled_(unsettled_enqueues, sink.window) {}
+    explicit operator bool() const { return static_cast<bool>(entry_); }
 
    private:
-    bool change(bool enter) {
-      std::uint64_t state = enqueues.load(std::memory_order_relaxed);
-      do {
-        if (state >> 32 != window_ || (enter && (state & closed) != 0)) return false;
-        if (enter) unit_ = (state & second_count) != 0 ? 1U << count_bits : 1U;
-      } while (!enqueues.compare_exchange_weak(state, enter ? state + unit_ : state - unit_));
-      return true;
-    }
-    std::uint32_t window_;
-    std::uint32_t unit_ = 0;
-    bool admitted_;
+    UnderWay::Entry entry_;
+    UnderWay::Entry unsettled_;
   };
+
+  // The same enqueues twice, since a waiting reader and the drain each set their own apart.
+  alignas(64) static inline UnderWay enqueues;
+  static inline UnderWay unsettled_enqueues;
 
   /// The window's calls of extensions' enqueue functions, less the events handed over for them.
   static inline std::atomic<std::int64_t> unseen_commands{0};
 
  private:
-  static constexpr std::uint64_t closed = std::uint64_t{1} << 31;
-  static constexpr std::uint64_t second_count = std::uint64_t{1} << 30;
-  static constexpr unsigned count_bits = 15;
-
-  static std::uint32_t count_in(std::uint64_t state, bool second) {
-    return static_cast<std::uint32_t>(state >> (second ? count_bits : 0)) &
-           ((1U << count_bits) - 1);
-  }
-
   static inline std::atomic<core::Sink> for_hooks{};
   static inline std::atomic<core::Sink> for_tracking{};
   alignas(64) static inline std::atomic<std::uint64_t> last_correlation{0};
-  // The window, two flags and two counts, so that an enqueue that outlives its window does not
-  // hold up the next.
-  static inline std::atomic<std::uint64_t> enqueues{0};
 };
 
 /// The record of one API call, and the signals and waits that go with it.

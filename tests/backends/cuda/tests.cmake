@@ -20,8 +20,9 @@ test_program(cuda_tests SOURCES backends/cuda/cuda_backend_test.cpp backends/cud
              backends/cuda/attachment_test.cpp backends/cuda/cuda_control_test.cpp
              LIBRARIES test_main gpuprof_api fake_cupti fake_cuda_driver fake_nvml)
 test_program(fake_cuda_program SOURCES backends/cuda/fake_program.cpp LIBRARIES fake_cupti fake_cuda_driver)
-target_sources(cuda_tests PRIVATE backends/cuda/budget_test.cpp backends/cuda/ceilings_test.cpp)
-set(stems cuda_backend replay attachment cuda_control budget ceilings)
+target_sources(cuda_tests PRIVATE backends/cuda/activity_buffers_test.cpp backends/cuda/budget_test.cpp
+               backends/cuda/ceilings_test.cpp)
+set(stems activity_buffers cuda_backend replay attachment cuda_control budget ceilings)
 if(GPUPROF_WITH_COUNTERS)
   target_sources(fake_cupti PRIVATE fakes/fake_profiler.cpp)
   target_sources(cuda_tests PRIVATE backends/cuda/counters_test.cpp)
