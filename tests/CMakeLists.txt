@@ -97,7 +97,7 @@ set(unit_files
   core/ceilings bench/ceiling_search
   bench/runner bench/schedule diff/compare diff/files diff/noise expect/predicates exports/tracks
   report/escape report/units report/views api/always_on api/benchmark api/known_work api/recording
-  backends/external/external backends/rocm/hook backends/rocm/layout)
+  backends/external/external backends/opencl/under_way backends/rocm/hook backends/rocm/layout)
 if(NOT GPUPROF_WITH_JSON)
   list(REMOVE_ITEM unit_files diff/files)
   skipped_test(diff/files "GPUPROF_JSON is off")
