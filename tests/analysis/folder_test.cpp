@@ -173,9 +173,9 @@ TEST_CASE("a scope or range that has ended can be joined across folds") {
     settle(window, time);
     window.add(core::JoinBegin{{Stamp{time + 10}}, core::RangeId{1 + id % 2}}, 2);
     window.call("launch", id, time + 12, 2, 2);
+    window.kernel("work", id, time + 15, 10);
     if (id % 3 == 0) settle(window, time + 13);
     window.end(time + 20, 2);
-    window.kernel("work", id, time + 15, 10);
   }
   const Profile whole = window.stop(1000);
   const Profile totals = folded(window.capture(), {1, 100, 100});
@@ -196,6 +196,9 @@ TEST_CASE("a call that is under way at a fold keeps its time, its scope and its 
   const bool returned_first = GENERATE(false, true);
   window.begin("read", 10);
   if (!returned_first) settle(window, fold);
+  // The drain pairs the clocks ten times a second.
+  window.add(core::ClockPair{core::ClockId::host, Stamp{10 * second},
+                             MadeUpWindow::start_ns + 10 * second, 0});
   window.call("blocking", 1, 20, 10 * second);
   window.kernel("work", 1, 10 * second, 10);
   window.end(10 * second + 30);
