@@ -102,6 +102,7 @@ void write_kineto(const std::string& path, std::int64_t size) {
 void measure(const char* command, const std::string& path, const char* view,
              const std::string& title) {
   const auto start = std::chrono::steady_clock::now();
+  std::fflush(stdout);  // or the child would print it again
   const pid_t child = fork();
   if (child == 0) {
     if (std::freopen("/dev/null", "w", stdout) == nullptr) _exit(127);
