@@ -104,13 +104,13 @@ class Sides {
       case RecordKind::range_begin:
         return crossed = crossed || decode<RangeBegin>(body).time >= time_;
       case RecordKind::range_end: return decode<RangeEnd>(body).time >= time_;
-      case RecordKind::call: {
+      case CallHead::record_kind: {
         const auto head = decode<CallHead>(body);
         if (const auto side = side_of_call(head.source, head.correlation)) return *side;
         const auto call = decode<Call>(body);
         return is_later(call.clock, call.start);
       }
-      case RecordKind::operation: {
+      case OperationHead::record_kind: {
         const auto head = decode<OperationHead>(body);
         const auto side = side_of_call(queues_[head.queue].source, head.correlation);
         return side ? *side : is_later_without_call(decode<Operation>(body));
