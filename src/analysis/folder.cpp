@@ -105,6 +105,7 @@ Folder::Folder(const Folder& other)
       held_(other.held_.copy()),
       folded_until_(other.folded_until_),
       has_folded_(other.has_folded_),
+      outgrown_(other.outgrown_),
       stopped_(other.stopped_),
       impatient_(other.impatient_),
       process_(other.process_),
@@ -139,8 +140,11 @@ void Folder::append(ThreadId thread, std::string_view records) {
   const std::uint64_t fresh_bytes = held_.size() - carried_bytes_;
   const std::uint64_t most_bytes = 8 * limits_.fold_bytes;
   // Folding has limits, which a saved file of ordinary size is spared.
-  const std::uint64_t least_bytes = impatient_ || has_folded_ ? limits_.fold_bytes : most_bytes;
-  if (settled && fresh_bytes >= std::clamp(carried_bytes_, least_bytes, most_bytes))
+  if (!impatient_ && !outgrown_) {
+    if (settled && !stopped_ && fresh_bytes >= most_bytes) start_again_in_parts();
+    return;
+  }
+  if (settled && fresh_bytes >= std::clamp(carried_bytes_, limits_.fold_bytes, most_bytes))
     return fold_until(*settled);
   // The drain has made a whole round since the pair before the last, so no scope is missing up to
   // there.
@@ -153,6 +157,12 @@ void Folder::append(ThreadId thread, std::string_view records) {
        "be in no scope.",
        "Wait for the device now and then. Profile::load has every scope."});
   fold_until(last_pairs_[0]);
+}
+
+void Folder::start_again_in_parts() {
+  outgrown_ = true;
+  std::exchange(held_, new_capture())
+      .for_each_block([&](ThreadId thread, std::string_view records) { append(thread, records); });
 }
 
 void Folder::fold_until(Stamp time) {

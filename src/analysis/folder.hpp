@@ -60,6 +60,7 @@ class Folder {
              std::size_t max_values);
   };
 
+  void start_again_in_parts();
   /// Adds up what was launched before `time`. Work of that part which comes later is in no scope.
   void fold_until(core::Stamp time);
   void add_part(core::Capture part, std::int64_t horizon_ns);
@@ -71,6 +72,7 @@ class Folder {
   std::uint64_t carried_bytes_ = 0;
   std::optional<core::Stamp> folded_until_;
   bool has_folded_ = false;
+  bool outgrown_ = false;  // too long to be added up whole
   bool stopped_ = false;
   bool impatient_;
   std::array<core::Stamp, 2> last_pairs_{};  // of the host's clock

@@ -78,7 +78,7 @@ std::optional<OwnCost> own_cost_of(const Timeline& timeline) {
   bill.add_scopes(static_cast<double>(std::ranges::count_if(
       timeline.spans, [](const Span& span) { return span.path != root_path && !span.replayed; })));
 
-  std::map<std::pair<Index, Index>, double> calls;
+  std::map<std::pair<Index, Index>, std::size_t> calls;
   auto last = calls.end();
   for (const HostCall& call : timeline.calls) {
     const std::pair key(call.backend, call.name);
@@ -86,20 +86,22 @@ std::optional<OwnCost> own_cost_of(const Timeline& timeline) {
     last->second += call.nested ? 0 : 1;
   }
   for (const auto& [key, count] : calls)
-    bill.add_calls(timeline.names[key.first], timeline.names[key.second], count);
+    bill.add_calls(timeline.names[key.first], timeline.names[key.second],
+                   static_cast<double>(count));
 
-  std::vector<double> operations(timeline.devices.size());
-  for (const DeviceOperation& one : timeline.operations)
+  std::vector<std::size_t> operations(timeline.devices.size());
+  std::int64_t replays_ns = 0;
+  for (const DeviceOperation& one : timeline.operations) {
     ++operations[timeline.queues[one.queue].device];
+    if (one.replayed && one.call != no_index)
+      replays_ns = std::min(replays_ns + timeline.calls[one.call].length(), time_limit);
+  }
   for (std::size_t index = 0; index < operations.size(); ++index) {
     const Device& device = timeline.devices[index];
-    bill.add_operations(device.backend, device.index, operations[index]);
+    bill.add_operations(device.backend, device.index, static_cast<double>(operations[index]));
   }
   OwnCost cost = bill.sum();
-  for (const DeviceOperation& one : timeline.operations) {
-    if (one.replayed && one.call != no_index)
-      cost.ns = std::min(cost.ns + timeline.calls[one.call].length(), time_limit);
-  }
+  cost.ns = std::min(cost.ns + replays_ns, time_limit);
   return cost;
 }
 

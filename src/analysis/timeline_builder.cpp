@@ -36,7 +36,20 @@ void reserve_more(std::vector<T>& items, std::size_t more) {
     madvise(first + head, (bytes - head) / huge_page * huge_page, MADV_HUGEPAGE);
 }
 
+std::pair<Index, std::uint64_t> key_of(const HostCall& call) {
+  return {call.backend, call.correlation};
+}
+
+constexpr auto outer_first = [](const HostCall& call) {
+  return std::tuple(key_of(call), !call.kept(), call.start, -call.end);
+};
+
+constexpr auto by_start = [](const DeviceOperation& operation) {
+  return std::pair(operation.start, operation.correlation);
+};
+
 /// Adds one window. It works in CLOCK_MONOTONIC, and moves everything to the timeline at the end.
+/// Its events outgrow the caches, so each pass over them does all that it can.
 class WindowBuilder {
  public:
   WindowBuilder(const Capture& capture, Timeline& timeline, Losses& losses, bool with_waits)
@@ -61,7 +74,7 @@ class WindowBuilder {
   void build(PathIndex& paths) {
     timeline_.windows.push_back(timeline_.after(timeline_.windows.size()));
     read_host_records();
-    order_calls();
+    if (!calls_in_order_) std::ranges::sort(calls(), {}, outer_first);
     // Damage may have taken a queue's definition.
     if (catalog_.lacks_pairs() || !catalog_.has_all_calls) place_clocks_without_pairs();
     add_operations();
@@ -77,22 +90,22 @@ class WindowBuilder {
         paths);
     timeline_.spans[top].start = window.start;
     timeline_.spans[top].end = window.end;
-    assign_scopes(top, paths);
+    const std::optional<Totals>& folded = catalog_.folded.totals;
+    const std::int64_t start =
+        std::min(timeline_.duration_ns + (folded ? folded->window.duration_ns : 0), time_limit);
+    shift_ = start - window.start;
+    finish_calls(window, top);
+    finish_operations(window, top, paths);
     add_memory_events(window, top);
-    if (const std::optional<Totals>& folded = catalog_.folded.totals) {
-      timeline_.folded.add(*folded, timeline_.duration_ns);
-      timeline_.duration_ns =
-          std::min(timeline_.duration_ns + folded->window.duration_ns, time_limit);
-    }
-    counters_.add_samples(window, timeline_.duration_ns);
-    move_to_timeline(window, top);
+    if (folded) timeline_.folded.add(*folded, timeline_.duration_ns);
+    counters_.add_samples(window, start);
+    finish_window(window, top);
+    timeline_.duration_ns = std::min(start + window.length(), time_limit);
   }
 
  private:
   std::span<HostCall> calls() { return tail(timeline_.calls, first_call_); }
   std::span<DeviceOperation> operations() { return tail(timeline_.operations, first_operation_); }
-
-  static auto key_of(const HostCall& call) { return std::pair(call.backend, call.correlation); }
 
   template <class Visit>
   void for_each_operation(Visit&& visit) {
@@ -151,20 +164,14 @@ class WindowBuilder {
     static_cast<Timed&>(call) =
         place(record.timing, record.clock, record.start, record.length, latest);
     if (call.kept()) latest = call.start;
+    include(call);
+    if (calls().size() > 1 && outer_first(call) < outer_first(*(&call - 1)))
+      calls_in_order_ = false;
   }
 
-  void order_calls() {
-    const auto outer_first = [](const HostCall& call) {
-      return std::tuple(key_of(call), !call.kept(), call.start, -call.end);
-    };
-    if (!std::ranges::is_sorted(calls(), {}, outer_first))
-      std::ranges::sort(calls(), {}, outer_first);
-    const HostCall* outer = nullptr;
-    for (HostCall& call : calls()) {
-      call.nested = outer != nullptr && call.correlation != 0 && key_of(call) == key_of(*outer) &&
-                    call.thread == outer->thread && call.end <= outer->end;
-      if (!call.nested) outer = &call;
-    }
+  void include(const Timed& event) {
+    if (event.kept())
+      extent_ = {std::min(extent_.start, event.start), std::max(extent_.end, event.end)};
   }
 
   auto first_call_from(Index backend, std::uint64_t correlation) {
@@ -175,10 +182,11 @@ class WindowBuilder {
   Index find_call(SourceId source, Correlation correlation) {
     const auto key = std::pair(catalog_.source(source).name, raw(correlation));
     // Records mostly come in the order of their calls, so look just past the last one first.
+    // A graph's nodes all have the same.
     constexpr std::ptrdiff_t near = 16;
     const auto after = calls().begin() + last_found_;
     auto found = after;
-    if (calls().end() - after > near && key_of(*after) < key && key <= key_of(after[near])) {
+    if (calls().end() - after > near && key_of(*after) <= key && key <= key_of(after[near])) {
       while (key_of(*found) < key) ++found;
     } else {
       found = first_call_from(key.first, key.second);
@@ -239,12 +247,13 @@ class WindowBuilder {
 
   void add_operation(const Operation& record) {
     const Catalog::QueueEntry& queue = catalog_.queue(record.queue);
-    DeviceOperation operation;
-    operation.call = find_call(queue.def.source, record.correlation);
+    const Index call = find_call(queue.def.source, record.correlation);
     if (catalog_.source(queue.def.source).hidden ||
-        (operation.call == no_index && is_from_outside(record, queue.def)))
+        (call == no_index && is_from_outside(record, queue.def)))
       return;
 
+    DeviceOperation& operation = timeline_.operations.emplace_back();
+    operation.call = call;
     operation.shape = catalog_.shape(record.shape, queue.def.source);
     operation.queue = queue.index;
     operation.correlation = raw(record.correlation);
@@ -253,7 +262,8 @@ class WindowBuilder {
     static_cast<Timed&>(operation) =
         place(record.timing, queue.def.clock, record.start, record.length,
               launch != nullptr ? std::optional(launch->start) : std::nullopt);
-    if (counters_.take(queue.def.source, operation)) timeline_.operations.push_back(operation);
+    if (!counters_.take(queue.def.source, operation)) return timeline_.operations.pop_back();
+    include(operation);
   }
 
   void add_operations() {
@@ -272,22 +282,11 @@ class WindowBuilder {
 
   /// From the start to the stop, widened to hold every call and operation.
   Interval extent() {
-    Interval window{time_limit, -time_limit};
-    const auto include = [&](Interval part) {
-      window = {std::min(window.start, part.start), std::max(window.end, part.end)};
-    };
-    if (start_ns_) include({*start_ns_, *start_ns_});
-    if (stop_ns_) include({*stop_ns_, *stop_ns_});
-    if (const auto scopes = scopes_.extent()) {
-      include({start_ns_.value_or(scopes->start), stop_ns_.value_or(scopes->end)});
-    }
-    for (const HostCall& call : calls()) {
-      if (call.kept()) include(call);
-    }
-    for (const DeviceOperation& operation : operations()) {
-      if (operation.kept()) include(operation);
-    }
-    return window.start <= window.end ? window : Interval{};
+    if (start_ns_) include({{*start_ns_, *start_ns_}});
+    if (stop_ns_) include({{*stop_ns_, *stop_ns_}});
+    if (const auto scopes = scopes_.extent())
+      include({{start_ns_.value_or(scopes->start), stop_ns_.value_or(scopes->end)}});
+    return extent_.start <= extent_.end ? extent_ : Interval{};
   }
 
   /// A call lies wholly inside or outside a scope, so its middle is the surest point to ask at. If
@@ -299,39 +298,61 @@ class WindowBuilder {
     return call.start + call.length() / 2;
   }
 
-  void assign_scopes(Index top, PathIndex& paths) {
+  void move_to_timeline(Timed& event, std::int64_t place_without_times) const {
+    if (!event.kept()) event.start = event.end = place_without_times;
+    event.start += shift_;
+    event.end += shift_;
+  }
+
+  void finish_calls(Interval window, Index top) {
+    const HostCall* outer = nullptr;
+    std::int64_t outer_end = 0;  // before it was moved
     for (HostCall& call : calls()) {
+      call.nested = outer != nullptr && call.correlation != 0 && key_of(call) == key_of(*outer) &&
+                    call.thread == outer->thread && call.end <= outer_end;
+      if (!call.nested) std::tie(outer, outer_end) = std::pair(&call, call.end);
       const auto thread = static_cast<ThreadId>(timeline_.threads[call.thread].id);
       call.span = call.kept() ? scopes_.span_at(thread, middle_of(call)) : top;
+      move_to_timeline(call, window.end);
     }
+  }
+
+  void finish_operations(Interval window, Index top, PathIndex& paths) {
+    bool has_migrations = false;
+    bool in_order = true;
     for (DeviceOperation& operation : operations()) {
       operation.span = operation.call != no_index ? timeline_.calls[operation.call].span : top;
       if (const auto& captured_in = timeline_.shapes[operation.shape].captured_in)
         operation.span = scopes_.replay_span(operation.span, *captured_in, paths);
+      const HostCall* launch = operation.kept() ? nullptr : timed_call(operation.call);
+      move_to_timeline(operation, launch != nullptr ? launch->end - shift_ : window.end);
+      has_migrations = has_migrations || migrates_on_demand(operation);
+      if (&operation != operations().data() && by_start(operation) < by_start(*(&operation - 1)))
+        in_order = false;
     }
-    assign_migrations();
+    if (has_migrations) assign_migrations();
+    if (has_migrations || !in_order) std::ranges::sort(operations(), {}, by_start);
+  }
+
+  ActivityKind kind_of(const DeviceOperation& operation) const {
+    return timeline_.shapes[operation.shape].def.kind;
+  }
+
+  bool migrates_on_demand(const DeviceOperation& operation) const {
+    return operation.correlation == 0 && operation.kept() &&
+           kind_of(operation) == ActivityKind::migrate;
   }
 
   /// No call leads to a migration of managed memory, so it goes with the kernel that was running.
   void assign_migrations() {
-    const auto kind = [&](const DeviceOperation& operation) {
-      return timeline_.shapes[operation.shape].def.kind;
-    };
-    const auto device = [&](const DeviceOperation& operation) {
-      return timeline_.queues[operation.queue].device;
-    };
-    const auto on_demand = [&](const DeviceOperation& operation) {
-      return kind(operation) == ActivityKind::migrate && operation.correlation == 0 &&
-             operation.kept();
-    };
-    if (std::ranges::none_of(operations(), on_demand)) return;
     std::ranges::stable_sort(operations(), {}, &DeviceOperation::start);
     std::unordered_map<Index, const DeviceOperation*> lasting_longest;
     for (DeviceOperation& operation : operations()) {
-      const DeviceOperation*& kernel = lasting_longest[device(operation)];
-      if (kind(operation) == ActivityKind::kernel && operation.kept()) {
+      const DeviceOperation*& kernel = lasting_longest[timeline_.queues[operation.queue].device];
+      if (kind_of(operation) == ActivityKind::kernel && operation.kept()) {
         if (kernel == nullptr || operation.end > kernel->end) kernel = &operation;
-      } else if (on_demand(operation) && kernel != nullptr && operation.start < kernel->end) {
+      } else if (migrates_on_demand(operation) && kernel != nullptr &&
+                 operation.start < kernel->end) {
         operation.span = kernel->span;
       }
     }
@@ -353,32 +374,15 @@ class WindowBuilder {
     std::ranges::stable_sort(tail(timeline_.memory_events, first), {}, &MemoryEvent::time);
   }
 
-  void move_to_timeline(Interval window, Index top) {
-    const std::int64_t shift = timeline_.duration_ns - window.start;
+  void finish_window(Interval window, Index top) {
     if (top == 0) timeline_.origin_ns = window.start;
     timeline_.windows.back().monotonic_ns = window.start;
-    const auto move = [&](Timed& event, std::int64_t place_without_times) {
-      if (!event.kept()) event.start = event.end = place_without_times;
-      event.start += shift;
-      event.end += shift;
-    };
-    for (DeviceOperation& operation : operations()) {
-      const HostCall* launch = timed_call(operation.call);
-      move(operation, launch != nullptr ? launch->end : window.end);
-    }
-    for (HostCall& call : calls()) move(call, window.end);
-    for (Span& span : tail(timeline_.spans, top)) move(span, window.end);
+    for (Span& span : tail(timeline_.spans, top)) move_to_timeline(span, window.end);
     for (Join& join : tail(timeline_.joins, timeline_.windows.back().join)) {
-      join.start += shift;
-      join.end += shift;
+      join.start += shift_;
+      join.end += shift_;
     }
-    if (stop_ns_) timeline_.windows.back().stop_ns = *stop_ns_ + shift;
-    const auto by_start = [](const DeviceOperation& operation) {
-      return std::pair(operation.start, operation.correlation);
-    };
-    if (!std::ranges::is_sorted(operations(), {}, by_start))
-      std::ranges::sort(operations(), {}, by_start);
-    timeline_.duration_ns = std::min(timeline_.duration_ns + window.length(), time_limit);
+    if (stop_ns_) timeline_.windows.back().stop_ns = *stop_ns_ + shift_;
   }
 
   const Capture& capture_;
@@ -389,7 +393,10 @@ class WindowBuilder {
   WindowCounters counters_;
   std::size_t first_call_;
   std::size_t first_operation_;
-  std::ptrdiff_t last_found_ = 0;
+  std::ptrdiff_t last_found_ = 0;  // the first of the calls with its id
+  bool calls_in_order_ = true;
+  Interval extent_{time_limit, -time_limit};
+  std::int64_t shift_ = 0;  // from CLOCK_MONOTONIC to the timeline
   std::optional<std::int64_t> start_ns_;
   std::optional<std::int64_t> stop_ns_;
   std::optional<std::int64_t> slice_start_ns_;
