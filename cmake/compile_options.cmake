@@ -1,6 +1,8 @@
 # The settings of gpuprof's own targets. None of them reaches a project that uses gpuprof.
 function(gpuprof_compile_options target)
-  set(warnings -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion
+  # In a unity build, one file's local names would shadow another's constants.
+  set(warnings -Wall -Wextra -Wpedantic $<$<NOT:$<BOOL:${CMAKE_UNITY_BUILD}>>:-Wshadow>
+               -Wconversion -Wno-sign-conversion
                -Wno-missing-field-initializers $<$<BOOL:${GPUPROF_WERROR}>:-Werror>)
   target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX>:${warnings}>")
   if(GPUPROF_WERROR)

@@ -109,6 +109,8 @@ endif()
 list(TRANSFORM unit_files APPEND _test.cpp OUTPUT_VARIABLE unit_sources)
 test_program(unit_tests SOURCES ${unit_sources} core/other_unit.cpp
              LIBRARIES test_main gpuprof_api)
+# These two must count their scopes from the same number.
+set_source_files_properties(core/scopes_test.cpp core/other_unit.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(GPUPROF_WITH_CUDA)
   set_source_files_properties(analysis/occupancy_test.cpp PROPERTIES COMPILE_DEFINITIONS GPUPROF_TEST_CUDA_HEADERS

@@ -26,8 +26,8 @@ std::map<std::string, double> counters_of(const Timeline& timeline,
   return values;
 }
 
-std::vector<Allocation> allocations_in(const Timeline& timeline) {
-  std::vector<Allocation> values;
+std::vector<gpuprof::Allocation> allocations_in(const Timeline& timeline) {
+  std::vector<gpuprof::Allocation> values;
   std::map<std::tuple<Index, Index, std::uint64_t>, std::size_t> held;
   for (const MemoryEvent& event : timeline.memory_events) {
     const core::Allocation& record = event.record;
@@ -102,9 +102,9 @@ ScopeCall value_of(const Timeline& timeline, const Span& span) {
           .cut = span.cut || span.carried};
 }
 
-Wait value_of(const Timeline& timeline, const Dependency& dependency) {
+gpuprof::Wait value_of(const Timeline& timeline, const Dependency& dependency) {
   const HostCall& call = timeline.calls[dependency.call];
-  Wait wait{
+  gpuprof::Wait wait{
       dependency.kind, timeline.names[call.backend], call.correlation, dependency.stream, {}, {}};
   if (dependency.awaited_call != no_index) {
     wait.awaited_correlation = timeline.calls[dependency.awaited_call].correlation;

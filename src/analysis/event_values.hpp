@@ -11,14 +11,14 @@ namespace gpuprof::analysis {
 Activity value_of(const Timeline& timeline, const DeviceOperation& operation);
 ApiCall value_of(const Timeline& timeline, const HostCall& call);
 ScopeCall value_of(const Timeline& timeline, const Span& span);
-Wait value_of(const Timeline& timeline, const Dependency& dependency);
+gpuprof::Wait value_of(const Timeline& timeline, const Dependency& dependency);
 
 ScopePath launching_scope(const Timeline& timeline, const DeviceOperation& operation);
 std::optional<ScopePath> capturing_scope(const Timeline& timeline,
                                          const DeviceOperation& operation);
 std::map<std::string, double> counters_of(const Timeline& timeline,
                                           const DeviceOperation& operation);
-std::vector<Allocation> allocations_in(const Timeline& timeline);
+std::vector<gpuprof::Allocation> allocations_in(const Timeline& timeline);
 
 inline std::optional<std::int64_t> start_of(const Timed& event) {
   return event.kept() ? std::optional(event.start) : std::nullopt;

@@ -9,7 +9,7 @@ namespace {
 constexpr std::uint64_t partitions = 4;     // each with its own registers
 constexpr std::uint64_t register_step = 8;  // for each thread
 
-constexpr std::uint64_t largest = std::uint64_t{1} << 28;  // anything more is damage
+constexpr std::uint64_t most_plausible = std::uint64_t{1} << 28;  // anything more is damage
 
 std::uint64_t rounded_up(std::uint64_t value, std::uint64_t step) {
   return (value + step - 1) / step * step;
@@ -21,9 +21,10 @@ std::optional<Occupancy> occupancy_of(const core::ShapeDef& kernel, const UnitLi
   const std::uint64_t registers = kernel.registers.value_or(0);
   const std::uint64_t fixed = kernel.static_shared_bytes.value_or(0);
   const std::uint64_t dynamic = kernel.dynamic_shared_bytes.value_or(0);
-  if (!kernel.block || volume(*kernel.block) < 1 || volume(*kernel.block) > largest ||
+  if (!kernel.block || volume(*kernel.block) < 1 || volume(*kernel.block) > most_plausible ||
       unit.warp_size == 0 || unit.threads < unit.warp_size ||
-      std::max({registers, fixed, dynamic, unit.threads, unit.reserved_shared_bytes}) > largest)
+      std::max({registers, fixed, dynamic, unit.threads, unit.reserved_shared_bytes}) >
+          most_plausible)
     return std::nullopt;
   const std::uint64_t warps =
       rounded_up(static_cast<std::uint64_t>(volume(*kernel.block)), unit.warp_size) /

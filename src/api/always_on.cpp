@@ -24,12 +24,12 @@ struct Mode {
   core::Ticker ticker;
 };
 
-core::ProcessState<Mode> state;
+core::ProcessState<Mode> mode_state;
 std::atomic<bool> is_on{false};
 
 void halt() {
   const bool was_on = is_on.exchange(false);
-  Mode* mode = state.peek();
+  Mode* mode = mode_state.peek();
   if (mode == nullptr) return;
   mode->ticker.rest_within(api::exit_wait_for_vendors);
   if (was_on) api::recorder().halt();
@@ -63,7 +63,7 @@ void drive(Mode& mode, Step&& step) noexcept {
 
 Profile results(bool stop) noexcept {
   return api::profile_from([&] {
-    if (Mode* mode = state.peek()) {
+    if (Mode* mode = mode_state.peek()) {
       const std::lock_guard switching(mode->switching);
       if (stop) {
         is_on = false;
@@ -90,7 +90,7 @@ Status always_on_start(const AlwaysOnOptions& options) noexcept {
   return api::status_of([&]() -> Status {
     if (std::string fault = session::AlwaysOn::fault_in(options); !fault.empty())
       return {Status::Code::failed, std::move(fault)};
-    Mode& mode = state.get();
+    Mode& mode = mode_state.get();
     const std::lock_guard switching(mode.switching);
     if (is_on) return {Status::Code::already_started, "Always-on mode is on already, and goes on."};
     Status status = api::recorder().prepare_background(options.recording);
@@ -98,7 +98,7 @@ Status always_on_start(const AlwaysOnOptions& options) noexcept {
     [[maybe_unused]] static const int registered =
         std::atexit(halt) + pthread_atfork(nullptr, nullptr, [] {
           is_on = false;
-          state.abandon();
+          mode_state.abandon();
         });
     halt_as_main_thread_exits();
     {
@@ -117,7 +117,7 @@ Status always_on_start(const AlwaysOnOptions& options) noexcept {
 }
 
 void quiet_point() noexcept {
-  if (Mode* mode = is_on.load(std::memory_order_relaxed) ? state.peek() : nullptr)
+  if (Mode* mode = is_on.load(std::memory_order_relaxed) ? mode_state.peek() : nullptr)
     drive(*mode, [](session::AlwaysOn& run) { run.quiet_point(); });
 }
 

@@ -35,9 +35,10 @@ struct RateColumn {
   const char* unit;
   std::optional<Rate> BenchmarkResult::*rate;
 };
-constexpr std::array rates{RateColumn{"FLOPs", "FLOP/s", &BenchmarkResult::flops_per_second},
-                           RateColumn{"Bytes", "B/s", &BenchmarkResult::bytes_per_second},
-                           RateColumn{"Items", "item/s", &BenchmarkResult::items_per_second}};
+constexpr std::array rate_columns{
+    RateColumn{"FLOPs", "FLOP/s", &BenchmarkResult::flops_per_second},
+    RateColumn{"Bytes", "B/s", &BenchmarkResult::bytes_per_second},
+    RateColumn{"Items", "item/s", &BenchmarkResult::items_per_second}};
 
 std::vector<std::string> row_of(const Timings& time, std::string calls, std::string name) {
   const std::uint64_t outliers = time.low_outliers + time.high_outliers;
@@ -179,7 +180,7 @@ std::vector<std::string> figures_of(const BenchmarkResult& result) {
                         2) +
           "%";
   }
-  for (const RateColumn& column : rates) {
+  for (const RateColumn& column : rate_columns) {
     const std::optional<Rate>& rate = result.*column.rate;
     cells.push_back(rate ? rate_text(rate->at_median, column.unit) : "");
   }
@@ -207,7 +208,7 @@ std::string text_of(const BenchmarkResult& result) {
     for (const KernelTimings& kernel : result.kernels)
       grid.push_back(row_of(kernel.time, count_text(kernel.calls), kernel.name));
     text += aligned(grid, "rrrrrrl", 2) + histogram_of(*result.device_time);
-    for (const RateColumn& column : rates) {
+    for (const RateColumn& column : rate_columns) {
       if (const std::optional<Rate>& rate = result.*column.rate) {
         text.append("  ")
             .append(rate_text(rate->at_median, column.unit))
@@ -235,8 +236,8 @@ std::string table_of(std::span<const BenchmarkResult> results) {
   Grid grid{labels(results.front(), true)};
   const std::string sides = std::string(grid.front().size(), 'l') + "rrrrrrrrrrl";
   grid.front().insert(grid.front().end(),
-                      {"Median", "±", "Min", "Wall", "Launches", "Samples", rates[0].title,
-                       rates[1].title, rates[2].title, "Peak", "Notes"});
+                      {"Median", "±", "Min", "Wall", "Launches", "Samples", rate_columns[0].title,
+                       rate_columns[1].title, rate_columns[2].title, "Peak", "Notes"});
 
   std::vector<Device> devices;
   std::map<std::string, std::string> explained;  // the first of each code

@@ -9,8 +9,6 @@ constexpr Tool gpuprof_export{"a Chrome export of gpuprof's",
                               "Report on the capture that it was made from.",
                               "Report on the capture that it was made from."};
 constexpr std::uint64_t newest_version = 1;
-constexpr std::size_t max_processes = 4096;
-constexpr int microseconds = 3;
 
 /// The enumerator that to_string spells so, of those up to `last`; else the first.
 template <class Enum>

@@ -8,8 +8,6 @@ namespace {
 
 using Column = CsvFile::Column;
 
-constexpr int microseconds = 3;
-
 std::optional<std::int64_t> hex_time(const CsvFile& file, Column at) {
   std::string_view digits = file.text(at);
   if (digits.empty()) return std::nullopt;

@@ -8,6 +8,8 @@
 
 namespace gpuprof::formats {
 
+inline constexpr auto nowhere = std::string_view::npos;
+
 std::string_view trimmed(std::string_view text);
 std::string lower_case(std::string_view text);
 /// In lower case, with underscores for blanks, as columns are looked up.

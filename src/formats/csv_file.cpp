@@ -11,7 +11,6 @@
 namespace gpuprof::formats {
 namespace {
 
-constexpr auto none = std::string_view::npos;
 constexpr std::size_t max_line_bytes = std::size_t{1} << 20;
 constexpr std::uint64_t max_lead_bytes = std::uint64_t{16} << 20;
 constexpr std::size_t most_remarks = 64;
@@ -27,7 +26,7 @@ bool any_line(std::string_view text, Visit visit) {
 }
 
 bool contains(std::string_view text, std::string_view word) {
-  return text.find(word) != none;
+  return text.find(word) != nowhere;
 }
 
 }  // namespace
@@ -66,10 +65,10 @@ bool CsvFile::take_remark() {
   text = text.substr(0, text.find_last_not_of(",;\t\" ") + 1);
   if (text.starts_with("==")) {
     const std::size_t end = text.find("==", 2);
-    if (end != none && contains(text, "rofiling"))
+    if (end != nowhere && contains(text, "rofiling"))
       process_ = whole(text.substr(2, end - 2)).value_or(process_);
     const std::size_t warning = std::min(text.find("Warning: "), text.find("Error: "));
-    if (warning != none && warnings_.size() < most_remarks)
+    if (warning != nowhere && warnings_.size() < most_remarks)
       warnings_.emplace_back(text.substr(warning));
     return true;
   }
@@ -100,7 +99,7 @@ std::optional<TableKind> CsvFile::next_table() {
       find_decimal_mark();
       return kind_;
     }
-    stray_lines_ += kind_ && line_.find_first_not_of(",;\t ") != none ? 1 : 0;
+    stray_lines_ += kind_ && line_.find_first_not_of(",;\t ") != nowhere ? 1 : 0;
   }
   return std::nullopt;
 }
@@ -120,7 +119,7 @@ void CsvFile::find_decimal_mark() {
       const std::optional<char> mark = decimal_mark_in(cell);
       if (!mark || saw_decimals_) continue;
       decimal_mark_ = mark;
-      saw_decimals_ = cell.find(*mark) != none;
+      saw_decimals_ = cell.find(*mark) != nowhere;
     }
     return saw_decimals_;
   });
@@ -133,8 +132,9 @@ bool CsvFile::take_keyed_row() {
   std::vector<std::string> parts;
   for (std::string_view rest = trimmed(line_); !rest.empty();) {
     const std::size_t open = rest.find("=[");
-    const std::size_t close = open != none ? rest.find(" ]", open) : none;
-    if (close == none) fail(unterminated_ ? cut_short : "a cell is not of the form name=[ value ]");
+    const std::size_t close = open != nowhere ? rest.find(" ]", open) : nowhere;
+    if (close == nowhere)
+      fail(unterminated_ ? cut_short : "a cell is not of the form name=[ value ]");
     const std::string key = column_key(rest.substr(0, open));
     const std::string_view value = trimmed(rest.substr(open + 2, close - open - 2));
     if (const Column at = column(key)) {
@@ -260,7 +260,7 @@ std::optional<std::string> CsvFile::number(Column at, bool is_whole) const {
   const std::size_t last = cell.find_last_of(".,");
   // A spreadsheet that expects commas reads 215.481427 as a whole number, and writes 215.481.427.
   if (!is_whole && !saw_decimals_ && mark == ',' && !contains(cell, ",")) mark.reset();
-  if (!mark && last != none && looks_numeric(cell)) {
+  if (!mark && last != nowhere && looks_numeric(cell)) {
     if (is_whole && !cell.ends_with("000")) {
       mark = cell[last] == '.' ? ',' : '.';
     } else if (separator_ != ',' || cell[last] != '.') {
@@ -310,7 +310,7 @@ std::optional<Dim3> CsvFile::dimensions(const std::array<Column, 3>& at) const {
 std::int64_t CsvFile::timestamp(Column at) const {
   const std::optional<std::uint64_t> value = count(at);
   const std::size_t exponent = text(at).find_first_of("eE");
-  if (value && exponent != none && exponent <= std::to_string(*value).size())
+  if (value && exponent != nowhere && exponent <= std::to_string(*value).size())
     fail_at(at,
             "which has lost its last digits, as in a spreadsheet. Pass the file that the profiler "
             "wrote");

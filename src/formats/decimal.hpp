@@ -9,6 +9,7 @@ namespace gpuprof::formats {
 
 /// The number times ten to the `power`, rounded. Empty unless it is like -12.5e3, and fits.
 std::optional<std::int64_t> scaled(std::string_view text, int power);
+inline constexpr int microseconds = 3;  // the power that makes them nanoseconds
 
 /// Empty unless all of the text is a finite number.
 std::optional<double> real(std::string_view text);

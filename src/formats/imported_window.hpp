@@ -12,6 +12,9 @@
 
 namespace gpuprof::formats {
 
+/// Of one imported file.
+inline constexpr std::size_t max_processes = 4096;
+
 /// In the tool's own nanoseconds.
 struct Times {
   std::int64_t start = 0;

@@ -9,7 +9,7 @@
 namespace gpuprof::formats {
 namespace {
 
-constexpr std::size_t piece_bytes = std::size_t{1} << 16;
+constexpr std::size_t mended_at_once = std::size_t{1} << 16;
 constexpr std::size_t longest_mend = 16;
 constexpr std::uint64_t max_token_bytes = std::uint64_t{16} << 20;
 
@@ -62,8 +62,8 @@ void JsonText::refill() {
   if (since_token_ > max_token_bytes)
     fail("a string, or a run without any, is longer than 16 MiB, which is the limit");
 
-  const std::string_view bytes = input_.peek(piece_bytes + longest_mend);
-  const std::size_t end = std::min(bytes.size(), piece_bytes);
+  const std::string_view bytes = input_.peek(mended_at_once + longest_mend);
+  const std::size_t end = std::min(bytes.size(), mended_at_once);
   std::size_t at = 0;
   while (at < end) {
     const std::size_t start = at;

@@ -12,7 +12,6 @@ constexpr Tool kineto{
     "a PyTorch (Kineto) trace", "Profile with both ProfilerActivity.CPU and ProfilerActivity.CUDA.",
     "For waits and events, profile with _ExperimentalConfig(enable_cuda_sync_events=True)."};
 
-constexpr int microseconds = 3;
 constexpr std::uint64_t no_stream = 0xffff'ffff;
 
 bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices) {

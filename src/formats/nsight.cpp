@@ -17,7 +17,6 @@ constexpr Tool nsight{
 
 constexpr std::uint64_t not_applicable = 0xffff'ffff;
 constexpr std::uint64_t id_mask = 0xff'ffff;  // a global id has 24 bits each for thread and process
-constexpr std::size_t max_processes = 4096;
 
 // The numbers of the export's ENUM_ tables.
 constexpr std::array copy_kinds{

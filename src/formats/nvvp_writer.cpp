@@ -19,7 +19,7 @@ std::string stamp(std::int64_t time) {
           std::to_chars(digits.begin(), digits.end(), exported_origin + time, 16).ptr};
 }
 
-std::string microseconds(std::int64_t ns) {
+std::string microseconds_text(std::int64_t ns) {
   return std::to_string(ns / 1000) + '.' + std::to_string(1000 + ns % 1000).substr(1);
 }
 
@@ -75,8 +75,8 @@ void write_log(const Scene& scene, const ContextLog& log, Output& out, Progress&
     const bool has_launch = operation.call != no_index && timeline.calls[operation.call].kept();
     out << stamp(operation.start) << "," << stamp(operation.end) << ","
         << exported_method(shape.kind, timeline.name_of(operation, false)) << ","
-        << microseconds(operation.length()) << ","
-        << (has_launch ? microseconds(timeline.calls[operation.call].length()) : "")
+        << microseconds_text(operation.length()) << ","
+        << (has_launch ? microseconds_text(timeline.calls[operation.call].length()) : "")
         << cells(shape.grid) << cells(shape.block) << cell(shape.dynamic_shared_bytes)
         << cell(shape.static_shared_bytes ? shape.static_shared_bytes : shape.local_memory_bytes)
         << cell(shape.registers) << cell(timeline.queues[operation.queue].stream)

@@ -208,12 +208,12 @@ class ProcessWriter {
       const bool untimed = own.kind == TrackKind::untimed;
       walk(
           own,
-          [&](const Slice& slice, std::size_t) {
+          [&](const exports::Slice& slice, std::size_t) {
             trace_.add_event(on, untimed ? event::instant : event::begin, slice.start,
                              [&](Message& body) { describe(body, slice); });
             if (slice.is_event()) progress.count_event();
           },
-          [&](const Slice& slice) {
+          [&](const exports::Slice& slice) {
             if (!untimed) trace_.add_event(on, event::end, slice.end, [](Message&) {});
           });
     }
@@ -229,7 +229,7 @@ class ProcessWriter {
            timeline_.calls[operation.call].start <= operation.start;
   }
 
-  void describe(Message& body, const Slice& slice) {
+  void describe(Message& body, const exports::Slice& slice) {
     trace_.describe(body, category_of(timeline_, slice),
                     name_of(timeline_, slice, scene_.options.demangle), facts_of(timeline_, slice));
     if (slice.kind == SliceKind::operation && has_flow(slice.item))

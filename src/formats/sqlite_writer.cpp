@@ -283,7 +283,7 @@ class Filler {
       database_.insert("waits", call_id(wait.call), to_string(wait.kind), wait.stream,
                        call_id(wait.awaited_call), wait.awaited_stream);
     }
-    for (const Allocation& block : analysis::allocations_in(*timeline_)) {
+    for (const gpuprof::Allocation& block : analysis::allocations_in(*timeline_)) {
       database_.insert(
           "allocations", process_, block.backend, block.device, to_string(block.memory),
           block.bytes, block.start_ns, block.freed_ns,

@@ -29,7 +29,7 @@ void add_pair(Table& table, const Rows<Estimated>& rows, const Column& like, con
   table.columns.insert(table.columns.end(), {value, error});
 }
 
-Cell whole(double value) {
+Cell rounded(double value) {
   return static_cast<std::uint64_t>(std::min(std::round(value), 1e19));
 }
 
@@ -61,8 +61,8 @@ Table table_of(std::vector<Estimated> all, const std::string& json_key, std::siz
       table, rows, column("Time(%)", 9, "share", Quantity::percent), &Estimated::share,
       json_key.empty() ? +[](double share) { return Cell(100 * share); }
                        : +[](double share) { return Cell(share); });
-  add_pair(table, rows, column("Time", 10, "gpu_ns", Quantity::time), &Estimated::gpu_ns, whole);
-  add_pair(table, rows, column("Calls", 12, "calls", Quantity::plain), &Estimated::calls, whole);
+  add_pair(table, rows, column("Time", 10, "gpu_ns", Quantity::time), &Estimated::gpu_ns, rounded);
+  add_pair(table, rows, column("Calls", 12, "calls", Quantity::plain), &Estimated::calls, rounded);
   if (json_key.empty()) {
     table.columns.push_back({"Name", 0, "Name", "", Quantity::plain, [=](std::size_t row) {
                                const Estimated& one = (*rows)[row];

@@ -5,7 +5,7 @@
 namespace gpuprof::report {
 namespace {
 
-std::string label_of(const RankStats& row) {
+std::string rank_label(const RankStats& row) {
   return row.rank ? std::to_string(*row.rank) : "pid " + std::to_string(row.process);
 }
 
@@ -18,8 +18,8 @@ std::string verdict_on(const analysis::RankComparison& ranks) {
   const auto time = [](std::int64_t ns) {
     return with_own_unit(static_cast<double>(ns), Quantity::time);
   };
-  return "Straggler: " + std::string(row.rank ? "rank " : "") + label_of(row) + " on " + row.host +
-         ". " + spread.name + " " + time(spread.max_ns) + ", against a mean of " +
+  return "Straggler: " + std::string(row.rank ? "rank " : "") + rank_label(row) + " on " +
+         row.host + ". " + spread.name + " " + time(spread.max_ns) + ", against a mean of " +
          time(spread.mean_ns) + ".";
 }
 
@@ -57,7 +57,7 @@ Table spread_table(const Rows<Spread>& rows, const Rows<RankStats>& ranks) {
        {"Imbalance", 11, "", "", Quantity::percent,
         [rows](std::size_t row) { return 100 * (*rows)[row].imbalance; }},
        {"Slowest", 12, "", "", Quantity::plain,
-        [slowest](std::size_t row) { return label_of(slowest(row)); }},
+        [slowest](std::size_t row) { return rank_label(slowest(row)); }},
        json_column("imbalance", member(rows, &Spread::imbalance)),
        json_column("slowest_rank", [slowest](std::size_t row) { return slowest(row).rank; }),
        json_column("slowest_process", [slowest](std::size_t row) { return slowest(row).process; }),

@@ -5,7 +5,7 @@
 namespace gpuprof::report {
 namespace {
 
-struct Line {
+struct SummaryLine {
   std::string group;
   std::string heading;  // the group, on its first line only
   std::optional<double> share;
@@ -15,11 +15,13 @@ struct Line {
 };
 
 template <class Stats>
-void add_group(std::vector<Line>& lines, const std::string& group, const std::vector<Stats>& rows) {
+void add_group(std::vector<SummaryLine>& lines, const std::string& group,
+               const std::vector<Stats>& rows) {
   double total = 0;
   for (const Stats& row : rows) total += row.time ? static_cast<double>(row.time->total_ns) : 0;
   for (const Stats& row : rows) {
-    Line line{group, &row == &rows.front() ? group + ":" : "", {}, row.calls, row.time, row.name};
+    SummaryLine line{group,   &row == &rows.front() ? group + ":" : "", {}, row.calls, row.time,
+                     row.name};
     if (row.time && total > 0) line.share = 100 * static_cast<double>(row.time->total_ns) / total;
     lines.push_back(std::move(line));
   }
@@ -30,7 +32,7 @@ void add_group(std::vector<Line>& lines, const std::string& group, const std::ve
 Document summary_view(const analysis::Totals& totals, const ReportOptions& options) {
   const auto activities = share(analysis::activity_stats(totals, options));
   const auto calls = share(analysis::api_stats(totals, options));
-  std::vector<Line> both;
+  std::vector<SummaryLine> both;
   add_group(both, "GPU activities", *activities);
   add_group(both, "API calls", *calls);
   const auto lines = share(std::move(both));
@@ -47,15 +49,15 @@ Document summary_view(const analysis::Totals& totals, const ReportOptions& optio
   document.tables = {
       {"",
        lines->size(),
-       {{"Type", 16, "", "", Quantity::plain, member(lines, &Line::heading)},
-        {"", 0, "Type", "", Quantity::plain, member(lines, &Line::group)},
-        {"Time(%)", 9, "Time(%)", "", Quantity::percent, member(lines, &Line::share)},
+       {{"Type", 16, "", "", Quantity::plain, member(lines, &SummaryLine::heading)},
+        {"", 0, "Type", "", Quantity::plain, member(lines, &SummaryLine::group)},
+        {"Time(%)", 9, "Time(%)", "", Quantity::percent, member(lines, &SummaryLine::share)},
         {"Time", 10, "Time", "", Quantity::time, statistic(lines, &Durations::total_ns)},
-        {"Calls", 10, "Calls", "", Quantity::plain, member(lines, &Line::calls)},
+        {"Calls", 10, "Calls", "", Quantity::plain, member(lines, &SummaryLine::calls)},
         {"Avg", 10, "Avg", "", Quantity::time, statistic(lines, &Durations::mean_ns)},
         {"Min", 10, "Min", "", Quantity::time, statistic(lines, &Durations::min_ns)},
         {"Max", 10, "Max", "", Quantity::time, statistic(lines, &Durations::max_ns)},
-        {"Name", 0, "Name", "", Quantity::plain, member(lines, &Line::name)}}},
+        {"Name", 0, "Name", "", Quantity::plain, member(lines, &SummaryLine::name)}}},
       activities_json("gpu_activities", activities),
       api_calls_json(calls),
       scopes_json(share(analysis::scope_stats(totals, options.demangle)))};

@@ -30,7 +30,7 @@ void add_tree(std::vector<std::string>& lines, const SlotBreakdown& row) {
   lines.push_back("  Most is " + row.dominant + ". " + row.explanation);
 }
 
-std::vector<Column> figures_of(const Rows<SlotBreakdown>& rows) {
+std::vector<Column> shares_of(const Rows<SlotBreakdown>& rows) {
   std::vector columns{figure(rows, "slots", [](const auto& row) { return whole(row.slots); }),
                       figure(rows, "active", &SlotBreakdown::active),
                       figure(rows, "dominant", &SlotBreakdown::dominant),
@@ -54,7 +54,7 @@ std::vector<Column> figures_of(const Rows<SlotBreakdown>& rows) {
 Document top_down_view(const counters::Launched& launched, std::size_t top) {
   const auto found = counters::top_down_of(launched);
   Document document;
-  add_launch_tables(document, found, figures_of);
+  add_launch_tables(document, found, shares_of);
   std::size_t left_out = 0;
   for (const auto* rows : {&found.kernels, &found.scopes}) {
     std::size_t listed = 0;

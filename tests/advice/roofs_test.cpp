@@ -5,7 +5,7 @@ using namespace test;
 
 namespace {
 
-constexpr double length = 1'000'000;
+constexpr double kernel_ns = 1'000'000;
 
 Values joined(Values values, const Values& more) {
   values.insert(more.begin(), more.end());
@@ -15,7 +15,7 @@ Values joined(Values values, const Values& more) {
 std::vector<Finding> findings_on(const Values& values) {
   CountedWindow window;
   window.open("step");
-  window.replay("kernel", length, values);
+  window.replay("kernel", kernel_ns, values);
   window.close();
   return window.finish().advice().findings;
 }

@@ -50,7 +50,8 @@ from_cpack() {
   grep glibcxx_old_string link.log
 }
 
-# As on a machine that has OpenCL's headers, and neither a CUDA toolkit nor CLI11.
+# As on a machine that has OpenCL's headers, and neither a CUDA toolkit nor CLI11, and in a project
+# that joins its sources into few units.
 from_git() {
   git init --quiet --initial-branch=main origin
   cp -r "$source_folder"/{CMakeLists.txt,LICENSE,cmake,include,src} origin
@@ -58,7 +59,7 @@ from_git() {
   git -C origin -c user.name=test -c user.email=test@example.org commit --quiet --message=gpuprof
   mkdir -p headers/usr/include
   ln -s "$OPENCL_INCLUDE_DIR/CL" headers/usr/include/CL
-  build_and_run_consumer -DGPUPROF_GIT="file://$work/origin" \
+  build_and_run_consumer -DGPUPROF_GIT="file://$work/origin" -DCMAKE_UNITY_BUILD=ON \
     -DCMAKE_FIND_ROOT_PATH="$work/headers" -DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY
   grep 'leaving out the CUDA backend: found no CUDA' configure.log
   grep --text 'built without the cuda backend' run.gpuprof >/dev/null

@@ -39,7 +39,7 @@ class Exclusive {
   ~Exclusive() { in_use.clear(std::memory_order_release); }
 };
 
-void release(std::unique_ptr<Command>& command) {
+void let_go(std::unique_ptr<Command>& command) {
   command.reset();
   released.store(released.load(std::memory_order_relaxed) + 1, std::memory_order_release);
 }
@@ -118,7 +118,7 @@ Collector::Collector(Sink sink) : sink_(sink), definitions_(sink) {
 Collector::~Collector() {
   const Exclusive exclusive;
   current = nullptr;
-  for (auto& [queue, commands] : waiting_) std::ranges::for_each(commands, release);
+  for (auto& [queue, commands] : waiting_) std::ranges::for_each(commands, let_go);
 }
 
 void Collector::forget_after_fork() noexcept {
@@ -141,7 +141,7 @@ void Collector::take_inbox() {
     if (command->window == sink_.window) {
       waiting_[command->queue.serial].push_back(std::move(command));
     } else {
-      release(command);  // its enqueue outlived an earlier window, which counted it as pending
+      let_go(command);  // its enqueue outlived an earlier window, which counted it as pending
     }
   }
 }
@@ -163,7 +163,7 @@ bool Collector::poll() {
 
 void Collector::write_first_finished(Commands& commands, std::size_t most) {
   for (; most != 0 && !commands.empty() && write_if_finished(*commands.front()); --most) {
-    release(commands.front());
+    let_go(commands.front());
     commands.pop_front();
   }
 }
@@ -177,7 +177,7 @@ void Collector::write_finished() {
       Commands unfinished;
       for (; !commands.empty(); commands.pop_front()) {
         if (write_if_finished(*commands.front())) {
-          release(commands.front());
+          let_go(commands.front());
         } else {
           unfinished.push_back(std::move(commands.front()));
         }
@@ -221,7 +221,7 @@ void Collector::give_up() {
     for (; !commands.empty(); commands.pop_front()) {
       if (!write_if_finished(*commands.front()))
         write(*commands.front(), {.timing = Timing::pending});
-      release(commands.front());
+      let_go(commands.front());
     }
   }
 }

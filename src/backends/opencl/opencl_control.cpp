@@ -20,11 +20,6 @@ constexpr const char* reader_source = R"(
     if (data[get_global_id(0) * 8] == 0) data[0] = 1;
   })";
 
-void require(cl_int status, const char* step) {
-  if (status != CL_SUCCESS)
-    throw Error(std::string(step) + " failed with OpenCL error " + std::to_string(status));
-}
-
 /// It works in a context of its own, and behind the hooks, so the program sees nothing of it.
 class OpenClControl final : public core::DeviceControl {
  public:

@@ -53,11 +53,6 @@ constexpr const char* updating_source = R"(
     for (uint round = 0; round < rounds; ++round, at += get_local_size(0)) *at = *at * rounds;
   })";
 
-void require(cl_int status, const char* step) {
-  if (status != CL_SUCCESS)
-    throw Error(std::string(step) + " failed with OpenCL error " + std::to_string(status));
-}
-
 /// A context of its own, behind the hooks.
 class Rig {
  public:

@@ -15,11 +15,6 @@ namespace {
 constexpr const char* source =
     "kernel void gpuprof_increment(global uint* words) { words[get_global_id(0)] += 1; }";
 
-void require(cl_int status) {
-  if (status != CL_SUCCESS)
-    throw Error("a call failed with OpenCL error " + std::to_string(status));
-}
-
 class OpenClWorkload final : public core::Workload {
  public:
   explicit OpenClWorkload(cl_device_id device) {

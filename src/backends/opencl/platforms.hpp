@@ -1,6 +1,7 @@
 // The process's ICD loader, and its platforms and devices.
 #pragma once
 
+#include <gpuprof/error.hpp>
 #include <gpuprof/events.hpp>
 
 #include <string>
@@ -10,6 +11,12 @@
 #include "core/shared_library.hpp"
 
 namespace gpuprof::opencl {
+
+/// For gpuprof's own work on a device.
+inline void require(cl_int status, const char* step = "a call") {
+  if (status != CL_SUCCESS)
+    throw Error(std::string(step) + " failed with OpenCL error " + std::to_string(status));
+}
 
 /// The loader that the process has loaded, under any of its names; empty if none.
 core::SharedLibrary find_loader();

@@ -8,7 +8,7 @@ using gpuprof::cuda::ActivityBuffers;
 
 namespace {
 
-constexpr std::int64_t millisecond = 1'000'000;
+constexpr std::int64_t ns_per_ms = 1'000'000;
 
 /// Fills buffers at a steady pace, and returns each once `lag` later ones have been lent.
 struct Filler {
@@ -21,14 +21,14 @@ struct Filler {
       std::uint8_t* const memory = buffers.lend();
       const std::size_t size = buffers.next_size(now);
       out.emplace_back(memory, size);
-      now += lasted = static_cast<std::int64_t>(size) * millisecond / bytes_per_ms;
+      now += lasted = static_cast<std::int64_t>(size) * ns_per_ms / bytes_per_ms;
     }
     return lasted;
   }
 
   ActivityBuffers buffers;
   std::deque<std::pair<std::uint8_t*, std::size_t>> out;
-  std::int64_t now = 1000 * millisecond;
+  std::int64_t now = 1000 * ns_per_ms;
 };
 
 }  // namespace
@@ -39,8 +39,8 @@ TEST_CASE_METHOD(Filler, "buffers settle on a size that fills in 25 ms, however 
     fill(6, bytes_per_ms, lag);
     for (int n = 0; n < 20; ++n) {
       const std::int64_t lasted = fill(1, bytes_per_ms, lag);
-      CHECK(lasted <= 25 * millisecond);
-      CHECK(lasted >= 15 * millisecond);
+      CHECK(lasted <= 25 * ns_per_ms);
+      CHECK(lasted >= 15 * ns_per_ms);
     }
   }
 }

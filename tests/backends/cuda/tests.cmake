@@ -9,7 +9,7 @@ function(fake_library target name version)
   target_include_directories(${target} PUBLIC .)
   target_include_directories(${target} SYSTEM PUBLIC ${GPUPROF_CUPTI_INCLUDE_DIR} ${GPUPROF_CUDA_INCLUDE_DIR})
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SOVERSION ${version}
-                        LIBRARY_OUTPUT_DIRECTORY ${fake_cuda_folder})
+                        LIBRARY_OUTPUT_DIRECTORY ${fake_cuda_folder} UNITY_BUILD OFF)
   gpuprof_compile_options(${target})
 endfunction()
 fake_library(fake_cupti cupti 13)

@@ -25,6 +25,7 @@ file(CREATE_LINK ${newest}/include/hsa ${CMAKE_CURRENT_BINARY_DIR}/hsa_headers/h
 set(simulator_sources kernels memory queues signals system)
 list(TRANSFORM simulator_sources REPLACE ".+" "simulated_hsa/\\0.cpp")
 add_library(simulated_hsa SHARED ${simulator_sources})
+set_target_properties(simulated_hsa PROPERTIES UNITY_BUILD OFF)
 target_include_directories(simulated_hsa SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/hsa_headers ${newest}/include/hsa)
 add_library(fake_roctx SHARED fakes/fake_roctx.cpp)
 add_library(fake_hip_version MODULE fakes/fake_hip_version.cpp)
