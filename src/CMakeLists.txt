@@ -106,9 +106,9 @@ if(GPUPROF_WITH_CUDA)
 endif()
 if(GPUPROF_WITH_OPENCL)
   gpuprof_layer(opencl backends/opencl USES nvml SOURCES
-    collector.cpp enqueue_hooks.cpp extension_hooks.cpp installed_drivers.cpp installers.cpp layer.cpp
-    memory_hooks.cpp opencl_backend.cpp opencl_control.cpp opencl_probes.cpp opencl_workload.cpp
-    plain_hooks.cpp platforms.cpp queue_hooks.cpp queues.cpp track.cpp)
+    collector.cpp enqueue_hooks.cpp extension_hooks.cpp installed_drivers.cpp installers.cpp
+    kernel_facts.cpp layer.cpp memory_hooks.cpp opencl_backend.cpp opencl_control.cpp opencl_probes.cpp
+    opencl_workload.cpp plain_hooks.cpp platforms.cpp queue_hooks.cpp queues.cpp track.cpp)
   target_include_directories(gpuprof_opencl SYSTEM PRIVATE ${GPUPROF_OPENCL_INCLUDE_DIR})
   list(APPEND backends opencl)
 endif()

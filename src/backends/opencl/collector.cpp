@@ -219,8 +219,8 @@ void Collector::give_up() {
   take_inbox();
   for (auto& [queue, commands] : waiting_) {
     for (; !commands.empty(); commands.pop_front()) {
-      if (!write_if_finished(*commands.front()))
-        write(*commands.front(), {.timing = Timing::pending});
+      if (Operation pending{.timing = Timing::pending}; !write_if_finished(*commands.front()))
+        write(*commands.front(), pending);
       let_go(commands.front());
     }
   }
@@ -286,7 +286,7 @@ void Collector::read_times(const Command& command, Operation& operation) {
   }
 }
 
-void Collector::write(const Command& command, Operation operation) {
+void Collector::write(const Command& command, Operation& operation) {
   if (complete(command, operation)) {
     sink_.write(operation);
   } else {

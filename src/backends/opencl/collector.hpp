@@ -71,7 +71,7 @@ class Collector {
   void read_times(const Command& command, core::Operation& operation);
   /// Fills in what the command says. False if the buffer has no room for its definitions.
   bool complete(const Command& command, core::Operation& operation);
-  void write(const Command& command, core::Operation operation);
+  void write(const Command& command, core::Operation& operation);
   DeviceClock& device_of(const Command& command);
   void warn_once(const char* code, const char* message, const char* fix);
 

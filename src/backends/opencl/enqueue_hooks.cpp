@@ -4,6 +4,7 @@
 
 #include "backends/opencl/collector.hpp"
 #include "backends/opencl/hook.hpp"
+#include "backends/opencl/kernel_facts.hpp"
 #include "backends/opencl/links.hpp"
 
 namespace gpuprof::opencl {
@@ -114,18 +115,13 @@ std::optional<Dim3> dimensions(cl_uint count, Sizes sizes) {
 
 void launch(Command& command, cl_kernel function, std::optional<Dim3> global,
             std::optional<Dim3> local) {
-  const Dispatch& cl = *command.cl;
   command.set(kernel);
-  command.name = text_info(cl.clGetKernelInfo, function, cl_kernel_info{CL_KERNEL_FUNCTION_NAME});
-  // Asked at each launch, because it includes the arguments' local memory.
-  command.shape.local_memory_bytes =
-      info<cl_ulong>(cl.clGetKernelWorkGroupInfo, function, command.queue.own_device,
-                     cl_kernel_work_group_info{CL_KERNEL_LOCAL_MEM_SIZE});
+  describe_kernel(command, function);
   command.shape.global_size = global;
   if (!global || !local || local->x == 0 || local->y == 0 || local->z == 0)
     return;  // the driver chooses
   const auto groups = [](std::uint64_t items, std::uint64_t each) {
-    return (items + each - 1) / each;
+    return each == 1 ? items : (items + each - 1) / each;
   };
   command.shape.block = local;
   command.shape.grid =
@@ -133,6 +129,15 @@ void launch(Command& command, cl_kernel function, std::optional<Dim3> global,
 }
 
 void hook_kernels(Dispatch& table) {
+  hook<GPUPROF_CL(clReleaseKernel)>(table, [](auto& call, cl_kernel function) {
+    if (call.sink()) forget_kernels();
+    return call(function);
+  });
+  hook<GPUPROF_CL(clSetKernelArg)>(table, [](auto& call, cl_kernel function, cl_uint index,
+                                             std::size_t size, const void* value) {
+    if (value == nullptr && call.sink()) forget_kernels();  // as for local memory
+    return call(function, index, size, value);
+  });
   hook_enqueue<GPUPROF_CL(clEnqueueNDRangeKernel)>(
       table,
       [](Command& c, cl_kernel function, cl_uint count, Sizes, Sizes global, Sizes local, auto...) {

@@ -32,8 +32,6 @@ void hook_plain_calls(Dispatch& table, std::size_t slot) {
   hook<GPUPROF_CL(clCreateKernel)>(table);
   hook<GPUPROF_CL(clCreateKernelsInProgram)>(table);
   hook<GPUPROF_CL(clRetainKernel)>(table);
-  hook<GPUPROF_CL(clReleaseKernel)>(table);
-  hook<GPUPROF_CL(clSetKernelArg)>(table);
   hook<GPUPROF_CL(clGetKernelInfo)>(table);
   hook<GPUPROF_CL(clGetKernelWorkGroupInfo)>(table);
   hook<GPUPROF_CL(clRetainEvent)>(table);

@@ -99,12 +99,6 @@ void Queue::created(cl_command_queue handle, bool forced,
   queue->references_ = 1;
 }
 
-QueueFacts Queue::facts() const {
-  return {serial_,        device_, own_device_,
-          context_,       timed(), (flags_ & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0,
-          !seen_created_, on_cpu_};
-}
-
 std::optional<std::size_t> Queue::given_properties(
     std::array<cl_queue_properties, max_properties>& list) const {
   const int count = given_count_;

@@ -46,7 +46,11 @@ class Queue {
   /// In a forked child, which must not flush its parent's queues.
   static void forget_use() noexcept;
 
-  QueueFacts facts() const;
+  QueueFacts facts() const {
+    return {serial_,        device_, own_device_,
+            context_,       timed(), (flags_ & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0,
+            !seen_created_, on_cpu_};
+  }
   std::uint64_t serial() const { return serial_; }
   bool timed() const { return (flags_ & CL_QUEUE_PROFILING_ENABLE) != 0; }
   bool alive() const { return references_.load(std::memory_order_relaxed) > 0; }

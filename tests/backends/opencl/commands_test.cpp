@@ -2,6 +2,7 @@
 #include <array>
 #include <iostream>
 #include <map>
+#include <set>
 #include <thread>
 
 #include "backends/opencl/rig.hpp"
@@ -87,6 +88,34 @@ TEST_CASE_METHOD(OpenClRig, "a kernel's row has its sizes and local memory") {
   CHECK(test::call_names(profile) == Rows{"clSetKernelArg", "clEnqueueNDRangeKernel",
                                           "clSetKernelArg", "clEnqueueNDRangeKernel",
                                           "clEnqueueTask"});
+}
+
+TEST_CASE_METHOD(OpenClRig, "a kernel that takes a released one's address has its own name") {
+  const Rows names{"first", "second", "first_" + std::string(150, 'x')};
+  std::string source;
+  for (const std::string& name : names) source += "kernel void " + name + "() {}\n";
+  auto* const program =
+      ask<cl_program>(clGetKernelInfo, device.kernel(source.c_str(), "first"), CL_KERNEL_PROGRAM);
+  Rows expected;
+  std::map<cl_kernel, std::set<std::string>> named;
+  const Profile profile = record([&] {
+    for (std::size_t turn = 0; turn < 60; ++turn) {
+      const std::string& name = names[turn % names.size()];
+      cl_kernel made = clCreateKernel(program, name.c_str(), nullptr);
+      named[made].insert(name);
+      for (int again = 0; again < 2; ++again) {
+        check(clEnqueueTask(queue, made, 0, nullptr, nullptr));
+        expected.push_back(name);
+      }
+      check(clFinish(queue));
+      check(clReleaseKernel(made));
+    }
+  });
+  Rows found;
+  for (const Activity& row : test::launched(profile)) found.push_back(row.name);
+  CHECK(found == expected);
+  if (std::ranges::none_of(named, [](const auto& entry) { return entry.second.size() > 1; }))
+    WARN("skipped the reuse: this driver gave each kernel a new address");
 }
 
 TEST_CASE_METHOD(OpenClRig, "every buffer command has its kind and bytes") {
