@@ -8,6 +8,7 @@
 std::atomic<bool> fake_driver::initialised{false};
 std::atomic<bool> fake_driver::busy{false};
 std::atomic<CUresult> fake_driver::fault{CUDA_SUCCESS};
+std::atomic<int> fake_driver::device_count{2};
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 extern "C" {
@@ -58,7 +59,7 @@ CUresult cuGetErrorName(CUresult, const char** name) {
 }
 
 CUresult cuDeviceGetCount(int* count) {
-  *count = 2;
+  *count = fake_driver::device_count;
   return fake_driver::initialised ? CUDA_SUCCESS : CUDA_ERROR_NOT_INITIALIZED;
 }
 

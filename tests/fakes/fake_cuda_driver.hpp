@@ -11,5 +11,6 @@ extern std::atomic<bool>
     initialised;                // cuInit sets it, and loads the injected tool as the driver does
 extern std::atomic<bool> busy;  // whether a kernel is running
 extern std::atomic<CUresult> fault;
+extern std::atomic<int> device_count;
 
 }  // namespace fake_driver

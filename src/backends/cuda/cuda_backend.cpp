@@ -328,7 +328,10 @@ class CudaBackend final : public Backend, Attachment::Client {
     }
     promise_zeroed_buffers(cupti(), true);
     kinds_on_ = true;
-    for (const Diagnostic& refusal : enable_kinds(hold_)) sink_.load().diagnose(refusal);
+    const bool may_have_peers =
+        ProcessListener::uses_being_told != 0 || !hold_.driver->has_lone_gpu();
+    for (const Diagnostic& refusal : enable_kinds(hold_, may_have_peers))
+      sink_.load().diagnose(refusal);
   }
 
   void pair_clock() {

@@ -98,6 +98,13 @@ std::vector<int> Driver::active_devices() const {
   return active;
 }
 
+bool Driver::has_lone_gpu(const char* listing) const {
+  if (int count = 0; device_count_(&count) != CUDA_SUCCESS || count != 1) return false;
+  std::error_code error;
+  std::filesystem::directory_iterator entry(listing, error);
+  return entry != end(entry) && entry.increment(error) == end(entry) && !error;
+}
+
 std::vector<Device> Driver::devices() const {
   std::vector<Device> found;
   int count = 0;

@@ -53,6 +53,10 @@ class Driver {
   /// Empty until CUDA is initialised.
   std::vector<Device> devices() const;
 
+  /// Whether the machine is known to have one GPU. That the process sees one is not enough, since
+  /// it can open the memory of others. False until CUDA is initialised.
+  bool has_lone_gpu(const char* listing = "/proc/driver/nvidia/gpus") const;
+
   /// Those whose primary context is in use.
   std::vector<int> active_devices() const;
 

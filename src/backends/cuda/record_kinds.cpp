@@ -15,7 +15,7 @@ constexpr std::array transfer_kinds{CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_K
 
 }  // namespace
 
-std::vector<Diagnostic> enable_kinds(Attachment& hold) {
+std::vector<Diagnostic> enable_kinds(Attachment& hold, bool with_peer_copies) {
   const Cupti& cupti = *hold.cupti;
   std::vector<Diagnostic> refusals;
   const auto check = [&](CUpti_ActivityKind kind, CUptiResult result) {
@@ -32,7 +32,9 @@ std::vector<Diagnostic> enable_kinds(Attachment& hold) {
   if (cupti.enable_driver_call != nullptr && hold.names->kernel_name_query() != 0)
     cupti.enable_driver_call(hold.names->kernel_name_query(), 0);
   check(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, hold.kernels.switch_on(cupti));
-  for (const auto kind : transfer_kinds) check(kind, cupti.enable(kind));
+  for (const auto kind : transfer_kinds) {
+    if (with_peer_copies || kind != CUPTI_ACTIVITY_KIND_MEMCPY2) check(kind, cupti.enable(kind));
+  }
   return refusals;
 }
 

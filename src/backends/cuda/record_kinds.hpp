@@ -5,8 +5,9 @@
 
 namespace gpuprof::cuda {
 
-/// Returns a diagnostic for each kind that CUPTI refuses.
-std::vector<Diagnostic> enable_kinds(Attachment& hold);
+/// Returns a diagnostic for each kind that CUPTI refuses. Watching for peer copies costs each node
+/// of a graph a tenth more.
+std::vector<Diagnostic> enable_kinds(Attachment& hold, bool with_peer_copies);
 
 /// Those of device work stay on where switching them off is unsafe.
 void disable_kinds(Attachment& hold, bool keep_kernels);

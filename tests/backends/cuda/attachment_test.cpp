@@ -1,8 +1,10 @@
 // Graphs, memory, faults and detaching, against a CUPTI that behaves as the real one was seen to.
 #include <thread>
 
+#include "backends/cuda/driver.hpp"
 #include "backends/cuda/fake_records.hpp"
 #include "backends/cuda/fake_session.hpp"
+#include "support/files.hpp"
 
 using namespace gpuprof;
 using namespace std::chrono_literals;
@@ -279,4 +281,25 @@ TEST_CASE(
   CHECK(profile.allocations().at(2).freed_ns.has_value());
   CHECK(profile.scope("work").activities.at(1).name == "[Unified Memory Memcpy HtoD]");
   CHECK(profile.scope(ScopePath{}).operations == 1);
+}
+
+TEST_CASE("peer copies are ruled out only if both the process and the machine have one GPU") {
+  const cuda::Driver driver;
+  const test::TemporaryFolder folder;
+  const std::string listing = folder / "gpus";
+  const auto lone = [&](int visible, bool initialised = true) {
+    fake_driver::initialised = initialised;
+    fake_driver::device_count = visible;
+    return driver.has_lone_gpu(listing.c_str());
+  };
+  CHECK_FALSE(lone(1));  // as under WSL
+  std::filesystem::create_directory(listing);
+  CHECK_FALSE(lone(1));
+  std::filesystem::create_directory(listing + "/0000:01:00.0");
+  CHECK(lone(1));
+  CHECK_FALSE(lone(1, false));
+  CHECK_FALSE(lone(2));  // its MIG instances
+  std::filesystem::create_directory(listing + "/0000:02:00.0");
+  CHECK_FALSE(lone(1));  // CUDA_VISIBLE_DEVICES
+  CHECK_FALSE(lone(2));
 }
