@@ -5,6 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <filesystem>
 #include <mutex>
 #include <string>
 #include <utility>
@@ -29,8 +30,11 @@ std::vector<CUpti_ActivityKind> chosen_kinds() {
   add("waits", {CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, CUPTI_ACTIVITY_KIND_CUDA_EVENT});
   add("memory", {CUPTI_ACTIVITY_KIND_MEMORY2});
   chosen.push_back(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
-  add("copies",
-      {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMCPY2, CUPTI_ACTIVITY_KIND_MEMSET});
+  add("copies", {CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_KIND_MEMSET});
+  std::error_code unlisted;
+  const std::filesystem::directory_iterator gpus("/proc/driver/nvidia/gpus", unlisted);
+  if (asked("peer_copies") || std::distance(gpus, {}) != 1)
+    add("copies", {CUPTI_ACTIVITY_KIND_MEMCPY2});
   return chosen;
 }
 

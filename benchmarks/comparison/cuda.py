@@ -59,7 +59,7 @@ def measure(workers: dict[str, Worker], generation: int, found: dict[str, Figure
     take_turns(windowed, after, generation, 21, "pinned", "launches", 2000)
     for name in windowed:
         found["after"].add(name, generation,
-                           after.median(name, generation) / before.median(name, generation))
+                           after.centre(name, generation) / before.centre(name, generation))
     for name, worker in tools.items():
         found["cold window"].add(name, generation, worker.ask("windows", 1))
         count = 7 if name in ("Kineto", "Proton") else 41
@@ -69,6 +69,7 @@ def measure(workers: dict[str, Worker], generation: int, found: dict[str, Figure
 def compare(setting: Setting) -> None:
     variants = variants_for(setting)
     found: dict[str, Figures] = collections.defaultdict(Figures)
+    found |= {"launch": Figures(by_mean=True), "node": Figures(by_mean=True)}
     for generation in range(setting.generations):
         with generation_of(setting, "cuda_passes", variants) as workers:
             if generation == 0:

@@ -9,7 +9,8 @@ from .workers import Variant, generation_of, take_turns
 CHANGES = {"only kernels": "only_kernels", "without runtime calls": "no_runtime",
            "without driver calls": "no_driver", "without internal launches": "no_internal",
            "without waits": "no_waits", "without allocations": "no_memory",
-           "without copies": "no_copies", "buffers of 64 KiB": "small_buffers",
+           "without copies": "no_copies", "with peer copies": "peer_copies",
+           "buffers of 64 KiB": "small_buffers",
            "buffers of 16 MiB": "large_buffers", "buffers shared by threads": "shared",
            "device buffers of 32 MiB": "large_device_buffers",
            "device buffers on the host": "pinned"}
@@ -19,7 +20,7 @@ def compare(setting: Setting) -> None:
     setting.library("bare_cupti")
     variants = {NONE: Variant("none"), OURS: Variant("gpuprof"), BARE: Variant("bare")}
     variants |= {name: Variant("bare", {"BARE_CUPTI": word}) for name, word in CHANGES.items()}
-    launches, nodes = Figures(), Figures()
+    launches, nodes = Figures(by_mean=True), Figures(by_mean=True)
     for generation in range(setting.generations):
         with generation_of(setting, "cuda_passes", variants) as workers:
             if generation == 0:

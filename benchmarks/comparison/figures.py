@@ -1,4 +1,4 @@
-"""Medians within a generation of processes, and intervals across generations.
+"""Medians or means within a generation of processes, and intervals across generations.
 
 Rounds of one process are not independent, so only generations count towards an interval.
 """
@@ -20,22 +20,30 @@ def interval(values: list[float]) -> tuple[float, float, float]:
 
 
 class Figures:
-    """One quantity's samples, by variant and generation, in the order of the rounds."""
+    """One quantity's samples, by variant and generation, in the order of the rounds.
 
-    def __init__(self) -> None:
+    A cost that falls in only some rounds, as that of a full buffer, needs `by_mean`.
+    """
+
+    def __init__(self, *, by_mean: bool = False) -> None:
+        self.by_mean = by_mean
         self.samples: dict[str, dict[int, list[float]]] = collections.defaultdict(dict)
 
     def add(self, variant: str, generation: int, value: float) -> None:
         self.samples[variant].setdefault(generation, []).append(value)
 
-    def median(self, variant: str, generation: int) -> float:
-        return statistics.median(self.samples[variant][generation])
+    def centre(self, variant: str, generation: int) -> float:
+        rounds = self.samples[variant][generation]
+        return statistics.mean(rounds) if self.by_mean else statistics.median(rounds)
 
     def typical(self, variant: str) -> float:
-        return statistics.median(self.median(variant, one) for one in self.samples[variant])
+        return statistics.median(self.centre(variant, one) for one in self.samples[variant])
 
     def _paired(self, variant: str, base: str,
                 combine: Callable[[float, float], float]) -> list[float]:
+        if self.by_mean:
+            return [combine(self.centre(variant, generation), self.centre(base, generation))
+                    for generation in self.samples[variant]]
         return [statistics.median(map(combine, rounds, self.samples[base][generation]))
                 for generation, rounds in self.samples[variant].items()]
 
@@ -49,7 +57,7 @@ class Figures:
         return "{:+.{d}f} ({:+.{d}f} to {:+.{d}f})".format(*figures, d=digits)
 
     def show(self, title: str, *, over: tuple[str, ...] = (), above: tuple[str, ...] = ()) -> None:
-        """Each variant's median, its ratios `over` some variants, and its distances `above`."""
+        """Each variant's figure, its ratios `over` some variants, and its distances `above`."""
         columns = [(f"over {base}", base, self.ratio) for base in over]
         columns += [(f"above {base}", base, self.added) for base in above]
         columns = [column for column in columns if column[1] in self.samples]

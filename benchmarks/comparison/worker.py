@@ -73,7 +73,7 @@ class Requests:
         return result
 
     def windows(self, count: int) -> float:
-        """Milliseconds for a window of one kernel."""
+        """Milliseconds for each of a row of windows of one kernel. The last is checked."""
         times = []
         for _ in range(count):
             begun = time.perf_counter()
@@ -81,8 +81,8 @@ class Requests:
             self.run("launches", 1)
             self.tool.stop()
             times.append(1e3 * (time.perf_counter() - begun))
-            self.tool.summarise()
-            self.check_nothing_dropped()
+        self.tool.summarise()
+        self.check_nothing_dropped()
         return statistics.median(times)
 
 
