@@ -13,9 +13,9 @@ constexpr double scope_ns = 35;
 constexpr double hooked_call_ns = 100;
 constexpr double hooked_operation_ns = 400;
 constexpr double nvidia_opencl_event_ns = 8000;
-constexpr double cupti_call_ns = 500;
-constexpr double cupti_launch_ns = 1500;  // on top of its call and its operation
-constexpr double cupti_operation_ns = 500;
+constexpr double cupti_call_ns = 150;
+constexpr double cupti_launch_ns = 1000;  // on top of its call and its operation
+constexpr double cupti_operation_ns = 400;
 
 class Bill {
  public:

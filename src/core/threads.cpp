@@ -78,6 +78,14 @@ void remember_cores() {
   first_cores();
 }
 
+Unpinned::Unpinned()
+    : changed_(sched_getaffinity(0, sizeof own_, &own_) == 0 && !CPU_EQUAL(&own_, &first_cores()) &&
+               sched_setaffinity(0, sizeof own_, &first_cores()) == 0) {}
+
+Unpinned::~Unpinned() {
+  if (changed_) sched_setaffinity(0, sizeof own_, &own_);
+}
+
 void start_thread(const char* name, std::function<void()> body) {
   const AllSignalsBlocked blocked;
   std::thread([title = std::string("gpuprof:") + name, cores = first_cores(),

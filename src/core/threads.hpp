@@ -1,6 +1,8 @@
 // The process's threads, and those that gpuprof adds.
 #pragma once
 
+#include <sched.h>
+
 #include <functional>
 #include <string>
 #include <vector>
@@ -27,5 +29,19 @@ void start_thread(const char* name, std::function<void()> body);
 
 /// A thread that the program pins later must not pass its one core on to ours.
 void remember_cores();
+
+/// For its lifetime the calling thread has the remembered cores, and so do the threads that a
+/// vendor's library starts from it.
+class Unpinned {
+ public:
+  Unpinned();
+  Unpinned(const Unpinned&) = delete;
+  Unpinned& operator=(const Unpinned&) = delete;
+  ~Unpinned();
+
+ private:
+  cpu_set_t own_{};
+  bool changed_;
+};
 
 }  // namespace gpuprof::core

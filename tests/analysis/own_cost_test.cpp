@@ -8,12 +8,12 @@ TEST_CASE("every report states what its events cost, with or without the events"
   const std::string path = test::data_file("h100-launch-bound.gpuprof");
   const Profile profile = Profile::load(path);
   const auto others = static_cast<std::int64_t>(profile.api_calls().size()) - 2000;
-  CHECK(profile.own_cost_ns() == 2000L * 2500 + others * 500 + 35);
+  CHECK(profile.own_cost_ns() == 2000L * 1550 + others * 150 + 35);
   CHECK(Profile::load_totals(path).own_cost_ns() == profile.own_cost_ns());
   for (const View view : {View::summary, View::scopes, View::gpu_trace, View::advice}) {
     CHECK(profile.report(view).text().ends_with(
-        "gpuprof's own cost: about 8ms of host time, 31% of the recorded time.\n"));
-    CHECK_THAT(profile.report(view).json(), has_text("\"own_cost_ns\": 800"));
+        "gpuprof's own cost: about 4ms of host time, 15% of the recorded time.\n"));
+    CHECK_THAT(profile.report(view).json(), has_text("\"own_cost_ns\": 400"));
   }
 }
 

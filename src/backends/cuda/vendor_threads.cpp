@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "core/threads.hpp"
-
 namespace gpuprof::cuda {
 namespace {
 

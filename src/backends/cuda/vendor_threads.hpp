@@ -3,7 +3,7 @@
 #include <mutex>
 #include <set>
 
-#include "core/ids.hpp"
+#include "core/threads.hpp"
 
 namespace gpuprof::cuda {
 
@@ -20,6 +20,7 @@ class VendorThreads {
   template <class Call>
   auto during(Call&& call) {
     const bool alone = caller_is_alone();
+    const core::Unpinned unpinned;  // CUPTI's worker would take turns with a pinned launcher
     const auto result = call();
     if (alone) adopt(false);
     return result;

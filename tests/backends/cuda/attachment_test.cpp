@@ -4,6 +4,7 @@
 #include "backends/cuda/driver.hpp"
 #include "backends/cuda/fake_records.hpp"
 #include "backends/cuda/fake_session.hpp"
+#include "backends/cuda/vendor_threads.hpp"
 #include "support/files.hpp"
 
 using namespace gpuprof;
@@ -302,4 +303,29 @@ TEST_CASE("peer copies are ruled out only if both the process and the machine ha
   std::filesystem::create_directory(listing + "/0000:02:00.0");
   CHECK_FALSE(lone(1));  // CUDA_VISIBLE_DEVICES
   CHECK_FALSE(lone(2));
+}
+
+TEST_CASE("a thread that CUPTI starts does not share the one core of a pinned caller") {
+  const auto count_cores = [] {
+    cpu_set_t cores{};
+    sched_getaffinity(0, sizeof cores, &cores);
+    return CPU_COUNT(&cores);
+  };
+  core::remember_cores();
+  const int all = count_cores();
+  if (all == 1) WARN("skipped the pinning: there is one core");
+  int of_vendor = 0;
+  int afterwards = 0;
+  std::thread([&] {
+    cpu_set_t one{};
+    CPU_SET(sched_getcpu(), &one);
+    sched_setaffinity(0, sizeof one, &one);
+    cuda::VendorThreads().during([&] {
+      std::thread([&] { of_vendor = count_cores(); }).join();
+      return 0;
+    });
+    afterwards = count_cores();
+  }).join();
+  CHECK(of_vendor == all);
+  CHECK(afterwards == 1);
 }

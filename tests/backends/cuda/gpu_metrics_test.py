@@ -69,8 +69,10 @@ class Metrics(Case):
         self.assertEqual(len(theirs), 5 * len(floors))
         for row in theirs:
             key = short(row["Kernel Name"]), row["Metric Name"]
-            self.near(ours[key], float(row["Metric Value"].replace(",", "")), " ".join(key),
-                      floors[key[1]])
+            value = float(row["Metric Value"].replace(",", ""))
+            # From one run of cuBLAS to the next, either tool's count differs by up to 3.5%.
+            unsteady = key == ("product", "lts__t_sectors_srcunit_tex.sum")
+            self.near(ours[key], value, " ".join(key), 0.06 * value if unsteady else floors[key[1]])
 
     def test_sampled_bytes_add_up_and_lie_under_their_kernel(self):
         interval = 20_000
