@@ -99,7 +99,10 @@ TEST_CASE("totals that are folded part by part equal those of the whole window")
   MadeUpWindow window;
   const Profile whole = random_window(window, GENERATE(1U, 2U, 3U, 4U, 5U, 6U));
   const bool overlaps = GENERATE(false, true);
-  const Profile totals = folded(window.capture(), {1, 100'000, 1000, false, overlaps});
+  // With the larger, many parts have been read before the first is cut.
+  const std::size_t fold_bytes = GENERATE(1, 1000);
+  REQUIRE(window.capture().size() > 10 * fold_bytes);
+  const Profile totals = folded(window.capture(), {fold_bytes, 100'000, 1000, false, overlaps});
   CHECK(totals.activities().empty());
   CHECK(first_difference(totals.summary(), whole.summary()) == none);
   CHECK(first_difference(totals.scopes(), whole.scopes()) == none);

@@ -6,7 +6,7 @@
 namespace gpuprof::cuda {
 
 /// Returns a diagnostic for each kind that CUPTI refuses. Watching for peer copies costs each node
-/// of a graph a tenth more.
+/// of a graph up to a tenth more.
 std::vector<Diagnostic> enable_kinds(Attachment& hold, bool with_peer_copies);
 
 /// Those of device work stay on where switching them off is unsafe.
