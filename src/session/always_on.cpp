@@ -49,7 +49,8 @@ AlwaysOn::AlwaysOn(Session& session, AlwaysOnOptions options, Clock clock, std::
       origin_(clock_()),
       random_(seed),
       budget_(options_.budget),
-      window_ns_(ns_in(options_.window)) {
+      window_ns_(ns_in(options_.window)),
+      least_window_ns_(window_ns_) {
   options_.recording.auto_detach = true;
   options_.recording.detach_after = -1ms;  // at once
   digest_.totals.max_scopes = Folder::while_recording.max_scopes;
@@ -125,15 +126,23 @@ void AlwaysOn::close() {
   if (!by_steps_) {
     // Tracing held the program up by about its cost, as far as the device was idle. And work that
     // outlasts the window may have been more than its due.
-    const auto busy = static_cast<double>(window.totals.scopes[Totals::whole].figures.busy_ns);
-    const double lost = std::clamp(
-        std::min(static_cast<double>(own_cost_of(window.totals, window.devices).ns), length - busy),
-        0.0, 0.75 * length);
-    const double overhang =
-        std::max(0.0, static_cast<double>(window.totals.window.duration_ns) - length);
+    const core::ScopeTotal& work = window.totals.scopes[Totals::whole].figures;
+    const auto duration = static_cast<double>(window.totals.window.duration_ns);
+    const double lost =
+        std::clamp(std::min(static_cast<double>(own_cost_of(window.totals, window.devices).ns),
+                            length - static_cast<double>(work.busy_ns)),
+                   0.0, 0.75 * length);
+    const double overhang = std::max(0.0, duration - length);
+    // Attaching waits for the device, so windows can keep opening just after a long step's launch.
+    // What looks idle at their edges may be that step, and few operations leave room for one more.
+    const double edges = std::min(duration - static_cast<double>(work.span_ns), length);
+    const double unseen =
+        expects_attach_ ? std::max(edges, length / (static_cast<double>(work.operations) + 1)) : 0;
+    doubt = unseen / std::max(length - unseen, length / 2);
     length -= lost;
-    doubt = (lost + overhang) / length;
-    window_ns_ = std::clamp(5 * overhang, window_ns_, 10 * second_ns);
+    doubt += (lost + overhang) / length;
+    least_window_ns_ = std::clamp(5 * overhang, least_window_ns_, 10 * second_ns);
+    window_ns_ = std::clamp(5 * unseen, least_window_ns_, 10 * second_ns);
   }
   projector_.add(window.totals, length, closed_at - std::exchange(scaled_until_, closed_at), doubt);
   if (digest_.totals.window.duration_ns == 0) digest_.process = window.process;

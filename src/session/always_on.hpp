@@ -65,6 +65,7 @@ class AlwaysOn {
   double last_step_ns_ = 0;
 
   double window_ns_;
+  double least_window_ns_;
   double overhead_ns_ = 2e6;  // of the last window: its attach, stop and detach
   bool expects_attach_ = false;
   bool owes_detach_ = true;  // the program may have prepared, or displaced a window

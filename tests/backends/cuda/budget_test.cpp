@@ -183,6 +183,26 @@ TEST_CASE("without quiet points, no window opens until CUPTI has let go of the l
   CHECK(program.profile().estimate().sampling->windows > 2);
   CHECK_FALSE(says(program.profile(), "over_budget"));
 }
+
+TEST_CASE("timed windows that always open just after a launch grow until they see the next") {
+  Program program({.budget = 0.5});
+  const int step_ms = GENERATE(20, 300);
+  const int steps = 200;
+  for (int step = 0; step < steps; ++step) {
+    if (fake_cupti::subscribed()) launch(++program.id);
+    program.mode.tick();  // attaching waits for the step before, and this launch comes first
+    for (int ms = 0; ms < step_ms; ++ms) {
+      program.time += millisecond;
+      if (fake_cupti::subscribed()) program.mode.tick();
+    }
+    fake_cupti::driver_call(CUPTI_DRIVER_TRACE_CBID_cuStreamSynchronize);
+  }
+  const Estimate estimate = program.profile().estimate();
+  INFO(estimate.text());
+  REQUIRE(estimate.gpu_activities.size() == 1);
+  const Approximate calls = estimate.gpu_activities[0].calls;
+  CHECK(std::abs(calls.value - steps) <= calls.error.value());
+}
 #endif
 
 TEST_CASE("the program's own window goes first, and holds only its own work") {
