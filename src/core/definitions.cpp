@@ -25,7 +25,7 @@ auto Definitions::define(Ids& ids, std::string_view key, Def def) -> decltype(de
   def.id = Id{Buffer::new_id()};
   if (!sink_.write(def)) return Id::none;
   // A program that never repeats a grid would otherwise grow the cache for as long as it runs.
-  if (ids.size() == (&ids == &strings_ ? max_strings : max_cached)) {
+  if (ids.size() == (&ids == &strings_ ? max_strings : max_definitions_in_use)) {
     ids.clear();
     recent_.clear();
   }

@@ -27,9 +27,6 @@ class Definitions {
   bool complete(std::string_view name, const ShapeDef& shape, const QueueDef& queue,
                 Operation& operation);
 
-  /// A shape or queue is no longer used once its source has defined this many newer ones.
-  static constexpr std::size_t max_cached = std::size_t{1} << 14;
-
  private:
   /// An operation that was completed lately. Comparing with it is cheaper than three look-ups.
   struct Recent {

@@ -15,7 +15,7 @@
 #include <system_error>
 #include <thread>
 
-#include "core/host_clock.hpp"
+#include "core/clock.hpp"
 
 namespace gpuprof::core {
 namespace {

@@ -4,22 +4,12 @@
 #include <atomic>
 #include <chrono>
 #include <cstdint>
-#include <ctime>
 #include <limits>
 
+#include "core/clock.hpp"
 #include "core/records.hpp"
 
 namespace gpuprof::core {
-
-inline std::int64_t read_clock_ns(clockid_t clock) {
-  timespec now{};
-  clock_gettime(clock, &now);
-  return now.tv_sec * std::int64_t{1'000'000'000} + now.tv_nsec;
-}
-
-inline std::int64_t monotonic_ns() {
-  return read_clock_ns(CLOCK_MONOTONIC);
-}
 
 class HostClock {
  public:

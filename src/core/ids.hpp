@@ -2,12 +2,13 @@
 #pragma once
 
 #include <cstdint>
-#include <type_traits>
+
+#include "core/raw.hpp"
+#include "core/threads.hpp"
 
 namespace gpuprof::core {
 
 enum class WindowId : std::uint32_t { none = 0 };
-enum class ThreadId : std::uint32_t { none = 0 };  // the system's
 enum class SourceId : std::uint32_t { core = 0 };  // a backend
 enum class ClockId : std::uint64_t { host = 0 };
 enum class StringId : std::uint64_t { none = 0 };
@@ -21,11 +22,6 @@ enum class Stamp : std::int64_t {};
 
 constexpr Stamp stamp_since(std::uint64_t origin, std::uint64_t reading) {
   return static_cast<Stamp>(static_cast<std::int64_t>(reading - origin));
-}
-
-template <class Enum>
-constexpr std::underlying_type_t<Enum> raw(Enum value) {
-  return static_cast<std::underlying_type_t<Enum>>(value);
 }
 
 }  // namespace gpuprof::core

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/definitions.hpp"
+#include "core/codec.hpp"
 
 namespace gpuprof::core {
 namespace {
@@ -83,7 +83,7 @@ void Preamble::define(RecordKind kind, std::string_view body) {
     keep_newest(items, count);
   };
   // Twice the cache, since definitions that different threads wrote do not come in order.
-  constexpr std::size_t max_in_use = 2 * Definitions::max_cached;
+  constexpr std::size_t max_in_use = 2 * max_definitions_in_use;
   if (kind == RecordKind::string_def) {
     lasting_[{kind, raw(decode<StringDef>(body).id)}] = whole(kind, body);
   } else if (kind == RecordKind::shape_def) {

@@ -224,6 +224,10 @@ struct SourceHidden {
 
 // Definitions. They may come after the records that use them.
 
+/// A source stops referring to a launch configuration or a queue once it has defined this many
+/// newer ones, so a reader of a long window can forget the oldest.
+inline constexpr std::size_t max_definitions_in_use = std::size_t{1} << 14;
+
 struct SourceDef {
   SourceId id{};
   std::string_view name;   // "cuda"

@@ -4,7 +4,6 @@
 
 #include <unistd.h>
 
-#include <fstream>
 #include <map>
 #include <mutex>
 
@@ -36,13 +35,6 @@ void note_chosen_thread_names(WindowId window) {
   const std::lock_guard lock(chosen->mutex);
   for (const auto& [thread, name] : chosen->names)
     Journal::note(window, ThreadDef{thread, name, true});
-}
-
-std::string system_thread_name(ThreadId thread) {
-  std::ifstream file("/proc/self/task/" + std::to_string(raw(thread)) + "/comm");
-  std::string name;
-  std::getline(file, name);
-  return name;
 }
 
 void forget_thread_names() noexcept {

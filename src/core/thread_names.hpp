@@ -9,9 +9,6 @@ namespace gpuprof::core {
 /// Notes the names that living threads were given with set_thread_name.
 void note_chosen_thread_names(WindowId window);
 
-/// The system's name for a thread of this process; empty once it has exited.
-std::string system_thread_name(ThreadId thread);
-
 /// In a forked child, where the threads are gone and the lock may be held.
 void forget_thread_names() noexcept;
 

@@ -11,8 +11,6 @@
 #include <fstream>
 #include <thread>
 
-#include "core/thread_names.hpp"
-
 namespace gpuprof::core {
 namespace {
 
@@ -50,6 +48,13 @@ bool main_thread_ended() {
 }
 
 }  // namespace
+
+std::string system_thread_name(ThreadId thread) {
+  std::ifstream file("/proc/self/task/" + std::to_string(static_cast<std::uint32_t>(thread)) + "/comm");
+  std::string name;
+  std::getline(file, name);
+  return name;
+}
 
 std::vector<SystemThread> list_threads() {
   std::vector<SystemThread> threads;

@@ -3,13 +3,15 @@
 
 #include <sched.h>
 
+#include <cstdint>
 #include <functional>
 #include <string>
 #include <vector>
 
-#include "core/ids.hpp"
-
 namespace gpuprof::core {
+
+/// The id that the kernel gives a thread.
+enum class ThreadId : std::uint32_t { none = 0 };
 
 struct SystemThread {
   ThreadId id;
@@ -17,6 +19,9 @@ struct SystemThread {
 
   bool is_ours() const { return name.starts_with("gpuprof:"); }
 };
+
+/// The system's name for a thread of this process; empty once it has exited.
+std::string system_thread_name(ThreadId thread);
 
 /// The oldest first. Empty if the system does not say.
 std::vector<SystemThread> list_threads();
