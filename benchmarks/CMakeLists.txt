@@ -53,7 +53,7 @@ endif()
 
 # It writes its captures record by record.
 add_executable(analysis_benchmark analysis_benchmark.cpp)
-target_link_libraries(analysis_benchmark PRIVATE gpuprof_core)
+target_link_libraries(analysis_benchmark PRIVATE gpuprof_capture)
 gpuprof_compile_options(analysis_benchmark)
 
 # The gate's workloads are for gate_error_rates.py.

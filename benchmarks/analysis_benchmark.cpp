@@ -12,7 +12,7 @@
 #include <filesystem>
 #include <stdexcept>
 
-#include "core/capture_file.hpp"
+#include "core/capture/capture_file.hpp"
 
 namespace {
 

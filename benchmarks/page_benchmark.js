@@ -6,7 +6,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 
-import { painted, startBrowser } from "../tests/exports/browser.js";
+import { painted, startBrowser } from "../tests/export/browser.js";
 
 const [bin, events = "1000000"] = process.argv.slice(2);
 const folder = mkdtempSync(join(tmpdir(), "gpuprof-page-"));

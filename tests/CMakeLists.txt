@@ -88,15 +88,15 @@ endfunction()
 
 # The layers below the shared library, one test for each file.
 set(unit_files
-  core/buffer core/capture_file core/codec core/scopes
-  session/file_names session/session session/stores
-  analysis/clock_map analysis/distribution analysis/folder analysis/occupancy analysis/ranks
-  analysis/own_cost analysis/projector analysis/sample_stats analysis/tally analysis/timeline_builder
-  causes/gaps causes/simulated causes/stored_runs causes/walk advice/advice advice/roofs
-  counters/counter_stats counters/roofline counters/stored_counters counters/top_down
-  core/ceilings bench/ceiling_search
-  bench/runner bench/schedule diff/compare diff/files diff/noise expect/predicates exports/tracks
-  report/escape report/units report/views api/always_on api/benchmark api/known_work api/recording
+  core/record/buffer core/capture/capture_file core/capture/codec core/record/scopes
+  core/record/session/file_names core/record/session/session core/record/session/stores
+  analysis/timeline/clock_map analysis/aggregate/distribution analysis/aggregate/streaming_aggregator analysis/timeline/occupancy analysis/aggregate/ranks
+  analysis/timeline/own_cost analysis/aggregate/projector analysis/aggregate/sample_stats analysis/aggregate/tally analysis/timeline/timeline_builder
+  analysis/critical_path/gaps analysis/critical_path/simulated analysis/critical_path/stored_runs analysis/critical_path/walk analysis/advice/advice analysis/advice/roofs
+  analysis/counters/counter_stats analysis/counters/roofline analysis/counters/stored_counters analysis/counters/top_down
+  core/device/ceilings bench/ceiling_search
+  bench/runner bench/schedule diff/compare diff/files diff/noise expect/predicates export/tracks
+  base/escape report/render/units report/views api/always_on api/benchmark api/known_work api/recording
   backends/external/external backends/opencl/under_way backends/rocm/hook backends/rocm/layout)
 if(NOT GPUPROF_WITH_JSON)
   list(REMOVE_ITEM unit_files diff/files)
@@ -107,13 +107,13 @@ if(NOT GPUPROF_WITH_OPENCL)
   skipped_test(backends/opencl/under_way "GPUPROF_OPENCL is off")
 endif()
 list(TRANSFORM unit_files APPEND _test.cpp OUTPUT_VARIABLE unit_sources)
-test_program(unit_tests SOURCES ${unit_sources} core/other_unit.cpp
+test_program(unit_tests SOURCES ${unit_sources} core/record/other_unit.cpp
              LIBRARIES test_main gpuprof_api)
 # These two must count their scopes from the same number.
-set_source_files_properties(core/scopes_test.cpp core/other_unit.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(core/record/scopes_test.cpp core/record/other_unit.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(GPUPROF_WITH_CUDA)
-  set_source_files_properties(analysis/occupancy_test.cpp PROPERTIES COMPILE_DEFINITIONS GPUPROF_TEST_CUDA_HEADERS
+  set_source_files_properties(analysis/timeline/occupancy_test.cpp PROPERTIES COMPILE_DEFINITIONS GPUPROF_TEST_CUDA_HEADERS
                               COMPILE_OPTIONS "-idirafter;${GPUPROF_CUDA_INCLUDE_DIR}")
 endif()
 
@@ -127,7 +127,7 @@ foreach(file IN LISTS unit_files)
   gpuprof_test(${file} COMMAND unit_tests --filenames-as-tags --warn NoAssertions "[#${stem}_test]"
                ENVIRONMENT LOCPATH=${locales})
 endforeach()
-gpuprof_test(core/scopes/monotonic_clock COMMAND unit_tests --filenames-as-tags "[#scopes_test]"
+gpuprof_test(core/record/scopes/monotonic_clock COMMAND unit_tests --filenames-as-tags "[#scopes_test]"
              ENVIRONMENT GPUPROF_CLOCK=monotonic)
 
 # The shared library, as its users get it.
@@ -178,7 +178,7 @@ include(backends/cuda/tests.cmake)
 include(backends/nvtx/tests.cmake)
 include(backends/opencl/tests.cmake)
 include(expect/tests.cmake)
-include(exports/tests.cmake)
+include(export/tests.cmake)
 
 # It is linked with the layers, for their workloads. So it is no OpenCL layer, and patches instead.
 test_program(conformance_test SOURCES backends/conformance_test.cpp LIBRARIES test_main gpuprof_api)
@@ -197,11 +197,11 @@ python_test(cli/counters cli/counters_test.py)
 set(GPUPROF_TEST_TRACES ${PROJECT_SOURCE_DIR}/../shared/traces CACHE PATH "Other projects' published traces")
 foreach(name formats saved_files public_traces)
   if(GPUPROF_SANITIZE MATCHES "thread")
-    skipped_test(formats/${name} "the importers have one thread")
+    skipped_test(import/${name} "the importers have one thread")
   elseif(GPUPROF_WITH_JSON AND GPUPROF_WITH_ZLIB AND GPUPROF_WITH_SQLITE)
-    python_test(formats/${name} formats/${name}_test.py ENVIRONMENT GPUPROF_TEST_TRACES=${GPUPROF_TEST_TRACES})
+    python_test(import/${name} import/${name}_test.py ENVIRONMENT GPUPROF_TEST_TRACES=${GPUPROF_TEST_TRACES})
   else()
-    skipped_test(formats/${name} "needs nlohmann/json, zlib and SQLite")
+    skipped_test(import/${name} "needs nlohmann/json, zlib and SQLite")
   endif()
 endforeach()
 

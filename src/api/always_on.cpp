@@ -8,9 +8,9 @@
 
 #include "api/guards.hpp"
 #include "api/recorder.hpp"
-#include "core/host_clock.hpp"
-#include "core/process_state.hpp"
-#include "session/always_on.hpp"
+#include "core/record/host_clock.hpp"
+#include "base/process_state.hpp"
+#include "core/record/session/always_on.hpp"
 
 namespace gpuprof {
 namespace {

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/sample_stats.hpp"
+#include "analysis/aggregate/sample_stats.hpp"
 #include "api/recorder.hpp"
 #include "bench/output.hpp"
 #include "bench/runner.hpp"
-#include "core/file.hpp"
-#include "report/table.hpp"
+#include "base/file.hpp"
+#include "report/render/table.hpp"
 
 namespace gpuprof {
 namespace {

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "core/pattern.hpp"
+#include "base/pattern.hpp"
 
 struct gpuprof_profile {
   gpuprof::Profile value;

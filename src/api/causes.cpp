@@ -1,10 +1,10 @@
 #include <gpuprof/profile.hpp>
 
-#include "advice/advice.hpp"
+#include "analysis/advice/advice.hpp"
 #include "api/profile_data.hpp"
-#include "causes/gaps.hpp"
-#include "causes/path_totals.hpp"
-#include "causes/replay.hpp"
+#include "analysis/critical_path/gaps.hpp"
+#include "analysis/critical_path/path_totals.hpp"
+#include "analysis/critical_path/replay.hpp"
 
 namespace gpuprof {
 namespace {

@@ -2,9 +2,9 @@
 
 #include "api/profile_data.hpp"
 #include "api/recorder.hpp"
-#include "counters/counter_stats.hpp"
-#include "counters/roofline.hpp"
-#include "counters/top_down.hpp"
+#include "analysis/counters/counter_stats.hpp"
+#include "analysis/counters/roofline.hpp"
+#include "analysis/counters/top_down.hpp"
 
 namespace gpuprof {
 

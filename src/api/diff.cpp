@@ -5,7 +5,7 @@
 #include "diff/compare.hpp"
 #include "diff/files.hpp"
 #include "diff/output.hpp"
-#include "report/table.hpp"
+#include "report/render/table.hpp"
 
 namespace gpuprof {
 namespace {

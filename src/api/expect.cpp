@@ -1,9 +1,9 @@
 #include <gpuprof/expect.hpp>
 
-#include "analysis/stats.hpp"
+#include "analysis/aggregate/stats.hpp"
 #include "api/profile_data.hpp"
 #include "expect/rule.hpp"
-#include "report/escape.hpp"
+#include "base/escape.hpp"
 
 namespace gpuprof::expect {
 

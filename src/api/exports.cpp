@@ -1,7 +1,7 @@
 #include <gpuprof/profile.hpp>
 
 #include "api/profile_data.hpp"
-#include "exports/writers.hpp"
+#include "export/writers.hpp"
 
 namespace gpuprof {
 namespace {

@@ -6,8 +6,8 @@
 #include <array>
 #include <numeric>
 
-#include "report/grid.hpp"
-#include "report/notes.hpp"
+#include "report/render/grid.hpp"
+#include "report/views/notes.hpp"
 
 namespace gpuprof::api {
 namespace {

@@ -4,7 +4,7 @@
 #include <gpuprof/profile.hpp>
 #include <gpuprof/self_test.hpp>
 
-#include "core/workload.hpp"
+#include "backends/workload.hpp"
 
 namespace gpuprof::api {
 

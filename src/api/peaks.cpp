@@ -2,11 +2,11 @@
 
 #include "api/recorder.hpp"
 #include "bench/ceiling_search.hpp"
-#include "core/ceilings.hpp"
-#include "report/escape.hpp"
-#include "report/grid.hpp"
-#include "report/json_object.hpp"
-#include "report/notes.hpp"
+#include "core/device/ceilings.hpp"
+#include "base/escape.hpp"
+#include "report/render/grid.hpp"
+#include "report/render/json_object.hpp"
+#include "report/views/notes.hpp"
 
 namespace gpuprof {
 namespace {

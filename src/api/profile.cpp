@@ -1,13 +1,13 @@
 #include <gpuprof/profile.hpp>
 
-#include "analysis/event_values.hpp"
-#include "analysis/folder.hpp"
-#include "analysis/own_cost.hpp"
-#include "analysis/ranks.hpp"
-#include "analysis/stats.hpp"
+#include "analysis/timeline/event_values.hpp"
+#include "analysis/aggregate/streaming_aggregator.hpp"
+#include "analysis/timeline/own_cost.hpp"
+#include "analysis/aggregate/ranks.hpp"
+#include "analysis/aggregate/stats.hpp"
 #include "api/profile_data.hpp"
-#include "core/capture_file.hpp"
-#include "report/escape.hpp"
+#include "core/capture/capture_file.hpp"
+#include "base/escape.hpp"
 
 namespace gpuprof {
 namespace {

@@ -1,7 +1,7 @@
 #include "api/profile_data.hpp"
 
-#include "analysis/tally.hpp"
-#include "analysis/timeline_builder.hpp"
+#include "analysis/aggregate/tally.hpp"
+#include "analysis/timeline/timeline_builder.hpp"
 
 namespace gpuprof::detail {
 

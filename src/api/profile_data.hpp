@@ -5,9 +5,9 @@
 #include <mutex>
 #include <optional>
 
-#include "analysis/timeline.hpp"
-#include "causes/graph.hpp"
-#include "core/capture.hpp"
+#include "analysis/timeline/timeline.hpp"
+#include "analysis/critical_path/graph.hpp"
+#include "core/capture/capture.hpp"
 
 namespace gpuprof::detail {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "session/session.hpp"
+#include "core/record/session/session.hpp"
 
 namespace gpuprof::api {
 

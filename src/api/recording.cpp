@@ -8,9 +8,9 @@
 #include "api/backend_list.hpp"
 #include "api/guards.hpp"
 #include "api/recorder.hpp"
-#include "core/errands.hpp"
-#include "core/process_listener.hpp"
-#include "core/process_state.hpp"
+#include "base/serial_executor.hpp"
+#include "core/record/process_listener.hpp"
+#include "base/process_state.hpp"
 
 namespace gpuprof {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <sstream>
 
-#include "advice/advice.hpp"
+#include "analysis/advice/advice.hpp"
 #include "api/profile_data.hpp"
-#include "report/escape.hpp"
+#include "base/escape.hpp"
 #include "report/views.hpp"
 
 namespace gpuprof {

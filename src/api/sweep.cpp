@@ -6,7 +6,7 @@
 #include <set>
 
 #include "bench/caller.hpp"
-#include "report/escape.hpp"
+#include "base/escape.hpp"
 
 namespace gpuprof {
 namespace {

@@ -9,8 +9,8 @@
 #include <cstdio>
 #include <mutex>
 
-#include "core/threads.hpp"
-#include "report/escape.hpp"
+#include "base/threads.hpp"
+#include "base/escape.hpp"
 
 namespace gpuprof::bench {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "analysis/sample_stats.hpp"
-#include "core/ceilings.hpp"
+#include "analysis/aggregate/sample_stats.hpp"
+#include "core/device/ceilings.hpp"
 
 namespace gpuprof::bench {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "core/probes.hpp"
+#include "backends/probes.hpp"
 
 namespace gpuprof::bench {
 

@@ -7,9 +7,9 @@
 #include <ctime>
 #include <map>
 
-#include "analysis/sample_stats.hpp"
+#include "analysis/aggregate/sample_stats.hpp"
 #include "bench/output.hpp"
-#include "report/json_object.hpp"
+#include "report/render/json_object.hpp"
 
 namespace gpuprof::bench {
 namespace {

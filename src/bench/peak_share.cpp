@@ -3,8 +3,8 @@
 #include <cmath>
 
 #include "bench/caller.hpp"
-#include "counters/counter_stats.hpp"
-#include "counters/roofline.hpp"
+#include "analysis/counters/counter_stats.hpp"
+#include "analysis/counters/roofline.hpp"
 
 namespace gpuprof::bench {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <gpuprof/benchmark.hpp>
 
-#include "counters/amounts.hpp"
+#include "analysis/counters/amounts.hpp"
 
 namespace gpuprof::bench {
 

@@ -6,13 +6,13 @@
 #include <algorithm>
 #include <charconv>
 
-#include "analysis/timeline_builder.hpp"
+#include "analysis/timeline/timeline_builder.hpp"
 #include "bench/caller.hpp"
 #include "bench/peak_share.hpp"
 #include "bench/schedule.hpp"
 #include "bench/window_samples.hpp"
-#include "report/escape.hpp"
-#include "report/progress_line.hpp"
+#include "base/escape.hpp"
+#include "base/progress_line.hpp"
 
 namespace gpuprof::bench {
 namespace {

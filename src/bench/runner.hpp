@@ -1,7 +1,7 @@
 #pragma once
 
 #include "bench/sample.hpp"
-#include "session/session.hpp"
+#include "core/record/session/session.hpp"
 
 namespace gpuprof::bench {
 

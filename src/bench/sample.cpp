@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "analysis/sample_stats.hpp"
+#include "analysis/aggregate/sample_stats.hpp"
 
 namespace gpuprof::bench {
 namespace {

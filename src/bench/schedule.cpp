@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/sample_stats.hpp"
-#include "report/grid.hpp"
-#include "report/units.hpp"
+#include "analysis/aggregate/sample_stats.hpp"
+#include "report/render/grid.hpp"
+#include "report/render/units.hpp"
 
 namespace gpuprof::bench {
 namespace {

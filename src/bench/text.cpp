@@ -4,12 +4,12 @@
 #include <map>
 
 #include "bench/output.hpp"
-#include "counters/roofline.hpp"
-#include "report/escape.hpp"
-#include "report/grid.hpp"
-#include "report/launch_tables.hpp"
-#include "report/notes.hpp"
-#include "report/units.hpp"
+#include "analysis/counters/roofline.hpp"
+#include "base/escape.hpp"
+#include "report/render/grid.hpp"
+#include "report/views/launch_tables.hpp"
+#include "report/views/notes.hpp"
+#include "report/render/units.hpp"
 
 const char* gpuprof::to_string(BenchmarkResult::Status status) noexcept {
   using Is = BenchmarkResult::Status;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/work.hpp"
+#include "analysis/timeline/work.hpp"
 #include "bench/caller.hpp"
 
 namespace gpuprof::bench {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "analysis/timeline.hpp"
+#include "analysis/timeline/timeline.hpp"
 #include "bench/sample.hpp"
 
 namespace gpuprof::bench {

@@ -5,8 +5,8 @@
 
 #include "cli/commands.hpp"
 #include "diff/files.hpp"
-#include "formats/import.hpp"
-#include "report/escape.hpp"
+#include "import/import.hpp"
+#include "base/escape.hpp"
 
 namespace gpuprof::cli {
 namespace {

@@ -4,9 +4,9 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
-#include "report/escape.hpp"
-#include "report/grid.hpp"
-#include "report/json_object.hpp"
+#include "base/escape.hpp"
+#include "report/render/grid.hpp"
+#include "report/render/json_object.hpp"
 
 namespace gpuprof::cli {
 namespace {

@@ -6,10 +6,10 @@
 #include "cli/commands.hpp"
 #include "cli/inputs.hpp"
 #include "cli/rates.hpp"
-#include "exports/writers.hpp"
-#include "formats/decimal.hpp"
-#include "formats/writers.hpp"
-#include "report/escape.hpp"
+#include "export/writers.hpp"
+#include "import/decimal.hpp"
+#include "export/io_writers.hpp"
+#include "base/escape.hpp"
 
 namespace gpuprof::cli {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "cli/commands.hpp"
 #include "cli/rates.hpp"
-#include "report/grid.hpp"
-#include "report/json_object.hpp"
+#include "report/render/grid.hpp"
+#include "report/render/json_object.hpp"
 
 namespace gpuprof::cli {
 

@@ -7,9 +7,9 @@
 #include <filesystem>
 #include <system_error>
 
-#include "analysis/folder.hpp"
-#include "core/capture_file.hpp"
-#include "formats/import.hpp"
+#include "analysis/aggregate/streaming_aggregator.hpp"
+#include "core/capture/capture_file.hpp"
+#include "import/import.hpp"
 
 namespace gpuprof::cli {
 namespace {

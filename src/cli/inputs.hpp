@@ -2,7 +2,7 @@
 
 #include <gpuprof/profile.hpp>
 
-#include "core/capture.hpp"
+#include "core/capture/capture.hpp"
 
 namespace gpuprof::cli {
 

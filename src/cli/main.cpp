@@ -5,7 +5,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/inputs.hpp"
-#include "report/escape.hpp"
+#include "base/escape.hpp"
 
 // Tells the library, which the variables of a run would otherwise set recording.
 extern "C" GPUPROF_API const int gpuprof_detail_is_command = 1;

@@ -5,8 +5,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "core/ceilings.hpp"
-#include "report/escape.hpp"
+#include "core/device/ceilings.hpp"
+#include "base/escape.hpp"
 
 namespace gpuprof::cli {
 namespace {

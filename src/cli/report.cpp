@@ -3,7 +3,7 @@
 #include "cli/commands.hpp"
 #include "cli/inputs.hpp"
 #include "cli/rates.hpp"
-#include "report/escape.hpp"
+#include "base/escape.hpp"
 
 namespace gpuprof::cli {
 namespace {

@@ -10,12 +10,12 @@
 #include "cli/commands.hpp"
 #include "cli/inputs.hpp"
 #include "cli/run_flags.hpp"
-#include "core/injection.hpp"
-#include "core/shared_library.hpp"
-#include "run/claim.hpp"
-#include "run/news.hpp"
-#include "run/printing.hpp"
-#include "session/file_names.hpp"
+#include "core/inject/environment.hpp"
+#include "base/shared_library.hpp"
+#include "core/inject/run/output_file.hpp"
+#include "core/inject/run/status_messages.hpp"
+#include "core/inject/run/printing.hpp"
+#include "core/record/session/file_names.hpp"
 
 namespace gpuprof::cli {
 namespace {

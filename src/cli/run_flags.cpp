@@ -6,7 +6,7 @@
 #include <iostream>
 
 #include "cli/commands.hpp"
-#include "core/pattern.hpp"
+#include "base/pattern.hpp"
 
 namespace gpuprof::cli {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "run/settings.hpp"
+#include "core/inject/run/settings.hpp"
 
 namespace gpuprof::cli {
 

@@ -6,7 +6,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "report/escape.hpp"
+#include "base/escape.hpp"
 
 namespace gpuprof::gate {
 namespace {

@@ -5,9 +5,9 @@
 #include <numeric>
 #include <set>
 
-#include "analysis/sample_stats.hpp"
-#include "analysis/stats.hpp"
-#include "analysis/work.hpp"
+#include "analysis/aggregate/sample_stats.hpp"
+#include "analysis/aggregate/stats.hpp"
+#include "analysis/timeline/work.hpp"
 #include "diff/run.hpp"
 
 namespace gpuprof::gate {

@@ -6,11 +6,11 @@
 #include <map>
 #include <set>
 
-#include "analysis/sample_stats.hpp"
-#include "core/pattern.hpp"
+#include "analysis/aggregate/sample_stats.hpp"
+#include "base/pattern.hpp"
 #include "diff/noise.hpp"
-#include "report/escape.hpp"
-#include "report/grid.hpp"
+#include "base/escape.hpp"
+#include "report/render/grid.hpp"
 
 namespace gpuprof::gate {
 namespace {

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "analysis/tally.hpp"
-#include "analysis/timeline_builder.hpp"
-#include "core/capture_file.hpp"
-#include "core/file.hpp"
+#include "analysis/aggregate/tally.hpp"
+#include "analysis/timeline/timeline_builder.hpp"
+#include "core/capture/capture_file.hpp"
+#include "base/file.hpp"
 #include "diff/benchmark_file.hpp"
 #include "diff/compare.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "core/capture.hpp"
+#include "core/capture/capture.hpp"
 #include "diff/run.hpp"
 
 namespace gpuprof::gate {

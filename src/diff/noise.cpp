@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/sample_stats.hpp"
+#include "analysis/aggregate/sample_stats.hpp"
 
 // Noise scales with the time, so distances here are logarithms of ratios.
 namespace gpuprof::gate {

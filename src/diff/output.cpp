@@ -4,11 +4,11 @@
 #include <array>
 #include <cmath>
 
-#include "report/escape.hpp"
-#include "report/grid.hpp"
-#include "report/json_object.hpp"
-#include "report/notes.hpp"
-#include "report/units.hpp"
+#include "base/escape.hpp"
+#include "report/render/grid.hpp"
+#include "report/render/json_object.hpp"
+#include "report/views/notes.hpp"
+#include "report/render/units.hpp"
 
 namespace gpuprof::gate {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <map>
 
-#include "analysis/sample_stats.hpp"
+#include "analysis/aggregate/sample_stats.hpp"
 
 namespace gpuprof::gate {
 namespace {

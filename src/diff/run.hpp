@@ -6,7 +6,7 @@
 #include <array>
 #include <span>
 
-#include "analysis/timeline.hpp"
+#include "analysis/timeline/timeline.hpp"
 
 namespace gpuprof::gate {
 

@@ -5,9 +5,9 @@
 #include <map>
 #include <span>
 
-#include "analysis/work.hpp"
-#include "core/kernel_names.hpp"
-#include "report/notes.hpp"
+#include "analysis/timeline/work.hpp"
+#include "core/device/kernel_names.hpp"
+#include "report/views/notes.hpp"
 
 namespace gpuprof::expect {
 namespace {

@@ -5,7 +5,7 @@
 
 #include <functional>
 
-#include "analysis/timeline.hpp"
+#include "analysis/timeline/timeline.hpp"
 
 namespace gpuprof::expect {
 

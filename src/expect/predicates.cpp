@@ -1,14 +1,14 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/arithmetic.hpp"
-#include "analysis/sample_stats.hpp"
-#include "analysis/stats.hpp"
-#include "core/pattern.hpp"
+#include "analysis/timeline/arithmetic.hpp"
+#include "analysis/aggregate/sample_stats.hpp"
+#include "analysis/aggregate/stats.hpp"
+#include "base/pattern.hpp"
 #include "expect/rule.hpp"
-#include "report/escape.hpp"
-#include "report/grid.hpp"
-#include "report/notes.hpp"
+#include "base/escape.hpp"
+#include "report/render/grid.hpp"
+#include "report/views/notes.hpp"
 
 namespace gpuprof::expect {
 namespace {

@@ -1,10 +1,10 @@
 // The views. A document refers to its timeline, which must outlive it.
 #pragma once
 
-#include "analysis/ranks.hpp"
-#include "causes/graph.hpp"
-#include "counters/roofline.hpp"
-#include "report/table.hpp"
+#include "analysis/aggregate/ranks.hpp"
+#include "analysis/critical_path/graph.hpp"
+#include "analysis/counters/roofline.hpp"
+#include "report/render/table.hpp"
 
 namespace gpuprof::report {
 

@@ -3,7 +3,7 @@
 
 #include <gpuprof/external.hpp>
 
-#include "core/host_clock.hpp"
+#include "core/record/host_clock.hpp"
 #include "support/profiles.hpp"
 
 using namespace gpuprof;

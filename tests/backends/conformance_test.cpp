@@ -3,7 +3,7 @@
 
 #include "api/known_work.hpp"
 #include "api/recorder.hpp"
-#include "causes/paths.hpp"
+#include "analysis/critical_path/paths.hpp"
 #include "support/files.hpp"
 #include "support/profiles.hpp"
 

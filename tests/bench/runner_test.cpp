@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "session/toy_rig.hpp"
+#include "core/record/session/toy_rig.hpp"
 
 using namespace test;
 using Is = BenchmarkResult::Status;

@@ -7,9 +7,9 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
-#include "analysis/folder.hpp"
+#include "analysis/aggregate/streaming_aggregator.hpp"
 #include "api/profile_data.hpp"
-#include "core/capture_layout.hpp"
+#include "core/capture/capture_layout.hpp"
 #include "reporting.hpp"
 
 namespace {

@@ -1,6 +1,6 @@
 // A libFuzzer target for the readers of other tools' traces.
 #include "api/profile_data.hpp"
-#include "formats/import.hpp"
+#include "import/import.hpp"
 #include "reporting.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "core/pages.hpp"
+#include "base/pages.hpp"
 
 namespace gpuprof::cuda {
 namespace {

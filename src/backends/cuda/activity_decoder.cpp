@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "backends/cuda/driver.hpp"
-#include "core/host_clock.hpp"
-#include "core/thread_names.hpp"
-#include "core/threads.hpp"
+#include "core/record/host_clock.hpp"
+#include "core/record/thread_names.hpp"
+#include "base/threads.hpp"
 
 namespace gpuprof::cuda {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "backends/cuda/call_names.hpp"
 #include "backends/cuda/graph_nodes.hpp"
-#include "core/definitions.hpp"
+#include "core/record/definitions.hpp"
 
 namespace gpuprof::cuda {
 

@@ -6,11 +6,11 @@
 #include <cstdlib>
 #include <map>
 
-#include "backends/cuda/right_of_way.hpp"
-#include "core/host_clock.hpp"
-#include "core/injection.hpp"
-#include "core/process_listener.hpp"
-#include "core/scopes.hpp"
+#include "backends/cuda/writer_priority_lock.hpp"
+#include "core/record/host_clock.hpp"
+#include "core/inject/environment.hpp"
+#include "core/record/process_listener.hpp"
+#include "core/record/scopes.hpp"
 
 namespace gpuprof::cuda {
 namespace {

@@ -12,7 +12,7 @@
 #include "backends/cuda/driver.hpp"
 #include "backends/cuda/kernel_tracing.hpp"
 #include "backends/cuda/vendor_threads.hpp"
-#include "core/errands.hpp"
+#include "base/serial_executor.hpp"
 
 namespace gpuprof::cuda {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/call_name.hpp"
+#include "core/device/call_name.hpp"
 
 namespace gpuprof::cuda {
 namespace {

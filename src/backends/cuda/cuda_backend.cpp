@@ -5,9 +5,9 @@
 #include "backends/cuda/counters/counter_slot.hpp"
 #include "backends/cuda/cuda_control.hpp"
 #include "backends/cuda/record_kinds.hpp"
-#include "core/ceilings.hpp"
-#include "core/host_clock.hpp"
-#include "core/process_listener.hpp"
+#include "core/device/ceilings.hpp"
+#include "core/record/host_clock.hpp"
+#include "core/record/process_listener.hpp"
 
 namespace gpuprof::cuda {
 namespace {

@@ -5,9 +5,9 @@
 #include <functional>
 #include <memory>
 
-#include "core/device_control.hpp"
-#include "core/probes.hpp"
-#include "core/workload.hpp"
+#include "backends/device_control.hpp"
+#include "backends/probes.hpp"
+#include "backends/workload.hpp"
 
 namespace gpuprof::cuda {
 

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <string>
 
-#include "core/shared_library.hpp"
+#include "base/shared_library.hpp"
 
 namespace gpuprof::cuda {
 

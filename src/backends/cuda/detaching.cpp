@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "backends/cuda/attachment.hpp"
-#include "core/host_clock.hpp"
+#include "core/record/host_clock.hpp"
 
 namespace gpuprof::cuda {
 namespace {

@@ -2,7 +2,7 @@
 // whether the program links cudart statically, dynamically or not at all.
 #include <gpuprof/export.h>
 
-#include "core/process_listener.hpp"
+#include "core/record/process_listener.hpp"
 
 extern "C" GPUPROF_API int InitializeInjection() {
   gpuprof::core::ProcessListener::tell_use("cuda");

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backends/cuda/driver.hpp"
-#include "core/cleanups.hpp"
+#include "base/cleanups.hpp"
 
 namespace gpuprof::cuda {
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/ceilings.hpp"
+#include "core/device/ceilings.hpp"
 
 namespace gpuprof::cuda {
 namespace {

@@ -3,7 +3,7 @@
 #include <mutex>
 #include <set>
 
-#include "core/threads.hpp"
+#include "base/threads.hpp"
 
 namespace gpuprof::cuda {
 

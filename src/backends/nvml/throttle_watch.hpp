@@ -3,7 +3,7 @@
 #include <array>
 #include <string>
 
-#include "core/shared_library.hpp"
+#include "base/shared_library.hpp"
 
 namespace gpuprof::nvml {
 

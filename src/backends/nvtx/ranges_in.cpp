@@ -9,9 +9,9 @@
 #include <string>
 
 #include "backends/nvtx/nvtx_abi.hpp"
-#include "core/foreign_ranges.hpp"
-#include "core/process_state.hpp"
-#include "core/scopes.hpp"
+#include "core/record/foreign_ranges.hpp"
+#include "base/process_state.hpp"
+#include "core/record/scopes.hpp"
 
 namespace gpuprof::nvtx {
 namespace {

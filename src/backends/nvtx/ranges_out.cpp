@@ -7,10 +7,10 @@
 #include <unordered_map>
 
 #include "backends/nvtx/nvtx_abi.hpp"
-#include "core/injection.hpp"
-#include "core/process_state.hpp"
-#include "core/scopes.hpp"
-#include "core/shared_library.hpp"
+#include "core/inject/environment.hpp"
+#include "base/process_state.hpp"
+#include "core/record/scopes.hpp"
+#include "base/shared_library.hpp"
 
 namespace gpuprof::nvtx {
 namespace {

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "backends/opencl/platforms.hpp"
-#include "core/ceilings.hpp"
-#include "core/process_state.hpp"
+#include "core/device/ceilings.hpp"
+#include "base/process_state.hpp"
 
 namespace gpuprof::opencl {
 namespace {

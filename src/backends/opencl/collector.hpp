@@ -6,7 +6,7 @@
 #include <set>
 
 #include "backends/opencl/command.hpp"
-#include "core/definitions.hpp"
+#include "core/record/definitions.hpp"
 
 namespace gpuprof::opencl {
 

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "backends/opencl/queues.hpp"
-#include "core/sink.hpp"
+#include "core/record/sink.hpp"
 
 namespace gpuprof::opencl {
 

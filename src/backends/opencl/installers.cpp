@@ -4,7 +4,7 @@
 #include <cstring>
 
 #include "backends/opencl/hook.hpp"
-#include "core/writable.hpp"
+#include "base/writable.hpp"
 
 namespace gpuprof::opencl {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "backends/opencl/dispatch.hpp"
-#include "core/shared_library.hpp"
+#include "base/shared_library.hpp"
 
 namespace gpuprof::opencl {
 

@@ -6,8 +6,8 @@
 
 #include "backends/opencl/installers.hpp"
 #include "backends/opencl/platforms.hpp"
-#include "core/injection.hpp"
-#include "core/process_listener.hpp"
+#include "core/inject/environment.hpp"
+#include "core/record/process_listener.hpp"
 
 namespace {
 

@@ -7,7 +7,7 @@
 #include "backends/opencl/opencl_control.hpp"
 #include "backends/opencl/platforms.hpp"
 #include "backends/opencl/recorder.hpp"
-#include "core/core_meter.hpp"
+#include "core/record/core_meter.hpp"
 
 namespace gpuprof::opencl {
 namespace {

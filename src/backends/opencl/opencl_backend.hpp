@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "core/backend.hpp"
+#include "backends/backend.hpp"
 
 struct _cl_event;  // NOLINT(bugprone-reserved-identifier): cl_event, without OpenCL's headers
 

@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <memory>
 
-#include "core/device_control.hpp"
-#include "core/probes.hpp"
-#include "core/workload.hpp"
+#include "backends/device_control.hpp"
+#include "backends/probes.hpp"
+#include "backends/workload.hpp"
 
 namespace gpuprof::opencl {
 

@@ -10,7 +10,7 @@
 
 #include "backends/opencl/opencl_control.hpp"
 #include "backends/opencl/platforms.hpp"
-#include "core/cleanups.hpp"
+#include "base/cleanups.hpp"
 
 namespace gpuprof::opencl {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "backends/opencl/opencl_control.hpp"
 #include "backends/opencl/platforms.hpp"
-#include "core/cleanups.hpp"
+#include "base/cleanups.hpp"
 
 // Through the loader, as a program's calls go, so that the hooks see them.
 #define LOADED(function) loaded<decltype(function)>(#function)

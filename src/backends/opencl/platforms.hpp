@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "backends/opencl/dispatch.hpp"
-#include "core/shared_library.hpp"
+#include "base/shared_library.hpp"
 
 namespace gpuprof::opencl {
 

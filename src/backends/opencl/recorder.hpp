@@ -4,8 +4,8 @@
 #include <atomic>
 
 #include "backends/opencl/under_way.hpp"
-#include "core/host_clock.hpp"
-#include "core/sink.hpp"
+#include "core/record/host_clock.hpp"
+#include "core/record/sink.hpp"
 
 namespace gpuprof::opencl {
 

@@ -2,7 +2,7 @@
 #include "backends/opencl/collector.hpp"
 #include "backends/opencl/opencl_backend.hpp"
 #include "backends/opencl/recorder.hpp"
-#include "core/scopes.hpp"
+#include "core/record/scopes.hpp"
 
 namespace gpuprof::opencl {
 namespace {

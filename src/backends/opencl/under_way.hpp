@@ -3,7 +3,7 @@
 #include <atomic>
 #include <cstdint>
 
-#include "core/ids.hpp"
+#include "core/capture/ids.hpp"
 
 namespace gpuprof::opencl {
 

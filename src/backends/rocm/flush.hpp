@@ -4,7 +4,7 @@
 // Call these on a thread of gpuprof's, since they change its device and its last error.
 #pragma once
 
-#include "backends/rocm/ledger.hpp"
+#include "backends/rocm/correlation_tracker.hpp"
 
 namespace gpuprof::rocm {
 

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/shared_library.hpp"
+#include "base/shared_library.hpp"
 
 namespace gpuprof::rocm {
 

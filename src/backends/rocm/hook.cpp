@@ -5,10 +5,10 @@
 #include <thread>
 
 #include "backends/rocm/arguments.hpp"
-#include "core/errands.hpp"
-#include "core/host_clock.hpp"
-#include "core/process_listener.hpp"
-#include "core/process_state.hpp"
+#include "base/serial_executor.hpp"
+#include "core/record/host_clock.hpp"
+#include "core/record/process_listener.hpp"
+#include "base/process_state.hpp"
 
 namespace gpuprof::rocm {
 namespace {

@@ -4,8 +4,8 @@
 #include <atomic>
 
 #include "backends/rocm/messages.hpp"
-#include "core/inbox.hpp"
-#include "core/sink.hpp"
+#include "base/inbox.hpp"
+#include "core/record/sink.hpp"
 
 namespace gpuprof::rocm {
 

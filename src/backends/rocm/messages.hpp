@@ -5,7 +5,7 @@
 
 #include "backends/rocm/hip_library.hpp"
 #include "backends/rocm/layout.hpp"
-#include "core/records.hpp"
+#include "core/capture/records.hpp"
 
 namespace gpuprof::rocm {
 

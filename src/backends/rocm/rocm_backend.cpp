@@ -6,10 +6,10 @@
 #include "backends/rocm/flush.hpp"
 #include "backends/rocm/rocm_control.hpp"
 #include "backends/rocm/roctx.hpp"
-#include "core/ceilings.hpp"
-#include "core/errands.hpp"
-#include "core/host_clock.hpp"
-#include "core/process_listener.hpp"
+#include "core/device/ceilings.hpp"
+#include "base/serial_executor.hpp"
+#include "core/record/host_clock.hpp"
+#include "core/record/process_listener.hpp"
 
 namespace gpuprof::rocm {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/backend.hpp"
+#include "backends/backend.hpp"
 
 namespace gpuprof::rocm {
 

@@ -5,8 +5,8 @@
 #include <memory>
 
 #include "backends/rocm/hip_library.hpp"
-#include "core/device_control.hpp"
-#include "core/workload.hpp"
+#include "backends/device_control.hpp"
+#include "backends/workload.hpp"
 
 namespace gpuprof::rocm {
 

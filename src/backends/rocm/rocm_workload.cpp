@@ -3,7 +3,7 @@
 #include <array>
 
 #include "backends/rocm/rocm_control.hpp"
-#include "core/cleanups.hpp"
+#include "base/cleanups.hpp"
 
 namespace gpuprof::rocm {
 namespace {

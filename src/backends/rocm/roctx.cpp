@@ -6,9 +6,9 @@
 #include <atomic>
 
 #include "backends/rocm/hip_library.hpp"
-#include "core/buffer.hpp"
-#include "core/foreign_ranges.hpp"
-#include "core/scopes.hpp"
+#include "core/record/buffer.hpp"
+#include "core/record/foreign_ranges.hpp"
+#include "core/record/scopes.hpp"
 
 namespace gpuprof::rocm {
 namespace {

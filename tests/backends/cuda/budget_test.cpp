@@ -3,7 +3,7 @@
 
 #include "backends/cuda/fake_records.hpp"
 #include "backends/cuda/fake_session.hpp"
-#include "session/always_on.hpp"
+#include "core/record/session/always_on.hpp"
 
 using namespace gpuprof;
 using namespace fake_records;

@@ -4,7 +4,7 @@
 #include "backends/cuda/cuda_backend.hpp"
 #include "fakes/fake_cuda_driver.hpp"
 #include "fakes/fake_cupti.hpp"
-#include "session/session.hpp"
+#include "core/record/session/session.hpp"
 #include "support/profiles.hpp"
 
 namespace test {

@@ -4,7 +4,7 @@
 #include <cuda.h>
 
 #include "backends/cuda/gpu_kernels.hpp"
-#include "core/shared_library.hpp"
+#include "base/shared_library.hpp"
 #include "cuda_device.cuh"
 #include "support/profiles.hpp"
 

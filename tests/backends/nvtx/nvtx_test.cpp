@@ -4,7 +4,7 @@
 
 #include <thread>
 
-#include "core/shared_library.hpp"
+#include "base/shared_library.hpp"
 #include "support/profiles.hpp"
 
 using namespace gpuprof;

@@ -84,18 +84,18 @@ compare_with_pocl_log(clblast clblast_program second-half)
 
 # Programs for gpuprof run: one that knows nothing of gpuprof, and the same one linked with it.
 foreach(kind plain linked)
-  test_program(${kind}_opencl_program SOURCES run/steps_program.cpp LIBRARIES gpuprof_opencl_loader ${CMAKE_DL_LIBS})
+  test_program(${kind}_opencl_program SOURCES core/inject/run/steps_program.cpp LIBRARIES gpuprof_opencl_loader ${CMAKE_DL_LIBS})
   target_include_directories(${kind}_opencl_program PRIVATE ${PROJECT_SOURCE_DIR}/examples ${PROJECT_SOURCE_DIR}/include)
 endforeach()
 target_link_libraries(linked_opencl_program PRIVATE gpuprof)
 target_compile_definitions(linked_opencl_program PRIVATE WITH_GPUPROF)
 foreach(group Flags Transparency Processes Variables)
   string(TOLOWER ${group} name)
-  python_test(run/${name} run/run_test.py ARGUMENTS ${group} ENVIRONMENT ${layer} SANITIZE=${GPUPROF_SANITIZE})
+  python_test(run/${name} core/inject/run/run_test.py ARGUMENTS ${group} ENVIRONMENT ${layer} SANITIZE=${GPUPROF_SANITIZE})
 endforeach()
 if(GPUPROF_SANITIZE)
   skipped_test(run/real_programs "they cannot load a sanitized library")
 else()
-  python_test(run/real_programs run/real_programs_test.py
+  python_test(run/real_programs core/inject/run/real_programs_test.py
               ENVIRONMENT ${layer} NVIDIA_LOADER=$<$<BOOL:${GPUPROF_NVIDIA_LOADER_DIR}>:${GPUPROF_NVIDIA_LOADER_DIR}>)
 endif()

@@ -1,8 +1,8 @@
 // What no runtime at hand sends, handed to the hook by a made-up one.
 #include "backends/rocm/hook.hpp"
 
-#include "backends/rocm/ledger.hpp"
-#include "session/toy_rig.hpp"
+#include "backends/rocm/correlation_tracker.hpp"
+#include "core/record/session/toy_rig.hpp"
 
 using namespace test;
 using namespace gpuprof::rocm;

@@ -2,7 +2,7 @@
 
 #include "backends/cuda/counters/metric_catalog.hpp"
 #include "backends/cuda/counters/readers.hpp"
-#include "core/backend.hpp"
+#include "backends/backend.hpp"
 
 namespace gpuprof::cuda {
 

@@ -10,7 +10,7 @@
 
 #include "backends/cuda/cupti_library.hpp"
 #include "backends/cuda/driver.hpp"
-#include "core/sink.hpp"
+#include "core/record/sink.hpp"
 
 namespace gpuprof::cuda {
 

@@ -1,6 +1,6 @@
 #include "backends/cuda/counters/counter_slot.hpp"
 
-#include "core/backend.hpp"
+#include "backends/backend.hpp"
 
 namespace gpuprof::cuda {
 

@@ -4,7 +4,7 @@
 #include <mutex>
 
 #include "backends/cuda/counters/counter_reader.hpp"
-#include "core/errands.hpp"
+#include "base/serial_executor.hpp"
 
 namespace gpuprof::cuda {
 

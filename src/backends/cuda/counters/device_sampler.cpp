@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "backends/cuda/counters/readers.hpp"
-#include "core/definitions.hpp"
+#include "core/record/definitions.hpp"
 
 namespace gpuprof::cuda {
 namespace {

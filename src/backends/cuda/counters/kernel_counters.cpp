@@ -13,9 +13,9 @@
 #include "backends/cuda/counters/launch_gate.hpp"
 #include "backends/cuda/counters/range_profiler.hpp"
 #include "backends/cuda/counters/readers.hpp"
-#include "core/definitions.hpp"
-#include "core/kernel_names.hpp"
-#include "core/pattern.hpp"
+#include "core/record/definitions.hpp"
+#include "core/device/kernel_names.hpp"
+#include "base/pattern.hpp"
 
 namespace gpuprof::cuda {
 namespace {

@@ -5,7 +5,7 @@
 #include <span>
 
 #include "backends/cuda/counters/metric_sets.hpp"
-#include "core/metric_names.hpp"
+#include "core/device/metric_names.hpp"
 
 namespace gpuprof::cuda {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/ceilings.hpp"
-#include "core/metric_names.hpp"
+#include "core/device/ceilings.hpp"
+#include "core/device/metric_names.hpp"
 
 namespace gpuprof::cuda {
 namespace {

@@ -8,7 +8,7 @@
 #include <thread>
 #include <utility>
 
-#include "core/process_listener.hpp"
+#include "core/record/process_listener.hpp"
 
 namespace gpuprof::cuda {
 namespace {

@@ -1,0 +1,109 @@
+#include "analysis/advice/evidence.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "analysis/timeline/arithmetic.hpp"
+
+namespace gpuprof::advice {
+
+using analysis::saturating_add;
+
+Evidence::Evidence(const causes::Graph& source, const causes::Selection& chosen, bool demangle)
+    : graph(source),
+      timeline(source.timeline),
+      selection(chosen),
+      demangled(demangle),
+      path(causes::critical_path(source, chosen)),
+      loads(causes::loads_of(source, chosen)),
+      beside_kernel(causes::beside_kernels(timeline)),
+      running_ns(timeline.operations.size()),
+      overhead_ns(timeline.operations.size()),
+      call_ns(timeline.calls.size()) {
+  for (const causes::Step& step : path) {
+    if (step.call != no_index) call_ns[step.call] += step.length();
+    if (step.operation == no_index || step.cause == Cause::untraced) continue;
+    const bool runs = step.cause == Cause::kernel || step.cause == Cause::copy;
+    (runs ? running_ns : overhead_ns)[step.operation] += step.length();
+  }
+  find_slow_first_launches();
+  // The time before the first launch would hide every problem of a whole process, and a device's
+  // idle time those that come to matter once it is kept busy.
+  std::int64_t span = 0;
+  std::int64_t busy = 0;
+  for (const causes::DeviceLoad& load : loads) {
+    span = saturating_add(span, load.whole.span_ns);
+    busy = saturating_add(busy, load.whole.busy_ns);
+  }
+  least_stake_ns =
+      std::max<std::int64_t>(std::min(std::min(span, chosen.length()) / 20, busy / 5), 1000);
+}
+
+void Evidence::find_slow_first_launches() {
+  constexpr std::int64_t shortest_ns = 200'000;
+  constexpr std::int64_t times_usual = 10;
+  std::map<Index, Index> firsts;
+  std::vector<std::int64_t> costs;
+  for_each_operation([&](Index index, const DeviceOperation& operation) {
+    if (shape_of(index).kind != ActivityKind::kernel || operation.call == no_index) return;
+    firsts.try_emplace(name_of(index), index);
+    costs.push_back(std::max(overhead_ns[index], timeline.calls[operation.call].length()));
+  });
+  const std::int64_t usual = costs.size() > 1 ? causes::median_of(costs) : 0;
+  std::map<Index, std::int64_t> launch_ns;  // which leaves the wake-up out
+  for (const auto& [name, first] : firsts) launch_ns[first] = 0;
+  for (const causes::Step& step : path) {
+    const auto first = launch_ns.find(step.operation);
+    if (first != launch_ns.end() &&
+        (step.cause == Cause::launch_latency || step.cause == Cause::queue_gap ||
+         step.call == timeline.operations[step.operation].call))
+      first->second += step.length();
+  }
+  for (const auto& [first, cost] : launch_ns) {
+    if (cost <= shortest_ns || cost / times_usual <= usual) continue;
+    slow_first_launches.emplace_back(first, cost - usual);
+    overhead_ns[first] -= cost - usual;
+  }
+}
+
+void Case::add(Index name, Index path, std::int64_t stake, Index instance) {
+  ++count;
+  stake_ns = saturating_add(stake_ns, stake);
+  for (auto* weight : {&names_[name], &paths_[path]})
+    *weight = {saturating_add(weight->first, stake), weight->second + 1};
+  if (stake > worst_ns_) std::tie(worst, worst_ns_) = std::pair(instance, stake);
+}
+
+void Case::add_operation(const Evidence& evidence, Index operation, std::int64_t stake) {
+  const DeviceOperation& one = evidence.timeline.operations[operation];
+  total_ns = saturating_add(total_ns, one.length());
+  bytes += static_cast<double>(one.bytes.value_or(0));
+  add(evidence.name_of(operation), evidence.timeline.spans[one.span].path, stake, operation);
+}
+
+void Case::add_call(const Evidence& evidence, Index call, std::int64_t stake) {
+  const analysis::HostCall& one = evidence.timeline.calls[call];
+  total_ns = saturating_add(total_ns, one.length());
+  add(one.name, evidence.timeline.spans[one.span].path, stake, call);
+}
+
+Index Case::heaviest(const Weights& weights) {
+  return std::ranges::max_element(
+             weights, {},
+             [](const auto& entry) { return std::pair(entry.second, no_index - entry.first); })
+      ->first;
+}
+
+std::string Case::name(const Evidence& evidence) const {
+  return causes::text_of(evidence.timeline, Cause::host, heaviest(names_));
+}
+
+void Case::report(const Evidence& evidence, const char* code, std::string title, std::string seen,
+                  std::string fix, std::vector<Finding>& findings) const {
+  if (stake_ns < evidence.least_stake_ns) return;
+  findings.push_back({code, std::move(title), stake_ns, count, name(evidence),
+                      evidence.timeline.path_names(heaviest(paths_)), std::move(seen),
+                      std::move(fix)});
+}
+
+}  // namespace gpuprof::advice

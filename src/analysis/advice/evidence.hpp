@@ -1,0 +1,103 @@
+// What the rules of the advice look at, and how each adds up its case.
+#pragma once
+
+#include <unordered_map>
+
+#include "analysis/critical_path/loads.hpp"
+#include "analysis/critical_path/walk.hpp"
+
+namespace gpuprof::advice {
+
+using analysis::DeviceOperation;
+using analysis::Index;
+using analysis::no_index;
+
+struct Evidence {
+  Evidence(const causes::Graph& source, const causes::Selection& chosen, bool demangle);
+
+  const causes::Graph& graph;
+  const analysis::Timeline& timeline;
+  const causes::Selection& selection;
+  bool demangled;
+
+  std::vector<causes::Step> path;
+  std::vector<causes::DeviceLoad> loads;
+  std::vector<bool> beside_kernel;
+
+  // Time on the critical path.
+  std::vector<std::int64_t> running_ns;   // for each operation
+  std::vector<std::int64_t> overhead_ns;  // of its launch, the gap before it and the wake-up after
+  std::vector<std::int64_t> call_ns;      // for each call
+
+  /// Lazy loading and compilation have no call of their own. These operations were the first of
+  /// their kernel and cost this much more to launch than usual, which is taken out of their
+  /// overhead.
+  std::vector<std::pair<Index, std::int64_t>> slow_first_launches;
+
+  /// A smaller stake is not worth the reader's time.
+  std::int64_t least_stake_ns = 0;
+
+  const core::ShapeDef& shape_of(Index operation) const {
+    return timeline.shapes[timeline.operations[operation].shape].def;
+  }
+  const Device& device_of(Index operation) const {
+    return timeline.devices[timeline.queues[timeline.operations[operation].queue].device];
+  }
+  Index name_of(Index operation) const {
+    const analysis::Shape& shape = timeline.shapes[timeline.operations[operation].shape];
+    return demangled ? shape.name : shape.mangled_name;
+  }
+
+  /// Calls visit(index, operation) for the timed operations of the selection.
+  template <class Visit>
+  void for_each_operation(Visit&& visit) const {
+    for (Index index = 0; index < timeline.operations.size(); ++index) {
+      const DeviceOperation& operation = timeline.operations[index];
+      if (operation.kept() && selection.holds(operation.span)) visit(index, operation);
+    }
+  }
+
+ private:
+  void find_slow_first_launches();
+};
+
+/// The instances of one problem.
+class Case {
+ public:
+  void add_operation(const Evidence& evidence, Index operation, std::int64_t stake);
+  void add_call(const Evidence& evidence, Index call, std::int64_t stake);
+  void add(Index name, Index path, std::int64_t stake, Index instance = no_index);
+
+  /// The name that has most of the stake.
+  std::string name(const Evidence& evidence) const;
+
+  /// Appends the finding, unless too little is at stake.
+  void report(const Evidence& evidence, const char* code, std::string title, std::string seen,
+              std::string fix, std::vector<Finding>& findings) const;
+
+  std::uint64_t count = 0;
+  std::int64_t stake_ns = 0;
+  std::int64_t total_ns = 0;  // of the operations or calls themselves
+  double bytes = 0;
+  Index worst = no_index;  // the instance with the largest stake
+
+ private:
+  /// Each key's stake, and its count to settle ties.
+  using Weights = std::unordered_map<Index, std::pair<std::int64_t, std::uint64_t>>;
+  static Index heaviest(const Weights& weights);
+
+  Weights names_;
+  Weights paths_;
+  std::int64_t worst_ns_ = -1;
+};
+
+/// Fewer instances than this are no pattern.
+inline constexpr std::uint64_t many = 8;
+
+// The rules, each group in a file of its own.
+void check_copies(const Evidence& evidence, std::vector<Finding>& findings);
+void check_kernels(const Evidence& evidence, std::vector<Finding>& findings);
+void check_streams(const Evidence& evidence, std::vector<Finding>& findings);
+void check_host(const Evidence& evidence, std::vector<Finding>& findings);
+
+}  // namespace gpuprof::advice

@@ -1,0 +1,157 @@
+#include <algorithm>
+#include <map>
+
+#include "analysis/advice/evidence.hpp"
+#include "analysis/timeline/occupancy.hpp"
+#include "core/device/kernel_names.hpp"
+#include "report/views/cause_tables.hpp"
+#include "report/render/grid.hpp"
+#include "report/render/units.hpp"
+
+namespace gpuprof::advice {
+namespace {
+
+using analysis::Occupancy;
+using analysis::occupancy_of;
+using analysis::volume;
+using report::counted;
+using report::time_text;
+
+constexpr std::int64_t tiny_ns = 20'000;
+constexpr double low_occupancy = 0.25;
+constexpr double enough_occupancy = 0.5;
+constexpr double narrowest_warp = 32;
+
+bool has_any(std::string_view name, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(
+      words, [&](std::string_view word) { return name.find(word) != std::string_view::npos; });
+}
+
+/// Matrix kernels trade occupancy for registers and shared memory on purpose.
+bool is_tuned_library(std::string_view name) {
+  return has_any(name, {"cutlass", "cublas", "cudnn", "xmma", "nvjet", "Cijk_", "gemm", "flash",
+                        "fmha", "miopen"});
+}
+
+/// The share of the device that the launch can use, if that is known to be half or less.
+std::optional<double> grid_share(const core::ShapeDef& shape, const Device& device) {
+  std::optional<double> threads;
+  if (shape.global_size) threads = volume(*shape.global_size);
+  if (shape.grid && shape.block) threads = volume(*shape.grid) * volume(*shape.block);
+  const std::optional<double> blocks = shape.grid ? volume(*shape.grid) : threads;
+  if (!blocks || *blocks < 1) return std::nullopt;
+  const auto units = static_cast<double>(device.compute_units.value_or(0));
+  if (*blocks * 2 <= units) return *blocks / units;
+  if (threads && *threads < narrowest_warp) return *threads / narrowest_warp;
+  return std::nullopt;
+}
+
+std::string grid_text(const core::ShapeDef& shape, const Device& device) {
+  const std::string launch =
+      shape.grid && shape.block
+          ? counted(volume(*shape.grid), "block") + " of " + counted(volume(*shape.block), "thread")
+      : shape.grid ? counted(volume(*shape.grid), "block")
+                   : counted(volume(shape.global_size.value_or(Dim3{})), "work-item");
+  return device.compute_units
+             ? launch + ", on a device with " + counted(*device.compute_units, "compute unit")
+             : launch;
+}
+
+void report_grid(const Evidence& evidence, const Case& small, std::vector<Finding>& findings) {
+  small.report(evidence, "small_grid", "A grid too small for the device",
+               report::shortened(small.name(evidence)) + " runs " + counted(small.count, "time") +
+                   " with no kernel beside it and as little as " +
+                   grid_text(evidence.shape_of(small.worst), evidence.device_of(small.worst)) + ".",
+               "Give each launch more of the work: one thread for each element, and several blocks "
+               "for each unit. Or run independent launches on separate streams.",
+               findings);
+}
+
+void report_occupancy(const Evidence& evidence, const Case& low, std::vector<Finding>& findings) {
+  const core::ShapeDef& shape = evidence.shape_of(low.worst);
+  const Occupancy found =
+      occupancy_of(shape, evidence.device_of(low.worst).unit_limits).value_or(Occupancy{});
+  std::string limit = "its blocks of " + counted(volume(shape.block.value_or(Dim3{})), "thread");
+  const char* fix = "Use blocks of 128 to 256 threads.";
+  if (found.limit == Occupancy::Limit::registers) {
+    limit = counted(shape.registers, "register") + " for each thread";
+    fix =
+        "Use fewer registers: split the kernel, or bound it with __launch_bounds__ and check that "
+        "it does not spill.";
+  } else if (found.limit == Occupancy::Limit::shared_memory) {
+    limit = report::bytes_text(shape.static_shared_bytes.value_or(0) +
+                               shape.dynamic_shared_bytes.value_or(0)) +
+            " of shared memory for each block";
+    fix =
+        "Use less shared memory for each thread: smaller tiles, or more threads for the same tile.";
+  }
+  low.report(evidence, "low_occupancy", "Low theoretical occupancy",
+             report::shortened(low.name(evidence)) + " can fill " +
+                 report::with_decimals(100 * found.share, 1) +
+                 "% of a compute unit's warps, with " + counted(found.blocks, "block") +
+                 " at a time, because of " + limit + ".",
+             std::string(fix) + " It helps only if the kernel waits on latency.", findings);
+}
+
+std::int64_t part_of(std::int64_t time, double share) {
+  return static_cast<std::int64_t>(static_cast<double>(time) * share);
+}
+
+}  // namespace
+
+void check_kernels(const Evidence& evidence, std::vector<Finding>& findings) {
+  const analysis::Timeline& timeline = evidence.timeline;
+  std::vector<bool> exempt;
+  std::vector<bool> tuned;
+  for (const analysis::Shape& shape : timeline.shapes) {
+    // Their time is that of the network, and they take few units on purpose.
+    exempt.push_back(core::communicates(timeline.names[shape.name]));
+    tuned.push_back(is_tuned_library(timeline.names[shape.name]));
+  }
+  Case tiny;
+  std::map<Index, Case> small_grids;
+  std::map<Index, Case> low;
+  evidence.for_each_operation([&](Index index, const DeviceOperation& operation) {
+    const core::ShapeDef& shape = evidence.shape_of(index);
+    if (shape.kind != ActivityKind::kernel) return;
+    if (operation.length() <= tiny_ns)
+      tiny.add_operation(evidence, index, evidence.overhead_ns[index]);
+    if (exempt[operation.shape] || evidence.beside_kernel[index]) return;
+    const Device& device = evidence.device_of(index);
+    const std::int64_t running = evidence.running_ns[index];
+    if (const std::optional<double> share = grid_share(shape, device)) {
+      // One larger launch would also spare all but the first of these.
+      Case& small = small_grids[evidence.name_of(index)];
+      small.add_operation(
+          evidence, index,
+          part_of(running, 1 - *share) + (small.count != 0 ? evidence.overhead_ns[index] : 0));
+    } else if (const auto found = occupancy_of(shape, device.unit_limits);
+               found && found->share <= low_occupancy && !tuned[operation.shape]) {
+      low[evidence.name_of(index)].add_operation(
+          evidence, index, part_of(running, 1 - found->share / enough_occupancy));
+    }
+  });
+
+  if (tiny.count >= many && tiny.stake_ns > tiny.total_ns / 2) {
+    const auto each = [&](std::int64_t time) {
+      return time_text(time / static_cast<std::int64_t>(tiny.count));
+    };
+    const Index call = timeline.operations[tiny.worst].call;
+    const bool in_graph =
+        call != no_index && has_any(timeline.names[timeline.calls[call].name], {"GraphLaunch"});
+    tiny.report(
+        evidence, "launch_bound", "Tiny kernels that cost as much to launch as to run",
+        counted(tiny.count, "kernel") + " run for " + each(tiny.total_ns) +
+            " on average, and launching each adds " + each(tiny.stake_ns) +
+            " to the critical path. Most is for " + report::shortened(tiny.name(evidence)) + ".",
+        std::string(
+            in_graph ? "Fuse them, or give each more work."
+                     : "Fuse them, give each more work, or replay them as a CUDA or HIP graph.") +
+            " Tracing adds to a launch's cost, so expect to gain less than this.",
+        findings);
+  }
+  for (const auto& [name, small] : small_grids) report_grid(evidence, small, findings);
+  for (const auto& [name, one] : low) report_occupancy(evidence, one, findings);
+}
+
+}  // namespace gpuprof::advice

@@ -1,0 +1,63 @@
+#include <algorithm>
+
+#include "analysis/advice/evidence.hpp"
+#include "analysis/timeline/occupancy.hpp"
+#include "report/render/grid.hpp"
+
+namespace gpuprof::advice {
+namespace {
+
+bool may_fill(const core::ShapeDef& shape, const Device& device) {
+  return shape.kind == ActivityKind::kernel &&
+         (!shape.grid ||
+          analysis::volume(*shape.grid) >= static_cast<double>(device.compute_units.value_or(0)));
+}
+
+void check_device(const Evidence& evidence, const causes::DeviceLoad& load,
+                  std::vector<Finding>& findings) {
+  const auto used = std::ranges::count_if(
+      load.queues, [](const Load& queue) { return queue.operations >= many / 2; });
+  if (used < 2 || load.whole.overlapped_ns > load.whole.busy_ns / 100) return;
+  const Load& busiest = *std::ranges::max_element(load.queues, {}, &Load::busy_ns);
+  Case serial;
+  std::uint64_t held = 0;
+  evidence.for_each_operation([&](Index index, const DeviceOperation& operation) {
+    const analysis::Queue& queue = evidence.timeline.queues[operation.queue];
+    if (queue.device != load.device) return;
+    const causes::Graph& graph = evidence.graph;
+    const Index edge = graph.deciding[graph.operation_node[index]];
+    const bool is_held =
+        edge != no_index && graph.edges[edge].kind == causes::EdgeKind::stream_wait;
+    // Nothing but the device's size held it up.
+    if (is_held && graph.edges[edge].inferred &&
+        may_fill(evidence.shape_of(index), load.whole.device))
+      return;
+    held += is_held ? 1 : 0;
+    if (queue.stream != busiest.stream || queue.context != busiest.context)
+      serial.add_operation(evidence, index, evidence.running_ns[index]);
+  });
+  // Overlap can hide no more work than there is to hide it behind.
+  if (load.queues.size() == 2) serial.stake_ns = std::min(serial.stake_ns, busiest.busy_ns);
+  if (serial.count < many / 2) return;
+  serial.report(
+      evidence, "serial_streams", "Streams that never overlap",
+      report::counted(used, "stream") + " of device " + std::to_string(load.whole.device.index) +
+          " are busy for " + report::time_text(load.whole.busy_ns) + ", and together for " +
+          report::time_text(load.whole.overlapped_ns) + ". " +
+          (held != 0 ? "Another stream's work holds up " + report::counted(held, "operation") + "."
+                     : "Each one's work is launched after the other's has ended."),
+      held != 0
+          ? "Drop the waits that are not needed, and keep work out of the legacy default stream or "
+            "create streams as non-blocking. Kernels that fill the device cannot overlap."
+          : "Launch into all streams before waiting for any, with asynchronous copies of pinned "
+            "memory. Work that is shorter than a launch cannot overlap.",
+      findings);
+}
+
+}  // namespace
+
+void check_streams(const Evidence& evidence, std::vector<Finding>& findings) {
+  for (const causes::DeviceLoad& load : evidence.loads) check_device(evidence, load, findings);
+}
+
+}  // namespace gpuprof::advice

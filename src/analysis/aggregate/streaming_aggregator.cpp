@@ -1,0 +1,260 @@
+#include "analysis/aggregate/streaming_aggregator.hpp"
+
+#include <gpuprof/options.hpp>
+
+#include <algorithm>
+
+#include "analysis/timeline/split.hpp"
+#include "analysis/timeline/timeline_builder.hpp"
+#include "core/capture/capture_file.hpp"
+#include "base/threads.hpp"
+
+namespace gpuprof::analysis {
+
+using namespace core;
+
+namespace {
+
+Capture new_capture() {
+  return Capture(Options{}.memory_bytes);
+}
+
+/// A thread can be interrupted between reading the clock and writing its record, which then comes
+/// after the fold. Its scope would pass for one that was open then, and is counted already. Empty
+/// if there is no such record.
+std::optional<std::string> with_late_begins_at(Stamp fold, std::string_view records) {
+  bool has_late = false;
+  for_each_record(records, [&](RecordKind kind, std::string_view body) {
+    dispatch<ScopeBegin, NamedScopeBegin>(
+        kind, body, [&](const auto& begin) { has_late = has_late || begin.time.value < fold; });
+    dispatch<RangeBegin>(
+        kind, body, [&](const RangeBegin& begin) { has_late = has_late || begin.time < fold; });
+  });
+  if (!has_late) return std::nullopt;
+  std::string moved;
+  for_each_record(records, [&](RecordKind kind, std::string_view body) {
+    const std::size_t before = moved.size();
+    dispatch<ScopeBegin, NamedScopeBegin>(kind, body, [&](auto begin) {
+      begin.time.value = std::max(begin.time.value, fold);
+      encode_onto(moved, begin);
+    });
+    dispatch<RangeBegin>(kind, body, [&](RangeBegin begin) {
+      begin.time = std::max(begin.time, fold);
+      encode_onto(moved, begin);
+    });
+    if (moved.size() == before) copy_onto(moved, kind, body);
+  });
+  return moved;
+}
+
+}  // namespace
+
+void Digest::add_sources(const std::vector<Device>& more_devices,
+                         const std::vector<Clock>& more_clocks) {
+  for (const Device& device : more_devices) {
+    const auto same = std::ranges::find_if(devices, [&](const Device& other) {
+      return other.backend == device.backend && other.index == device.index;
+    });
+    if (same == devices.end()) {
+      devices.push_back(device);
+    } else if (same->name.empty()) {
+      *same = device;  // its definition came after its first work
+    }
+  }
+  for (const Clock& clock : more_clocks) add_clock(clocks, clock);
+}
+
+void Digest::add(const Digest& other) {
+  totals.add(other.totals, totals.window.duration_ns);
+  losses.add(other.losses);
+  add_sources(other.devices, other.clocks);
+}
+
+std::shared_ptr<const Capture> Digest::to_capture() const {
+  auto capture = std::make_shared<Capture>(~std::size_t{0});
+  capture->append_record(process.record());
+  losses.write(*capture);
+  std::uint32_t ids = 0;
+  const auto source_named = [&](std::string_view name) {
+    capture->append_record(SourceDef{SourceId{++ids}, name});
+    return SourceId{ids};
+  };
+  for (const Device& device : devices)
+    capture->append_record(record_of(source_named(device.backend), device));
+  for (const Clock& clock : clocks) {
+    const SourceId source = source_named(clock.backend);
+    capture->append_record(ClockDef{ClockId{ids}, source, clock.name, 1'000'000'000});
+    capture->append_record(ClockPair{ClockId{ids}, {}, 0, clock.uncertainty_ns.value_or(-1)});
+  }
+  totals.write(*capture);
+  capture->append_record(WindowEnd{});
+  return capture;
+}
+
+const Folder::Limits Folder::while_recording{std::size_t{2} << 20, std::size_t{1} << 18,
+                                             std::size_t{1} << 16, true};
+const Folder::Limits Folder::for_files{std::size_t{4} << 20, std::size_t{1} << 21, ~std::size_t{0}};
+
+Folder::Folder(const Limits& limits)
+    : limits_(limits), held_(new_capture()), impatient_(limits.always_impatient) {
+  sums_.digest.totals.max_scopes = limits.max_scopes;
+}
+
+Folder::Folder(const Folder& other)
+    : limits_(other.limits_),
+      held_(other.held_.copy()),
+      folded_until_(other.folded_until_),
+      has_folded_(other.has_folded_),
+      outgrown_(other.outgrown_),
+      stopped_(other.stopped_),
+      impatient_(other.impatient_),
+      process_(other.process_),
+      sums_(other.sums()) {}
+
+Folder::~Folder() {
+  if (adding_.valid()) adding_.wait();
+}
+
+Folder::Sums& Folder::sums() const {
+  if (adding_.valid()) sums_ = adding_.get();
+  return sums_;
+}
+
+void Folder::append(ThreadId thread, std::string_view records) {
+  const bool may_be_late = thread != ThreadId::none && has_folded_;
+  const auto moved = may_be_late ? with_late_begins_at(*folded_until_, records) : std::nullopt;
+  held_.append(thread, moved ? *moved : records);
+  if (thread != ThreadId::none) return;
+  if (auto process = ProcessIdentity::in(records)) process_ = std::move(*process);
+  std::optional<Stamp> settled;
+  for_each_record(records, [&](RecordKind kind, std::string_view body) {
+    stopped_ = stopped_ || kind == RecordKind::window_stop;
+    if (kind == RecordKind::window_start) folded_until_ = decode<WindowStart>(body).time;
+    impatient_ = impatient_ || kind == RecordKind::run_mark;
+    dispatch<ClockPair>(kind, body, [&](const ClockPair& pair) {
+      if (pair.clock == ClockId::host) last_pairs_ = {last_pairs_[1], pair.stamp};
+    });
+    if (kind == RecordKind::settled) settled = decode<Settled>(body).time;
+  });
+  // What is carried over is read again each time, so it must not outweigh what is new.
+  const std::uint64_t fresh_bytes = held_.size() - carried_bytes_;
+  const std::uint64_t most_bytes = 8 * limits_.fold_bytes;
+  // Folding has limits, which a saved file of ordinary size is spared.
+  if (!impatient_ && !outgrown_) {
+    if (settled && !stopped_ && fresh_bytes >= most_bytes) start_again_in_parts();
+    return;
+  }
+  if (settled && fresh_bytes >= std::clamp(carried_bytes_, limits_.fold_bytes, most_bytes))
+    return fold_until(*settled);
+  // The drain has made a whole round since the pair before the last, so no scope is missing up to
+  // there.
+  if (!impatient_ || stopped_ || fresh_bytes < most_bytes || !folded_until_ ||
+      last_pairs_[0] <= *folded_until_)
+    return;
+  sums().digest.losses.add(
+      {"folded_early", Severity::info, "core",
+       "Totals were added up while device work was still running, so some of it may "
+       "be in no scope.",
+       "Wait for the device now and then. Profile::load has every scope."});
+  fold_until(last_pairs_[0]);
+}
+
+void Folder::start_again_in_parts() {
+  outgrown_ = true;
+  std::exchange(held_, new_capture())
+      .for_each_block([&](ThreadId thread, std::string_view records) { append(thread, records); });
+}
+
+void Folder::fold_until(Stamp time) {
+  if (stopped_ || !folded_until_ || time <= *folded_until_) return;
+  Capture before = new_capture();
+  Capture after = new_capture();
+  const std::int64_t horizon_ns = split(held_, time, into(before), into(after));
+  held_ = std::move(after);
+  carried_bytes_ = held_.size();
+  folded_until_ = time;
+  has_folded_ = true;
+  add_part(std::move(before), horizon_ns);
+}
+
+void Folder::add_part(Capture part, std::int64_t horizon_ns) {
+  if (!limits_.overlaps) return sums_.add(part, horizon_ns, limits_.max_values);
+  const auto task = std::make_shared<std::packaged_task<Sums()>>(
+      [mine = std::move(sums()), part = std::move(part), horizon_ns,
+       max_values = limits_.max_values]() mutable {
+        mine.add(part, horizon_ns, max_values);
+        return std::move(mine);
+      });
+  std::future<Sums> added = task->get_future();
+  try {
+    start_thread("totals", [task] { (*task)(); });
+  } catch (const std::system_error&) {
+    (*task)();
+  }
+  adding_ = std::move(added);
+}
+
+void Folder::Sums::add(const Capture& part, std::optional<std::int64_t> horizon_ns,
+                       std::size_t max_values) {
+  const Timeline timeline = build_part(part, digest.losses);
+  tally(timeline, digest.totals, seams, horizon_ns);
+  digest.totals.add(timeline.folded, 0);
+  digest.totals.limit_values(max_values);
+  digest.add_sources(timeline.devices, timeline.clocks);
+}
+
+Digest Folder::finish(const std::optional<Cut>& cut) && {
+  if (cut) {
+    Capture kept = new_capture();
+    part_until(held_, *cut, into(kept));
+    held_ = std::move(kept);
+  }
+  sums().add(held_, std::nullopt, limits_.max_values);
+  Digest digest = std::move(sums_.digest);
+  digest.process = std::move(process_);
+  if (digest.totals.scopes.size() > limits_.max_scopes) {
+    digest.losses.add({"too_many_scopes", Severity::warning, "core",
+                       "Totals have room for " + std::to_string(limits_.max_scopes) +
+                           " scope paths. Later ones share the rows named (other scopes).",
+                       "Keep counters, such as a step's number, out of scope names."});
+  }
+  return digest;
+}
+
+Digest digest_of(const Capture& window) {
+  Folder folder(Folder::for_files);
+  window.for_each_block(
+      [&](ThreadId thread, std::string_view records) { folder.append(thread, records); });
+  return std::move(folder).finish(std::nullopt);
+}
+
+Captures read_totals(File file, std::string head) {
+  Captures captures;
+  std::optional<Digest> process;
+  std::optional<Folder> window;
+  Folder::Limits limits = Folder::for_files;
+  limits.overlaps = true;
+  const auto end_window = [&] {
+    if (!window) return;
+    Digest digest = std::move(*window).finish(std::nullopt);
+    if (process && process->process == digest.process) {
+      process->add(digest);
+      process->totals.limit_values(limits.max_values);
+      return;
+    }
+    if (process) captures.push_back(process->to_capture());
+    process = std::move(digest);
+  };
+  scan_capture_file(
+      std::move(file), std::move(head),
+      [&] {
+        end_window();
+        window.emplace(limits);
+      },
+      [&](ThreadId thread, std::string_view records) { window->append(thread, records); });
+  end_window();
+  if (process) captures.push_back(process->to_capture());
+  return captures;
+}
+
+}  // namespace gpuprof::analysis

@@ -1,0 +1,90 @@
+// Totals of windows of any length, in bounded memory.
+#pragma once
+
+#include <array>
+#include <future>
+
+#include "analysis/timeline/losses.hpp"
+#include "analysis/timeline/process_identity.hpp"
+#include "analysis/aggregate/tally.hpp"
+#include "core/capture/store.hpp"
+
+namespace gpuprof::analysis {
+
+/// All that is kept of windows whose events are not.
+struct Digest {
+  ProcessIdentity process;
+  Totals totals;
+  Losses losses;
+  std::vector<Device> devices;
+  std::vector<Clock> clocks;
+
+  void add_sources(const std::vector<Device>& more_devices, const std::vector<Clock>& more_clocks);
+  /// Appends later windows.
+  void add(const Digest& other);
+  std::shared_ptr<const core::Capture> to_capture() const;
+};
+
+/// Takes one window's blocks. Where they say that work has settled, it adds that part up and
+/// forgets its events.
+class Folder {
+ public:
+  struct Limits {
+    std::size_t fold_bytes;  // a smaller part is not worth adding up
+    std::size_t max_values;  // past so many distinct durations, they are rounded
+    std::size_t max_scopes;
+    // Past eight times fold_bytes, it folds without waiting for work to settle. For a file, it does
+    // so only if that was streamed: in any other, the vendors were not asked for their records.
+    bool always_impatient = false;
+    bool overlaps = false;  // a second thread adds one part up while the next is cut
+  };
+  static const Limits while_recording;
+  static const Limits for_files;
+
+  explicit Folder(const Limits& limits);
+  Folder(const Folder& other);
+  Folder(Folder&&) = default;
+  Folder& operator=(Folder&&) = default;
+  ~Folder();
+
+  void append(core::ThreadId thread, std::string_view records);
+
+  Digest finish(const std::optional<core::Cut>& cut) &&;
+
+ private:
+  struct Sums {
+    Digest digest;
+    Seams seams;
+
+    void add(const core::Capture& part, std::optional<std::int64_t> horizon_ns,
+             std::size_t max_values);
+  };
+
+  void start_again_in_parts();
+  /// Adds up what was launched before `time`. Work of that part which comes later is in no scope.
+  void fold_until(core::Stamp time);
+  void add_part(core::Capture part, std::int64_t horizon_ns);
+  /// Waits for the part that is being added.
+  Sums& sums() const;
+
+  Limits limits_;
+  core::Capture held_;
+  std::uint64_t carried_bytes_ = 0;
+  std::optional<core::Stamp> folded_until_;
+  bool has_folded_ = false;
+  bool outgrown_ = false;  // too long to be added up whole
+  bool stopped_ = false;
+  bool impatient_;
+  std::array<core::Stamp, 2> last_pairs_{};  // of the host's clock
+  ProcessIdentity process_;
+  mutable Sums sums_;
+  mutable std::future<Sums> adding_;  // while valid, the other thread has the sums
+};
+
+Digest digest_of(const core::Capture& window);
+
+/// A file's windows as totals, one capture for each run of windows of one process. Throws Error.
+/// `head` is what has been read of it already.
+core::Captures read_totals(core::File file, std::string head = {});
+
+}  // namespace gpuprof::analysis

@@ -1,0 +1,304 @@
+#include "analysis/aggregate/tally.hpp"
+
+#include <algorithm>
+
+#include "analysis/timeline/id_map.hpp"
+#include "analysis/timeline/work.hpp"
+
+namespace gpuprof::analysis {
+namespace {
+
+using core::ScopeTotal;
+
+std::uint64_t pair_of(Index high, Index low) {
+  return (std::uint64_t{high} << 32) | low;
+}
+
+struct Samples {
+  Totals::Row row;
+  std::vector<std::int64_t> lengths;
+  std::size_t tidied = std::size_t{1} << 16;
+
+  void add(const Timed& event) {
+    ++row.calls;
+    if (event.kept()) lengths.push_back(event.length());
+    // In batches, which stay in the cache.
+    if (lengths.size() == std::size_t{1} << 15) {
+      row.time.absorb(Distribution(lengths));
+      lengths.clear();
+      if (row.time.distinct_values() < 2 * tidied) return;
+      row.time.tidy();
+      tidied = row.time.distinct_values();
+    }
+  }
+
+  void move_into(Totals::Row& sum) {
+    row.time.absorb(Distribution(std::move(lengths)));
+    sum.absorb(row);
+    sum.time.tidy();
+  }
+};
+
+/// Times count from the start of the first part.
+class Tally {
+ public:
+  Tally(const Timeline& part, Totals& totals, Seams& seams, std::optional<std::int64_t> horizon_ns)
+      : part_(part),
+        totals_(totals),
+        seams_(seams),
+        first_(!seams.origin_ns),
+        last_(!horizon_ns),
+        shift_(part.origin_ns - seams.origin_ns.value_or(part.origin_ns)),
+        horizon_(horizon_ns ? *horizon_ns - part.origin_ns + shift_ : time_limit) {
+    if (first_) seams.origin_ns = part.origin_ns;
+    places_.push_back(Totals::outside);
+    for (Index path = root_path + 1; path < part.paths.size(); ++path) {
+      const Path& node = part.paths[path];
+      places_.push_back(totals.child(
+          node.parent == root_path ? Totals::whole : places_[node.parent], part.names[node.name]));
+    }
+    seams.scopes.resize(totals.scopes.size());
+  }
+
+  void run() {
+    add_host_times();
+    add_calls();
+    add_activities();
+    add_device_times();
+    add_memory();
+    totals_.note_allocations_known(part_.knows_allocations);
+    seams_.end_ns =
+        std::max(seams_.end_ns, shift_ + part_.duration_ns - part_.folded.window.duration_ns);
+    if (last_)
+      totals_.window.duration_ns +=
+          std::min(seams_.end_ns, time_limit - totals_.window.duration_ns);
+  }
+
+ private:
+  Index scope_of(Index span) const { return places_[part_.spans[span].path]; }
+  ScopeTotal& figures(Index scope) { return totals_.scopes[scope].figures; }
+  Index name(Index theirs) { return totals_.names.intern(part_.names[theirs]); }
+
+  void count(const Timed& event) {
+    core::WindowTotal& counts = totals_.window;
+    switch (event.timing) {
+      case Timing::kept: ++counts.kept; break;
+      case Timing::invalid: ++counts.invalid; break;
+      case Timing::untimed: ++counts.untimed; break;
+      case Timing::pending: ++counts.pending; break;
+    }
+  }
+
+  void add_host_times() {
+    for (const Span& span : part_.spans) {
+      if (span.path == root_path) continue;
+      ScopeTotal& row = figures(places_[span.path]);
+      row.first_use_ns = std::min(row.first_use_ns, span.start + shift_);
+      if (span.replayed) continue;
+      if (first_ || !span.carried) {
+        ++row.calls;
+        count(span);
+      }
+      row.cut += (last_ && span.cut) || (first_ && span.carried) ? 1 : 0;
+      if (span.kept()) row.host_ns = saturating_add(row.host_ns.value_or(0), span.length());
+    }
+  }
+
+  void add_calls() {
+    std::map<std::pair<Index, Index>, Samples> groups;
+    IdMap<std::uint64_t, Samples*> known;
+    for (const HostCall& call : part_.calls) {
+      count(call);
+      if (call.nested) continue;
+      Samples*& group = known[pair_of(call.backend, call.name)];
+      if (group == nullptr) group = &groups[{call.name, call.backend}];
+      group->add(call);
+    }
+    for (auto& [key, group] : groups)
+      group.move_into(totals_.calls[{name(key.first), name(key.second)}]);
+  }
+
+  void add_activities() {
+    std::map<std::pair<Index, Totals::ActivityKey>, Samples> groups;
+    // By shape, the group that it last went to.
+    struct Recent {
+      Index scope = no_index;
+      Index queue = no_index;
+      Samples* group = nullptr;
+    };
+    std::vector<Recent> recents(part_.shapes.size());
+    for (const DeviceOperation& operation : part_.operations) {
+      count(operation);
+      const Shape& shape = part_.shapes[operation.shape];
+      const Index scope = scope_of(operation.span);
+      Recent& recent = recents[operation.shape];
+      if (recent.group == nullptr || recent.scope != scope || recent.queue != operation.queue) {
+        const Device& device = part_.devices[part_.queues[operation.queue].device];
+        recent = {
+            scope, operation.queue,
+            &groups[{scope, {shape.mangled_name, shape.def.kind, shape.backend, device.index}}]};
+      }
+      Samples& group = *recent.group;
+      group.add(operation);
+      if (operation.bytes || shape.def.kind != ActivityKind::kernel)
+        group.row.bytes = add_known(group.row.bytes, operation.bytes);
+    }
+    for (auto& [place, group] : groups) {
+      const Totals::ActivityKey& key = place.second;
+      group.move_into(totals_.scopes[place.first]
+                          .own[{name(key.name), key.kind, name(key.backend), key.device}]);
+    }
+  }
+
+  Interval shifted(Interval interval) const {
+    return {interval.start + shift_, interval.end + shift_};
+  }
+
+  [[gnu::flatten]] void add_operation(Index scope, const DeviceOperation& operation) {
+    ScopeTotal& row = figures(scope);
+    const ActivityKind kind = part_.shapes[operation.shape].def.kind;
+    ++row.operations;
+    row.kernels += kind == ActivityKind::kernel ? 1 : 0;
+    if (is_copy(kind)) {
+      ++row.copies;
+      row.copied_bytes = add_known(row.copied_bytes, operation.bytes);
+    }
+    if (!operation.kept()) return;
+    row.gpu_ns = saturating_add(row.gpu_ns.value_or(0), operation.length());
+    seams_.scopes[scope].busy.add(shifted(operation), horizon_, row.busy_ns);
+  }
+
+  void add_device_times() {
+    // Operations come by start, so the spans are first reached in the order that Coverage needs.
+    std::vector<std::pair<Index, Interval>> extents;
+    std::vector<Index> extent_of(part_.spans.size(), no_index);
+    for (const DeviceOperation& operation : part_.operations) {
+      add_operation(Totals::whole, operation);
+      Index span = operation.span;
+      do {
+        add_operation(scope_of(span), operation);
+        if (operation.kept()) {
+          if (extent_of[span] == no_index)
+            extent_of[span] = add_to(extents, {scope_of(span), shifted(operation)});
+          Interval& extent = extents[extent_of[span]].second;
+          extent.end = std::max(extent.end, operation.end + shift_);
+        }
+        span = part_.spans[span].parent;
+      } while (span != no_index && part_.spans[span].path != root_path);
+    }
+    std::vector<std::int64_t> horizons(seams_.scopes.size(), horizon_);
+    if (!first_ || !last_) join_extents(extents, extent_of, horizons);
+    for (const auto& [scope, extent] : extents)
+      seams_.scopes[scope].span.add(extent, horizons[scope], figures(scope).span_ns);
+    for (Index scope = 0; scope < seams_.scopes.size(); ++scope) {
+      seams_.scopes[scope].busy.end_batch(horizon_, figures(scope).busy_ns);
+      seams_.scopes[scope].span.end_batch(horizons[scope], figures(scope).span_ns);
+    }
+  }
+
+  /// The span of a scope that stays open across parts reaches back to its work in the earlier ones.
+  void join_extents(std::vector<std::pair<Index, Interval>>& extents,
+                    const std::vector<Index>& extent_of, std::vector<std::int64_t>& horizons) {
+    constexpr std::size_t max_waiting = 1024;
+    const auto earlier = std::exchange(seams_.open_work, {});
+    for (Index index = 0; index < part_.spans.size(); ++index) {
+      const Span& span = part_.spans[index];
+      const bool top = span.path == root_path;
+      if (!top && !span.carried && !span.cut) continue;
+      const std::pair key(top ? 0 : part_.threads[span.thread].id, scope_of(index));
+      std::optional<Interval> work;
+      if (const auto found = earlier.find(key); (top || span.carried) && found != earlier.end())
+        work = found->second;
+      if (extent_of[index] != no_index) {
+        Interval& extent = extents[extent_of[index]].second;
+        if (work) extent = {std::min(extent.start, work->start), std::max(extent.end, work->end)};
+        work = extent;
+      }
+      if (!work || last_ || !(top || span.cut)) continue;
+      seams_.open_work[key] = *work;
+      // It may yet grow over the gaps between later extents, so those wait, unless they are too
+      // many.
+      if (seams_.scopes[key.second].span.waiting() < max_waiting)
+        horizons[key.second] = std::min(horizons[key.second], work->start);
+    }
+    std::ranges::stable_sort(extents, {}, [](const auto& entry) { return entry.second.start; });
+  }
+
+  void release(const Seams::Block& block) {
+    for (Index scope = block.scope; scope != no_index; scope = totals_.scopes[scope].parent) {
+      seams_.scopes[scope].held_bytes -= block.bytes;
+    }
+  }
+
+  void add_memory() {
+    Index window = no_index;
+    for (const MemoryEvent& event : part_.memory_events) {
+      // What happened between two windows is not known, so each starts with nothing held.
+      if (const Index before = std::exchange(window, event.window);
+          before != no_index && before != window) {
+        for (const auto& entry : std::exchange(seams_.blocks, {})) release(entry.second);
+      }
+      const core::Allocation& record = event.record;
+      const std::pair key(name(event.backend), record.address);
+      if (const auto known = seams_.blocks.extract(key)) release(known.mapped());
+      if (!allocates_on_device(record)) continue;
+      seams_.blocks[key] = {scope_of(event.span), record.bytes};
+      for (Index scope = scope_of(event.span); scope != no_index;
+           scope = totals_.scopes[scope].parent) {
+        ScopeTotal& row = figures(scope);
+        ++row.allocations;
+        row.allocated_bytes = saturating_add(row.allocated_bytes, record.bytes);
+        row.peak_bytes = std::max(row.peak_bytes, seams_.scopes[scope].held_bytes += record.bytes);
+      }
+    }
+  }
+
+  const Timeline& part_;
+  Totals& totals_;
+  Seams& seams_;
+  bool first_;
+  bool last_;
+  std::int64_t shift_;
+  std::int64_t horizon_;
+  std::vector<Index> places_;  // each path's scope in the totals
+};
+
+}  // namespace
+
+void Coverage::take(Interval interval, std::int64_t horizon, std::int64_t& length) {
+  if (interval.start >= horizon) {
+    if (waiting_.empty() || interval.start > waiting_.back().end) waiting_.push_back(interval);
+    waiting_.back().end = std::max(waiting_.back().end, interval.end);
+    return;
+  }
+  length += std::max<std::int64_t>(0, interval.end - std::max(interval.start, reach_));
+  reach_ = std::max(reach_, interval.end);
+}
+
+void Coverage::add(Interval interval, std::int64_t horizon, std::int64_t& length) {
+  for (; !earlier_.empty() && earlier_.back().start <= interval.start; earlier_.pop_back()) {
+    take(earlier_.back(), horizon, length);
+  }
+  take(interval, horizon, length);
+}
+
+void Coverage::end_batch(std::int64_t horizon, std::int64_t& length) {
+  for (; !earlier_.empty(); earlier_.pop_back()) take(earlier_.back(), horizon, length);
+  earlier_.assign(waiting_.rbegin(), waiting_.rend());
+  waiting_.clear();
+}
+
+void tally(const Timeline& part, Totals& totals, Seams& seams,
+           std::optional<std::int64_t> horizon_ns) {
+  Tally(part, totals, seams, horizon_ns).run();
+}
+
+Totals totals_of(const Timeline& timeline) {
+  Totals totals;
+  Seams seams;
+  tally(timeline, totals, seams, std::nullopt);
+  totals.add(timeline.folded, 0);
+  return totals;
+}
+
+}  // namespace gpuprof::analysis

@@ -1,0 +1,199 @@
+#include "analysis/aggregate/totals.hpp"
+
+#include <algorithm>
+
+#include "analysis/timeline/arithmetic.hpp"
+
+namespace gpuprof::analysis {
+namespace {
+
+using namespace core;
+
+constexpr Index max_depth = 1024;
+
+template <class T>
+void add_into(T& sum, T more) {
+  sum = saturating_add(sum, std::max<T>(more, 0));
+}
+
+void add_into(std::optional<std::int64_t>& sum, std::optional<std::int64_t> more) {
+  if (more) add_into(sum ? *sum : sum.emplace(), *more);
+}
+
+void add_figures(ScopeTotal& sum, const ScopeTotal& more, std::int64_t offset_ns) {
+  sum.first_use_ns = std::min(sum.first_use_ns, saturating_add(more.first_use_ns, offset_ns));
+  for (const auto count :
+       {&ScopeTotal::calls, &ScopeTotal::cut, &ScopeTotal::kernels, &ScopeTotal::copies,
+        &ScopeTotal::operations, &ScopeTotal::allocations, &ScopeTotal::allocated_bytes}) {
+    add_into(sum.*count, more.*count);
+  }
+  add_into(sum.host_ns, more.host_ns);
+  add_into(sum.gpu_ns, more.gpu_ns);
+  add_into(sum.busy_ns, more.busy_ns);
+  add_into(sum.span_ns, more.span_ns);
+  sum.copied_bytes = add_known(sum.copied_bytes, more.copied_bytes);
+  sum.peak_bytes = std::max(sum.peak_bytes, more.peak_bytes);
+}
+
+void add_counts(WindowTotal& sum, const WindowTotal& more) {
+  for (const auto count :
+       {&WindowTotal::kept, &WindowTotal::invalid, &WindowTotal::untimed, &WindowTotal::pending}) {
+    add_into(sum.*count, more.*count);
+  }
+  sum.duration_ns = std::min(
+      sum.duration_ns + std::clamp<std::int64_t>(more.duration_ns, 0, time_limit), time_limit);
+}
+
+void add_row(Totals::Row& sum, const Totals::Row& more) {
+  sum.absorb(more);
+  sum.time.tidy();
+}
+
+Totals::Scope new_scope(Index parent, Index name, Index depth) {
+  return {parent, name, depth, {.first_use_ns = time_limit, .copied_bytes = 0}, {}};
+}
+
+}  // namespace
+
+std::optional<std::uint64_t> add_known(std::optional<std::uint64_t> a,
+                                       std::optional<std::uint64_t> b) {
+  return a && b ? std::optional(saturating_add(*a, *b)) : std::nullopt;
+}
+
+void Totals::Row::absorb(const Row& other) {
+  add_into(calls, other.calls);
+  time.absorb(other.time);
+  bytes = add_known(bytes, other.bytes);
+}
+
+Totals::Totals() {
+  const Index unnamed = names.intern("");
+  scopes = {new_scope(no_index, unnamed, 0), new_scope(whole, unnamed, 0)};
+}
+
+Index Totals::child(Index parent, std::string_view name) {
+  if (scopes[parent].depth == max_depth) parent = scopes[parent].parent;
+  const auto key = [&](Index of) { return (std::uint64_t{parent} << 32) | of; };
+  if (scopes.size() >= max_scopes && !children_.contains(key(names.find(name))))
+    name = "(other scopes)";
+  const Index interned = names.intern(name);
+  const auto [entry, added] = children_.try_emplace(key(interned));
+  if (added) entry->second = add_to(scopes, new_scope(parent, interned, scopes[parent].depth + 1));
+  return entry->second;
+}
+
+void Totals::note_allocations_known(std::optional<bool> known) {
+  if (known) knows_allocations = *known && knows_allocations.value_or(true);
+}
+
+void Totals::add(const Totals& other, std::int64_t offset_ns) {
+  const auto ours = [&](Index name) { return names.intern(other.names[name]); };
+  std::vector<Index> places;
+  for (const Scope& scope : other.scopes) {
+    const auto position = static_cast<Index>(places.size());
+    places.push_back(position <= outside ? position
+                                         : child(places[scope.parent], other.names[scope.name]));
+    Scope& sum = scopes[places.back()];
+    add_figures(sum.figures, scope.figures, offset_ns);
+    for (const auto& [key, row] : scope.own)
+      add_row(sum.own[{ours(key.name), key.kind, ours(key.backend), key.device}], row);
+  }
+  for (const auto& [key, row] : other.calls)
+    add_row(calls[{ours(key.first), ours(key.second)}], row);
+  add_counts(window, other.window);
+  note_allocations_known(other.knows_allocations);
+  if (other.projection) (projection ? *projection : projection.emplace()).add(*other.projection);
+}
+
+template <class Self, class Visit>
+void Totals::for_each_row(Self& totals, Visit&& visit) {
+  for (auto& scope : totals.scopes) {
+    for (auto& entry : scope.own) visit(entry.second);
+  }
+  for (auto& entry : totals.calls) visit(entry.second);
+}
+
+void Totals::limit_values(std::size_t count) {
+  std::size_t values = 0;
+  for_each_row(*this, [&](const Row& row) { values += row.time.distinct_values(); });
+  if (values <= count) return;
+  for_each_row(*this, [](Row& row) {
+    if (row.time.distinct_values() > 64) row.time.round();
+  });
+}
+
+bool Totals::rounded() const {
+  bool any = false;
+  for_each_row(*this, [&](const Row& row) { any = any || row.time.rounded(); });
+  return any;
+}
+
+void Totals::write(Capture& capture) const {
+  std::string block;
+  const auto put = [&](const auto& record) {
+    encode_onto(block, record);
+    if (block.size() >= std::size_t{1} << 16)
+      capture.append(ThreadId::none, std::exchange(block, {}));
+  };
+  WindowTotal counts = window;
+  counts.knows_allocations = knows_allocations;
+  put(counts);
+  for (std::size_t index = 0; index < scopes.size(); ++index) {
+    const Scope& scope = scopes[index];
+    ScopeTotal record = scope.figures;
+    record.parent = index != whole ? scope.parent : 0;
+    record.name = names[scope.name];
+    record.number = index;
+    put(record);
+    for (const auto& [key, row] : scope.own) {
+      put(ActivityTotal{index, names[key.name], key.kind, names[key.backend], key.device, row.calls,
+                        row.bytes, row.time.encode()});
+    }
+  }
+  for (const auto& [key, row] : calls)
+    put(CallTotal{names[key.first], names[key.second], row.calls, row.time.encode()});
+  if (projection) {
+    put(projection->run);
+    for (const auto& [key, row] : projection->rows) put(Projection::record_of(key, row));
+  }
+  capture.append(ThreadId::none, block);
+}
+
+void Totals::Reader::read(RecordKind kind, std::string_view body) {
+  dispatch<WindowTotal, ScopeTotal, ActivityTotal, CallTotal, ProjectedRun, ProjectedRow>(
+      kind, body, [&](const auto& record) {
+        if (!totals) totals.emplace();
+        add(record);
+      });
+}
+
+void Totals::Reader::add(const WindowTotal& record) {
+  add_counts(totals->window, record);
+  totals->note_allocations_known(record.knows_allocations);
+}
+
+void Totals::Reader::add(const ScopeTotal& record) {
+  const auto parent = scopes_.find(record.parent);
+  const bool has_parent = parent != scopes_.end() && parent->second != outside;
+  const Index place = record.number <= outside
+                          ? static_cast<Index>(record.number)
+                          : totals->child(has_parent ? parent->second : whole, record.name);
+  scopes_[record.number] = place;
+  add_figures(totals->scopes[place].figures, record, 0);
+}
+
+void Totals::Reader::add(const ActivityTotal& record) {
+  const auto scope = scopes_.find(record.scope);
+  const ActivityKey key{totals->names.intern(record.name),
+                        record.kind <= ActivityKind::release ? record.kind : ActivityKind::other,
+                        totals->names.intern(record.backend), record.device};
+  add_row(totals->scopes[scope != scopes_.end() ? scope->second : outside].own[key],
+          {record.calls, Distribution::decode(record.durations), record.bytes});
+}
+
+void Totals::Reader::add(const CallTotal& record) {
+  add_row(totals->calls[{totals->names.intern(record.name), totals->names.intern(record.backend)}],
+          {record.calls, Distribution::decode(record.durations)});
+}
+
+}  // namespace gpuprof::analysis

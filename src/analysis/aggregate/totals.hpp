@@ -1,0 +1,111 @@
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "analysis/aggregate/distribution.hpp"
+#include "analysis/timeline/names.hpp"
+#include "analysis/aggregate/projection.hpp"
+#include "core/capture/capture.hpp"
+
+namespace gpuprof::analysis {
+
+/// Events added up by name and by scope. Totals can be added to one another, and stored.
+class Totals {
+ public:
+  struct Row {
+    std::uint64_t calls = 0;
+    Distribution time;
+    std::optional<std::uint64_t> bytes = 0;
+
+    /// Leaves `time` to be tidied.
+    void absorb(const Row& other);
+  };
+  struct ActivityKey {
+    Index name;  // mangled
+    ActivityKind kind;
+    Index backend;
+    std::uint64_t device;
+
+    bool operator<(const ActivityKey& other) const {
+      return std::tie(name, kind, backend, device) <
+             std::tie(other.name, other.kind, other.backend, other.device);
+    }
+  };
+  struct Scope {
+    Index parent;
+    Index name;
+    Index depth;
+    core::ScopeTotal
+        figures;  // with those of nested scopes; its number, parent and name are not used
+    std::map<ActivityKey, Row> own;
+  };
+
+  static constexpr Index whole = 0;    // the parent of the outermost scopes
+  static constexpr Index outside = 1;  // the work in no scope
+
+  Totals();
+
+  /// Finds or makes a scope. Once there are `max_scopes`, new ones share a row for each parent.
+  Index child(Index parent, std::string_view name);
+
+  /// The other's windows began `offset_ns` into ours, and overlap none of them.
+  void add(const Totals& other, std::int64_t offset_ns);
+
+  void note_allocations_known(std::optional<bool> known);
+
+  /// Rounds the durations if there are more distinct ones than this.
+  void limit_values(std::size_t count);
+  bool rounded() const;
+
+  /// Whether it stands for any event.
+  bool empty() const {
+    return (window.kept | window.invalid | window.untimed | window.pending) == 0;
+  }
+
+  void write(core::Capture& capture) const;
+
+  /// Reads what one call of write stored. Accepts any bytes.
+  class Reader;
+
+  Names names;
+  std::vector<Scope> scopes;                     // parents come first
+  std::map<std::pair<Index, Index>, Row> calls;  // by name and backend
+  core::WindowTotal window;
+  std::optional<bool> knows_allocations;
+  std::optional<Projection> projection;  // of always-on mode
+  std::size_t max_scopes = ~std::size_t{0};
+
+ private:
+  template <class Self, class Visit>
+  static void for_each_row(Self& totals, Visit&& visit);
+
+  std::unordered_map<std::uint64_t, Index> children_;
+};
+
+class Totals::Reader {
+ public:
+  void read(core::RecordKind kind, std::string_view body);
+
+  /// Empty if there was no record of totals.
+  std::optional<Totals> totals;
+
+ private:
+  void add(const core::WindowTotal& record);
+  void add(const core::ScopeTotal& record);
+  void add(const core::ActivityTotal& record);
+  void add(const core::CallTotal& record);
+  void add(const core::ProjectedRun& record) { projection().add(record); }
+  void add(const core::ProjectedRow& record) { projection().add(record); }
+  Projection& projection() {
+    return totals->projection ? *totals->projection : totals->projection.emplace();
+  }
+
+  std::unordered_map<std::uint64_t, Index> scopes_;
+};
+
+/// The sum, which is unknown if a part is.
+std::optional<std::uint64_t> add_known(std::optional<std::uint64_t> a,
+                                       std::optional<std::uint64_t> b);
+
+}  // namespace gpuprof::analysis

@@ -1,0 +1,120 @@
+// The moments of a timeline, and what each had to wait for.
+#pragma once
+
+#include <span>
+
+#include "analysis/timeline/call_roles.hpp"
+#include "analysis/timeline/timeline.hpp"
+
+namespace gpuprof::causes {
+
+using analysis::Index;
+using analysis::Interval;
+using analysis::no_index;
+using analysis::Timeline;
+
+/// The first three end a stretch that began at the node before them.
+enum class NodeKind : std::uint8_t {
+  host,           // its item is a span
+  call_end,       // a call
+  operation_end,  // an operation
+  operation_start,
+  origin,  // of a thread, at its window's start
+  join,    // the latest of its inputs
+};
+
+enum class EdgeKind : std::uint8_t {
+  launch,         // from a call's return
+  launch_inside,  // from a call's start, for work that began before the call returned
+  queue,
+  stream_wait,
+  host_wait,
+  hand_off,  // between threads
+  join,
+};
+
+struct Edge {
+  Index from;
+  Index to;
+  EdgeKind kind;
+  bool inferred = false;
+};
+
+struct Graph {
+  explicit Graph(const Timeline& source) : timeline(source), roles(source) {}
+
+  const Timeline& timeline;
+  analysis::CallRoles roles;
+
+  // For each node. A thread's are consecutive, in order of time.
+  std::vector<std::int64_t> time;
+  std::vector<Index> item;
+  std::vector<NodeKind> kind;
+
+  /// The first node and the one past the last, for each of the timeline's threads.
+  std::vector<std::pair<Index, Index>> threads;
+  std::vector<Index> call_node;  // its end, or that of the call around it; no_index without times
+  std::vector<Index> operation_node;  // its start, which its end follows; no_index without times
+  std::vector<Index> launched;        // each call's first operation, or no_index
+  std::vector<Index> window_node;     // each window's end
+
+  std::vector<Edge> edges;
+
+  // What `finish` adds.
+  std::vector<Index> first_edge;    // of those into each node, and one past the last
+  std::vector<std::int64_t> spare;  // for each edge: how much later its source could have been
+  std::vector<Index> deciding;      // for each node: an edge, `previous`, or no_index
+  std::vector<Index> order;         // inputs first
+  std::vector<bool> detached;       // from the node before it, to break a cycle
+  std::vector<std::int64_t> unhindered_ns;  // by name: what a call takes if it need not wait
+
+  static constexpr Index previous = no_index - 1;
+
+  Index size() const { return static_cast<Index>(time.size()); }
+
+  Index add_node(NodeKind node_kind, std::int64_t at, Index what = no_index) {
+    time.push_back(at);
+    item.push_back(what);
+    return analysis::add_to(kind, node_kind);
+  }
+
+  bool follows_previous(Index node) const {
+    return kind[node] <= NodeKind::operation_end && !detached[node];
+  }
+
+  /// The time by which an edge competes to be the one that decided its target.
+  std::int64_t ready_at(const Edge& edge) const;
+
+  /// The span whose time the stretch before the node is; no_index for an origin or a join.
+  Index span_of(Index node) const;
+
+  /// Calls visit(from, spare, edge) for each input; `edge` is null for the node before.
+  template <class Visit>
+  void for_each_input(Index node, Visit&& visit) const {
+    if (follows_previous(node))
+      visit(node - 1, deciding[node] == previous ? 0 : spare_of_previous(node),
+            static_cast<const Edge*>(nullptr));
+    for (Index edge = first_edge[node]; edge < first_edge[node + 1]; ++edge) {
+      if (edges[edge].from != no_index) visit(edges[edge].from, spare[edge], &edges[edge]);
+    }
+  }
+
+  /// Once all nodes and edges are there: drops the edges that close a cycle, which only damage or
+  /// wild clocks make, and decides each node.
+  void finish();
+
+ private:
+  std::int64_t spare_of_previous(Index node) const;
+  void index_edges();
+  void put_in_order();
+  void decide();
+  void weigh();
+};
+
+/// The lower one of two; 0 of none. It reorders the values.
+std::int64_t median_of(std::span<std::int64_t> values);
+
+/// The timeline must outlive the graph.
+Graph build_graph(const Timeline& timeline);
+
+}  // namespace gpuprof::causes

@@ -1,0 +1,391 @@
+// Goes through a window's calls in order of time, as the driver saw them, and adds the edges that
+// their operations, signals and waits make.
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+#include "analysis/critical_path/host_side.hpp"
+#include "analysis/critical_path/inference.hpp"
+
+namespace gpuprof::causes {
+namespace {
+
+using analysis::Dependency;
+using analysis::DeviceOperation;
+using Doubt = Inference::Doubt;
+
+/// Up to this size, a copy from pageable memory goes with its command, and the call does not wait.
+constexpr std::uint64_t inline_copy_bytes = std::uint64_t{64} << 10;
+
+class WindowGraph {
+ public:
+  WindowGraph(Graph& graph, std::size_t window)
+      : graph_(graph),
+        timeline_(graph.timeline),
+        window_(window),
+        begin_(timeline_.windows[window]),
+        end_(timeline_.after(window)),
+        lanes_(graph),
+        inference_(graph) {}
+
+  void build() {
+    order_calls();
+    survey_operations();
+    const std::vector<Index> thread_ends = add_host_side(graph_, window_, calls_, host_stop());
+    order_operations();
+    order_dependencies();
+    auto operation = submissions_.begin();
+    auto wait = waits_.begin();
+    for (Index rank = 0; rank <= calls_.size(); ++rank) {
+      const auto first_operation = operation;
+      while (operation != submissions_.end() && operation->rank == rank) ++operation;
+      const auto first_wait = wait;
+      while (wait != waits_.end() && rank_of((*wait)->call) == rank) ++wait;
+      take(rank < calls_.size() ? calls_[rank] : no_index, {first_operation, operation},
+           {first_wait, wait});
+    }
+    inference_.add_edges(begin_.operation, end_.operation);
+
+    const Index end = graph_.add_node(NodeKind::join, timeline_.spans[begin_.span].end);
+    for (const Lane& lane : lanes_.all()) link(lane.all, end, EdgeKind::join);
+    // Without any launch, nothing ties the host to the device, and the path stays on the device.
+    for (const Index node : thread_ends)
+      link(has_launch_ || !last_end_ ? node : no_index, end, EdgeKind::join);
+    graph_.window_node.push_back(end);
+  }
+
+ private:
+  struct Submission {
+    Index rank;  // of the call at which it is submitted
+    Index operation;
+    Lane* lane;
+  };
+  using Submissions = std::span<const Submission>;
+  using Waits = std::span<const Dependency* const>;
+
+  struct Signal {
+    const Dependency* first_wait = nullptr;
+    Index node = no_index;
+  };
+
+  Index rank_of(Index call) const {
+    return call != no_index ? ranks_[call - begin_.call] : no_index;
+  }
+  Index node_of(Index call) const { return call != no_index ? graph_.call_node[call] : no_index; }
+
+  void order_calls() {
+    calls_.reserve(end_.call - begin_.call);
+    for (Index call = begin_.call; call < end_.call; ++call) {
+      if (timeline_.calls[call].kept() && !timeline_.calls[call].nested) calls_.push_back(call);
+    }
+    const auto start = [&](Index call) { return timeline_.calls[call].start; };
+    if (!std::ranges::is_sorted(calls_, {}, start)) std::ranges::stable_sort(calls_, {}, start);
+    ranks_.assign(end_.call - begin_.call, no_index);
+    for (Index rank = 0; rank < calls_.size(); ++rank) ranks_[calls_[rank] - begin_.call] = rank;
+  }
+
+  void survey_operations() {
+    for (Index index = begin_.operation; index < end_.operation; ++index) {
+      const DeviceOperation& operation = timeline_.operations[index];
+      if (!operation.kept()) continue;
+      last_end_ = std::max(last_end_.value_or(operation.end), operation.end);
+      has_launch_ = has_launch_ || rank_of(operation.call) != no_index;
+    }
+  }
+
+  std::optional<std::int64_t> host_stop() const {
+    const std::int64_t end = timeline_.spans[begin_.span].end;
+    return last_end_ == end ? begin_.stop_ns : end;
+  }
+
+  void order_operations() {
+    submissions_.reserve(end_.operation - begin_.operation);
+    for (Index index = begin_.operation; index < end_.operation; ++index) {
+      const DeviceOperation& operation = timeline_.operations[index];
+      if (!operation.kept()) continue;
+      graph_.operation_node[index] =
+          graph_.add_node(NodeKind::operation_start, operation.start, index);
+      graph_.add_node(NodeKind::operation_end, operation.end, index);
+      Index rank = rank_of(operation.call);
+      if (rank == no_index) {
+        const auto start = [&](Index call) { return timeline_.calls[call].start; };
+        rank = static_cast<Index>(std::ranges::upper_bound(calls_, operation.start, {}, start) -
+                                  calls_.begin());
+      }
+      submissions_.push_back({rank, index, &lanes_.of(operation)});
+    }
+    // An in-order queue ran its work in the order of submission, whatever the calls' times say.
+    std::unordered_map<const Lane*, Index> next_rank;
+    for (std::size_t index = submissions_.size(); index-- > 0;) {
+      auto& one = submissions_[index];
+      if (one.lane->out_of_order) continue;
+      Index& next = next_rank.try_emplace(one.lane, one.rank).first->second;
+      next = one.rank = std::min(one.rank, next);
+    }
+    if (!std::ranges::is_sorted(submissions_, {}, &Submission::rank))
+      std::ranges::stable_sort(submissions_, {}, &Submission::rank);
+  }
+
+  void order_dependencies() {
+    for (Index index = begin_.dependency; index < end_.dependency; ++index) {
+      const Dependency& wait = timeline_.dependencies[index];
+      if (node_of(wait.call) == no_index) continue;
+      waits_.push_back(&wait);
+      if (wait.kind != WaitKind::host_for_operation && node_of(wait.awaited_call) != no_index)
+        signals_.try_emplace(wait.awaited_call, Signal{&wait});
+    }
+    std::ranges::stable_sort(waits_, {},
+                             [&](const Dependency* wait) { return rank_of(wait->call); });
+  }
+
+  /// Returns when the edge lets its target go.
+  std::int64_t link(Index from, Index to, EdgeKind kind) {
+    if (from == no_index) return std::numeric_limits<std::int64_t>::min();
+    return graph_.ready_at(graph_.edges.emplace_back(Edge{from, to, kind}));
+  }
+
+  Lane& lane_of(const Dependency& wait) {
+    return lanes_.stream(timeline_.calls[wait.call].backend, wait.context, wait.stream.value_or(0));
+  }
+
+  /// Empty if the signal was not recorded, and no_index if it stands for no work.
+  std::optional<Index> awaited_by(const Dependency& wait) const {
+    const auto signal = signals_.find(wait.awaited_call);
+    if (signal == signals_.end()) return std::nullopt;
+    return wait.awaited_stream ? signal->second.node : node_of(wait.awaited_call) - 1;
+  }
+
+  void take(Index call, Submissions operations, Waits waits) {
+    Lane* held = nullptr;
+    for (const Dependency* wait : waits) {
+      if (wait->kind != WaitKind::stream_for_event || !wait->stream) continue;
+      held = &lane_of(*wait);
+      const std::optional<Index> node = awaited_by(*wait);
+      held->awaits_unknown = held->awaits_unknown || !node;
+      if (node && *node != no_index) held->awaited.push_back(*node);
+    }
+    const auto is_wait = [](const Dependency* wait) {
+      return wait->kind == WaitKind::host_for_operation;
+    };
+    const bool blocks = std::ranges::any_of(waits, is_wait);
+    submit_all(call, operations, blocks);
+    if (node_of(call) == no_index) return;
+    complete_signal(call);
+    for (const Dependency* wait : waits) {
+      if (wait->kind == WaitKind::barrier && wait->stream)
+        lane_of(*wait).last = completion(lane_of(*wait));
+    }
+    // Out of order, a wait list holds up only its own command.
+    if (held != nullptr && held->out_of_order) {
+      held->all = lanes_.marker(*held);
+      held->awaited.clear();
+    }
+    if (!blocks) wait_on_host(call, waits);
+  }
+
+  /// Of a marker or barrier. Out of order, one with a wait list waits for that alone.
+  Index completion(Lane& lane) {
+    const Index all = lanes_.marker(lane);
+    return lane.out_of_order && !lane.awaited.empty() ? lanes_.join(lane.last, lane.awaited[0])
+                                                      : all;
+  }
+
+  void complete_signal(Index call) {
+    const auto signal = signals_.find(call);
+    if (signal == signals_.end()) return;
+    const Dependency& wait = *signal->second.first_wait;
+    if (const Index own = graph_.launched[call];
+        own != no_index && graph_.operation_node[own] != no_index) {
+      signal->second.node = graph_.operation_node[own] + 1;
+    } else if (wait.awaited_stream) {
+      signal->second.node = completion(
+          lanes_.stream(timeline_.calls[call].backend, wait.awaited_context, *wait.awaited_stream));
+    }
+  }
+
+  /// A graph's nodes may run on several streams, and together take one place in the launching one.
+  void submit_all(Index call, Submissions operations, bool blocks) {
+    std::vector<Lane*> spread;
+    for (const Submission& one : operations.size() > 1 ? operations : Submissions()) {
+      if (call != no_index && timeline_.operations[one.operation].call == call)
+        spread.push_back(one.lane);
+    }
+
+    std::ranges::sort(spread, {}, &Lane::number);
+    spread.erase(std::unique(spread.begin(), spread.end()), spread.end());
+    if (spread.size() == 1) spread.clear();
+    const auto gather = [&] {
+      Index all = no_index;
+      for (Lane* lane : spread) all = lanes_.join(all, lanes_.marker(*lane));
+      for (Lane* lane : spread) lane->last = lane->all = all;
+    };
+    gather();
+    for (const Submission& one : operations) {
+      const bool own = timeline_.operations[one.operation].call == call;
+      submit(one.operation, *one.lane, blocks && own, own && !spread.empty());
+    }
+    gather();
+  }
+
+  void submit(Index index, Lane& lane, bool blocks, bool in_graph) {
+    const DeviceOperation& operation = timeline_.operations[index];
+    const Index start = graph_.operation_node[index];
+    const Index call = node_of(operation.call);
+    std::int64_t ready = timeline_.spans[begin_.span].start - 1;
+    if (call != no_index) {
+      blocks = blocks || reads_back(operation);
+      const bool inside = blocks || operation.start < graph_.time[call];
+      ready = inside ? link(call - 1, start, EdgeKind::launch_inside)
+                     : link(call, start, EdgeKind::launch);
+      if (blocks) link(start + 1, call, EdgeKind::host_wait);
+      if (!blocks && !wait_in_copy(operation, start, lane))
+        inference_.note_launch(operation.call, lane);
+    }
+    const std::int64_t launched = ready;
+    ready = std::max(ready, link(lane.last, start, EdgeKind::queue));
+    for (const Index node : lane.awaited)
+      ready = std::max(ready, link(node, start, EdgeKind::stream_wait));
+    lane.awaited.clear();
+    ready = std::max(ready, follow_default_stream(start, lane));
+    const bool has_unknown_needs =
+        std::exchange(lane.awaits_unknown, false) || in_graph || call == no_index;
+    inference_.note_delay(start, ready,
+                          has_unknown_needs  ? Doubt::none
+                          : ready > launched ? Doubt::after_work
+                                             : Doubt::after_host);
+
+    const Index end = start + 1;
+    const bool ends_last =
+        !lane.out_of_order && (lane.all == no_index || graph_.time[lane.all] <= operation.end);
+    lane.all = ends_last ? end : lanes_.join(lane.all, end);
+    if (!lane.out_of_order) lane.last = end;
+    lane.ends.push_back(end);
+    Lanes::note_change(lane);
+  }
+
+  /// CUDA and HIP record no wait for a copy that blocks.
+  bool reads_back(const DeviceOperation& copy) const {
+    const core::ShapeDef& shape = timeline_.shapes[copy.shape].def;
+    return (shape.kind == ActivityKind::copy_dtoh || shape.kind == ActivityKind::copy_atoh) &&
+           analysis::copy_waits(graph_.roles[copy.call], shape);
+  }
+
+  /// A copy to the device may return once its data is staged. Returns whether this one may block.
+  bool wait_in_copy(const DeviceOperation& copy, Index start, const Lane& lane) {
+    const core::ShapeDef& shape = timeline_.shapes[copy.shape].def;
+    const analysis::CallRole& role = graph_.roles[copy.call];
+    const bool staged = role.copies && shape.source_memory == MemoryKind::pageable &&
+                        copy.bytes > inline_copy_bytes;
+    if (!staged && !analysis::copy_waits(role, shape)) return false;
+    const Index call = graph_.call_node[copy.call];
+
+    if (copy.start < graph_.time[call]) {
+      link(start + 1, call, EdgeKind::host_wait);
+    } else if (lane.all != no_index && graph_.time[lane.all] <= graph_.time[call]) {
+      link(lane.all, call, EdgeKind::host_wait);
+    }
+    return true;
+  }
+
+  std::int64_t follow_default_stream(Index start, Lane& lane) {
+    std::int64_t ready = std::numeric_limits<std::int64_t>::min();
+    const auto follow = [&](Index node, Lane& other) {
+      inference_.note_default_order(node, start, other);
+      if (node != no_index && !other.ignores_default) ready = std::max(ready, graph_.time[node]);
+    };
+    Context& context = *lane.context;
+    if (context.default_lane == &lane) {
+      for (Lane* other : std::exchange(context.changed_since_default, {})) {
+        other->changed_since_default = false;
+        if (other != &lane && other->device == lane.device) follow(other->all, *other);
+      }
+    } else if (const Lane* legacy = context.default_lane;
+               legacy != nullptr && legacy->device == lane.device &&
+               std::exchange(lane.default_seen, legacy->all) != legacy->all) {
+      follow(legacy->all, lane);
+    }
+    return ready;
+  }
+
+  /// Empty if the profile does not say what the host waited for.
+  std::optional<Index> target_of(const Dependency& wait) {
+    if (wait.kind == WaitKind::host_for_event) return awaited_by(wait);
+    if (wait.kind == WaitKind::host_for_context)
+      return lanes_.marker(lanes_.context(timeline_.calls[wait.call].backend, wait.context));
+    if (!wait.stream) return std::nullopt;
+    return lanes_.marker(lane_of(wait));
+  }
+
+  void wait_on_host(Index call, Waits waits) {
+    const Index node = graph_.call_node[call];
+    const analysis::CallRole& role = graph_.roles[call];
+    const bool polled = role.polls && graph_.time[node - 1] < timeline_.calls[call].start;
+    if (role.polls && !polled) return;
+    std::int64_t ready = graph_.time[node - 1];
+    bool recorded = false;
+    bool known = true;
+    for (const Dependency* wait : waits) {
+      if (wait->kind < WaitKind::host_for_event || wait->kind > WaitKind::host_for_context)
+        continue;
+      recorded = true;
+      const std::optional<Index> target = target_of(*wait);
+      known = known && target;
+      ready = std::max(ready, link(target.value_or(no_index), node, EdgeKind::host_wait));
+    }
+    if (!recorded && !polled && !role.synchronises) return;
+    if (!recorded) {
+      Context* only =
+          role.waits_for_device ? lanes_.only_context(timeline_.calls[call].backend) : nullptr;
+      const Index all = only != nullptr ? lanes_.marker(*only) : no_index;
+      // A free does not always wait, and then leaves work running.
+      known = only != nullptr &&
+              (!role.frees || all == no_index || graph_.time[all] <= graph_.time[node]);
+      if (known) ready = std::max(ready, link(all, node, EdgeKind::host_wait));
+      if (role.frees && only != nullptr) return;
+    }
+    inference_.note_delay(node, ready, known ? Doubt::after_host : Doubt::none);
+  }
+
+  Graph& graph_;
+  const Timeline& timeline_;
+  std::size_t window_;
+  analysis::WindowStarts begin_;
+  analysis::WindowStarts end_;
+  Lanes lanes_;
+  Inference inference_;
+  std::optional<std::int64_t> last_end_;  // of any operation
+  bool has_launch_ = false;
+  std::vector<Index> calls_;
+  std::vector<Index> ranks_;
+  std::vector<Submission> submissions_;
+  std::vector<const Dependency*> waits_;
+  std::unordered_map<Index, Signal> signals_;  // by their call
+};
+
+}  // namespace
+
+Graph build_graph(const Timeline& timeline) {
+  Graph graph(timeline);
+  const std::size_t nodes =
+      2 * (timeline.spans.size() + timeline.calls.size() + timeline.operations.size()) +
+      timeline.threads.size() + timeline.dependencies.size();
+  graph.time.reserve(nodes);
+  graph.item.reserve(nodes);
+  graph.kind.reserve(nodes);
+  graph.edges.reserve(2 * (timeline.operations.size() + timeline.dependencies.size()) +
+                      timeline.queues.size() + timeline.threads.size());
+  graph.threads.resize(timeline.threads.size());
+  graph.call_node.assign(timeline.calls.size(), no_index);
+  graph.operation_node.assign(timeline.operations.size(), no_index);
+  graph.launched.assign(timeline.calls.size(), no_index);
+  for (auto index = static_cast<Index>(timeline.operations.size()); index-- > 0;) {
+    if (const Index call = timeline.operations[index].call; call != no_index)
+      graph.launched[call] = index;
+  }
+  for (std::size_t window = 0; window < timeline.windows.size(); ++window)
+    WindowGraph(graph, window).build();
+  graph.finish();
+  return graph;
+}
+
+}  // namespace gpuprof::causes

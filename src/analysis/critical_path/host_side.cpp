@@ -1,0 +1,271 @@
+#include "analysis/critical_path/host_side.hpp"
+
+#include <algorithm>
+#include <limits>
+#include <map>
+
+namespace gpuprof::causes {
+namespace {
+
+using analysis::HostCall;
+using analysis::Join;
+
+constexpr std::int32_t not_ready = 600;  // in CUDA and HIP alike
+
+struct Track {
+  std::vector<Index> calls;
+  std::vector<Join> stays;  // in a scope
+  bool matters = false;
+  std::int64_t last_ns = 0;
+};
+
+/// From `time` on, the thread is in `span`.
+struct Change {
+  std::int64_t time;
+  Index span;
+};
+
+std::vector<Change> changes_in(std::vector<Join>& stays, Index top) {
+  const auto outer_first = [](const Join& stay) { return std::pair(stay.start, -stay.end); };
+  if (!std::ranges::is_sorted(stays, {}, outer_first))
+    std::ranges::stable_sort(stays, {}, outer_first);
+  std::vector<Change> changes;
+  changes.reserve(2 * stays.size());
+  std::vector<const Join*> open;
+  const auto close_until = [&](std::int64_t time) {
+    while (!open.empty() && open.back()->end <= time) {
+      const std::int64_t end = open.back()->end;
+      open.pop_back();
+      changes.push_back({end, open.empty() ? top : open.back()->span});
+    }
+  };
+  for (const Join& stay : stays) {
+    close_until(stay.start);
+    open.push_back(&stay);
+    changes.push_back({stay.start, stay.span});
+  }
+  close_until(std::numeric_limits<std::int64_t>::max());
+  return changes;
+}
+
+bool repeats(const HostCall& query, const HostCall& next) {
+  constexpr std::int64_t longest_nap_ns = 2'000'000;
+  return next.name == query.name && next.start - query.end <= longest_nap_ns;
+}
+
+/// Lays one thread's nodes down.
+class Chain {
+ public:
+  Chain(Graph& graph, Index top, std::vector<Change> changes)
+      : graph_(graph), changes_(std::move(changes)), span_(top) {
+    graph.add_node(NodeKind::origin, graph.timeline.spans[top].start, top);
+  }
+
+  /// `next` is the thread's next call, or no_index.
+  void add_call(Index index, Index next) {
+    const HostCall& call = graph_.timeline.calls[index];
+    if (graph_.kind.back() == NodeKind::call_end && call.start < now() && call.end <= now()) {
+      if (polling_ == no_index) graph_.call_node[index] = graph_.size() - 1;
+      return;
+    }
+    const bool polls = graph_.roles[index].polls;
+    const auto& calls = graph_.timeline.calls;
+    if (polling_ != no_index && !repeats(calls[graph_.item.back()], call)) polling_ = no_index;
+    run_until(call.start);
+    // Where a trace has no results, a query that is repeated at once is taken to have failed.
+    const bool in_vain = polls && (call.result ? call.result == not_ready
+                                               : next != no_index && repeats(call, calls[next]));
+    if (polling_ != no_index && !in_vain) {
+      // A loop of queries that ends in success is one wait.
+      graph_.time.resize(polling_);
+      graph_.item.resize(polling_);
+      graph_.kind.resize(polling_);
+      polling_ = no_index;
+    }
+    const Index node = graph_.add_node(NodeKind::call_end, std::max(call.end, now()), index);
+    if (!in_vain) graph_.call_node[index] = node;
+    if (in_vain && polling_ == no_index) polling_ = node;
+  }
+
+  void run_until(std::int64_t time) {
+    for (; next_ < changes_.size() && changes_[next_].time <= time; ++next_) {
+      add_stretch(changes_[next_].time);
+      span_ = changes_[next_].span;
+      polling_ = no_index;
+    }
+    add_stretch(time);
+  }
+
+ private:
+  std::int64_t now() const { return graph_.time.back(); }
+
+  void add_stretch(std::int64_t until) {
+    if (until > now()) graph_.add_node(NodeKind::host, until, span_);
+  }
+
+  Graph& graph_;
+  std::vector<Change> changes_;
+  std::size_t next_ = 0;
+  Index span_;
+  Index polling_ = no_index;  // the first of the queries that have just failed
+};
+
+using Range = std::pair<Index, Index>;
+
+/// If, in the stretch that ends at a node, another thread worked in one burst up to its node
+/// `last`, and was idle and in no scope before and after: the burst's first node. Otherwise
+/// no_index.
+Index burst_within(const Graph& graph, Index stretch_end, Index last, Range thread) {
+  const auto& time = graph.time;
+  const std::int64_t from = time[stretch_end - 1];
+  if (time[last] <= from) return no_index;
+  const auto first = static_cast<Index>(
+      std::lower_bound(time.begin() + thread.first + 1, time.begin() + last, from) - time.begin());
+  const std::int64_t burst = time[last] - time[first];
+  if (first == last) return no_index;
+  const auto idles_until = [&](Index node) {
+    return graph.kind[node] == NodeKind::host && graph.item[node] == graph.item[thread.first] &&
+           (node == thread.first + 1 || node + 1 == thread.second ||
+            (time[node] - time[node - 1]) / 4 >= burst / (last - first));
+  };
+  return idles_until(first) && (last + 1 == thread.second || idles_until(last + 1)) ? first
+                                                                                    : no_index;
+}
+
+struct BurstWait {
+  Index stretch_end;
+  Index first;
+  Index last;
+};
+
+/// Nothing records that one thread waits for others. It is taken to have if the latest one's burst
+/// fills most of its stretch, and the stretch ends soon after.
+void add_waits_for_bursts(const Graph& graph, Index stretch_end, Index last, Range latest,
+                          const std::vector<Range>& threads, std::vector<BurstWait>& waits) {
+  constexpr std::int64_t shortest_ns = 20'000;  // less than it takes to wake two threads
+  constexpr std::int64_t wake_up_ns = 100'000;
+  constexpr std::size_t most_threads = 1024;
+  const auto& time = graph.time;
+  const std::int64_t length = time[stretch_end] - time[stretch_end - 1];
+  if (length < shortest_ns || time[stretch_end] - time[last] > std::max(wake_up_ns, length / 8))
+    return;
+  const Index first = burst_within(graph, stretch_end, last, latest);
+  if (first == no_index || time[last] - time[first] < length / 2) return;
+  for (const Range& thread :
+       threads.size() <= most_threads ? std::span(threads) : std::span<const Range>(&latest, 1)) {
+    if (stretch_end >= thread.first && stretch_end < thread.second) continue;
+    const auto end = static_cast<Index>(std::upper_bound(time.begin() + thread.first + 1,
+                                                         time.begin() + thread.second, time[last]) -
+                                        time.begin() - 1);
+    if (const Index begin = burst_within(graph, stretch_end, end, thread); begin != no_index) {
+      // Of workers side by side, the later one only seems to have waited for the earlier.
+      const auto inside =
+          std::ranges::upper_bound(waits, time[stretch_end - 1], {},
+                                   [&](const BurstWait& wait) { return time[wait.stretch_end]; });
+      waits.erase(std::remove_if(inside, waits.end(),
+                                 [&](const BurstWait& wait) { return wait.last == end; }),
+                  waits.end());
+      waits.push_back({stretch_end, begin, end});
+    }
+  }
+}
+
+void add_hand_offs(Graph& graph, const std::vector<Range>& threads) {
+  struct Mark {
+    std::int64_t time = 0;
+    Index node = no_index;
+    Index thread = no_index;
+  };
+  std::vector<Mark> marks;
+  for (Index thread = 0; thread < threads.size(); ++thread) {
+    for (Index node = threads[thread].first + 1; node < threads[thread].second; ++node)
+      marks.push_back({graph.time[node], node, thread});
+  }
+  std::ranges::stable_sort(marks, {}, &Mark::time);
+  std::vector<BurstWait> waits;
+  Mark latest;
+  Mark other;  // the latest of another thread than `latest`'s
+  for (const Mark& mark : marks) {
+    if (mark.thread != latest.thread) other = latest;
+    latest = mark;
+    if (other.node == no_index || graph.kind[mark.node] != NodeKind::host) continue;
+    // A thread that was in no scope until now was started or woken by another.
+    if (graph.kind[mark.node - 1] == NodeKind::origin &&
+        graph.item[mark.node] == graph.item[mark.node - 1]) {
+      graph.edges.push_back({other.node, mark.node, EdgeKind::hand_off, true});
+    } else {
+      add_waits_for_bursts(graph, mark.node, other.node, threads[other.thread], threads, waits);
+    }
+  }
+  for (const BurstWait& wait : waits) {
+    graph.edges.push_back({wait.last, wait.stretch_end, EdgeKind::hand_off, true});
+    graph.edges.push_back({wait.stretch_end - 1, wait.first, EdgeKind::hand_off, true});
+  }
+}
+
+std::map<Index, Track> tracks_of(const Graph& graph, std::size_t window,
+                                 std::span<const Index> calls) {
+  const Timeline& timeline = graph.timeline;
+  const analysis::WindowStarts& begin = timeline.windows[window];
+  const analysis::WindowStarts end = timeline.after(window);
+  std::map<Index, Track> tracks;
+  const auto add_stay = [&](const Join& stay) {
+    Track& track = tracks[stay.thread];
+    track.stays.push_back(stay);
+    track.matters = true;
+    track.last_ns = std::max(track.last_ns, stay.end);
+  };
+  for (Index index = begin.span + 1; index < end.span; ++index) {
+    const analysis::Span& span = timeline.spans[index];
+    if (span.kept() && !span.replayed && !span.range)
+      add_stay({{span.start, span.end}, span.thread, index});
+  }
+  for (Index index = begin.join; index < end.join; ++index) add_stay(timeline.joins[index]);
+  for (const Index index : calls) {
+    const HostCall& call = timeline.calls[index];
+    Track& track = tracks[call.thread];
+    track.calls.push_back(index);
+    track.matters =
+        track.matters || graph.launched[index] != no_index || graph.roles[index].synchronises;
+    track.last_ns = std::max(track.last_ns, call.end);
+  }
+  for (Index index = begin.dependency; index < end.dependency; ++index) {
+    const Index call = timeline.dependencies[index].call;
+    if (timeline.calls[call].kept() && !graph.roles[call].polls)
+      tracks[timeline.calls[call].thread].matters = true;
+  }
+  if (std::ranges::none_of(tracks, [](const auto& entry) { return entry.second.matters; })) {
+    for (auto& entry : tracks) entry.second.matters = true;
+  }
+  return tracks;
+}
+
+}  // namespace
+
+std::vector<Index> add_host_side(Graph& graph, std::size_t window, std::span<const Index> calls,
+                                 std::optional<std::int64_t> stop_ns) {
+  std::map<Index, Track> tracks = tracks_of(graph, window, calls);
+  if (tracks.empty() && stop_ns) tracks[no_index].matters = true;
+  const auto last = std::ranges::max_element(tracks, {}, [](const auto& entry) {
+    return std::pair(entry.second.matters, entry.second.last_ns);
+  });
+  const Index top = graph.timeline.windows[window].span;
+  std::vector<Range> threads;
+  std::vector<Index> ends;
+  for (auto& [thread, track] : tracks) {
+    const Index first = graph.size();
+    Chain chain(graph, top, changes_in(track.stays, top));
+    for (std::size_t at = 0; at < track.calls.size(); ++at)
+      chain.add_call(track.calls[at], at + 1 < track.calls.size() ? track.calls[at + 1] : no_index);
+    chain.run_until(thread == last->first ? std::max(track.last_ns, stop_ns.value_or(0))
+                                          : track.last_ns);
+    if (thread != no_index) graph.threads[thread] = {first, graph.size()};
+    if (!track.matters) continue;
+    threads.emplace_back(first, graph.size());
+    ends.push_back(graph.size() - 1);
+  }
+  if (threads.size() > 1) add_hand_offs(graph, threads);
+  return ends;
+}
+
+}  // namespace gpuprof::causes

@@ -1,0 +1,192 @@
+#include "analysis/critical_path/path_totals.hpp"
+
+#include <algorithm>
+
+#include "analysis/timeline/arithmetic.hpp"
+#include "analysis/critical_path/replay.hpp"
+
+namespace gpuprof {
+
+const char* to_string(Cause cause) noexcept {
+  switch (cause) {
+    case Cause::host: return "host";
+    case Cause::api_call: return "api_call";
+    case Cause::launch_latency: return "launch_latency";
+    case Cause::queue_gap: return "queue_gap";
+    case Cause::stream_wait: return "stream_wait";
+    case Cause::kernel: return "kernel";
+    case Cause::copy: return "copy";
+    default: return "untraced";
+  }
+}
+
+const char* to_string(Bound bound) noexcept {
+  switch (bound) {
+    case Bound::host: return "host";
+    case Bound::launch: return "launch";
+    case Bound::copy: return "copy";
+    case Bound::kernel: return "kernel";
+    default: return "unknown";
+  }
+}
+
+}  // namespace gpuprof
+
+namespace gpuprof::causes {
+namespace {
+
+constexpr std::size_t kernels_with_gain = 5;
+
+std::vector<ScopeTime> by_scope(const Timeline& timeline, const std::vector<std::int64_t>& own) {
+  std::vector<std::int64_t> total = own;
+  for (auto path = static_cast<Index>(total.size() - 1); path != analysis::root_path; --path) {
+    const Index parent = timeline.paths[path].parent;
+    if (parent != analysis::root_path) total[parent] += total[path];
+  }
+  std::vector<ScopeTime> rows;
+  for (Index path = 0; path < total.size(); ++path) {
+    if (total[path] != 0) rows.push_back({timeline.path_names(path), own[path], total[path]});
+  }
+  std::ranges::stable_sort(rows, std::greater(), &ScopeTime::total_ns);
+  return rows;
+}
+
+}  // namespace
+
+Bound bound_of(const Graph& graph, const Step& step) {
+  switch (step.cause) {
+    case Cause::host: return Bound::host;
+    case Cause::kernel: return Bound::kernel;
+    case Cause::copy: return Bound::copy;
+    case Cause::untraced: return Bound::unknown;
+    default: break;
+  }
+  const Timeline& timeline = graph.timeline;
+  if (step.operation != no_index) {
+    const analysis::DeviceOperation& operation = timeline.operations[step.operation];
+    const ActivityKind kind = timeline.shapes[operation.shape].def.kind;
+    return kind == ActivityKind::kernel || kind == ActivityKind::other ? Bound::launch
+                                                                       : Bound::copy;
+  }
+  const std::string_view name = timeline.names[timeline.calls[step.call].name];
+  const analysis::CallRole& role = graph.roles[step.call];
+  if (role.frees || !(role.synchronises || name == "clFinish" || name == "clWaitForEvents"))
+    return Bound::host;
+  // A long wait for no known work is one for work that the profile lacks.
+  constexpr std::int64_t idle_wait_ns = 100'000;
+  return step.length() <= idle_wait_ns ? Bound::launch : Bound::unknown;
+}
+
+PathTotals totals_of(const Graph& graph, std::span<const Step> steps, bool demangled) {
+  const Timeline& timeline = graph.timeline;
+  PathTotals totals;
+  std::array<CauseTime, static_cast<std::size_t>(Cause::untraced) + 1> causes;
+  std::unordered_map<std::uint64_t, std::size_t> rows;
+  std::vector<std::int64_t> own(timeline.paths.size());
+  for (const Step& step : steps) {
+    const Index name = name_of(timeline, step, demangled);
+    const auto [entry, added] =
+        rows.try_emplace(std::uint64_t{name} << 8 | core::raw(step.cause), totals.by_name.size());
+    if (added) totals.by_name.push_back({step.cause, text_of(timeline, step.cause, name)});
+    for (CauseTime* row : {&causes[core::raw(step.cause)], &totals.by_name[entry->second]}) {
+      row->kind = step.cause;
+      row->total_ns += step.length();
+      ++row->count;
+    }
+    own[step.span != no_index ? timeline.spans[step.span].path : analysis::root_path] +=
+        step.length();
+    totals.by_bound[core::raw(bound_of(graph, step))] += step.length();
+    totals.window_ns += step.length();
+    totals.inferred_steps += step.inferred ? 1 : 0;
+  }
+  for (CauseTime& row : causes) {
+    row.name = to_string(row.kind);
+    if (row.count != 0) totals.by_cause.push_back(row);
+  }
+  std::ranges::stable_sort(totals.by_cause, std::greater(), &CauseTime::total_ns);
+  std::ranges::stable_sort(totals.by_name, std::greater(), &CauseTime::total_ns);
+  totals.by_scope = by_scope(timeline, own);
+  totals.bound =
+      static_cast<Bound>(std::ranges::max_element(totals.by_bound) - totals.by_bound.begin());
+  const bool all_untimed =
+      !timeline.operations.empty() &&
+      std::ranges::none_of(timeline.operations, [](const auto& one) { return one.kept(); });
+  // A replay passes for a slow launch.
+  if (all_untimed || timeline.says("no_start_times") || timeline.says("kernels_replayed"))
+    totals.bound = Bound::unknown;
+  return totals;
+}
+
+std::vector<KernelSlack> kernel_slack(const Graph& graph, const Selection& selection,
+                                      std::span<const Step> steps, bool demangled) {
+  const Timeline& timeline = graph.timeline;
+  struct Kernel {
+    Index name;
+    KernelSlack row;
+    std::vector<std::int64_t> slacks;
+  };
+  const auto name_of_shape = [&](Index shape) {
+    return demangled ? timeline.shapes[shape].name : timeline.shapes[shape].mangled_name;
+  };
+  std::vector<std::int64_t> on_path(timeline.operations.size());
+  for (const Step& step : steps) {
+    if (step.cause == Cause::kernel) on_path[step.operation] += step.length();
+  }
+
+  std::vector<Kernel> kernels;
+  std::unordered_map<Index, std::size_t> positions;
+  std::vector<std::int64_t> slack = slack_of_nodes(graph);
+  for (Index index = 0; index < timeline.operations.size(); ++index) {
+    const analysis::DeviceOperation& operation = timeline.operations[index];
+    if (!operation.kept() || timeline.shapes[operation.shape].def.kind != ActivityKind::kernel ||
+        (!selection.holds(operation.span) && on_path[index] == 0))
+      continue;
+    const Index name = name_of_shape(operation.shape);
+    const auto [entry, added] = positions.try_emplace(name, kernels.size());
+    if (added) kernels.push_back({name, {timeline.names[name]}, {}});
+    Kernel& kernel = kernels[entry->second];
+    ++kernel.row.calls;
+    kernel.row.total_ns = analysis::saturating_add(kernel.row.total_ns, operation.length());
+    kernel.row.on_path_ns += on_path[index];
+    kernel.slacks.push_back(std::min(slack[graph.operation_node[index] + 1], timeline.duration_ns));
+  }
+  slack = std::vector<std::int64_t>();
+  std::ranges::stable_sort(kernels, std::greater(), [](const Kernel& kernel) {
+    return std::pair(kernel.row.on_path_ns, kernel.row.total_ns);
+  });
+
+  std::vector<KernelSlack> rows;
+  Replay replay(graph, selection);
+  for (Kernel& kernel : kernels) {
+    kernel.row.min_slack_ns = std::ranges::min(kernel.slacks);
+    kernel.row.median_slack_ns = median_of(kernel.slacks);
+    if (rows.size() < kernels_with_gain) {
+      Changes halved;
+      for (Index shape = 0; shape < timeline.shapes.size(); ++shape)
+        halved.shape_scale.push_back(name_of_shape(shape) == kernel.name ? 0.5 : 1);
+      kernel.row.gain_if_halved_ns = kernel.row.on_path_ns == 0 && selection.passes.empty()
+                                         ? 0
+                                         : selection.length() - replay.predict(halved);
+    }
+    rows.push_back(std::move(kernel.row));
+  }
+  return rows;
+}
+
+Segment value_of(const Timeline& timeline, const Step& step, bool demangled) {
+  Segment segment{step.cause, text_of(timeline, step.cause, name_of(timeline, step, demangled)),
+                  step.start, step.length(), scope_of(timeline, step.span)};
+  segment.inferred = step.inferred;
+  if (step.call != no_index) {
+    segment.correlation = timeline.calls[step.call].correlation;
+  } else if (step.operation != no_index) {
+    const analysis::DeviceOperation& operation = timeline.operations[step.operation];
+    const analysis::Queue& queue = timeline.queues[operation.queue];
+    segment.correlation = operation.correlation;
+    segment.device = timeline.devices[queue.device].index;
+    segment.stream = queue.stream;
+  }
+  return segment;
+}
+
+}  // namespace gpuprof::causes

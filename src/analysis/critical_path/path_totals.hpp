@@ -1,0 +1,31 @@
+// The critical path added up, and what it says bounds the run.
+#pragma once
+
+#include <array>
+
+#include "analysis/critical_path/walk.hpp"
+
+namespace gpuprof::causes {
+
+struct PathTotals {
+  std::int64_t window_ns = 0;
+  Bound bound = Bound::unknown;
+  std::array<std::int64_t, 5> by_bound{};
+  std::int64_t inferred_steps = 0;
+  std::vector<CauseTime> by_cause;
+  std::vector<CauseTime> by_name;
+  std::vector<ScopeTime> by_scope;
+};
+
+/// What a step's time counts towards.
+Bound bound_of(const Graph& graph, const Step& step);
+
+PathTotals totals_of(const Graph& graph, std::span<const Step> steps, bool demangled);
+
+/// The kernels that were launched in the selection or lie on its path, the longest on it first.
+std::vector<KernelSlack> kernel_slack(const Graph& graph, const Selection& selection,
+                                      std::span<const Step> steps, bool demangled);
+
+Segment value_of(const Timeline& timeline, const Step& step, bool demangled);
+
+}  // namespace gpuprof::causes

@@ -1,0 +1,188 @@
+#include "analysis/critical_path/replay.hpp"
+
+#include <gpuprof/error.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/timeline/arithmetic.hpp"
+#include "base/pattern.hpp"
+
+namespace gpuprof::causes {
+namespace {
+
+using analysis::time_limit;
+
+/// "void ns::scale<float>(float*)" may also be called ns::scale or scale.
+bool has_short_name(std::string_view full, std::string_view name) {
+  constexpr std::string_view anonymous = "(anonymous namespace)";
+  if (const std::size_t at = full.find(anonymous);
+      at != std::string_view::npos && at == full.find_first_of("<("))
+    full.remove_prefix(at + anonymous.size());
+  full = full.substr(0, full.find_first_of("<("));
+  if (name.empty() || !full.ends_with(name)) return false;
+  full.remove_suffix(name.size());
+  return full.empty() || full.ends_with(' ') || full.ends_with("::");
+}
+
+std::vector<bool> shapes_named(const Timeline& timeline, const std::string& name) {
+  std::vector<bool> named(timeline.shapes.size());
+  for (const bool exactly : {true, false}) {
+    for (Index index = 0; index < named.size(); ++index) {
+      const analysis::Shape& shape = timeline.shapes[index];
+      const std::string& full = timeline.names[shape.name];
+      named[index] = exactly ? full == name || timeline.names[shape.mangled_name] == name
+                             : core::fits(name, full) || (shape.def.kind == ActivityKind::kernel &&
+                                                          has_short_name(full, name));
+    }
+    if (std::ranges::count(named, true) != 0) break;
+  }
+  return named;
+}
+
+void add(const Timeline& timeline, const Speedup& speedup, Changes& changes) {
+  if (std::isnan(speedup.factor) || speedup.factor < 0.001)
+    throw Error("the factor of \"" + speedup.name +
+                "\" must be at least 0.001, where 2 is twice as fast");
+  const bool only_kernels =
+      speedup.name.starts_with("kernel:") && !speedup.name.starts_with("kernel::");
+  const bool only_scopes =
+      speedup.name.starts_with("scope:") && !speedup.name.starts_with("scope::");
+  const std::string name =
+      speedup.name.substr(only_kernels || only_scopes ? speedup.name.find(':') + 1 : 0);
+  const std::vector<bool> shapes = only_scopes ? std::vector<bool>() : shapes_named(timeline, name);
+  std::vector<bool> paths = only_kernels ? std::vector<bool>() : paths_named(timeline, name);
+  const bool is_kernel = std::ranges::count(shapes, true) != 0;
+  const bool is_scope = std::ranges::count(paths, true) != 0;
+  if (is_kernel && is_scope) {
+    throw Error("\"" + name + "\" names a kernel and a scope: write kernel:" + name +
+                " or scope:" + name);
+  }
+  if (!is_kernel && !is_scope) {
+    throw Error("the profile has no " +
+                std::string(only_kernels  ? "kernel"
+                            : only_scopes ? "scope"
+                                          : "kernel, copy or scope") +
+                " named \"" + name +
+                "\": the summary and the scopes view list the names, and * stands for any text");
+  }
+  std::vector<double>& scale = is_kernel ? changes.shape_scale : changes.path_scale;
+  scale.resize(is_kernel ? shapes.size() : paths.size(), 1);
+  for (Index path = analysis::root_path + 1; path < paths.size(); ++path) {
+    if (paths[timeline.paths[path].parent]) paths[path] = true;
+  }
+  for (Index index = 0; index < scale.size(); ++index) {
+    if (is_kernel ? shapes[index] : static_cast<bool>(paths[index]))
+      scale[index] = std::min(scale[index] / speedup.factor, 1e6);
+  }
+}
+
+double scale_of(const Graph& graph, Index node, const Changes& changes) {
+  const Timeline& timeline = graph.timeline;
+  double scale = 1;
+  if (!changes.shape_scale.empty() && graph.kind[node] == NodeKind::operation_end)
+    scale = changes.shape_scale[timeline.operations[graph.item[node]].shape];
+  if (!changes.path_scale.empty()) {
+    if (const Index span = graph.span_of(node); span != no_index)
+      scale *= changes.path_scale[timeline.spans[span].path];
+  }
+  return scale;
+}
+
+void find_shifts(const Graph& graph, const Changes& changes, std::vector<double>& shifts) {
+  shifts.resize(graph.size());
+  for (const Index node : graph.order) {
+    const double saved_share = 1 - scale_of(graph, node, changes);
+    if (saved_share == 0 && graph.deciding[node] == Graph::previous &&
+        graph.first_edge[node] == graph.first_edge[node + 1]) {
+      shifts[node] = shifts[node - 1];  // as most nodes are
+      continue;
+    }
+    const bool never_waits = !changes.never_waits.empty() &&
+                             graph.kind[node] == NodeKind::call_end &&
+                             changes.never_waits[graph.item[node]];
+    std::optional<double> latest;
+    graph.for_each_input(node, [&](Index from, std::int64_t spare, const Edge* edge) {
+      if (never_waits && edge != nullptr) return;
+      double shift = shifts[from] - static_cast<double>(spare);
+      if (saved_share != 0)
+        shift -= static_cast<double>(graph.time[node] - graph.time[from] - spare) * saved_share;
+      latest = std::max(latest.value_or(shift), shift);
+    });
+    shifts[node] = latest.value_or(0);
+  }
+}
+
+std::int64_t rounded(double ns) {
+  return std::llround(
+      std::clamp(ns, -static_cast<double>(time_limit), static_cast<double>(time_limit)));
+}
+
+std::int64_t length_of_passes(const Graph& graph, const Selection& selection,
+                              const std::vector<double>& shifts) {
+  const Timeline& timeline = graph.timeline;
+  // Each window is replayed from its own start, so one must not run into the next.
+  std::vector<std::pair<Index, Interval>> passes;
+  passes.reserve(selection.passes.size());
+  for (const Index index : selection.passes) {
+    const auto moved = [&](std::int64_t time) {
+      return time + rounded(shifts[node_at(graph, index, time)]);
+    };
+    const auto after =
+        std::ranges::upper_bound(timeline.windows, index, {}, &analysis::WindowStarts::span);
+    passes.push_back({(after - 1)->span,
+                      {moved(timeline.spans[index].start), moved(timeline.spans[index].end)}});
+  }
+  for (Index index = 0; index < timeline.operations.size(); ++index) {
+    const Index pass = selection.pass_of[timeline.operations[index].span];
+    const Index start = graph.operation_node[index];
+    if (pass == no_index || start == no_index) continue;
+    std::int64_t& end = passes[pass].second.end;
+    end = std::max(end, graph.time[start + 1] + rounded(shifts[start + 1]));
+  }
+  std::ranges::sort(passes, {},
+                    [](const auto& pass) { return std::pair(pass.first, pass.second.start); });
+  std::int64_t length = 0;
+  std::int64_t covered = 0;
+  Index window = no_index;
+  for (const auto& [top, pass] : passes) {
+    covered = top == window ? std::max(covered, pass.start) : pass.start;
+    window = top;
+    if (pass.end > covered) length = analysis::saturating_add(length, pass.end - covered);
+    covered = std::max(covered, pass.end);
+  }
+  return length;
+}
+
+}  // namespace
+
+Changes Changes::of(const Timeline& timeline, const std::vector<Speedup>& speedups) {
+  Changes changes;
+  for (const Speedup& speedup : speedups) add(timeline, speedup, changes);
+  return changes;
+}
+
+std::int64_t Replay::predict(const Changes& changes) {
+  find_shifts(graph_, changes, shifts_);
+  if (!selection_.passes.empty()) return length_of_passes(graph_, selection_, shifts_);
+  std::int64_t length = 0;
+  for (const Period& period : selection_.periods) {
+    const std::int64_t shift = period.node != no_index ? rounded(shifts_[period.node]) : 0;
+    length = analysis::saturating_add(length, std::max<std::int64_t>(period.length() + shift, 0));
+  }
+  return length;
+}
+
+std::vector<std::int64_t> slack_of_nodes(const Graph& graph) {
+  std::vector<std::int64_t> slack(graph.size(), time_limit);
+  for (const Index end : graph.window_node) slack[end] = 0;
+  for (std::size_t place = graph.order.size(); place-- > 0;) {
+    const Index node = graph.order[place];
+    graph.for_each_input(node, [&](Index from, std::int64_t spare, const Edge*) {
+      slack[from] = std::min(slack[from], analysis::saturating_add(slack[node], spare));
+    });
+  }
+  return slack;
+}
+
+}  // namespace gpuprof::causes

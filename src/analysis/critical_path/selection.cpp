@@ -1,0 +1,142 @@
+#include "analysis/critical_path/selection.hpp"
+
+#include <gpuprof/error.hpp>
+
+#include <algorithm>
+
+#include "analysis/aggregate/stats.hpp"
+#include "base/pattern.hpp"
+
+namespace gpuprof::causes {
+namespace {
+
+using analysis::Span;
+
+std::vector<Period> whole(const Graph& graph) {
+  const Timeline& timeline = graph.timeline;
+  std::vector<Period> periods;
+  std::int64_t covered = 0;
+  const auto cover = [&](std::int64_t until, Index node) {
+    until = std::min(until, timeline.duration_ns);
+    if (until > covered) periods.push_back({{covered, until}, node});
+    covered = std::max(covered, until);
+  };
+  for (std::size_t window = 0; window < timeline.windows.size(); ++window) {
+    const Span& top = timeline.spans[timeline.windows[window].span];
+    cover(top.start, no_index);
+    cover(top.end, graph.window_node[window]);
+  }
+  cover(timeline.duration_ns, no_index);
+  return periods;
+}
+
+void choose_passes(const Timeline& timeline, const ReportOptions& options, Selection& selection) {
+  const std::vector<bool> named = paths_named(timeline, options.scope);
+  std::vector<Index> found;
+  for (Index index = 0; index < timeline.spans.size(); ++index) {
+    const Span& span = timeline.spans[index];
+    if (named[span.path] && span.kept() && !span.replayed) found.push_back(index);
+  }
+  if (found.empty()) {
+    throw Error("the profile has no pass through a scope named \"" + options.scope +
+                "\": the scopes view lists the names");
+  }
+  if (options.scope_call > found.size()) {
+    throw Error("there is no pass " + std::to_string(options.scope_call) + " through \"" +
+                options.scope + "\": the last is number " + std::to_string(found.size()));
+  }
+  if (options.scope_call != 0) {
+    std::ranges::stable_sort(found, {}, [&](Index index) { return timeline.spans[index].start; });
+    found = {found[options.scope_call - 1]};
+  }
+  selection.pass_of.assign(timeline.spans.size(), no_index);
+  auto next = found.begin();
+  for (Index index = 0; index < timeline.spans.size(); ++index) {
+    const Index parent = timeline.spans[index].parent;
+    Index& pass = selection.pass_of[index];
+    if (parent != no_index) pass = selection.pass_of[parent];
+    if (next == found.end() || *next != index) continue;
+    ++next;
+    if (pass == no_index) pass = analysis::add_to(selection.passes, index);
+  }
+}
+
+std::vector<Period> periods_of_passes(const Graph& graph, const Selection& selection) {
+  const Timeline& timeline = graph.timeline;
+  std::vector<Period> passes;
+  passes.reserve(selection.passes.size());
+  for (const Index index : selection.passes) {
+    const Span& span = timeline.spans[index];
+    passes.push_back({{span.start, span.end}, node_at(graph, index, span.end)});
+  }
+  for (Index index = 0; index < timeline.operations.size(); ++index) {
+    const analysis::DeviceOperation& operation = timeline.operations[index];
+    const Index pass = selection.pass_of[operation.span];
+    if (pass == no_index || !operation.kept() || operation.end <= passes[pass].end) continue;
+    passes[pass].end = operation.end;
+    passes[pass].node = graph.operation_node[index] + 1;
+  }
+  std::ranges::stable_sort(passes, {}, &Period::start);
+  std::vector<Period> merged;
+  for (const Period& pass : passes) {
+    if (merged.empty() || pass.start >= merged.back().end) {
+      merged.push_back(pass);
+    } else if (pass.end > merged.back().end) {
+      merged.back() = {{merged.back().start, pass.end}, pass.node};
+    }
+  }
+  return merged;
+}
+
+}  // namespace
+
+std::int64_t Selection::length() const {
+  std::int64_t sum = 0;
+  for (const Period& period : periods) sum += period.length();
+  return sum;
+}
+
+std::vector<bool> paths_named(const Timeline& timeline, const std::string& name) {
+  const bool has_parts = name.find('/') != std::string::npos;
+  std::vector<bool> named(timeline.paths.size());
+  for (const bool exactly : {true, false}) {
+    const auto is = [&](const std::string& text) {
+      return exactly ? text == name : core::fits(name, text);
+    };
+    for (Index path = analysis::root_path + 1; path < named.size(); ++path) {
+      named[path] = is(timeline.names[timeline.paths[path].name]) ||
+                    (has_parts && is(analysis::joined(timeline.path_names(path))));
+    }
+    if (std::ranges::count(named, true) != 0) break;
+  }
+  return named;
+}
+
+Index node_at(const Graph& graph, Index span, std::int64_t time) {
+  const auto [first, end] = graph.threads[graph.timeline.spans[span].thread];
+  const auto begin = graph.time.begin();
+  const auto found = static_cast<Index>(std::lower_bound(begin + first, begin + end, time) - begin);
+  if (found != end) return found;
+  // A range can outlast all that its thread does.
+  const auto& windows = graph.timeline.windows;
+  const auto after = std::ranges::upper_bound(windows, span, {}, &analysis::WindowStarts::span);
+  return graph.window_node[after - windows.begin() - 1];
+}
+
+Selection select_passes(const Timeline& timeline, const ReportOptions& options) {
+  Selection selection;
+  if (!options.scope.empty()) {
+    choose_passes(timeline, options, selection);
+  } else if (options.scope_call != 0) {
+    throw Error("a pass can be chosen only together with its scope");
+  }
+  return selection;
+}
+
+Selection select(const Graph& graph, const ReportOptions& options) {
+  Selection selection = select_passes(graph.timeline, options);
+  selection.periods = selection.passes.empty() ? whole(graph) : periods_of_passes(graph, selection);
+  return selection;
+}
+
+}  // namespace gpuprof::causes

@@ -1,0 +1,45 @@
+// The walk backwards along whatever decided each moment.
+#pragma once
+
+#include "analysis/critical_path/selection.hpp"
+
+namespace gpuprof::causes {
+
+struct Step : Interval {
+  Cause cause = Cause::untraced;
+  bool inferred = false;
+  Index span = no_index;
+  Index call = no_index;       // of an API call
+  Index operation = no_index;  // that runs, is about to, or was launched or awaited by the call
+};
+
+class Walker {
+ public:
+  explicit Walker(const Graph& graph);
+
+  /// Appends steps that tile the period, the latest first. Each is clamped to the one after it, so
+  /// clocks that disagree cost accuracy and never the tiling.
+  void walk(const Period& period, std::vector<Step>& steps);
+
+ private:
+  /// Adds the step that ends at the node, and returns the node before it.
+  Index step_back(Index node);
+  Index step_to_start(Index node, const Edge& edge);
+  Index operation_behind(Index node) const;
+  void emit(std::int64_t start, Step step);
+
+  const Graph& graph_;
+  std::uint64_t budget_;  // of steps, so that many walks over wild times stay linear
+  Interval left_;
+  std::vector<Step>* steps_ = nullptr;
+};
+
+/// The critical path of the selection, in order of time.
+std::vector<Step> critical_path(const Graph& graph, const Selection& selection);
+
+/// The name that reports give a step, as an index of the timeline's names; no_index if it has none.
+Index name_of(const Timeline& timeline, const Step& step, bool demangled);
+std::string text_of(const Timeline& timeline, Cause cause, Index name);
+ScopePath scope_of(const Timeline& timeline, Index span);
+
+}  // namespace gpuprof::causes

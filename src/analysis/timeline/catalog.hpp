@@ -1,0 +1,139 @@
+#pragma once
+
+#include <map>
+#include <unordered_map>
+
+#include "analysis/timeline/clock_map.hpp"
+#include "analysis/timeline/id_map.hpp"
+#include "analysis/timeline/losses.hpp"
+#include "core/capture/capture.hpp"
+
+namespace gpuprof::analysis {
+
+/// What one window defines, read ahead of its events because definitions may come late. It turns
+/// the window's ids into the timeline's indexes. An id that damage left undefined gets a stand-in.
+class Catalog {
+ public:
+  struct Source {
+    Index name;
+    std::string label;
+    bool leaks_operations = false;
+    bool hidden = false;
+    std::optional<std::pair<std::uint64_t, std::uint64_t>> earlier_calls;  // first and last id
+  };
+  struct QueueEntry {
+    core::QueueDef def;
+    Index index = no_index;
+  };
+
+  Catalog(const core::Capture& capture, Timeline& timeline, Losses& losses);
+
+  Index name(core::StringId id) {
+    const Index* known = strings_.find(id);
+    return known != nullptr ? *known : timeline_.names.intern("(unknown)");
+  }
+  Index thread(core::ThreadId id) {
+    ThreadEntry& entry = threads_[id];
+    return entry.index != no_index ? entry.index : add_thread(id, entry);
+  }
+  const Source& source(core::SourceId id) {
+    const Source* known = sources_.find(id);
+    return known != nullptr ? *known : add_unknown_source(id);
+  }
+  const QueueEntry& queue(core::QueueId id) {
+    const QueueEntry* known = queues_.find(id);
+    return known != nullptr && known->index != no_index ? *known : add_queue(id);
+  }
+  Index shape(core::ShapeId id, core::SourceId source_id) {
+    ShapeEntry& entry = shapes_[id];
+    return entry.index != no_index ? entry.index : add_shape(entry, source_id);
+  }
+  Index device(core::SourceId source_id, std::uint64_t index);
+
+  /// Empty for a clock that has no pairs, until they are set.
+  const ClockMap& clock(core::ClockId id) { return clocks_[id].map; }
+  void set_pairs(core::ClockId id, std::vector<core::ClockPair> pairs);
+
+  /// Whether a queue's clock has no pairs.
+  bool lacks_pairs();
+
+  /// Adds the clocks to the timeline, once all are placed.
+  void publish_clocks();
+
+  std::optional<core::Stamp> start;
+  std::optional<core::Stamp> stop;
+  /// When the window closed; empty if its end is missing.
+  std::optional<std::int64_t> closed_ns;
+  /// Whether the window is the later part of a longer one.
+  bool continues = false;
+  /// Set if it may hold calls and operations that were launched before this.
+  std::optional<core::Stamp> slice_start;
+  Totals::Reader folded;
+  /// Whether every call of the window is in the capture.
+  bool has_all_calls = true;
+  std::size_t scopes = 0;  // with ranges and joins
+  std::size_t calls = 0;
+  std::size_t operations = 0;
+  std::size_t waits = 0;
+
+ private:
+  struct ClockEntry {
+    core::SourceId source{};
+    std::string name = "unknown";
+    std::uint64_t ticks_per_second = 0;
+    std::vector<core::ClockPair> pairs;
+    ClockMap map;
+  };
+  struct ShapeEntry {
+    core::ShapeDef def;
+    Index index = no_index;
+  };
+  struct ThreadEntry {
+    std::string name;
+    bool chosen = false;
+    Index index = no_index;
+  };
+
+  Index add_thread(core::ThreadId id, ThreadEntry& entry);
+  const Source& add_unknown_source(core::SourceId id);
+  const QueueEntry& add_queue(core::QueueId id);
+  Index add_shape(ShapeEntry& entry, core::SourceId source_id);
+
+  void read_definition(core::RecordKind kind, std::string_view body);
+  void add(const core::WindowStart& record) { start = record.time; }
+  void add(const core::WindowStop& record) { stop = record.time; }
+  void add(const core::WindowEnd&) { ended_ = true; }
+  void add(const core::Gap&) { has_all_calls = false; }
+  void add(const core::Continuation&) { continues = true; }
+  void add(const core::EarlierCalls& record) { earlier_.push_back(record); }
+  void add(const core::SourceHidden& record) { hidden_.push_back(record.source); }
+  void add(const core::Slice& record) { slice_start = record.start; }
+  void add(const core::SourceDef& def);
+  void add(const core::StringDef& def);
+  void add(const core::ThreadDef& def);
+  void add(const core::DeviceDef& def);
+  void add(const core::QueueDef& def) { queues_[def.id].def = def; }
+  void add(const core::ShapeDef& def) { shapes_[def.id].def = def; }
+  void add(const core::ClockDef& def);
+  void add(const core::ClockPair& pair) { clocks_[pair.clock].pairs.push_back(pair); }
+  void add(const core::Loss& loss);
+  void add(const core::CoreUse& use);
+  void add(const core::MetricMissing& record);
+  void add(const core::DiagnosticRecord& record);
+
+  Timeline& timeline_;
+  Losses& losses_;
+  bool ended_ = false;
+  std::vector<core::EarlierCalls> earlier_;
+  std::vector<core::SourceId> hidden_;
+  IdMap<core::StringId, Index> strings_;
+  IdMap<core::ThreadId, ThreadEntry> threads_;
+  IdMap<core::QueueId, QueueEntry> queues_;
+  IdMap<core::ShapeId, ShapeEntry> shapes_;
+  std::unordered_map<Index, Index> demangled_;
+  IdMap<core::SourceId, Source, std::map> sources_;
+  IdMap<core::ClockId, ClockEntry, std::map> clocks_;
+  std::map<std::pair<core::SourceId, std::uint64_t>, Device> devices_;
+};
+
+}  // namespace gpuprof::analysis

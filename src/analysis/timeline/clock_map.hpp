@@ -1,0 +1,82 @@
+// From any clock's stamps to CLOCK_MONOTONIC.
+#pragma once
+
+#include <cmath>
+#include <optional>
+#include <vector>
+
+#include "analysis/timeline/timeline.hpp"
+
+namespace gpuprof::analysis {
+
+/// Interpolates between clock pairs. Where the clock was stepped, as a wall clock may be, each
+/// side of the step is mapped alone. For one thread at a time.
+class ClockMap {
+ public:
+  ClockMap() = default;
+  /// With `ticks_per_second` 0, the pairs give the rate.
+  ClockMap(std::vector<core::ClockPair> pairs, std::uint64_t ticks_per_second);
+
+  bool empty() const { return runs_.empty(); }
+  bool stepped() const { return runs_.size() > 1; }
+
+  /// The widest of the pairs' uncertainties; empty if one is not known.
+  std::optional<std::int64_t> uncertainty_ns() const { return uncertainty_ns_; }
+
+  /// After a step backwards a stamp has two meanings; the first one from `not_before` on wins.
+  /// A nanosecond clock's lengths stay exact. Empty if the stamps cannot be placed.
+  std::optional<Interval> place(core::Stamp start, std::int64_t length,
+                                std::optional<std::int64_t> not_before = {}) const {
+    const std::int64_t first = core::raw(start);
+    if (first < recent_.from || first >= recent_.to || length < 0 || length >= recent_.to - first)
+      return search(start, length, not_before);
+    const std::int64_t placed = recent_.at(first);
+    return Interval{
+        placed, length == 0 || ns_per_tick_ == 1 ? placed + length : recent_.at(first + length)};
+  }
+
+  std::optional<std::int64_t> place(core::Stamp stamp) const {
+    const auto interval = place(stamp, 0);
+    return interval ? std::optional(interval->start) : std::nullopt;
+  }
+
+ private:
+  using Run = std::vector<core::ClockPair>;
+
+  /// The stamps from one pair up to the next.
+  struct Segment {
+    std::int64_t from = 0;
+    std::int64_t to = 0;
+    std::int64_t from_ns = 0;
+    double rate = 1;
+
+    std::int64_t at(std::int64_t stamp) const {
+      const double offset = static_cast<double>(stamp - from) * rate;
+      return from_ns + static_cast<std::int64_t>(offset + std::copysign(0.5, offset));
+    }
+  };
+
+  std::optional<Interval> search(core::Stamp start, std::int64_t length,
+                                 std::optional<std::int64_t> not_before) const;
+
+  std::optional<std::int64_t> convert(const Run& run, std::int64_t stamp) const;
+  const Run& choose_run(std::int64_t stamp, std::optional<std::int64_t> not_before) const;
+
+  std::vector<Run> runs_;
+  double ns_per_tick_ = 1;
+  std::optional<std::int64_t> uncertainty_ns_;
+  mutable Segment recent_;  // stamps mostly come in order
+};
+
+/// A nanosecond stamp that was taken between two host times. Either may be unknown, not both.
+struct Bracket {
+  core::Stamp stamp;
+  std::optional<std::int64_t> earliest_ns;
+  std::optional<std::int64_t> latest_ns;
+};
+
+/// Pairs for a clock that cannot be read from the host. Brackets are intersected for as long as one
+/// offset satisfies them all, so a new offset starts only where the clocks have drifted apart.
+std::vector<core::ClockPair> pairs_from_brackets(std::vector<Bracket> brackets);
+
+}  // namespace gpuprof::analysis

@@ -1,0 +1,167 @@
+#include "analysis/timeline/losses.hpp"
+
+#include <algorithm>
+
+#include "analysis/timeline/arithmetic.hpp"
+
+namespace gpuprof::analysis {
+namespace {
+
+using core::LossCause;
+
+constexpr const char* bigger_buffer = "Raise Options::buffer_bytes, or record fewer scopes.";
+
+std::string counted(std::uint64_t count, const char* one, const char* many) {
+  return std::to_string(count) + " " + (count == 1 ? one : many);
+}
+
+Diagnostic warning(const char* code, std::string message, const char* fix) {
+  return {code, Severity::warning, "core", std::move(message), fix};
+}
+
+Diagnostic explain(LossCause cause, std::uint64_t count) {
+  const std::string dropped = counted(count, "record was", "records were") + " dropped";
+  switch (cause) {
+    case LossCause::buffer_full:
+      return warning("buffer_full", dropped + " because the buffer was full.", bigger_buffer);
+    case LossCause::too_deep:
+      return warning("too_deep", dropped + " because scopes were nested more than 1024 deep.",
+                     "Put the scope around the recursion, not inside it.");
+    case LossCause::vendor:
+      return warning("vendor_dropped", dropped + " by the vendor's tracing library.",
+                     "Use a shorter window, or leave more device memory free.");
+    case LossCause::backlog:
+      return warning("backlog", dropped + " because too many commands were unfinished at once.",
+                     "Wait for the device now and then.");
+    case LossCause::no_backend:
+      return warning("no_backend",
+                     dropped + " by gpuprof::track, since the OpenCL backend was off.",
+                     "Run `gpuprof doctor`, and include \"opencl\" in Options::backends.");
+    case LossCause::extension:
+      return warning("extension_commands",
+                     counted(count, "command was", "commands were") +
+                         " enqueued through an extension's function, which gpuprof cannot time.",
+                     "Pass their events to gpuprof::track.");
+    case LossCause::unmatched_end:
+      return warning("scopes_misnested",
+                     counted(count, "scope was", "scopes were") +
+                         " ended on another thread or out of order, so some work may be under the "
+                         "wrong scope.",
+                     "Use gpuprof::Range for a region that outlives its block, as across a "
+                     "coroutine's suspension.");
+    case LossCause::links:
+      return warning("links_dropped",
+                     counted(count, "join, range end, wait, allocation or counter was",
+                             "joins, range ends, waits, allocations or counters were") +
+                         " dropped, so some work may be under the wrong scope, or lack figures.",
+                     bigger_buffer);
+    case LossCause::not_written:
+      return warning("not_written", dropped + " because the file could take no more.",
+                     "Write to a folder with more free space.");
+    default:
+      return warning("dropped", dropped + " for a cause that this version does not know.",
+                     "Read the file with a newer gpuprof.");
+  }
+}
+
+void tally(Completeness& counts, const Timed& event) {
+  switch (event.timing) {
+    case Timing::kept: ++counts.kept; break;
+    case Timing::invalid: ++counts.invalid; break;
+    case Timing::untimed: ++counts.untimed; break;
+    case Timing::pending: ++counts.pending; break;
+  }
+}
+
+}  // namespace
+
+void Losses::add(const core::Loss& loss) {
+  counts_[loss.cause] = saturating_add(counts_[loss.cause], loss.count);
+}
+
+void Losses::add(Diagnostic diagnostic) {
+  if (seen_.emplace(diagnostic.code, diagnostic.backend, diagnostic.message).second) {
+    diagnostics_.push_back(std::move(diagnostic));
+  }
+}
+
+void Losses::add(const Losses& other) {
+  for (const auto& [cause, count] : other.counts_) add(core::Loss{{}, cause, count});
+  for (const Diagnostic& diagnostic : other.diagnostics_) add(diagnostic);
+}
+
+void Losses::write(core::Capture& capture) const {
+  for (const auto& [cause, count] : counts_) capture.append_record(core::Loss{{}, cause, count});
+  for (const Diagnostic& diagnostic : diagnostics_)
+    capture.append_record(core::record_of(diagnostic));
+}
+
+void Losses::note_unreadable() {
+  add({"records_unreadable", Severity::error, "core",
+       "A block of the capture ends inside a record. The rest of that block is missing.",
+       "Record the file again."});
+}
+
+void Losses::note_step(const Clock& clock) {
+  add({"clock_stepped", Severity::info, clock.backend,
+       "The clock \"" + clock.name +
+           "\" jumped during the window. Events close to the jump may be misplaced.",
+       "Let the system's time be slewed, not stepped, while profiling."});
+}
+
+void Losses::conclude(Timeline& timeline) {
+  Completeness& counts = timeline.completeness;
+  std::uint64_t cut = 0;
+  for (const Span& span : timeline.spans) {
+    if (span.path != root_path && !span.replayed) tally(counts, span);
+    cut += span.cut ? 1 : 0;
+  }
+  for (const HostCall& call : timeline.calls) tally(counts, call);
+  for (const DeviceOperation& operation : timeline.operations) tally(counts, operation);
+
+  const core::WindowTotal& folded = timeline.folded.window;
+  counts = {saturating_add(counts.kept, folded.kept), 0,
+            saturating_add(counts.invalid, folded.invalid),
+            saturating_add(counts.untimed, folded.untimed),
+            saturating_add(counts.pending, folded.pending)};
+  for (const Totals::Scope& scope : timeline.folded.scopes)
+    cut = saturating_add(cut, scope.figures.cut);
+  if (timeline.folded.rounded()) {
+    add({"percentiles_rounded", Severity::info, "core",
+         "To keep the totals small, medians and percentiles were rounded, by at most 0.2%.",
+         "None is needed: counts, sums, extremes and deviations are exact."});
+  }
+
+  for (const auto& [cause, count] : counts_) {
+    if (cause == LossCause::still_in_call) {
+      counts.pending = saturating_add(counts.pending, count);
+      continue;
+    }
+    if (is_counted(cause)) {
+      counts.dropped = saturating_add(counts.dropped, count);
+    }
+    add(explain(cause, count));
+  }
+  if (counts.invalid != 0) {
+    add(warning("invalid_times",
+                counted(counts.invalid, "record has", "records have") +
+                    " missing or impossible times, and no part in any statistic.",
+                "Look for a failed command, a full device, or a damaged file."));
+  }
+  if (counts.pending != 0) {
+    add(warning(
+        "pending",
+        counted(counts.pending, "operation or call was", "operations or calls were") +
+            " unfinished when gpuprof gave up waiting.",
+        "Wait for the work before profile_stop or the exit, or raise Options::stop_timeout."));
+  }
+  if (cut != 0) {
+    add({"scopes_cut", Severity::info, "core",
+         counted(cut, "scope was", "scopes were") + " still open at the end, and cut there.",
+         "End scopes before profile_stop to get their whole time."});
+  }
+  std::ranges::stable_sort(diagnostics_, std::greater{}, &Diagnostic::severity);
+  timeline.diagnostics = std::move(diagnostics_);
+}
+
+}  // namespace gpuprof::analysis

@@ -1,0 +1,36 @@
+#include "analysis/timeline/processes.hpp"
+
+#include <algorithm>
+
+#include "analysis/timeline/arithmetic.hpp"
+
+namespace gpuprof::analysis {
+
+Processes by_process(const core::Captures& windows) {
+  Processes processes;
+  for (const auto& window : windows) {
+    std::optional<ProcessIdentity> process;
+    window->for_each_block([&](core::ThreadId thread, std::string_view records) {
+      if (!process && thread == core::ThreadId::none) process = ProcessIdentity::in(records);
+    });
+    processes[process.value_or(ProcessIdentity{})].push_back(window);
+  }
+  return processes;
+}
+
+std::optional<std::int64_t> wall_offset_of(const core::Capture& window) {
+  std::optional<std::int64_t> offset;
+  window.for_each_block([&](core::ThreadId thread, std::string_view records) {
+    if (offset || thread != core::ThreadId::none) return;
+    core::for_each_record(records, [&](core::RecordKind kind, std::string_view body) {
+      core::dispatch<core::WindowBegin>(kind, body, [&](const core::WindowBegin& begin) {
+        if (begin.wall_ns == 0) return;
+        offset = std::clamp<std::int64_t>(begin.wall_ns, -time_limit, 2 * time_limit) -
+                 std::clamp<std::int64_t>(begin.monotonic_ns, 0, time_limit);
+      });
+    });
+  });
+  return offset;
+}
+
+}  // namespace gpuprof::analysis

@@ -1,0 +1,189 @@
+// A profile's records, joined and placed on one time line. All analyses start from here.
+#pragma once
+
+#include <gpuprof/diagnostic.hpp>
+#include <gpuprof/events.hpp>
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "analysis/aggregate/totals.hpp"
+#include "core/capture/records.hpp"
+
+namespace gpuprof::analysis {
+
+struct Interval {
+  std::int64_t start = 0;
+  std::int64_t end = 0;
+
+  std::int64_t length() const { return end - start; }
+};
+
+/// An event's times, which mean something only if it was kept.
+struct Timed : Interval {
+  Timing timing = Timing::kept;
+
+  bool kept() const { return timing == Timing::kept; }
+};
+
+struct Thread {
+  std::uint64_t id;
+  Index name;
+};
+
+struct Queue {
+  Index device;
+  std::uint64_t context;
+  std::uint64_t stream;
+  bool out_of_order;
+};
+
+struct Shape {
+  core::ShapeDef def;
+  Index name;
+  Index mangled_name;
+  Index backend;                                  // a name
+  std::optional<std::vector<Index>> captured_in;  // names
+};
+
+/// A node of the scope tree. Parents come before their children.
+struct Path {
+  Index parent;
+  Index name;
+  Index depth;
+};
+inline constexpr Index root_path = 0;
+
+/// One pass through a scope. Parents come first; each window's top is a span of the root path.
+struct Span : Timed {
+  bool cut = false;
+  bool carried = false;  // it began before its window, which was cut from a longer one
+  bool range = false;    // it is on no thread's stack, and holds only the work of those who join it
+  bool replayed =
+      false;  // no pass at all: it holds a graph's nodes that were captured in this scope
+  Index path = root_path;
+  Index parent = no_index;
+  Index thread = no_index;
+};
+
+/// A thread worked for another's scope or for a range.
+struct Join : Interval {
+  Index thread = 0;
+  Index span = 0;
+};
+
+struct HostCall : Timed {
+  bool nested = false;  // inside another call with the same correlation, which covers its time
+  Index name = 0;
+  Index backend = 0;
+  Index thread = 0;
+  Index span = 0;
+  std::uint64_t correlation = 0;
+  std::optional<std::int32_t> result;
+};
+
+struct DeviceOperation : Timed {
+  bool replayed = false;  // for its counters, so it has no times
+  Index shape = 0;
+  Index queue = 0;
+  Index call = no_index;
+  Index span = 0;
+  Index counters = no_index;
+  std::uint64_t correlation = 0;
+  std::optional<std::uint64_t> bytes;
+};
+
+/// What the user declared of a pass through a scope.
+struct DeclaredWork {
+  Index span = 0;
+  core::ScopeWork record;
+};
+
+struct SampledCounter : Interval {
+  Index device = 0;
+  Index name = 0;
+  double value = 0;
+};
+
+/// An allocation or its release.
+struct MemoryEvent {
+  std::int64_t time = 0;
+  Index window = 0;  // its top span
+  Index span = 0;
+  Index backend = 0;
+  core::Allocation record;
+};
+
+struct Dependency {
+  WaitKind kind;
+  Index call;
+  Index awaited_call;  // or no_index
+  std::optional<std::uint64_t> stream;
+  std::optional<std::uint64_t> awaited_stream;
+  std::uint64_t context = 0;
+  std::uint64_t awaited_context = 0;
+};
+
+/// Where a window's events begin in the timeline's vectors. They end where the next one's begin.
+struct WindowStarts {
+  Index span = 0;  // its top span
+  Index join = 0;
+  Index call = 0;
+  Index operation = 0;
+  Index dependency = 0;
+  std::optional<std::int64_t> stop_ns;
+  std::int64_t monotonic_ns = 0;  // at the start of its top span
+};
+
+/// Times are nanoseconds from the first window's start. Later windows follow without a gap.
+struct Timeline {
+  Names names;
+  std::vector<Device> devices;
+  std::vector<Clock> clocks;
+  std::vector<Thread> threads;
+  std::vector<Queue> queues;
+  std::vector<Shape> shapes;
+  std::vector<Path> paths{{no_index, no_index, 0}};
+
+  std::vector<WindowStarts> windows;
+  std::vector<Span> spans;
+  std::vector<Join> joins;
+  std::vector<HostCall> calls;              // by window, then source and correlation
+  std::vector<DeviceOperation> operations;  // by start; those without times by their launch
+  std::vector<Dependency> dependencies;
+  std::vector<std::vector<std::pair<Index, double>>> counters;  // names and values
+  std::vector<MemoryEvent> memory_events;                       // by time
+  std::vector<DeclaredWork> work;
+  std::vector<SampledCounter> samples;  // by start
+  std::set<Index> missing_metrics;      // names
+
+  /// What stands for the events of windows that kept only totals.
+  Totals folded;
+  /// Whether the other windows recorded allocations; empty if none had a backend.
+  std::optional<bool> knows_allocations;
+  bool has_window_without_backend = false;
+  std::optional<core::CoreUse> core_use;  // summed over the windows that have it
+  std::int64_t origin_ns = 0;             // time 0 in CLOCK_MONOTONIC
+
+  std::int64_t duration_ns = 0;
+  Completeness completeness;
+  std::vector<Diagnostic> diagnostics;
+
+  /// Where the window at this position ends.
+  WindowStarts after(std::size_t window) const;
+  bool complete() const;
+  bool says(std::string_view code) const;
+  /// False if some work's API is one whose other calls gpuprof does not see.
+  bool sees_all_calls() const;
+  ScopePath path_names(Index path) const;
+  const std::string& name_of(const DeviceOperation& operation, bool demangled = true) const {
+    const Shape& shape = shapes[operation.shape];
+    return names[demangled ? shape.name : shape.mangled_name];
+  }
+};
+
+/// Adds a clock or, if it is listed, keeps the wider uncertainty.
+void add_clock(std::vector<Clock>& clocks, const Clock& clock);
+
+}  // namespace gpuprof::analysis

@@ -1,0 +1,72 @@
+#include "analysis/timeline/work.hpp"
+
+#include <algorithm>
+
+#include "analysis/timeline/call_roles.hpp"
+
+namespace gpuprof::analysis {
+namespace {
+
+/// One work-group needs one core, and a short one is seldom interrupted.
+bool fits_one_time_slice(const core::ShapeDef& shape, const Timed& time) {
+  constexpr std::int64_t slice_ns = 1'000'000;
+  return shape.kind == ActivityKind::kernel && time.length() < slice_ns &&
+         (shape.grid == Dim3{} || shape.global_size == Dim3{});
+}
+
+}  // namespace
+
+void Work::add(const Timeline& timeline, const DeviceOperation& operation) {
+  const core::ShapeDef& shape = timeline.shapes[operation.shape].def;
+  ++operations;
+  launches += shape.kind == ActivityKind::kernel ? 1 : 0;
+  if (is_copy(shape.kind)) copied_bytes = add_known(copied_bytes, operation.bytes);
+  all_timed = all_timed && operation.kept();
+  if (!operation.kept()) return;
+  needs_cores = needs_cores || !fits_one_time_slice(shape, operation);
+  busy_ns += std::max<std::int64_t>(operation.end - std::max(operation.start, end_ns), 0);
+  end_ns = std::max(end_ns, operation.end);
+}
+
+std::vector<Work> work_by_span(const Timeline& timeline) {
+  std::vector<Work> work(timeline.spans.size());
+  for (const DeviceOperation& operation : timeline.operations) {
+    for (Index span = operation.span; span != no_index; span = timeline.spans[span].parent)
+      work[span].add(timeline, operation);
+  }
+  for (const Index call : synchronising_calls(timeline)) {
+    for (Index span = timeline.calls[call].span; span != no_index;
+         span = timeline.spans[span].parent)
+      ++work[span].synchronisations;
+  }
+  return work;
+}
+
+std::vector<Index> synchronising_calls(const Timeline& timeline) {
+  std::vector<bool> waited(timeline.calls.size());
+  const CallRoles roles(timeline);
+  for (const Dependency& wait : timeline.dependencies) {
+    const bool on_host =
+        wait.kind >= WaitKind::host_for_event && wait.kind <= WaitKind::host_for_operation;
+    // CUPTI gives cudaEventQuery and its kin the same record.
+    if (on_host && !roles[wait.call].polls) waited[wait.call] = true;
+  }
+  for (const DeviceOperation& operation : timeline.operations) {
+    if (operation.call != no_index &&
+        copy_waits(roles[operation.call], timeline.shapes[operation.shape].def))
+      waited[operation.call] = true;
+  }
+  std::vector<Index> calls;
+  for (Index call = 0; call < waited.size(); ++call) {
+    if (waited[call] || (roles[call].synchronises && !timeline.calls[call].nested))
+      calls.push_back(call);
+  }
+  return calls;
+}
+
+bool allocates_on_device(const core::Allocation& record) {
+  return !record.freed && record.memory != MemoryKind::pinned &&
+         record.memory != MemoryKind::pageable && record.memory != MemoryKind::host;
+}
+
+}  // namespace gpuprof::analysis

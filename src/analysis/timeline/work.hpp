@@ -1,0 +1,33 @@
+// The device work of single passes through a scope, which totals do not keep apart.
+#pragma once
+
+#include "analysis/timeline/arithmetic.hpp"
+#include "analysis/timeline/timeline.hpp"
+
+namespace gpuprof::analysis {
+
+struct Work {
+  std::uint64_t operations = 0;
+  std::uint64_t launches = 0;
+  std::uint64_t synchronisations = 0;
+  std::optional<std::uint64_t> copied_bytes = 0;
+  bool all_timed = true;
+  /// Whether, on a CPU, it runs longer when there are too few cores.
+  bool needs_cores = false;
+  std::int64_t busy_ns = 0;
+  std::int64_t end_ns = -time_limit;
+
+  /// Operations must come in the timeline's order.
+  void add(const Timeline& timeline, const DeviceOperation& operation);
+};
+
+/// For each span, with that of the spans inside it. A window's top span has all of its work.
+std::vector<Work> work_by_span(const Timeline& timeline);
+
+/// The positions, in order, of the calls in which the host waited for a device.
+std::vector<Index> synchronising_calls(const Timeline& timeline);
+
+/// Whether it is the allocation of device memory, and no release.
+bool allocates_on_device(const core::Allocation& record);
+
+}  // namespace gpuprof::analysis

@@ -1,0 +1,59 @@
+#include "backends/cuda/writer_priority_lock.hpp"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <thread>
+
+#include "core/record/host_clock.hpp"
+#include "core/inject/got_hooks.hpp"
+
+namespace gpuprof::cuda {
+namespace {
+
+using Lock = int (*)(pthread_rwlock_t*);
+
+constexpr std::int64_t period_ns = 100'000'000;
+constexpr std::int64_t hold_ns = 30'000'000;
+
+std::atomic<pid_t> writer{0};
+std::atomic<pthread_rwlock_t*> wanted{nullptr};
+std::atomic<std::int64_t> wanted_since_ns{0};
+
+int lock_exclusively(pthread_rwlock_t* lock) {
+  if (writer != gettid()) return pthread_rwlock_wrlock(lock);
+  wanted_since_ns = core::monotonic_ns();
+  wanted = lock;
+  const int result = pthread_rwlock_wrlock(lock);
+  wanted = nullptr;
+  return result;
+}
+
+// Each hold ends by itself, so a reader that another reader waits for cannot deadlock here.
+int lock_shared(pthread_rwlock_t* lock) {
+  while (lock == wanted &&
+         (core::monotonic_ns() - wanted_since_ns) % period_ns >= period_ns - hold_ns) {
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+  }
+  return pthread_rwlock_rdlock(lock);
+}
+
+void set_locks(Lock exclusive, Lock shared) {
+  core::redirect_import("libcuda.so", "pthread_rwlock_wrlock", reinterpret_cast<void*>(exclusive));
+  core::redirect_import("libcuda.so", "pthread_rwlock_rdlock", reinterpret_cast<void*>(shared));
+}
+
+}  // namespace
+
+RightOfWay::RightOfWay() {
+  writer = gettid();
+  set_locks(lock_exclusively, lock_shared);
+}
+
+RightOfWay::~RightOfWay() {
+  set_locks(pthread_rwlock_wrlock, pthread_rwlock_rdlock);
+  writer = 0;
+}
+
+}  // namespace gpuprof::cuda

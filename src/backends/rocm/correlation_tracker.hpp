@@ -1,0 +1,89 @@
+#pragma once
+
+#include <map>
+
+#include "backends/rocm/hook.hpp"
+#include "core/record/definitions.hpp"
+
+namespace gpuprof::rocm {
+
+/// HIP has no ids for streams, and the queue in a record is renumbered when an earlier one goes.
+/// So streams count from 1 in order of first use, and each device's default stream is 0.
+class StreamNumbers {
+ public:
+  std::uint64_t of(const Stream& stream);
+  void forget(const Stream& stream) { known_.erase(stream); }
+  bool any_but_default() const { return !known_.empty(); }
+
+ private:
+  std::map<Stream, std::uint64_t> known_;
+  std::uint64_t last_ = 0;
+};
+
+/// Joins one window's device records to their calls, and knows which have yet to come.
+class Ledger {
+ public:
+  struct Setting {
+    core::Sink sink;
+    core::ClockId clock;
+    std::uint64_t origin_ns;          // of its stamps
+    std::uint64_t earlier_calls = 0;  // the last correlation from before the window
+  };
+  struct Flush {
+    std::uint32_t ticket;
+    Stream stream;
+  };
+
+  Ledger(const Setting& setting, const Runtime& runtime, StreamNumbers& streams)
+      : setting_(setting), runtime_(runtime), streams_(streams), definitions_(setting.sink) {}
+
+  void take(Message message, std::int64_t now_ns);
+  /// Closes the calls whose streams have been flushed, if their time has come.
+  void settle(std::int64_t now_ns);
+
+  /// Whether a call after `from`, and up to `to`, may still give records.
+  bool awaits(std::uint64_t from, std::uint64_t to) const;
+
+  /// The streams that hold back the records of calls from before that time. Each must be answered
+  /// with a Flushed.
+  std::vector<Flush> take_flushes(std::int64_t older_than_ns, bool graphs_only,
+                                  bool spare_default = false);
+
+  /// Records that stand for what those calls have not yet given.
+  std::string unfinished(std::uint64_t from, std::uint64_t to);
+
+ private:
+  struct Launch {
+    Entered entered;
+    std::uint64_t stream = 0;
+    std::optional<Returned> returned;
+    std::vector<Finished> early;  // from before it returned
+    std::uint64_t records = 0;
+    std::uint32_t ticket = 0;
+    std::int64_t news_ns = 0;  // when it was last heard of
+    bool flushed = false;
+
+    std::uint64_t missing() const {
+      return returned->commands - std::min(returned->commands, records);
+    }
+  };
+  using Launches = std::map<std::uint64_t, Launch>;
+
+  void add(Entered entered, std::int64_t now_ns);
+  void add(Returned returned, std::int64_t now_ns);
+  void add(Finished finished, std::int64_t now_ns);
+  void add(Flushed flushed, std::int64_t now_ns);
+  void write(const Finished& finished, const Launch* launch);
+  void close_if_whole(Launches::iterator entry);
+
+  Setting setting_;
+  const Runtime& runtime_;
+  StreamNumbers& streams_;
+  core::Definitions definitions_;
+  Launches launches_;
+  std::map<std::pair<std::uint32_t, std::uint64_t>, std::uint64_t> stream_of_queue_;
+  bool any_flushed_ = false;
+  std::uint32_t last_ticket_ = 0;
+};
+
+}  // namespace gpuprof::rocm

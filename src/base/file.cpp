@@ -1,0 +1,253 @@
+#include "base/file.hpp"
+
+#include <gpuprof/error.hpp>
+
+#include <fcntl.h>
+#include <poll.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <filesystem>
+#include <system_error>
+#include <thread>
+
+#include "base/clock.hpp"
+
+namespace gpuprof::core {
+namespace {
+
+/// Holds back the signals that a failed write raises, and discards them.
+class WriteSignalsHeld {
+ public:
+  WriteSignalsHeld() {
+    sigset_t held;
+    sigemptyset(&held);
+    sigaddset(&held, SIGPIPE);
+    sigaddset(&held, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &held, &previous_);
+  }
+  WriteSignalsHeld(const WriteSignalsHeld&) = delete;
+  WriteSignalsHeld& operator=(const WriteSignalsHeld&) = delete;
+  ~WriteSignalsHeld() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
+
+  static void discard_after_failure() {
+    const int cause = errno;
+    if (cause != EPIPE && cause != EFBIG) return;
+    sigset_t raised;
+    sigemptyset(&raised);
+    sigaddset(&raised, cause == EPIPE ? SIGPIPE : SIGXFSZ);
+    const timespec at_once{};
+    sigtimedwait(&raised, nullptr, &at_once);
+    errno = cause;
+  }
+
+ private:
+  sigset_t previous_{};
+};
+
+/// In a program that has closed its standard streams, ours would take their place.
+int above_standard_streams(int descriptor) {
+  if (descriptor < 0 || descriptor > STDERR_FILENO) return descriptor;
+  const int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  close(descriptor);
+  return moved;
+}
+
+std::pair<std::uint64_t, std::uint64_t> identity_of(const struct stat& status) {
+  return {status.st_dev, status.st_ino};
+}
+
+}  // namespace
+
+File::File(int descriptor, std::string path, std::string shown_name, const char* action)
+    : descriptor_(above_standard_streams(descriptor)),
+      path_(std::move(path)),
+      shown_name_(std::move(shown_name)) {
+  struct stat status {};
+  if (descriptor_ < 0 || fstat(descriptor_, &status) != 0) fail(action);
+  identity_ = identity_of(status);
+}
+
+bool File::is_ours(int descriptor) const {
+  struct stat status {};
+  return descriptor >= 0 && fstat(descriptor, &status) == 0 && identity_of(status) == identity_;
+}
+
+int File::descriptor(const char* action) const {
+  if (is_ours(descriptor_)) return descriptor_;
+  const int again = above_standard_streams(open(path_.c_str(), O_RDWR | O_CLOEXEC | O_NONBLOCK));
+  if (!is_ours(again)) {
+    if (again >= 0) close(again);
+    errno = EBADF;
+    fail(action);
+  }
+  lseek(again, 0, SEEK_END);
+  return descriptor_ = again;
+}
+
+File::~File() {
+  if (is_ours(descriptor_)) close(descriptor_);
+}
+
+void File::fail(const char* action) const {
+  const std::string cause = std::generic_category().message(errno);
+  throw Error(std::string("cannot ") + action + " " + shown_name_ + ": " + cause);
+}
+
+File File::open_to_read(const std::string& path) {
+  return {open(path.c_str(), O_RDONLY | O_CLOEXEC), path, path, "open"};
+}
+
+File File::open_to_write(const std::string& path) {
+  return {open(path.c_str(), O_WRONLY | O_CLOEXEC), path, path, "open"};
+}
+
+File File::open_to_append(const std::string& path) {
+  return {open(path.c_str(), O_WRONLY | O_CLOEXEC | O_APPEND | O_CREAT, 0666), path, path, "open"};
+}
+
+File File::open_to_stream(const std::string& path) {
+  return {open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NONBLOCK), path, path, "open"};
+}
+
+File File::create_beside(const std::string& path) {
+  // A rename would ignore write protection.
+  if (access(path.c_str(), F_OK) == 0) open_to_write(path);
+  return create_unique(std::filesystem::path(follow_links(path)).parent_path() / ".gpuprof-", path,
+                       0666);
+}
+
+// Not mkstemp, which would ignore the umask.
+File File::create_unique(const std::string& prefix, const std::string& shown_name, unsigned mode) {
+  for (;;) {
+    const std::string path =
+        prefix + std::to_string(gettid()) + "-" + std::to_string(monotonic_ns());
+    const int descriptor = open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    if (descriptor >= 0 || errno != EEXIST) return {descriptor, path, shown_name, "create"};
+  }
+}
+
+void File::read(std::string& out, std::size_t size) {
+  std::size_t filled = out.size();
+  out.resize(filled + size);
+  while (filled < out.size()) {
+    const ssize_t count = ::read(descriptor_, out.data() + filled, out.size() - filled);
+    if (count == 0) break;
+    if (count < 0 && errno != EINTR) fail("read");
+    if (count > 0) filled += static_cast<std::size_t>(count);
+  }
+  out.resize(filled);
+}
+
+void File::read_at(std::uint64_t offset, std::string& out, std::size_t size) const {
+  out.resize(size);
+  for (std::size_t filled = 0; filled < size;) {
+    errno = EIO;  // for a file that has shrunk
+    const ssize_t count = pread(descriptor("read"), out.data() + filled, size - filled,
+                                static_cast<off_t>(offset + filled));
+    if (count <= 0 && errno != EINTR) fail("read");
+    if (count > 0) filled += static_cast<std::size_t>(count);
+  }
+}
+
+void File::write(std::string_view bytes) {
+  const WriteSignalsHeld held;
+  while (!bytes.empty()) {
+    pollfd file{descriptor("write"), POLLOUT, 0};
+    const ssize_t count = ::write(file.fd, bytes.data(), bytes.size());
+    if (count >= 0) {
+      bytes.remove_prefix(static_cast<std::size_t>(count));
+    } else if (errno == EAGAIN) {
+      if (poll(&file, 1, 5000) != 0) continue;
+      errno = ETIMEDOUT;
+      fail("write");
+    } else if (errno != EINTR) {
+      WriteSignalsHeld::discard_after_failure();
+      fail("write");
+    }
+  }
+}
+
+void File::rewrite_end(std::uint64_t offset, std::string_view bytes) {
+  if (lseek(descriptor("write"), static_cast<off_t>(offset), SEEK_SET) < 0) fail("write");
+  write(bytes);
+  if (ftruncate(descriptor_, static_cast<off_t>(offset + bytes.size())) != 0) fail("write");
+}
+
+std::optional<std::uint64_t> File::size() const {
+  struct stat status {};
+  if (fstat(descriptor("read"), &status) != 0 || !S_ISREG(status.st_mode)) return std::nullopt;
+  return status.st_size;
+}
+
+bool File::try_lock() {
+  return flock(descriptor_, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
+}
+
+void File::unlock() {
+  if (is_ours(descriptor_)) flock(descriptor_, LOCK_UN);
+}
+
+bool File::lock() {
+  for (int tries = 0; tries < 1000 && !try_lock(); ++tries) {
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  struct stat status {};
+  return stat(path_.c_str(), &status) == 0 && identity_of(status) == identity_;
+}
+
+bool File::move_to(const std::string& path, bool replace) {
+  // Unlike a rename, a link refuses an existing name on every file system that has links.
+  if (!replace && link(path_.c_str(), path.c_str()) == 0) {
+    unlink(path_.c_str());
+  } else if (!replace && (errno == EEXIST || access(path.c_str(), F_OK) == 0)) {
+    return false;
+  } else if (rename(path_.c_str(), path.c_str()) != 0) {
+    fail("create");
+  }
+  path_ = shown_name_ = path;
+  return true;
+}
+
+void File::replace(const std::string& path) {
+  struct stat old {};
+  if (stat(path.c_str(), &old) == 0) fchmod(descriptor_, old.st_mode & 0777);
+  if (fdatasync(descriptor_) != 0 && errno != EINVAL) fail("write");
+  if (rename(path_.c_str(), path.c_str()) != 0) fail("write");
+}
+
+std::string follow_links(const std::string& path) {
+  std::error_code ignored;  // whatever is wrong with the path, opening it will say
+  std::filesystem::path target = path;
+  for (int hops = 0; hops < 40 && is_symlink(target, ignored); ++hops) {
+    target = target.parent_path() / read_symlink(target, ignored);
+  }
+  return target;
+}
+
+bool is_special_file(const std::string& path) {
+  struct stat status {};
+  return stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode);
+}
+
+void write_whole_file(const std::string& path, const std::function<void(File&)>& write) {
+  if (is_special_file(path)) {
+    File device = File::open_to_write(path);
+    write(device);
+    return;
+  }
+  File file = File::create_beside(path);
+  try {
+    write(file);
+    file.replace(follow_links(path));
+  } catch (...) {
+    unlink(file.path().c_str());
+    throw;
+  }
+}
+
+}  // namespace gpuprof::core

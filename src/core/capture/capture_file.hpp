@@ -1,0 +1,29 @@
+// Captures to and from the .gpuprof file of docs/file-format.md. All calls throw gpuprof::Error.
+#pragma once
+
+#include <string>
+
+#include "core/capture/capture.hpp"
+#include "base/file.hpp"
+
+namespace gpuprof::core {
+
+/// Replaces a regular file only once the new one is whole.
+void write_capture_file(const std::string& path, const Captures& windows);
+
+void write_captures(File& file, const Captures& windows);
+
+inline constexpr std::size_t signature_bytes = 16;
+/// Whether a file's first bytes are a capture's, even if it is cut there or was copied as text.
+bool starts_a_capture(std::string_view head);
+
+/// Skips what is damaged, and records that in the captures.
+Captures read_capture_file(const std::string& path);
+/// The same for a file, perhaps a pipe, whose first bytes have been read already.
+Captures read_capture_file(File file, std::string head);
+
+/// The same without keeping anything: `begin_window` comes before each window's blocks.
+void scan_capture_file(File file, std::string head, const std::function<void()>& begin_window,
+                       const Capture::Visit& visit);
+
+}  // namespace gpuprof::core

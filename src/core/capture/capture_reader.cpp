@@ -1,0 +1,214 @@
+#include <gpuprof/error.hpp>
+#include <gpuprof/options.hpp>
+
+#include <cstring>
+
+#include "core/capture/capture_file.hpp"
+#include "core/capture/capture_layout.hpp"
+
+namespace gpuprof::core {
+namespace {
+
+using layout::BlockHeader;
+
+/// Look-ahead over a file that may be a pipe.
+class Input {
+ public:
+  Input(File file, std::string head) : file_(std::move(file)), bytes_(std::move(head)) {}
+
+  /// At least `size` bytes, unless the file ends first. Valid until the next peek.
+  std::string_view peek(std::size_t size) {
+    if (bytes_.size() - start_ < size && !ended_) {
+      bytes_.erase(0, std::exchange(start_, 0));
+      const std::size_t wanted = std::max(size, std::size_t{1} << 18);
+      const std::size_t before = bytes_.size();
+      file_.read(bytes_, wanted);
+      ended_ = bytes_.size() - before < wanted;
+    }
+    return std::string_view(bytes_).substr(start_);
+  }
+
+  void skip(std::size_t size) {
+    start_ += size;
+    offset_ += size;
+  }
+
+  std::uint64_t offset() const { return offset_; }
+
+ private:
+  File file_;
+  std::string bytes_;
+  std::size_t start_ = 0;
+  std::uint64_t offset_ = 0;
+  bool ended_ = false;
+};
+
+class Reader {
+ public:
+  Reader(File file, std::string head, const std::function<void()>& begin_window,
+         const Capture::Visit& visit)
+      : path_(file.path()),
+        input_(std::move(file), std::move(head)),
+        begin_window_(begin_window),
+        visit_(visit) {}
+
+  void read() {
+    // Files that were joined with cat read as one.
+    do {
+      read_file_header();
+      whole_ = read_blocks();
+    } while (input_.peek(layout::magic.size()).starts_with(layout::magic) && whole_);
+    if (!input_.peek(1).empty()) mark_damage();
+
+    if (!has_window_ && (!whole_ || damage_at_)) {
+      throw Error(path_ + " is cut short or damaged: it holds no readable block");
+    }
+    if (damage_at_) {
+      report("file_damaged",
+             path_ + " is damaged, first near byte " + std::to_string(*damage_at_) +
+                 ". What was stored there is missing and cannot be counted.",
+             "Copy or record the file again.");
+    }
+    if (!whole_) {
+      report("file_cut",
+             path_ + " ends early, after " + std::to_string(input_.offset()) +
+                 " bytes. What followed is missing and cannot be counted.",
+             "None if its writer was killed or is still running. Otherwise copy the file again.");
+    }
+  }
+
+ private:
+  void read_file_header() {
+    const std::string_view bytes = input_.peek(layout::file_header_size);
+    if (bytes.empty()) throw Error(path_ + " is empty");
+    if (bytes.starts_with("\x1f\x8b"))
+      throw Error(path_ + " is compressed: run gunzip on it first");
+    if (!bytes.starts_with(layout::magic) && bytes.size() >= layout::magic.size() &&
+        bytes.substr(0, 16).find("GPUPROF") != std::string_view::npos) {
+      throw Error(path_ +
+                  " has a damaged header, as after a transfer in text mode: copy it as binary");
+    }
+    if (!layout::magic.starts_with(bytes.substr(0, layout::magic.size()))) {
+      throw Error(path_ +
+                  " is not a gpuprof capture: it does not start with the format's signature");
+    }
+    if (bytes.size() < layout::file_header_size)
+      throw Error(path_ + " is cut short inside its header");
+
+    std::uint32_t version = 0;
+    std::memcpy(&version, bytes.data() + layout::magic.size(), sizeof version);
+    if (version != layout::version) {
+      throw Error(path_ + " has format version " + std::to_string(version) +
+                  ", and this gpuprof reads version " + std::to_string(layout::version) +
+                  ": use a newer gpuprof, unless the file is damaged");
+    }
+    input_.skip(layout::file_header_size);
+  }
+
+  /// False if the end marker never came.
+  bool read_blocks() {
+    std::uint32_t sequence = 0;
+    std::uint32_t window = layout::end_of_file;
+    while (const std::optional<BlockHeader> header = next_header()) {
+      if (header->sequence != sequence) mark_damage();
+      sequence = header->sequence + 1;
+      const std::string_view body =
+          input_.peek(sizeof *header + header->size).substr(sizeof *header, header->size);
+      const bool cut = body.size() < header->size;
+      // A cut block has no checksum to trust, but its header vouches for what it is.
+      const std::string_view records = cut ? whole_records(body) : body;
+      if (!cut && crc32(body) != header->body_crc) {
+        mark_damage();
+      } else if (header->window != layout::end_of_file && !records.empty()) {
+        if (std::exchange(window, header->window) != header->window) begin_window_();
+        has_window_ = true;
+        visit_(static_cast<ThreadId>(header->thread), records);
+        after_gap_ = false;
+      }
+      input_.skip(sizeof *header + body.size());
+      if (header->window == layout::end_of_file) return true;
+    }
+    return false;
+  }
+
+  static std::string_view whole_records(std::string_view bytes) {
+    const char* end = bytes.data();
+    for_each_record(bytes,
+                    [&](RecordKind, std::string_view body) { end = body.data() + body.size(); });
+    return bytes.substr(0, static_cast<std::size_t>(end - bytes.data()));
+  }
+
+  /// Moves to the next block whose header is sound.
+  std::optional<BlockHeader> next_header() {
+    for (;;) {
+      const std::string_view bytes = input_.peek(sizeof(BlockHeader));
+      if (bytes.size() < sizeof(BlockHeader)) {
+        input_.skip(bytes.size());
+        return std::nullopt;
+      }
+      BlockHeader header{};
+      std::memcpy(&header, bytes.data(), sizeof header);
+      if (header.marker == layout::block_marker_value && header.size <= layout::max_block_size &&
+          header.header_crc == header.computed_crc()) {
+        return header;
+      }
+      mark_damage();
+      input_.skip(std::min(bytes.find(layout::block_marker, 1),
+                           bytes.size() - layout::block_marker.size() + 1));
+    }
+  }
+
+  void mark_damage() {
+    if (!damage_at_) damage_at_ = input_.offset();
+    if (!std::exchange(after_gap_, true) && has_window_) visit_(ThreadId::none, encoded(Gap{}));
+  }
+
+  void report(const char* code, const std::string& message, const char* fix) {
+    visit_(ThreadId::none, encoded(DiagnosticRecord{Severity::error, code, "core", message, fix}));
+  }
+
+  std::string path_;
+  Input input_;
+  const std::function<void()>& begin_window_;
+  const Capture::Visit& visit_;
+  bool has_window_ = false;
+  std::optional<std::uint64_t> damage_at_;
+  bool after_gap_ = false;
+  bool whole_ = false;
+};
+
+}  // namespace
+
+bool starts_a_capture(std::string_view head) {
+  return head.substr(0, signature_bytes).find("GPUPROF") != std::string_view::npos ||
+         (!head.empty() && layout::magic.starts_with(head));
+}
+
+void scan_capture_file(File file, std::string head, const std::function<void()>& begin_window,
+                       const Capture::Visit& visit) {
+  Reader(std::move(file), std::move(head), begin_window, visit).read();
+}
+
+Captures read_capture_file(const std::string& path) {
+  return read_capture_file(File::open_to_read(path), {});
+}
+
+Captures read_capture_file(File file, std::string head) {
+  std::vector<std::shared_ptr<Capture>> windows;
+  std::size_t loaded_bytes = 0;
+  const auto add_window = [&] {
+    // The windows share one allowance, but a small window is not worth a file of its own.
+    const std::size_t allowance = Options{}.memory_bytes;
+    const std::size_t left = allowance - std::min(allowance, loaded_bytes);
+    windows.push_back(std::make_shared<Capture>(std::max(left, allowance / 8)));
+  };
+  Reader(std::move(file), std::move(head), add_window,
+         [&](ThreadId thread, std::string_view records) {
+           windows.back()->append(thread, records);
+           loaded_bytes += records.size();
+         })
+      .read();
+  return {windows.begin(), windows.end()};
+}
+
+}  // namespace gpuprof::core

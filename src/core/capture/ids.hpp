@@ -1,0 +1,27 @@
+// Strong types for what records refer to. Ids hold within one window, and 0 is "none".
+#pragma once
+
+#include <cstdint>
+
+#include "base/raw.hpp"
+#include "base/threads.hpp"
+
+namespace gpuprof::core {
+
+enum class WindowId : std::uint32_t { none = 0 };
+enum class SourceId : std::uint32_t { core = 0 };  // a backend
+enum class ClockId : std::uint64_t { host = 0 };
+enum class StringId : std::uint64_t { none = 0 };
+enum class ShapeId : std::uint64_t { none = 0 };
+enum class QueueId : std::uint64_t { none = 0 };
+enum class RangeId : std::uint64_t { none = 0 };
+enum class Correlation : std::uint64_t { none = 0 };  // unique within a source
+
+/// A reading of a declared clock, less that clock's origin. Only a ClockMap makes a time of it.
+enum class Stamp : std::int64_t {};
+
+constexpr Stamp stamp_since(std::uint64_t origin, std::uint64_t reading) {
+  return static_cast<Stamp>(static_cast<std::int64_t>(reading - origin));
+}
+
+}  // namespace gpuprof::core

@@ -1,0 +1,207 @@
+#include "core/capture/preamble.hpp"
+
+#include <algorithm>
+
+#include "core/capture/codec.hpp"
+
+namespace gpuprof::core {
+namespace {
+
+constexpr std::size_t max_pairs = 16;
+constexpr std::size_t max_threads = 1 << 14;
+constexpr std::size_t max_ranges = 1 << 14;
+constexpr std::size_t max_joinable = 1 << 12;
+constexpr std::size_t max_distinct = 1 << 12;
+constexpr std::size_t max_share_bytes = 1 << 12;
+constexpr std::size_t max_depth = Writer::max_depth + 1;
+
+std::string whole(RecordKind kind, std::string_view body) {
+  std::string bytes;
+  copy_onto(bytes, kind, body);
+  return bytes;
+}
+
+template <class Sorted>
+void keep_newest(Sorted& items, std::size_t count) {
+  if (items.size() > count) items.erase(items.begin());
+}
+
+}  // namespace
+
+/// One thread's scopes during one block. Most end within it, and those are never copied.
+class Preamble::Stack {
+ public:
+  explicit Stack(std::shared_ptr<const Level> innermost) : copied_(std::move(innermost)) {
+    for (const Level* level = copied_.get(); level != nullptr; level = level->outer.get()) ++depth_;
+  }
+
+  void push(RecordKind kind, std::string_view body) {
+    if (++depth_ <= max_depth) fresh_.emplace_back(kind, body);
+  }
+
+  void pop() {
+    if (depth_ == 0 || depth_-- > max_depth) return;
+    if (fresh_.empty()) {
+      copied_ = copied_->outer;
+    } else {
+      fresh_.pop_back();
+    }
+  }
+
+  void share(std::string_view body) {
+    if (!innermost()) return;
+    Level level = *copied_;
+    if (level.shares.size() > max_share_bytes) level.shares.clear();
+    copy_onto(level.shares, RecordKind::scope_share, body);
+    copied_ = std::make_shared<Level>(std::move(level));
+  }
+
+  const std::shared_ptr<const Level>& innermost() {
+    for (const auto& [kind, body] : fresh_)
+      copied_ = std::make_shared<Level>(Level{copied_, whole(kind, body), {}});
+    fresh_.clear();
+    return copied_;
+  }
+
+ private:
+  std::shared_ptr<const Level> copied_;
+  std::vector<std::pair<RecordKind, std::string_view>> fresh_;
+  std::size_t depth_ = 0;
+};
+
+bool Preamble::is_definition(RecordKind kind) {
+  return kind == RecordKind::window_begin || kind == RecordKind::diagnostic ||
+         kind == RecordKind::source_hidden || kind == RecordKind::slice ||
+         kind == RecordKind::metric_missing ||
+         (kind >= RecordKind::source_def && kind <= RecordKind::clock_pair);
+}
+
+void Preamble::define(RecordKind kind, std::string_view body) {
+  const auto among_newest = [&](std::uint64_t group, std::uint64_t order, std::size_t count) {
+    auto& items = newest_[{kind, group}];
+    items[order] = whole(kind, body);
+    keep_newest(items, count);
+  };
+  // Twice the cache, since definitions that different threads wrote do not come in order.
+  constexpr std::size_t max_in_use = 2 * max_definitions_in_use;
+  if (kind == RecordKind::string_def) {
+    lasting_[{kind, raw(decode<StringDef>(body).id)}] = whole(kind, body);
+  } else if (kind == RecordKind::shape_def) {
+    const auto def = decode<ShapeDef>(body);
+    among_newest(raw(def.source), raw(def.id), max_in_use);
+  } else if (kind == RecordKind::queue_def) {
+    const auto def = decode<QueueDef>(body);
+    among_newest(raw(def.source), raw(def.id), max_in_use);
+  } else if (kind == RecordKind::thread_def) {
+    const auto def = decode<ThreadDef>(body);
+    among_newest(def.chosen ? 1 : 0, raw(def.id), max_threads);
+  } else if (kind == RecordKind::clock_pair) {
+    const auto pair = decode<ClockPair>(body);
+    among_newest(raw(pair.clock), static_cast<std::uint64_t>(pair.monotonic_ns), max_pairs);
+  } else if (distinct_.size() < max_distinct) {
+    distinct_.insert(whole(kind, body));
+  }
+}
+
+void Preamble::note_joinable(RangeId id, OpenRange place) {
+  if (place.level) joinable_[id] = std::move(place);
+  keep_newest(joinable_, max_joinable);
+}
+
+void Preamble::absorb_definitions(std::string_view records) {
+  for_each_record(records, [&](RecordKind kind, std::string_view body) {
+    if (is_definition(kind)) define(kind, body);
+  });
+}
+
+void Preamble::absorb(ThreadId thread, std::string_view records) {
+  auto known = innermost_.extract(thread);
+  Stack stack(known ? known.mapped() : nullptr);
+  for_each_record(records, [&](RecordKind kind, std::string_view body) {
+    switch (kind) {
+      case RecordKind::scope_begin:
+      case RecordKind::named_scope_begin:
+      case RecordKind::join_begin: return stack.push(kind, body);
+      case RecordKind::scope_end:
+      case RecordKind::scope_cut: return stack.pop();
+      case RecordKind::scope_share:
+        stack.share(body);
+        return note_joinable(decode<ScopeShare>(body).range, {thread, stack.innermost()});
+      case RecordKind::range_begin: {
+        const RangeId id = decode<RangeBegin>(body).range;
+        OpenRange range{thread,
+                        std::make_shared<Level>(Level{stack.innermost(), whole(kind, body), {}})};
+        if (ended_early_.erase(id) != 0) return note_joinable(id, std::move(range));
+        ranges_[id] = std::move(range);
+        return keep_newest(ranges_, max_ranges);
+      }
+      case RecordKind::range_end: {
+        const RangeId id = decode<RangeEnd>(body).range;
+        if (auto range = ranges_.extract(id)) return note_joinable(id, std::move(range.mapped()));
+        ended_early_.insert(id);
+        return keep_newest(ended_early_, max_ranges);
+      }
+      case RecordKind::gap: return innermost_.clear();
+      default:
+        if (is_definition(kind)) define(kind, body);
+    }
+  });
+  if (const auto& innermost = stack.innermost()) innermost_[thread] = innermost;
+}
+
+void Preamble::write_definitions(const Capture::Visit& out) const {
+  std::string block;
+  const auto add = [&](const std::string& record) {
+    if (block.append(record).size() >= Chunk::capacity)
+      out(ThreadId::none, std::exchange(block, {}));
+  };
+  for (const std::string& record : distinct_) add(record);
+  for (const auto& [key, record] : lasting_) add(record);
+  for (const auto& [key, items] : newest_) {
+    for (const auto& [order, record] : items) add(record);
+  }
+  out(ThreadId::none, block);
+}
+
+std::size_t Preamble::write_levels(const Capture::Visit& out, ThreadId thread,
+                                   const Level* innermost) {
+  std::vector<const Level*> levels;
+  for (const Level* level = innermost; level != nullptr; level = level->outer.get())
+    levels.push_back(level);
+  std::ranges::reverse(levels);
+  for (const Level* level : levels) out(thread, level->begin + level->shares);
+  return levels.size();
+}
+
+void Preamble::write_joinable(const Capture::Visit& out, Stamp now) const {
+  const Stamp before{raw(now) - 1};
+  for (const auto& [id, place] : joinable_) {
+    // Without the handles of the scopes around it, which have entries of their own.
+    std::string begins;
+    std::string ends;
+    for (const Level* level = place.level.get(); level != nullptr; level = level->outer.get()) {
+      begins.insert(0, level->begin);
+      const bool is_range =
+          static_cast<RecordKind>(level->begin.front()) == RecordKind::range_begin;
+      if (is_range) {
+        encode_onto(ends, RangeEnd{before, id});
+      } else {
+        if (ends.empty()) encode_onto(ends, ScopeShare{id});
+        encode_onto(ends, ScopeEnd{{before}});
+      }
+    }
+    out(place.thread, begins + ends);
+  }
+}
+
+void Preamble::write_open_scopes(const Capture::Visit& out, Stamp now) const {
+  // A range needs the scopes in which it began for its path. They end at once.
+  const std::string end = encoded(ScopeEnd{{Stamp{raw(now) - 1}}});
+  for (const auto& [id, range] : ranges_) {
+    for (std::size_t depth = write_levels(out, range.thread, range.level.get()); depth > 1; --depth)
+      out(range.thread, end);
+  }
+  for (const auto& [thread, innermost] : innermost_) write_levels(out, thread, innermost.get());
+}
+
+}  // namespace gpuprof::core

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+
+#include "core/capture/capture.hpp"
+
+namespace gpuprof::core {
+
+/// What a reader needs in order to start in the middle of a window: the definitions that later
+/// records may use, the latest clock pairs, and the scopes that are open. Its size is bounded.
+class Preamble {
+ public:
+  /// Takes a block in. Each thread's blocks must come in order.
+  void absorb(ThreadId thread, std::string_view records);
+
+  /// The same, but leaves the scopes out.
+  void absorb_definitions(std::string_view records);
+
+  void write_definitions(const Capture::Visit& out) const;
+
+  /// The beginnings of open scopes and ranges. `now` is no earlier than any of them.
+  void write_open_scopes(const Capture::Visit& out, Stamp now) const;
+
+  /// The latest scopes and ranges that gave out a handle, as passes that end before `now`. A thread
+  /// may still join them. They go ahead of the open scopes.
+  void write_joinable(const Capture::Visit& out, Stamp now) const;
+
+  /// Whether a record of this kind is a definition, and not an event or a loss.
+  static bool is_definition(RecordKind kind);
+
+ private:
+  /// An open scope, or one that was open when a range began.
+  struct Level {
+    std::shared_ptr<const Level> outer;
+    std::string begin;
+    std::string shares;
+  };
+  struct OpenRange {
+    ThreadId thread;
+    std::shared_ptr<const Level> level;
+  };
+  class Stack;
+
+  void define(RecordKind kind, std::string_view body);
+  void note_joinable(RangeId id, OpenRange place);
+  /// The beginnings of a level and of those around it. Returns how many.
+  static std::size_t write_levels(const Capture::Visit& out, ThreadId thread,
+                                  const Level* innermost);
+
+  std::map<std::pair<RecordKind, std::uint64_t>, std::string> lasting_;
+  std::set<std::string, std::less<>> distinct_;
+  // For each kind and source or clock, the newest by id or time.
+  std::map<std::pair<RecordKind, std::uint64_t>, std::map<std::uint64_t, std::string>> newest_;
+  std::map<ThreadId, std::shared_ptr<const Level>> innermost_;
+  std::map<RangeId, OpenRange> ranges_;
+  std::map<RangeId, OpenRange> joinable_;
+  std::set<RangeId> ended_early_;  // by a thread whose blocks came first
+};
+
+}  // namespace gpuprof::core

@@ -1,0 +1,393 @@
+// The records of a window, shared by all backends. docs/file-format.md describes them.
+#pragma once
+
+#include <gpuprof/diagnostic.hpp>
+#include <gpuprof/kinds.hpp>
+
+#include <string_view>
+#include <utility>
+
+#include "core/capture/record_kind.hpp"
+
+namespace gpuprof::core {
+
+// Scopes. Their thread is that of the block that holds them, and their clock is the host's.
+
+struct ScopeBegin {
+  FixedStamp time;
+  FixedStringId name;
+  GPUPROF_RECORD(scope_begin, time, name)
+};
+
+/// Ends the thread's innermost scope or join.
+struct ScopeEnd {
+  FixedStamp time;
+  GPUPROF_RECORD(scope_end, time)
+};
+
+/// The same, for a scope that its thread never ended.
+struct ScopeCut {
+  FixedStamp time;
+  GPUPROF_RECORD(scope_cut, time)
+};
+
+struct NamedScopeBegin {
+  FixedStamp time;
+  std::string_view name;
+  GPUPROF_RECORD(named_scope_begin, time, name)
+};
+
+struct JoinBegin {
+  FixedStamp time;
+  RangeId range{};
+  GPUPROF_RECORD(join_begin, time, range)
+};
+
+/// Gives the thread's innermost scope an id that others can join.
+struct ScopeShare {
+  RangeId range{};
+  GPUPROF_RECORD(scope_share, range)
+};
+
+/// What the user declares of the thread's innermost scope.
+struct ScopeWork {
+  double flops = 0;
+  double bytes = 0;
+  Resource precision{};
+  Stamp time{};
+  GPUPROF_RECORD(scope_work, flops, bytes, precision, time)
+};
+
+struct RangeBegin {
+  Stamp time{};
+  RangeId range{};
+  std::string_view name;
+  GPUPROF_RECORD(range_begin, time, range, name)
+};
+
+struct RangeEnd {
+  Stamp time{};
+  RangeId range{};
+  GPUPROF_RECORD(range_end, time, range)
+};
+
+// What backends observe. A `length` is in the ticks of the clock that gave `start`.
+
+struct Call {
+  SourceId source{};
+  StringId name{};
+  Correlation correlation{};
+  Stamp start{};
+  std::int64_t length = 0;
+  std::optional<std::int64_t> result;
+  ClockId clock{};
+  ThreadId thread{};  // none: the block's
+  Timing timing{};
+  GPUPROF_RECORD(call, source, name, correlation, start, length, result, clock, thread, timing)
+};
+
+struct Operation {
+  ShapeId shape{};
+  QueueId queue{};
+  Correlation correlation{};
+  Stamp start{};
+  std::int64_t length = 0;
+  MaybeCount bytes;
+  std::optional<std::int64_t> queued_before;  // ticks from being enqueued to `start`
+  Timing timing{};
+  bool handed_over = false;  // its call came after the enqueue, not around it
+  std::uint64_t graph = 0;
+  std::uint64_t graph_node = 0;
+  bool ended_before_call = false;  // known of some that are handed over
+  GPUPROF_RECORD(operation, shape, queue, correlation, start, length, bytes, queued_before, timing,
+                 handed_over, graph, graph_node, ended_before_call)
+};
+
+/// A hardware counter's value over the kernel of a call, which was replayed for it. Without a
+/// correlation, it is over the operation that was stored last before it.
+struct Counter {
+  StringId name{};
+  double value = 0;
+  SourceId source{};
+  Correlation correlation{};
+  GPUPROF_RECORD(counter, name, value, source, correlation)
+};
+
+/// A hardware counter's value over a stretch of a whole device's time.
+struct Sample {
+  StringId name{};
+  double value = 0;
+  Stamp start{};
+  std::int64_t length = 0;
+  ClockId clock{};
+  SourceId source{};
+  std::uint64_t device = 0;
+  GPUPROF_RECORD(sample, name, value, start, length, clock, source, device)
+};
+
+/// A call made `event` stand for its own command or, if it has none, for the stream's earlier work.
+/// Vendors reuse event ids, so a wait means the latest signal before it, unless `serial` is given.
+struct Signal {
+  SourceId source{};
+  Correlation correlation{};
+  std::uint64_t event = 0;
+  std::uint64_t context = 0;
+  MaybeCount stream;  // none: the host signals
+  std::uint64_t serial = 0;
+  GPUPROF_RECORD(signal, source, correlation, event, context, stream, serial)
+};
+
+struct Wait {
+  SourceId source{};
+  Correlation correlation{};
+  WaitKind kind{};
+  std::uint64_t context = 0;
+  MaybeCount stream;
+  MaybeCount event;
+  std::uint64_t serial = 0;
+  GPUPROF_RECORD(wait, source, correlation, kind, context, stream, event, serial)
+};
+
+/// Memory was allocated or freed. An address means the same block until it is freed.
+struct Allocation {
+  SourceId source{};
+  Correlation correlation{};
+  std::uint64_t address = 0;
+  Stamp time{};
+  ClockId clock{};
+  std::uint64_t bytes = 0;
+  MemoryKind memory{};
+  MaybeCount device;
+  bool freed = false;
+  GPUPROF_RECORD(allocation, source, correlation, address, time, clock, bytes, memory, device,
+                 freed)
+};
+
+// The window.
+
+struct WindowBegin {
+  std::uint64_t process = 0;
+  std::int64_t monotonic_ns = 0;
+  std::int64_t wall_ns = 0;  // at the same moment
+  std::string_view host;
+  std::string_view program;
+  MaybeCount rank;
+  MaybeCount ranks;
+  GPUPROF_RECORD(window_begin, process, monotonic_ns, wall_ns, host, program, rank, ranks)
+};
+
+struct WindowStart {
+  Stamp time{};
+  GPUPROF_RECORD(window_start, time)
+};
+
+struct WindowStop {
+  Stamp time{};
+  GPUPROF_RECORD(window_stop, time)
+};
+
+/// Nothing of the window follows.
+struct WindowEnd {
+  GPUPROF_RECORD(window_end, )
+};
+
+/// All that was launched before `time` has finished, and its records came before this one.
+struct Settled {
+  Stamp time{};
+  GPUPROF_RECORD(settled, time)
+};
+
+/// The window is the later part of a longer one. Scopes that begin before its start were open then.
+struct Continuation {
+  GPUPROF_RECORD(continuation, )
+};
+
+/// The earlier parts had this source's calls from `first` to `last`.
+struct EarlierCalls {
+  SourceId source{};
+  Correlation first{};
+  Correlation last{};
+  GPUPROF_RECORD(earlier_calls, source, first, last)
+};
+
+/// The window was cut from a longer recording at `start`, and may hold strays from before that.
+struct Slice {
+  Stamp start{};
+  GPUPROF_RECORD(slice, start)
+};
+
+/// The window was cut from a recording that had this source, and did not ask for it.
+struct SourceHidden {
+  SourceId source{};
+  GPUPROF_RECORD(source_hidden, source)
+};
+
+// Definitions. They may come after the records that use them.
+
+/// A source stops referring to a launch configuration or a queue once it has defined this many
+/// newer ones, so a reader of a long window can forget the oldest.
+inline constexpr std::size_t max_definitions_in_use = std::size_t{1} << 14;
+
+struct SourceDef {
+  SourceId id{};
+  std::string_view name;   // "cuda"
+  std::string_view label;  // "CUDA", as in "[CUDA memset]"
+  // The source may deliver operations that were launched outside the window. Its correlation ids
+  // rise with time, so the ids of the window's calls tell them apart.
+  bool leaks_operations = false;
+  bool records_allocations = false;
+  GPUPROF_RECORD(source_def, id, name, label, leaks_operations, records_allocations)
+};
+
+struct StringDef {
+  StringId id{};
+  std::string_view text;
+  GPUPROF_RECORD(string_def, id, text)
+};
+
+struct ThreadDef {
+  ThreadId id{};
+  std::string_view name;
+  bool chosen = false;  // by the user, which beats the system's name
+  GPUPROF_RECORD(thread_def, id, name, chosen)
+};
+
+struct DeviceDef {
+  SourceId source{};
+  std::uint64_t index = 0;
+  std::string_view name;
+  std::string_view driver;
+  MaybeCount compute_units;
+  MaybeCount memory_bytes;
+  std::optional<bool> is_cpu;
+  UnitLimits unit;
+  std::vector<Ceiling> ceilings = {};
+  GPUPROF_RECORD(device_def, source, index, name, driver, compute_units, memory_bytes, is_cpu,
+                 unit.warp_size, unit.threads, unit.blocks, unit.registers, unit.shared_bytes,
+                 unit.reserved_shared_bytes, ceilings)
+};
+
+inline DeviceDef record_of(SourceId source, const Device& device) {
+  return {source,        device.index,         device.name,
+          device.driver, device.compute_units, device.memory_bytes,
+          device.is_cpu, device.unit_limits,   device.ceilings};
+}
+
+/// For a device that is the host's CPU: how long the threads that may be its own ran in the window,
+/// and how long they were ready and had no core.
+struct CoreUse {
+  std::uint64_t ran_ns = 0;
+  std::uint64_t waited_ns = 0;
+  GPUPROF_RECORD(core_use, ran_ns, waited_ns)
+};
+
+struct QueueDef {
+  QueueId id{};
+  SourceId source{};
+  std::uint64_t device = 0;
+  std::uint64_t context = 0;
+  std::uint64_t stream = 0;
+  ClockId clock{};
+  bool out_of_order = false;
+  GPUPROF_RECORD(queue_def, id, source, device, context, stream, clock, out_of_order)
+};
+
+/// What repeated operations have in common, stored once.
+struct ShapeDef {
+  ShapeId id{};
+  ActivityKind kind{};
+  StringId name{};  // mangled; none: named after the kind
+  MemoryKind source_memory{};
+  MemoryKind destination_memory{};
+  std::optional<Dim3> grid;
+  std::optional<Dim3> block;
+  MaybeCount registers;
+  MaybeCount static_shared_bytes;
+  MaybeCount dynamic_shared_bytes;
+  std::optional<Dim3> global_size;
+  MaybeCount local_memory_bytes;
+  MaybeCount source_device;
+  MaybeCount destination_device;
+  StringId captured_in{};  // a graph node's scope path, with a NUL after each name
+  SourceId source{};
+  GPUPROF_RECORD(shape_def, id, kind, name, source_memory, destination_memory, grid, block,
+                 registers, static_shared_bytes, dynamic_shared_bytes, global_size,
+                 local_memory_bytes, source_device, destination_device, captured_in, source)
+};
+
+/// A clock without pairs is placed by its operations' enqueue stamps, which lie inside their calls.
+struct ClockDef {
+  ClockId id{};
+  SourceId source{};
+  std::string_view name;
+  std::uint64_t ticks_per_second = 0;  // for a cycle counter, an estimate that pairs refine
+  GPUPROF_RECORD(clock_def, id, source, name, ticks_per_second)
+};
+
+struct ClockPair {
+  ClockId clock{};
+  Stamp stamp{};
+  std::int64_t monotonic_ns = 0;
+  std::int64_t uncertainty_ns = 0;
+  GPUPROF_RECORD(clock_pair, clock, stamp, monotonic_ns, uncertainty_ns)
+};
+
+// What went missing.
+
+enum class LossCause : std::uint8_t {
+  buffer_full = 0,
+  too_deep = 1,
+  vendor = 2,         // the vendor's library dropped them
+  backlog = 3,        // too many commands awaited collection
+  links = 4,          // joins, waits, allocations, counters and so on: not in Completeness
+  still_in_call = 5,  // pending: the enqueue had not returned by the deadline
+  no_backend = 6,     // events were handed over to a backend that is not recording
+  extension = 7,      // enqueued through an extension's function
+  unmatched_end = 8,  // scopes ended on another thread or out of order; no record is lost
+  not_written = 9,    // the file could take no more
+};
+
+/// Whether Completeness counts what is lost for this cause.
+constexpr bool is_counted(LossCause cause) {
+  return cause != LossCause::links && cause != LossCause::unmatched_end;
+}
+
+struct Loss {
+  SourceId source{};
+  LossCause cause{};
+  std::uint64_t count = 0;
+  GPUPROF_RECORD(loss, source, cause, count)
+};
+
+struct DiagnosticRecord {
+  Severity severity{};
+  std::string_view code;
+  std::string_view backend;
+  std::string_view message;
+  std::string_view fix;
+  GPUPROF_RECORD(diagnostic, severity, code, backend, message, fix)
+};
+
+inline DiagnosticRecord record_of(const Diagnostic& diagnostic) {
+  return {diagnostic.severity, diagnostic.code, diagnostic.backend, diagnostic.message,
+          diagnostic.fix};
+}
+
+/// A metric or set was asked for, and could not be read. A diagnostic says why.
+struct MetricMissing {
+  std::string_view name;
+  GPUPROF_RECORD(metric_missing, name)
+};
+
+/// Says which run wrote a file, so that its other processes leave the file alone.
+struct RunMark {
+  std::string_view text;
+  GPUPROF_RECORD(run_mark, text)
+};
+
+/// Blocks are missing here, so begins and ends no longer match across this point.
+struct Gap {
+  GPUPROF_RECORD(gap, )
+};
+
+}  // namespace gpuprof::core

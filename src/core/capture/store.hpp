@@ -1,0 +1,50 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "core/capture/capture.hpp"
+
+namespace gpuprof::core {
+
+/// Where a window that goes on is to end for one reader.
+struct Cut {
+  Stamp time{};
+  std::string records;  // for that reader alone, such as the work that is pending
+};
+
+/// What becomes of the blocks that the drain takes. One call at a time.
+class Store {
+ public:
+  /// Makes the capture of what a store held. It may take long, so it runs outside the drain's lock.
+  using Contents = std::function<std::shared_ptr<const Capture>(const std::optional<Cut>&)>;
+
+  Store() = default;
+  Store(const Store&) = delete;
+  Store& operator=(const Store&) = delete;
+  virtual ~Store() = default;
+
+  virtual void append(ThreadId thread, std::string_view records) = 0;
+
+  /// After each round of the drain. All blocks so far were written before `now`.
+  virtual void flush([[maybe_unused]] Stamp now) {}
+
+  /// Its window ends at this time, although the records of running work are still to come.
+  virtual void stopping([[maybe_unused]] Stamp time) {}
+
+  /// No block follows.
+  virtual void close() {}
+
+  /// Whether the vendors are to be asked for their records as they finish.
+  virtual bool live() const { return true; }
+
+  /// While it is, records stay in the buffer, which then drops and counts new ones.
+  virtual bool full() const { return false; }
+
+  virtual Contents contents() = 0;
+};
+
+using Stores = std::vector<std::shared_ptr<Store>>;
+
+}  // namespace gpuprof::core

@@ -1,0 +1,95 @@
+// Records that stand for events which the capture no longer has, or never had.
+#pragma once
+
+#include <gpuprof/kinds.hpp>
+
+#include <string_view>
+
+#include "core/capture/record_kind.hpp"
+
+namespace gpuprof::core {
+
+struct WindowTotal {
+  std::int64_t duration_ns = 0;
+  std::uint64_t kept = 0;
+  std::uint64_t invalid = 0;
+  std::uint64_t untimed = 0;
+  std::uint64_t pending = 0;
+  std::optional<bool> knows_allocations;
+  GPUPROF_RECORD(window_total, duration_ns, kept, invalid, untimed, pending, knows_allocations)
+};
+
+/// Number 0 is the whole window, and 1 the work in no scope. A parent comes before its children.
+struct ScopeTotal {
+  std::uint64_t number = 0;
+  std::uint64_t parent = 0;
+  std::string_view name;
+  std::int64_t first_use_ns = 0;
+  std::uint64_t calls = 0;
+  std::uint64_t cut = 0;
+  std::optional<std::int64_t> host_ns;
+  std::optional<std::int64_t> gpu_ns;
+  std::int64_t busy_ns = 0;
+  std::int64_t span_ns = 0;
+  std::uint64_t kernels = 0;
+  std::uint64_t copies = 0;
+  std::uint64_t operations = 0;
+  MaybeCount copied_bytes;
+  std::uint64_t allocations = 0;
+  std::uint64_t allocated_bytes = 0;
+  std::uint64_t peak_bytes = 0;
+  GPUPROF_RECORD(scope_total, number, parent, name, first_use_ns, calls, cut, host_ns, gpu_ns,
+                 busy_ns, span_ns, kernels, copies, operations, copied_bytes, allocations,
+                 allocated_bytes, peak_bytes)
+};
+
+struct ActivityTotal {
+  std::uint64_t scope = 0;
+  std::string_view name;  // mangled
+  ActivityKind kind{};
+  std::string_view backend;
+  std::uint64_t device = 0;
+  std::uint64_t calls = 0;
+  MaybeCount bytes;
+  std::string_view durations;
+  GPUPROF_RECORD(activity_total, scope, name, kind, backend, device, calls, bytes, durations)
+};
+
+struct CallTotal {
+  std::string_view name;
+  std::string_view backend;
+  std::uint64_t calls = 0;
+  std::string_view durations;
+  GPUPROF_RECORD(call_total, name, backend, calls, durations)
+};
+
+/// A run of which always-on mode recorded short windows.
+struct ProjectedRun {
+  double run_ns = 0;
+  double covered_ns = 0;  // the part that the windows stand for
+  double active_ns = 0;   // from each attach to its detach
+  double allowed_ns = 0;  // by the budget
+  double windows = 0;
+  double steps = 0;     // between quiet points; 0 if windows were timed
+  double doubt_ns = 0;  // covered_ns times the share by which scaling by time may be off
+  double gpu_ns = 0;
+  double gpu_variance = 0;
+  GPUPROF_RECORD(projected_run, run_ns, covered_ns, active_ns, allowed_ns, windows, steps, doubt_ns,
+                 gpu_ns, gpu_variance)
+};
+
+/// An activity's or a scope's totals, scaled to that run.
+struct ProjectedRow {
+  std::string_view name;     // mangled, or a scope's path with a NUL after each name
+  std::string_view backend;  // empty for a scope
+  ActivityKind kind{};
+  double calls = 0;
+  double calls_variance = 0;
+  double gpu_ns = 0;
+  double gpu_variance = 0;
+  double covariance = 0;  // of gpu_ns with the run's
+  GPUPROF_RECORD(projected_row, name, backend, kind, calls, calls_variance, gpu_ns, gpu_variance,
+                 covariance)
+};
+
+}  // namespace gpuprof::core

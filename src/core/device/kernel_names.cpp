@@ -1,0 +1,55 @@
+#include "core/device/kernel_names.hpp"
+
+#include <cxxabi.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdlib>
+#include <memory>
+
+#include "base/crc32.hpp"
+
+namespace gpuprof::core {
+namespace {
+
+/// GCC's demangler refuses names of over 1024 characters, which template libraries often have.
+/// Their qualified name is easy to read off, and a checksum keeps the instantiations apart.
+std::string outline_of(const std::string& name) {
+  constexpr std::size_t longest_demangled = 1024;
+  if (name.size() <= longest_demangled) return name;
+  const bool nested = name[2] == 'N';
+  std::string_view rest = std::string_view(name).substr(nested ? 3 : 2);
+  std::string outline;
+  do {
+    if (rest.starts_with('L')) rest.remove_prefix(1);  // internal linkage
+    std::size_t size = 0;
+    rest.remove_prefix(std::from_chars(rest.data(), rest.data() + rest.size(), size).ptr -
+                       rest.data());
+    if (size == 0 || size > rest.size()) break;
+    const std::string_view part = rest.substr(0, size);
+    outline.append(outline.empty() ? "" : "::")
+        .append(part.starts_with("_GLOBAL__N") ? "(anonymous namespace)" : part);
+    rest.remove_prefix(size);
+  } while (nested);
+  if (outline.empty()) return name;
+  return outline + (rest.starts_with('I') ? "<...>" : "") + "(...) #" + std::to_string(crc32(name));
+}
+
+}  // namespace
+
+std::string demangle(const std::string& name) {
+  // Without the prefix, a kernel named "f" would become "float".
+  if (!name.starts_with("_Z") || name.find('\0') != std::string::npos) return name;
+  const std::unique_ptr<char, void (*)(void*)> readable(
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
+  return readable ? readable.get() : outline_of(name);
+}
+
+bool communicates(std::string_view name) {
+  constexpr std::array marks{"nccl", "rccl", "nvshmem", "deep_ep", "cross_device_reduce"};
+  return std::ranges::any_of(
+      marks, [&](std::string_view mark) { return name.find(mark) != std::string_view::npos; });
+}
+
+}  // namespace gpuprof::core

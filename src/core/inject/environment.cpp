@@ -1,0 +1,96 @@
+#include "core/inject/environment.hpp"
+
+#include <dlfcn.h>
+#include <link.h>
+
+#include <array>
+#include <climits>
+#include <cstdlib>
+
+namespace gpuprof::core {
+namespace {
+
+std::string_view value_of(const char* variable) {
+  const char* value = secure_getenv(variable);
+  return value != nullptr ? value : "";
+}
+
+/// The file's name, without its version.
+std::string_view stem_of(std::string_view path) {
+  path.remove_prefix(path.rfind('/') + 1);
+  return path.substr(0, path.find(".so"));
+}
+
+bool is_gpuprof(std::string_view path) {
+  return stem_of(path) == "libgpuprof";
+}
+
+/// Other threads may be reading the environment, so it is left alone where it can be.
+void set_if_different(const char* variable, const std::string& value) {
+  if (value_of(variable) != value) setenv(variable, value.c_str(), 1);
+}
+
+}  // namespace
+
+std::string own_library_path() {
+  Dl_info self{};
+  std::array<char, PATH_MAX> path{};
+  if (dladdr(reinterpret_cast<void*>(is_gpuprof), &self) == 0 ||
+      realpath(self.dli_fname, path.data()) == nullptr)
+    return {};
+  const char* first = nullptr;
+  dl_iterate_phdr(
+      [](dl_phdr_info* object, std::size_t, void* found) {
+        if (!is_gpuprof(object->dlpi_name)) return 0;
+        *static_cast<const char**>(found) = object->dlpi_name;
+        return 1;
+      },
+      &first);
+  return first == nullptr || std::string_view(first) == self.dli_fname ? path.data() : "";
+}
+
+std::string other_tool_in(const char* variable) {
+  return std::string(is_gpuprof(value_of(variable)) ? "" : value_of(variable));
+}
+
+std::string other_cuda_tool() {
+  if (!value_of("NV_NSIGHT_INJECTION_PORT_BASE").empty()) return "Nsight Compute";
+  std::string library = other_tool_in(cuda_tool_variable);
+  return stem_of(library).starts_with("libToolsInjection") ? "Nsight Systems" : library;
+}
+
+void offer_as_tool(const char* variable, const std::string& library) {
+  if (!library.empty() && other_tool_in(variable).empty()) set_if_different(variable, library);
+}
+
+void offer_in_list(const char* variable, const std::string& library) {
+  if (library.empty() || library.find(':') != std::string::npos) return;
+  std::string list;
+  bool listed = false;
+  for (std::string_view rest = value_of(variable); !rest.empty();) {
+    const std::string_view entry = rest.substr(0, rest.find(':'));
+    listed = listed || entry == library;
+    if (stem_of(entry) != stem_of(library)) list.append(entry).append(":");
+    rest.remove_prefix(std::min(entry.size() + 1, rest.size()));
+  }
+  if (!listed) set_if_different(variable, list + library);
+}
+
+void offer_as_hsa_tool(const std::string& module) {
+  constexpr const char* variable = "HSA_TOOLS_LIB";
+  std::string list(value_of(variable));
+  if (list.find(stem_of(module)) != std::string::npos) return;
+  // Spaces separate the names, and a backslash takes the next character as it is.
+  if (!list.empty()) list += ' ';
+  for (const char byte : module)
+    list.append(byte == ' ' || byte == '"' || byte == '\\' ? "\\" : "").push_back(byte);
+  setenv(variable, list.c_str(), 1);
+  // Or a runtime that has met rocprofiler-register may load none of them.
+  setenv("HSA_TOOLS_ROCPROFILER_V1_TOOLS", "1", 0);
+}
+
+bool switched_off(const char* variable) {
+  return value_of(variable) == "off";
+}
+
+}  // namespace gpuprof::core

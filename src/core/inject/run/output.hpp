@@ -1,0 +1,58 @@
+#pragma once
+
+#include <deque>
+#include <mutex>
+
+#include "analysis/aggregate/streaming_aggregator.hpp"
+#include "core/capture/capture_stream.hpp"
+#include "core/capture/store.hpp"
+#include "core/inject/run/settings.hpp"
+
+namespace gpuprof::run {
+
+/// Where the windows of one process go: into a file as they come, or into memory and from there
+/// into a file now and then. No file is made until there is work to show. Safe from any thread.
+class Output {
+ public:
+  Output(Settings settings, RunIdentity run);
+
+  std::shared_ptr<core::Store> new_window();
+
+  /// Whether it keeps its windows in memory.
+  bool keeps() const { return !stream_; }
+
+  /// Replaces the file with what is kept, and the open window if there is one.
+  void save_so_far(const std::shared_ptr<const core::Capture>& open_window);
+
+  /// After the last window. The run's first process writes a file even if it only made API calls.
+  void finish(bool first_process);
+
+  bool has_work() const;
+  /// Empty while there is no file.
+  std::string path() const;
+  /// Why recording must stop; empty while it can go on.
+  std::string failure() const;
+  core::Captures kept() const;
+
+ private:
+  class WindowStore;
+
+  void look_for_work(std::string_view records);
+  void keep(const std::shared_ptr<const core::Capture>& window);
+  core::File create(std::string_view head);
+  void save(core::Captures windows);
+
+  Settings settings_;
+  RunIdentity run_;
+  mutable std::mutex mutex_;
+  bool has_work_ = false;
+  bool has_calls_ = false;
+  bool marked_ = false;
+  std::string path_;
+  std::string failure_;
+  std::optional<core::CaptureStream> stream_;
+  std::optional<analysis::Digest> digest_;
+  std::deque<std::pair<std::int64_t, std::shared_ptr<const core::Capture>>> windows_;  // by end
+};
+
+}  // namespace gpuprof::run

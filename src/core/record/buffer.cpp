@@ -1,0 +1,252 @@
+#include "core/record/buffer.hpp"
+
+#include <linux/membarrier.h>
+#include <pthread.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <new>
+#include <thread>
+
+#include "base/crc32.hpp"
+#include "core/record/host_clock.hpp"
+#include "core/record/scopes.hpp"
+
+namespace gpuprof::core {
+namespace {
+
+using namespace std::chrono_literals;
+
+std::atomic<ChunkPool*> pool{nullptr};
+std::atomic<Writer*> writers{nullptr};
+std::array<std::atomic<std::uint64_t>, raw(LossCause::unmatched_end) + 1> losses;
+WindowId last_window{};
+
+void abandon_pool() {
+  [[maybe_unused]] static ChunkPool* volatile abandoned = nullptr;  // keeps leak checkers quiet
+  if (ChunkPool* old = pool.exchange(nullptr)) abandoned = old;
+}
+
+bool membarrier(int command) {
+  return syscall(SYS_membarrier, command, 0, 0) == 0;
+}
+
+/// A full memory fence on every thread of the process.
+void fence_all_threads() {
+  // Where the call is filtered out, outwait any store buffer.
+  if (!membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) std::this_thread::sleep_for(1ms);
+}
+
+template <class Visit>
+void for_each_writer(Visit&& visit) {
+  for (Writer* w = writers.load(std::memory_order_acquire); w != nullptr; w = w->next_writer) {
+    visit(*w);
+  }
+}
+
+void describe_thread(Writer& writer) {
+  std::array<char, 17> name{};
+  if (prctl(PR_GET_NAME, name.data()) == 0) writer.put(ThreadDef{writer.thread, name.data()});
+}
+
+std::size_t drain_writer(Writer& writer, const Buffer::Reader& read) {
+  if (writer.reading == nullptr) {
+    Chunk* first = writer.first_chunk.exchange(nullptr, std::memory_order_acquire);
+    if (first == nullptr || first->window != last_window) return 0;
+    writer.reading = first;
+    writer.read_position = first->data;
+  }
+  std::size_t total = 0;
+  // Bounded, so that one fast writer cannot keep the drain from the others.
+  for (std::size_t left = pool.load()->size(); left > 0; --left) {
+    Chunk* chunk = writer.reading;
+    Chunk* next = chunk->next.load(std::memory_order_acquire);  // first: it makes `end` final
+    const char* end = chunk->committed.load(std::memory_order_acquire);
+    const std::string_view bytes(writer.read_position, end);
+    if (!bytes.empty()) read(chunk->thread, bytes);
+    total += bytes.size();
+    writer.read_position = end;
+    if (next == nullptr) break;
+    writer.reading = next;
+    writer.read_position = next->data;
+    pool.load()->give_back(chunk);
+  }
+  return total;
+}
+
+}  // namespace
+
+std::string_view fit_name(std::string_view name, std::string& storage) noexcept {
+  if (name.size() <= max_name_bytes) return name;
+  try {
+    storage = name.substr(0, max_name_bytes - 16);
+    storage += "...#" + std::to_string(crc32(name));
+    return storage;
+  } catch (const std::bad_alloc&) {
+    return name.substr(0, max_name_bytes);
+  }
+}
+
+Writer* Buffer::claim_writer() noexcept {
+  Writer* claimed = nullptr;
+  for_each_writer([&](Writer& writer) {
+    if (claimed == nullptr && !writer.owned.load(std::memory_order_relaxed) &&
+        !writer.owned.exchange(true, std::memory_order_acquire)) {
+      claimed = &writer;
+    }
+  });
+  if (claimed == nullptr) {
+    claimed = new (std::nothrow) Writer;
+    if (claimed == nullptr) return nullptr;
+    claimed->next_writer = writers.load(std::memory_order_relaxed);
+    while (!writers.compare_exchange_weak(claimed->next_writer, claimed)) {
+    }
+  }
+  claimed->thread = static_cast<ThreadId>(gettid());
+  claimed->room = 0;
+  claimed->top = 0;
+
+  // A key's destructor runs after those of thread_local objects, which may still record.
+  static pthread_key_t key;
+  static const bool has_key = pthread_key_create(&key, release_writer) == 0;
+  if (has_key) pthread_setspecific(key, claimed);
+  return thread_writer = claimed;
+}
+
+void Buffer::release_writer(void* released) noexcept {
+  auto& writer = *static_cast<Writer*>(released);
+  {
+    const Busy busy(writer);
+    if (writer.window == window()) {
+      while (writer.depth() > 0) writer.put_end(ScopeCut{{HostClock::now()}});
+    }
+  }
+  thread_writer = nullptr;
+  writer.owned.store(false, std::memory_order_release);
+}
+
+bool Buffer::change_chunk(Writer& writer, WindowId window, std::size_t size) noexcept {
+  if (window == WindowId::none) return false;
+  if (writer.window != window) {
+    const auto origin = HostClock::counter_origin();
+    writer.window = window;
+    writer.counter_window = origin && Mirror::installed() == nullptr ? window : Writer::no_counter;
+    writer.counter_origin = origin.value_or(0);
+    writer.chunk = nullptr;
+    writer.room = 0;
+    writer.top = 0;
+  }
+  ChunkPool* source = pool.load(std::memory_order_acquire);
+  Chunk* chunk = source != nullptr && source->window == window ? source->take() : nullptr;
+  if (chunk == nullptr) return false;
+
+  chunk->window = window;
+  chunk->thread = writer.thread;
+  auto& link = writer.chunk != nullptr ? writer.chunk->next : writer.first_chunk;
+  link.store(chunk, std::memory_order_release);
+  writer.chunk = chunk;
+  writer.position = chunk->data;
+  writer.room = Chunk::capacity - writer.depth() * Writer::end_size;
+  if (writer.top == 0) {
+    writer.top = std::uint64_t{new_serial()} << 32;
+    writer.older_serials.clear();
+    describe_thread(writer);
+  }
+  return writer.room >= size;
+}
+
+StringId Buffer::define_name(WindowId window, detail::Site& site, const char* name) noexcept {
+  std::string storage;
+  const StringId id{new_id()};
+  if (!append(window, StringDef{id, fit_name(name, storage)})) return StringId::none;
+  __atomic_store_n(&site.key, (std::uint64_t{raw(window)} << 32) | raw(id), __ATOMIC_RELEASE);
+  return id;
+}
+
+void Buffer::count_loss(WindowId window, LossCause cause) noexcept {
+  if (window != WindowId::none && window == Buffer::window()) {
+    losses[raw(cause)].fetch_add(1, std::memory_order_relaxed);
+  }
+}
+
+void Buffer::reserve(std::size_t bytes) {
+  const std::size_t chunks = bytes / Chunk::capacity;
+  if (pool.load() != nullptr && pool.load()->size() == chunks) return;
+  membarrier(MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED);
+  delete pool.exchange(new ChunkPool(chunks));
+}
+
+WindowId Buffer::open() {
+  last_window = static_cast<WindowId>(raw(last_window) + 1);
+  take_losses();
+  next_id = 1;
+  first_serial = next_serial.load();
+  pool.load()->window = last_window;
+  open_window = last_window;
+  return last_window;
+}
+
+std::size_t Buffer::drain(const Reader& read) {
+  std::size_t total = 0;
+  for_each_writer([&](Writer& writer) { total += drain_writer(writer, read); });
+  return total;
+}
+
+std::vector<Loss> Buffer::take_losses() {
+  std::vector<Loss> taken;
+  for (std::size_t cause = 0; cause < losses.size(); ++cause) {
+    if (const std::uint64_t count = losses[cause].exchange(0)) {
+      taken.push_back({SourceId::core, static_cast<LossCause>(cause), count});
+    }
+  }
+  return taken;
+}
+
+// A writer sets `busy` and then reads the window; close clears the window and then reads `busy`.
+// With a fence between the two steps on both sides, one of them sees the other.
+bool Buffer::wait_for_writers() {
+  fence_all_threads();
+  const auto deadline = std::chrono::steady_clock::now() + 5s;
+  bool quiet = true;
+  for_each_writer([&](Writer& writer) {
+    while (quiet && writer.busy.load(std::memory_order_acquire)) {
+      std::this_thread::sleep_for(20us);
+      quiet = std::chrono::steady_clock::now() < deadline;
+    }
+  });
+  return quiet;
+}
+
+void Buffer::close(const Reader& read) {
+  open_window = WindowId::none;
+  struct Reclaim {
+    bool reusable = false;
+    ~Reclaim() {
+      for_each_writer([&](Writer& writer) {
+        if (reusable && writer.reading != nullptr) pool.load()->give_back(writer.reading);
+        writer.reading = nullptr;
+      });
+      // A thread suspended inside an append may yet write to the pool, so it keeps it for good.
+      if (!reusable) abandon_pool();
+    }
+  } reclaim;
+  const bool quiet = wait_for_writers();
+  drain(read);
+  reclaim.reusable = quiet;
+}
+
+void Buffer::reset_after_fork() noexcept {
+  open_window = WindowId::none;
+  abandon_pool();  // some of its chunks belong to threads that do not exist here
+  for_each_writer([](Writer& writer) {
+    writer.busy = false;
+    writer.owned = &writer == thread_writer;
+    writer.first_chunk = nullptr;
+    writer.reading = nullptr;
+  });
+  if (thread_writer != nullptr) thread_writer->thread = static_cast<ThreadId>(gettid());
+}
+
+}  // namespace gpuprof::core

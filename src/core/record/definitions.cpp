@@ -1,0 +1,88 @@
+#include "core/record/definitions.hpp"
+
+namespace gpuprof::core {
+namespace {
+
+constexpr std::size_t max_strings = std::size_t{1} << 16;
+constexpr std::size_t recent_count = 256;
+
+/// Of the few parts that mostly tell operations apart.
+std::size_t place_of(std::string_view name, const ShapeDef& shape, const QueueDef& queue) {
+  std::uint64_t mixed =
+      name.size() + 0x100 * queue.stream + 0x10000 * std::uint64_t{raw(shape.kind)};
+  if (!name.empty())
+    mixed += 31 * static_cast<std::uint64_t>(name.back() + 31 * name[name.size() / 2]);
+  if (shape.grid) mixed += shape.grid->x << 20;
+  return (mixed * 0x9e3779b97f4a7c15U >> 32) % recent_count;
+}
+
+}  // namespace
+
+template <class Def>
+auto Definitions::define(Ids& ids, std::string_view key, Def def) -> decltype(def.id) {
+  using Id = decltype(def.id);
+  if (const auto known = ids.find(key); known != ids.end()) return Id{known->second};
+  def.id = Id{Buffer::new_id()};
+  if (!sink_.write(def)) return Id::none;
+  // A program that never repeats a grid would otherwise grow the cache for as long as it runs.
+  if (ids.size() == (&ids == &strings_ ? max_strings : max_definitions_in_use)) {
+    ids.clear();
+    recent_.clear();
+  }
+  ids.emplace(key, raw(def.id));
+  return def.id;
+}
+
+template <class Def>
+auto Definitions::define_by_content(const Def& def) -> decltype(def.id) {
+  key_.clear();
+  encode_onto(key_, def);
+  return define(records_, key_, def);
+}
+
+StringId Definitions::string(std::string_view text) {
+  std::string storage;
+  text = fit_name(text, storage);
+  return define(strings_, text, StringDef{{}, text});
+}
+
+bool Definitions::complete(std::string_view name, const ShapeDef& shape, const QueueDef& queue,
+                           Operation& operation) {
+  const std::size_t place = place_of(name, shape, queue);
+  if (!recent_.empty()) {
+    if (const std::unique_ptr<Recent>& known = recent_[place];
+        known && known->name == name && known->shape.fields() == shape.fields() &&
+        known->queue.fields() == queue.fields()) {
+      operation.shape = known->shape_id;
+      operation.queue = known->queue_id;
+      return true;
+    }
+  }
+  ShapeDef full_shape = shape;
+  QueueDef full_queue = queue;
+  full_shape.name = name.empty() ? StringId::none : string(name);
+  full_shape.source = full_queue.source = sink_.source;
+  if (!name.empty() && full_shape.name == StringId::none) return false;
+  operation.shape = define_by_content(full_shape);
+  operation.queue = define_by_content(full_queue);
+  if (operation.shape == ShapeId::none || operation.queue == QueueId::none) return false;
+
+  recent_.resize(recent_count);
+  std::unique_ptr<Recent>& entry = recent_[place];
+  if (!entry) entry = std::make_unique<Recent>();
+  entry->name = name;
+  std::tie(entry->shape, entry->queue, entry->shape_id, entry->queue_id) =
+      std::tie(shape, queue, operation.shape, operation.queue);
+  return true;
+}
+
+void Definitions::write_operation(std::string_view name, const ShapeDef& shape,
+                                  const QueueDef& queue, Operation operation) {
+  if (complete(name, shape, queue, operation)) {
+    sink_.write(operation);
+  } else {
+    sink_.drop();
+  }
+}
+
+}  // namespace gpuprof::core

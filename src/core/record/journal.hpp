@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "core/capture/codec.hpp"
+
+namespace gpuprof::core {
+
+/// The way into a capture for the few records that a full buffer must not lose: the window's
+/// frame, clocks, losses and diagnostics. It takes a short lock, so hooks do not use it.
+class Journal {
+ public:
+  /// Ignored unless `window` is open.
+  template <class Record>
+  static void note(WindowId window, const Record& record) {
+    std::string bytes;
+    encode_onto(bytes, record);
+    add(window, bytes);
+  }
+
+  /// The same for records that are encoded already.
+  static void add(WindowId window, std::string_view bytes);
+
+  /// Discards what was not taken, and accepts notes for this window only.
+  static void open(WindowId window);
+
+  /// The notes since the last call.
+  static std::string take();
+
+  static void reset_after_fork() noexcept;
+};
+
+}  // namespace gpuprof::core

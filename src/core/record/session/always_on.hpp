@@ -1,0 +1,90 @@
+#pragma once
+
+#include <gpuprof/always_on.hpp>
+
+#include <random>
+
+#include "analysis/aggregate/streaming_aggregator.hpp"
+#include "analysis/aggregate/projector.hpp"
+#include "core/record/session/budget.hpp"
+#include "core/record/session/session.hpp"
+
+namespace gpuprof::session {
+
+/// One run of always-on mode: when its windows open and close, and what they add up to. Until the
+/// first quiet point, `tick` drives it. One call at a time.
+class AlwaysOn {
+ public:
+  /// In nanoseconds, from any origin.
+  using Clock = std::function<std::int64_t()>;
+
+  /// Why the options cannot be used; empty if they can.
+  static std::string fault_in(const AlwaysOnOptions& options);
+
+  AlwaysOn(Session& session, AlwaysOnOptions options, Clock clock, std::uint32_t seed);
+
+  /// Returns how long to pause before the next.
+  std::chrono::microseconds tick();
+  void quiet_point();
+
+  /// Gives up an open window.
+  void end();
+
+  std::shared_ptr<const core::Capture> capture() const;
+
+ private:
+  class WindowStore;
+  enum class Phase { saving, recording, lingering };
+
+  double now() const { return static_cast<double>(clock_() - origin_); }
+  double random() { return std::uniform_real_distribution<double>()(random_); }
+  /// In steps, or in nanoseconds until there is a quiet point.
+  double position() const { return by_steps_ ? steps_ : now(); }
+  double step_ns() const;
+  double due() const;
+
+  void begin_steps();
+  void consider_window();
+  bool open();
+  void close();
+  void let_go();
+  static void leave_out_long_scopes(analysis::Digest& digest);
+  void say(const char* code, Severity severity, std::string message, const char* fix);
+
+  Session& session_;
+  AlwaysOnOptions options_;
+  Clock clock_;
+  std::int64_t origin_;
+  std::minstd_rand random_;
+  Budget budget_;
+  Phase phase_ = Phase::saving;
+
+  bool by_steps_ = false;
+  double steps_ = 0;
+  double first_step_ns_ = 0;
+  double last_step_ns_ = 0;
+
+  double window_ns_;
+  double least_window_ns_;
+  double overhead_ns_ = 2e6;  // of the last window: its attach, stop and detach
+  bool expects_attach_ = false;
+  bool owes_detach_ = true;  // the program may have prepared, or displaced a window
+  bool refused_ = false;     // at the last try to open a window
+  double uncovered_ = 0;     // of the positions up to scaled_until_
+  double not_before_ns_ = 0;
+  std::optional<double> opens_at_;  // a position
+  double closes_at_ = 0;            // a position
+  double opened_at_ = 0;            // a position
+  double scaled_until_ = 0;         // a position
+  double rested_at_ = 0;            // a position, and then its time
+  double rested_ns_ = 0;
+  double charged_from_ns_ = 0;
+  double opened_ns_ = 0;
+  double recorded_ns_ = 0;
+
+  std::shared_ptr<WindowStore> store_;
+  analysis::Digest digest_;
+  analysis::Projector projector_;
+};
+
+}  // namespace gpuprof::session

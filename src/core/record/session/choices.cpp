@@ -1,0 +1,65 @@
+#include "core/record/session/choices.hpp"
+
+namespace gpuprof::session {
+
+using namespace core;
+using namespace std::chrono_literals;
+
+namespace {
+
+constexpr std::size_t min_buffer_bytes = 2 * Chunk::capacity;
+constexpr std::size_t max_buffer_bytes = std::size_t{4} << 30;
+
+bool names(const Options& options, std::string_view backend) {
+  return std::ranges::find(options.backends, backend) != options.backends.end();
+}
+
+}  // namespace
+
+bool wants(const Options& options, const Backend& backend) {
+  return options.backends.empty() || names(options, backend.describe().name);
+}
+
+void check_names(const Options& options, const Backends& backends,
+                 std::vector<Diagnostic>& diagnostics) {
+  std::string known;
+  for (const auto& backend : backends) known.append(backend->describe().name).append(", ");
+  for (const std::string& name : options.backends) {
+    const auto has_name = [&](const auto& backend) { return backend->describe().name == name; };
+    if (name != "none" && std::ranges::none_of(backends, has_name)) {
+      diagnostics.push_back({"unknown_backend", Severity::error, "core",
+                             "There is no backend named \"" + name + "\".",
+                             "Choose from " + known + "none."});
+    }
+  }
+}
+
+std::string fault_in(const Options& options) {
+  if (options.buffer_bytes < min_buffer_bytes || options.buffer_bytes > max_buffer_bytes) {
+    return "Options::buffer_bytes is " + std::to_string(options.buffer_bytes) +
+           ", and must be between 64 KiB and 4 GiB.";
+  }
+  const CounterOptions& counters = options.counters;
+  if (!counters.metrics.empty() && !counters.sampled.empty())
+    return "Options::counters has both metrics and sampled, and the hardware serves one at a time.";
+  if (counters.sample_interval < 10us || counters.sample_interval > 1s)
+    return "Options::counters.sample_interval must be between 10 us and 1 s.";
+  if (wants_counters(options) && options.summary_only)
+    return "Options::counters needs single events, and so excludes summary_only.";
+  return options.keep_last.count() < 0 ? "Options::keep_last must not be negative." : "";
+}
+
+bool try_attach(Backend& backend, const Options& options, std::vector<Diagnostic>& diagnostics) {
+  const std::string name(backend.describe().name);
+  try {
+    backend.configure(options);
+    return backend.attach(names(options, name), diagnostics);
+  } catch (const std::exception& error) {
+    diagnostics.push_back({"backend_failed", Severity::error, name,
+                           "The " + name + " backend failed: " + error.what(),
+                           "Run `gpuprof doctor`."});
+    return false;
+  }
+}
+
+}  // namespace gpuprof::session

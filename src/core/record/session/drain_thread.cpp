@@ -1,0 +1,69 @@
+#include "core/record/session/drain_thread.hpp"
+
+#include "base/threads.hpp"
+
+namespace gpuprof::core {
+namespace {
+
+constexpr std::chrono::microseconds first_pause{1000};
+
+}  // namespace
+
+Ticker::Ticker() {
+  remember_cores();
+}
+
+Ticker::~Ticker() {
+  std::unique_lock lock(mutex_);
+  quitting_ = true;
+  changed_.notify_all();
+  changed_.wait(lock, [&] { return !alive_; });
+}
+
+void Ticker::run(Task task) {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [&] { return !running_; });
+  if (task && !alive_) {
+    start_thread("drain", [this] { loop(); });
+    alive_ = true;
+  }
+  task_ = task ? std::make_shared<Task>(std::move(task)) : nullptr;
+  if (task_ && parked_) changed_.notify_all();
+}
+
+void Ticker::rest_within(std::chrono::milliseconds patience) {
+  std::unique_lock lock(mutex_);
+  task_ = nullptr;
+  changed_.wait_for(lock, patience, [&] { return !running_; });
+}
+
+void Ticker::loop() {
+  using Clock = std::chrono::steady_clock;
+  auto counted_threads = Clock::now();
+  std::unique_lock lock(mutex_);
+  auto pause = first_pause;
+  while (!changed_.wait_for(lock, pause, [&] { return quitting_; })) {
+    if (const auto task = task_) {
+      running_ = true;
+      lock.unlock();
+      pause = (*task)();
+      const bool due = Clock::now() - counted_threads >= std::chrono::seconds(1);
+      if (due) counted_threads = Clock::now();
+      const bool alone = due && only_our_threads_left();
+      lock.lock();
+      running_ = false;
+      changed_.notify_all();
+      if (alone) break;
+    } else {
+      parked_ = true;
+      changed_.wait_for(lock, std::chrono::seconds(1), [&] { return task_ || quitting_; });
+      parked_ = false;
+      if (!task_) break;
+      pause = first_pause;
+    }
+  }
+  alive_ = false;
+  changed_.notify_all();
+}
+
+}  // namespace gpuprof::core

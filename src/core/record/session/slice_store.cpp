@@ -1,0 +1,93 @@
+#include "core/record/session/slice_store.hpp"
+
+#include "analysis/timeline/split.hpp"
+#include "core/record/host_clock.hpp"
+#include "core/record/session/stores.hpp"
+
+namespace gpuprof::session {
+namespace {
+
+using namespace core;
+
+analysis::Out into(Store& store) {
+  return [&store](ThreadId thread, std::string_view records) { store.append(thread, records); };
+}
+
+/// Gives a store the part of `held` between the ends that are given, and closes it.
+void finish(const Capture& held, std::optional<Stamp> start, const std::optional<Cut>& cut,
+            Store& store) {
+  Capture inside(Options{}.memory_bytes);
+  if (start) analysis::part_since(held, *start, false, analysis::into(inside));
+  const Capture& rest = start ? inside : held;
+  if (cut) {
+    store.stopping(cut->time);
+    analysis::part_until(rest, *cut, into(store));
+  } else {
+    rest.for_each_block(into(store));
+  }
+  store.close();
+}
+
+}  // namespace
+
+SliceStore::SliceStore(Options options)
+    : options_(std::move(options)), store_(make_store(options_)), held_(options_.memory_bytes) {}
+
+void SliceStore::append(ThreadId thread, std::string_view records) {
+  if (!start_settled_ || !stopping_) passed_.absorb_definitions(records);
+  if (!held_) return store_->append(thread, records);
+  held_->append(thread, records);
+  if (thread != ThreadId::none || stopping_) return;
+  for_each_record(records, [&](RecordKind kind, std::string_view body) {
+    if (kind == RecordKind::settled && decode<Settled>(body).time >= start_) start_settled_ = true;
+  });
+  if (start_settled_) pass_on();
+}
+
+void SliceStore::pass_on() {
+  analysis::part_since(*held_, start_, false, into(*store_));
+  held_.reset();
+}
+
+void SliceStore::flush(Stamp now) {
+  // Earlier work that runs on must not hold up a stream, or let the blocks pile up.
+  if (held_ && !stopping_ && HostClock::before(now, std::chrono::milliseconds(200)) > start_) {
+    start_settled_ = true;
+    held_->append_record(Slice{start_});
+    pass_on();
+  }
+  store_->flush(now);
+}
+
+void SliceStore::stopping(Stamp time) {
+  stopping_ = true;
+  store_->stopping(time);
+  if (held_) return;
+  held_.emplace(options_.memory_bytes);
+  passed_.write_definitions(analysis::into(*held_));
+}
+
+void SliceStore::close() {
+  if (held_)
+    finish(*held_, start_settled_ ? std::nullopt : std::optional(start_), std::nullopt, *store_);
+  held_.reset();
+}
+
+bool SliceStore::full() const {
+  return store_->full() || (held_ && !held_->spill_error().empty());
+}
+
+Store::Contents SliceStore::contents() {
+  if (!held_) return store_->contents();
+  Options unstreamed = options_;
+  unstreamed.stream_to.clear();
+  // A snapshot must leave the window's own store as it is.
+  return [held = std::make_shared<Capture>(held_->copy()),
+          start = start_settled_ ? std::nullopt : std::optional(start_),
+          store = stopping_ ? store_ : make_store(unstreamed)](const std::optional<Cut>& cut) {
+    finish(*held, start, cut, *store);
+    return store->contents()(std::nullopt);
+  };
+}
+
+}  // namespace gpuprof::session

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <gpuprof/options.hpp>
+
+#include <limits>
+
+#include "core/capture/preamble.hpp"
+#include "core/capture/store.hpp"
+
+namespace gpuprof::session {
+
+/// A window inside a longer recording. It holds blocks back near its two ends, where they mix its
+/// own records with those of the time outside, and passes the rest straight to the window's store.
+class SliceStore final : public core::Store {
+ public:
+  /// Throws Error as make_store does.
+  explicit SliceStore(Options options);
+
+  /// Call once it is being given blocks.
+  void start(core::Stamp time) { start_ = time; }
+
+  void append(core::ThreadId thread, std::string_view records) override;
+  void flush(core::Stamp now) override;
+  void stopping(core::Stamp time) override;
+  void close() override;
+  bool full() const override;
+  Contents contents() override;
+
+ private:
+  void pass_on();
+
+  Options options_;
+  std::shared_ptr<Store> store_;
+  core::Stamp start_{std::numeric_limits<std::int64_t>::max()};
+  std::optional<core::Capture> held_;
+  core::Preamble passed_;
+  bool start_settled_ = false;
+  bool stopping_ = false;
+};
+
+}  // namespace gpuprof::session

@@ -1,0 +1,82 @@
+#include "core/record/session/stores.hpp"
+
+#include "analysis/aggregate/streaming_aggregator.hpp"
+#include "analysis/timeline/split.hpp"
+#include "core/record/session/file_names.hpp"
+
+namespace gpuprof::session {
+namespace {
+
+using namespace core;
+
+class WholeStore final : public Store {
+ public:
+  explicit WholeStore(std::size_t memory_bytes) : capture_(memory_bytes) {}
+
+  void append(ThreadId thread, std::string_view records) override {
+    capture_.append(thread, records);
+  }
+  bool live() const override { return false; }
+  bool full() const override { return !capture_.spill_error().empty(); }
+
+  Contents contents() override {
+    auto copy = std::make_shared<Capture>(capture_.copy());
+    if (full()) {
+      copy->append_record(record_of(
+          {"spill_failed", Severity::info, "core",
+           "The capture outgrew Options::memory_bytes, and gpuprof " + capture_.spill_error() +
+               ". From then on it kept only what the buffer could hold.",
+           "Point TMPDIR at a folder with free space, or raise Options::memory_bytes."}));
+    }
+    return [copy](const std::optional<Cut>& cut) { return apply_cut(copy, cut); };
+  }
+
+ private:
+  Capture capture_;
+};
+
+class TotalsStore final : public Store {
+ public:
+  void append(ThreadId thread, std::string_view records) override {
+    folder_.append(thread, records);
+  }
+
+  Contents contents() override {
+    return [copy = std::make_shared<analysis::Folder>(folder_)](const std::optional<Cut>& cut) {
+      return std::move(*copy).finish(cut).to_capture();
+    };
+  }
+
+ private:
+  analysis::Folder folder_{analysis::Folder::while_recording};
+};
+
+}  // namespace
+
+std::shared_ptr<const Capture> apply_cut(std::shared_ptr<const Capture> capture,
+                                         const std::optional<Cut>& cut) {
+  if (!cut) return capture;
+  auto kept = std::make_shared<Capture>(Options{}.memory_bytes);
+  analysis::part_until(*capture, *cut, analysis::into(*kept));
+  return kept;
+}
+
+std::shared_ptr<Store> make_whole_store(std::size_t memory_bytes) {
+  return std::make_shared<WholeStore>(memory_bytes);
+}
+
+std::shared_ptr<Store> make_totals_store() {
+  return std::make_shared<TotalsStore>();
+}
+
+std::shared_ptr<Store> make_store(const Options& options) {
+  std::shared_ptr<Store> kept = options.keep_last.count() > 0 ? make_recent_store(options)
+                                : options.summary_only        ? make_totals_store()
+                                                              : nullptr;
+  if (options.stream_to.empty()) return kept ? kept : make_whole_store(options.memory_bytes);
+  const std::string path = expand_file_name(absolute_pattern(options.stream_to));
+  if (!kept && is_special_file(path)) kept = make_whole_store(options.memory_bytes);
+  return make_stream_store(path, std::move(kept));
+}
+
+}  // namespace gpuprof::session

@@ -1,0 +1,297 @@
+#include "core/record/session/window.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <thread>
+
+#include "core/record/host_clock.hpp"
+#include "core/record/rank.hpp"
+#include "core/record/scopes.hpp"
+#include "core/record/thread_names.hpp"
+
+namespace gpuprof::core {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr std::int64_t pair_interval_ns = 100'000'000;
+constexpr std::int64_t mark_interval_ns = 50'000'000;
+
+void note_process(WindowId window) {
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  const Rank rank = Rank::of_this_process();
+  Journal::note(window, WindowBegin{static_cast<std::uint64_t>(getpid()), monotonic_ns(),
+                                    read_clock_ns(CLOCK_REALTIME), host.data(),
+                                    program_invocation_short_name, rank.index, rank.count});
+}
+
+template <class Done>
+void wait_until(const Ending& ending, Done&& done) {
+  for (auto pause = 20us; !done() && std::chrono::steady_clock::now() < ending.deadline;
+       pause = std::min(pause * 2, 1000us)) {
+    std::this_thread::sleep_for(pause);
+  }
+}
+
+Mark mark_at(const Window::Marks& marks, std::size_t index) {
+  return index < marks.size() ? marks[index] : Mark::beginning;
+}
+
+struct StoreFull {};
+
+}  // namespace
+
+template <class Step>
+std::string Window::attempt(Backend& backend, Step&& step) {
+  try {
+    step();
+    return {};
+  } catch (const std::exception& error) {
+    const std::string name(backend.describe().name);
+    std::string failure = "The " + name + " backend failed: " + error.what();
+    diagnose({"backend_failed", Severity::error, name, failure,
+              "Run `gpuprof doctor`, or leave the backend out with Options::backends."});
+    return failure;
+  }
+}
+
+Window::Window(Options options, Stores stores, bool shared)
+    : options_(std::move(options)), stores_(std::move(stores)) {
+  if (shared) preamble_.emplace();
+  const ClockDef clock = HostClock::restart();
+  id_ = Buffer::open();
+  Journal::open(id_);
+  note_process(id_);
+  Journal::note(id_, clock);
+  pair_host_clock();
+  note_chosen_thread_names(id_);
+}
+
+Window::~Window() {
+  set_audience(detail::in_window | detail::in_own_window, false);
+  if (Buffer::window() == id_) Buffer::close([](ThreadId, std::string_view) {});
+}
+
+std::optional<SourceId> Window::source_of(const Backend& backend) const {
+  const auto found = std::ranges::find(sources_, &backend);
+  if (found == sources_.end()) return std::nullopt;
+  return static_cast<SourceId>(found - sources_.begin() + 1);
+}
+
+std::string Window::add_backend(Backend& backend) {
+  if (source_of(backend)) return {};
+  sources_.push_back(&backend);
+  SourceDef source = backend.describe();
+  source.id = static_cast<SourceId>(sources_.size());
+  Journal::note(id_, source);
+  return attempt(backend, [&] {
+    backend.start({id_, source.id}, options_);
+    const std::lock_guard lock(polling_);
+    backends_.push_back(&backend);
+  });
+}
+
+void Window::start() {
+  Journal::note(id_, WindowStart{HostClock::now()});
+  accept_foreign_scopes(options_.nvtx);
+  set_audience(detail::in_window, true);
+}
+
+void Window::pair_host_clock() {
+  const ClockPair pair = measure_pair(ClockId::host, HostClock::now);
+  last_pair_ns_ = pair.monotonic_ns;
+  Journal::note(id_, pair);
+}
+
+Window::Marks Window::mark(bool urgent) {
+  Marks marks;
+  for (Backend* backend : backends_) marks.push_back(backend->mark(urgent));
+  return marks;
+}
+
+bool Window::reached(const Marks& from, const Marks& to, Asking asking) {
+  const bool asks = asking != Asking::not_at_all;
+  if (!asks && !std::ranges::all_of(backends_, &Backend::settles_unasked)) return false;
+  const bool urgent = asking == Asking::urgently;
+  bool all = true;
+  for (std::size_t index = 0; index < to.size(); ++index) {
+    Backend& backend = *backends_[index];
+    attempt(backend, [&] {
+      if (backend.reached(mark_at(from, index), to[index], urgent)) return;
+      all = false;
+      if (asks) backend.request(urgent);
+    });
+  }
+  return all;
+}
+
+/// Returns a time before which everything has now been written.
+std::optional<Stamp> Window::poll_backends(bool live) {
+  const std::lock_guard lock(polling_);
+  if (stopped_) return std::nullopt;
+  for (Backend* backend : backends_) attempt(*backend, [&] { backend->poll(); });
+  if (!awaited_ && monotonic_ns() - last_mark_ns_ >= mark_interval_ns) {
+    last_mark_ns_ = monotonic_ns();
+    const Stamp now = HostClock::now();
+    awaited_.emplace(now, mark(false));
+  }
+  // Asking disturbs the program. What settles by itself still lets a saved file be read in parts.
+  if (!awaited_ || !reached({}, awaited_->second, live ? Asking::in_passing : Asking::not_at_all))
+    return std::nullopt;
+  return std::exchange(awaited_, std::nullopt)->first;
+}
+
+void Window::store(ThreadId thread, std::string_view records) {
+  if (records.empty()) return;
+  if (preamble_) preamble_->absorb_definitions(records);
+  for (const auto& store : stores_) store->append(thread, records);
+}
+
+void Window::store_notes() {
+  for (const Loss& loss : Buffer::take_losses()) Journal::note(id_, loss);
+  store(ThreadId::none, Journal::take());
+}
+
+std::size_t Window::drain() {
+  const auto check_room = [&] {
+    if (std::ranges::any_of(stores_, &Store::full)) throw StoreFull{};
+  };
+  check_room();
+  store_notes();
+  const std::size_t drained = Buffer::drain([&](ThreadId thread, std::string_view records) {
+    check_room();
+    store(thread, records);
+  });
+  // A mark that is under way may be older than these records, and the one after it is not.
+  if (drained != 0) unsettled_rounds_ = 2;
+  return drained;
+}
+
+std::chrono::microseconds Window::tick() noexcept {
+  try {
+    const std::optional<Stamp> settled =
+        poll_backends(with_stores([&] { return std::ranges::any_of(stores_, &Store::live); }));
+    if (monotonic_ns() - last_pair_ns_ >= pair_interval_ns) pair_host_clock();
+    const std::lock_guard lock(draining_);
+    const std::size_t drained = drain();
+    if (settled && unsettled_rounds_ > 0) {
+      --unsettled_rounds_;
+      store(ThreadId::none, encoded(Settled{*settled}));
+    }
+    for (const auto& store : stores_) store->flush(HostClock::now());
+    return drained >= Chunk::capacity ? 1ms : 10ms;
+  } catch (...) {
+    return 10ms;  // out of memory or disk; what was not taken stays in the buffer
+  }
+}
+
+Window::Marks Window::add_store(const std::shared_ptr<Store>& store) {
+  with_stores([&] {
+    store_notes();  // earlier losses are not this store's
+    preamble_.value().write_definitions(
+        [&](ThreadId thread, std::string_view records) { store->append(thread, records); });
+    stores_.push_back(store);
+  });
+  const std::lock_guard lock(polling_);
+  return mark(false);
+}
+
+void Window::remove_store(const Store& store) {
+  with_stores(
+      [&] { std::erase_if(stores_, [&](const auto& other) { return other.get() == &store; }); });
+}
+
+bool Window::wait_for(const Marks& from, const Marks& to, const Ending& ending) {
+  bool done = false;
+  wait_until(ending, [&] {
+    const std::lock_guard lock(polling_);
+    return done = reached(from, to, Asking::urgently);
+  });
+  return done;
+}
+
+bool Window::wait_for_launched(const Marks& from, const Ending& ending) {
+  std::unique_lock lock(polling_);
+  const Marks to = mark(true);
+  lock.unlock();
+  return wait_for(from, to, ending);
+}
+
+Window::Reading Window::read(Store& reader, const Marks& from, const Ending& ending, bool last) {
+  Cut cut;
+  // Under the lock, so that the store has passed on nothing that is later.
+  with_stores([&] {
+    cut.time = HostClock::now();
+    if (last) reader.stopping(cut.time);
+  });
+  std::unique_lock lock(polling_);
+  const Marks to = mark(true);
+  lock.unlock();
+  wait_for(from, to, ending);
+  // Both locks: what finishes from here on must not be both pending and stored.
+  lock.lock();
+  const std::lock_guard draining(draining_);
+  for (std::size_t index = 0; index < to.size(); ++index) {
+    Backend& backend = *backends_[index];
+    attempt(backend, [&] { cut.records += backend.unfinished(mark_at(from, index), to[index]); });
+  }
+  pair_host_clock();
+  store_notes();
+  try {
+    drain();
+  } catch (const StoreFull&) {
+    // That store reports it.
+  }
+  const Store::Contents contents = reader.contents();
+  if (last) std::erase_if(stores_, [&](const auto& other) { return other.get() == &reader; });
+  return [contents, cut = std::move(cut)] { return contents(cut); };
+}
+
+void Window::stop(const Ending& ending) {
+  set_audience(detail::in_window | detail::in_own_window, false);
+  const Stamp stopped = HostClock::now();
+  {
+    const std::lock_guard lock(polling_);
+    stopped_ = true;
+  }
+  for (Backend* backend : backends_) attempt(*backend, [&] { backend->stop(ending); });
+  Journal::note(id_, WindowStop{stopped});
+  with_stores([&] {
+    for (const auto& store : stores_) store->stopping(stopped);
+  });
+
+  std::vector<Backend*> waiting = backends_;
+  wait_until(ending, [&] {
+    std::erase_if(waiting, [&](Backend* backend) {
+      bool done = true;
+      attempt(*backend, [&] { done = backend->collect(); });
+      return done;
+    });
+    return waiting.empty();
+  });
+  for (Backend* backend : backends_) attempt(*backend, [&] { backend->finish(); });
+  if (wants_counters(options_) && std::ranges::none_of(backends_, &Backend::reads_counters)) {
+    const std::string records = counters_unavailable(
+        options_.counters, "gpuprof reads them through CUDA, which was not recorded",
+        "For a roofline on any device, declare the work with GPUPROF_WORK. On AMD, import the "
+        "output of `rocprofv3 --pmc`.");
+    with_stores([&] { store(ThreadId::none, records); });
+  }
+}
+
+void Window::close() {
+  const std::lock_guard lock(draining_);
+  pair_host_clock();
+  store_notes();  // ahead of the records, where a cut file still has them
+  Buffer::close([&](ThreadId thread, std::string_view records) { store(thread, records); });
+  Journal::note(id_, WindowEnd{});
+  store_notes();
+  Journal::open(WindowId::none);
+  for (const auto& store : stores_) store->close();
+}
+
+}  // namespace gpuprof::core

@@ -1,0 +1,98 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "backends/backend.hpp"
+#include "core/capture/preamble.hpp"
+#include "core/capture/store.hpp"
+
+namespace gpuprof::core {
+
+/// One recording from start to stop: it drives the backends and drains the buffer into stores.
+/// `tick` may run beside any other call but `close`; the others come one at a time.
+class Window {
+ public:
+  using Marks = std::vector<Mark>;  // by backend; a missing one is the beginning
+
+  /// Opens the buffer, which must be reserved. Only a `shared` window can take stores later.
+  Window(Options options, Stores stores, bool shared);
+  Window(const Window&) = delete;
+  Window& operator=(const Window&) = delete;
+  ~Window();
+
+  /// Starts a backend, unless it has been started. Returns why it could not, or nothing.
+  std::string add_backend(Backend& backend);
+
+  /// The id of a backend that has been started.
+  std::optional<SourceId> source_of(const Backend& backend) const;
+
+  /// Lets scopes in. The window's time counts from here.
+  void start();
+
+  /// One round of background work. Returns how long to pause before the next.
+  std::chrono::microseconds tick() noexcept;
+
+  void diagnose(const Diagnostic& diagnostic) const { Journal::note(id_, record_of(diagnostic)); }
+
+  /// The store gets the definitions so far, and every later block. Returns where the backends are.
+  Marks add_store(const std::shared_ptr<Store>& store);
+  void remove_store(const Store& store);
+
+  /// Whether the work launched since `from` finished by the deadline. Recording goes on.
+  bool wait_for_launched(const Marks& from, const Ending& ending);
+
+  using Reading = std::function<std::shared_ptr<const Capture>()>;
+
+  /// Waits, up to the deadline, for the work launched since `from`, while recording goes on. The
+  /// result makes what the store then held, and needs no lock. On the store's `last` call, it is
+  /// removed.
+  Reading read(Store& reader, const Marks& from, const Ending& ending, bool last);
+
+  /// Runs `use` while no block is being stored.
+  template <class Use>
+  auto with_stores(Use&& use) {
+    const std::lock_guard lock(draining_);
+    return use();
+  }
+
+  /// Stops recording and waits, up to the deadline, for the device. Ticks may go on meanwhile.
+  void stop(const Ending& ending);
+
+  /// Call once no tick can run any more.
+  void close();
+
+ private:
+  /// Calls `step`. An exception becomes a diagnostic, whose message is returned.
+  template <class Step>
+  std::string attempt(Backend& backend, Step&& step);
+  Marks mark(bool urgent);
+  enum class Asking { not_at_all, in_passing, urgently };
+  bool reached(const Marks& from, const Marks& to, Asking asking);
+  bool wait_for(const Marks& from, const Marks& to, const Ending& ending);
+  std::optional<Stamp> poll_backends(bool live);
+  void pair_host_clock();
+  void store(ThreadId thread, std::string_view records);
+  void store_notes();
+  std::size_t drain();
+
+  Options options_;
+  WindowId id_;
+  std::atomic<std::int64_t> last_pair_ns_{0};
+
+  std::mutex polling_;
+  std::vector<Backend*> backends_;
+  std::vector<const Backend*> sources_;
+  bool stopped_ = false;
+  std::optional<std::pair<Stamp, Marks>> awaited_;
+  std::int64_t last_mark_ns_ = 0;
+
+  std::mutex draining_;
+  Stores stores_;
+  std::optional<Preamble> preamble_;
+  int unsettled_rounds_ = 0;
+};
+
+}  // namespace gpuprof::core

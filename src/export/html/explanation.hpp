@@ -1,0 +1,38 @@
+// What the page says about a process, beyond its events.
+#pragma once
+
+#include "analysis/critical_path/loads.hpp"
+#include "analysis/critical_path/path_totals.hpp"
+#include "analysis/counters/roofline.hpp"
+
+namespace gpuprof::exports {
+
+struct Process;
+
+struct PathStep : analysis::Interval {
+  Cause cause;
+  analysis::Index name;  // as causes::name_of
+  analysis::Index path;
+};
+
+struct Explanation {
+  // These are about the chosen time, and in the common time line's.
+  std::vector<PathStep> steps;
+  causes::PathTotals totals;
+  std::vector<bool> call_on_path;
+  std::vector<bool> operation_on_path;
+
+  // These are about the chosen scope, at any time.
+  std::int64_t selected_ns = 0;
+  std::vector<Load> loads;
+  std::vector<Finding> findings;
+  counters::RooflineAnalysis roofline;
+  std::vector<SlotBreakdown> slots;
+  std::vector<Diagnostic> lacks;
+};
+
+/// For a process that is placed, and whose events have not been moved.
+Explanation explain(const Process& process, const ReportOptions& options,
+                    analysis::Interval wanted);
+
+}  // namespace gpuprof::exports

@@ -1,0 +1,199 @@
+#include "export/html/page_rows.hpp"
+
+#include "analysis/timeline/call_roles.hpp"
+#include "export/html/page_json.hpp"
+#include "export/slice_text.hpp"
+#include "report/views/cause_tables.hpp"
+
+namespace gpuprof::exports {
+namespace {
+
+constexpr Index queued_lanes = 3;
+
+std::string json_of(const Facts& facts) {
+  JsonObject object;
+  for (const auto& [key, value] : facts) {
+    if (const auto* path = value.get<ScopePath>()) {
+      object.add(key, shown(report::label_of(*path)));
+    } else {
+      object.add(key, value);
+    }
+  }
+  return object.text();
+}
+
+const char* name_of(TrackKind kind) {
+  constexpr std::array names{"stack", "beside", "running", "queued", "untimed"};
+  return names.at(core::raw(kind));
+}
+
+class RowMaker {
+ public:
+  RowMaker(const Process& process, const Explanation& explanation, const PageTables::Groups& groups,
+           bool demangle, PageLabels& labels)
+      : timeline_(process.timeline),
+        explanation_(explanation),
+        groups_(groups),
+        demangle_(demangle),
+        labels_(labels) {}
+
+  PageTrack path_track() {
+    std::vector<PageEvent> row;
+    std::map<std::pair<Cause, Index>, Index> known;
+    for (const PathStep& step : explanation_.steps) {
+      const auto [entry, added] = known.try_emplace({step.cause, step.name});
+      if (added) {
+        const std::string cause = report::label_of(step.cause);
+        const std::string name = causes::text_of(timeline_, step.cause, step.name);
+        const bool is_named = step.cause == Cause::kernel || step.cause == Cause::copy ||
+                              step.cause == Cause::api_call ||
+                              (step.cause == Cause::host && step.name != no_index);
+        entry->second = labels_.find("step", to_string(step.cause),
+                                     is_named                ? name
+                                     : step.name == no_index ? cause
+                                                             : cause + ": " + name,
+                                     no_index, JsonObject().add("cause", cause).text());
+      }
+      row.push_back({step, entry->second, groups_.of_path[step.path]});
+      row.back().on_path = true;
+    }
+    return {"", "Critical path", "path", {std::move(row)}};
+  }
+
+  PageEvent event_of(const Slice& slice) {
+    PageEvent event{slice};
+    event.counts = slice.is_event();
+    event.timing = timing_of(timeline_, slice).value_or(Timing::kept);
+    if (slice.kind == SliceKind::scope || slice.kind == SliceKind::join) {
+      const bool is_join = slice.kind == SliceKind::join;
+      const analysis::Span& span =
+          timeline_.spans[is_join ? timeline_.joins[slice.item].span : slice.item];
+      event.scope = groups_.of_path[span.path];
+      event.cut = !is_join && (span.cut || span.carried);
+      event.label = label_of(slice, span.path, 0, [&](const std::string& name) {
+        return labels_.find(is_join ? "join" : "scope", "host", name,
+                            is_join ? no_index : event.scope);
+      });
+    } else if (slice.kind == SliceKind::call) {
+      describe_call(slice, event);
+    } else {
+      describe_operation(slice, event);
+    }
+    return event;
+  }
+
+ private:
+  template <class Make>
+  Index label_of(const Slice& slice, Index subject, std::int64_t variant, Make&& make) {
+    const auto [entry, added] = known_.try_emplace({slice.kind, subject, variant});
+    if (added) entry->second = make(exports::name_of(timeline_, slice, demangle_));
+    return entry->second;
+  }
+
+  void describe_call(const Slice& slice, PageEvent& event) {
+    const analysis::HostCall& call = timeline_.calls[slice.item];
+    const Index group = groups_.of(call);
+    const auto variant = static_cast<std::int64_t>(
+        (std::uint64_t{group} << 32) | static_cast<std::uint32_t>(call.result.value_or(0)));
+    event.label = label_of(slice, call.name, variant, [&](const std::string& name) {
+      JsonObject facts;
+      if (call.result.value_or(0) != 0) facts.add("result", std::int64_t{call.result.value_or(0)});
+      return labels_.find("call", analysis::role_of(name).synchronises ? "wait" : "api_call", name,
+                          group, facts.text());
+    });
+    event.scope = groups_.of_path[timeline_.spans[call.span].path];
+    event.call = slice.item;
+    event.is_call = true;
+    event.on_path = explanation_.call_on_path[slice.item];
+  }
+
+  void describe_operation(const Slice& slice, PageEvent& event) {
+    const analysis::DeviceOperation& operation = timeline_.operations[slice.item];
+    event.is_queued = slice.kind == SliceKind::queued;
+    event.label = label_of(slice, operation.shape, 0, [&](const std::string& name) {
+      if (event.is_queued) return labels_.find("queued", "queued", name, no_index);
+      const analysis::Shape& shape = timeline_.shapes[operation.shape];
+      Facts facts;
+      add_facts_of_shape(facts, timeline_, shape);
+      return labels_.find("operation", shape.def.kind == ActivityKind::kernel ? "kernel" : "copy",
+                          name, groups_.of_shape[operation.shape], json_of(facts));
+    });
+    event.scope = groups_.of_path[timeline_.spans[operation.span].path];
+    event.call = operation.call;
+    event.operation = slice.item;
+    event.on_path = !event.is_queued && explanation_.operation_on_path[slice.item];
+  }
+
+  const Timeline& timeline_;
+  const Explanation& explanation_;
+  const PageTables::Groups& groups_;
+  bool demangle_;
+  PageLabels& labels_;
+  std::map<std::tuple<SliceKind, Index, std::int64_t>, Index> known_;
+};
+
+}  // namespace
+
+Index PageLabels::find(const char* type, const std::string& tint, const std::string& name,
+                       Index group, const std::string& facts) {
+  const Index text = names_.intern(shown(name));
+  name_count_ = std::max(name_count_, text + 1);
+  const Index label = labels_.intern(JsonObject()
+                                         .add("type", std::string(type))
+                                         .add("tint", tint)
+                                         .add("name", std::uint64_t{text})
+                                         .add("group", position_or_minus_one(group))
+                                         .nest("facts", facts)
+                                         .text());
+  if (label == numbers_.size()) numbers_.push_back(no_index);
+  return label;
+}
+
+Index PageLabels::use(Index label) {
+  if (numbers_[label] == no_index) numbers_[label] = analysis::add_to(used_, label);
+  return numbers_[label];
+}
+
+std::string PageLabels::labels_json() const {
+  std::vector<std::string> items;
+  items.reserve(used_.size());
+  for (const Index label : used_) items.push_back(labels_[label]);
+  return array_of(items);
+}
+
+std::string PageLabels::names_json() const {
+  std::vector<std::string> items;
+  for (Index name = 0; name < name_count_; ++name)
+    items.push_back(report::json_string(names_[name]));
+  return array_of(items);
+}
+
+std::vector<PageTrack> page_tracks_of(const Process& process, const PageTables::Groups& groups,
+                                      bool demangle, PageLabels& labels) {
+  const Timeline& timeline = process.timeline;
+  RowMaker maker(process, process.explanation.value(), groups, demangle, labels);
+  std::vector<PageTrack> made;
+  if (!process.explanation->steps.empty()) made.push_back(maker.path_track());
+  for (const Track& track : tracks_of(process, queued_lanes)) {
+    if (track.lane == 0) {
+      made.push_back({track.queue != no_index
+                          ? title_of(timeline.devices[timeline.queues[track.queue].device])
+                          : "Host",
+                      track.name,
+                      name_of(track.kind),
+                      {}});
+    }
+    std::vector<std::vector<PageEvent>>& rows = made.back().rows;
+    const std::size_t first = rows.size();
+    walk(
+        track,
+        [&](const Slice& slice, std::size_t depth) {
+          if (first + depth == rows.size()) rows.emplace_back();
+          rows[first + depth].push_back(maker.event_of(slice));
+        },
+        [](const Slice&) {});
+  }
+  return made;
+}
+
+}  // namespace gpuprof::exports

@@ -1,0 +1,53 @@
+// A process as the rows of the page's timeline, on which nothing overlaps.
+#pragma once
+
+#include "export/html/page_tables.hpp"
+
+namespace gpuprof::exports {
+
+struct PageEvent : Interval {
+  Index label = 0;
+  Index scope = no_index;  // a group
+  /// Positions in the timeline's calls and operations, for the arrows. A queued span has both.
+  Index call = no_index;
+  Index operation = no_index;
+  bool counts = false;  // as Slice::is_event
+  bool is_call = false;
+  bool is_queued = false;
+  bool on_path = false;
+  bool cut = false;
+  Timing timing = Timing::kept;
+};
+
+struct PageTrack {
+  std::string heading;  // of the tracks that stand together
+  std::string name;
+  const char* kind;
+  std::vector<std::vector<PageEvent>> rows;
+};
+
+/// What many events have in common, stored once.
+class PageLabels {
+ public:
+  /// `facts` is a JSON object.
+  Index find(const char* type, const std::string& tint, const std::string& name, Index group,
+             const std::string& facts = "{}");
+
+  /// The number that the page knows it by. Only the labels that were asked for are written.
+  Index use(Index label);
+
+  std::string labels_json() const;
+  std::string names_json() const;
+
+ private:
+  analysis::Names names_;
+  Index name_count_ = 0;
+  analysis::Names labels_;
+  std::vector<Index> numbers_;  // for each label
+  std::vector<Index> used_;
+};
+
+std::vector<PageTrack> page_tracks_of(const Process& process, const PageTables::Groups& groups,
+                                      bool demangle, PageLabels& labels);
+
+}  // namespace gpuprof::exports

@@ -1,0 +1,51 @@
+// The page's summary and scope tables, over all processes. They are exact at any size.
+#pragma once
+
+#include <array>
+
+#include "export/model.hpp"
+
+namespace gpuprof::exports {
+
+/// The page calls a row a group, since it stands for a group of events.
+class PageTables {
+ public:
+  explicit PageTables(const Scene& scene);
+
+  /// A process's groups, by its own indexes. no_index where there is none.
+  struct Groups {
+    std::vector<Index> of_path;
+    std::vector<Index> of_shape;
+    std::map<std::pair<Index, Index>, Index> of_call;  // by name and backend
+
+    Index of(const analysis::HostCall& call) const;
+  };
+  const Groups& groups_of(std::size_t process) const { return groups_[process]; }
+
+  /// An array, in the order of the groups.
+  std::string json() const;
+
+ private:
+  static constexpr std::size_t bins = 24;
+  struct Spread {
+    std::int64_t min = 0;
+    std::int64_t max = -1;
+    std::array<std::uint64_t, bins> counts{};
+  };
+
+  Groups find_groups(const Timeline& timeline, bool demangle) const;
+  void count_durations(const Scene& scene);
+  std::string histogram_of(std::size_t group) const;
+
+  std::vector<ActivityStats> activities_;
+  std::vector<ApiStats> calls_;
+  std::vector<ScopeStats> scopes_;
+  std::vector<Index> parents_;  // the group of each scope's parent
+  std::map<std::tuple<std::string, ActivityKind, std::string>, Index> activity_groups_;
+  std::map<std::pair<std::string, std::string>, Index> call_groups_;
+  std::map<std::pair<Index, std::string>, Index> scope_groups_;  // by parent and name
+  std::vector<Groups> groups_;
+  std::vector<Spread> spreads_;
+};
+
+}  // namespace gpuprof::exports

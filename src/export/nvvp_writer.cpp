@@ -1,0 +1,116 @@
+// The COMPUTE_PROFILE log that NVIDIA's Visual Profiler imports. It takes only CUDA's headers.
+#include <gpuprof/error.hpp>
+
+#include <array>
+#include <charconv>
+
+#include "import/log_methods.hpp"
+#include "export/io_writers.hpp"
+#include "report/render/grid.hpp"
+
+namespace gpuprof::formats {
+namespace {
+
+using namespace exports;
+
+std::string stamp(std::int64_t time) {
+  std::array<char, 20> digits{};
+  return {digits.data(),
+          std::to_chars(digits.begin(), digits.end(), exported_origin + time, 16).ptr};
+}
+
+std::string microseconds_text(std::int64_t ns) {
+  return std::to_string(ns / 1000) + '.' + std::to_string(1000 + ns % 1000).substr(1);
+}
+
+std::string cell(core::MaybeCount count) {
+  return count ? ',' + std::to_string(*count) : ",";
+}
+
+std::string cells(const std::optional<Dim3>& size) {
+  return size ? cell(size->x) + cell(size->y) + cell(size->z) : ",,,";
+}
+
+/// The operations of one context, which go under one header.
+struct ContextLog {
+  const Process* process;
+  Index device;
+  std::uint64_t context;
+  std::vector<Index> operations;
+};
+
+std::vector<ContextLog> context_logs(const Scene& scene, std::uint64_t& untimed) {
+  std::vector<ContextLog> logs;
+  for (const Process& process : scene.processes) {
+    std::map<std::pair<Index, std::uint64_t>, std::size_t> positions;
+    for (Index index = 0; index < process.timeline.operations.size(); ++index) {
+      const analysis::DeviceOperation& operation = process.timeline.operations[index];
+      untimed += operation.kept() ? 0 : 1;
+      if (!operation.kept()) continue;
+      const analysis::Queue& queue = process.timeline.queues[operation.queue];
+      const auto [entry, added] = positions.try_emplace({queue.device, queue.context}, logs.size());
+      if (added) logs.push_back({&process, queue.device, queue.context, {}});
+      logs[entry->second].operations.push_back(index);
+    }
+  }
+  return logs;
+}
+
+void write_log(const Scene& scene, const ContextLog& log, Output& out, Progress& progress) {
+  const Timeline& timeline = log.process->timeline;
+  const Device& device = timeline.devices[log.device];
+  out << "# CUDA_PROFILE_LOG_VERSION 2.0\n# CUDA_DEVICE " << std::to_string(device.index) << " "
+      << escaped_for_log(device.name.empty() ? "unknown" : device.name) << "\n# CUDA_CONTEXT "
+      << std::to_string(log.context) << "\n# CUDA_PROFILE_CSV 1\n# TIMESTAMPFACTOR " << stamp(0)
+      << "\n# GPUPROF_BACKEND " << escaped_for_log(device.backend) << "\n# GPUPROF_PROCESS "
+      << std::to_string(log.process - scene.processes.data()) << "\n# GPUPROF_START "
+      << std::to_string(log.process->windows.front().start)
+      << "\ngpustarttimestamp,gpuendtimestamp,method,gputime,cputime,gridsizeX,gridsizeY,gridsizeZ,"
+         "threadblocksizeX,threadblocksizeY,threadblocksizeZ,dynsmemperblock,stasmemperblock,"
+         "regperthread,"
+         "streamid,memtransfersize\n";
+  for (const Index index : log.operations) {
+    const analysis::DeviceOperation& operation = timeline.operations[index];
+    const core::ShapeDef& shape = timeline.shapes[operation.shape].def;
+    const bool has_launch = operation.call != no_index && timeline.calls[operation.call].kept();
+    out << stamp(operation.start) << "," << stamp(operation.end) << ","
+        << exported_method(shape.kind, timeline.name_of(operation, false)) << ","
+        << microseconds_text(operation.length()) << ","
+        << (has_launch ? microseconds_text(timeline.calls[operation.call].length()) : "")
+        << cells(shape.grid) << cells(shape.block) << cell(shape.dynamic_shared_bytes)
+        << cell(shape.static_shared_bytes ? shape.static_shared_bytes : shape.local_memory_bytes)
+        << cell(shape.registers) << cell(timeline.queues[operation.queue].stream)
+        << cell(operation.bytes) << "\n";
+    progress.count_event();
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> write_nvvp(const Scene& scene, Output& out, Progress& progress) {
+  std::uint64_t untimed = 0;
+  const std::vector<ContextLog> logs = context_logs(scene, untimed);
+  if (logs.empty())
+    throw Error("the profile has no timed device work, and this format holds nothing else");
+  std::uint64_t rows = 0;
+  std::set<std::pair<std::uint64_t, std::uint64_t>> numbers;
+  for (const ContextLog& log : logs) {
+    rows += log.operations.size();
+    numbers.emplace(log.process->timeline.devices[log.device].index, log.context);
+  }
+  progress.begin_writing(rows);
+  for (const ContextLog& log : logs) write_log(scene, log, out, progress);
+
+  std::vector<std::string> notes;
+  if (untimed != 0)
+    notes.push_back(report::counted(untimed, "operation has", "operations have") +
+                    " no times, and no row.");
+  if (numbers.size() < logs.size()) {
+    notes.emplace_back(
+        "Several processes or backends use one number for a device and its context, so the Visual "
+        "Profiler cannot tell them apart. Export each alone.");
+  }
+  return notes;
+}
+
+}  // namespace gpuprof::formats

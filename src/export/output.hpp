@@ -1,0 +1,60 @@
+// Where an export's bytes go, and the word of how far it has got.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+
+#include "base/progress_line.hpp"
+
+namespace gpuprof::exports {
+
+/// Gathers small writes. The sink throws Error if it fails.
+class Output {
+ public:
+  using Sink = std::function<void(std::string_view)>;
+  explicit Output(Sink sink) : sink_(std::move(sink)) {}
+
+  Output& operator<<(std::string_view bytes) {
+    held_ += bytes;
+    if (held_.size() >= batch_bytes) flush();
+    return *this;
+  }
+
+  void flush() {
+    sink_(held_);
+    held_.clear();
+  }
+
+ private:
+  static constexpr std::size_t batch_bytes = std::size_t{1} << 18;
+  Sink sink_;
+  std::string held_;
+};
+
+using Writing = std::function<void(Output&)>;
+
+/// An existing file is replaced only once the new one is whole. Both throw Error.
+void write_to(const std::string& path, const Writing& writing);
+void write_to(std::ostream& stream, const Writing& writing);
+
+class Progress {
+ public:
+  explicit Progress(bool wanted) : line_("gpuprof export", wanted) {}
+
+  void say(const std::string& news) { line_.show(news); }
+  void begin_writing(std::uint64_t events) { total_ = events; }
+  void count_event() {
+    if (done_++ % 4096 == 0) show_share();
+  }
+
+ private:
+  void show_share();
+
+  report::ProgressLine line_;
+  std::uint64_t total_ = 0;
+  std::uint64_t done_ = 0;
+};
+
+}  // namespace gpuprof::exports

@@ -1,0 +1,361 @@
+// The roofline as a picture: a log-log panel for each device that has points.
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "export/tracks.hpp"
+#include "export/writers.hpp"
+#include "base/escape.hpp"
+#include "report/render/grid.hpp"
+#include "report/views/launch_tables.hpp"
+#include "report/render/units.hpp"
+
+namespace gpuprof::exports {
+namespace {
+
+constexpr double width = 760;
+constexpr double left = 84;
+constexpr double right = width - 28;
+constexpr double top = 44;
+constexpr double bottom = 424;
+constexpr double line_height = 19;
+constexpr std::size_t most_listed = 12;
+constexpr std::size_t most_drawn = 200;
+constexpr std::array memories{Resource::dram, Resource::l2, Resource::l1};
+
+// Inside the page, the variables are the page's own. The hues are Okabe and Ito's, and each point
+// has its number too.
+constexpr const char* style = R"(<style>
+svg:root{--paper:#fff;--ink:#1b1f24;--muted:#59636e;--line:#dfe3e8;background:var(--paper)}
+@media (prefers-color-scheme:dark){svg:root{--paper:#14181d;--ink:#e6e9ed;--muted:#9aa4af;--line:#2d343c}}
+.roofline{font:13px system-ui,sans-serif;fill:var(--ink)}
+.roofline .quiet{fill:var(--muted);font-size:12px}
+.roofline .grid{stroke:var(--line)}
+.roofline .roof{stroke:var(--ink);stroke-width:1.6}
+.roofline .l2{stroke-dasharray:7 3}.roofline .l1{stroke-dasharray:2 3}
+.roofline .mark{fill:currentColor;stroke:currentColor;stroke-width:2}
+.roofline .declared .mark{fill:var(--paper)}
+.roofline .link{stroke:currentColor;opacity:.5}
+.roofline .halo{paint-order:stroke;stroke:var(--paper);stroke-width:3}
+</style>
+)";
+constexpr std::array hues{"#1f86c9", "#d55e00", "#009e73", "#cc79a7", "#c98a00", "#56b4e9"};
+
+std::string xml_text(std::string_view text) {
+  std::string safe;
+  for (const char byte : report::printable(text)) {
+    if (byte == '<' || byte == '>' || byte == '&' || byte == '"') {
+      safe.append("&#").append(std::to_string(byte)).append(";");
+    } else {
+      safe += byte;
+    }
+  }
+  // XML has no way to write U+FFFE and U+FFFF.
+  for (std::size_t at = 0; (at = safe.find("\xef\xbf", at)) != std::string::npos; at += 2) {
+    if (safe[at + 2] == '\xbe' || safe[at + 2] == '\xbf') safe[at + 2] = '\xbd';
+  }
+  return safe;
+}
+
+std::string cut_to(const std::string& text, std::size_t characters) {
+  std::size_t end = 0;
+  for (; characters > 0 && end < text.size(); --characters)
+    end += std::max<std::size_t>(report::character_size(std::string_view(text).substr(end)), 1);
+  return end < text.size() ? text.substr(0, end) + "…" : text;
+}
+
+std::string attribute(const char* name, double value) {
+  return std::string(" ").append(name).append("=\"").append(report::with_decimals(value, 1)) + '"';
+}
+
+std::string text_at(double x, double y, std::string_view more, std::string_view text) {
+  return std::string("<text")
+             .append(attribute("x", x))
+             .append(attribute("y", y))
+             .append(" ")
+             .append(more)
+             .append(">")
+             .append(xml_text(text)) +
+         "</text>\n";
+}
+
+std::string line(const std::string& style_class, double x1, double y1, double x2, double y2) {
+  return "<line class=\"" + style_class + '"' + attribute("x1", x1) + attribute("y1", y1) +
+         attribute("x2", x2) + attribute("y2", y2) + "/>\n";
+}
+
+std::string mark(Resource memory, double x, double y) {
+  const char* outline = memory == Resource::dram ? "m-5 0a5 5 0 1 0 10 0a5 5 0 1 0-10 0"
+                        : memory == Resource::l2 ? "m-4.5-4.5h9v9h-9z"
+                                                 : "m0-6l5.5 10h-11z";
+  return std::string(R"(<path class="mark" d="M)").append(report::with_decimals(x, 1)) + ' ' +
+         report::with_decimals(y, 1) + outline + "\"/>";
+}
+
+std::string document(const std::string& body, double height) {
+  return R"(<svg xmlns="http://www.w3.org/2000/svg" class="roofline" role="img" aria-label="Roofline")" +
+         attribute("width", width) + attribute("height", height) + " viewBox=\"0 0 " +
+         report::with_decimals(width, 0) + ' ' + report::with_decimals(height, 0) + "\">\n" +
+         style + body + "</svg>\n";
+}
+
+const char* title_of(Resource resource) {
+  return resource == Resource::dram ? "DRAM"
+         : resource == Resource::l2 ? "L2"
+         : resource == Resource::l1 ? "L1"
+                                    : to_string(resource);
+}
+
+bool fits_logarithm(std::optional<double> value) {
+  return value > 1e-24 && value < 1e24;
+}
+
+std::optional<double> intensity_at(const RooflinePoint& point, Resource memory) {
+  const Demand* demand = point.demand(memory);
+  const bool known = demand != nullptr && fits_logarithm(demand->intensity) &&
+                     fits_logarithm(point.flops_per_second);
+  return known ? demand->intensity : std::nullopt;
+}
+
+/// In powers of ten.
+struct Axis {
+  double low = 99;
+  double high = -99;
+
+  void include(double value) {
+    low = std::min(low, std::floor(std::log10(value / 1.5)));
+    high = std::max(high, std::ceil(std::log10(value * 1.5)));
+  }
+  double share(double value) const { return (std::log10(value) - low) / (high - low); }
+};
+
+class Panel {
+ public:
+  Panel(const Device& device, std::vector<const RooflinePoint*> points)
+      : device_(device), points_(std::move(points)) {
+    for (const RooflinePoint* point : points_) {
+      for (const Resource memory : memories) {
+        if (const auto intensity = intensity_at(*point, memory)) {
+          across_.include(*intensity);
+          up_.include(point->flops_per_second.value_or(1));
+        }
+      }
+    }
+    choose_roofs();
+  }
+
+  /// Returns its height.
+  double draw(std::string& svg) const {
+    svg += text_at(0, 20, R"(font-weight="600")", exports::title_of(device_));
+    draw_axes(svg);
+    draw_roofs(svg);
+    for (std::size_t index = std::min(points_.size(), most_drawn); index-- > 0;)
+      draw_point(svg, index);
+    return draw_legend(svg);
+  }
+
+ private:
+  double x(double intensity) const { return left + (right - left) * across_.share(intensity); }
+  double y(double rate) const { return bottom - (bottom - top) * up_.share(rate); }
+
+  /// Of the arithmetic roofs, only those in use: a device has several of nearly one height.
+  void choose_roofs() {
+    for (const Ceiling& ceiling : device_.ceilings) {
+      const bool used = std::ranges::any_of(points_, [&](const RooflinePoint* point) {
+        const Demand* demand = point->demand(ceiling.resource);
+        return demand != nullptr && demand->amount > 0;
+      });
+      if (!fits_logarithm(ceiling.per_second())) continue;
+      if (is_memory(ceiling.resource) || used) {
+        (is_memory(ceiling.resource) ? slopes_ : flats_)
+            .emplace_back(ceiling.per_second().value_or(1), ceiling.resource);
+      }
+    }
+    std::ranges::sort(flats_, std::greater());
+    std::ranges::sort(slopes_, std::greater());
+    for (const auto& flat : flats_) {
+      up_.include(flat.first);
+      for (const auto& slope : slopes_) {
+        across_.include(flat.first / slope.first);
+        across_.include(flat.first / slope.first / 5);  // room for its label
+      }
+    }
+
+    if (!slopes_.empty()) up_.include(slopes_.back().first * std::pow(10, across_.low) * 1.5);
+  }
+
+  void draw_axes(std::string& svg) const {
+    const auto ten_to = [](int power) {
+      constexpr std::array prefixes{"", " k", " M", " G", " T", " P", " E"};
+      const int step = std::clamp(power / 3, 0, 6);
+      return report::value_text(std::pow(10, power - 3 * step)) + prefixes[step];
+    };
+    for (auto power = static_cast<int>(across_.low); power <= across_.high; ++power) {
+      const double at = x(std::pow(10, power));
+      svg += line("grid", at, top, at, bottom);
+      svg += text_at(at, bottom + 17, R"(class="quiet" text-anchor="middle")", ten_to(power));
+    }
+    for (auto power = static_cast<int>(up_.low); power <= up_.high; ++power) {
+      const double at = y(std::pow(10, power));
+      svg += line("grid", left, at, right, at);
+      svg += text_at(left - 8, at + 4, R"(class="quiet" text-anchor="end")", ten_to(power));
+    }
+    svg += text_at((left + right) / 2, bottom + 37, R"(text-anchor="middle")", "FLOPs per byte");
+    svg += text_at(-(top + bottom) / 2, 18, R"x(text-anchor="middle" transform="rotate(-90)")x",
+                   "FLOP/s");
+  }
+
+  void draw_roofs(std::string& svg) const {
+    const auto label = [](const std::pair<double, Resource>& roof) {
+      return title_of(roof.second) + (' ' + report::rate_text(roof.first, roof.second));
+    };
+    const double first = std::pow(10, across_.low);
+    const double last = std::pow(10, across_.high);
+    double label_y = 0;
+    for (const auto& flat : flats_) {
+      const double from = slopes_.empty() ? first : std::max(first, flat.first / slopes_[0].first);
+      svg += line("roof", x(from), y(flat.first), right, y(flat.first));
+      label_y = std::max(y(flat.first) - 6, label_y + 15);
+      svg += text_at(right - 4, label_y, R"(class="halo" text-anchor="end")", label(flat));
+    }
+    const double highest = flats_.empty() ? std::pow(10, up_.high) : flats_[0].first;
+    double above = 0;  // of the roof before, at the left
+    for (const auto& slope : slopes_) {
+      const double from = std::max(first, std::pow(10, up_.low) / slope.first);
+      const double to = std::min(last, highest / slope.first);
+      if (from >= to) continue;
+      const double x1 = x(from);
+      const double y1 = y(from * slope.first);
+      const double y2 = y(to * slope.first);
+      svg += line(std::string("roof ") + to_string(slope.second), x1, y1, x(to), y2);
+      const double degrees = std::atan2(y2 - y1, x(to) - x1) * 180 / M_PI;
+      // A label goes under its roof if another lies close above it.
+      const double own = y(first * slope.first);
+      const bool is_crowded = own - std::exchange(above, own) < 24;
+      svg +=
+          text_at(x1 + 20, y1 + (is_crowded ? 15 : -6),
+                  R"(class="halo" transform="rotate()" + report::with_decimals(degrees, 1) + ' ' +
+                      report::with_decimals(x1, 1) + ' ' + report::with_decimals(y1, 1) + ")\"",
+                  label(slope));
+    }
+  }
+
+  static std::string standing_of(const RooflinePoint& point) {
+    if (!point.roof) return report::rate_text(point.flops_per_second, "FLOP/s");
+    return (point.missing.empty() ? "" : "≥ ") + report::share_text(point.share) + " of " +
+           title_of(*point.roof);
+  }
+
+  std::string open_group(std::size_t index) const {
+    const RooflinePoint& point = *points_[index];
+    return std::string("<g class=\"point") + (point.declared ? " declared" : "") + "\" color=\"" +
+           (index < most_listed ? hues[index % hues.size()] : "#8a939d") + "\" data-kernel=\"" +
+           xml_text(point.name) + "\"><title>" +
+           xml_text(point.name.empty() ? report::label_of(point) : point.name) + '\n' +
+           xml_text(standing_of(point) + ", " +
+                    report::rate_text(point.flops_per_second, "FLOP/s") + ", from " +
+                    (point.declared ? "declared work" : "counters")) +
+           "</title>";
+  }
+
+  void draw_point(std::string& svg, std::size_t index) const {
+    const RooflinePoint& point = *points_[index];
+    std::string marks;
+    double lowest = right;
+    double highest = 0;
+    const double at = y(point.flops_per_second.value_or(1));
+    for (const Resource memory : memories) {
+      if (const auto intensity = intensity_at(point, memory)) {
+        marks += mark(memory, x(*intensity), at);
+        lowest = std::min(lowest, x(*intensity));
+        highest = std::max(highest, x(*intensity));
+      }
+    }
+    if (marks.empty()) return;
+    svg += open_group(index) + line("link", lowest, at, highest, at) + marks;
+    if (index < most_listed)
+      svg += text_at(highest + 9, at + 14, R"(class="halo")", std::to_string(index + 1));
+    svg += "</g>\n";
+  }
+
+  double draw_legend(std::string& svg) const {
+    double at = bottom + 64;
+    svg += R"(<g color="#8a939d">)";
+    double column = left;
+    for (const Resource memory : memories) {
+      svg += mark(memory, column + 5, at - 4) +
+             text_at(column + 16, at, R"(class="quiet")", std::string("at ") + title_of(memory));
+      column += 90;
+    }
+    svg += text_at(column, at, R"(class="quiet")",
+                   "Filled: from counters. Hollow: from declared work.") +
+           "</g>\n";
+    at += 6;
+    for (std::size_t index = 0; index < std::min(points_.size(), most_listed); ++index) {
+      const RooflinePoint& point = *points_[index];
+      const bool is_drawn = std::ranges::any_of(
+          memories, [&](Resource memory) { return intensity_at(point, memory).has_value(); });
+      at += line_height;
+      svg += open_group(index) + (is_drawn ? mark(Resource::dram, left + 5, at - 4) : "") +
+             text_at(left + 32, at, R"(text-anchor="end")", std::to_string(index + 1)) +
+             text_at(left + 44, at, "", standing_of(point)) +
+             text_at(left + 204, at, "",
+                     (is_drawn ? "" : "(no intensity) ") +
+                         cut_to(report::label_of(point), is_drawn ? 60 : 45)) +
+             "</g>\n";
+    }
+    std::string remark = flats_.empty() || slopes_.empty()
+                             ? "Roofs are missing: run gpuprof peaks, or pass --ceiling. "
+                             : "";
+    if (points_.size() > most_listed) {
+      remark += std::to_string(points_.size() - most_listed) + " shorter kernels are not listed";
+      remark += points_.size() > most_drawn ? ", and only 200 are drawn." : ".";
+    }
+    if (!remark.empty()) svg += text_at(left, at += line_height, R"(class="quiet")", remark);
+    return at + 24;
+  }
+
+  const Device& device_;
+  std::vector<const RooflinePoint*> points_;
+  std::vector<std::pair<double, Resource>> flats_;  // the highest first
+  std::vector<std::pair<double, Resource>> slopes_;
+  Axis across_;
+  Axis up_;
+};
+
+}  // namespace
+
+std::optional<std::string> roofline_svg(const counters::RooflineAnalysis& found) {
+  std::string body;
+  double height = 0;
+  for (const Device& device : found.devices) {
+    std::vector<const RooflinePoint*> points;
+    bool has_marks = false;
+    for (const auto* rows : {&found.kernels, &found.mixed}) {
+      for (const RooflinePoint& point : *rows) {
+        if (point.backend != device.backend || point.device != device.index ||
+            point.demands.empty())
+          continue;
+        points.push_back(&point);
+        for (const Resource memory : memories) has_marks = has_marks || intensity_at(point, memory);
+      }
+    }
+    if (!has_marks) continue;
+    body += "<g transform=\"translate(0 " + report::with_decimals(height, 0) + ")\">\n";
+    height += Panel(device, std::move(points)).draw(body);
+    body += "</g>\n";
+  }
+  if (body.empty()) return std::nullopt;
+  return document(body, height);
+}
+
+std::string empty_roofline_svg() {
+  return document(
+      text_at(16, 28, "", "There is no roofline: no kernel has known FLOPs, bytes and times.") +
+          text_at(16, 50, R"(class="quiet")",
+                  "Put GPUPROF_WORK(flops, bytes) in a scope or, on NVIDIA, pass --metrics "
+                  "roofline to gpuprof run."),
+      68);
+}
+
+}  // namespace gpuprof::exports

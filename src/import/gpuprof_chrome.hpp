@@ -1,0 +1,39 @@
+// gpuprof's own Chrome exports. They have Kineto's shape, and more in their arguments.
+#pragma once
+
+#include "import/imported_window.hpp"
+#include "import/json_records.hpp"
+
+namespace gpuprof::formats {
+
+class ChromeExportReader : public JsonVisitor {
+ public:
+  /// The key of an object ahead of the events.
+  static constexpr std::string_view mark = "gpuprofExport";
+
+  explicit ChromeExportReader(const Input& input) : input_(input) {}
+
+  bool wants(std::string_view path) override;
+  void take(const JsonRecord& record) override;
+  core::Captures finish();
+
+ private:
+  /// What a pid of the file stands for: a process, or a device of one.
+  struct Owner {
+    ImportedWindow* window = nullptr;
+    std::string backend;
+    std::map<std::uint64_t, core::ThreadId> threads;  // by the file's tid
+  };
+
+  void take_process(const JsonRecord& event);
+  Owner& owner_of(const JsonRecord& event, std::string_view key);
+  static void take_on_thread(const JsonRecord& event, Owner& owner, std::optional<Times> times);
+  static void take_operation(const JsonRecord& event, Owner& owner, std::optional<Times> times);
+
+  const Input& input_;
+  bool at_mark_ = false;
+  std::deque<ImportedWindow> windows_;
+  std::map<std::uint64_t, Owner> owners_;
+};
+
+}  // namespace gpuprof::formats

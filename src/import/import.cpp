@@ -1,0 +1,264 @@
+#include "import/import.hpp"
+
+#include <gpuprof/error.hpp>
+
+#include <algorithm>
+
+#include "core/capture/capture_file.hpp"
+#include "import/gpuprof_chrome.hpp"
+#include "import/csv_tables.hpp"
+#include "import/decimal.hpp"
+#include "import/kineto.hpp"
+#include "import/nsight.hpp"
+#include "import/rocprof_json.hpp"
+
+namespace gpuprof::formats {
+namespace {
+
+using namespace std::string_view_literals;
+
+constexpr std::size_t head_bytes = std::size_t{1} << 16;
+
+void refuse_if_known_otherwise(const Input& input, std::string_view head) {
+  if (head.empty()) input.refuse("is empty");
+  const std::string_view name = input.name();
+  if (head.starts_with("NVIDIA Tegra Profiler") || name.ends_with(".nsys-rep") ||
+      name.ends_with(".qdrep") || name.ends_with(".qdstrm"))
+    input.refuse(
+        "is in Nsight Systems' closed format: pass the file from `nsys export --type sqlite`");
+  if (name.ends_with(".ncu-rep"))
+    input.refuse("is a report of Nsight Compute, which holds no trace");
+  if (name.ends_with(".pftrace") || name.ends_with(".perfetto-trace"))
+    input.refuse("is a Perfetto trace: pass the profiler's JSON instead");
+  for (const auto& [magic, format] :
+       {std::pair("PK\x03\x04"sv, "zip, or is a spreadsheet's own file"),
+        {"\xfd"
+         "7zXZ"sv,
+         "xz"},
+        {"\x28\xb5\x2f\xfd"sv, "zstd"},
+        {"BZh9"sv, "bzip2"},
+        {"\x1f\x8b"sv, "gzip twice"}}) {
+    if (head.starts_with(magic))
+      input.refuse(std::string("is packed with ") + format +
+                   ": unpack it first. Only gzip is read");
+  }
+  constexpr std::size_t tar_magic_at = 257;
+  if (head.substr(std::min(tar_magic_at, head.size())).starts_with("ustar"))
+    input.refuse("is a tar archive: unpack it first");
+  if (head.size() > 4 && (head[0] == 0) != (head[1] == 0) && (head[0] == 0) == (head[2] == 0) &&
+      (head[1] == 0) == (head[3] == 0))
+    input.refuse("seems to be in UTF-16 without a byte-order mark: save it as UTF-8");
+}
+
+/// A program's own output ahead of a table may start with a bracket too.
+bool is_json(std::string_view head) {
+  const auto next = [&](std::size_t at) {
+    return std::min(head.find_first_not_of(" \t\r\n", at), head.size());
+  };
+  const std::string_view first = head.substr(next(0), 1);
+  const std::string_view second = head.substr(next(next(0) + 1), 1);
+  const bool opens =
+      first == "{" ||
+      (first == "[" && (second == "{" || second == "[" || second == "]" || second.empty()));
+  const std::string_view line = head.substr(0, head.find_first_of("\r\n", next(0)));
+  const auto count = [&](char bracket) { return std::ranges::count(line, bracket); };
+  const bool is_log_line = count('{') + count('[') == count('}') + count(']') &&
+                           next(line.size()) != head.size() &&
+                           line.find("\"ph\"") == std::string_view::npos &&
+                           line.find(RocprofJsonReader::root) == std::string_view::npos;
+  return opens && !is_log_line && !CsvFile::has_header(head) &&
+         head.find("== NVPROF") == std::string_view::npos;
+}
+
+/// One pass serves all, since the key that tells them apart may come late.
+class AnyJson : public JsonVisitor {
+ public:
+  explicit AnyJson(Input& input)
+      : input_(input), kineto_(input), rocprof_(input), exported_(input) {}
+
+  core::Captures read() {
+    read_json(input_, *this);
+    if (is_exported_) return exported_.finish();
+    if (rocprof_.saw_process()) return rocprof_.finish();
+    if (kineto_.saw_events()) return kineto_.finish();
+    input_.refuse(is_benchmark_
+                      ? "holds benchmarks, and no trace: compare it with gpuprof diff, uncompressed"
+                      : "is JSON, but not a trace: it has no events under traceEvents, and no "
+                        "rocprofiler-sdk-tool");
+  }
+
+  bool wants(std::string_view path) override {
+    is_benchmark_ = is_benchmark_ || path == "benchmarks/*";
+    is_exported_ = is_exported_ || (path == ChromeExportReader::mark && !kineto_.saw_events());
+    current_ = is_exported_                                ? static_cast<JsonVisitor*>(&exported_)
+               : path.starts_with(RocprofJsonReader::root) ? static_cast<JsonVisitor*>(&rocprof_)
+                                                           : &kineto_;
+    return current_->wants(path);
+  }
+
+  void take(const JsonRecord& record) override { current_->take(record); }
+  void see(std::string_view path, std::string_view value) override { kineto_.see(path, value); }
+
+ private:
+  Input& input_;
+  KinetoReader kineto_;
+  RocprofJsonReader rocprof_;
+  ChromeExportReader exported_;
+  JsonVisitor* current_ = nullptr;
+  bool is_benchmark_ = false;
+  bool is_exported_ = false;
+};
+
+class Group {
+ public:
+  void read(core::File file, std::string head) {
+    std::optional<std::string> capture;
+    {
+      Input input(file, std::move(head));
+      const std::string_view start = input.peek(head_bytes).substr(0, head_bytes);
+      if (core::starts_a_capture(start)) {
+        capture = input.peek(max_content_bytes);
+      } else {
+        read_foreign(input, start);
+      }
+    }
+    if (capture) add(core::read_capture_file(std::move(file), std::move(*capture)));
+  }
+
+  core::Captures finish(const std::string& name, std::uint64_t skipped_files) {
+    if (rocprof_ && skipped_files != 0)
+      rocprof_->window().leave_out("files of totals and of memory", skipped_files);
+    if (rocprof_ && !rocprof_->empty()) captures_.push_back(rocprof_->finish());
+    if (captures_.empty()) {
+      throw Error(name + (rocprof_ ? " has no kernels, copies or calls: pass it together with the "
+                                     "process's files named *_trace.csv"
+                                   : " has a header and no rows"));
+    }
+    return std::move(captures_);
+  }
+
+ private:
+  void add(const core::Captures& more) {
+    captures_.insert(captures_.end(), more.begin(), more.end());
+  }
+
+  void read_foreign(Input& input, std::string_view head) {
+    if (head.starts_with("SQLite format 3")) {
+#ifdef GPUPROF_WITH_SQLITE
+      return add(read_nsight(input));
+#else
+      input.refuse(
+          "is an SQLite file, and this gpuprof was built without SQLite: install libsqlite3-dev "
+          "and build it again");
+#endif
+    }
+    if (is_json(head)) return add(AnyJson(input).read());
+    if (!CsvFile::has_header(head)) refuse_if_known_otherwise(input, head);
+    read_tables(input);
+  }
+
+  void read_tables(Input& input) {
+    constexpr std::size_t max_windows = 4096;
+    CsvFile file(input);
+    std::map<std::pair<std::uint64_t, std::string>, ImportedWindow> windows;  // by process and API
+    ImportedWindow* last = nullptr;
+    std::int64_t next_start_ns = 1;
+    while (const std::optional<TableKind> kind = file.next_table()) {
+      if (kind == TableKind::nvprof) {
+        last = &windows.try_emplace({file.process(), ""}, input.name(), nvprof).first->second;
+        last->process.process = file.process();
+        read_nvprof_table(file, *last);
+      } else if (kind == TableKind::compute_profile) {
+        const std::string api =
+            file.comment("OPENCL_PROFILE_LOG_VERSION") || file.comment("OPENCL_DEVICE") ? "opencl"
+                                                                                        : "cuda";
+        const std::uint64_t process =
+            whole(file.comment("GPUPROF_PROCESS").value_or("")).value_or(0);
+        const std::optional<std::string> exported = file.comment("GPUPROF_BACKEND");
+        last = &windows.try_emplace({process, exported ? "" : api}, input.name(), compute_profile)
+                    .first->second;
+        if (last->empty()) last->backend = exported.value_or(api);
+        if (exported) last->switch_to(*exported);
+        last->process.process = process;
+        read_compute_profile_table(file, *last, next_start_ns);
+      } else {
+        if (!rocprof_) rocprof_.emplace(input.name());
+        last = &rocprof_->window();
+        read_rocprof_table(file, *kind, *rocprof_);
+      }
+      if (windows.size() > max_windows)
+        file.fail("the file has over 4096 processes, which is the limit");
+    }
+    if (last == nullptr) file.refuse();
+    file.hand_over_remarks(*last);
+    for (auto& entry : windows) {
+      if (!entry.second.empty()) captures_.push_back(std::move(entry.second).finish());
+    }
+  }
+
+  std::optional<RocprofProcess> rocprof_;
+  core::Captures captures_;
+};
+
+struct RocprofName {
+  std::string stem;  // which a process's files share
+  bool is_read;
+};
+
+std::optional<RocprofName> rocprof_name(std::string_view path) {
+  if (path.ends_with(".gz")) path.remove_suffix(3);
+  const auto named = [&](const std::string& end, bool is_read) {
+    return path.ends_with(end)
+               ? std::optional(
+                     RocprofName{std::string(path.substr(0, path.size() - end.size())), is_read})
+               : std::nullopt;
+  };
+  for (const std::string domain :
+       {"kernel", "memory_copy", "hip_api", "hsa_api", "rccl_api", "marker_api", "rocdecode_api",
+        "rocjpeg_api", "memory_allocation", "scratch_memory", "domain"}) {
+    const bool is_read = domain == "kernel" || domain == "memory_copy" || domain.ends_with("_api");
+    if (auto found = named(domain + "_trace.csv", is_read)) return found;
+    if (auto found = named(domain + "_stats.csv", false)) return found;
+  }
+  if (auto found = named("counter_collection.csv", true)) return found;
+  return named("agent_info.csv", true);
+}
+
+}  // namespace
+
+std::vector<std::vector<std::string>> group_files(const std::vector<std::string>& paths) {
+  std::vector<std::vector<std::string>> groups;
+  std::map<std::string, std::size_t> by_stem;
+  for (const std::string& path : paths) {
+    const std::optional<RocprofName> name = rocprof_name(path);
+    const std::optional<std::string> stem = name ? std::optional(name->stem) : std::nullopt;
+    std::size_t position =
+        stem ? by_stem.try_emplace(*stem, groups.size()).first->second : groups.size();
+    // A file that is named twice counts twice, as a capture would.
+    if (position < groups.size() && std::ranges::count(groups[position], path) != 0)
+      position = by_stem[stem.value_or("")] = groups.size();
+    groups.resize(std::max(groups.size(), position + 1));
+    groups[position].push_back(path);
+  }
+  return groups;
+}
+
+bool is_table_of_a_trace(std::string_view path, std::string_view head) {
+  return head.starts_with("SQLite format 3") || rocprof_name(path) || CsvFile::has_header(head);
+}
+
+core::Captures import_files(std::span<const std::string> group, core::File first,
+                            std::string head) {
+  const auto is_read = [](const std::string& path) {
+    return rocprof_name(path).value_or(RocprofName{{}, true}).is_read;
+  };
+  const bool skips = std::ranges::any_of(group, is_read);
+  Group read;
+  if (is_read(group.front()) || !skips) read.read(std::move(first), std::move(head));
+  for (const std::string& path : group.subspan(1)) {
+    if (is_read(path)) read.read(core::File::open_to_read(path), {});
+  }
+  return read.finish(group.front(), skips ? std::ranges::count_if(group, std::not_fn(is_read)) : 0);
+}
+
+}  // namespace gpuprof::formats

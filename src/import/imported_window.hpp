@@ -1,0 +1,170 @@
+// One process of another tool's trace, turned into a capture's records.
+#pragma once
+
+#include <map>
+#include <set>
+#include <unordered_map>
+
+#include "analysis/timeline/names.hpp"
+#include "analysis/timeline/process_identity.hpp"
+#include "core/capture/capture.hpp"
+#include "import/kind_names.hpp"
+
+namespace gpuprof::formats {
+
+/// Of one imported file.
+inline constexpr std::size_t max_processes = 4096;
+
+/// In the tool's own nanoseconds.
+struct Times {
+  std::int64_t start = 0;
+  std::int64_t end = 0;
+
+  /// An end past the largest number becomes the largest, which no window can hold.
+  static Times lasting(std::int64_t start, std::int64_t length);
+};
+
+struct ImportedOperation {
+  std::string_view name;  // empty: named after its kind
+  core::ShapeDef shape;
+  std::optional<Times> times;
+  std::uint64_t device = 0;
+  std::uint64_t context = 0;
+  std::uint64_t stream = 0;
+  std::uint64_t correlation = 0;
+  core::MaybeCount bytes;
+  std::map<std::string, double> counters;
+  Timing without_times = Timing::untimed;
+  std::string captured_in = {};  // as in ShapeDef
+};
+
+/// Of a launch whose size is given in work-items.
+std::optional<Dim3> blocks_for(std::optional<Dim3> items, std::optional<Dim3> block);
+
+/// What a tool is called, and how to make it record what a trace of its lacks.
+struct Tool {
+  const char* format;
+  const char* to_get_calls;
+  const char* to_get_more;
+};
+
+/// Events may come in any order. Only scopes, which must be sorted, are held as they come.
+class ImportedWindow {
+ public:
+  ImportedWindow(std::string file, const Tool& tool) : file_(std::move(file)), tool_(tool) {}
+  ImportedWindow(const ImportedWindow&) = delete;
+  ImportedWindow& operator=(const ImportedWindow&) = delete;
+  ~ImportedWindow() = default;
+
+  analysis::ProcessIdentity process;
+  std::string backend = "cuda";
+  std::int64_t base_ns = 0;  // the time of day at which its times read 0, if the trace says
+
+  /// Later calls, operations and devices are this backend's, which may be another than `backend`.
+  void switch_to(std::string_view name);
+  /// The window lasts at least this long.
+  void cover(Times times) { place(times, true); }
+
+  /// Any text will do; the system's numbers stay as they are.
+  core::ThreadId thread(std::string_view id);
+  /// A name that the user `chose` beats the system's.
+  void name_thread(core::ThreadId id, std::string_view name, bool chose = true);
+
+  void add_call(std::string_view name, std::uint64_t correlation, core::ThreadId on, Times times,
+                std::optional<std::int64_t> result = {});
+  void add_call_without_times(std::string_view name, std::uint64_t correlation, core::ThreadId on,
+                              Timing why);
+  void add_operation(const ImportedOperation& operation);
+  /// A scope that does not nest in its thread's others becomes a range, which owns no launches.
+  void add_scope(std::string_view name, core::ThreadId on, Times times);
+  /// Without an end, it is cut at the window's.
+  void add_range(std::string_view name, core::ThreadId on, std::int64_t start,
+                 std::optional<std::int64_t> end);
+  /// Gives the scope or range that was added last a number, which must not be 0.
+  void share_last(std::uint64_t number);
+  /// Marks the scope that was added last as one that its thread never ended.
+  void cut_last() { scopes_.back().is_cut = true; }
+  /// The thread worked for the scope of that number.
+  void add_join(std::uint64_t number, core::ThreadId on, Times times);
+  void add_signal(core::Signal signal);
+  void add_wait(core::Wait wait);
+  void add_device(const Device& device) { devices_[{source_, device.index}] = device; }
+
+  /// Counts events of a sort that gpuprof has no place for.
+  void leave_out(std::string_view sort, std::uint64_t count = 1);
+  void say(const char* code, Severity severity, std::string message, std::string fix);
+  void say(Diagnostic diagnostic);
+
+  bool empty() const { return calls_ == 0 && operations_ == 0 && scopes_.empty(); }
+
+  std::shared_ptr<const core::Capture> finish() &&;
+
+ private:
+  struct Scope {
+    Times times;
+    analysis::Index name;
+    core::ThreadId thread;
+    bool is_range = false;
+    bool ends = true;
+    bool is_join = false;
+    bool is_cut = false;
+    core::RangeId number{};  // that it shares or joins
+  };
+
+  template <class Record>
+  void write(const Record& record, core::ThreadId on = core::ThreadId{1});
+  void flush();
+  void count_record();
+  core::StringId string(std::string_view text);
+  template <class Def>
+  auto defined(Def def) -> decltype(def.id);
+
+  /// Empty if the times are impossible. Otherwise the window widens to hold them.
+  std::optional<std::pair<core::Stamp, std::int64_t>> place(Times times, bool on_host);
+  void write_call(core::Call call, Times times);
+  void write_operation(core::Operation operation, std::optional<Times> times,
+                       const std::vector<core::Counter>& counters);
+  void write_scopes();
+  void write_range(const Scope& scope, std::optional<std::pair<core::Stamp, std::int64_t>> placed);
+  void name_unlisted_devices();
+  void describe_source();
+
+  std::string file_;
+  Tool tool_;
+  core::Capture events_{std::size_t{16} << 20};
+  std::string block_;
+  core::ThreadId block_thread_{};
+  core::Capture definitions_{~std::size_t{0}};
+
+  analysis::Names strings_;
+  analysis::Index strings_written_ = 0;
+  std::unordered_map<std::string, std::uint64_t> ids_;
+  std::map<std::string, core::ThreadId, std::less<>> odd_threads_;
+  std::vector<Scope> scopes_;
+  using DeviceKey = std::pair<core::SourceId, std::uint64_t>;
+  core::SourceId source_{1};
+  std::vector<std::string> other_backends_;  // from source 2 on
+  std::map<DeviceKey, Device> devices_;
+  std::set<DeviceKey> used_devices_;
+  std::map<std::string, std::uint64_t, std::less<>> left_out_;
+
+  // Tools write 0 for a time that they lack, so it cannot be the origin until the rest is known.
+  std::vector<std::function<void()>> at_zero_;
+  bool finishing_ = false;
+  std::optional<std::int64_t> origin_;
+  std::optional<Times> extent_;
+  std::optional<std::int64_t> host_end_;
+
+  std::uint64_t records_ = 0;
+  std::uint64_t calls_ = 0;
+  std::uint64_t operations_ = 0;
+  std::uint64_t ranges_ = 0;
+  bool has_waits_ = false;
+  bool has_signals_ = false;
+  bool lacks_grids_ = false;
+  bool lacks_registers_ = false;
+  bool lacks_bytes_ = false;
+  bool lacks_memory_kinds_ = false;
+};
+
+}  // namespace gpuprof::formats

@@ -1,0 +1,45 @@
+#include "import/kind_names.hpp"
+
+#include <array>
+#include <utility>
+
+namespace gpuprof::formats {
+
+ActivityKind copy_kind_in(std::string_view name) {
+  static constexpr std::array<std::pair<std::string_view, ActivityKind>, 17> directions{
+      {{"HtoD", ActivityKind::copy_htod},
+       {"DtoH", ActivityKind::copy_dtoh},
+       {"DtoD", ActivityKind::copy_dtod},
+       {"HtoH", ActivityKind::copy_htoh},
+       {"HtoA", ActivityKind::copy_htoa},
+       {"AtoH", ActivityKind::copy_atoh},
+       {"AtoA", ActivityKind::copy_atoa},
+       {"AtoD", ActivityKind::copy_atod},
+       {"DtoA", ActivityKind::copy_dtoa},
+       {"PtoP", ActivityKind::copy_ptop},
+       {"HOST_TO_DEVICE", ActivityKind::copy_htod},
+       {"DEVICE_TO_HOST", ActivityKind::copy_dtoh},
+       {"DEVICE_TO_DEVICE", ActivityKind::copy_dtod},
+       {"HOST_TO_HOST", ActivityKind::copy_htoh},
+       {"HostToDevice", ActivityKind::copy_htod},
+       {"DeviceToHost", ActivityKind::copy_dtoh},
+       {"DeviceToDevice", ActivityKind::copy_dtod}}};
+  for (const auto& [word, kind] : directions) {
+    if (name.find(word) != std::string_view::npos) return kind;
+  }
+  return ActivityKind::copy_unknown;
+}
+
+MemoryKind memory_kind_in(std::string_view name) {
+  for (const auto& [word, kind] : {std::pair("Pageable", MemoryKind::pageable),
+                                   {"Pinned", MemoryKind::pinned},
+                                   {"Device", MemoryKind::device},
+                                   {"Array", MemoryKind::array},
+                                   {"Managed", MemoryKind::managed},
+                                   {"Host", MemoryKind::host}}) {
+    if (name.starts_with(word)) return kind;
+  }
+  return MemoryKind::unknown;
+}
+
+}  // namespace gpuprof::formats

@@ -1,0 +1,220 @@
+// The output of nvprof --csv with --print-gpu-trace, --print-api-trace or both.
+#include <cmath>
+
+#include "import/csv_tables.hpp"
+#include "import/decimal.hpp"
+
+namespace gpuprof::formats {
+namespace {
+
+using Column = CsvFile::Column;
+
+/// Takes " [218]" off the end of a name.
+std::optional<std::uint64_t> take_correlation(std::string_view& name) {
+  const std::size_t open = name.rfind(" [");
+  if (open == std::string_view::npos || !name.ends_with(']')) return std::nullopt;
+  const std::optional<std::uint64_t> id = whole(name.substr(open + 2, name.size() - open - 3));
+  if (id) name = name.substr(0, open);
+  return id;
+}
+
+class NvprofTable {
+ public:
+  NvprofTable(CsvFile& file, ImportedWindow& window)
+      : file_(file), window_(window), host_(window.thread("host")) {}
+
+  void read() {
+    if (!file_.next_row(true)) return;
+    start_power_ = power_of(start_);
+    duration_power_ = power_of(duration_);
+    size_unit_ = unit_of(size_);
+    static_unit_ = unit_of(static_);
+    dynamic_unit_ = unit_of(dynamic_);
+    if (start_power_ > 6 || duration_power_ > 6 || size_unit_ > 1 << 20) {
+      window_.say("rounded", Severity::info,
+                  "The trace has six decimals of a second or a gigabyte, so some times or sizes "
+                  "are rounded.",
+                  "Run nvprof with -u ns.");
+    }
+    while (file_.next_row()) take_row();
+    for (const auto& [name, start] : open_ranges_)
+      window_.add_range(name, host_, start, std::nullopt);
+  }
+
+ private:
+  int power_of(Column at) const {
+    const std::string unit = lower_case(file_.text(at));
+    if (unit == "ns") return 0;
+    if (unit == "us" || unit == "\xc2\xb5s" || unit == "\xce\xbcs" || unit == "\xb5s") return 3;
+    if (unit == "ms") return 6;
+    if (unit == "s") return 9;
+    if (unit.empty() || looks_numeric(unit))
+      file_.fail(
+          "the row of units under the header is missing, so the times could be in any. Put it "
+          "back, as in ms,us");
+    file_.fail_at(at, "which is none of the units s, ms, us and ns");
+  }
+
+  /// 0 if the row names none, as for a column without values.
+  double unit_of(Column at) const {
+    const std::string unit = lower_case(file_.text(at));
+    if (unit.empty()) return 0;
+    double size = 1;
+    for (const std::string_view known : {"b", "kb", "mb", "gb", "tb"}) {
+      if (unit == known) return size;
+      size *= 1024;
+    }
+    file_.fail_at(at, "which is none of the units B, KB, MB and GB");
+  }
+
+  core::MaybeCount bytes(Column at, double unit) const {
+    const std::optional<double> value = file_.real(at);
+    if (!value) return std::nullopt;
+    if (unit == 0 && *value != 0) file_.fail_at(at, "and the row of units has none for it");
+    if (*value < 0 || *value * unit > 0x1p62) file_.fail_at(at, "which is no size");
+    return std::llround(*value * unit);
+  }
+
+  /// Of "GeForce GTX 950 (0)".
+  std::uint64_t device_in(Column at) {
+    const std::string_view label = file_.text(at);
+    const std::size_t open = label.rfind(" (");
+    const auto index = open != std::string_view::npos && label.ends_with(')')
+                           ? whole(label.substr(open + 2, label.size() - open - 3))
+                           : whole(label);
+    const auto [entry, added] =
+        devices_.try_emplace(std::string(label), index.value_or(devices_.size()));
+    if (added && !whole(label))
+      window_.add_device(
+          {{}, entry->second, std::string(index ? label.substr(0, open) : label), {}, {}, {}});
+    return entry->second;
+  }
+
+  /// NVTX can give a context or a stream a name, which then stands in place of its number.
+  std::uint64_t id_in(Column at) {
+    constexpr std::uint64_t first_named = 1'000'000;
+    const std::string_view label = trimmed(file_.text(at));
+    if (label.empty() || looks_numeric(label)) return file_.count(at).value_or(0);
+    return named_.try_emplace(std::string(label), first_named + named_.size()).first->second;
+  }
+
+  void take_row() {
+    std::string_view name = file_.text(name_);
+    if (name.empty()) file_.fail_at(name_, "");
+    const std::optional<std::int64_t> start = file_.scaled(start_, start_power_);
+    const std::optional<std::int64_t> duration = file_.scaled(duration_, duration_power_);
+    const bool on_device = !file_.text(stream_).empty() || !file_.text(device_).empty() ||
+                           !file_.text(grid_[0]).empty() || !file_.text(size_).empty();
+    if (start && name.starts_with("[Range ")) return take_range(name, *start);
+    if (name.starts_with("[Marker]") ||
+        (name.starts_with("[Unified Memory") && name.find("Memcpy") == std::string_view::npos))
+      return window_.leave_out(name.substr(0, name.find(']') + 1));
+    if (start.has_value() != duration.has_value() || (!start && !on_device))
+      file_.fail_at(start ? duration_ : start_, "");
+    const std::optional<Times> times =
+        start ? std::optional(Times::lasting(*start, *duration)) : std::nullopt;
+    if (on_device) return take_operation(name, times);
+
+    // As in "cudaLaunch (add [218])".
+    std::optional<std::uint64_t> correlation = file_.count(correlation_);
+    if (const std::size_t open = name.find(" (");
+        open != std::string_view::npos && name.ends_with(')')) {
+      std::string_view launched = name.substr(0, name.size() - 1);
+      if (!correlation) correlation = take_correlation(launched);
+      name = name.substr(0, open);
+    }
+    window_.add_call(name, correlation.value_or(0), host_, times.value_or(Times{}));
+  }
+
+  void take_range(std::string_view label, std::int64_t time) {
+    const std::string name(trimmed(label.substr(std::min(label.find(']'), label.size() - 1) + 1)));
+    if (label.starts_with("[Range start]")) {
+      open_ranges_.emplace(name, time);
+    } else if (const auto [first, end] = open_ranges_.equal_range(name); first != end) {
+      window_.add_scope(name, host_, {std::prev(end)->second, time});
+      open_ranges_.erase(std::prev(end));
+    } else {
+      window_.leave_out("ends of ranges that never began");
+    }
+  }
+
+  void take_operation(std::string_view name, std::optional<Times> times) {
+    const core::MaybeCount in_name = take_correlation(name);
+    ImportedOperation operation{
+        .times = times,
+        .device = device_in(device_),
+        .context = id_in(context_),
+        .stream = id_in(stream_),
+        .correlation = file_.count(correlation_).value_or(in_name.value_or(0)),
+        .bytes = bytes(size_, size_unit_)};
+    core::ShapeDef& shape = operation.shape;
+    const auto says = [&](std::string_view word) {
+      return name.starts_with('[') && name.find(word) != std::string_view::npos;
+    };
+    if (says("[OpenCL ")) window_.backend = "opencl";
+    if (says("[HIP ")) window_.backend = "rocm";
+    if (says("Unified Memory")) {
+      operation.name = name;
+      shape.kind = ActivityKind::migrate;
+    } else if (says(" memset")) {
+      shape = {
+          .kind = ActivityKind::fill,
+          .destination_memory = memory_kind_in(file_.text(file_.text(to_).empty() ? from_ : to_))};
+    } else if (says(" memcpy")) {
+      shape = {.kind = copy_kind_in(name),
+               .source_memory = memory_kind_in(file_.text(from_)),
+               .destination_memory = memory_kind_in(file_.text(to_))};
+      if (shape.kind == ActivityKind::copy_ptop && !file_.text(from_device_).empty()) {
+        shape.source_device = device_in(from_device_);
+        shape.destination_device = device_in(to_device_);
+      }
+    } else {
+      operation.name = name;
+      shape = {.kind = operation.bytes && file_.text(grid_[0]).empty() ? ActivityKind::other
+                                                                       : ActivityKind::kernel,
+               .grid = file_.dimensions(grid_),
+               .block = file_.dimensions(block_),
+               .registers = file_.count(registers_),
+               .static_shared_bytes = bytes(static_, static_unit_),
+               .dynamic_shared_bytes = bytes(dynamic_, dynamic_unit_)};
+    }
+    window_.add_operation(operation);
+  }
+
+  CsvFile& file_;
+  ImportedWindow& window_;
+  core::ThreadId host_;  // the CSV names no threads
+  Column start_ = file_.column("start");
+  Column duration_ = file_.column("duration");
+  Column name_ = file_.column("name");
+  std::array<Column, 3> grid_ = file_.columns_xyz({"grid_"});
+  std::array<Column, 3> block_ = file_.columns_xyz({"block_"});
+  Column registers_ = file_.column("registers_per_thread");
+  Column static_ = file_.column("static_smem");
+  Column dynamic_ = file_.column("dynamic_smem");
+  Column size_ = file_.column("size");
+  Column from_ = file_.column("srcmemtype");
+  Column to_ = file_.column("dstmemtype");
+  Column from_device_ = file_.column("src_dev");
+  Column to_device_ = file_.column("dst_dev");
+  Column device_ = file_.column("device");
+  Column context_ = file_.column("context");
+  Column stream_ = file_.column("stream");
+  Column correlation_ = file_.column("correlation_id");
+  int start_power_ = 0;
+  int duration_power_ = 0;
+  double size_unit_ = 0;
+  double static_unit_ = 0;
+  double dynamic_unit_ = 0;
+  std::map<std::string, std::uint64_t> devices_;
+  std::map<std::string, std::uint64_t> named_;
+  std::multimap<std::string, std::int64_t> open_ranges_;
+};
+
+}  // namespace
+
+void read_nvprof_table(CsvFile& file, ImportedWindow& window) {
+  NvprofTable(file, window).read();
+}
+
+}  // namespace gpuprof::formats

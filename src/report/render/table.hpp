@@ -1,0 +1,96 @@
+// What a view makes, and the three renderers that serve every view.
+#pragma once
+
+#include <gpuprof/report.hpp>
+
+#include <functional>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "analysis/timeline/timeline.hpp"
+
+namespace gpuprof::report {
+
+/// monostate is "not known": `-` in a table, empty in CSV, null in JSON.
+struct Cell {
+  using Value = std::variant<std::monostate, bool, std::uint64_t, std::int64_t, double, std::string,
+                             Dim3, std::vector<std::string>, std::map<std::string, double>>;
+  Value value;
+
+  Cell() = default;
+  template <class T>
+  Cell(T known) : value(std::move(known)) {}
+  template <class T>
+  Cell(std::optional<T> maybe) : value(maybe ? Value(*maybe) : Value()) {}
+
+  template <class T>
+  const T* get() const {
+    return std::get_if<T>(&value);
+  }
+};
+
+/// How a column's numbers are shown. Times are nanoseconds, and throughput is bytes a second.
+enum class Quantity { plain, time, bytes, throughput, percent, dimensions };
+
+/// A column is left out of each format in which it has no title.
+struct Column {
+  std::string table_title;
+  int width = 0;  // in a table; 0 for the last column, which is aligned left
+  std::string csv_title;
+  std::string json_key;
+  Quantity quantity = Quantity::plain;
+  std::function<Cell(std::size_t row)> cell;
+};
+
+inline Column json_column(std::string key, std::function<Cell(std::size_t row)> cell) {
+  return {"", 0, "", std::move(key), Quantity::plain, std::move(cell)};
+}
+
+inline Cell unless_empty(const std::string& text) {
+  return text.empty() ? Cell() : Cell(text);
+}
+
+struct Table {
+  std::string json_key;
+  std::size_t rows = 0;
+  std::vector<Column> columns;
+  std::string heading = {};  // a line above it, in text
+
+  /// The columns that have this title.
+  std::vector<const Column*> columns_with(std::string Column::*title) const {
+    std::vector<const Column*> chosen;
+    for (const Column& column : columns) {
+      if (!(column.*title).empty()) chosen.push_back(&column);
+    }
+    return chosen;
+  }
+};
+
+/// One view. CSV shows the first table, text each that has titles, and JSON each that has a key.
+struct Document {
+  std::vector<Table> tables;
+  std::string if_empty;  // shown in place of a table without rows
+  std::vector<std::string> legend;
+  std::vector<std::pair<std::string, Cell>> json_values;
+  std::vector<Diagnostic> diagnostics;  // of this view alone
+  bool has_rows = false;                // even if the first table has none
+  std::vector<std::string> lead = {};   // lines ahead of the tables, in text
+};
+
+/// Unformatted, so that the stream's locale, width and flags change nothing.
+inline void write_bytes(std::ostream& out, std::string_view bytes) {
+  out.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
+}
+
+std::string json_of(const Cell& cell);
+
+void write_text(std::ostream& out, const Document& document, const analysis::Timeline& timeline,
+                TimeUnit unit);
+void write_csv(std::ostream& out, const Document& document, const analysis::Timeline& timeline,
+               TimeUnit unit);
+void write_json(std::ostream& out, const Document& document, const analysis::Timeline& timeline);
+
+}  // namespace gpuprof::report

@@ -1,0 +1,72 @@
+#include "analysis/timeline/event_values.hpp"
+#include "report/views/stats_tables.hpp"
+#include "report/views.hpp"
+
+namespace gpuprof::report {
+namespace {
+
+using analysis::HostCall;
+using analysis::Index;
+using analysis::no_index;
+using analysis::Timeline;
+
+/// For each call, the kernel that it launched; no_index if there was none, or a whole graph.
+std::vector<Index> launched_kernels(const Timeline& timeline) {
+  std::vector<Index> kernels(timeline.calls.size(), no_index);
+  std::vector<bool> launched(timeline.calls.size());
+  for (Index index = 0; index < timeline.operations.size(); ++index) {
+    const auto& operation = timeline.operations[index];
+    if (operation.call == no_index) continue;
+    const bool kernel = timeline.shapes[operation.shape].def.kind == ActivityKind::kernel;
+    kernels[operation.call] = kernel && !launched[operation.call] ? index : no_index;
+    launched[operation.call] = true;
+  }
+  return kernels;
+}
+
+}  // namespace
+
+Document api_trace_view(const Timeline& timeline, bool demangle) {
+  const Timeline& t = timeline;
+  const auto order = share(analysis::in_time_order(t.calls));
+  const auto of = [&t, order](auto read) {
+    return [&t, order, read](std::size_t row) { return Cell(read(t.calls[(*order)[row]])); };
+  };
+  const auto name_with_kernel = [&t, order, demangle,
+                                 kernels = share(launched_kernels(t))](std::size_t row) {
+    const HostCall& call = t.calls[(*order)[row]];
+    std::string name = t.names[call.name];
+    if (const Index kernel = (*kernels)[(*order)[row]]; kernel != no_index) {
+      name += " (" + t.name_of(t.operations[kernel], demangle) + " [" +
+              std::to_string(call.correlation) + "])";
+    }
+    return name;
+  };
+
+  using Call = const HostCall&;
+  Document document;
+  document.if_empty = "No API calls were recorded.";
+  document.tables = {
+      {"api_trace",
+       order->size(),
+       {{"Start", 8, "Start", "start_ns", Quantity::time, of(analysis::start_of)},
+        {"Duration", 10, "Duration", "duration_ns", Quantity::time, of(analysis::length_of)},
+        {"Name", 0, "", "", Quantity::plain, name_with_kernel},
+        {"", 0, "Name", "name", Quantity::plain,
+         of([&t](Call call) { return t.names[call.name]; })},
+        {"", 0, "Correlation_ID", "correlation", Quantity::plain,
+         of([](Call call) { return call.correlation; })},
+        json_column("backend", of([&t](Call call) { return t.names[call.backend]; })),
+        json_column("timing", of([](Call call) { return std::string(to_string(call.timing)); })),
+        json_column("result",
+                    of([](Call call) { return std::optional<std::int64_t>(call.result); })),
+        json_column("thread", of([&t](Call call) { return t.threads[call.thread].id; })),
+        json_column("thread_name", of([&t](Call call) {
+                      return unless_empty(t.names[t.threads[call.thread].name]);
+                    })),
+        json_column("scope",
+                    of([&t](Call call) { return t.path_names(t.spans[call.span].path); }))}}};
+  return document;
+}
+
+}  // namespace gpuprof::report

@@ -1,0 +1,95 @@
+#include "report/views/cause_tables.hpp"
+
+#include "analysis/aggregate/stats.hpp"
+#include "report/render/units.hpp"
+
+namespace gpuprof::report {
+
+std::string label_of(Cause cause) {
+  switch (cause) {
+    case Cause::host: return "host code";
+    case Cause::api_call: return "API call";
+    case Cause::launch_latency: return "launch latency";
+    case Cause::queue_gap: return "queue gap";
+    case Cause::stream_wait: return "stream wait";
+    default: return to_string(cause);
+  }
+}
+
+std::string label_of(const ScopePath& path) {
+  return path.empty() ? "(no scope)" : analysis::joined(path);
+}
+
+std::string shortened(const std::string& name) {
+  std::size_t size = 100;
+  if (name.size() <= size) return name;
+  while (size > 0 && (name[size] & 0xc0) == 0x80) --size;  // not inside a character
+  return name.substr(0, size) + "...";
+}
+
+std::optional<double> share_of(std::int64_t part, std::int64_t whole) {
+  if (whole <= 0) return std::nullopt;
+  return 100 * static_cast<double>(part) / static_cast<double>(whole);
+}
+
+std::string percent_text(std::int64_t part, std::int64_t whole) {
+  return with_decimals(share_of(part, whole).value_or(0), 1) + "%";
+}
+
+void add_with_top(Document& document, Table table, std::size_t top) {
+  Table shown = table;
+  shown.json_key.clear();
+  if (top != 0 && table.rows > top) {
+    shown.rows = top;
+    shown.heading += " (" + std::to_string(top) + " of " + std::to_string(table.rows) + ")";
+  }
+  shown.heading += ":";
+  for (Column& column : table.columns) column.table_title.clear();
+  document.tables.push_back(std::move(table));
+  document.tables.push_back(std::move(shown));
+}
+
+Table cause_table(std::string key, std::string title, const Rows<CauseTime>& rows,
+                  std::int64_t whole, const char* counted) {
+  return {std::move(key),
+          rows->size(),
+          {json_column("kind", member(rows, &CauseTime::name)),
+           {"Time(%)", 9, "", "", Quantity::percent,
+            [rows, whole](std::size_t row) { return share_of((*rows)[row].total_ns, whole); }},
+           {"Time", 10, "", "total_ns", Quantity::time, member(rows, &CauseTime::total_ns)},
+           {counted, 10, "", "count", Quantity::plain, member(rows, &CauseTime::count)},
+           {"Cause", 0, "", "", Quantity::plain,
+            [rows](std::size_t row) { return label_of((*rows)[row].kind); }}},
+          std::move(title)};
+}
+
+std::vector<Diagnostic> what_causes_lack(const analysis::Timeline& timeline) {
+  std::vector<Diagnostic> said;
+  const auto say = [&](const char* code, std::string message, const char* fix) {
+    said.push_back({code, Severity::info, "core", std::move(message), fix});
+  };
+  if (!timeline.folded.empty()) {
+    say("summary_only", "Windows that kept only totals have no events to explain their time.",
+        "Record without Options::summary_only.");
+  }
+  const auto unlaunched = std::ranges::count_if(timeline.operations, [&](const auto& operation) {
+    return operation.kept() &&
+           (operation.call == analysis::no_index || !timeline.calls[operation.call].kept());
+  });
+  if (unlaunched != 0) {
+    say("launches_missing",
+        std::to_string(unlaunched) + " of " + std::to_string(timeline.operations.size()) +
+            " operations have no recorded launch, so the time ahead of each is untraced.",
+        "Record the API calls too, from before the work is launched.");
+  }
+  const Completeness& counts = timeline.completeness;
+  if ((counts.dropped | counts.invalid | counts.untimed | counts.pending) != 0) {
+    say("causes_uncertain",
+        "Some records are missing or have no times. Their time goes to the host code, wait or gap "
+        "around them.",
+        "See the profile's other diagnostics.");
+  }
+  return said;
+}
+
+}  // namespace gpuprof::report

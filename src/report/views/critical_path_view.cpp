@@ -1,0 +1,189 @@
+#include "analysis/aggregate/stats.hpp"
+#include "analysis/critical_path/path_totals.hpp"
+#include "analysis/critical_path/replay.hpp"
+#include "report/views/cause_tables.hpp"
+#include "report/render/grid.hpp"
+#include "report/render/units.hpp"
+#include "report/views/verdict.hpp"
+#include "report/views.hpp"
+
+namespace gpuprof::report {
+namespace {
+
+using causes::PathTotals;
+using causes::Step;
+
+std::string prediction_text(const std::vector<Speedup>& speedups, std::int64_t before,
+                            std::int64_t after) {
+  std::string text = "With ";
+  for (const Speedup& speedup : speedups) {
+    text.append(&speedup != speedups.data() ? " and " : "")
+        .append(speedup.name)
+        .append(" ")
+        .append(speedup.factor < 1e9 ? count_text(speedup.factor) + " times as fast"
+                                     : "taking no time");
+  }
+  return text + ", " + time_text(before) + " would become " + time_text(after) + " (" +
+         (after > before ? "+" : "") + percent_text(after - before, before) + ").";
+}
+
+Table segments_table(const analysis::Timeline& timeline, const Rows<Step>& steps, bool demangle) {
+  // One value serves all of a row's cells.
+  const auto last = std::make_shared<std::pair<std::size_t, Segment>>(steps->size(), Segment{});
+  const auto of = [&](auto read) {
+    return [&timeline, steps, demangle, last, read](std::size_t row) {
+      if (last->first != row) *last = {row, causes::value_of(timeline, (*steps)[row], demangle)};
+      return Cell(std::invoke(read, last->second));
+    };
+  };
+  return {"segments",
+          steps->size(),
+          {{"", 0, "Kind", "kind", Quantity::plain,
+            of([](const Segment& one) { return std::string(to_string(one.kind)); })},
+           {"", 0, "Name", "name", Quantity::plain, of(&Segment::name)},
+           {"", 0, "Start", "start_ns", Quantity::time,
+            [steps](std::size_t row) { return (*steps)[row].start; }},
+           {"", 0, "Duration", "duration_ns", Quantity::time,
+            [steps](std::size_t row) { return (*steps)[row].length(); }},
+           json_column("scope", of(&Segment::scope)),
+           {"", 0, "Scope", "", Quantity::plain,
+            of([](const Segment& one) { return analysis::joined(one.scope); })},
+           {"", 0, "Device", "device", Quantity::plain, of(&Segment::device)},
+           {"", 0, "Stream", "stream", Quantity::plain, of(&Segment::stream)},
+           {"", 0, "Correlation_ID", "correlation", Quantity::plain, of(&Segment::correlation)},
+           json_column("inferred", of(&Segment::inferred))}};
+}
+
+Table shown_segments(const analysis::Timeline& timeline, const Rows<Step>& steps,
+                     const ReportOptions& options) {
+  std::vector<std::size_t> chosen = longest(*steps, options.top);
+  std::ranges::sort(chosen);
+  const auto rows = share(std::move(chosen));
+  const auto of = [&](auto read) {
+    return [steps, rows, read](std::size_t row) { return Cell(read((*steps)[(*rows)[row]])); };
+  };
+  return {
+      "",
+      rows->size(),
+      {{"Start", 9, "", "", Quantity::time, of([](const Step& step) { return step.start; })},
+       {"Duration", 10, "", "", Quantity::time, of([](const Step& step) { return step.length(); })},
+       {"Cause", 16, "", "", Quantity::plain,
+        of([](const Step& step) { return label_of(step.cause) + (step.inferred ? "*" : ""); })},
+       {"Name", 0, "", "", Quantity::plain,
+        of([&timeline, demangle = options.demangle](const Step& step) {
+          const Segment one = causes::value_of(timeline, step, demangle);
+          if (one.kind == Cause::host) return label_of(one.scope);
+          return shortened(one.name) + (one.scope.empty() ? "" : "  in " + label_of(one.scope));
+        })}},
+      rows->size() == steps->size() ? "Segments:"
+                                    : "Segments (the " + std::to_string(rows->size()) +
+                                          " longest of " + std::to_string(steps->size()) + "):"};
+}
+
+Table names_table(const Rows<CauseTime>& rows, std::int64_t whole) {
+  return {
+      "names",
+      rows->size(),
+      {json_column("kind",
+                   [rows](std::size_t row) { return std::string(to_string((*rows)[row].kind)); }),
+       json_column("name", member(rows, &CauseTime::name)),
+       {"Time(%)", 9, "", "", Quantity::percent,
+        [rows, whole](std::size_t row) { return share_of((*rows)[row].total_ns, whole); }},
+       {"Time", 10, "", "total_ns", Quantity::time, member(rows, &CauseTime::total_ns)},
+       {"Segments", 10, "", "count", Quantity::plain, member(rows, &CauseTime::count)},
+       {"Cause", 16, "", "", Quantity::plain,
+        [rows](std::size_t row) { return label_of((*rows)[row].kind); }},
+       {"Name", 0, "", "", Quantity::plain,
+        [rows](std::size_t row) { return shortened((*rows)[row].name); }}},
+      "By name"};
+}
+
+Table scopes_table(const Rows<ScopeTime>& rows, std::int64_t whole) {
+  return {"scopes",
+          rows->size(),
+          {json_column("path", member(rows, &ScopeTime::path)),
+           {"Time(%)", 9, "", "", Quantity::percent,
+            [rows, whole](std::size_t row) { return share_of((*rows)[row].total_ns, whole); }},
+           {"Time", 10, "", "total_ns", Quantity::time, member(rows, &ScopeTime::total_ns)},
+           {"Own", 10, "", "own_ns", Quantity::time, member(rows, &ScopeTime::own_ns)},
+           {"Scope", 0, "", "", Quantity::plain,
+            [rows](std::size_t row) { return label_of((*rows)[row].path); }}},
+          "By scope"};
+}
+
+Table kernels_table(const Rows<KernelSlack>& rows) {
+  return {"kernels",
+          rows->size(),
+          {json_column("name", member(rows, &KernelSlack::name)),
+           {"On path", 9, "", "on_path_ns", Quantity::time, member(rows, &KernelSlack::on_path_ns)},
+           {"Time", 10, "", "total_ns", Quantity::time, member(rows, &KernelSlack::total_ns)},
+           {"Calls", 10, "", "calls", Quantity::plain, member(rows, &KernelSlack::calls)},
+           {"Min slack", 11, "", "min_slack_ns", Quantity::time,
+            member(rows, &KernelSlack::min_slack_ns)},
+           {"Med slack", 11, "", "median_slack_ns", Quantity::time,
+            member(rows, &KernelSlack::median_slack_ns)},
+           {"Gain at 2x", 12, "", "gain_if_halved_ns", Quantity::time,
+            member(rows, &KernelSlack::gain_if_halved_ns)},
+           {"Name", 0, "", "", Quantity::plain,
+            [rows](std::size_t row) { return shortened((*rows)[row].name); }}},
+          "Kernels"};
+}
+
+Table speedups_table(const Rows<Speedup>& rows) {
+  return {"what_if",
+          rows->size(),
+          {json_column("name", member(rows, &Speedup::name)),
+           json_column("factor",
+                       [rows](std::size_t row) { return std::min((*rows)[row].factor, 1e18); })}};
+}
+
+}  // namespace
+
+Document critical_path_view(const causes::Graph& graph, const ReportOptions& options) {
+  const analysis::Timeline& timeline = graph.timeline;
+  const causes::Selection selection = causes::select(graph, options);
+  const causes::Changes changes = causes::Changes::of(timeline, options.what_if);
+  const Rows<Step> steps = share(causes::critical_path(graph, selection));
+  PathTotals totals = causes::totals_of(graph, *steps, options.demangle);
+
+  Document document;
+  document.if_empty = "No time was recorded.";
+  document.diagnostics = what_causes_lack(timeline);
+  if (!steps->empty()) document.lead = {verdict_on(totals)};
+  std::optional<std::int64_t> predicted;
+  if (!options.what_if.empty()) {
+    predicted = causes::Replay(graph, selection).predict(changes);
+    document.lead.push_back(prediction_text(options.what_if, totals.window_ns, *predicted));
+  }
+  document.tables = {segments_table(timeline, steps, options.demangle),
+                     cause_table("causes", "By cause:", share(std::move(totals.by_cause)),
+                                 totals.window_ns, "Segments")};
+  add_with_top(document, names_table(share(std::move(totals.by_name)), totals.window_ns),
+               options.top);
+  add_with_top(document, scopes_table(share(std::move(totals.by_scope)), totals.window_ns),
+               options.top);
+  add_with_top(
+      document,
+      kernels_table(share(causes::kernel_slack(graph, selection, *steps, options.demangle))),
+      options.top);
+  document.tables.push_back(shown_segments(timeline, steps, options));
+  document.tables.push_back(speedups_table(share(options.what_if)));
+
+  document.legend = {"Slack: how much longer a launch could run without making its window longer.",
+                     "Gain at 2x: the time saved if the kernel were twice as fast."};
+  if (totals.inferred_steps != 0) {
+    document.legend.push_back("*: a dependency that only the times suggest. The path has " +
+                              counted(totals.inferred_steps, "such segment") + ".");
+  }
+  if (timeline.windows.size() > 1) {
+    document.legend.push_back("The " + std::to_string(timeline.windows.size()) +
+                              " windows or processes are laid end to end, each with its own path.");
+  }
+  document.json_values = {{"window_ns", totals.window_ns},
+                          {"bound", std::string(to_string(totals.bound))},
+                          {"bound_ns", totals.by_bound[core::raw(totals.bound)]},
+                          {"predicted_ns", predicted}};
+  return document;
+}
+
+}  // namespace gpuprof::report

@@ -1,0 +1,147 @@
+#include "analysis/timeline/arithmetic.hpp"
+#include "analysis/aggregate/stats.hpp"
+#include "analysis/critical_path/gaps.hpp"
+#include "report/views/cause_tables.hpp"
+#include "report/render/units.hpp"
+#include "report/views.hpp"
+
+namespace gpuprof::report {
+namespace {
+
+using causes::Gap;
+
+std::string place_of(const Load& load) {
+  const std::string device = (load.device.name.empty() ? "Device" : load.device.name) + " (" +
+                             std::to_string(load.device.index) + ")";
+  return load.stream ? device + ", stream " + std::to_string(*load.stream) : device;
+}
+
+Table loads_table(const char* key, const char* title, const Rows<Load>& rows) {
+  const auto time = [&](const char* shown, const char* json, auto field) {
+    return Column{shown, 10, "", json, Quantity::time, member(rows, field)};
+  };
+  return {
+      key,
+      rows->size(),
+      {json_column("backend", [rows](std::size_t row) { return (*rows)[row].device.backend; }),
+       json_column("device", [rows](std::size_t row) { return (*rows)[row].device.index; }),
+       json_column("context", member(rows, &Load::context)),
+       json_column("stream", member(rows, &Load::stream)),
+       json_column("operations", member(rows, &Load::operations)),
+       {"Busy(%)", 9, "", "", Quantity::percent,
+        [rows](std::size_t row) { return share_of((*rows)[row].busy_ns, (*rows)[row].span_ns); }},
+       time("Span", "span_ns", &Load::span_ns),
+       time("Busy", "busy_ns", &Load::busy_ns),
+       time("Idle", "idle_ns", &Load::idle_ns),
+       time("Overlap", "overlapped_ns", &Load::overlapped_ns),
+       time("Outside", "outside_ns", &Load::outside_ns),
+       time("Min lat.", "min_latency_ns", &Load::min_latency_ns),
+       time("Med lat.", "median_latency_ns", &Load::median_latency_ns),
+       time("", "max_latency_ns", &Load::max_latency_ns),
+       json_column("mean_depth", member(rows, &Load::mean_depth)),
+       json_column("max_depth", member(rows, &Load::max_depth)),
+       {"Depth", 12, "", "", Quantity::plain,
+        [rows](std::size_t row) {
+          const Load& load = (*rows)[row];
+          return load.mean_depth ? Cell(with_decimals(*load.mean_depth, 1) + "/" +
+                                        std::to_string(load.max_depth.value_or(0)))
+                                 : Cell();
+        }},
+       {"Name", 0, "", "", Quantity::plain,
+        [rows](std::size_t row) { return place_of((*rows)[row]); }}},
+      title};
+}
+
+Table gaps_table(const analysis::Timeline& timeline, const Rows<Gap>& gaps, bool demangle) {
+  // One value serves all of a row's cells.
+  const auto last = std::make_shared<std::pair<std::size_t, IdleGap>>(gaps->size(), IdleGap{});
+  const auto of = [&](auto read) {
+    return [&timeline, gaps, demangle, last, read](std::size_t row) {
+      if (last->first != row) *last = {row, causes::value_of(timeline, (*gaps)[row], demangle)};
+      return Cell(std::invoke(read, last->second));
+    };
+  };
+  return {"gaps",
+          gaps->size(),
+          {json_column("backend", of(&IdleGap::backend)),
+           {"", 0, "Device", "device", Quantity::plain, of(&IdleGap::device)},
+           {"", 0, "Start", "start_ns", Quantity::time,
+            [gaps](std::size_t row) { return (*gaps)[row].start; }},
+           {"", 0, "Duration", "duration_ns", Quantity::time,
+            [gaps](std::size_t row) { return (*gaps)[row].length(); }},
+           json_column("outside", of(&IdleGap::outside)),
+           {"", 0, "Outside", "", Quantity::plain,
+            [gaps](std::size_t row) { return std::uint64_t{(*gaps)[row].outside ? 1U : 0U}; }},
+           {"", 0, "Cause", "cause", Quantity::plain,
+            of([](const IdleGap& gap) { return std::string(to_string(gap.cause)); })},
+           {"", 0, "Name", "name", Quantity::plain, of(&IdleGap::name)},
+           json_column("scope", of(&IdleGap::scope)),
+           {"", 0, "Scope", "", Quantity::plain,
+            of([](const IdleGap& gap) { return analysis::joined(gap.scope); })},
+           {"", 0, "Next", "next", Quantity::plain,
+            of([](const IdleGap& gap) { return unless_empty(gap.next); })}}};
+}
+
+Table shown_gaps(const analysis::Timeline& timeline, const Rows<Gap>& gaps,
+                 const ReportOptions& options) {
+  const auto rows = share(longest(*gaps, options.top));
+  const auto of = [&](auto read) {
+    return [gaps, rows, read](std::size_t row) { return Cell(read((*gaps)[(*rows)[row]])); };
+  };
+  return {
+      "",
+      rows->size(),
+      {{"Start", 9, "", "", Quantity::time, of([](const Gap& gap) { return gap.start; })},
+       {"Duration", 10, "", "", Quantity::time, of([](const Gap& gap) { return gap.length(); })},
+       {"Device", 8, "", "", Quantity::plain,
+        of([&timeline](const Gap& gap) { return timeline.devices[gap.device].index; })},
+       {"Cause", 16, "", "", Quantity::plain,
+        of([](const Gap& gap) { return label_of(gap.cause); })},
+       {"Name", 0, "", "", Quantity::plain,
+        of([&timeline, demangle = options.demangle](const Gap& gap) {
+          const IdleGap one = causes::value_of(timeline, gap, demangle);
+          const std::string name =
+              one.cause == Cause::host
+                  ? label_of(one.scope)
+                  : shortened(one.name) + (one.scope.empty() ? "" : "  in " + label_of(one.scope));
+          return one.outside ? name + "  (outside)" : name;
+        })}},
+      rows->size() == gaps->size() ? "Gaps:"
+                                   : "Gaps (the " + std::to_string(rows->size()) + " longest of " +
+                                         std::to_string(gaps->size()) + "):"};
+}
+
+}  // namespace
+
+Document gaps_view(const causes::Graph& graph, const ReportOptions& options) {
+  const analysis::Timeline& timeline = graph.timeline;
+  const causes::Selection selection = causes::select(graph, options);
+  causes::GapAnalysis found = causes::find_gaps(graph, selection, options.demangle);
+  std::int64_t idle_ns = 0;
+  for (const Load& load : found.devices) idle_ns = analysis::saturating_add(idle_ns, load.idle_ns);
+  std::ranges::stable_sort(found.queues, std::greater(), &Load::busy_ns);
+  const Rows<Gap> gaps = share(std::move(found.gaps));
+
+  Document document;
+  document.if_empty = timeline.says("no_start_times")
+                          ? "Gaps need start times, which this trace lacks."
+                          : "No timed device work was recorded.";
+  document.has_rows = !found.devices.empty();
+  document.diagnostics = what_causes_lack(timeline);
+  document.tables = {gaps_table(timeline, gaps, options.demangle),
+                     loads_table("device_loads", "Devices:", share(std::move(found.devices)))};
+  add_with_top(document, loads_table("queue_loads", "Queues", share(std::move(found.queues))),
+               options.top);
+  document.tables.push_back(cause_table(
+      "idle_causes", "Idle time by cause:", share(std::move(found.by_cause)), idle_ns, "Gaps"));
+  document.tables.push_back(shown_gaps(timeline, gaps, options));
+  document.legend = {
+      "Span: from the first operation's start to the last one's end. Outside: the rest of the "
+      "window.",
+      "Lat.: from the start of a launch to the start of its operation.",
+      "Depth: operations launched and unfinished, as mean/max."};
+  document.json_values = {{"window_ns", selection.length()}};
+  return document;
+}
+
+}  // namespace gpuprof::report

@@ -1,0 +1,188 @@
+#include <algorithm>
+
+#include "analysis/timeline/event_values.hpp"
+#include "report/views.hpp"
+
+namespace gpuprof::report {
+namespace {
+
+using analysis::DeviceOperation;
+using analysis::Timeline;
+using core::ShapeDef;
+
+/// Builds the columns, each of which reads one thing about an operation.
+class Trace {
+ public:
+  explicit Trace(const Timeline& timeline) : timeline_(timeline) {}
+
+  Document document(bool demangle) {
+    add_times();
+    add_launch();
+    add_transfer();
+    add_place();
+    add_name(demangle);
+    return {{{"gpu_trace", timeline_.operations.size(), std::move(columns_)}},
+            "No device work was recorded.",
+            std::move(legend_)};
+  }
+
+ private:
+  template <class Read>
+  void add(const char* title, int width, const char* csv, const char* json, Quantity quantity,
+           Read read) {
+    columns_.push_back({shown_ ? title : "", width, shown_ ? csv : "", json, quantity,
+                        [&timeline = timeline_, read](std::size_t row) {
+                          return Cell(read(timeline, timeline.operations[row]));
+                        }});
+  }
+
+  template <class Member>
+  static auto shape(Member ShapeDef::*field) {
+    return [field](const Timeline& t, const DeviceOperation& op) {
+      return t.shapes[op.shape].def.*field;
+    };
+  }
+
+  /// Whether any operation has this. Tables and CSV leave out columns that would be empty.
+  template <class Read>
+  bool any(Read read) const {
+    return std::ranges::any_of(timeline_.operations, [&](const DeviceOperation& op) {
+      return static_cast<bool>(read(timeline_, op));
+    });
+  }
+
+  void add_times() {
+    add("Start", 8, "Start", "start_ns", Quantity::time,
+        [](auto&, auto& op) { return analysis::start_of(op); });
+    add("Duration", 10, "Duration", "duration_ns", Quantity::time,
+        [](auto&, auto& op) { return analysis::length_of(op); });
+  }
+
+  void add_launch() {
+    add("Grid Size", 21, "Grid", "grid", Quantity::dimensions, shape(&ShapeDef::grid));
+    add("Block Size", 16, "Block", "block", Quantity::dimensions, shape(&ShapeDef::block));
+    add("Regs*", 10, "Registers Per Thread", "registers", Quantity::plain,
+        shape(&ShapeDef::registers));
+    add("SSMem*", 10, "Static SMem", "static_shared_bytes", Quantity::bytes,
+        shape(&ShapeDef::static_shared_bytes));
+    add("DSMem*", 10, "Dynamic SMem", "dynamic_shared_bytes", Quantity::bytes,
+        shape(&ShapeDef::dynamic_shared_bytes));
+    legend_ = {"Regs: registers of each thread.",
+               "SSMem, DSMem: static and dynamic shared memory of each block."};
+
+    shown_ = any(shape(&ShapeDef::global_size));
+    add("Global Size", 21, "Global", "global_size", Quantity::dimensions,
+        shape(&ShapeDef::global_size));
+    add("LMem*", 10, "Local Mem", "local_memory_bytes", Quantity::bytes,
+        shape(&ShapeDef::local_memory_bytes));
+    if (shown_) {
+      legend_.emplace_back(
+          "LMem: local memory of each OpenCL work-group. There, Grid Size counts "
+          "work-groups and Block Size is the local size.");
+    }
+  }
+
+  void add_memory_kind(const char* title, const char* json, MemoryKind ShapeDef::*field) {
+    const auto name = [field](const Timeline& t, const DeviceOperation& op) {
+      const MemoryKind kind = shape(field)(t, op);
+      return kind == MemoryKind::unknown ? std::nullopt
+                                         : std::optional<std::string>(to_string(kind));
+    };
+    add(title, 12, title, "", Quantity::plain, [name](auto& t, auto& op) {
+      auto text = name(t, op);
+      if (text) text->front() = static_cast<char>(text->front() - 'a' + 'A');
+      return text;
+    });
+    add("", 0, "", json, Quantity::plain, name);
+  }
+
+  void add_transfer() {
+    shown_ =
+        any([](auto& t, auto& op) { return t.shapes[op.shape].def.kind != ActivityKind::kernel; });
+    add("Size", 10, "Size", "bytes", Quantity::bytes, [](auto&, auto& op) { return op.bytes; });
+    add("Throughput", 12, "Throughput", "", Quantity::throughput, [](auto& t, auto& op) {
+      const ActivityKind kind = t.shapes[op.shape].def.kind;
+      const bool moves = is_copy(kind) || kind == ActivityKind::fill;
+      if (!moves || !op.bytes || !op.kept() || op.length() == 0) return Cell();
+      return Cell(static_cast<double>(*op.bytes) * 1e9 / static_cast<double>(op.length()));
+    });
+    add_memory_kind("SrcMemType", "source_memory", &ShapeDef::source_memory);
+    add_memory_kind("DstMemType", "destination_memory", &ShapeDef::destination_memory);
+  }
+
+  static const Device& device_of(const Timeline& t, const DeviceOperation& op) {
+    return t.devices[t.queues[op.queue].device];
+  }
+
+  static std::string device_label(const Timeline& t, const DeviceOperation& op) {
+    const Device& device = device_of(t, op);
+    return (device.name.empty() ? "Device" : device.name) + " (" + std::to_string(device.index) +
+           ")";
+  }
+
+  void add_id(const char* title, const char* json, std::uint64_t analysis::Queue::*field) {
+    // nvprof's CSV quotes these.
+    add(title, 10, title, "", Quantity::plain,
+        [field](auto& t, auto& op) { return std::to_string(t.queues[op.queue].*field); });
+    add("", 0, "", json, Quantity::plain,
+        [field](auto& t, auto& op) { return t.queues[op.queue].*field; });
+  }
+
+  void add_place() {
+    shown_ = true;
+    add("Device", 17, "", "", Quantity::plain, [](auto& t, auto& op) {
+      std::string label = device_label(t, op);
+      std::size_t size = std::min<std::size_t>(15, label.size());
+      while (size > 0 && (label[size] & 0xc0) == 0x80) --size;  // not inside a character
+      return label.substr(0, size);
+    });
+    add("", 0, "Device", "", Quantity::plain, device_label);
+    add("", 0, "", "device", Quantity::plain,
+        [](auto& t, auto& op) { return device_of(t, op).index; });
+    add_id("Context", "context", &analysis::Queue::context);
+    add_id("Stream", "stream", &analysis::Queue::stream);
+    shown_ = any(shape(&ShapeDef::source_device));
+    add("Src Dev", 10, "Src Dev", "source_device", Quantity::plain,
+        shape(&ShapeDef::source_device));
+    add("Dst Dev", 10, "Dst Dev", "destination_device", Quantity::plain,
+        shape(&ShapeDef::destination_device));
+  }
+
+  void add_name(bool demangle) {
+    shown_ = true;
+    add("Name", 0, "", "", Quantity::plain, [demangle](auto& t, auto& op) {
+      std::string name = t.name_of(op, demangle);
+      if (t.shapes[op.shape].def.kind == ActivityKind::kernel)
+        name += " [" + std::to_string(op.correlation) + "]";
+      if (!op.kept()) name += std::string(" (") + to_string(op.timing) + ")";
+      return name;
+    });
+    add("", 0, "Name", "name", Quantity::plain,
+        [demangle](auto& t, auto& op) { return t.name_of(op, demangle); });
+    add("", 0, "Correlation_ID", "correlation", Quantity::plain,
+        [](auto&, auto& op) { return op.correlation; });
+    add("", 0, "", "kind", Quantity::plain,
+        [](auto& t, auto& op) { return std::string(to_string(t.shapes[op.shape].def.kind)); });
+    add("", 0, "", "backend", Quantity::plain,
+        [](auto& t, auto& op) { return t.names[t.shapes[op.shape].backend]; });
+    add("", 0, "", "timing", Quantity::plain,
+        [](auto&, auto& op) { return std::string(to_string(op.timing)); });
+    add("", 0, "", "scope", Quantity::plain,
+        [](auto& t, auto& op) { return analysis::launching_scope(t, op); });
+    add("", 0, "", "captured_in", Quantity::plain, analysis::capturing_scope);
+    add("", 0, "", "counters", Quantity::plain, analysis::counters_of);
+  }
+
+  const Timeline& timeline_;
+  std::vector<Column> columns_;
+  std::vector<std::string> legend_;
+  bool shown_ = true;  // in tables and CSV; JSON always has every key
+};
+
+}  // namespace
+
+Document gpu_trace_view(const Timeline& timeline, bool demangle) {
+  return Trace(timeline).document(demangle);
+}
+
+}  // namespace gpuprof::report

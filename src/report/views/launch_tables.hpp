@@ -1,0 +1,70 @@
+// What the views of counters share: tables with a row for a kernel's or a scope's launches.
+#pragma once
+
+#include "analysis/counters/grouping.hpp"
+#include "report/views/cause_tables.hpp"
+
+namespace gpuprof::report {
+
+/// The kernel's name, or the scope's path.
+std::string label_of(const Launches& row);
+
+/// With a mark after a replayed one.
+std::string time_text(const Launches& row);
+
+/// "3", or "3 of 21" if the row leaves some out.
+std::string calls_text(const Launches& row);
+
+/// Rounded to a whole number if that fits one.
+Cell whole(std::optional<double> amount);
+
+/// With six significant digits, and all the digits of a whole number.
+std::string value_text(std::optional<double> value);
+
+/// What names a row and says what it covers, for JSON or for CSV.
+std::vector<Column> launch_columns(std::function<const Launches&(std::size_t)> at, Format format,
+                                   bool of_scopes);
+
+/// The legend's line on replayed times, and a note if windows have no single events.
+void add_notes_on_launches(Document& document, const analysis::Timeline& timeline, bool replayed);
+
+inline constexpr const char* how_to_count =
+    "On NVIDIA, set Options::counters or pass --metrics to gpuprof run";
+
+/// Adds a table of all rows for CSV, and "kernels" and "scopes" for JSON. `figures(rows)` gives the
+/// columns that follow the common ones.
+template <class Row, class Figures>
+void add_launch_tables(Document& document, const counters::KernelsAndScopes<Row>& found,
+                       Figures&& figures) {
+  const auto add = [&](std::string key, std::vector<Row> listed, Format format) {
+    const Rows<Row> rows = share(std::move(listed));
+    std::vector<Column> columns =
+        launch_columns([rows](std::size_t row) -> const Launches& { return (*rows)[row]; }, format,
+                       key == "scopes");
+    std::ranges::move(figures(rows), std::back_inserter(columns));
+    document.tables.push_back({std::move(key), rows->size(), std::move(columns)});
+  };
+  std::vector<Row> all = found.kernels;
+  all.insert(all.end(), found.scopes.begin(), found.scopes.end());
+  add("", std::move(all), Format::csv);
+  add("kernels", found.kernels, Format::json);
+  add("scopes", found.scopes, Format::json);
+}
+
+/// A column for CSV and JSON, under one name.
+template <class Row, class Read>
+Column figure(const Rows<Row>& rows, const std::string& name, Read read) {
+  return {"", 0, name, name, Quantity::plain, [rows, read](std::size_t row) {
+            return Cell(std::invoke(read, (*rows)[row]));
+          }};
+}
+
+/// A column for text.
+template <class Row, class Read>
+Column shown(const Rows<Row>& rows, std::string title, int width, Read read) {
+  return {std::move(title), width, "", "", Quantity::plain, [rows, read](std::size_t row) {
+            return Cell(std::invoke(read, (*rows)[row]));
+          }};
+}
+
+}  // namespace gpuprof::report

@@ -1,0 +1,69 @@
+#include "report/views/notes.hpp"
+
+#include <cmath>
+
+#include "analysis/timeline/own_cost.hpp"
+#include "report/render/units.hpp"
+
+namespace gpuprof::report {
+namespace {
+
+/// A backend that the program evidently did not need is no news once another has recorded work.
+bool only_explains_absence(const Diagnostic& diagnostic) {
+  return diagnostic.severity == Severity::info &&
+         (diagnostic.code == "backend_unavailable" || diagnostic.code == "backend_not_built");
+}
+
+}  // namespace
+
+const char* severity_name(Severity severity) {
+  return severity == Severity::info ? "info" : severity == Severity::warning ? "warning" : "error";
+}
+
+std::string describe(const Diagnostic& diagnostic) {
+  return std::string(severity_name(diagnostic.severity)) + " [" + diagnostic.backend + ": " +
+         diagnostic.code + "] " + diagnostic.message + " Fix: " + diagnostic.fix;
+}
+
+std::string own_cost_note(const analysis::Timeline& timeline) {
+  const std::optional<analysis::OwnCost> cost = analysis::own_cost_of(timeline);
+  if (!cost || cost->ns == 0 || timeline.duration_ns <= 0) return {};
+  const auto ns = static_cast<double>(cost->ns);
+  const double step = std::pow(10, std::floor(std::log10(ns)) - 1);  // two digits are all it has
+  std::string time = with_own_unit(std::round(ns / step) * step, Quantity::time);
+  if (const std::size_t unit = time.find_first_not_of("0123456789.");
+      time.find('.') != std::string::npos) {
+    const std::size_t last = time.find_last_not_of('0', unit - 1);
+    const std::size_t cut = time[last] == '.' ? last : last + 1;
+    time.erase(cut, unit - cut);
+  }
+  const double percent = 100 * ns / static_cast<double>(timeline.duration_ns);
+  return std::string("gpuprof's own cost: ") + (cost->is_least ? "at least " : "about ") + time +
+         " of host time, " + (percent < 1 ? "under 1" : with_decimals(percent, 0)) +
+         "% of the recorded time.";
+}
+
+std::vector<std::string> notes_on(const Document& document, const analysis::Timeline& timeline) {
+  std::vector<std::string> lines;
+  const Completeness& counts = timeline.completeness;
+  const bool counted = (counts.dropped | counts.invalid | counts.untimed | counts.pending) != 0;
+  if (!timeline.complete() && !counted) {
+    lines.emplace_back("This profile is incomplete. The notes below say why.");
+  } else if (!timeline.complete()) {
+    lines.push_back("This profile is incomplete: " + std::to_string(counts.kept) + " kept, " +
+                    std::to_string(counts.dropped) + " dropped, " + std::to_string(counts.invalid) +
+                    " invalid, " + std::to_string(counts.untimed) + " untimed, " +
+                    std::to_string(counts.pending) + " pending.");
+  }
+  for (const Diagnostic& diagnostic : document.diagnostics) lines.push_back(describe(diagnostic));
+  const bool has_work = !timeline.operations.empty() ||
+                        timeline.folded.scopes[analysis::Totals::whole].figures.operations != 0;
+  for (const Diagnostic& diagnostic : timeline.diagnostics) {
+    if (!has_work || !only_explains_absence(diagnostic)) {
+      lines.push_back(describe(diagnostic));
+    }
+  }
+  return lines;
+}
+
+}  // namespace gpuprof::report

@@ -1,0 +1,67 @@
+#include "analysis/aggregate/stats.hpp"
+#include "report/views/stats_tables.hpp"
+#include "report/views.hpp"
+
+namespace gpuprof::report {
+namespace {
+
+struct SummaryLine {
+  std::string group;
+  std::string heading;  // the group, on its first line only
+  std::optional<double> share;
+  std::uint64_t calls;
+  std::optional<Durations> time;
+  std::string name;
+};
+
+template <class Stats>
+void add_group(std::vector<SummaryLine>& lines, const std::string& group,
+               const std::vector<Stats>& rows) {
+  double total = 0;
+  for (const Stats& row : rows) total += row.time ? static_cast<double>(row.time->total_ns) : 0;
+  for (const Stats& row : rows) {
+    SummaryLine line{group,   &row == &rows.front() ? group + ":" : "", {}, row.calls, row.time,
+                     row.name};
+    if (row.time && total > 0) line.share = 100 * static_cast<double>(row.time->total_ns) / total;
+    lines.push_back(std::move(line));
+  }
+}
+
+}  // namespace
+
+Document summary_view(const analysis::Totals& totals, const ReportOptions& options) {
+  const auto activities = share(analysis::activity_stats(totals, options));
+  const auto calls = share(analysis::api_stats(totals, options));
+  std::vector<SummaryLine> both;
+  add_group(both, "GPU activities", *activities);
+  add_group(both, "API calls", *calls);
+  const auto lines = share(std::move(both));
+
+  Document document;
+  document.if_empty = !options.api_calls        ? "No device work was recorded."
+                      : !options.gpu_activities ? "No API calls were recorded."
+                                                : "No device work and no API calls were recorded.";
+  if (activities->empty() && options.gpu_activities)
+    document.legend = {"No device work was recorded."};
+  const auto memory = analysis::figures_of(totals, analysis::Totals::whole).memory;
+  for (const auto& [key, field] : memory_keys)
+    document.json_values.emplace_back(key, memory ? Cell((*memory).*field) : Cell());
+  document.tables = {
+      {"",
+       lines->size(),
+       {{"Type", 16, "", "", Quantity::plain, member(lines, &SummaryLine::heading)},
+        {"", 0, "Type", "", Quantity::plain, member(lines, &SummaryLine::group)},
+        {"Time(%)", 9, "Time(%)", "", Quantity::percent, member(lines, &SummaryLine::share)},
+        {"Time", 10, "Time", "", Quantity::time, statistic(lines, &Durations::total_ns)},
+        {"Calls", 10, "Calls", "", Quantity::plain, member(lines, &SummaryLine::calls)},
+        {"Avg", 10, "Avg", "", Quantity::time, statistic(lines, &Durations::mean_ns)},
+        {"Min", 10, "Min", "", Quantity::time, statistic(lines, &Durations::min_ns)},
+        {"Max", 10, "Max", "", Quantity::time, statistic(lines, &Durations::max_ns)},
+        {"Name", 0, "Name", "", Quantity::plain, member(lines, &SummaryLine::name)}}},
+      activities_json("gpu_activities", activities),
+      api_calls_json(calls),
+      scopes_json(share(analysis::scope_stats(totals, options.demangle)))};
+  return document;
+}
+
+}  // namespace gpuprof::report

@@ -1,0 +1,81 @@
+#include "analysis/counters/top_down.hpp"
+#include "report/render/grid.hpp"
+#include "report/views/launch_tables.hpp"
+#include "report/views.hpp"
+
+namespace gpuprof::report {
+namespace {
+
+// Text leaves out the parts below this share.
+constexpr double least_shown = 0.005;
+
+std::string path_text(const SlotShare& node) {
+  return label_of(node.path);
+}
+
+void add_tree(std::vector<std::string>& lines, const SlotBreakdown& row) {
+  if (!lines.empty()) lines.emplace_back();
+  lines.push_back(
+      (row.name.empty() ? "Scope " : "") + label_of(row) + ": " + calls_text(row) +
+      (row.calls + row.calls_left_out == 1 ? " launch in " : " launches in ") + time_text(row) +
+      (row.active
+           ? ", with warps on the schedulers for " + share_text(row.active) + " of their cycles"
+           : ""));
+  for (const SlotShare& node : row.nodes) {
+    if (node.path.size() > 1 && node.share < least_shown) continue;
+    const std::string share = share_text(node.share);
+    lines.push_back(std::string(8 - std::min<std::size_t>(share.size(), 8), ' ') + share +
+                    std::string(2 * node.path.size(), ' ') + node.path.back());
+  }
+  lines.push_back("  Most is " + row.dominant + ". " + row.explanation);
+}
+
+std::vector<Column> shares_of(const Rows<SlotBreakdown>& rows) {
+  std::vector columns{figure(rows, "slots", [](const auto& row) { return whole(row.slots); }),
+                      figure(rows, "active", &SlotBreakdown::active),
+                      figure(rows, "dominant", &SlotBreakdown::dominant),
+                      figure(rows, "explanation", &SlotBreakdown::explanation),
+                      json_column("shares", [rows](std::size_t row) {
+                        std::map<std::string, double> shares;
+                        for (const SlotShare& node : (*rows)[row].nodes)
+                          shares[path_text(node)] = node.share;
+                        return shares;
+                      })};
+  // Every row has the same nodes.
+  for (std::size_t node = 0; !rows->empty() && node < rows->front().nodes.size(); ++node) {
+    columns.push_back({"", 0, path_text(rows->front().nodes[node]), "", Quantity::plain,
+                       [rows, node](std::size_t row) { return (*rows)[row].nodes[node].share; }});
+  }
+  return columns;
+}
+
+}  // namespace
+
+Document top_down_view(const counters::Launched& launched, std::size_t top) {
+  const auto found = counters::top_down_of(launched);
+  Document document;
+  add_launch_tables(document, found, shares_of);
+  std::size_t left_out = 0;
+  for (const auto* rows : {&found.kernels, &found.scopes}) {
+    std::size_t listed = 0;
+    for (const SlotBreakdown& row : *rows) {
+      if (row.name.empty() && row.scope.empty()) continue;
+      if (top == 0 || listed++ < top) {
+        add_tree(document.lead, row);
+      } else {
+        ++left_out;
+      }
+    }
+  }
+  if (left_out != 0)
+    document.legend.push_back(counted(left_out, "more row is", "more rows are") + " left out.");
+  document.if_empty = std::string(
+                          "The top-down tree is unavailable: no kernel has the counters of "
+                          "the set top_down. ") +
+                      how_to_count + ".";
+  add_notes_on_launches(document, launched.timeline,
+                        std::ranges::any_of(found.kernels, &Launches::replayed));
+  return document;
+}
+
+}  // namespace gpuprof::report

@@ -1,0 +1,268 @@
+#include "analysis/aggregate/streaming_aggregator.hpp"
+
+#include <map>
+#include <random>
+#include <sstream>
+
+#include "analysis/timeline/split.hpp"
+#include "support/made_up.hpp"
+#include "support/profiles.hpp"
+
+using namespace gpuprof;
+using core::Stamp;
+using test::MadeUpWindow;
+
+namespace {
+
+constexpr std::int64_t length = 100'000;
+const std::string none;
+
+Profile profile_of(std::shared_ptr<const core::Capture> capture) {
+  return detail::ProfileData::make_profile({std::move(capture)});
+}
+
+/// Three threads that nest scopes, launch on streams that overlap and lag, and allocate.
+Profile random_window(MadeUpWindow& window, unsigned seed) {
+  std::minstd_rand random(seed);
+  const auto up_to = [&](unsigned limit) { return static_cast<std::int64_t>(random() % limit); };
+  struct Launch {
+    std::int64_t time;
+    std::uint64_t id;
+    std::int64_t start;
+  };
+  std::multimap<std::int64_t, Launch> running;  // by end
+  std::array<int, 3> depths{};
+  std::uint64_t id = 0;
+  const auto deliver = [&](std::int64_t now) {
+    for (; !running.empty() && running.begin()->first <= now; running.erase(running.begin())) {
+      const auto& [end, launch] = *running.begin();
+      window.kernel(launch.id % 3 == 0 ? "first" : "second", launch.id, launch.start,
+                    end - launch.start, launch.id % 2);
+    }
+  };
+  for (std::int64_t now = 10; now < length; now += 20 + up_to(50)) {
+    const auto thread = static_cast<std::uint32_t>(1 + up_to(3));
+    int& depth = depths[thread - 1];
+    const std::int64_t choice = up_to(10);
+    if (choice < 2 && depth < 4) {
+      // Each thread has its own outermost scope. The first keeps it for the whole window.
+      window.begin(depth++ == 0 ? "thread " + std::to_string(thread)
+                                : std::string(1, static_cast<char>('a' + up_to(2))),
+                   now, thread);
+    } else if (choice < 4 && depth > (thread == 1 ? 1 : 0)) {
+      --depth;
+      window.end(now, thread);
+    } else if (choice < 8 && depth > 0) {
+      window.call("launch", ++id, now, 1 + up_to(9), thread);
+      const std::int64_t start = now + 10 + up_to(up_to(10) == 0 ? 5000 : 100);
+      running.emplace(start + up_to(300), Launch{now, id, start});
+    } else if (choice == 8) {
+      window.call("allocate", ++id, now, 5, thread);
+      window.allocate(id, now + 1, 1 + up_to(8), 1 + up_to(1000), up_to(3) == 0);
+    }
+    deliver(now);
+    if (up_to(40) != 0) continue;
+    std::int64_t settled = now;
+    for (const auto& [end, launch] : running) settled = std::min(settled, launch.time);
+    window.add(core::Settled{Stamp{settled}});
+  }
+  deliver(2 * length);
+  return window.stop(length);
+}
+
+/// Empty if they are equal.
+std::string first_difference(const Report& a, const Report& b) {
+  std::istringstream first(a.json());
+  std::istringstream second(b.json());
+  for (std::string one, other; std::getline(first, one) && std::getline(second, other);) {
+    if (one != other) return one + "\n" + other;
+  }
+  return {};
+}
+
+/// With enough new bytes ahead of it to be worth a fold.
+void settle(MadeUpWindow& window, std::int64_t time) {
+  window.string(std::string(16, 'x'));
+  window.add(core::Settled{Stamp{time}});
+}
+
+Profile folded(const core::Capture& capture, analysis::Folder::Limits limits) {
+  analysis::Folder folder(limits);
+  capture.for_each_block(
+      [&](core::ThreadId thread, std::string_view records) { folder.append(thread, records); });
+  return profile_of(std::move(folder).finish(std::nullopt).to_capture());
+}
+
+}  // namespace
+
+TEST_CASE("totals that are folded part by part equal those of the whole window") {
+  MadeUpWindow window;
+  const Profile whole = random_window(window, GENERATE(1U, 2U, 3U, 4U, 5U, 6U));
+  const bool overlaps = GENERATE(false, true);
+  // With the larger, many parts have been read before the first is cut.
+  const std::size_t fold_bytes = GENERATE(1, 1000);
+  REQUIRE(window.capture().size() > 10 * fold_bytes);
+  const Profile totals = folded(window.capture(), {fold_bytes, 100'000, 1000, false, overlaps});
+  CHECK(totals.activities().empty());
+  CHECK(first_difference(totals.summary(), whole.summary()) == none);
+  CHECK(first_difference(totals.scopes(), whole.scopes()) == none);
+  CHECK(first_difference((totals + whole + totals).summary(), (whole + whole + whole).summary()) ==
+        none);
+}
+
+TEST_CASE("past their limits, totals round percentiles and merge scopes, and say so") {
+  MadeUpWindow window;
+  const Profile whole = random_window(window, 1);
+  const Profile few_scopes = folded(window.capture(), {1, 100'000, 6});
+  CHECK(test::says(few_scopes, "too_many_scopes"));
+  CHECK(few_scopes.scope("thread 1").gpu_ns == whole.scope("thread 1").gpu_ns);
+  CHECK(test::says(folded(window.capture(), {1, 10, 1000}), "percentiles_rounded"));
+}
+
+TEST_CASE("the two sides of any time share the launches out, each with its own work") {
+  MadeUpWindow window;
+  const unsigned seed = GENERATE(1U, 2U, 3U);
+  const Profile whole = random_window(window, seed);
+  const std::int64_t time = 25'000 * seed + 3;
+  const auto earlier = std::make_shared<core::Capture>(~std::size_t{0});
+  const auto later = std::make_shared<core::Capture>(~std::size_t{0});
+  analysis::part_until(window.capture(), {Stamp{time}, {}}, analysis::into(*earlier));
+  analysis::part_since(window.capture(), Stamp{time}, true, analysis::into(*later));
+
+  std::map<std::uint64_t, std::optional<std::int64_t>> launched_at;
+  for (const ApiCall& call : whole.api_calls()) launched_at[call.correlation] = call.start_ns;
+  std::map<std::uint64_t, ScopePath> expected;
+  for (const Activity& activity : whole.activities())
+    expected[activity.correlation] = activity.scope;
+  std::map<std::uint64_t, ScopePath> found;
+  int misplaced = 0;
+  for (const auto& part : {earlier, later}) {
+    for (const Activity& activity : profile_of(part).activities()) {
+      misplaced += (launched_at[activity.correlation] < time) != (part == earlier) ? 1 : 0;
+      found[activity.correlation] = activity.scope;
+    }
+  }
+  CHECK(misplaced == 0);
+  CHECK(found == expected);
+}
+
+TEST_CASE("a range keeps its path across a fold, after the scope in which it began has ended") {
+  MadeUpWindow window;
+  window.begin("submit", 10);
+  window.add(core::RangeBegin{Stamp{20}, core::RangeId{1}, "request"});
+  window.end(30);
+  window.add(core::Settled{Stamp{50}});
+  window.add(core::JoinBegin{{Stamp{60}}, core::RangeId{1}}, 2);
+  window.call("launch", 1, 62, 2, 2);
+  window.end(70, 2);
+  window.kernel("work", 1, 65, 10);
+  window.add(core::RangeEnd{Stamp{80}, core::RangeId{1}}, 2);
+  const Profile whole = window.stop(100);
+  CHECK(whole.scope({"submit", "request"}).kernels == 1);
+  CHECK(folded(window.capture(), {1, 100, 100}).scopes().json() == whole.scopes().json());
+}
+
+TEST_CASE("a scope or range that has ended can be joined across folds") {
+  MadeUpWindow window;
+  window.begin("step", 5);
+  window.begin("submit", 10);
+  window.add(core::ScopeShare{core::RangeId{1}});
+  window.add(core::RangeBegin{Stamp{20}, core::RangeId{2}, "request"});
+  window.end(30);
+  window.add(core::RangeEnd{Stamp{35}, core::RangeId{2}}, GENERATE(1U, 2U));
+  if (GENERATE(false, true)) window.end(40);
+  for (std::uint64_t id = 1; id <= 6; ++id) {
+    const auto time = static_cast<std::int64_t>(100 * id);
+    settle(window, time);
+    window.add(core::JoinBegin{{Stamp{time + 10}}, core::RangeId{1 + id % 2}}, 2);
+    window.call("launch", id, time + 12, 2, 2);
+    window.kernel("work", id, time + 15, 10);
+    if (id % 3 == 0) settle(window, time + 13);
+    window.end(time + 20, 2);
+  }
+  const Profile whole = window.stop(1000);
+  const Profile totals = folded(window.capture(), {1, 100, 100});
+  CHECK(totals.scope("request").kernels == 3);
+  CHECK(totals.scope("submit").kernels == 6);
+  for (const char* name : {"step", "submit", "request"}) {
+    CHECK(totals.scope(name).calls == 1);
+    CHECK(totals.scope(name).host_ns == whole.scope(name).host_ns);
+    CHECK(totals.scope(name).gpu_busy_ns == whole.scope(name).gpu_busy_ns);
+  }
+  CHECK(totals.completeness().kept == whole.completeness().kept);
+}
+
+TEST_CASE("a call that is under way at a fold keeps its time, its scope and its work") {
+  constexpr std::int64_t second = 1'000'000'000;
+  MadeUpWindow window;
+  const std::int64_t fold = GENERATE(1, 9) * second;
+  const bool returned_first = GENERATE(false, true);
+  window.begin("read", 10);
+  if (!returned_first) settle(window, fold);
+  // The drain pairs the clocks ten times a second.
+  window.add(core::ClockPair{core::ClockId::host, Stamp{10 * second},
+                             MadeUpWindow::start_ns + 10 * second, 0});
+  window.call("blocking", 1, 20, 10 * second);
+  window.kernel("work", 1, 10 * second, 10);
+  window.end(10 * second + 30);
+  if (returned_first) settle(window, fold);
+  const Profile whole = window.stop(11 * second);
+  const Profile totals = folded(window.capture(), {1, 100, 100});
+  CHECK(totals.scope("read").kernels == 1);
+  CHECK(first_difference(totals.summary(), whole.summary()) == none);
+}
+
+TEST_CASE("counters that come ahead of their launch's call stay with its kernel") {
+  MadeUpWindow window;
+  window.kernel("replayed", 1, 0, 0, 7, Timing::pending);
+  window.kernel("replayed", 1, 0, 0, 7, Timing::pending);
+  window.add(core::Counter{window.string("dram__bytes.sum"), 5, MadeUpWindow::source,
+                           core::Correlation{1}});
+  settle(window, 50);
+  window.call("launch", 1, 40, 30);
+  const Profile whole = window.stop(100);
+  const Profile totals = folded(window.capture(), {1, 100, 100});
+  CHECK(totals.completeness().pending == 0);
+  CHECK(totals.summary().gpu_activities.at(0).calls == 1);
+  CHECK(totals.completeness().untimed == whole.completeness().untimed);
+}
+
+TEST_CASE("work that never settles does not make a streamed window pile up") {
+  MadeUpWindow window;
+  window.add(core::RunMark{});
+  window.call("launch", 1, 1, 2);
+  for (std::int64_t time = 10; time < 10'000; time += 10) {
+    window.begin("tick", time);
+    window.end(time + 5);
+    window.add(core::ClockPair{core::ClockId::host, Stamp{time + 6},
+                               MadeUpWindow::start_ns + time + 6, 0});
+  }
+  window.kernel("late", 1, 5, 9000);
+  window.stop(10'000);
+  const Profile totals = folded(window.capture(), {1000, 100, 100, false, GENERATE(false, true)});
+  CHECK(test::says(totals, "folded_early"));
+  CHECK(totals.scope("tick").calls == 999);
+  CHECK(totals.summary().gpu_activities.at(0).calls == 1);
+}
+
+TEST_CASE("a scope whose record comes after the fold that it began before is counted once") {
+  namespace core = gpuprof::core;
+  using core::Stamp;
+  const core::ThreadId thread{1};
+  gpuprof::analysis::Folder folder({1, 1024, 1024});
+  folder.append(core::ThreadId::none,
+                core::encoded(core::ClockDef{core::ClockId::host, {}, "monotonic", 1'000'000'000},
+                              core::ClockPair{}, core::WindowStart{}));
+  folder.append(thread, core::encoded(core::NamedScopeBegin{{Stamp{10}}, "open"}));
+  folder.append(core::ThreadId::none, core::encoded(core::Settled{Stamp{100}}));
+  folder.append(thread, core::encoded(core::NamedScopeBegin{{Stamp{99}}, "late"},
+                                      core::ScopeEnd{{Stamp{150}}}, core::ScopeEnd{{Stamp{160}}}));
+  folder.append(core::ThreadId::none,
+                core::encoded(core::WindowStop{Stamp{200}}, core::ClockPair{{}, Stamp{200}, 200},
+                              core::WindowEnd{}));
+  const gpuprof::Profile totals = gpuprof::detail::ProfileData::make_profile(
+      {std::move(folder).finish(std::nullopt).to_capture()});
+  CHECK(totals.scope("open").calls == 1);
+  CHECK(totals.scope("late").calls == 1);
+  CHECK(totals.scope("late").host_ns == 50);
+}

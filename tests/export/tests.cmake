@@ -1,0 +1,26 @@
+set(scripts command ctf perfetto round_trip sqlite)
+if(GPUPROF_SANITIZE MATCHES "thread")
+  set(lack "the exports have one thread")
+elseif(NOT (TARGET gpuprof_command AND GPUPROF_WITH_JSON AND GPUPROF_WITH_ZLIB AND GPUPROF_WITH_SQLITE AND
+            GPUPROF_WITH_PROTOZERO))
+  set(lack "needs CLI11, nlohmann/json, zlib, SQLite and protozero")
+endif()
+if(lack)
+  foreach(name IN LISTS scripts ITEMS page)
+    skipped_test(export/${name} ${lack})
+  endforeach()
+  return()
+endif()
+
+test_program(write_samples SOURCES export/write_samples.cpp LIBRARIES test_main gpuprof_api)
+foreach(name IN LISTS scripts)
+  python_test(export/${name} export/${name}_test.py)
+endforeach()
+
+find_program(GPUPROF_NODE node)
+if(GPUPROF_NODE AND NOT GPUPROF_SANITIZE)
+  gpuprof_test(export/page COMMAND ${GPUPROF_NODE} ${CMAKE_CURRENT_SOURCE_DIR}/export/page_test.js
+               ENVIRONMENT GPUPROF=$<TARGET_FILE:gpuprof_command>)
+else()
+  skipped_test(export/page "needs Node, and no sanitizer")
+endif()
