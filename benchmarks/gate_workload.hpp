@@ -7,7 +7,7 @@
 
 #include "checks.hpp"
 
-namespace gate {
+namespace diffing {
 
 constexpr int calls = 30;
 
@@ -44,4 +44,4 @@ inline void record(const Request& request, const std::function<void()>& step) {
   profile.save(request.file);
 }
 
-}  // namespace gate
+}  // namespace diffing

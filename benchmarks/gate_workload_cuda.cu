@@ -23,7 +23,7 @@ __global__ void stream(float* data) {
 int main(int argc, char** argv) {
   using example::check;
   return example::exit_status_of([&] {
-    const gate::Request request = gate::parse(argc, argv);
+    const diffing::Request request = diffing::parse(argc, argv);
     example::require_cuda_device();
     constexpr std::size_t count = std::size_t{1} << 26;
     constexpr std::size_t copied = 1 << 20;
@@ -31,7 +31,7 @@ int main(int argc, char** argv) {
     check(cudaMemset(data.get(), 0, count * sizeof(float)));
     void* pinned = nullptr;
     check(cudaMallocHost(&pinned, copied));
-    gate::record(request, [&] {
+    diffing::record(request, [&] {
       check(cudaMemsetAsync(data.get(), 0, 4));  // a few ticks of the timer
       compute<<<2048, 256>>>(data.get(), 100 * request.percent[0]);
       stream<<<1280 * request.percent[1], 256>>>(data.get());

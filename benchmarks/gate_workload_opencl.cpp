@@ -18,7 +18,7 @@ constexpr const char* source = R"(
 int main(int argc, char** argv) {
   using example::check;
   return example::exit_status_of([&] {
-    const gate::Request request = gate::parse(argc, argv);
+    const diffing::Request request = diffing::parse(argc, argv);
     gpuprof::prepare();
     example::OpenClDevice device;
     cl_command_queue queue = device.queue();
@@ -40,7 +40,7 @@ int main(int argc, char** argv) {
       check(
           clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &global, &local, 0, nullptr, nullptr));
     };
-    gate::record(request, [&] {
+    diffing::record(request, [&] {
       launch(compute, 16);
       launch(stream, std::size_t{600} * request.percent[1]);
       launch(brief, 1);

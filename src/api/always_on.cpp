@@ -24,7 +24,7 @@ struct Mode {
   core::Ticker ticker;
 };
 
-core::ProcessState<Mode> mode_state;
+ProcessState<Mode> mode_state;
 std::atomic<bool> is_on{false};
 
 void halt() {
@@ -103,8 +103,8 @@ Status always_on_start(const AlwaysOnOptions& options) noexcept {
     halt_as_main_thread_exits();
     {
       const std::lock_guard lock(mode.mutex);
-      mode.run.emplace(api::recorder(), options, core::monotonic_ns,
-                       static_cast<std::uint32_t>(core::monotonic_ns()));
+      mode.run.emplace(api::recorder(), options, monotonic_ns,
+                       static_cast<std::uint32_t>(monotonic_ns()));
     }
     mode.ticker.run([&mode] {
       std::chrono::microseconds pause = 10ms;

@@ -14,7 +14,7 @@ namespace gpuprof {
 namespace {
 
 void save_text(const std::string& path, const std::string& text) {
-  core::write_whole_file(path, [&](core::File& file) { file.write(text); });
+  write_whole_file(path, [&](File& file) { file.write(text); });
 }
 
 }  // namespace

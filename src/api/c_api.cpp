@@ -56,7 +56,7 @@ gpuprof::Options options_from(const gpuprof_options* theirs) {
   gpuprof_options known{};
   std::memcpy(&known, theirs, std::min<std::uint64_t>(theirs->size, sizeof known));
   const gpuprof_options* given = &known;
-  options.backends = gpuprof::core::listed_in(or_else(given->backends, ""));
+  options.backends = gpuprof::listed_in(or_else(given->backends, ""));
   if (given->stop_timeout_ms != 0) {
     options.stop_timeout =
         std::chrono::milliseconds(std::max<std::int64_t>(given->stop_timeout_ms, 0));
@@ -73,9 +73,9 @@ gpuprof::Options options_from(const gpuprof_options* theirs) {
   options.nvtx = given->no_nvtx == 0;
   options.unified_memory = given->no_unified_memory == 0;
   gpuprof::CounterOptions& counters = options.counters;
-  counters.metrics = gpuprof::core::listed_in(or_else(given->metrics, ""));
-  counters.kernels = gpuprof::core::listed_in(or_else(given->metric_kernels, ""));
-  counters.sampled = gpuprof::core::listed_in(or_else(given->sampled_metrics, ""));
+  counters.metrics = gpuprof::listed_in(or_else(given->metrics, ""));
+  counters.kernels = gpuprof::listed_in(or_else(given->metric_kernels, ""));
+  counters.sampled = gpuprof::listed_in(or_else(given->sampled_metrics, ""));
   counters.max_launches = given->metric_launches;
   counters.single_pass = given->single_pass != 0;
   if (given->sample_interval_us != 0) {

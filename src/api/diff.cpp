@@ -10,18 +10,18 @@
 namespace gpuprof {
 namespace {
 
-gate::Run run_in(const Profile& profile) {
+diffing::Run run_in(const Profile& profile) {
   const auto data = detail::ProfileData::of(profile);
-  return gate::run_of(data->timeline(), data->totals());
+  return diffing::run_of(data->timeline(), data->totals());
 }
 
-gate::Run run_in(const BenchmarkResults& results) {
-  return gate::run_of(bench::named_apart(results.rows));
+diffing::Run run_in(const BenchmarkResults& results) {
+  return diffing::run_of(bench::named_apart(results.rows));
 }
 
 template <class Measurement>
-std::vector<gate::Run> runs_in(const std::vector<Measurement>& measurements) {
-  std::vector<gate::Run> runs;
+std::vector<diffing::Run> runs_in(const std::vector<Measurement>& measurements) {
+  std::vector<diffing::Run> runs;
   runs.reserve(measurements.size());
   for (const Measurement& one : measurements) runs.push_back(run_in(one));
   return runs;
@@ -30,32 +30,32 @@ std::vector<gate::Run> runs_in(const std::vector<Measurement>& measurements) {
 }  // namespace
 
 Diff diff(const Profile& base, const Profile& current, const DiffOptions& options) {
-  return gate::compare({run_in(base)}, {run_in(current)}, options);
+  return diffing::compare({run_in(base)}, {run_in(current)}, options);
 }
 
 Diff diff(const std::vector<Profile>& base, const std::vector<Profile>& current,
           const DiffOptions& options) {
-  return gate::compare(runs_in(base), runs_in(current), options);
+  return diffing::compare(runs_in(base), runs_in(current), options);
 }
 
 Diff diff(const BenchmarkResult& base, const BenchmarkResult& current, const DiffOptions& options) {
   BenchmarkResult renamed = base;
   renamed.name = current.name;
-  return gate::compare({gate::run_of({&renamed, 1})}, {gate::run_of({&current, 1})}, options);
+  return diffing::compare({diffing::run_of({&renamed, 1})}, {diffing::run_of({&current, 1})}, options);
 }
 
 Diff diff(const BenchmarkResults& base, const BenchmarkResults& current,
           const DiffOptions& options) {
-  return gate::compare({run_in(base)}, {run_in(current)}, options);
+  return diffing::compare({run_in(base)}, {run_in(current)}, options);
 }
 
 Diff diff(const std::vector<BenchmarkResults>& base, const std::vector<BenchmarkResults>& current,
           const DiffOptions& options) {
-  return gate::compare(runs_in(base), runs_in(current), options);
+  return diffing::compare(runs_in(base), runs_in(current), options);
 }
 
 Diff diff_files(const std::string& base, const std::string& current, const DiffOptions& options) {
-  return gate::compare_files(base, current, options, nullptr);
+  return diffing::compare_files(base, current, options, nullptr);
 }
 
 int Diff::exit_status() const noexcept {
@@ -63,13 +63,13 @@ int Diff::exit_status() const noexcept {
 }
 
 std::string Diff::text() const {
-  return gate::text_of(*this);
+  return diffing::text_of(*this);
 }
 std::string Diff::json() const {
-  return gate::json_of(*this);
+  return diffing::json_of(*this);
 }
 std::string Diff::markdown() const {
-  return gate::markdown_of(*this);
+  return diffing::markdown_of(*this);
 }
 
 std::ostream& operator<<(std::ostream& out, const Diff& found) {

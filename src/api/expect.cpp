@@ -15,7 +15,7 @@ Subject::Subject(const ScopeDetail& scope)
 std::string Subject::name() const {
   if (!path_) return "the profile";
   return path_->empty() ? "the work in no scope"
-                        : "scope " + report::json_string(analysis::joined(*path_));
+                        : "scope " + json_string(analysis::joined(*path_));
 }
 
 Outcome Predicate::check(const Subject& subject) const {

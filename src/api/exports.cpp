@@ -6,10 +6,10 @@
 namespace gpuprof {
 namespace {
 
-exports::Writing writing(const Profile& profile, ExportFormat format,
+exporting::Writing writing(const Profile& profile, ExportFormat format,
                          const ExportOptions& options) {
-  return [data = detail::ProfileData::of(profile), format, &options](exports::Output& out) {
-    exports::write_export(data->windows(), format, options, out);
+  return [data = detail::ProfileData::of(profile), format, &options](exporting::Output& out) {
+    exporting::write_export(data->windows(), format, options, out);
   };
 }
 
@@ -17,12 +17,12 @@ exports::Writing writing(const Profile& profile, ExportFormat format,
 
 void Profile::export_to(const std::string& path, ExportFormat format,
                         const ExportOptions& options) const {
-  exports::write_to(path, writing(*this, format, options));
+  exporting::write_to(path, writing(*this, format, options));
 }
 
 void Profile::export_to(std::ostream& out, ExportFormat format,
                         const ExportOptions& options) const {
-  exports::write_to(out, writing(*this, format, options));
+  exporting::write_to(out, writing(*this, format, options));
 }
 
 }  // namespace gpuprof

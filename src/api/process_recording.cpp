@@ -39,7 +39,7 @@ using run::News;
 constexpr std::array<std::string_view, 2> vendors{"cuda", "rocm"};
 
 void complain(const std::string& message) {
-  std::fputs(("gpuprof: " + report::printable(message) + "\n").c_str(), stderr);
+  std::fputs(("gpuprof: " + printable(message) + "\n").c_str(), stderr);
 }
 
 /// Read once, when the library is loaded. Forked children inherit it.
@@ -59,7 +59,7 @@ class ProcessRecording {
     if (claimed_.exchange(true)) return;
     try {
       recorder().record_process(plan->settings.options, [this] { return output_.new_window(); });
-      core::start_thread("run", [this] { supervise(); });
+      start_thread("run", [this] { supervise(); });
     } catch (...) {
       claimed_ = false;
       throw;
@@ -98,13 +98,13 @@ class ProcessRecording {
     run::Printer printer(plan->settings, false);
     const std::string path = output_.path();
     if (!path.empty() &&
-        path != core::follow_links(session::expand_file_name(plan->settings.output))) {
+        path != follow_links(session::expand_file_name(plan->settings.output))) {
       printer.inform(getpid(), "Generated result file: " + path);
     }
     if (plan->settings.sections.empty() || (path.empty() && !output_.failure().empty()) ||
         (!output_.has_work() && !is_first_process()))
       return;
-    const bool readable = !output_.keeps() && !path.empty() && !core::is_special_file(path);
+    const bool readable = !output_.keeps() && !path.empty() && !is_special_file(path);
     printer.print(getpid(), readable ? printer.load(path)
                                      : detail::ProfileData::make_profile(output_.kept()));
   }
@@ -123,7 +123,7 @@ class ProcessRecording {
   }
 
   void rest(std::chrono::nanoseconds pause) {
-    const std::int64_t until = core::read_clock_ns(CLOCK_REALTIME) + pause.count();
+    const std::int64_t until = read_clock_ns(CLOCK_REALTIME) + pause.count();
     const timespec deadline{until / 1'000'000'000, until % 1'000'000'000};
     sem_timedwait(&wake_, &deadline);
   }
@@ -145,7 +145,7 @@ class ProcessRecording {
         plan->settings.timeout ? Clock::now() + *plan->settings.timeout : Clock::time_point::max();
     for (; !ending_ && Clock::now() < deadline;
          rest(std::min<Clock::duration>(output_.keeps() ? 20ms : 200ms, deadline - Clock::now()))) {
-      if (core::only_our_threads_left()) ending_ = true;
+      if (only_our_threads_left()) ending_ = true;
       for (std::size_t vendor = 0; vendor < vendors.size(); ++vendor) {
         if (waiting_[vendor]) attach(vendor);
       }
@@ -194,7 +194,7 @@ class ProcessRecording {
   std::atomic<bool> printed_{false};
 };
 
-core::ProcessState<ProcessRecording> recording;
+ProcessState<ProcessRecording> recording;
 
 template <class Step>
 void guarded(Step&& step) noexcept {

@@ -32,7 +32,7 @@ constexpr auto all = [](const auto&) { return true; };
 std::string spelled(const ScopePath& path) {
   std::string text = "{";
   for (const std::string& name : path)
-    text.append(text.size() > 1 ? ", " : "").append(report::json_string(name));
+    text.append(text.size() > 1 ? ", " : "").append(json_string(name));
   return text + "}";
 }
 
@@ -43,7 +43,7 @@ Profile Profile::load(const std::string& path) {
 }
 
 Profile Profile::load_totals(const std::string& path) {
-  return ProfileData::make_profile(analysis::read_totals(core::File::open_to_read(path)));
+  return ProfileData::make_profile(analysis::read_totals(File::open_to_read(path)));
 }
 
 void Profile::save(const std::string& path) const {
@@ -150,9 +150,9 @@ ScopeDetail Profile::scope(std::string_view name) const {
   if (!std::ranges::all_of(rows, replayed)) std::erase_if(rows, replayed);
   std::vector<ScopePath> found(rows.size());
   std::ranges::transform(rows, found.begin(), &ScopeStats::path);
-  if (found.empty()) throw Error("the profile has no scope named " + report::json_string(name));
+  if (found.empty()) throw Error("the profile has no scope named " + json_string(name));
   if (found.size() > 1) {
-    throw Error("several scopes are named " + report::json_string(name) +
+    throw Error("several scopes are named " + json_string(name) +
                 ": give a path, such as " + spelled(found[0]) + " or " + spelled(found[1]));
   }
   return scope(found[0]);

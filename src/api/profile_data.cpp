@@ -28,10 +28,10 @@ const analysis::Totals& ProfileData::totals() const {
   return *totals_;
 }
 
-const causes::Graph& ProfileData::graph() const {
+const critical_path::Graph& ProfileData::graph() const {
   const analysis::Timeline& joined = timeline();
   const std::lock_guard lock(mutex_);
-  if (!graph_) graph_.emplace(causes::build_graph(joined));
+  if (!graph_) graph_.emplace(critical_path::build_graph(joined));
   return *graph_;
 }
 

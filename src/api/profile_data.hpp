@@ -24,7 +24,7 @@ class ProfileData {
   const core::Captures& windows() const { return windows_; }
   const analysis::Timeline& timeline() const;
   const analysis::Totals& totals() const;
-  const causes::Graph& graph() const;
+  const critical_path::Graph& graph() const;
 
   /// Only for a sole owner.
   void append(const core::Captures& more);
@@ -34,7 +34,7 @@ class ProfileData {
   mutable std::mutex mutex_;
   mutable std::optional<analysis::Timeline> timeline_;
   mutable std::optional<analysis::Totals> totals_;
-  mutable std::optional<causes::Graph> graph_;
+  mutable std::optional<critical_path::Graph> graph_;
 };
 
 }  // namespace gpuprof::detail

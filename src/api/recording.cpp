@@ -19,12 +19,12 @@ struct Recorder : session::Session {
   Recorder() : Session(api::make_backends()) {}
 };
 
-core::ProcessState<Recorder> state;
+ProcessState<Recorder> state;
 
 /// A file that is being streamed gets its end, unless a vendor's library has stopped answering.
 void finish_streaming(Recorder& existing) noexcept {
   try {
-    core::Errands errands("exit");
+    Errands errands("exit");
     errands.post([&existing] {
       try {
         existing.end_process_recording(api::ending_at_exit());

@@ -19,7 +19,7 @@ Enum parse(const char* what, std::string_view name,
     if (name == spelling) return value;
     known.append(known.empty() ? "" : ", ").append(spelling);
   }
-  throw Error(std::string("there is no ") + what + " named " + report::json_string(name) +
+  throw Error(std::string("there is no ") + what + " named " + json_string(name) +
               ": choose from " + known);
 }
 
@@ -48,7 +48,7 @@ report::Document document_of(View view, const detail::ProfileData& data,
     case View::critical_path: return report::critical_path_view(data.graph(), options);
     case View::gaps: return report::gaps_view(data.graph(), options);
     case View::advice: {
-      const causes::Selection selection = causes::select(data.graph(), options);
+      const critical_path::Selection selection = critical_path::select(data.graph(), options);
       return report::advice_view(timeline, advice::findings_in(data.graph(), selection, options),
                                  selection.length(), options.top);
     }

@@ -27,7 +27,7 @@ std::size_t count_points(const std::vector<SweepAxis>& axes) {
   std::size_t points = 1;
   std::set<std::string_view> names;
   for (const SweepAxis& axis : axes) {
-    const std::string which = "the sweep's axis " + report::json_string(axis.name);
+    const std::string which = "the sweep's axis " + json_string(axis.name);
     if (axis.values.empty()) throw Error(which + " has no values");
     if (!names.insert(axis.name).second) throw Error(which + " is given twice");
     if ((points *= axis.values.size()) > max_points)
@@ -51,20 +51,20 @@ SweepPoint::SweepPoint(const std::string& name, Values values, BenchmarkOptions 
 const SweepValue& SweepPoint::find(const std::string& parameter) const {
   const auto found = std::ranges::find(values_, parameter, &Values::value_type::first);
   if (found == values_.end())
-    throw Error("the sweep has no axis named " + report::json_string(parameter));
+    throw Error("the sweep has no axis named " + json_string(parameter));
   return found->second;
 }
 
 std::int64_t SweepPoint::integer(const std::string& parameter) const {
   if (const auto* whole = std::get_if<std::int64_t>(&find(parameter).value)) return *whole;
-  throw Error("the sweep's " + report::json_string(parameter) + " is not a whole number");
+  throw Error("the sweep's " + json_string(parameter) + " is not a whole number");
 }
 
 double SweepPoint::number(const std::string& parameter) const {
   const auto& value = find(parameter).value;
   if (const auto* real = std::get_if<double>(&value)) return *real;
   if (const auto* whole = std::get_if<std::int64_t>(&value)) return static_cast<double>(*whole);
-  throw Error("the sweep's " + report::json_string(parameter) + " is not a number");
+  throw Error("the sweep's " + json_string(parameter) + " is not a number");
 }
 
 std::string SweepPoint::text(const std::string& parameter) const {

@@ -3,7 +3,7 @@
 #include <functional>
 #include <vector>
 
-namespace gpuprof::core {
+namespace gpuprof::inline base {
 
 /// Runs its steps in reverse when it goes, also if its owner's constructor threw.
 class Cleanups {
@@ -21,4 +21,4 @@ class Cleanups {
   std::vector<std::function<void()>> steps_;
 };
 
-}  // namespace gpuprof::core
+}  // namespace gpuprof::inline base

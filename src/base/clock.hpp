@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <ctime>
 
-namespace gpuprof::core {
+namespace gpuprof::inline base {
 
 inline std::int64_t read_clock_ns(clockid_t clock) {
   timespec now{};
@@ -15,4 +15,4 @@ inline std::int64_t monotonic_ns() {
   return read_clock_ns(CLOCK_MONOTONIC);
 }
 
-}  // namespace gpuprof::core
+}  // namespace gpuprof::inline base

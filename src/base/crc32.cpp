@@ -3,7 +3,7 @@
 #include <array>
 #include <cstring>
 
-namespace gpuprof::core {
+namespace gpuprof::inline base {
 namespace {
 
 // tables[n][b] is the remainder of byte b followed by n zero bytes, to take 16 bytes a step.
@@ -40,4 +40,4 @@ std::uint32_t crc32(std::string_view bytes) noexcept {
   return ~crc;
 }
 
-}  // namespace gpuprof::core
+}  // namespace gpuprof::inline base

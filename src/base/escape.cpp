@@ -4,7 +4,7 @@
 
 #include <cstdint>
 
-namespace gpuprof::report {
+namespace gpuprof::inline base {
 namespace {
 
 struct Character {
@@ -129,4 +129,4 @@ std::size_t characters_in(std::string_view text) {
   return std::ranges::count_if(text, [](char byte) { return (byte & 0xc0) != 0x80; });
 }
 
-}  // namespace gpuprof::report
+}  // namespace gpuprof::inline base

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-namespace gpuprof::report {
+namespace gpuprof::inline base {
 
 /// Valid UTF-8 on one line that cannot steer a terminal: control characters, direction overrides
 /// and bytes that are not UTF-8 are spelled out, as in \n, \x1b and \u202e.
@@ -26,4 +26,4 @@ std::size_t character_size(std::string_view text);
 /// Of valid UTF-8.
 std::size_t characters_in(std::string_view text);
 
-}  // namespace gpuprof::report
+}  // namespace gpuprof::inline base

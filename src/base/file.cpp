@@ -17,7 +17,7 @@
 
 #include "base/clock.hpp"
 
-namespace gpuprof::core {
+namespace gpuprof::inline base {
 namespace {
 
 /// Holds back the signals that a failed write raises, and discards them.
@@ -250,4 +250,4 @@ void write_whole_file(const std::string& path, const std::function<void(File&)>&
   }
 }
 
-}  // namespace gpuprof::core
+}  // namespace gpuprof::inline base

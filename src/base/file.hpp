@@ -8,7 +8,7 @@
 #include <string_view>
 #include <utility>
 
-namespace gpuprof::core {
+namespace gpuprof::inline base {
 
 /// An open file. Failures throw gpuprof::Error with the name and the system's cause.
 class File {
@@ -83,4 +83,4 @@ bool is_special_file(const std::string& path);
 /// Replaces a regular file only once the new one is whole.
 void write_whole_file(const std::string& path, const std::function<void(File&)>& write);
 
-}  // namespace gpuprof::core
+}  // namespace gpuprof::inline base

@@ -5,7 +5,7 @@
 #include <new>
 #include <utility>
 
-namespace gpuprof::core {
+namespace gpuprof::inline base {
 
 /// Carries values from any threads to one reader, in order, without a lock.
 template <class T>
@@ -50,4 +50,4 @@ class Inbox {
   Node* oldest_ = nullptr;
 };
 
-}  // namespace gpuprof::core
+}  // namespace gpuprof::inline base

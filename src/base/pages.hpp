@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace gpuprof::core {
+namespace gpuprof::inline base {
 
 /// Zeroed pages, or null. The first `touched` bytes are faulted in now, not while recording.
 inline char* map_pages(std::size_t size, std::size_t touched) noexcept {
@@ -16,4 +16,4 @@ inline char* map_pages(std::size_t size, std::size_t touched) noexcept {
   return static_cast<char*>(memory);
 }
 
-}  // namespace gpuprof::core
+}  // namespace gpuprof::inline base

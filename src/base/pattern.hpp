@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace gpuprof::core {
+namespace gpuprof::inline base {
 
 /// Whether the whole text fits a pattern in which * stands for any text. Nothing else is special,
 /// since kernels' names are full of brackets.
@@ -70,4 +70,4 @@ inline bool fits(std::string_view pattern, std::string_view name) {
   return fits_form(name) || fits_form(plain);
 }
 
-}  // namespace gpuprof::core
+}  // namespace gpuprof::inline base

@@ -3,7 +3,7 @@
 #include <atomic>
 #include <memory>
 
-namespace gpuprof::core {
+namespace gpuprof::inline base {
 
 /// A global that is made on first use and never destroyed, because other threads and vendors'
 /// callbacks may run during exit.
@@ -32,4 +32,4 @@ class ProcessState {
   T* volatile abandoned_ = nullptr;  // keeps leak checkers quiet
 };
 
-}  // namespace gpuprof::core
+}  // namespace gpuprof::inline base

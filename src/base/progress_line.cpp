@@ -8,7 +8,7 @@
 
 #include "base/escape.hpp"
 
-namespace gpuprof::report {
+namespace gpuprof::inline base {
 namespace {
 
 constexpr const char* wipe = "\r\x1b[K";
@@ -33,7 +33,7 @@ std::string cut_to_width(std::string line) {
 }  // namespace
 
 ProgressLine::ProgressLine(const std::string& name, bool wanted)
-    : name_(report::printable(name)), on_terminal_(wanted && can_rewrite_lines()) {}
+    : name_(printable(name)), on_terminal_(wanted && can_rewrite_lines()) {}
 
 ProgressLine::~ProgressLine() {
   if (!shown_.empty()) std::fputs(wipe, stderr);
@@ -45,4 +45,4 @@ void ProgressLine::show(const std::string& news) {
   std::fputs((wipe + cut_to_width(name_ + ": " + news)).c_str(), stderr);
 }
 
-}  // namespace gpuprof::report
+}  // namespace gpuprof::inline base

@@ -2,7 +2,7 @@
 
 #include <string>
 
-namespace gpuprof::report {
+namespace gpuprof::inline base {
 
 /// One line on standard error that is rewritten, and wiped at the end. Only a terminal gets it.
 class ProgressLine {
@@ -20,4 +20,4 @@ class ProgressLine {
   std::string shown_;
 };
 
-}  // namespace gpuprof::report
+}  // namespace gpuprof::inline base

@@ -2,7 +2,7 @@
 
 #include <type_traits>
 
-namespace gpuprof::core {
+namespace gpuprof::inline base {
 
 /// The number behind a strong id or any other enumeration.
 template <class Enum>
@@ -10,4 +10,4 @@ constexpr std::underlying_type_t<Enum> raw(Enum value) {
   return static_cast<std::underlying_type_t<Enum>>(value);
 }
 
-}  // namespace gpuprof::core
+}  // namespace gpuprof::inline base

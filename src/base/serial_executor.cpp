@@ -6,7 +6,7 @@
 
 #include "base/threads.hpp"
 
-namespace gpuprof::core {
+namespace gpuprof::inline base {
 
 struct Errands::State {
   std::mutex mutex;
@@ -44,4 +44,4 @@ bool Errands::wait(std::chrono::nanoseconds patience) const {
   return patience.count() <= 0 ? done() : state_->changed.wait_for(lock, patience, done);
 }
 
-}  // namespace gpuprof::core
+}  // namespace gpuprof::inline base

@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-namespace gpuprof::core {
+namespace gpuprof::inline base {
 
 /// Makes calls that may block for ever on a thread of their own, in order, so that whoever wants
 /// them can give up waiting. The thread leaves after a second without work.
@@ -26,4 +26,4 @@ class Errands {
   std::shared_ptr<State> state_;
 };
 
-}  // namespace gpuprof::core
+}  // namespace gpuprof::inline base

@@ -5,7 +5,7 @@
 #include <array>
 #include <climits>
 
-namespace gpuprof::core {
+namespace gpuprof::inline base {
 
 SharedLibrary SharedLibrary::find_loaded_like(std::string_view prefix) {
   struct Search {
@@ -23,4 +23,4 @@ SharedLibrary SharedLibrary::find_loaded_like(std::string_view prefix) {
                                                      : SharedLibrary();
 }
 
-}  // namespace gpuprof::core
+}  // namespace gpuprof::inline base

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace gpuprof::core {
+namespace gpuprof::inline base {
 
 /// A vendor's library. It is never unloaded, since its threads and our hooks outlive any owner.
 class SharedLibrary {
@@ -53,4 +53,4 @@ class SharedLibrary {
   std::string error_;
 };
 
-}  // namespace gpuprof::core
+}  // namespace gpuprof::inline base

@@ -11,7 +11,7 @@
 #include <fstream>
 #include <thread>
 
-namespace gpuprof::core {
+namespace gpuprof::inline base {
 namespace {
 
 /// A new thread inherits the mask, and so never takes a signal that is meant for the application.
@@ -101,4 +101,4 @@ void start_thread(const char* name, std::function<void()> body) {
   }).detach();
 }
 
-}  // namespace gpuprof::core
+}  // namespace gpuprof::inline base

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-namespace gpuprof::core {
+namespace gpuprof::inline base {
 
 /// The id that the kernel gives a thread.
 enum class ThreadId : std::uint32_t { none = 0 };
@@ -49,4 +49,4 @@ class Unpinned {
   bool changed_;
 };
 
-}  // namespace gpuprof::core
+}  // namespace gpuprof::inline base

@@ -10,7 +10,7 @@
 #include <optional>
 #include <string>
 
-namespace gpuprof::core {
+namespace gpuprof::inline base {
 
 /// The protection of the page at this address; nothing if the system does not say.
 inline std::optional<int> protection_at(std::uintptr_t address) {
@@ -56,4 +56,4 @@ class Writable {
   bool ok_ = true;
 };
 
-}  // namespace gpuprof::core
+}  // namespace gpuprof::inline base

@@ -118,12 +118,12 @@ Caller::Caller(std::string name, std::function<void()> callable, const Benchmark
       state->serve();
     });
   } else if (options.progress) {
-    core::start_thread("watch", [state = state_, name = std::move(name)] {
+    start_thread("watch", [state = state_, name = std::move(name)] {
       if (state->watch(remark_after, [&] { return state->over.load(); })) return;
       std::fprintf(stderr,
                    "\ngpuprof: a call in the benchmark \"%s\" has not returned after 10 s. To give "
                    "up on such calls, set BenchmarkOptions::timeout.\n",
-                   report::printable(name).c_str());
+                   printable(name).c_str());
     });
   }
 }

@@ -30,7 +30,7 @@ std::optional<counters::Amounts> amounts_in(const counters::Launched& launched, 
       continue;
     counters::Amounts amounts;
     for (const Demand& demand : point.demands)
-      amounts[core::raw(demand.resource)] = demand.amount / static_cast<double>(evaluations);
+      amounts[raw(demand.resource)] = demand.amount / static_cast<double>(evaluations);
     return amounts;
   }
   return std::nullopt;

@@ -28,7 +28,7 @@ std::optional<DeviceId> parse_device(const std::string& text) {
     const auto read = std::from_chars(text.data() + colon + 1, end, id.index);
     if (read.ec == std::errc() && read.ptr == end) return id;
   }
-  throw Failure{Status::not_started, "BenchmarkOptions::device is " + report::json_string(text) +
+  throw Failure{Status::not_started, "BenchmarkOptions::device is " + json_string(text) +
                                          R"(, and must be like "cuda:0" or "opencl:100".)"};
 }
 
@@ -230,7 +230,7 @@ BenchmarkResult run(session::Session& session, const std::string& name,
     result.message = "In BenchmarkOptions, " + fault + ".";
     return result;
   }
-  report::ProgressLine line(name, options.progress);
+  ProgressLine line(name, options.progress);
   std::optional<WindowSource> source;
   try {
     source.emplace(session, std::move(callable), options, result);

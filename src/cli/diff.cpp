@@ -25,7 +25,7 @@ double quantity(const char* flag, std::string_view text, Units units, const char
       if (unit == name) return value / per_unit;
     }
   }
-  throw Error(std::string(flag) + " is " + report::json_string(text) +
+  throw Error(std::string(flag) + " is " + json_string(text) +
               ", and must be a number with its unit, such as " + example);
 }
 
@@ -52,9 +52,9 @@ int print_diff(const DiffRequest& request, std::ostream& out) {
   if (request.base == "-" && request.current == "-")
     throw Error("only one side can be standard input");
   const auto path = [](const std::string& given) { return given == "-" ? "/dev/stdin" : given; };
-  const gate::Importer importer{formats::is_table_of_a_trace, formats::group_files,
-                                formats::import_files};
-  const Diff found = gate::compare_files(path(request.base), path(request.current),
+  const diffing::Importer importer{importing::is_table_of_a_trace, importing::group_files,
+                                importing::import_files};
+  const Diff found = diffing::compare_files(path(request.base), path(request.current),
                                          options_of(request), &importer);
   out << (request.format == "json"       ? found.json()
           : request.format == "markdown" ? found.markdown()

@@ -12,7 +12,6 @@ namespace gpuprof::cli {
 namespace {
 
 using report::JsonObject;
-using report::printable;
 
 void write_text(const std::vector<BackendInfo>& infos, std::ostream& out) {
   out << "gpuprof " << version() << '\n';

@@ -32,7 +32,7 @@ std::string format_of(const ExportRequest& request) {
     if (request.output.ends_with(ending)) return format;
   }
   throw Error(
-      "the name " + report::json_string(request.output) +
+      "the name " + json_string(request.output) +
       " does not tell the format: add --to html, perfetto, chrome, ctf, nvvp, sqlite or svg");
 }
 
@@ -44,9 +44,9 @@ std::optional<std::int64_t> time_in(const char* flag, std::string_view text) {
     if (!text.ends_with(unit)) continue;
     std::string_view number = text.substr(0, text.size() - unit.size());
     if (number.ends_with(' ')) number.remove_suffix(1);
-    if (const auto time = formats::scaled(number, power); time >= 0) return time;
+    if (const auto time = importing::scaled(number, power); time >= 0) return time;
   }
-  throw Error(std::string(flag) + " is " + report::json_string(text) +
+  throw Error(std::string(flag) + " is " + json_string(text) +
               ", and must be a time with its unit, such as 250us or 1.5s");
 }
 
@@ -106,38 +106,38 @@ class Exporter {
       const ExportFormat format = format_ == "html"     ? ExportFormat::html
                                   : format_ == "chrome" ? ExportFormat::chrome
                                                         : ExportFormat::svg;
-      write([&](exports::Output& to) {
-        notes = exports::write_export(windows, format, options_, to);
+      write([&](exporting::Output& to) {
+        notes = exporting::write_export(windows, format, options_, to);
       });
       return notes;
     }
-    exports::Progress progress(options_.progress);
-    const exports::Scene scene = scene_of(windows, options_, exports::Depth::events, progress);
+    exporting::Progress progress(options_.progress);
+    const exporting::Scene scene = scene_of(windows, options_, exporting::Depth::events, progress);
     notes = losses_in(scene);
     if (format_ == "ctf") {
-      formats::write_ctf(scene, request_.output, progress);
+      exporting::write_ctf(scene, request_.output, progress);
     } else if (format_ == "sqlite") {
-      formats::write_sqlite(scene, request_.output, progress);
+      exporting::write_sqlite(scene, request_.output, progress);
     } else if (format_ == "nvvp") {
-      write([&](exports::Output& to) {
-        std::ranges::move(formats::write_nvvp(scene, to, progress), std::back_inserter(notes));
+      write([&](exporting::Output& to) {
+        std::ranges::move(exporting::write_nvvp(scene, to, progress), std::back_inserter(notes));
       });
     } else {
-      write([&](exports::Output& to) { formats::write_perfetto(scene, to, progress); });
+      write([&](exporting::Output& to) { exporting::write_perfetto(scene, to, progress); });
     }
     return notes;
   }
 
  private:
   core::Captures read() const {
-    exports::Progress progress(options_.progress);
+    exporting::Progress progress(options_.progress);
     progress.say("reading");
     return read_all(request_.files);
   }
 
-  void write(const exports::Writing& writing) {
-    if (request_.output == "-") return exports::write_to(out_, writing);
-    exports::write_to(request_.output, writing);
+  void write(const exporting::Writing& writing) {
+    if (request_.output == "-") return exporting::write_to(out_, writing);
+    exporting::write_to(request_.output, writing);
   }
 
   const ExportRequest& request_;
@@ -150,7 +150,7 @@ class Exporter {
 
 void export_files(const ExportRequest& request, std::ostream& out, std::ostream& err) {
   for (const std::string& note : Exporter(request, out).run())
-    err << "gpuprof: " << report::printable(note) << '\n';
+    err << "gpuprof: " << printable(note) << '\n';
 }
 
 }  // namespace gpuprof::cli

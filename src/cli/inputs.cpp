@@ -20,7 +20,7 @@ Profile through_memory(core::Captures captures) {
   if (descriptor < 0)
     throw Error("cannot hold the imported trace: " + std::generic_category().message(errno));
   const std::string path = "/proc/self/fd/" + std::to_string(descriptor);
-  core::File file = core::File::open_to_write(path);
+  File file = File::open_to_write(path);
   core::write_captures(file, std::exchange(captures, {}));
   Profile profile = Profile::load(path);
   close(descriptor);
@@ -33,8 +33,8 @@ using Group = std::vector<std::string>;
 template <class Visit>
 void for_each_group(std::vector<std::string> files, Visit&& visit) {
   std::ranges::replace(files, std::string("-"), std::string("/dev/stdin"));
-  for (const Group& group : formats::group_files(files)) {
-    core::File file = core::File::open_to_read(group.front());
+  for (const Group& group : importing::group_files(files)) {
+    File file = File::open_to_read(group.front());
     std::string head;
     file.read(head, core::signature_bytes);
     visit(group, std::move(file), std::move(head));
@@ -49,9 +49,9 @@ bool is_foreign(const Group& group, const std::string& head) {
 
 Profile load_all(std::vector<std::string> files, bool only_totals) {
   Profile total;
-  for_each_group(std::move(files), [&](const Group& group, core::File file, std::string head) {
+  for_each_group(std::move(files), [&](const Group& group, File file, std::string head) {
     if (is_foreign(group, head)) {
-      total += through_memory(formats::import_files(group, std::move(file), std::move(head)));
+      total += through_memory(importing::import_files(group, std::move(file), std::move(head)));
     } else if (file.size()) {
       total += (only_totals ? Profile::load_totals : Profile::load)(group.front());
     } else if (only_totals) {  // of a pipe, which cannot be read again
@@ -65,9 +65,9 @@ Profile load_all(std::vector<std::string> files, bool only_totals) {
 
 core::Captures read_all(std::vector<std::string> files) {
   core::Captures all;
-  for_each_group(std::move(files), [&](const Group& group, core::File file, std::string head) {
+  for_each_group(std::move(files), [&](const Group& group, File file, std::string head) {
     const core::Captures more = is_foreign(group, head)
-                                    ? formats::import_files(group, std::move(file), std::move(head))
+                                    ? importing::import_files(group, std::move(file), std::move(head))
                                     : core::read_capture_file(std::move(file), std::move(head));
     all.insert(all.end(), more.begin(), more.end());
   });
@@ -78,7 +78,7 @@ std::string hint_if_capture(const std::string& word) {
   std::error_code error;
   if (!std::filesystem::is_regular_file(word, error) || access(word.c_str(), R_OK) != 0) return {};
   std::string head;
-  core::File::open_to_read(word).read(head, core::signature_bytes);
+  File::open_to_read(word).read(head, core::signature_bytes);
   return core::starts_a_capture(head) ? ". To read that capture, type: gpuprof report " + word : "";
 }
 

@@ -11,7 +11,7 @@
 extern "C" GPUPROF_API const int gpuprof_detail_is_command = 1;
 
 int gpuprof::cli::fail(std::string_view message, int status) {
-  std::cerr << "gpuprof: " << report::printable(message) << '\n';
+  std::cerr << "gpuprof: " << printable(message) << '\n';
   return status;
 }
 
@@ -194,7 +194,7 @@ int run(int argc, char** argv) {
       std::string hint = cli::hint_if_capture(first);
       if (hint.empty())
         hint = ". To profile that program, type: gpuprof run " + first + (argc > 2 ? " ..." : "");
-      return fail("there is no command named " + report::json_string(first) + hint);
+      return fail("there is no command named " + json_string(first) + hint);
     }
     return fail(std::string(error.what()) + " (see gpuprof " +
                 app.get_subcommands()[0]->get_name() + " --help)");

@@ -39,7 +39,7 @@ SuppliedCeiling parse_ceiling(const char* flag, const std::string& text) {
       return {resource, *rate, text.substr(0, name == 0 ? 0 : name - 1)};
   }
   throw Error(
-      std::string(flag) + " is " + report::json_string(text) +
+      std::string(flag) + " is " + json_string(text) +
       ", and must be a resource and its FLOPs or bytes a second, such as fp32=60T or dram=3.2TB/s");
 }
 

@@ -17,7 +17,7 @@ Speedup parse_speedup(const std::string& text) {
     if (std::from_chars(&text[equals + 1], end, speedup.factor).ptr == end && speedup.factor > 0)
       return speedup;
   }
-  throw Error("--what-if is " + report::json_string(text) +
+  throw Error("--what-if is " + json_string(text) +
               ", and must be a name and how many times as fast, such as solve=2");
 }
 

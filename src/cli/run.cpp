@@ -49,13 +49,13 @@ class TemporaryFolder {
 };
 
 std::string library_path() {
-  return fs::canonical(core::SharedLibrary::path_of(
+  return fs::canonical(SharedLibrary::path_of(
       reinterpret_cast<void (*)()>(dlsym(RTLD_DEFAULT, "gpuprof_version"))));
 }
 
 void refuse_existing(const std::string& path, bool force) {
   if (fs::is_directory(path)) throw Error("-o: " + path + " is a folder");
-  if (!force && fs::exists(path) && !core::is_special_file(path))
+  if (!force && fs::exists(path) && !is_special_file(path))
     throw Error(path + " exists. Add -f to overwrite it.");
 }
 
@@ -139,12 +139,12 @@ class Run {
     if (!own_name) refuse_existing(path, settings_.force_overwrite);
     // A launcher leaves no file under the name itself.
     if (!own_name) refuse_existing(path + ".rank0", settings_.force_overwrite);
-    if (core::is_special_file(path)) {
+    if (is_special_file(path)) {
       if (!settings_.sections.empty())
         throw Error("a report cannot be made from " + path + ", which is not a regular file");
       return;
     }
-    fs::remove(core::File::create_beside(path).path());
+    fs::remove(File::create_beside(path).path());
   }
 
   /// Only once the program has started: a mistyped name must not cost an older capture.
@@ -162,7 +162,7 @@ class Run {
   }
 
   void write_placeholder(const Diagnostic& said) const {
-    if (!output_.empty() && !core::is_special_file(output_))
+    if (!output_.empty() && !is_special_file(output_))
       run::write_placeholder(output_, run_, said, settings_.force_overwrite);
   }
 
@@ -213,7 +213,7 @@ class Run {
       }
       // Such as mpirun, which asks OpenCL about the devices.
       if (item.kind == News::file && told(item.process, News::only_calls) && any(News::file) > 1) {
-        if (!core::is_special_file(item.text)) fs::remove(item.text);
+        if (!is_special_file(item.text)) fs::remove(item.text);
       } else if (item.kind == News::file) {
         any_file = true;
         report_on(item.process, item.text);

@@ -80,7 +80,7 @@ const char* alternative_to(std::string_view flag) {
 std::string default_views(const std::string& metrics) {
   std::string views;
   bool has_others = false;
-  for (const std::string& name : core::listed_in(metrics)) {
+  for (const std::string& name : listed_in(metrics)) {
     const bool has_view = name == "roofline" || name == "top_down";
     if (has_view) views += name == "roofline" ? "roofline," : "top-down,";
     has_others = has_others || !has_view;

@@ -8,7 +8,7 @@
 
 #include "base/escape.hpp"
 
-namespace gpuprof::gate {
+namespace gpuprof::diffing {
 namespace {
 
 using Json = nlohmann::json;
@@ -46,7 +46,7 @@ const Json* member(const Json& object, const char* key) {
 }
 
 [[noreturn]] void refuse(const char* key, const char* wanted) {
-  throw Error(report::json_string(key) + " is not " + wanted);
+  throw Error(json_string(key) + " is not " + wanted);
 }
 
 double figure(const Json& value, const char* key) {
@@ -257,11 +257,11 @@ Run parse_benchmarks(std::string text, const std::string& name) {
   }
 }
 
-}  // namespace gpuprof::gate
+}  // namespace gpuprof::diffing
 
 #else
 
-gpuprof::gate::Run gpuprof::gate::parse_benchmarks(std::string, const std::string& name) {
+gpuprof::diffing::Run gpuprof::diffing::parse_benchmarks(std::string, const std::string& name) {
   throw Error(name +
               " is JSON, and this gpuprof was built without a reader for it: install "
               "nlohmann-json3-dev, and configure with -DGPUPROF_JSON=ON");

@@ -10,7 +10,7 @@
 #include "analysis/timeline/work.hpp"
 #include "diff/run.hpp"
 
-namespace gpuprof::gate {
+namespace gpuprof::diffing {
 namespace {
 
 using namespace analysis;
@@ -258,4 +258,4 @@ Run run_of(const Timeline& timeline, const Totals& totals) {
   return run;
 }
 
-}  // namespace gpuprof::gate
+}  // namespace gpuprof::diffing

@@ -12,7 +12,7 @@
 #include "base/escape.hpp"
 #include "report/render/grid.hpp"
 
-namespace gpuprof::gate {
+namespace gpuprof::diffing {
 namespace {
 
 using Gate = DiffRow::Gate;
@@ -240,7 +240,7 @@ void compare_devices(Diff& found) {
     for (const Device& device : devices) distinct.insert(device.*field);
     std::string text;
     for (const std::string& one : distinct)
-      text.append(text.empty() ? "" : " and ").append(report::json_string(one));
+      text.append(text.empty() ? "" : " and ").append(json_string(one));
     return text;
   };
   for (const auto& [code, what, field] :
@@ -282,7 +282,7 @@ class Choice {
   bool includes(const Pair& pair) {
     const Row& row = pair.any();
     const auto fits = [&](const std::string& pattern) {
-      const auto fits_part = [&](const std::string& part) { return core::fits(pattern, part); };
+      const auto fits_part = [&](const std::string& part) { return fits(pattern, part); };
       return fits_part(row.name) ||
              (row.type != DiffRow::Type::scope && std::ranges::any_of(row.path, fits_part));
     };
@@ -314,7 +314,7 @@ void require_comparison(const Choice& choice, Diff& found) {
   };
   for (const std::string& pattern : choice.unused()) {
     say(found, "no_such_row", Severity::warning,
-        "No row fits " + report::json_string(pattern) + ".",
+        "No row fits " + json_string(pattern) + ".",
         "Check it against the names, or end it with *.");
   }
   const bool any = std::ranges::any_of(found.rows, compared);
@@ -357,4 +357,4 @@ Diff compare(const std::vector<Run>& base, const std::vector<Run>& current,
   return found;
 }
 
-}  // namespace gpuprof::gate
+}  // namespace gpuprof::diffing

@@ -2,7 +2,7 @@
 
 #include "diff/run.hpp"
 
-namespace gpuprof::gate {
+namespace gpuprof::diffing {
 
 /// Throws Error if the options cannot be used.
 void check_options(const DiffOptions& options);
@@ -11,4 +11,4 @@ void check_options(const DiffOptions& options);
 Diff compare(const std::vector<Run>& base, const std::vector<Run>& current,
              const DiffOptions& options);
 
-}  // namespace gpuprof::gate
+}  // namespace gpuprof::diffing

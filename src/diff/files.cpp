@@ -10,7 +10,7 @@
 #include "diff/benchmark_file.hpp"
 #include "diff/compare.hpp"
 
-namespace gpuprof::gate {
+namespace gpuprof::diffing {
 namespace {
 
 namespace fs = std::filesystem;
@@ -55,7 +55,7 @@ Run run_in(const core::Captures& captures) {
 
 Run read_files(std::span<const std::string> group, const Importer* importer) {
   const std::string& path = group.front();
-  core::File file = core::File::open_to_read(path);
+  File file = File::open_to_read(path);
   std::string bytes;
   file.read(bytes, head_bytes);
   const Content content = content_of(bytes);
@@ -77,7 +77,7 @@ bool holds_a_run(const fs::path& path, const Importer* importer) {
   if (path.extension() == ".gpuprof" || path.extension() == ".json" || path.extension() == ".gz")
     return true;
   std::string head;
-  core::File::open_to_read(path).read(head, 16 * head_bytes);
+  File::open_to_read(path).read(head, 16 * head_bytes);
   return content_of(head) != Content::other ||
          (importer != nullptr && importer->is_table(path.string(), head));
 }
@@ -88,7 +88,7 @@ std::vector<Run> read_folder(const std::string& folder, const Importer* importer
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
        entry.increment(error)) {
     if (!entry->path().filename().string().starts_with('.') &&
-        !core::is_special_file(entry->path()))
+        !is_special_file(entry->path()))
       files.push_back(entry->path());
   }
   if (error) throw Error("cannot list " + folder + ": " + error.message());
@@ -139,4 +139,4 @@ Diff compare_files(const std::string& base, const std::string& current, const Di
   return compare(before, after, options);
 }
 
-}  // namespace gpuprof::gate
+}  // namespace gpuprof::diffing

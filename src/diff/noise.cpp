@@ -6,7 +6,7 @@
 #include "analysis/aggregate/sample_stats.hpp"
 
 // Noise scales with the time, so distances here are logarithms of ratios.
-namespace gpuprof::gate {
+namespace gpuprof::diffing {
 namespace {
 
 // One run cannot show how far the next would land. These stand in for that, for two runs together.
@@ -165,4 +165,4 @@ std::optional<Change> change_between(const Side& base, const Side& current,
                 std::max(before->contention, after->contention) > busy_contention};
 }
 
-}  // namespace gpuprof::gate
+}  // namespace gpuprof::diffing

@@ -4,7 +4,7 @@
 
 #include "diff/run.hpp"
 
-namespace gpuprof::gate {
+namespace gpuprof::diffing {
 
 /// One row in the runs of one side.
 struct Side {
@@ -24,4 +24,4 @@ struct Change {
 std::optional<Change> change_between(const Side& base, const Side& current,
                                      std::optional<double> run_noise);
 
-}  // namespace gpuprof::gate
+}  // namespace gpuprof::diffing

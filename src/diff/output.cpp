@@ -10,7 +10,7 @@
 #include "report/views/notes.hpp"
 #include "report/render/units.hpp"
 
-namespace gpuprof::gate {
+namespace gpuprof::diffing {
 namespace {
 
 using namespace report;
@@ -159,4 +159,4 @@ std::string json_of(const Diff& found) {
          "\n";
 }
 
-}  // namespace gpuprof::gate
+}  // namespace gpuprof::diffing

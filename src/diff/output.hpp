@@ -3,10 +3,10 @@
 
 #include <gpuprof/diff.hpp>
 
-namespace gpuprof::gate {
+namespace gpuprof::diffing {
 
 std::string text_of(const Diff& found);
 std::string markdown_of(const Diff& found);
 std::string json_of(const Diff& found);
 
-}  // namespace gpuprof::gate
+}  // namespace gpuprof::diffing

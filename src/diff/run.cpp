@@ -6,7 +6,7 @@
 
 #include "analysis/aggregate/sample_stats.hpp"
 
-namespace gpuprof::gate {
+namespace gpuprof::diffing {
 namespace {
 
 using Type = DiffRow::Type;
@@ -122,4 +122,4 @@ Run run_of(std::span<const BenchmarkResult> results) {
   return run;
 }
 
-}  // namespace gpuprof::gate
+}  // namespace gpuprof::diffing

@@ -8,7 +8,7 @@
 
 #include "analysis/timeline/timeline.hpp"
 
-namespace gpuprof::gate {
+namespace gpuprof::diffing {
 
 struct Range {
   double low = 0;
@@ -69,4 +69,4 @@ Run run_of(const analysis::Timeline& timeline, const analysis::Totals& totals);
 /// Results of one name are repetitions, and count as one.
 Run run_of(std::span<const BenchmarkResult> results);
 
-}  // namespace gpuprof::gate
+}  // namespace gpuprof::diffing

@@ -30,7 +30,7 @@ Rows rows_where(const Facts& facts, Test test) {
 
 Rows kernels_named(const Facts& facts, const std::string& pattern) {
   return rows_where(facts, [&](const Launches& row) {
-    return row.kind == ActivityKind::kernel && core::fits(pattern, row.name);
+    return row.kind == ActivityKind::kernel && fits(pattern, row.name);
   });
 }
 

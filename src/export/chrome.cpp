@@ -9,7 +9,7 @@
 #include "report/render/json_object.hpp"
 #include "report/views/notes.hpp"
 
-namespace gpuprof::exports {
+namespace gpuprof::exporting {
 namespace {
 
 using report::JsonObject;
@@ -92,7 +92,7 @@ class EventList {
            std::int64_t time, std::string_view more) {
     out_ << (std::exchange(first_, false) ? "\n" : ",\n") << R"({"ph": ")" << phase << "\", ";
     if (!category.empty()) out_ << R"("cat": ")" << category << "\", ";
-    out_ << "\"name\": " << report::json_string(name) << ", \"pid\": " << std::to_string(place.pid)
+    out_ << "\"name\": " << json_string(name) << ", \"pid\": " << std::to_string(place.pid)
          << ", \"tid\": " << std::to_string(place.tid)
          << ", \"ts\": " << microseconds(std::max<std::int64_t>(time, 0)) << more << "}";
   }
@@ -317,4 +317,4 @@ void write_chrome(const Scene& scene, Output& out, Progress& progress) {
       << "}\n";
 }
 
-}  // namespace gpuprof::exports
+}  // namespace gpuprof::exporting

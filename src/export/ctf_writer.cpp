@@ -13,10 +13,9 @@
 #include "export/whole_folder.hpp"
 #include "export/io_writers.hpp"
 
-namespace gpuprof::formats {
+namespace gpuprof::exporting {
 namespace {
 
-using namespace exports;
 using analysis::saturating_add;
 
 constexpr std::string_view tracer_line = "tracer_name = \"gpuprof\";";
@@ -113,19 +112,19 @@ class StreamWriter {
     for (const Track& track : tracks) {
       walk(
           track,
-          [&](const exports::Slice& slice, std::size_t) {
+          [&](const Slice& slice, std::size_t) {
             const bool untimed = track.kind == TrackKind::untimed;
             entries.push_back(untimed ? Entry{stamp_of(slice, slice.start), slice.item,
-                                              core::raw(slice.kind), untimed_id}
+                                              raw(slice.kind), untimed_id}
                                       : edge(slice, false));
           },
-          [&](const exports::Slice& slice) {
+          [&](const Slice& slice) {
             if (track.kind != TrackKind::untimed) entries.push_back(edge(slice, true));
           });
     }
     for (Index index = 0; index < timeline_.operations.size(); ++index) {
       if (const auto waited = queued_time(timeline_, timeline_.operations[index])) {
-        const exports::Slice slice{*waited, SliceKind::queued, index};
+        const Slice slice{*waited, SliceKind::queued, index};
         entries.insert(entries.end(), {edge(slice, false), edge(slice, true)});
       }
     }
@@ -148,7 +147,7 @@ class StreamWriter {
       } else if (entry.id == counter_id) {
         put_point(process_.series[entry.owner], entry.item);
       } else {
-        const exports::Slice slice{
+        const Slice slice{
             {},
             static_cast<SliceKind>(entry.id == untimed_id ? entry.owner : entry.id / 2),
             entry.item};
@@ -171,7 +170,7 @@ class StreamWriter {
   };
 
   /// Windows touch on the time line and not in real time, so a time alone cannot name its window.
-  std::int64_t stamp_of(const exports::Slice& slice, std::int64_t time) const {
+  std::int64_t stamp_of(const Slice& slice, std::int64_t time) const {
     const auto first = slice.kind == SliceKind::scope  ? &analysis::WindowStarts::span
                        : slice.kind == SliceKind::join ? &analysis::WindowStarts::join
                        : slice.kind == SliceKind::call ? &analysis::WindowStarts::call
@@ -180,9 +179,9 @@ class StreamWriter {
     return real_time(process_.windows[later - timeline_.windows.begin() - 1], time);
   }
 
-  Entry edge(const exports::Slice& slice, bool is_end) const {
+  Entry edge(const Slice& slice, bool is_end) const {
     return {stamp_of(slice, is_end ? slice.end : slice.start), slice.item, 0,
-            static_cast<std::uint8_t>(2 * core::raw(slice.kind) + (is_end ? 1 : 0))};
+            static_cast<std::uint8_t>(2 * raw(slice.kind) + (is_end ? 1 : 0))};
   }
 
   void begin_event(const Entry& entry) {
@@ -200,7 +199,7 @@ class StreamWriter {
     put(events_, std::bit_cast<std::uint64_t>(series.points[point].value));
   }
 
-  void put_slice(const exports::Slice& slice, std::uint8_t id) {
+  void put_slice(const Slice& slice, std::uint8_t id) {
     put(events_, name_of(timeline_, slice, scene_.options.demangle));
     const auto put_thread = [&](Index thread) { put(events_, timeline_.threads[thread].id); };
     if (id == untimed_id) {
@@ -271,7 +270,7 @@ bool is_our_file(const std::filesystem::path& path) {
            exists(path.parent_path() / "metadata");
   }
   std::string start;
-  core::File::open_to_read(path).read(start, 4096);
+  File::open_to_read(path).read(start, 4096);
   return start.find(tracer_line) != std::string::npos;
 }
 
@@ -289,4 +288,4 @@ void write_ctf(const Scene& scene, const std::string& folder, Progress& progress
   });
 }
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::exporting

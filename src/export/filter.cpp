@@ -4,7 +4,7 @@
 
 #include "analysis/timeline/arithmetic.hpp"
 
-namespace gpuprof::exports {
+namespace gpuprof::exporting {
 namespace {
 
 bool overlaps(const Interval& event, const Interval& wanted) {
@@ -49,7 +49,7 @@ void cut(Series& series, Interval shown) {
 
 }  // namespace
 
-Interval narrow(Process& process, const causes::Selection& selection, Interval wanted) {
+Interval narrow(Process& process, const critical_path::Selection& selection, Interval wanted) {
   Timeline& timeline = process.timeline;
   Survivors spans(timeline.spans.size());
   Survivors joins(timeline.joins.size());
@@ -132,4 +132,4 @@ Interval narrow(Process& process, const causes::Selection& selection, Interval w
   return shown;
 }
 
-}  // namespace gpuprof::exports
+}  // namespace gpuprof::exporting

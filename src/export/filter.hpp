@@ -3,10 +3,10 @@
 
 #include "export/model.hpp"
 
-namespace gpuprof::exports {
+namespace gpuprof::exporting {
 
 /// Keeps the events of the passes that overlap `wanted`, the launches of those operations, and the
 /// scopes around them all. Returns the part of `wanted` that the passes' events reach over.
-Interval narrow(Process& process, const causes::Selection& selection, Interval wanted);
+Interval narrow(Process& process, const critical_path::Selection& selection, Interval wanted);
 
-}  // namespace gpuprof::exports
+}  // namespace gpuprof::exporting

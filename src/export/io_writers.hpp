@@ -3,17 +3,17 @@
 
 #include "export/model.hpp"
 
-namespace gpuprof::formats {
+namespace gpuprof::exporting {
 
-void write_perfetto(const exports::Scene& scene, exports::Output& out, exports::Progress& progress);
+void write_perfetto(const Scene& scene, Output& out, Progress& progress);
 
 // If these fail, what was at the path is as it was.
-void write_ctf(const exports::Scene& scene, const std::string& folder, exports::Progress& progress);
-void write_sqlite(const exports::Scene& scene, const std::string& path,
-                  exports::Progress& progress);
+void write_ctf(const Scene& scene, const std::string& folder, Progress& progress);
+void write_sqlite(const Scene& scene, const std::string& path,
+                  Progress& progress);
 
 /// Returns what the user should know of it.
-std::vector<std::string> write_nvvp(const exports::Scene& scene, exports::Output& out,
-                                    exports::Progress& progress);
+std::vector<std::string> write_nvvp(const Scene& scene, Output& out,
+                                    Progress& progress);
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::exporting

@@ -11,7 +11,7 @@
 #include "export/placing.hpp"
 #include "report/render/grid.hpp"
 
-namespace gpuprof::exports {
+namespace gpuprof::exporting {
 namespace {
 
 Process process_of(const analysis::ProcessIdentity& identity, const core::Captures& windows) {
@@ -43,15 +43,15 @@ Interval wanted_time(const ExportOptions& options, std::int64_t duration_ns) {
 }
 
 /// Removes the processes that lack the scope, and returns the passes of the others.
-std::vector<causes::Selection> choose(std::vector<Process>& processes,
+std::vector<critical_path::Selection> choose(std::vector<Process>& processes,
                                       const ReportOptions& options) {
   std::vector<Process> chosen;
-  std::vector<causes::Selection> selections;
+  std::vector<critical_path::Selection> selections;
   std::optional<std::string> refusal;
-  if (processes.empty()) causes::select_passes({}, options);
+  if (processes.empty()) critical_path::select_passes({}, options);
   for (Process& process : processes) {
     try {
-      selections.push_back(causes::select_passes(process.timeline, options));
+      selections.push_back(critical_path::select_passes(process.timeline, options));
       chosen.push_back(std::move(process));
     } catch (const Error& error) {
       refusal = error.what();
@@ -104,7 +104,7 @@ Scene scene_of(const core::Captures& windows, const ExportOptions& options, Dept
                             .scope = options.scope,
                             .scope_call = options.scope_call,
                             .ceilings = options.ceilings};
-  const std::vector<causes::Selection> selections = choose(scene.processes, about);
+  const std::vector<critical_path::Selection> selections = choose(scene.processes, about);
 
   Interval shown{duration_ns, 0};
   for (std::size_t index = 0; index < selections.size(); ++index) {
@@ -131,4 +131,4 @@ Scene scene_of(const core::Captures& windows, const ExportOptions& options, Dept
   return scene;
 }
 
-}  // namespace gpuprof::exports
+}  // namespace gpuprof::exporting

@@ -8,7 +8,7 @@
 #include "export/output.hpp"
 #include "export/series.hpp"
 
-namespace gpuprof::exports {
+namespace gpuprof::exporting {
 
 /// A window on the common time line.
 struct Placement : Interval {
@@ -55,4 +55,4 @@ enum class Depth { events, explained };
 Scene scene_of(const core::Captures& windows, const ExportOptions& options, Depth depth,
                Progress& progress);
 
-}  // namespace gpuprof::exports
+}  // namespace gpuprof::exporting

@@ -8,10 +8,9 @@
 #include "export/io_writers.hpp"
 #include "report/render/grid.hpp"
 
-namespace gpuprof::formats {
+namespace gpuprof::exporting {
 namespace {
 
-using namespace exports;
 
 std::string stamp(std::int64_t time) {
   std::array<char, 20> digits{};
@@ -113,4 +112,4 @@ std::vector<std::string> write_nvvp(const Scene& scene, Output& out, Progress& p
   return notes;
 }
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::exporting

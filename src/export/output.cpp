@@ -7,7 +7,7 @@
 #include "base/file.hpp"
 #include "report/render/table.hpp"
 
-namespace gpuprof::exports {
+namespace gpuprof::exporting {
 namespace {
 
 void write_through(Output::Sink sink, const Writing& writing) {
@@ -19,7 +19,7 @@ void write_through(Output::Sink sink, const Writing& writing) {
 }  // namespace
 
 void write_to(const std::string& path, const Writing& writing) {
-  core::write_whole_file(path, [&](core::File& file) {
+  write_whole_file(path, [&](File& file) {
     write_through([&](std::string_view bytes) { file.write(bytes); }, writing);
   });
 }
@@ -38,4 +38,4 @@ void Progress::show_share() {
       std::to_string(total_) + " events");
 }
 
-}  // namespace gpuprof::exports
+}  // namespace gpuprof::exporting

@@ -8,7 +8,7 @@
 
 #include "base/progress_line.hpp"
 
-namespace gpuprof::exports {
+namespace gpuprof::exporting {
 
 /// Gathers small writes. The sink throws Error if it fails.
 class Output {
@@ -52,9 +52,9 @@ class Progress {
  private:
   void show_share();
 
-  report::ProgressLine line_;
+  ProgressLine line_;
   std::uint64_t total_ = 0;
   std::uint64_t done_ = 0;
 };
 
-}  // namespace gpuprof::exports
+}  // namespace gpuprof::exporting

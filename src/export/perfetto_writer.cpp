@@ -10,12 +10,11 @@
 #include "export/slice_text.hpp"
 #endif
 
-namespace gpuprof::formats {
+namespace gpuprof::exporting {
 
 #ifdef GPUPROF_WITH_PROTOZERO
 namespace {
 
-using namespace exports;
 using Message = protozero::pbf_writer;
 
 namespace packet {
@@ -208,12 +207,12 @@ class ProcessWriter {
       const bool untimed = own.kind == TrackKind::untimed;
       walk(
           own,
-          [&](const exports::Slice& slice, std::size_t) {
+          [&](const Slice& slice, std::size_t) {
             trace_.add_event(on, untimed ? event::instant : event::begin, slice.start,
                              [&](Message& body) { describe(body, slice); });
             if (slice.is_event()) progress.count_event();
           },
-          [&](const exports::Slice& slice) {
+          [&](const Slice& slice) {
             if (!untimed) trace_.add_event(on, event::end, slice.end, [](Message&) {});
           });
     }
@@ -229,7 +228,7 @@ class ProcessWriter {
            timeline_.calls[operation.call].start <= operation.start;
   }
 
-  void describe(Message& body, const exports::Slice& slice) {
+  void describe(Message& body, const Slice& slice) {
     trace_.describe(body, category_of(timeline_, slice),
                     name_of(timeline_, slice, scene_.options.demangle), facts_of(timeline_, slice));
     if (slice.kind == SliceKind::operation && has_flow(slice.item))
@@ -308,11 +307,11 @@ void write_perfetto(const Scene& scene, Output& out, Progress& progress) {
     ProcessWriter(scene, process, trace).write(progress);
 }
 #else
-void write_perfetto(const exports::Scene&, exports::Output&, exports::Progress&) {
+void write_perfetto(const Scene&, Output&, Progress&) {
   throw Error(
       "this gpuprof was built without protozero: install libprotozero-dev and build it again, or "
       "use --to chrome, which Perfetto reads too");
 }
 #endif
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::exporting

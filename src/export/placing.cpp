@@ -5,7 +5,7 @@
 
 #include "analysis/timeline/arithmetic.hpp"
 
-namespace gpuprof::exports {
+namespace gpuprof::exporting {
 namespace {
 
 using analysis::saturating_add;
@@ -92,4 +92,4 @@ void move_events(Process& process) {
   }
 }
 
-}  // namespace gpuprof::exports
+}  // namespace gpuprof::exporting

@@ -10,7 +10,7 @@
 #include "report/views/launch_tables.hpp"
 #include "report/render/units.hpp"
 
-namespace gpuprof::exports {
+namespace gpuprof::exporting {
 namespace {
 
 constexpr double width = 760;
@@ -43,7 +43,7 @@ constexpr std::array hues{"#1f86c9", "#d55e00", "#009e73", "#cc79a7", "#c98a00",
 
 std::string xml_text(std::string_view text) {
   std::string safe;
-  for (const char byte : report::printable(text)) {
+  for (const char byte : printable(text)) {
     if (byte == '<' || byte == '>' || byte == '&' || byte == '"') {
       safe.append("&#").append(std::to_string(byte)).append(";");
     } else {
@@ -60,7 +60,7 @@ std::string xml_text(std::string_view text) {
 std::string cut_to(const std::string& text, std::size_t characters) {
   std::size_t end = 0;
   for (; characters > 0 && end < text.size(); --characters)
-    end += std::max<std::size_t>(report::character_size(std::string_view(text).substr(end)), 1);
+    end += std::max<std::size_t>(character_size(std::string_view(text).substr(end)), 1);
   return end < text.size() ? text.substr(0, end) + "…" : text;
 }
 
@@ -146,7 +146,7 @@ class Panel {
 
   /// Returns its height.
   double draw(std::string& svg) const {
-    svg += text_at(0, 20, R"(font-weight="600")", exports::title_of(device_));
+    svg += text_at(0, 20, R"(font-weight="600")", title_of(device_));
     draw_axes(svg);
     draw_roofs(svg);
     for (std::size_t index = std::min(points_.size(), most_drawn); index-- > 0;)
@@ -358,4 +358,4 @@ std::string empty_roofline_svg() {
       68);
 }
 
-}  // namespace gpuprof::exports
+}  // namespace gpuprof::exporting

@@ -7,7 +7,7 @@
 
 #include "analysis/timeline/work.hpp"
 
-namespace gpuprof::exports {
+namespace gpuprof::exporting {
 namespace {
 
 void set(std::vector<Point>& points, std::int64_t time, double value) {
@@ -116,4 +116,4 @@ std::vector<Series> series_of(const Timeline& timeline) {
   return all;
 }
 
-}  // namespace gpuprof::exports
+}  // namespace gpuprof::exporting

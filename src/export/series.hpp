@@ -3,7 +3,7 @@
 
 #include "analysis/timeline/timeline.hpp"
 
-namespace gpuprof::exports {
+namespace gpuprof::exporting {
 
 using analysis::Index;
 using analysis::Interval;
@@ -30,4 +30,4 @@ std::vector<Series> series_of(const Timeline& timeline);
 std::optional<Interval> queued_time(const Timeline& timeline,
                                     const analysis::DeviceOperation& operation);
 
-}  // namespace gpuprof::exports
+}  // namespace gpuprof::exporting

@@ -7,7 +7,7 @@
 #include "report/views/cause_tables.hpp"
 #include "base/escape.hpp"
 
-namespace gpuprof::exports {
+namespace gpuprof::exporting {
 namespace {
 
 void add(Facts& facts, std::string_view key, report::Cell value) {
@@ -122,7 +122,7 @@ Facts facts_of(const Timeline& timeline, const Slice& slice) {
 std::string plain_text(std::string_view text) {
   std::string plain;
   while (!text.empty()) {
-    const std::size_t size = text.front() != 0 ? report::character_size(text) : 0;
+    const std::size_t size = text.front() != 0 ? character_size(text) : 0;
     plain += size != 0 ? text.substr(0, size) : "\xef\xbf\xbd";
     text.remove_prefix(std::max<std::size_t>(size, 1));
   }
@@ -136,4 +136,4 @@ std::uint32_t ViewerIds::claim(std::uint64_t wanted) {
   return spare_;
 }
 
-}  // namespace gpuprof::exports
+}  // namespace gpuprof::exporting

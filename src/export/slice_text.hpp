@@ -4,7 +4,7 @@
 #include "export/tracks.hpp"
 #include "report/render/table.hpp"
 
-namespace gpuprof::exports {
+namespace gpuprof::exporting {
 
 /// With Kineto's names where it has them. What is not known is left out.
 using Facts = std::vector<std::pair<std::string_view, report::Cell>>;
@@ -37,4 +37,4 @@ class ViewerIds {
   std::uint32_t spare_ = 5'000'000;  // past the largest of Linux
 };
 
-}  // namespace gpuprof::exports
+}  // namespace gpuprof::exporting

@@ -13,12 +13,11 @@
 #include "report/views/notes.hpp"
 #endif
 
-namespace gpuprof::formats {
+namespace gpuprof::exporting {
 
 #ifdef GPUPROF_WITH_SQLITE
 namespace {
 
-using namespace exports;
 
 constexpr const char* schema = R"(
 PRAGMA journal_mode = OFF;
@@ -314,15 +313,15 @@ class Filler {
 }  // namespace
 
 void write_sqlite(const Scene& scene, const std::string& path, Progress& progress) {
-  if (core::is_special_file(path))
+  if (is_special_file(path))
     throw Error(path + " is no plain file, and a database needs one");
   // SQLite would apply an open database's journal to the new file.
   for (const char* suffix : {"-wal", "-journal"}) {
-    if (access((core::follow_links(path) + suffix).c_str(), F_OK) == 0)
+    if (access((follow_links(path) + suffix).c_str(), F_OK) == 0)
       throw Error(path + " is in use, as " + path + suffix +
                   " shows: close it, or name another file");
   }
-  core::write_whole_file(path, [&](core::File& file) {
+  write_whole_file(path, [&](File& file) {
     NewDatabase database(file.path(), path);
     database.run(schema);
     Filler filler(database, scene.options.demangle, progress);
@@ -331,9 +330,9 @@ void write_sqlite(const Scene& scene, const std::string& path, Progress& progres
   });
 }
 #else
-void write_sqlite(const exports::Scene&, const std::string&, exports::Progress&) {
+void write_sqlite(const Scene&, const std::string&, Progress&) {
   throw Error("this gpuprof was built without SQLite: install libsqlite3-dev and build it again");
 }
 #endif
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::exporting

@@ -4,7 +4,7 @@
 #include <map>
 #include <queue>
 
-namespace gpuprof::exports {
+namespace gpuprof::exporting {
 namespace {
 
 using Slices = std::vector<Slice>;
@@ -210,4 +210,4 @@ std::string title_of(const Device& device) {
          (device.name.empty() ? "" : ": " + device.name);
 }
 
-}  // namespace gpuprof::exports
+}  // namespace gpuprof::exporting

@@ -4,7 +4,7 @@
 
 #include "export/model.hpp"
 
-namespace gpuprof::exports {
+namespace gpuprof::exporting {
 
 /// Of two slices with the same times, the earlier kind is outside.
 enum class SliceKind : std::uint8_t { scope, join, call, operation, queued };
@@ -56,4 +56,4 @@ void walk(const Track& track, Begin&& begin, End&& end) {
   for (; !open.empty(); open.pop_back()) end(*open.back());
 }
 
-}  // namespace gpuprof::exports
+}  // namespace gpuprof::exporting

@@ -6,7 +6,7 @@
 
 #include "base/clock.hpp"
 
-namespace gpuprof::formats {
+namespace gpuprof::exporting {
 
 namespace fs = std::filesystem;
 
@@ -37,7 +37,7 @@ void write_whole_folder(const std::string& path,
       }
     }
     const std::string hidden =
-        ".gpuprof-" + std::to_string(getpid()) + "-" + std::to_string(core::monotonic_ns());
+        ".gpuprof-" + std::to_string(getpid()) + "-" + std::to_string(monotonic_ns());
     made = target.parent_path() / hidden;
     create_directory(made);
     fill(made);
@@ -62,4 +62,4 @@ void write_whole_folder(const std::string& path,
   }
 }
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::exporting

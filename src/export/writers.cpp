@@ -5,7 +5,7 @@
 #include "analysis/timeline/timeline_builder.hpp"
 #include "report/views/notes.hpp"
 
-namespace gpuprof::exports {
+namespace gpuprof::exporting {
 
 std::vector<std::string> losses_in(const Scene& scene) {
   std::vector<std::string> lines;
@@ -39,4 +39,4 @@ std::vector<std::string> write_export(const core::Captures& windows, ExportForma
   return losses_in(scene);
 }
 
-}  // namespace gpuprof::exports
+}  // namespace gpuprof::exporting

@@ -3,7 +3,7 @@
 
 #include "export/model.hpp"
 
-namespace gpuprof::exports {
+namespace gpuprof::exporting {
 
 /// The scene must be explained.
 void write_html(const Scene& scene, Output& out, Progress& progress);
@@ -21,4 +21,4 @@ std::vector<std::string> write_export(const core::Captures& windows, ExportForma
 /// The same notes, for the command's own formats.
 std::vector<std::string> losses_in(const Scene& scene);
 
-}  // namespace gpuprof::exports
+}  // namespace gpuprof::exporting

@@ -3,7 +3,7 @@
 #include "import/decimal.hpp"
 #include "import/log_methods.hpp"
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 namespace {
 
 using Column = CsvFile::Column;
@@ -97,4 +97,4 @@ void read_compute_profile_table(CsvFile& file, ImportedWindow& window,
   }
 }
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 namespace {
 
 bool is_digit(char letter) {
@@ -127,4 +127,4 @@ std::optional<std::string> plain_number(std::string_view cell, char decimal_mark
   return plain.append(cell.substr(std::min(cell.find_first_of("eE"), cell.size())));
 }
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 
 inline constexpr auto nowhere = std::string_view::npos;
 
@@ -28,4 +28,4 @@ std::optional<char> decimal_mark_in(std::string_view cell);
 /// Without group marks, and with a point. Empty if the cell is no number with that decimal mark.
 std::optional<std::string> plain_number(std::string_view cell, char decimal_mark);
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

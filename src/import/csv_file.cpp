@@ -8,7 +8,7 @@
 
 #include "import/decimal.hpp"
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 namespace {
 
 constexpr std::size_t max_line_bytes = std::size_t{1} << 20;
@@ -279,14 +279,14 @@ std::optional<std::string> CsvFile::number(Column at, bool is_whole) const {
 
 std::optional<std::int64_t> CsvFile::scaled(Column at, int power) const {
   const std::optional<std::string> plain = number(at, false);
-  const std::optional<std::int64_t> value = plain ? formats::scaled(*plain, power) : std::nullopt;
+  const std::optional<std::int64_t> value = plain ? importing::scaled(*plain, power) : std::nullopt;
   if (plain && !value) fail_at(at, "which is out of range");
   return value;
 }
 
 std::optional<double> CsvFile::real(Column at) const {
   const std::optional<std::string> plain = number(at, false);
-  const std::optional<double> value = plain ? formats::real(*plain) : std::nullopt;
+  const std::optional<double> value = plain ? importing::real(*plain) : std::nullopt;
   if (plain && !value) fail_at(at, "which is out of range");
   return value;
 }
@@ -295,8 +295,8 @@ std::optional<std::uint64_t> CsvFile::count(Column at) const {
   if (const std::optional<std::uint64_t> value = whole(text(at))) return value;
   const std::optional<std::string> plain = number(at, true);
   if (!plain) return std::nullopt;
-  const std::optional<std::int64_t> value = formats::scaled(*plain, 0);
-  if (!value || *value < 0 || formats::real(*plain) != static_cast<double>(*value))
+  const std::optional<std::int64_t> value = importing::scaled(*plain, 0);
+  if (!value || *value < 0 || importing::real(*plain) != static_cast<double>(*value))
     fail_at(at, "which is not a count");
   return *value;
 }
@@ -353,4 +353,4 @@ void CsvFile::hand_over_remarks(ImportedWindow& window) {
   }
 }
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

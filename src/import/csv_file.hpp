@@ -9,7 +9,7 @@
 #include "import/imported_window.hpp"
 #include "import/input.hpp"
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 
 /// All calls throw Error, with the line.
 class CsvFile {
@@ -92,4 +92,4 @@ class CsvFile {
   const char* hint_ = nullptr;  // of a near miss
 };
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

@@ -4,7 +4,7 @@
 
 #include "import/csv_cells.hpp"
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 namespace {
 
 using Words = std::initializer_list<std::string_view>;
@@ -85,4 +85,4 @@ const char* near_miss_in(std::string_view line) {
   return nullptr;
 }
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

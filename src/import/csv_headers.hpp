@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 
 enum class TableKind {
   nvprof,
@@ -28,4 +28,4 @@ std::optional<Header> header_in(std::string_view line);
 /// For a line that shows a related format: what it is and what to pass instead. Otherwise null.
 const char* near_miss_in(std::string_view line);
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

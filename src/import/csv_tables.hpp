@@ -4,7 +4,7 @@
 #include "import/csv_file.hpp"
 #include "import/rocprof_process.hpp"
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 
 inline constexpr Tool nvprof{"nvprof's trace",
                              "Run nvprof with --print-api-trace as well as --print-gpu-trace.",
@@ -20,4 +20,4 @@ void read_compute_profile_table(CsvFile& file, ImportedWindow& window, std::int6
 
 void read_rocprof_table(CsvFile& file, TableKind kind, RocprofProcess& process);
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

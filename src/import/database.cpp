@@ -8,7 +8,7 @@
 
 #include "core/capture/capture.hpp"
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 namespace {
 
 constexpr std::size_t header_bytes = 100;
@@ -49,8 +49,8 @@ Database::Database(Input& input) : input_(input) {
     return;
   }
   const std::string folder = core::temporary_folder();
-  core::File copy =
-      core::File::create_unique(folder + "/gpuprof-", "a temporary file in " + folder, 0600);
+  File copy =
+      File::create_unique(folder + "/gpuprof-", "a temporary file in " + folder, 0600);
   // SQLite opens files by name, so this one keeps its name until then.
   const std::unique_ptr<const char, int (*)(const char*)> removed(copy.path().c_str(), unlink);
   for (std::string_view bytes; !(bytes = input.peek(1)).empty(); input.skip(bytes.size()))
@@ -153,4 +153,4 @@ std::optional<std::string_view> Database::Row::text(std::string_view column) con
   return value;
 }
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

@@ -10,7 +10,7 @@
 struct sqlite3;
 struct sqlite3_stmt;
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 
 /// All calls throw Error.
 class Database {
@@ -56,4 +56,4 @@ class Database {
   mutable std::uint64_t text_allowance_ = 0;
 };
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

@@ -4,7 +4,7 @@
 #include <charconv>
 #include <cmath>
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 
 std::optional<std::int64_t> scaled(std::string_view text, int power) {
   const bool negative = text.starts_with('-');
@@ -58,4 +58,4 @@ std::optional<std::uint64_t> whole(std::string_view text, int base) {
                                                                   : std::nullopt;
 }
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

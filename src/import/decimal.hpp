@@ -5,7 +5,7 @@
 #include <optional>
 #include <string_view>
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 
 /// The number times ten to the `power`, rounded. Empty unless it is like -12.5e3, and fits.
 std::optional<std::int64_t> scaled(std::string_view text, int power);
@@ -15,4 +15,4 @@ inline constexpr int microseconds = 3;  // the power that makes them nanoseconds
 std::optional<double> real(std::string_view text);
 std::optional<std::uint64_t> whole(std::string_view text, int base = 10);
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

@@ -2,7 +2,7 @@
 
 #include "import/decimal.hpp"
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 namespace {
 
 constexpr Tool gpuprof_export{"a Chrome export of gpuprof's",
@@ -13,7 +13,7 @@ constexpr std::uint64_t newest_version = 1;
 /// The enumerator that to_string spells so, of those up to `last`; else the first.
 template <class Enum>
 Enum spelled(std::string_view text, Enum last) {
-  for (std::uint8_t number = 0; number <= core::raw(last); ++number) {
+  for (std::uint8_t number = 0; number <= raw(last); ++number) {
     if (text == to_string(static_cast<Enum>(number))) return static_cast<Enum>(number);
   }
   return {};
@@ -106,7 +106,7 @@ void ChromeExportReader::take(const JsonRecord& record) {
   if (phase == "M" && record.text("name") == "process_name") return take_process(record);
   if (phase == "M" && record.find("args/gpuprof/thread")) {
     Owner& owner = owner_of(record, "pid");
-    const core::ThreadId thread = owner.window->thread(record.text("args/gpuprof/thread"));
+    const ThreadId thread = owner.window->thread(record.text("args/gpuprof/thread"));
     owner.window->name_thread(thread, record.text("args/gpuprof/name"));
     owner.threads[record.count("tid").value_or(0)] = thread;
   }
@@ -135,7 +135,7 @@ void ChromeExportReader::take_on_thread(const JsonRecord& event, Owner& owner,
                                         std::optional<Times> times) {
   ImportedWindow& window = *owner.window;
   const auto named = owner.threads.find(event.count("tid").value_or(0));
-  const core::ThreadId thread =
+  const ThreadId thread =
       named != owner.threads.end() ? named->second : window.thread(event.text("tid"));
   const Times known = times.value_or(Times{1, 0});  // which is impossible, and so invalid
   const std::string_view category = event.text("cat");
@@ -189,4 +189,4 @@ core::Captures ChromeExportReader::finish() {
   return captures;
 }
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

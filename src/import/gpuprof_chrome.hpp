@@ -4,7 +4,7 @@
 #include "import/imported_window.hpp"
 #include "import/json_records.hpp"
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 
 class ChromeExportReader : public JsonVisitor {
  public:
@@ -22,7 +22,7 @@ class ChromeExportReader : public JsonVisitor {
   struct Owner {
     ImportedWindow* window = nullptr;
     std::string backend;
-    std::map<std::uint64_t, core::ThreadId> threads;  // by the file's tid
+    std::map<std::uint64_t, ThreadId> threads;  // by the file's tid
   };
 
   void take_process(const JsonRecord& event);
@@ -36,4 +36,4 @@ class ChromeExportReader : public JsonVisitor {
   std::map<std::uint64_t, Owner> owners_;
 };
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

@@ -12,7 +12,7 @@
 #include "import/nsight.hpp"
 #include "import/rocprof_json.hpp"
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 namespace {
 
 using namespace std::string_view_literals;
@@ -111,7 +111,7 @@ class AnyJson : public JsonVisitor {
 
 class Group {
  public:
-  void read(core::File file, std::string head) {
+  void read(File file, std::string head) {
     std::optional<std::string> capture;
     {
       Input input(file, std::move(head));
@@ -247,7 +247,7 @@ bool is_table_of_a_trace(std::string_view path, std::string_view head) {
   return head.starts_with("SQLite format 3") || rocprof_name(path) || CsvFile::has_header(head);
 }
 
-core::Captures import_files(std::span<const std::string> group, core::File first,
+core::Captures import_files(std::span<const std::string> group, File first,
                             std::string head) {
   const auto is_read = [](const std::string& path) {
     return rocprof_name(path).value_or(RocprofName{{}, true}).is_read;
@@ -256,9 +256,9 @@ core::Captures import_files(std::span<const std::string> group, core::File first
   Group read;
   if (is_read(group.front()) || !skips) read.read(std::move(first), std::move(head));
   for (const std::string& path : group.subspan(1)) {
-    if (is_read(path)) read.read(core::File::open_to_read(path), {});
+    if (is_read(path)) read.read(File::open_to_read(path), {});
   }
   return read.finish(group.front(), skips ? std::ranges::count_if(group, std::not_fn(is_read)) : 0);
 }
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

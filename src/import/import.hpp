@@ -5,7 +5,7 @@
 
 #include "core/capture/capture.hpp"
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 
 /// rocprofv3 writes several CSV files for a process, which differ in the end of their names. Those
 /// make one group, and every other file its own.
@@ -16,6 +16,6 @@ bool is_table_of_a_trace(std::string_view path, std::string_view head);
 
 /// Reads a group, of which the first is open and has been read as far as `head`. The format goes by
 /// the content. Throws Error with the file, the place and the cause.
-core::Captures import_files(std::span<const std::string> group, core::File first, std::string head);
+core::Captures import_files(std::span<const std::string> group, File first, std::string head);
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

@@ -7,7 +7,7 @@
 #include "analysis/timeline/arithmetic.hpp"
 #include "import/decimal.hpp"
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 
 using namespace core;
 
@@ -415,4 +415,4 @@ std::shared_ptr<const Capture> ImportedWindow::finish() && {
   return capture;
 }
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

@@ -10,7 +10,7 @@
 #include "core/capture/capture.hpp"
 #include "import/kind_names.hpp"
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 
 /// Of one imported file.
 inline constexpr std::size_t max_processes = 4096;
@@ -66,26 +66,26 @@ class ImportedWindow {
   void cover(Times times) { place(times, true); }
 
   /// Any text will do; the system's numbers stay as they are.
-  core::ThreadId thread(std::string_view id);
+  ThreadId thread(std::string_view id);
   /// A name that the user `chose` beats the system's.
-  void name_thread(core::ThreadId id, std::string_view name, bool chose = true);
+  void name_thread(ThreadId id, std::string_view name, bool chose = true);
 
-  void add_call(std::string_view name, std::uint64_t correlation, core::ThreadId on, Times times,
+  void add_call(std::string_view name, std::uint64_t correlation, ThreadId on, Times times,
                 std::optional<std::int64_t> result = {});
-  void add_call_without_times(std::string_view name, std::uint64_t correlation, core::ThreadId on,
+  void add_call_without_times(std::string_view name, std::uint64_t correlation, ThreadId on,
                               Timing why);
   void add_operation(const ImportedOperation& operation);
   /// A scope that does not nest in its thread's others becomes a range, which owns no launches.
-  void add_scope(std::string_view name, core::ThreadId on, Times times);
+  void add_scope(std::string_view name, ThreadId on, Times times);
   /// Without an end, it is cut at the window's.
-  void add_range(std::string_view name, core::ThreadId on, std::int64_t start,
+  void add_range(std::string_view name, ThreadId on, std::int64_t start,
                  std::optional<std::int64_t> end);
   /// Gives the scope or range that was added last a number, which must not be 0.
   void share_last(std::uint64_t number);
   /// Marks the scope that was added last as one that its thread never ended.
   void cut_last() { scopes_.back().is_cut = true; }
   /// The thread worked for the scope of that number.
-  void add_join(std::uint64_t number, core::ThreadId on, Times times);
+  void add_join(std::uint64_t number, ThreadId on, Times times);
   void add_signal(core::Signal signal);
   void add_wait(core::Wait wait);
   void add_device(const Device& device) { devices_[{source_, device.index}] = device; }
@@ -103,7 +103,7 @@ class ImportedWindow {
   struct Scope {
     Times times;
     analysis::Index name;
-    core::ThreadId thread;
+    ThreadId thread;
     bool is_range = false;
     bool ends = true;
     bool is_join = false;
@@ -112,7 +112,7 @@ class ImportedWindow {
   };
 
   template <class Record>
-  void write(const Record& record, core::ThreadId on = core::ThreadId{1});
+  void write(const Record& record, ThreadId on = ThreadId{1});
   void flush();
   void count_record();
   core::StringId string(std::string_view text);
@@ -133,13 +133,13 @@ class ImportedWindow {
   Tool tool_;
   core::Capture events_{std::size_t{16} << 20};
   std::string block_;
-  core::ThreadId block_thread_{};
+  ThreadId block_thread_{};
   core::Capture definitions_{~std::size_t{0}};
 
   analysis::Names strings_;
   analysis::Index strings_written_ = 0;
   std::unordered_map<std::string, std::uint64_t> ids_;
-  std::map<std::string, core::ThreadId, std::less<>> odd_threads_;
+  std::map<std::string, ThreadId, std::less<>> odd_threads_;
   std::vector<Scope> scopes_;
   using DeviceKey = std::pair<core::SourceId, std::uint64_t>;
   core::SourceId source_{1};
@@ -167,4 +167,4 @@ class ImportedWindow {
   bool lacks_memory_kinds_ = false;
 };
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

@@ -11,7 +11,7 @@
 #include <zlib.h>
 #endif
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 namespace {
 
 using Source = std::function<void(std::string&)>;
@@ -125,7 +125,7 @@ Source from_utf16(const Input& input, Source source) {
 
 }  // namespace
 
-Input::Input(core::File& file, std::string head)
+Input::Input(File& file, std::string head)
     : file_(file),
       source_([&file](std::string& out) { file.read(out, piece_bytes); }),
       bytes_(std::move(head)),
@@ -168,4 +168,4 @@ std::string excerpt(std::string_view text) {
       .append(text.size() > longest ? "...\"" : "\"");
 }
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

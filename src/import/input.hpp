@@ -6,7 +6,7 @@
 
 #include "base/file.hpp"
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 
 // docs/importing.md states these.
 inline constexpr std::uint64_t max_content_bytes = std::uint64_t{64} << 30;
@@ -16,7 +16,7 @@ inline constexpr std::uint64_t max_compression = 500;
 class Input {
  public:
   /// `head` is what has been read of the file already. The file must outlive this.
-  Input(core::File& file, std::string head);
+  Input(File& file, std::string head);
   Input(const Input&) = delete;
   Input& operator=(const Input&) = delete;
   ~Input() = default;
@@ -39,7 +39,7 @@ class Input {
   /// Hands what is buffered, and all that follows, to a decoder.
   void stack(Source (*decoder)(const Input&, Source));
 
-  core::File& file_;
+  File& file_;
   Source source_;
   std::string bytes_;
   std::size_t start_ = 0;
@@ -51,4 +51,4 @@ class Input {
 /// A piece of the file for a message: quoted, and cut if it is long.
 std::string excerpt(std::string_view text);
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

@@ -8,7 +8,7 @@
 #include <nlohmann/json.hpp>
 #endif
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 
 std::optional<std::uint64_t> count_in(std::string_view digits) {
   if (digits.ends_with(".0")) digits.remove_suffix(2);
@@ -210,4 +210,4 @@ void read_json(Input& input, JsonVisitor&) {
 }
 #endif
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

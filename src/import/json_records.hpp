@@ -7,7 +7,7 @@
 
 #include "import/input.hpp"
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 
 /// Empty unless it is like 12 or 12.0.
 std::optional<std::uint64_t> count_in(std::string_view digits);
@@ -69,4 +69,4 @@ class JsonVisitor {
 /// Throws Error with the line and the cause.
 void read_json(Input& input, JsonVisitor& visitor);
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

@@ -6,7 +6,7 @@
 
 #include "base/escape.hpp"
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 namespace {
 
 constexpr std::size_t mended_at_once = std::size_t{1} << 16;
@@ -27,7 +27,7 @@ std::size_t JsonText::mend_in_string(std::string_view rest) {
     return escapes ? std::min<std::size_t>(2, rest.size()) : 1;
   }
   if (byte >= 0x80) {
-    const std::size_t size = report::character_size(rest);
+    const std::size_t size = character_size(rest);
     piece_.append(size != 0 ? rest.substr(0, size) : "\xef\xbf\xbd");
     return std::max<std::size_t>(size, 1);
   }
@@ -91,4 +91,4 @@ void JsonText::fail(const std::string& cause) const {
               ", near byte " + std::to_string(earlier_bytes_ + next_) + ": " + cause);
 }
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

@@ -3,7 +3,7 @@
 
 #include "import/input.hpp"
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 
 /// Profilers write JSON with printf, so real traces have control characters, stray backslashes and
 /// bad UTF-8 in names, and bare inf and nan. Those become escapes, U+FFFD and null.
@@ -39,4 +39,4 @@ class JsonText {
   bool in_string_ = false;
 };
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

@@ -3,7 +3,7 @@
 #include <array>
 #include <utility>
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 
 ActivityKind copy_kind_in(std::string_view name) {
   static constexpr std::array<std::pair<std::string_view, ActivityKind>, 17> directions{
@@ -42,4 +42,4 @@ MemoryKind memory_kind_in(std::string_view name) {
   return MemoryKind::unknown;
 }
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

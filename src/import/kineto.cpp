@@ -5,7 +5,7 @@
 #include "core/device/call_name.hpp"
 #include "import/decimal.hpp"
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 namespace {
 
 constexpr Tool kineto{
@@ -238,4 +238,4 @@ core::Captures KinetoReader::finish() {
   return {std::move(window_).finish()};
 }
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

@@ -7,7 +7,7 @@
 #include "import/imported_window.hpp"
 #include "import/json_records.hpp"
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 
 class KinetoReader : public JsonVisitor {
  public:
@@ -53,4 +53,4 @@ class KinetoReader : public JsonVisitor {
   std::unordered_set<std::uint64_t> launches_in_items_;
 };
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

@@ -6,7 +6,7 @@
 #include "import/kind_names.hpp"
 #include "base/escape.hpp"
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 namespace {
 
 std::string percent_form(char byte) {
@@ -41,7 +41,7 @@ std::string exported_method(ActivityKind kind, std::string_view kernel) {
 
 ActivityKind kind_of_exported(std::string_view method) {
   for (std::uint8_t number = 0;
-       method.starts_with('[') && number <= core::raw(ActivityKind::release); ++number) {
+       method.starts_with('[') && number <= raw(ActivityKind::release); ++number) {
     const auto kind = static_cast<ActivityKind>(number);
     if (method.substr(1) == std::string(to_string(kind)) + ']') return kind;
   }
@@ -52,14 +52,14 @@ std::string escaped_for_log(std::string_view text) {
   std::string safe;
   for (std::size_t at = 0; at < text.size();) {
     const std::string_view character =
-        text.substr(at, std::max<std::size_t>(report::character_size(text.substr(at)), 1));
+        text.substr(at, std::max<std::size_t>(character_size(text.substr(at)), 1));
     const auto is_among = [&](std::string_view bytes) {
       return bytes.find(character[0]) != std::string_view::npos;
     };
     // A spreadsheet takes some starts for formulas, and readers trim blanks.
     const bool breaks = is_among("%,;\"=") || (at == 0 && is_among(" +-@'")) ||
                         (at + 1 == text.size() && is_among(" ")) ||
-                        report::printable(character) != character;
+                        printable(character) != character;
     for (const char byte : character) safe += breaks ? percent_form(byte) : std::string(1, byte);
     at += character.size();
   }
@@ -77,4 +77,4 @@ std::string unescaped_from_log(std::string_view text) {
   return plain;
 }
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

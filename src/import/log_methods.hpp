@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 
 /// In gpuprof's own logs, the stamp of time 0. Readers take a stamp of 0 for a missing one.
 inline constexpr std::int64_t exported_origin = std::int64_t{1} << 60;
@@ -20,4 +20,4 @@ ActivityKind kind_of_exported(std::string_view method);
 std::string escaped_for_log(std::string_view text);
 std::string unescaped_from_log(std::string_view text);
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

@@ -6,7 +6,7 @@
 #include "import/database.hpp"
 #include "import/imported_window.hpp"
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 namespace {
 
 using Row = Database::Row;
@@ -139,7 +139,7 @@ class NsightReader {
     return found != windows_.end() ? &found->second : nullptr;
   }
 
-  static core::ThreadId thread_of(const Row& row, ImportedWindow& window) {
+  static ThreadId thread_of(const Row& row, ImportedWindow& window) {
     return window.thread(
         std::to_string(static_cast<std::uint64_t>(row.integer("globalTid").value_or(0)) & id_mask));
   }
@@ -314,4 +314,4 @@ core::Captures read_nsight(Input& input) {
   return NsightReader(input).read();
 }
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

@@ -4,9 +4,9 @@
 #include "core/capture/capture.hpp"
 #include "import/input.hpp"
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 
 /// One window for each process.
 core::Captures read_nsight(Input& input);
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

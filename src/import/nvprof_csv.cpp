@@ -4,7 +4,7 @@
 #include "import/csv_tables.hpp"
 #include "import/decimal.hpp"
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 namespace {
 
 using Column = CsvFile::Column;
@@ -183,7 +183,7 @@ class NvprofTable {
 
   CsvFile& file_;
   ImportedWindow& window_;
-  core::ThreadId host_;  // the CSV names no threads
+  ThreadId host_;  // the CSV names no threads
   Column start_ = file_.column("start");
   Column duration_ = file_.column("duration");
   Column name_ = file_.column("name");
@@ -217,4 +217,4 @@ void read_nvprof_table(CsvFile& file, ImportedWindow& window) {
   NvprofTable(file, window).read();
 }
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

@@ -2,7 +2,7 @@
 #include "import/csv_tables.hpp"
 #include "import/decimal.hpp"
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 namespace {
 
 using Column = CsvFile::Column;
@@ -131,4 +131,4 @@ void read_rocprof_table(CsvFile& file, TableKind kind, RocprofProcess& process) 
   }
 }
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

@@ -2,7 +2,7 @@
 
 #include "import/decimal.hpp"
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 namespace {
 
 Times times_in(const JsonRecord& record, const std::string& in = {}) {
@@ -246,4 +246,4 @@ core::Captures RocprofJsonReader::finish() {
   return std::move(captures_);
 }
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

@@ -4,7 +4,7 @@
 #include "import/json_records.hpp"
 #include "import/rocprof_process.hpp"
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 
 /// Records refer to tables of names that may come after them, so each process's are held to its
 /// end.
@@ -33,4 +33,4 @@ class RocprofJsonReader : public JsonVisitor {
   core::Captures captures_;
 };
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

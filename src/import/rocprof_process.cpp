@@ -1,6 +1,6 @@
 #include "import/rocprof_process.hpp"
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 namespace {
 
 constexpr Tool rocprof{
@@ -83,4 +83,4 @@ std::shared_ptr<const core::Capture> RocprofProcess::finish() {
   return std::move(window_).finish();
 }
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

@@ -3,7 +3,7 @@
 
 #include "import/imported_window.hpp"
 
-namespace gpuprof::formats {
+namespace gpuprof::importing {
 
 struct RocprofAgent {
   std::uint64_t index = 0;
@@ -64,4 +64,4 @@ class RocprofProcess {
   std::map<std::pair<std::uint64_t, std::int64_t>, std::size_t> positions_;  // by id and start
 };
 
-}  // namespace gpuprof::formats
+}  // namespace gpuprof::importing

@@ -13,8 +13,8 @@ Document gpu_trace_view(const analysis::Timeline& timeline, bool demangle);
 Document api_trace_view(const analysis::Timeline& timeline, bool demangle);
 Document scopes_view(const analysis::Totals& totals, bool demangle);
 Document ranks_view(const analysis::RankComparison& ranks);
-Document critical_path_view(const causes::Graph& graph, const ReportOptions& options);
-Document gaps_view(const causes::Graph& graph, const ReportOptions& options);
+Document critical_path_view(const critical_path::Graph& graph, const ReportOptions& options);
+Document gaps_view(const critical_path::Graph& graph, const ReportOptions& options);
 Document advice_view(const analysis::Timeline& timeline, std::vector<Finding> findings,
                      std::int64_t window_ns, std::size_t top);
 Document roofline_view(const analysis::Timeline& timeline, counters::RooflineAnalysis found,

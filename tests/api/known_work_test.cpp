@@ -36,7 +36,7 @@ class FaultyDevice : public core::Workload {
   void report(int stream, ExternalWork work) {
     work.queue = stream;
     ExternalSpan span = device_.submit(work);
-    const std::int64_t now = core::monotonic_ns();
+    const std::int64_t now = monotonic_ns();
     device_.calibrate(now, now + (fault_ == "clock" ? 200'000'000 : 0));
     span.finish(now, now + (fault_ == "order" ? 200'000'000 : 100));
   }

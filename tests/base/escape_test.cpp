@@ -16,7 +16,7 @@ namespace {
 Profile with_text(const std::string& text) {
   test::MadeUpWindow window;
   window.add(core::DeviceDef{test::MadeUpWindow::source, 0, text, text});
-  window.add(core::ThreadDef{core::ThreadId{1}, text});
+  window.add(core::ThreadDef{ThreadId{1}, text});
   window.add(core::DiagnosticRecord{Severity::warning, text, text, text, text});
   window.begin(text, 0);
   window.call(text, 1, 10, 10);
@@ -66,7 +66,7 @@ TEST_CASE("awkward names stay text in every view and format") {
         "=cmd|' /C calc'!A0"s, "+1"s, "-1"s, "@SUM(A1)"s, "\t=1"s, "  =1"s, "\xff\xfe"s,
         "\xc0\xaf"s, "\xed\xa0\x80"s, "\xf4\x90\x80\x80"s, "cut \xe2\x82"s,
         "fourteen bytes\xe2\x82\xac"s, ""s}) {
-    INFO(report::printable(name));
+    INFO(printable(name));
     check_outputs(name);
   }
 }
@@ -78,7 +78,7 @@ TEST_CASE("random bytes stay text") {
   for (int round = 0; round < 60; ++round) {
     std::string name;
     for (auto size = random() % 20; size > 0; --size) name += alphabet[random() % alphabet.size()];
-    INFO(report::printable(name));
+    INFO(printable(name));
     check_outputs(name);
   }
 }
@@ -88,7 +88,7 @@ TEST_CASE("valid text comes back from JSON exactly, and from CSV unless it needs
   CHECK(Json::parse(with_text(name + "\n\x1b\0"s).summary().json())["gpu_activities"][0]["name"] ==
         name + "\n\x1b\0"s);
   CHECK(test::parse_csv(with_text(name).summary().csv()).at(2).back() == name);
-  CHECK(report::json_string("a\xff") == R"("a\ufffd")");
-  CHECK(report::printable("a\xff\x1b\n") == R"(a\xff\x1b\n)");
-  CHECK(report::csv_string("=1") == R"("'=1")");
+  CHECK(json_string("a\xff") == R"("a\ufffd")");
+  CHECK(printable("a\xff\x1b\n") == R"(a\xff\x1b\n)");
+  CHECK(csv_string("=1") == R"("'=1")");
 }

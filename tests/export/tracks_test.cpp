@@ -10,7 +10,7 @@
 namespace {
 
 using namespace gpuprof;
-using namespace gpuprof::exports;
+using namespace gpuprof::exporting;
 
 Scene scene_for(const Profile& profile, const ExportOptions& options) {
   Progress progress(false);
@@ -33,12 +33,12 @@ TEST_CASE("every event is on one track, and each track nests") {
       };
       walk(
           track,
-          [&](const exports::Slice& slice, std::size_t depth) {
+          [&](const exporting::Slice& slice, std::size_t depth) {
             reach(slice.start);
             faults += depth != 0 && track.kind != TrackKind::stack ? 1 : 0;
             faults += slice.is_event() && !seen.emplace(slice.kind, slice.item).second ? 1 : 0;
           },
-          [&](const exports::Slice& slice) { reach(slice.end); });
+          [&](const exporting::Slice& slice) { reach(slice.end); });
       faults += track.kind == TrackKind::queued && track.lane >= 2 ? 1 : 0;
     }
     CHECK(faults == 0);

@@ -18,7 +18,7 @@ constexpr std::int64_t boot_ns =
 Profile with_awkward_names() {
   MadeUpWindow window;
   window.add(core::WindowBegin{77, 0, boot_ns, "host</title>", "<b>app"});
-  window.add(core::ThreadDef{core::ThreadId{1}, "</script>thread"});
+  window.add(core::ThreadDef{ThreadId{1}, "</script>thread"});
   std::uint64_t id = 0;
   for (const std::string_view name :
        {"</script><img src=x onerror=alert(1)>"sv, "<!--<script>"sv,
@@ -37,7 +37,7 @@ Profile with_awkward_names() {
 
 Profile with_every_kind() {
   MadeUpWindow window;
-  for (std::int64_t kind = 0; kind <= core::raw(ActivityKind::release); ++kind) {
+  for (std::int64_t kind = 0; kind <= raw(ActivityKind::release); ++kind) {
     if (static_cast<ActivityKind>(kind) == ActivityKind::kernel) continue;
     window.call("enqueue", kind + 1, 100 * kind + 10, 20);
     window.copy(static_cast<ActivityKind>(kind), kind + 1, 100 * kind + 50, 30, 64);

@@ -23,7 +23,7 @@ void reseal(std::string& file) {
        at += sizeof header + header.size) {
     std::memcpy(&header, &file[at], sizeof header);
     header.body_crc =
-        gpuprof::core::crc32(std::string_view(file).substr(at + sizeof header, header.size));
+        gpuprof::crc32(std::string_view(file).substr(at + sizeof header, header.size));
     header.header_crc = header.computed_crc();
     std::memcpy(&file[at], &header, sizeof header);
   }

@@ -8,7 +8,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   gpuprof::core::Captures captures;
   try {
     captures =
-        gpuprof::formats::import_files({&path, 1}, gpuprof::core::File::open_to_read(path), {});
+        gpuprof::importing::import_files({&path, 1}, gpuprof::File::open_to_read(path), {});
   } catch (const gpuprof::Error& error) {
     if (std::string_view(error.what()).find(path) == std::string_view::npos) std::abort();
     return 0;

@@ -27,7 +27,7 @@ class MadeUpWindow {
     if (Record::record_kind >= core::RecordKind::window_begin) thread = 0;
     std::string bytes;
     core::encode_onto(bytes, record);
-    capture_->append_in_memory(core::ThreadId{thread}, bytes);
+    capture_->append_in_memory(ThreadId{thread}, bytes);
   }
 
   void begin(std::string_view name, std::int64_t time, std::uint32_t thread = 1) {

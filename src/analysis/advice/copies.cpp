@@ -70,7 +70,7 @@ void check_copies(const Evidence& evidence, std::vector<Finding>& findings) {
                     findings);
   }
   // A pipeline already hides its kernels behind the copies.
-  for (const causes::DeviceLoad& load : evidence.loads)
+  for (const critical_path::DeviceLoad& load : evidence.loads)
     unhidden_kernels_ns -= std::min(unhidden_kernels_ns, 2 * load.whole.overlapped_ns);
   // Any program loads its input and fetches its result, so this takes a larger share to count.
   if (unhidden_kernels_ns > 0 && exposed.stake_ns > evidence.selection.length() / 5) {

@@ -9,18 +9,18 @@ namespace gpuprof::advice {
 
 using analysis::saturating_add;
 
-Evidence::Evidence(const causes::Graph& source, const causes::Selection& chosen, bool demangle)
+Evidence::Evidence(const critical_path::Graph& source, const critical_path::Selection& chosen, bool demangle)
     : graph(source),
       timeline(source.timeline),
       selection(chosen),
       demangled(demangle),
-      path(causes::critical_path(source, chosen)),
-      loads(causes::loads_of(source, chosen)),
-      beside_kernel(causes::beside_kernels(timeline)),
+      path(critical_path::critical_path(source, chosen)),
+      loads(critical_path::loads_of(source, chosen)),
+      beside_kernel(critical_path::beside_kernels(timeline)),
       running_ns(timeline.operations.size()),
       overhead_ns(timeline.operations.size()),
       call_ns(timeline.calls.size()) {
-  for (const causes::Step& step : path) {
+  for (const critical_path::Step& step : path) {
     if (step.call != no_index) call_ns[step.call] += step.length();
     if (step.operation == no_index || step.cause == Cause::untraced) continue;
     const bool runs = step.cause == Cause::kernel || step.cause == Cause::copy;
@@ -31,7 +31,7 @@ Evidence::Evidence(const causes::Graph& source, const causes::Selection& chosen,
   // idle time those that come to matter once it is kept busy.
   std::int64_t span = 0;
   std::int64_t busy = 0;
-  for (const causes::DeviceLoad& load : loads) {
+  for (const critical_path::DeviceLoad& load : loads) {
     span = saturating_add(span, load.whole.span_ns);
     busy = saturating_add(busy, load.whole.busy_ns);
   }
@@ -49,10 +49,10 @@ void Evidence::find_slow_first_launches() {
     firsts.try_emplace(name_of(index), index);
     costs.push_back(std::max(overhead_ns[index], timeline.calls[operation.call].length()));
   });
-  const std::int64_t usual = costs.size() > 1 ? causes::median_of(costs) : 0;
+  const std::int64_t usual = costs.size() > 1 ? critical_path::median_of(costs) : 0;
   std::map<Index, std::int64_t> launch_ns;  // which leaves the wake-up out
   for (const auto& [name, first] : firsts) launch_ns[first] = 0;
-  for (const causes::Step& step : path) {
+  for (const critical_path::Step& step : path) {
     const auto first = launch_ns.find(step.operation);
     if (first != launch_ns.end() &&
         (step.cause == Cause::launch_latency || step.cause == Cause::queue_gap ||
@@ -95,7 +95,7 @@ Index Case::heaviest(const Weights& weights) {
 }
 
 std::string Case::name(const Evidence& evidence) const {
-  return causes::text_of(evidence.timeline, Cause::host, heaviest(names_));
+  return critical_path::text_of(evidence.timeline, Cause::host, heaviest(names_));
 }
 
 void Case::report(const Evidence& evidence, const char* code, std::string title, std::string seen,

@@ -13,15 +13,15 @@ using analysis::Index;
 using analysis::no_index;
 
 struct Evidence {
-  Evidence(const causes::Graph& source, const causes::Selection& chosen, bool demangle);
+  Evidence(const critical_path::Graph& source, const critical_path::Selection& chosen, bool demangle);
 
-  const causes::Graph& graph;
+  const critical_path::Graph& graph;
   const analysis::Timeline& timeline;
-  const causes::Selection& selection;
+  const critical_path::Selection& selection;
   bool demangled;
 
-  std::vector<causes::Step> path;
-  std::vector<causes::DeviceLoad> loads;
+  std::vector<critical_path::Step> path;
+  std::vector<critical_path::DeviceLoad> loads;
   std::vector<bool> beside_kernel;
 
   // Time on the critical path.

@@ -34,8 +34,8 @@ class Rounds {
 };
 
 void check_synchronising(const Evidence& evidence, std::vector<Finding>& findings) {
-  const causes::Graph& graph = evidence.graph;
-  causes::Changes without;
+  const critical_path::Graph& graph = evidence.graph;
+  critical_path::Changes without;
   without.never_waits.resize(evidence.timeline.calls.size());
   for (const Index call : analysis::synchronising_calls(evidence.timeline))
     without.never_waits[call] = counts(evidence, call) && !graph.roles[call].frees;
@@ -49,7 +49,7 @@ void check_synchronising(const Evidence& evidence, std::vector<Finding>& finding
   }
   if (waits.count < many || !rounds.is_loop()) return;
   waits.stake_ns =
-      evidence.selection.length() - causes::Replay(graph, evidence.selection).predict(without);
+      evidence.selection.length() - critical_path::Replay(graph, evidence.selection).predict(without);
   waits.report(evidence, "sync_in_loop", "Synchronising in a loop",
                "The host waits for the device " + counted(waits.count, "time") + ", mostly in " +
                    waits.name(evidence) + ", for " + time_text(waits.total_ns) +
@@ -112,14 +112,14 @@ void check_compiling(const Evidence& evidence, std::vector<Finding>& findings) {
 
 void check_host_code(const Evidence& evidence, std::vector<Finding>& findings) {
   Case code;
-  for (const causes::Step& step : evidence.path) {
+  for (const critical_path::Step& step : evidence.path) {
     if (step.cause == Cause::host)
-      code.add(causes::name_of(evidence.timeline, step, true),
+      code.add(critical_path::name_of(evidence.timeline, step, true),
                evidence.timeline.spans[step.span].path, step.length());
   }
   const std::int64_t window = evidence.selection.length();
   std::int64_t busiest = 0;
-  for (const causes::DeviceLoad& load : evidence.loads)
+  for (const critical_path::DeviceLoad& load : evidence.loads)
     busiest = std::max(busiest, load.whole.busy_ns);
   // Host code that the devices' work hides is no loss, wherever the path runs.
   code.stake_ns = std::min(code.stake_ns, window - busiest);

@@ -13,7 +13,7 @@ bool may_fill(const core::ShapeDef& shape, const Device& device) {
           analysis::volume(*shape.grid) >= static_cast<double>(device.compute_units.value_or(0)));
 }
 
-void check_device(const Evidence& evidence, const causes::DeviceLoad& load,
+void check_device(const Evidence& evidence, const critical_path::DeviceLoad& load,
                   std::vector<Finding>& findings) {
   const auto used = std::ranges::count_if(
       load.queues, [](const Load& queue) { return queue.operations >= many / 2; });
@@ -24,10 +24,10 @@ void check_device(const Evidence& evidence, const causes::DeviceLoad& load,
   evidence.for_each_operation([&](Index index, const DeviceOperation& operation) {
     const analysis::Queue& queue = evidence.timeline.queues[operation.queue];
     if (queue.device != load.device) return;
-    const causes::Graph& graph = evidence.graph;
+    const critical_path::Graph& graph = evidence.graph;
     const Index edge = graph.deciding[graph.operation_node[index]];
     const bool is_held =
-        edge != no_index && graph.edges[edge].kind == causes::EdgeKind::stream_wait;
+        edge != no_index && graph.edges[edge].kind == critical_path::EdgeKind::stream_wait;
     // Nothing but the device's size held it up.
     if (is_held && graph.edges[edge].inferred &&
         may_fill(evidence.shape_of(index), load.whole.device))
@@ -57,7 +57,7 @@ void check_device(const Evidence& evidence, const causes::DeviceLoad& load,
 }  // namespace
 
 void check_streams(const Evidence& evidence, std::vector<Finding>& findings) {
-  for (const causes::DeviceLoad& load : evidence.loads) check_device(evidence, load, findings);
+  for (const critical_path::DeviceLoad& load : evidence.loads) check_device(evidence, load, findings);
 }
 
 }  // namespace gpuprof::advice

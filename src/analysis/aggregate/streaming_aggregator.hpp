@@ -47,7 +47,7 @@ class Folder {
   Folder& operator=(Folder&&) = default;
   ~Folder();
 
-  void append(core::ThreadId thread, std::string_view records);
+  void append(ThreadId thread, std::string_view records);
 
   Digest finish(const std::optional<core::Cut>& cut) &&;
 
@@ -85,6 +85,6 @@ Digest digest_of(const core::Capture& window);
 
 /// A file's windows as totals, one capture for each run of windows of one process. Throws Error.
 /// `head` is what has been read of it already.
-core::Captures read_totals(core::File file, std::string head = {});
+core::Captures read_totals(File file, std::string head = {});
 
 }  // namespace gpuprof::analysis

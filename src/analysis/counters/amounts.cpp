@@ -116,8 +116,8 @@ std::uint64_t known_in(const Amounts& amounts) {
 
 Amounts declared_amounts(double flops, double bytes, Resource precision) {
   Amounts amounts;
-  amounts.at(core::raw(precision)) = flops;
-  if (bytes > 0) amounts[core::raw(Resource::dram)] = bytes;
+  amounts.at(raw(precision)) = flops;
+  if (bytes > 0) amounts[raw(Resource::dram)] = bytes;
   return amounts;
 }
 
@@ -143,7 +143,7 @@ Amounts CountedAmounts::of(const DeviceOperation& operation) const {
   const Device& device = launched_.timeline.devices[launched_.device_of(operation)];
   for (std::size_t index = 0; index < names_.size(); ++index) {
     const core::Formula& formula = core::formulas()[index];
-    std::optional<double>& amount = amounts[core::raw(formula.resource)];
+    std::optional<double>& amount = amounts[raw(formula.resource)];
     if (amount || !holds_for(formula, device)) continue;
     for (std::size_t term = 0; term < formula.terms.size(); ++term) {
       const std::optional<double> value = launched_.counter(operation, names_[index][term]);
@@ -155,14 +155,14 @@ Amounts CountedAmounts::of(const DeviceOperation& operation) const {
       }
     }
   }
-  if (only_moves(operation, amounts)) amounts[core::raw(Resource::fp16)] = 0;
+  if (only_moves(operation, amounts)) amounts[raw(Resource::fp16)] = 0;
   return amounts;
 }
 
 // NVIDIA's compiler loads constants with half-precision FMAs. A kernel that really mixes halves
 // with wider types converts between them, which takes half-precision additions.
 bool CountedAmounts::only_moves(const DeviceOperation& operation, const Amounts& amounts) const {
-  const auto amount = [&](Resource resource) { return amounts[core::raw(resource)].value_or(0); };
+  const auto amount = [&](Resource resource) { return amounts[raw(resource)].value_or(0); };
   const double halves = amount(Resource::fp16);
   if (halves == 0 || halves > 64 * (amount(Resource::fp32) + amount(Resource::fp64))) return false;
   return std::ranges::any_of(std::array{"smsp", "sm"}, [&](const std::string& unit) {
@@ -211,7 +211,7 @@ Declarations::Declarations(const Launched& launched) {
       refusals.refuse(declaration, Refusals::several_devices);
   });
   for (Declaration& declaration : all_) {
-    if (!declaration.knows_bytes) declaration.amounts[core::raw(Resource::dram)].reset();
+    if (!declaration.knows_bytes) declaration.amounts[raw(Resource::dram)].reset();
     if (declaration.first == nullptr) refusals.refuse(declaration, Refusals::no_kernel);
   }
   diagnostics = refusals.diagnostics(timeline);

@@ -25,7 +25,7 @@ std::vector<Index> depth_first_places(const std::vector<analysis::Path>& paths) 
 
 Launched::Launched(const Timeline& source, const ReportOptions& options)
     : timeline(source),
-      selection(causes::select_passes(source, options)),
+      selection(critical_path::select_passes(source, options)),
       tree_order(depth_first_places(source.paths)),
       demangled_(options.demangle),
       duration_(source.names.find(core::metric::duration)) {

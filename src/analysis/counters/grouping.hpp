@@ -68,7 +68,7 @@ class Launched {
   void describe(Launches& row, bool is_scope, Index subject, Index device) const;
 
   const Timeline& timeline;
-  const causes::Selection selection;
+  const critical_path::Selection selection;
   /// For each path, its place when the tree is listed depth first.
   std::vector<Index> tree_order;
 

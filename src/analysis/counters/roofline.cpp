@@ -47,7 +47,7 @@ void place_under_roofs(RooflinePoint& point, const Amounts& amounts, std::option
   if (!rate_of(0)) point.missing.emplace_back("time");
   // The memories come last, when the FLOPs have been added up.
   for (const Resource resource : core::resources) {
-    const std::optional<double>& amount = amounts[core::raw(resource)];
+    const std::optional<double>& amount = amounts[raw(resource)];
     if (!amount) {
       if (is_expected(resource, point.declared, device))
         point.missing.emplace_back(to_string(resource));
@@ -95,7 +95,7 @@ RooflineAnalysis roofline_of(const Launched& launched,
       };
       // Passes that declare no bytes would lower the others' rate.
       const std::uint64_t sort =
-          declared + (declaration->amounts[core::raw(Resource::dram)] ? 0 : 1);
+          declared + (declaration->amounts[raw(Resource::dram)] ? 0 : 1);
       grouping.add_to_scopes(operation, declaration->span, sort, add_once);
       if (declaration->one_kernel) {
         grouping.add_to_kernel(operation, sort, add_once);

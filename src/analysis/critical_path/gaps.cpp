@@ -5,7 +5,7 @@
 
 #include "analysis/timeline/arithmetic.hpp"
 
-namespace gpuprof::causes {
+namespace gpuprof::critical_path {
 namespace {
 
 using ByCause = std::array<std::int64_t, static_cast<std::size_t>(Cause::untraced) + 1>;
@@ -43,11 +43,11 @@ GapAnalysis find_gaps(const Graph& graph, const Selection& selection, bool deman
                                                : selection.periods[idle.period].node},
                   steps);
       ByCause times{};
-      for (const Step& step : steps) times[core::raw(step.cause)] += step.length();
+      for (const Step& step : steps) times[raw(step.cause)] += step.length();
       const auto cause = static_cast<Cause>(std::ranges::max_element(times) - times.begin());
       for (std::size_t index = 0; index < times.size() && !idle.outside; ++index)
         totals[index].total_ns = analysis::saturating_add(totals[index].total_ns, times[index]);
-      totals[core::raw(cause)].count += idle.outside ? 0 : 1;
+      totals[raw(cause)].count += idle.outside ? 0 : 1;
 
       std::erase_if(steps, [&](const Step& step) { return step.cause != cause; });
       const Step most = weightiest(steps, [&](const Step& step) {
@@ -83,4 +83,4 @@ IdleGap value_of(const Timeline& timeline, const Gap& gap, bool demangled) {
           gap.next != no_index ? timeline.name_of(timeline.operations[gap.next], demangled) : ""};
 }
 
-}  // namespace gpuprof::causes
+}  // namespace gpuprof::critical_path

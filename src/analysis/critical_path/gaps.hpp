@@ -4,7 +4,7 @@
 #include "analysis/critical_path/loads.hpp"
 #include "analysis/critical_path/walk.hpp"
 
-namespace gpuprof::causes {
+namespace gpuprof::critical_path {
 
 struct Gap : Interval {
   Index device = 0;
@@ -27,4 +27,4 @@ GapAnalysis find_gaps(const Graph& graph, const Selection& selection, bool deman
 
 IdleGap value_of(const Timeline& timeline, const Gap& gap, bool demangled);
 
-}  // namespace gpuprof::causes
+}  // namespace gpuprof::critical_path

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace gpuprof::causes {
+namespace gpuprof::critical_path {
 
 std::int64_t median_of(std::span<std::int64_t> values) {
   if (values.empty()) return 0;
@@ -150,4 +150,4 @@ void Graph::weigh() {
   }
 }
 
-}  // namespace gpuprof::causes
+}  // namespace gpuprof::critical_path

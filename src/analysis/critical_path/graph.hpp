@@ -6,7 +6,7 @@
 #include "analysis/timeline/call_roles.hpp"
 #include "analysis/timeline/timeline.hpp"
 
-namespace gpuprof::causes {
+namespace gpuprof::critical_path {
 
 using analysis::Index;
 using analysis::Interval;
@@ -117,4 +117,4 @@ std::int64_t median_of(std::span<std::int64_t> values);
 /// The timeline must outlive the graph.
 Graph build_graph(const Timeline& timeline);
 
-}  // namespace gpuprof::causes
+}  // namespace gpuprof::critical_path

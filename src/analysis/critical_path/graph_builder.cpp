@@ -7,7 +7,7 @@
 #include "analysis/critical_path/host_side.hpp"
 #include "analysis/critical_path/inference.hpp"
 
-namespace gpuprof::causes {
+namespace gpuprof::critical_path {
 namespace {
 
 using analysis::Dependency;
@@ -388,4 +388,4 @@ Graph build_graph(const Timeline& timeline) {
   return graph;
 }
 
-}  // namespace gpuprof::causes
+}  // namespace gpuprof::critical_path

@@ -4,7 +4,7 @@
 #include <limits>
 #include <map>
 
-namespace gpuprof::causes {
+namespace gpuprof::critical_path {
 namespace {
 
 using analysis::HostCall;
@@ -268,4 +268,4 @@ std::vector<Index> add_host_side(Graph& graph, std::size_t window, std::span<con
   return ends;
 }
 
-}  // namespace gpuprof::causes
+}  // namespace gpuprof::critical_path

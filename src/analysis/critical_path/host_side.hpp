@@ -3,7 +3,7 @@
 
 #include "analysis/critical_path/graph.hpp"
 
-namespace gpuprof::causes {
+namespace gpuprof::critical_path {
 
 /// Adds a window's threads. `calls` are its timed, outermost calls in order of time. The thread
 /// that was active last runs on until `stop_ns`. Returns the last nodes of the threads that matter:
@@ -11,4 +11,4 @@ namespace gpuprof::causes {
 std::vector<Index> add_host_side(Graph& graph, std::size_t window, std::span<const Index> calls,
                                  std::optional<std::int64_t> stop_ns);
 
-}  // namespace gpuprof::causes
+}  // namespace gpuprof::critical_path

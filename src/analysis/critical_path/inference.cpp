@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace gpuprof::causes {
+namespace gpuprof::critical_path {
 namespace {
 
 constexpr std::int64_t max_skew_ns = 10'000;
@@ -168,4 +168,4 @@ void Inference::add_edges(Index first_operation, Index end_operation) {
   explain_delays(first_operation, end_operation);
 }
 
-}  // namespace gpuprof::causes
+}  // namespace gpuprof::critical_path

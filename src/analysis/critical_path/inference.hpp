@@ -3,7 +3,7 @@
 
 #include "analysis/critical_path/lanes.hpp"
 
-namespace gpuprof::causes {
+namespace gpuprof::critical_path {
 
 /// Gathers one window's suspicions, and adds the edges that hold once it has seen them all.
 class Inference {
@@ -55,4 +55,4 @@ class Inference {
   std::map<Index, std::vector<std::int64_t>> free_launches_;  // their lengths, by name
 };
 
-}  // namespace gpuprof::causes
+}  // namespace gpuprof::critical_path

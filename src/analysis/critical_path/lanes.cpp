@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace gpuprof::causes {
+namespace gpuprof::critical_path {
 namespace {
 
 /// No record marks it. HIP's is number 0. CUPTI gives the first context's the number 7, and any
@@ -87,4 +87,4 @@ void Lanes::note_change(Lane& lane) {
     lane.context->changed_since_default.push_back(&lane);
 }
 
-}  // namespace gpuprof::causes
+}  // namespace gpuprof::critical_path

@@ -6,7 +6,7 @@
 
 #include "analysis/critical_path/graph.hpp"
 
-namespace gpuprof::causes {
+namespace gpuprof::critical_path {
 
 struct Context;
 
@@ -67,4 +67,4 @@ class Lanes {
   std::unordered_map<Index, Lane*> by_queue_;
 };
 
-}  // namespace gpuprof::causes
+}  // namespace gpuprof::critical_path

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-namespace gpuprof::causes {
+namespace gpuprof::critical_path {
 namespace {
 
 using analysis::DeviceOperation;
@@ -179,4 +179,4 @@ std::vector<bool> beside_kernels(const Timeline& timeline) {
   return beside;
 }
 
-}  // namespace gpuprof::causes
+}  // namespace gpuprof::critical_path

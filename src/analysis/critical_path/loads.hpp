@@ -3,7 +3,7 @@
 
 #include "analysis/critical_path/selection.hpp"
 
-namespace gpuprof::causes {
+namespace gpuprof::critical_path {
 
 /// A time without work, and the operation that ended it or no_index.
 struct Idle : Interval {
@@ -26,4 +26,4 @@ std::vector<DeviceLoad> loads_of(const Graph& graph, const Selection& selection)
 /// For each operation: whether its device ran a kernel beside it for at least half of its time.
 std::vector<bool> beside_kernels(const Timeline& timeline);
 
-}  // namespace gpuprof::causes
+}  // namespace gpuprof::critical_path

@@ -32,7 +32,7 @@ const char* to_string(Bound bound) noexcept {
 
 }  // namespace gpuprof
 
-namespace gpuprof::causes {
+namespace gpuprof::critical_path {
 namespace {
 
 constexpr std::size_t kernels_with_gain = 5;
@@ -86,16 +86,16 @@ PathTotals totals_of(const Graph& graph, std::span<const Step> steps, bool deman
   for (const Step& step : steps) {
     const Index name = name_of(timeline, step, demangled);
     const auto [entry, added] =
-        rows.try_emplace(std::uint64_t{name} << 8 | core::raw(step.cause), totals.by_name.size());
+        rows.try_emplace(std::uint64_t{name} << 8 | raw(step.cause), totals.by_name.size());
     if (added) totals.by_name.push_back({step.cause, text_of(timeline, step.cause, name)});
-    for (CauseTime* row : {&causes[core::raw(step.cause)], &totals.by_name[entry->second]}) {
+    for (CauseTime* row : {&causes[raw(step.cause)], &totals.by_name[entry->second]}) {
       row->kind = step.cause;
       row->total_ns += step.length();
       ++row->count;
     }
     own[step.span != no_index ? timeline.spans[step.span].path : analysis::root_path] +=
         step.length();
-    totals.by_bound[core::raw(bound_of(graph, step))] += step.length();
+    totals.by_bound[raw(bound_of(graph, step))] += step.length();
     totals.window_ns += step.length();
     totals.inferred_steps += step.inferred ? 1 : 0;
   }
@@ -189,4 +189,4 @@ Segment value_of(const Timeline& timeline, const Step& step, bool demangled) {
   return segment;
 }
 
-}  // namespace gpuprof::causes
+}  // namespace gpuprof::critical_path

@@ -5,7 +5,7 @@
 
 #include "analysis/critical_path/walk.hpp"
 
-namespace gpuprof::causes {
+namespace gpuprof::critical_path {
 
 struct PathTotals {
   std::int64_t window_ns = 0;
@@ -28,4 +28,4 @@ std::vector<KernelSlack> kernel_slack(const Graph& graph, const Selection& selec
 
 Segment value_of(const Timeline& timeline, const Step& step, bool demangled);
 
-}  // namespace gpuprof::causes
+}  // namespace gpuprof::critical_path

@@ -8,7 +8,7 @@
 #include "analysis/timeline/arithmetic.hpp"
 #include "base/pattern.hpp"
 
-namespace gpuprof::causes {
+namespace gpuprof::critical_path {
 namespace {
 
 using analysis::time_limit;
@@ -32,7 +32,7 @@ std::vector<bool> shapes_named(const Timeline& timeline, const std::string& name
       const analysis::Shape& shape = timeline.shapes[index];
       const std::string& full = timeline.names[shape.name];
       named[index] = exactly ? full == name || timeline.names[shape.mangled_name] == name
-                             : core::fits(name, full) || (shape.def.kind == ActivityKind::kernel &&
+                             : fits(name, full) || (shape.def.kind == ActivityKind::kernel &&
                                                           has_short_name(full, name));
     }
     if (std::ranges::count(named, true) != 0) break;
@@ -185,4 +185,4 @@ std::vector<std::int64_t> slack_of_nodes(const Graph& graph) {
   return slack;
 }
 
-}  // namespace gpuprof::causes
+}  // namespace gpuprof::critical_path

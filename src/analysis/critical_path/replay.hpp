@@ -3,7 +3,7 @@
 
 #include "analysis/critical_path/selection.hpp"
 
-namespace gpuprof::causes {
+namespace gpuprof::critical_path {
 
 /// An empty vector changes nothing.
 struct Changes {
@@ -32,4 +32,4 @@ class Replay {
 /// For each node, how much later it could be without making its window longer.
 std::vector<std::int64_t> slack_of_nodes(const Graph& graph);
 
-}  // namespace gpuprof::causes
+}  // namespace gpuprof::critical_path

@@ -7,7 +7,7 @@
 #include "analysis/aggregate/stats.hpp"
 #include "base/pattern.hpp"
 
-namespace gpuprof::causes {
+namespace gpuprof::critical_path {
 namespace {
 
 using analysis::Span;
@@ -101,7 +101,7 @@ std::vector<bool> paths_named(const Timeline& timeline, const std::string& name)
   std::vector<bool> named(timeline.paths.size());
   for (const bool exactly : {true, false}) {
     const auto is = [&](const std::string& text) {
-      return exactly ? text == name : core::fits(name, text);
+      return exactly ? text == name : fits(name, text);
     };
     for (Index path = analysis::root_path + 1; path < named.size(); ++path) {
       named[path] = is(timeline.names[timeline.paths[path].name]) ||
@@ -139,4 +139,4 @@ Selection select(const Graph& graph, const ReportOptions& options) {
   return selection;
 }
 
-}  // namespace gpuprof::causes
+}  // namespace gpuprof::critical_path

@@ -5,7 +5,7 @@
 
 #include "analysis/critical_path/graph.hpp"
 
-namespace gpuprof::causes {
+namespace gpuprof::critical_path {
 
 /// Ends at `node`, or inside the stretch before it. Of windows that kept only totals, it has none.
 struct Period : Interval {
@@ -34,4 +34,4 @@ std::vector<bool> paths_named(const Timeline& timeline, const std::string& name)
 /// The node that ends the stretch of a span's thread in which `time` lies, or else its window.
 Index node_at(const Graph& graph, Index span, std::int64_t time);
 
-}  // namespace gpuprof::causes
+}  // namespace gpuprof::critical_path

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace gpuprof::causes {
+namespace gpuprof::critical_path {
 
 Walker::Walker(const Graph& graph)
     : graph_(graph), budget_(64 * (std::uint64_t{graph.size()} + 1024)) {}
@@ -118,4 +118,4 @@ ScopePath scope_of(const Timeline& timeline, Index span) {
   return span != no_index ? timeline.path_names(timeline.spans[span].path) : ScopePath();
 }
 
-}  // namespace gpuprof::causes
+}  // namespace gpuprof::critical_path

@@ -3,7 +3,7 @@
 
 #include "analysis/critical_path/selection.hpp"
 
-namespace gpuprof::causes {
+namespace gpuprof::critical_path {
 
 struct Step : Interval {
   Cause cause = Cause::untraced;
@@ -42,4 +42,4 @@ Index name_of(const Timeline& timeline, const Step& step, bool demangled);
 std::string text_of(const Timeline& timeline, Cause cause, Index name);
 ScopePath scope_of(const Timeline& timeline, Index span);
 
-}  // namespace gpuprof::causes
+}  // namespace gpuprof::critical_path

@@ -32,7 +32,7 @@ class Catalog {
     const Index* known = strings_.find(id);
     return known != nullptr ? *known : timeline_.names.intern("(unknown)");
   }
-  Index thread(core::ThreadId id) {
+  Index thread(ThreadId id) {
     ThreadEntry& entry = threads_[id];
     return entry.index != no_index ? entry.index : add_thread(id, entry);
   }
@@ -94,7 +94,7 @@ class Catalog {
     Index index = no_index;
   };
 
-  Index add_thread(core::ThreadId id, ThreadEntry& entry);
+  Index add_thread(ThreadId id, ThreadEntry& entry);
   const Source& add_unknown_source(core::SourceId id);
   const QueueEntry& add_queue(core::QueueId id);
   Index add_shape(ShapeEntry& entry, core::SourceId source_id);
@@ -127,7 +127,7 @@ class Catalog {
   std::vector<core::EarlierCalls> earlier_;
   std::vector<core::SourceId> hidden_;
   IdMap<core::StringId, Index> strings_;
-  IdMap<core::ThreadId, ThreadEntry> threads_;
+  IdMap<ThreadId, ThreadEntry> threads_;
   IdMap<core::QueueId, QueueEntry> queues_;
   IdMap<core::ShapeId, ShapeEntry> shapes_;
   std::unordered_map<Index, Index> demangled_;

@@ -9,7 +9,6 @@ namespace gpuprof::analysis {
 namespace {
 
 using core::ClockPair;
-using core::raw;
 
 constexpr std::int64_t unknown_uncertainty = -1;
 constexpr std::int64_t step_floor_ns = 1'000'000;

@@ -27,7 +27,7 @@ class ClockMap {
   /// A nanosecond clock's lengths stay exact. Empty if the stamps cannot be placed.
   std::optional<Interval> place(core::Stamp start, std::int64_t length,
                                 std::optional<std::int64_t> not_before = {}) const {
-    const std::int64_t first = core::raw(start);
+    const std::int64_t first = raw(start);
     if (first < recent_.from || first >= recent_.to || length < 0 || length >= recent_.to - first)
       return search(start, length, not_before);
     const std::int64_t placed = recent_.at(first);

@@ -10,8 +10,8 @@ Processes by_process(const core::Captures& windows) {
   Processes processes;
   for (const auto& window : windows) {
     std::optional<ProcessIdentity> process;
-    window->for_each_block([&](core::ThreadId thread, std::string_view records) {
-      if (!process && thread == core::ThreadId::none) process = ProcessIdentity::in(records);
+    window->for_each_block([&](ThreadId thread, std::string_view records) {
+      if (!process && thread == ThreadId::none) process = ProcessIdentity::in(records);
     });
     processes[process.value_or(ProcessIdentity{})].push_back(window);
   }
@@ -20,8 +20,8 @@ Processes by_process(const core::Captures& windows) {
 
 std::optional<std::int64_t> wall_offset_of(const core::Capture& window) {
   std::optional<std::int64_t> offset;
-  window.for_each_block([&](core::ThreadId thread, std::string_view records) {
-    if (offset || thread != core::ThreadId::none) return;
+  window.for_each_block([&](ThreadId thread, std::string_view records) {
+    if (offset || thread != ThreadId::none) return;
     core::for_each_record(records, [&](core::RecordKind kind, std::string_view body) {
       core::dispatch<core::WindowBegin>(kind, body, [&](const core::WindowBegin& begin) {
         if (begin.wall_ns == 0) return;

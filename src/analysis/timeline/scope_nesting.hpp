@@ -23,7 +23,7 @@ class ScopeNesting {
   ScopeNesting(Timeline& timeline, Catalog& catalog);
 
   /// Give it each thread's records in order. It ignores kinds that are not about scopes.
-  void read(core::ThreadId thread, core::RecordKind kind, std::string_view body);
+  void read(ThreadId thread, core::RecordKind kind, std::string_view body);
 
   /// From the first scope record to the last; empty if there is none.
   std::optional<Interval> extent() const {
@@ -34,7 +34,7 @@ class ScopeNesting {
   Index resolve(Interval window, PathIndex& paths);
 
   /// After resolve.
-  Index span_at(core::ThreadId thread, std::int64_t time);
+  Index span_at(ThreadId thread, std::int64_t time);
 
   /// The span for a graph's node that was captured in one scope and launched in another: below the
   /// launching span, it has what the two paths do not share.
@@ -60,9 +60,9 @@ class ScopeNesting {
     std::size_t begun = 0;  // how many had, at the time last asked for
   };
 
-  Level make_level(core::ThreadId thread, core::Stamp time, Index name);
-  void push(core::ThreadId thread, const Level& level);
-  void pop(core::ThreadId thread, core::Stamp time, bool cut);
+  Level make_level(ThreadId thread, core::Stamp time, Index name);
+  void push(ThreadId thread, const Level& level);
+  void pop(ThreadId thread, core::Stamp time, bool cut);
   void end(Level& level, core::Stamp time);
   void cut_all();
   /// `untold` if it cannot be placed.
@@ -74,7 +74,7 @@ class ScopeNesting {
   Catalog& catalog_;
   const ClockMap& clock_;
   std::vector<Level> levels_;
-  IdMap<core::ThreadId, Track> tracks_;
+  IdMap<ThreadId, Track> tracks_;
   std::unordered_map<core::RangeId, Index> ranges_;
   std::vector<core::RangeEnd> range_ends_;
   std::vector<std::pair<Index, core::ScopeWork>> work_;  // with its level

@@ -13,7 +13,7 @@ constexpr std::size_t longest_record = 4096;  // generously: one may have been b
 constexpr std::uint64_t written_off = ~std::uint64_t{0};
 
 std::uint8_t* map_buffer(std::size_t touched) {
-  return reinterpret_cast<std::uint8_t*>(core::map_pages(ActivityBuffers::buffer_size, touched));
+  return reinterpret_cast<std::uint8_t*>(map_pages(ActivityBuffers::buffer_size, touched));
 }
 
 }  // namespace

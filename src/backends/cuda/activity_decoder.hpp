@@ -63,7 +63,7 @@ class ActivityDecoder {
   core::StringId capturing_scope(std::uint64_t node);
   void write_migration(const CUpti_ActivityUnifiedMemoryCounter2& record);
   void write_allocation(const CUpti_ActivityMemory3& record);
-  bool is_our_thread(core::ThreadId thread);
+  bool is_our_thread(ThreadId thread);
   void write_kernel(const CUpti_ActivityKernel5& record);
   void write_call(const CUpti_ActivityAPI& record);
   void write_signal(const CUpti_Activity& activity);
@@ -79,7 +79,7 @@ class ActivityDecoder {
   core::Definitions definitions_;
   std::int64_t wall_offset_ns_;
   Timing unfinished_ = Timing::invalid;
-  std::unordered_map<core::ThreadId, bool> ours_;
+  std::unordered_map<ThreadId, bool> ours_;
   std::map<std::uint64_t, std::uint64_t> mapped_;  // sizes by address
   bool faulted_ = false;
   bool saw_operation_ = false;

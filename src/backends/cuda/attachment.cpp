@@ -300,7 +300,7 @@ void Attachment::on_request(std::uint8_t** buffer, std::size_t* size, std::size_
   if (*buffer == nullptr && (self == nullptr || self->cupti->version < cupti_version::v12_9)) {
     *buffer = static_cast<std::uint8_t*>(std::calloc(1, ActivityBuffers::buffer_size));
   }
-  *size = *buffer != nullptr ? buffers.next_size(core::monotonic_ns()) : 0;
+  *size = *buffer != nullptr ? buffers.next_size(monotonic_ns()) : 0;
   *max_records = 0;
 
   // A kernel that runs for long holds back all later buffers, which nobody wants outside a window.

@@ -7,7 +7,6 @@
 namespace gpuprof::cuda {
 namespace {
 
-using core::SharedLibrary;
 
 std::vector<std::string> folders_to_search() {
   std::vector<std::string> roots;

@@ -34,7 +34,7 @@ struct Cupti {
   std::string error;  // why it cannot be used; empty if it can
   std::string path;
   std::uint32_t version = 0;
-  core::SharedLibrary library;
+  SharedLibrary library;
 
   decltype(&cuptiGetResultString) result_string = nullptr;
   decltype(&cuptiGetTimestamp) timestamp = nullptr;

@@ -9,7 +9,6 @@ namespace gpuprof::cuda {
 namespace {
 
 using namespace std::chrono_literals;
-using core::monotonic_ns;
 
 constexpr const char* too_old = "detaching unasked needs CUPTI 12.6";
 constexpr const char* several_threads =

@@ -31,8 +31,8 @@ bool is_kernel_fault(int result) {
          (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);
 }
 
-Driver::Driver() : library_(core::SharedLibrary::load(library_name)) {
-  const core::SharedLibrary& library = library_;
+Driver::Driver() : library_(SharedLibrary::load(library_name)) {
+  const SharedLibrary& library = library_;
   decltype(&cuDriverGetVersion) get_version = nullptr;
   if (!library) {
     error_ = library.error();
@@ -45,9 +45,9 @@ Driver::Driver() : library_(core::SharedLibrary::load(library_name)) {
                library.bind(device_memory_, "cuDeviceTotalMem_v2"))) {
     error_ = "libcuda.so.1 lacks the driver's functions";
   } else if (get_version(&version_) != CUDA_SUCCESS) {
-    error_ = core::SharedLibrary::path_of(get_version) + " is a stub for linking, not a driver";
+    error_ = SharedLibrary::path_of(get_version) + " is a stub for linking, not a driver";
   } else {
-    release_ = release_of(core::SharedLibrary::path_of(get_version));
+    release_ = release_of(SharedLibrary::path_of(get_version));
   }
 }
 
@@ -140,7 +140,7 @@ std::vector<Device> Driver::devices() const {
 bool Driver::in_use() {
   int count = 0;
   decltype(&cuDeviceGetCount) get_count = nullptr;
-  return core::SharedLibrary::find_loaded(library_name).bind(get_count, "cuDeviceGetCount") &&
+  return SharedLibrary::find_loaded(library_name).bind(get_count, "cuDeviceGetCount") &&
          get_count(&count) == CUDA_SUCCESS;
 }
 

@@ -79,7 +79,7 @@ class Driver {
   bool context_is_idle() const;
 
  private:
-  core::SharedLibrary library_;
+  SharedLibrary library_;
   std::string error_;
   int version_ = 0;
   std::string release_;

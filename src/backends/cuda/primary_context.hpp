@@ -32,7 +32,7 @@ class PrimaryContext {
  private:
   Driver driver_;
   CUcontext context_ = nullptr;
-  core::Cleanups cleanups_;
+  Cleanups cleanups_;
 };
 
 }  // namespace gpuprof::cuda

@@ -7,7 +7,6 @@
 namespace gpuprof::cuda {
 namespace {
 
-using core::SystemThread;
 
 /// The first thread that cuInit starts is "cuda" and eleven hexadecimal digits.
 bool is_drivers_first(const SystemThread& thread) {
@@ -16,7 +15,7 @@ bool is_drivers_first(const SystemThread& thread) {
 }
 
 bool is_caller(const SystemThread& thread) {
-  return thread.id == static_cast<core::ThreadId>(gettid());
+  return thread.id == static_cast<ThreadId>(gettid());
 }
 
 bool is_known_by_name(const SystemThread& thread) {
@@ -26,10 +25,10 @@ bool is_known_by_name(const SystemThread& thread) {
 }  // namespace
 
 std::size_t VendorThreads::count_programs(bool without_caller) {
-  const auto threads = core::list_threads();
+  const auto threads = list_threads();
   const std::lock_guard lock(mutex_);
   // The system reuses the ids of those that have ended.
-  std::erase_if(known_, [&](core::ThreadId id) {
+  std::erase_if(known_, [&](ThreadId id) {
     return std::ranges::find(threads, id, &SystemThread::id) == threads.end();
   });
   if (threads.empty()) return ~std::size_t{0};
@@ -40,7 +39,7 @@ std::size_t VendorThreads::count_programs(bool without_caller) {
 }
 
 void VendorThreads::adopt(bool since_driver_start) {
-  const auto threads = core::list_threads();
+  const auto threads = list_threads();
   const std::lock_guard lock(mutex_);
   bool adopting = !since_driver_start;
   for (const SystemThread& thread : threads) {

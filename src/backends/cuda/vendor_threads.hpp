@@ -20,7 +20,7 @@ class VendorThreads {
   template <class Call>
   auto during(Call&& call) {
     const bool alone = caller_is_alone();
-    const core::Unpinned unpinned;  // CUPTI's worker would take turns with a pinned launcher
+    const Unpinned unpinned;  // CUPTI's worker would take turns with a pinned launcher
     const auto result = call();
     if (alone) adopt(false);
     return result;
@@ -35,7 +35,7 @@ class VendorThreads {
   void adopt(bool since_driver_start);
 
   std::mutex mutex_;
-  std::set<core::ThreadId> known_;
+  std::set<ThreadId> known_;
 };
 
 }  // namespace gpuprof::cuda

@@ -23,7 +23,7 @@ std::atomic<std::int64_t> wanted_since_ns{0};
 
 int lock_exclusively(pthread_rwlock_t* lock) {
   if (writer != gettid()) return pthread_rwlock_wrlock(lock);
-  wanted_since_ns = core::monotonic_ns();
+  wanted_since_ns = monotonic_ns();
   wanted = lock;
   const int result = pthread_rwlock_wrlock(lock);
   wanted = nullptr;
@@ -33,7 +33,7 @@ int lock_exclusively(pthread_rwlock_t* lock) {
 // Each hold ends by itself, so a reader that another reader waits for cannot deadlock here.
 int lock_shared(pthread_rwlock_t* lock) {
   while (lock == wanted &&
-         (core::monotonic_ns() - wanted_since_ns) % period_ns >= period_ns - hold_ns) {
+         (monotonic_ns() - wanted_since_ns) % period_ns >= period_ns - hold_ns) {
     std::this_thread::sleep_for(std::chrono::microseconds(200));
   }
   return pthread_rwlock_rdlock(lock);

@@ -19,7 +19,7 @@ constexpr std::array known_causes{Cause{0x04, "the power cap"}, Cause{0x08, "a h
                                   Cause{0x80, "the power supply's brake"}};
 
 template <class... Args>
-bool succeeds(const core::SharedLibrary& library, const char* name, Args... args) {
+bool succeeds(const SharedLibrary& library, const char* name, Args... args) {
   int (*function)(Args...) = nullptr;
   return library.bind(function, name) && function(args...) == 0;
 }
@@ -37,7 +37,7 @@ std::string spelled(const Uuid& uuid) {
 }  // namespace
 
 ThrottleWatch::ThrottleWatch(const Uuid& uuid)
-    : library_(core::SharedLibrary::load("libnvidia-ml.so.1")),
+    : library_(SharedLibrary::load("libnvidia-ml.so.1")),
       started_(succeeds(library_, "nvmlInit_v2")) {
   if (started_ && !succeeds(library_, "nvmlDeviceGetHandleByUUID", spelled(uuid).c_str(), &device_))
     device_ = nullptr;

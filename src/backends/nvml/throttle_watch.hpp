@@ -21,7 +21,7 @@ class ThrottleWatch {
   std::string causes() const;
 
  private:
-  core::SharedLibrary library_;
+  SharedLibrary library_;
   bool started_ = false;
   void* device_ = nullptr;
 };

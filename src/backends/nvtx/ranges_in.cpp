@@ -57,7 +57,7 @@ struct Texts {
   std::mutex mutex;
   std::set<std::string> all;
 };
-core::ProcessState<Texts> texts;
+ProcessState<Texts> texts;
 
 /// Handles last for ever, as NVTX lets programs assume.
 template <class Text>

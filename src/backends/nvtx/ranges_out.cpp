@@ -15,7 +15,6 @@
 namespace gpuprof::nvtx {
 namespace {
 
-using core::SharedLibrary;
 
 // A tool may fill in any of NVTX's six modules, which count from 1.
 constexpr unsigned entries = 16;
@@ -68,7 +67,7 @@ struct OpenRanges {
   std::mutex mutex;
   std::unordered_map<std::uint64_t, std::uint64_t> ids;
 };
-core::ProcessState<OpenRanges> ranges;
+ProcessState<OpenRanges> ranges;
 
 void begin_range(RangeHandle range, std::string_view name) noexcept {
   try {

@@ -44,7 +44,7 @@ std::vector<std::string> driver_names() {
   return names;
 }
 
-std::vector<cl_platform_id> platforms_of(const core::SharedLibrary& driver) {
+std::vector<cl_platform_id> platforms_of(const SharedLibrary& driver) {
   void* (*look_up)(const char*) = nullptr;
   if (!driver.bind(look_up, "clGetExtensionFunctionAddress")) return {};
   const auto list =
@@ -62,7 +62,7 @@ void patch_installed_drivers() {
   static std::atomic_flag done;
   if (done.test_and_set() || dl_iterate_phdr(find_layers_variable, nullptr) != 0) return;
   for (const std::string& name : driver_names()) {
-    for (cl_platform_id platform : platforms_of(core::SharedLibrary::load(name)))
+    for (cl_platform_id platform : platforms_of(SharedLibrary::load(name)))
       patch_platform({}, platform);
   }
 }

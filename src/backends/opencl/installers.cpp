@@ -36,7 +36,7 @@ std::size_t entries_for(const std::string& version) {
 thread_local bool probe_seen = false;
 
 /// Whether the loader dispatches through this table. Since cl_khr_icd 2.0 it may keep its own.
-bool loader_uses(const core::SharedLibrary& loader, cl_platform_id platform, Dispatch& table) {
+bool loader_uses(const SharedLibrary& loader, cl_platform_id platform, Dispatch& table) {
   static std::atomic<decltype(table.clGetPlatformInfo)> original;
   decltype(&clGetPlatformInfo) through_loader = nullptr;
   if (!loader.bind(through_loader, "clGetPlatformInfo")) return false;
@@ -71,12 +71,12 @@ bool layer_installed() {
   return is_layer;
 }
 
-std::string patch_platform(const core::SharedLibrary& loader, cl_platform_id platform) {
+std::string patch_platform(const SharedLibrary& loader, cl_platform_id platform) {
   if (NextTables::hooks(platform)) return {};
   Dispatch& table = **reinterpret_cast<Dispatch**>(platform);
   const std::size_t entries = entries_for(
       text_info(table.clGetPlatformInfo, platform, cl_platform_info{CL_PLATFORM_VERSION}));
-  const core::Writable writable(&table, entries * sizeof(void*));
+  const Writable writable(&table, entries * sizeof(void*));
   if (!writable) return "its dispatch table cannot be made writable";
   if (loader && !loader_uses(loader, platform, table))
     return "the loader does not use its dispatch table";

@@ -22,6 +22,6 @@ void patch_installed_drivers();
 
 /// Patches the platform's table, unless that is done. Returns why it could not, or nothing.
 /// Without a loader, it does not check that calls pass through that table.
-std::string patch_platform(const core::SharedLibrary& loader, cl_platform_id platform);
+std::string patch_platform(const SharedLibrary& loader, cl_platform_id platform);
 
 }  // namespace gpuprof::opencl

@@ -143,7 +143,7 @@ class Rig {
   cl_command_queue queue_ = nullptr;
   cl_mem data_ = nullptr;
   std::map<std::string, cl_kernel> kernels_;
-  core::Cleanups cleanups_;
+  Cleanups cleanups_;
 
  public:
   const bool is_cpu = (about<cl_device_type>(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;

@@ -90,12 +90,12 @@ class OpenClWorkload final : public core::Workload {
     return handle;
   }
 
-  core::SharedLibrary loader_ = find_loader();
+  SharedLibrary loader_ = find_loader();
   cl_context context_ = nullptr;
   cl_kernel kernel_ = nullptr;
   cl_mem buffer_ = nullptr;
   std::array<cl_command_queue, 2> queues_{};
-  core::Cleanups cleanups_;
+  Cleanups cleanups_;
 };
 
 }  // namespace

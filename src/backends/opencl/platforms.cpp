@@ -23,11 +23,11 @@ std::uint64_t position_in(const std::vector<Handle>& handles, Handle handle) {
 
 }  // namespace
 
-core::SharedLibrary find_loader() {
-  return core::SharedLibrary::find_loaded_like("libOpenCL");
+SharedLibrary find_loader() {
+  return SharedLibrary::find_loaded_like("libOpenCL");
 }
 
-std::vector<cl_platform_id> list_platforms(const core::SharedLibrary& loader) {
+std::vector<cl_platform_id> list_platforms(const SharedLibrary& loader) {
   decltype(&clGetPlatformIDs) list = nullptr;
   if (!loader.bind(list, "clGetPlatformIDs")) return {};
   return list_with<cl_platform_id>(list);

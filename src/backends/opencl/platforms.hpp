@@ -19,10 +19,10 @@ inline void require(cl_int status, const char* step = "a call") {
 }
 
 /// The loader that the process has loaded, under any of its names; empty if none.
-core::SharedLibrary find_loader();
+SharedLibrary find_loader();
 
 /// Makes the loader start its drivers and layers, if it has not yet.
-std::vector<cl_platform_id> list_platforms(const core::SharedLibrary& loader);
+std::vector<cl_platform_id> list_platforms(const SharedLibrary& loader);
 
 std::vector<cl_device_id> list_devices(cl_platform_id platform);
 

@@ -10,7 +10,7 @@ namespace gpuprof::opencl {
 /// Counts one window's enqueues that have not returned yet. Lock-free.
 class UnderWay {
  public:
-  void open(core::WindowId window) { state_ = std::uint64_t{core::raw(window)} << 32; }
+  void open(core::WindowId window) { state_ = std::uint64_t{raw(window)} << 32; }
   /// From here on, the count only falls.
   void close() { state_ |= closed; }
 
@@ -31,7 +31,7 @@ class UnderWay {
    public:
     Entry(UnderWay& all, core::WindowId window)
         : all_(all),
-          window_(core::raw(window)),
+          window_(raw(window)),
           entered_(window != core::WindowId::none && change(true)) {}
     Entry(const Entry&) = delete;
     Entry& operator=(const Entry&) = delete;

@@ -107,7 +107,7 @@ void Arguments::describe_kernel(core::WindowId window, Returned& returned) const
 
   // Asking costs more than the launch.
   const std::uint64_t hash = (reinterpret_cast<std::uintptr_t>(function) ^
-                              std::hash<std::string>{}(returned.kernel) ^ core::raw(window)) *
+                              std::hash<std::string>{}(returned.kernel) ^ raw(window)) *
                              0x9e3779b97f4a7c15U;
   std::atomic<Resources>& slot = recent_kernels[hash >> 56];
   const auto key = static_cast<std::uint32_t>(hash >> 24) | 1;

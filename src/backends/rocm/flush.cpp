@@ -38,7 +38,7 @@ void answer(Ticket ticket, bool done) {
 void flush_stream(const Hip& hip, core::WindowId window, const Ledger::Flush& flush) noexcept {
   const Hook::OwnCalls own;
   const Stream& stream = flush.stream;
-  const Ticket ticket{core::raw(window), flush.ticket};
+  const Ticket ticket{raw(window), flush.ticket};
   const Hook::StreamsAtRest at_rest(stream.handle);
   if (!at_rest) return answer(ticket, false);
   // Destroying a stream has flushed it.

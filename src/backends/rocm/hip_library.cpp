@@ -28,12 +28,12 @@ struct PointerInfo {
   std::uint64_t owner = 0;
 };
 
-core::SharedLibrary load_installed() {
+SharedLibrary load_installed() {
   const char* root = secure_getenv("ROCM_PATH");
   for (const std::string& folder :
        {std::string(), std::string(root != nullptr ? root : "/opt/rocm") + "/lib/"}) {
     for (const char* suffix : {".7", ".6", ".5", ""}) {
-      if (auto library = core::SharedLibrary::load(folder + "libamdhip64.so" + suffix))
+      if (auto library = SharedLibrary::load(folder + "libamdhip64.so" + suffix))
         return library;
     }
   }
@@ -50,7 +50,7 @@ void Hip::bind_hsa(Function*& function, const char* name) const {
   dlerror();
 }
 
-Hip::Hip(bool load) : library_(core::SharedLibrary::find_loaded_like("libamdhip64")) {
+Hip::Hip(bool load) : library_(SharedLibrary::find_loaded_like("libamdhip64")) {
   if (!library_ && load) library_ = load_installed();
   if (!library_) return;
   if (!(library_.bind(api_name, "hipApiName") &&
@@ -83,7 +83,7 @@ Hip::Symbol Hip::find(const char* name) const {
 
 std::string Hip::path() const {
   int (*any)(int*) = nullptr;
-  return library_.bind(any, "hipRuntimeGetVersion") ? core::SharedLibrary::path_of(any)
+  return library_.bind(any, "hipRuntimeGetVersion") ? SharedLibrary::path_of(any)
                                                     : "libamdhip64";
 }
 

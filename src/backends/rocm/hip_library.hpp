@@ -33,7 +33,7 @@ class Hip {
   explicit Hip(bool load);
 
   explicit operator bool() const { return static_cast<bool>(library_); }
-  const core::SharedLibrary& library() const { return library_; }
+  const SharedLibrary& library() const { return library_; }
   std::string path() const;
 
   /// Any call of HIP starts the runtime, and may overwrite the calling thread's last error.
@@ -72,7 +72,7 @@ class Hip {
   template <class Function>
   void bind_hsa(Function*& function, const char* name) const;
 
-  core::SharedLibrary library_;
+  SharedLibrary library_;
   std::vector<std::pair<std::string_view, Symbol>> bound_early_;
   int (*system_info_)(int, void*) = nullptr;
   int (*agent_info_)(std::uint64_t, int, void*) = nullptr;

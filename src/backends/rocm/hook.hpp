@@ -47,7 +47,7 @@ class Hook {
   static bool entering();
   /// Without a layout: whether a thread made a command while this device was its own.
   static bool had_commands(std::size_t device);
-  static core::Inbox<Message>& inbox();
+  static Inbox<Message>& inbox();
 
   /// While one lasts, this thread's calls are gpuprof's own, and are not recorded.
   class OwnCalls {

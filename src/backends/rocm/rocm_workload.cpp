@@ -20,10 +20,10 @@ constexpr const char* source = R"(
 std::string compile(const Hip& hip) {
   const std::string path = hip.path();
   const std::string folder = path.substr(0, path.rfind('/') + 1);
-  core::SharedLibrary compiler = hip.library();  // before 7.0, the runtime may have it
+  SharedLibrary compiler = hip.library();  // before 7.0, the runtime may have it
   for (const char* name : {"libhiprtc.so.7", "libhiprtc.so.6", "libhiprtc.so.5", "libhiprtc.so"}) {
     if (int (*any)() = nullptr; !compiler.bind(any, "hiprtcCreateProgram"))
-      compiler = core::SharedLibrary::load(folder + name);
+      compiler = SharedLibrary::load(folder + name);
   }
   const auto require = [&]<class... Args>(const char* name, Args... args) {
     int (*function)(Args...) = nullptr;
@@ -107,7 +107,7 @@ class RocmWorkload final : public core::Workload {
   void* buffer_ = nullptr;
   void* event_ = nullptr;
   std::array<void*, 2> streams_{};
-  core::Cleanups cleanups_;
+  Cleanups cleanups_;
 };
 
 }  // namespace

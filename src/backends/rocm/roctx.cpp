@@ -77,13 +77,13 @@ int on_annotation(std::uint32_t domain, std::uint32_t operation, void* data) {
 
 void hook_roctx() {
   void (*register_tracer)(Tracer) = nullptr;
-  if (core::SharedLibrary::find_loaded_like("libroctx64")
+  if (SharedLibrary::find_loaded_like("libroctx64")
           .bind(register_tracer, "roctxRegisterTracerCallback"))
     register_tracer(on_annotation);
 }
 
 bool uses_roctx_without_hook() {
-  return static_cast<bool>(core::SharedLibrary::find_loaded_like("librocprofiler-sdk-roctx"));
+  return static_cast<bool>(SharedLibrary::find_loaded_like("librocprofiler-sdk-roctx"));
 }
 
 }  // namespace gpuprof::rocm

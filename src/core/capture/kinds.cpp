@@ -9,7 +9,7 @@ namespace {
 
 template <class Enum, std::size_t N>
 const char* name_of(Enum value, const std::array<const char*, N>& names) {
-  return names[core::raw(value) < N ? core::raw(value) : 0];
+  return names[raw(value) < N ? raw(value) : 0];
 }
 
 }  // namespace

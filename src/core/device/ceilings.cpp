@@ -18,7 +18,7 @@ const char* to_string(Resource resource) noexcept {
   constexpr std::array names{"fp32",       "fp64",        "fp16", "tensor", "tensor_tf32",
                              "tensor_fp8", "tensor_fp64", "dram", "l2",     "l1"};
   static_assert(names.size() == core::resources.size());
-  return core::raw(resource) < names.size() ? names[core::raw(resource)] : "unknown";
+  return raw(resource) < names.size() ? names[raw(resource)] : "unknown";
 }
 
 Resource parse_resource(std::string_view name) {

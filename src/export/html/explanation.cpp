@@ -6,12 +6,12 @@
 #include "export/model.hpp"
 #include "report/views/cause_tables.hpp"
 
-namespace gpuprof::exports {
+namespace gpuprof::exporting {
 namespace {
 
-void move_and_clip(std::vector<causes::Step>& steps, const Process& process, Interval wanted) {
+void move_and_clip(std::vector<critical_path::Step>& steps, const Process& process, Interval wanted) {
   auto window = process.windows.begin();
-  for (causes::Step& step : steps) {
+  for (critical_path::Step& step : steps) {
     while (window + 1 != process.windows.end() && step.start >= window->end - window->moved_by)
       ++window;
     // Totals take time in a process's own reports, and have no place among other processes.
@@ -21,27 +21,27 @@ void move_and_clip(std::vector<causes::Step>& steps, const Process& process, Int
     step.start = std::max(step.start + window->moved_by, wanted.start);
     step.end = std::min(step.end + window->moved_by, wanted.end);
   }
-  std::erase_if(steps, [](const causes::Step& step) { return step.start >= step.end; });
+  std::erase_if(steps, [](const critical_path::Step& step) { return step.start >= step.end; });
 }
 
 }  // namespace
 
 Explanation explain(const Process& process, const ReportOptions& options, Interval wanted) {
   const Timeline& timeline = process.timeline;
-  const causes::Graph graph = causes::build_graph(timeline);
-  const causes::Selection selection = causes::select(graph, options);
-  std::vector<causes::Step> steps = causes::critical_path(graph, selection);
+  const critical_path::Graph graph = critical_path::build_graph(timeline);
+  const critical_path::Selection selection = critical_path::select(graph, options);
+  std::vector<critical_path::Step> steps = critical_path::critical_path(graph, selection);
   Explanation made;
   const bool is_cut = wanted.start != 0 || wanted.end != analysis::time_limit;
-  if (!is_cut) made.totals = causes::totals_of(graph, steps, options.demangle);
+  if (!is_cut) made.totals = critical_path::totals_of(graph, steps, options.demangle);
   move_and_clip(steps, process, wanted);
-  if (is_cut) made.totals = causes::totals_of(graph, steps, options.demangle);
+  if (is_cut) made.totals = critical_path::totals_of(graph, steps, options.demangle);
   made.call_on_path.resize(timeline.calls.size());
   made.operation_on_path.resize(timeline.operations.size());
   made.steps.reserve(steps.size());
-  for (const causes::Step& step : steps) {
+  for (const critical_path::Step& step : steps) {
     made.steps.push_back(
-        {step, step.cause, causes::name_of(timeline, step, options.demangle),
+        {step, step.cause, critical_path::name_of(timeline, step, options.demangle),
          step.span != no_index ? timeline.spans[step.span].path : analysis::root_path});
     if (step.cause == Cause::api_call && step.call != no_index) made.call_on_path[step.call] = true;
     if ((step.cause == Cause::kernel || step.cause == Cause::copy) && step.operation != no_index)
@@ -49,7 +49,7 @@ Explanation explain(const Process& process, const ReportOptions& options, Interv
   }
 
   made.selected_ns = selection.length();
-  made.loads = causes::find_gaps(graph, selection, options.demangle).devices;
+  made.loads = critical_path::find_gaps(graph, selection, options.demangle).devices;
   made.findings = advice::findings_in(graph, selection, options);
   const counters::Launched launched(timeline, options);
   made.roofline = counters::roofline_of(launched, options.ceilings);
@@ -58,4 +58,4 @@ Explanation explain(const Process& process, const ReportOptions& options, Interv
   return made;
 }
 
-}  // namespace gpuprof::exports
+}  // namespace gpuprof::exporting

@@ -5,20 +5,20 @@
 #include "analysis/critical_path/path_totals.hpp"
 #include "analysis/counters/roofline.hpp"
 
-namespace gpuprof::exports {
+namespace gpuprof::exporting {
 
 struct Process;
 
 struct PathStep : analysis::Interval {
   Cause cause;
-  analysis::Index name;  // as causes::name_of
+  analysis::Index name;  // as critical_path::name_of
   analysis::Index path;
 };
 
 struct Explanation {
   // These are about the chosen time, and in the common time line's.
   std::vector<PathStep> steps;
-  causes::PathTotals totals;
+  critical_path::PathTotals totals;
   std::vector<bool> call_on_path;
   std::vector<bool> operation_on_path;
 
@@ -35,4 +35,4 @@ struct Explanation {
 Explanation explain(const Process& process, const ReportOptions& options,
                     analysis::Interval wanted);
 
-}  // namespace gpuprof::exports
+}  // namespace gpuprof::exporting

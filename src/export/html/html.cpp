@@ -4,7 +4,7 @@
 #include "export/tracks.hpp"
 #include "export/writers.hpp"
 
-namespace gpuprof::exports {
+namespace gpuprof::exporting {
 namespace {
 
 // page_html, page_css and page_scripts
@@ -118,4 +118,4 @@ void write_html(const Scene& scene, Output& out, Progress& progress) {
   out << "</script>" << rest;
 }
 
-}  // namespace gpuprof::exports
+}  // namespace gpuprof::exporting

@@ -6,7 +6,7 @@
 #include "report/views/notes.hpp"
 #include "report/views/verdict.hpp"
 
-namespace gpuprof::exports {
+namespace gpuprof::exporting {
 namespace {
 
 using report::json_array;
@@ -84,7 +84,7 @@ void add_findings(JsonObject& object, const Process& process, const Explanation&
   std::vector<std::string> notes = report::notes_on(lacking, process.timeline);
   for (std::string& note : notes) note = shown(note);
 
-  const causes::PathTotals& totals = explanation.totals;
+  const critical_path::PathTotals& totals = explanation.totals;
   object.add("title", shown(process.title()))
       .add("complete", process.timeline.complete())
       .add("lacksEvents", process.timeline.says("summary_only"))
@@ -102,4 +102,4 @@ void add_findings(JsonObject& object, const Process& process, const Explanation&
       .nest("slots", json_array(explanation.slots, tree_of));
 }
 
-}  // namespace gpuprof::exports
+}  // namespace gpuprof::exporting

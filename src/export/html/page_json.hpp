@@ -5,13 +5,13 @@
 #include "base/escape.hpp"
 #include "report/render/json_object.hpp"
 
-namespace gpuprof::exports {
+namespace gpuprof::exporting {
 
 using report::JsonObject;
 
 /// Users' text, which must not reorder or break the line that it is shown in.
 inline std::string shown(std::string_view text) {
-  return report::printable(text);
+  return printable(text);
 }
 
 inline std::int64_t position_or_minus_one(Index index) {
@@ -26,4 +26,4 @@ inline std::string array_of(const std::vector<std::string>& items) {
 /// Adds the verdict, the advice, the roofline and the top-down trees.
 void add_findings(JsonObject& object, const Process& process, const Explanation& explanation);
 
-}  // namespace gpuprof::exports
+}  // namespace gpuprof::exporting

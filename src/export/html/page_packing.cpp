@@ -7,7 +7,7 @@
 
 #include "analysis/timeline/arithmetic.hpp"
 
-namespace gpuprof::exports {
+namespace gpuprof::exporting {
 namespace {
 
 enum Flag : unsigned {
@@ -100,7 +100,7 @@ void Packer::write(const PageEvent& event, Interval place, std::size_t count, st
   number(flag(on_path, flag_on_path) | flag(has_correlation, flag_correlation) |
          flag(link >= 0, flag_link) | flag(bytes.has_value(), flag_bytes) |
          flag(count > 1, flag_merged) | flag(event.cut && count == 1, flag_cut) |
-         timing_unit * core::raw(event.timing));
+         timing_unit * raw(event.timing));
   difference(place.start, last_time_);
   number(place.length());
   last_time_ = place.end;
@@ -172,4 +172,4 @@ void Packer::finish() {
   encode(bytes_.size());
 }
 
-}  // namespace gpuprof::exports
+}  // namespace gpuprof::exporting

@@ -3,7 +3,7 @@
 
 #include "export/html/page_rows.hpp"
 
-namespace gpuprof::exports {
+namespace gpuprof::exporting {
 
 /// The least time, of those tried, such that merging what is shorter leaves at most `most` pieces.
 std::int64_t grain_for(const std::vector<std::vector<PageTrack>>& processes, std::size_t most,
@@ -43,4 +43,4 @@ class Packer {
   std::string bytes_;
 };
 
-}  // namespace gpuprof::exports
+}  // namespace gpuprof::exporting

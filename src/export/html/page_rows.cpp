@@ -5,7 +5,7 @@
 #include "export/slice_text.hpp"
 #include "report/views/cause_tables.hpp"
 
-namespace gpuprof::exports {
+namespace gpuprof::exporting {
 namespace {
 
 constexpr Index queued_lanes = 3;
@@ -24,7 +24,7 @@ std::string json_of(const Facts& facts) {
 
 const char* name_of(TrackKind kind) {
   constexpr std::array names{"stack", "beside", "running", "queued", "untimed"};
-  return names.at(core::raw(kind));
+  return names.at(raw(kind));
 }
 
 class RowMaker {
@@ -44,7 +44,7 @@ class RowMaker {
       const auto [entry, added] = known.try_emplace({step.cause, step.name});
       if (added) {
         const std::string cause = report::label_of(step.cause);
-        const std::string name = causes::text_of(timeline_, step.cause, step.name);
+        const std::string name = critical_path::text_of(timeline_, step.cause, step.name);
         const bool is_named = step.cause == Cause::kernel || step.cause == Cause::copy ||
                               step.cause == Cause::api_call ||
                               (step.cause == Cause::host && step.name != no_index);
@@ -86,7 +86,7 @@ class RowMaker {
   template <class Make>
   Index label_of(const Slice& slice, Index subject, std::int64_t variant, Make&& make) {
     const auto [entry, added] = known_.try_emplace({slice.kind, subject, variant});
-    if (added) entry->second = make(exports::name_of(timeline_, slice, demangle_));
+    if (added) entry->second = make(name_of(timeline_, slice, demangle_));
     return entry->second;
   }
 
@@ -164,7 +164,7 @@ std::string PageLabels::labels_json() const {
 std::string PageLabels::names_json() const {
   std::vector<std::string> items;
   for (Index name = 0; name < name_count_; ++name)
-    items.push_back(report::json_string(names_[name]));
+    items.push_back(json_string(names_[name]));
   return array_of(items);
 }
 
@@ -196,4 +196,4 @@ std::vector<PageTrack> page_tracks_of(const Process& process, const PageTables::
   return made;
 }
 
-}  // namespace gpuprof::exports
+}  // namespace gpuprof::exporting

@@ -3,7 +3,7 @@
 
 #include "export/html/page_tables.hpp"
 
-namespace gpuprof::exports {
+namespace gpuprof::exporting {
 
 struct PageEvent : Interval {
   Index label = 0;
@@ -50,4 +50,4 @@ class PageLabels {
 std::vector<PageTrack> page_tracks_of(const Process& process, const PageTables::Groups& groups,
                                       bool demangle, PageLabels& labels);
 
-}  // namespace gpuprof::exports
+}  // namespace gpuprof::exporting

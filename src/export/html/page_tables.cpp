@@ -9,7 +9,7 @@
 #include "analysis/aggregate/tally.hpp"
 #include "export/html/page_json.hpp"
 
-namespace gpuprof::exports {
+namespace gpuprof::exporting {
 namespace {
 
 template <class Map, class Key>
@@ -174,4 +174,4 @@ std::string PageTables::json() const {
   return array_of(rows);
 }
 
-}  // namespace gpuprof::exports
+}  // namespace gpuprof::exporting

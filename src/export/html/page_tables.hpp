@@ -5,7 +5,7 @@
 
 #include "export/model.hpp"
 
-namespace gpuprof::exports {
+namespace gpuprof::exporting {
 
 /// The page calls a row a group, since it stands for a group of events.
 class PageTables {
@@ -48,4 +48,4 @@ class PageTables {
   std::vector<Spread> spreads_;
 };
 
-}  // namespace gpuprof::exports
+}  // namespace gpuprof::exporting

@@ -10,8 +10,8 @@
 namespace gpuprof::report {
 namespace {
 
-using causes::PathTotals;
-using causes::Step;
+using critical_path::PathTotals;
+using critical_path::Step;
 
 std::string prediction_text(const std::vector<Speedup>& speedups, std::int64_t before,
                             std::int64_t after) {
@@ -32,7 +32,7 @@ Table segments_table(const analysis::Timeline& timeline, const Rows<Step>& steps
   const auto last = std::make_shared<std::pair<std::size_t, Segment>>(steps->size(), Segment{});
   const auto of = [&](auto read) {
     return [&timeline, steps, demangle, last, read](std::size_t row) {
-      if (last->first != row) *last = {row, causes::value_of(timeline, (*steps)[row], demangle)};
+      if (last->first != row) *last = {row, critical_path::value_of(timeline, (*steps)[row], demangle)};
       return Cell(std::invoke(read, last->second));
     };
   };
@@ -71,7 +71,7 @@ Table shown_segments(const analysis::Timeline& timeline, const Rows<Step>& steps
         of([](const Step& step) { return label_of(step.cause) + (step.inferred ? "*" : ""); })},
        {"Name", 0, "", "", Quantity::plain,
         of([&timeline, demangle = options.demangle](const Step& step) {
-          const Segment one = causes::value_of(timeline, step, demangle);
+          const Segment one = critical_path::value_of(timeline, step, demangle);
           if (one.kind == Cause::host) return label_of(one.scope);
           return shortened(one.name) + (one.scope.empty() ? "" : "  in " + label_of(one.scope));
         })}},
@@ -139,12 +139,12 @@ Table speedups_table(const Rows<Speedup>& rows) {
 
 }  // namespace
 
-Document critical_path_view(const causes::Graph& graph, const ReportOptions& options) {
+Document critical_path_view(const critical_path::Graph& graph, const ReportOptions& options) {
   const analysis::Timeline& timeline = graph.timeline;
-  const causes::Selection selection = causes::select(graph, options);
-  const causes::Changes changes = causes::Changes::of(timeline, options.what_if);
-  const Rows<Step> steps = share(causes::critical_path(graph, selection));
-  PathTotals totals = causes::totals_of(graph, *steps, options.demangle);
+  const critical_path::Selection selection = critical_path::select(graph, options);
+  const critical_path::Changes changes = critical_path::Changes::of(timeline, options.what_if);
+  const Rows<Step> steps = share(critical_path::critical_path(graph, selection));
+  PathTotals totals = critical_path::totals_of(graph, *steps, options.demangle);
 
   Document document;
   document.if_empty = "No time was recorded.";
@@ -152,7 +152,7 @@ Document critical_path_view(const causes::Graph& graph, const ReportOptions& opt
   if (!steps->empty()) document.lead = {verdict_on(totals)};
   std::optional<std::int64_t> predicted;
   if (!options.what_if.empty()) {
-    predicted = causes::Replay(graph, selection).predict(changes);
+    predicted = critical_path::Replay(graph, selection).predict(changes);
     document.lead.push_back(prediction_text(options.what_if, totals.window_ns, *predicted));
   }
   document.tables = {segments_table(timeline, steps, options.demangle),
@@ -164,7 +164,7 @@ Document critical_path_view(const causes::Graph& graph, const ReportOptions& opt
                options.top);
   add_with_top(
       document,
-      kernels_table(share(causes::kernel_slack(graph, selection, *steps, options.demangle))),
+      kernels_table(share(critical_path::kernel_slack(graph, selection, *steps, options.demangle))),
       options.top);
   document.tables.push_back(shown_segments(timeline, steps, options));
   document.tables.push_back(speedups_table(share(options.what_if)));
@@ -181,7 +181,7 @@ Document critical_path_view(const causes::Graph& graph, const ReportOptions& opt
   }
   document.json_values = {{"window_ns", totals.window_ns},
                           {"bound", std::string(to_string(totals.bound))},
-                          {"bound_ns", totals.by_bound[core::raw(totals.bound)]},
+                          {"bound_ns", totals.by_bound[raw(totals.bound)]},
                           {"predicted_ns", predicted}};
   return document;
 }

@@ -8,7 +8,7 @@
 namespace gpuprof::report {
 namespace {
 
-using causes::Gap;
+using critical_path::Gap;
 
 std::string place_of(const Load& load) {
   const std::string device = (load.device.name.empty() ? "Device" : load.device.name) + " (" +
@@ -57,7 +57,7 @@ Table gaps_table(const analysis::Timeline& timeline, const Rows<Gap>& gaps, bool
   const auto last = std::make_shared<std::pair<std::size_t, IdleGap>>(gaps->size(), IdleGap{});
   const auto of = [&](auto read) {
     return [&timeline, gaps, demangle, last, read](std::size_t row) {
-      if (last->first != row) *last = {row, causes::value_of(timeline, (*gaps)[row], demangle)};
+      if (last->first != row) *last = {row, critical_path::value_of(timeline, (*gaps)[row], demangle)};
       return Cell(std::invoke(read, last->second));
     };
   };
@@ -99,7 +99,7 @@ Table shown_gaps(const analysis::Timeline& timeline, const Rows<Gap>& gaps,
         of([](const Gap& gap) { return label_of(gap.cause); })},
        {"Name", 0, "", "", Quantity::plain,
         of([&timeline, demangle = options.demangle](const Gap& gap) {
-          const IdleGap one = causes::value_of(timeline, gap, demangle);
+          const IdleGap one = critical_path::value_of(timeline, gap, demangle);
           const std::string name =
               one.cause == Cause::host
                   ? label_of(one.scope)
@@ -113,10 +113,10 @@ Table shown_gaps(const analysis::Timeline& timeline, const Rows<Gap>& gaps,
 
 }  // namespace
 
-Document gaps_view(const causes::Graph& graph, const ReportOptions& options) {
+Document gaps_view(const critical_path::Graph& graph, const ReportOptions& options) {
   const analysis::Timeline& timeline = graph.timeline;
-  const causes::Selection selection = causes::select(graph, options);
-  causes::GapAnalysis found = causes::find_gaps(graph, selection, options.demangle);
+  const critical_path::Selection selection = critical_path::select(graph, options);
+  critical_path::GapAnalysis found = critical_path::find_gaps(graph, selection, options.demangle);
   std::int64_t idle_ns = 0;
   for (const Load& load : found.devices) idle_ns = analysis::saturating_add(idle_ns, load.idle_ns);
   std::ranges::stable_sort(found.queues, std::greater(), &Load::busy_ns);

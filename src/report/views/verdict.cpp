@@ -5,8 +5,8 @@
 
 namespace gpuprof::report {
 
-std::string verdict_on(const causes::PathTotals& totals) {
-  const std::int64_t time = totals.by_bound[core::raw(totals.bound)];
+std::string verdict_on(const critical_path::PathTotals& totals) {
+  const std::int64_t time = totals.by_bound[raw(totals.bound)];
   const std::string share = percent_text(time, totals.window_ns) + " of the critical path (" +
                             time_text(time) + " of " + time_text(totals.window_ns) + ").";
   switch (totals.bound) {

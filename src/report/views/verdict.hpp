@@ -5,6 +5,6 @@
 namespace gpuprof::report {
 
 /// What bounds the run, in a sentence.
-std::string verdict_on(const causes::PathTotals& totals);
+std::string verdict_on(const critical_path::PathTotals& totals);
 
 }  // namespace gpuprof::report

@@ -86,7 +86,7 @@ TEST_CASE("what too few samples cannot give is empty") {
 }
 
 TEST_CASE("a pattern fits a name with or without its arguments") {
-  using core::fits;
+  using fits;
   for (const char* pattern :
        {"*", "ns::add", "ns::add<float>", "*add*", "*::add", "void ns::add<float>(int*)", "n*a*d"})
     CHECK(fits(pattern, "void ns::add<float>(int*)"));

@@ -89,7 +89,7 @@ void settle(MadeUpWindow& window, std::int64_t time) {
 Profile folded(const core::Capture& capture, analysis::Folder::Limits limits) {
   analysis::Folder folder(limits);
   capture.for_each_block(
-      [&](core::ThreadId thread, std::string_view records) { folder.append(thread, records); });
+      [&](ThreadId thread, std::string_view records) { folder.append(thread, records); });
   return profile_of(std::move(folder).finish(std::nullopt).to_capture());
 }
 
@@ -248,16 +248,16 @@ TEST_CASE("work that never settles does not make a streamed window pile up") {
 TEST_CASE("a scope whose record comes after the fold that it began before is counted once") {
   namespace core = gpuprof::core;
   using core::Stamp;
-  const core::ThreadId thread{1};
+  const ThreadId thread{1};
   gpuprof::analysis::Folder folder({1, 1024, 1024});
-  folder.append(core::ThreadId::none,
+  folder.append(ThreadId::none,
                 core::encoded(core::ClockDef{core::ClockId::host, {}, "monotonic", 1'000'000'000},
                               core::ClockPair{}, core::WindowStart{}));
   folder.append(thread, core::encoded(core::NamedScopeBegin{{Stamp{10}}, "open"}));
-  folder.append(core::ThreadId::none, core::encoded(core::Settled{Stamp{100}}));
+  folder.append(ThreadId::none, core::encoded(core::Settled{Stamp{100}}));
   folder.append(thread, core::encoded(core::NamedScopeBegin{{Stamp{99}}, "late"},
                                       core::ScopeEnd{{Stamp{150}}}, core::ScopeEnd{{Stamp{160}}}));
-  folder.append(core::ThreadId::none,
+  folder.append(ThreadId::none,
                 core::encoded(core::WindowStop{Stamp{200}}, core::ClockPair{{}, Stamp{200}, 200},
                               core::WindowEnd{}));
   const gpuprof::Profile totals = gpuprof::detail::ProfileData::make_profile(

@@ -97,7 +97,7 @@ TEST_CASE("when a window is cut, counters, samples and work go with their side")
   const auto later = std::make_shared<core::Capture>(~std::size_t{0});
   analysis::part_since(
       window.capture(), core::Stamp{35}, true,
-      [&](core::ThreadId thread, std::string_view records) { later->append(thread, records); });
+      [&](ThreadId thread, std::string_view records) { later->append(thread, records); });
   const Profile profile = detail::ProfileData::make_profile({later});
   CHECK(row_of(profile.counters().kernels, "x.sum").total == 2);
   CHECK(profile.roofline().scopes.at(0).flops == 2);

@@ -311,7 +311,7 @@ TEST_CASE("a thread that CUPTI starts does not share the one core of a pinned ca
     sched_getaffinity(0, sizeof cores, &cores);
     return CPU_COUNT(&cores);
   };
-  core::remember_cores();
+  remember_cores();
   const int all = count_cores();
   if (all == 1) WARN("skipped the pinning: there is one core");
   int of_vendor = 0;

@@ -16,7 +16,7 @@ using example::check;
 template <class Function>
 Function* symbol(const char* library, const char* name) {
   Function* function = nullptr;
-  REQUIRE(core::SharedLibrary::find_loaded(library).bind(function, name));
+  REQUIRE(SharedLibrary::find_loaded(library).bind(function, name));
   return function;
 }
 #define DRIVER(function) test::symbol<decltype(function)>("libcuda.so.1", GPUPROF_SPELL(function))
@@ -24,7 +24,7 @@ Function* symbol(const char* library, const char* name) {
 
 inline std::uint64_t cupti_id_of(cudaStream_t stream) {
   const char* library =
-      core::SharedLibrary::find_loaded("libcupti.so.13") ? "libcupti.so.13" : "libcupti.so.12";
+      SharedLibrary::find_loaded("libcupti.so.13") ? "libcupti.so.13" : "libcupti.so.12";
   CUcontext context = nullptr;
   DRIVER(cuCtxGetCurrent)(&context);
   std::uint32_t id = 0;
@@ -36,7 +36,7 @@ inline std::uint64_t cupti_id_of(cudaStream_t stream) {
 /// Whether gpuprof holds CUPTI, of which a process has one subscription.
 inline bool cupti_is_held() {
   const char* library =
-      core::SharedLibrary::find_loaded("libcupti.so.13") ? "libcupti.so.13" : "libcupti.so.12";
+      SharedLibrary::find_loaded("libcupti.so.13") ? "libcupti.so.13" : "libcupti.so.12";
   void* subscriber = nullptr;
   void (*const ignore)() = [] {};
   if (symbol<int(void**, void (*)(), void*)>(library, "cuptiSubscribe")(&subscriber, ignore,

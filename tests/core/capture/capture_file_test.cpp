@@ -128,14 +128,14 @@ TEST_CASE("records of any content under a good checksum never crash an analysis"
     core::Captures windows;
     for (const auto& window : detail::ProfileData::of(original)->windows()) {
       auto changed = std::make_shared<core::Capture>(~std::size_t{0});
-      window->for_each_block([&](core::ThreadId thread, std::string_view records) {
+      window->for_each_block([&](ThreadId thread, std::string_view records) {
         core::for_each_record(records, [&](core::RecordKind kind, std::string_view body) {
           std::string fields(body.substr(0, 100));
           if (random() % 8 == 0)
             fields.insert(random() % (fields.size() + 1), random() % 10, '\xff');
           if (random() % 8 == 0 && !fields.empty())
             fields[random() % fields.size()] = static_cast<char>(random());
-          const auto code = static_cast<char>(random() % 20 == 0 ? random() % 70 : core::raw(kind));
+          const auto code = static_cast<char>(random() % 20 == 0 ? random() % 70 : raw(kind));
           changed->append_in_memory(thread,
                                     std::string{code, static_cast<char>(fields.size())} + fields);
         });

@@ -56,7 +56,7 @@ TEST_CASE("rates that cannot be, and resources of a later release, are left out"
 }
 
 TEST_CASE("a list is split at the commas outside brackets") {
-  CHECK(core::listed_in(" a , k<1, 2>(int, int),,b*") ==
+  CHECK(listed_in(" a , k<1, 2>(int, int),,b*") ==
         std::vector<std::string>{"a", "k<1, 2>(int, int)", "b*"});
-  CHECK(core::listed_in("").empty());
+  CHECK(listed_in("").empty());
 }

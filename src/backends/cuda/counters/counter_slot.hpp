@@ -37,7 +37,7 @@ class CounterSlot {
   std::function<void(bool)> watch_;
   std::atomic<bool> abandoned_{false};
   core::Sink sink_{};  // none unless the reader is this window's
-  core::Errands errands_{"counters"};
+  Errands errands_{"counters"};
 };
 
 }  // namespace gpuprof::cuda

@@ -181,7 +181,7 @@ class KernelCounters final : public CounterReader {
   bool is_wanted(const std::string& mangled) {
     const std::string name = core::demangle(mangled);
     const auto fits = [&](const std::string& pattern) {
-      return core::fits(pattern, name) || pattern == mangled;
+      return fits(pattern, name) || pattern == mangled;
     };
     const std::vector<std::string>& patterns = setting_.options.kernels;
     if (!patterns.empty() && std::ranges::none_of(patterns, fits)) return false;

@@ -39,7 +39,7 @@ class Output {
 
   void look_for_work(std::string_view records);
   void keep(const std::shared_ptr<const core::Capture>& window);
-  core::File create(std::string_view head);
+  File create(std::string_view head);
   void save(core::Captures windows);
 
   Settings settings_;

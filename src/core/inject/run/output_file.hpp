@@ -11,7 +11,7 @@ std::string run_mark(const RunIdentity& run);
 
 /// Makes this process's file, with `head` in it: at `path` unless another process of the run or an
 /// older file is there, and otherwise at PATH.PID. Throws Error.
-core::File claim_file(const std::string& path, std::string_view head, const RunIdentity& run,
+File claim_file(const std::string& path, std::string_view head, const RunIdentity& run,
                       bool force);
 
 /// Keeps the name for the run with a capture that says why it holds nothing. It replaces an older

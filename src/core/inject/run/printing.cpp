@@ -15,12 +15,12 @@ namespace {
 
 std::string banner(long process, const std::string& text) {
   return (process != 0 ? "==" + std::to_string(process) + "== " : "======== ") +
-         report::printable(text) + "\n";
+         printable(text) + "\n";
 }
 
 /// Not a pipe or a device, nor what a descriptor of the caller's leads to.
 bool is_own_file(const std::string& name) {
-  return !name.empty() && !name.starts_with("/proc/") && !core::is_special_file(name);
+  return !name.empty() && !name.starts_with("/proc/") && !is_special_file(name);
 }
 
 void write_all(std::ostream& out, const std::string& bytes) {
@@ -48,7 +48,7 @@ void Printer::check_log(const std::vector<std::string>& captures) const {
       throw Error(name + " cannot be both the log and a capture");
   }
   if (!fs::exists(name) || access(name.c_str(), W_OK) != 0)
-    fs::remove(core::File::create_beside(name).path());
+    fs::remove(File::create_beside(name).path());
 }
 
 void Printer::clear_log(long process) {

@@ -93,14 +93,14 @@ Settings Settings::from(const Variables& variables) {
 
   read(variable::unified_memory, settings.options.unified_memory, parse_switch);
   CounterOptions& counters = settings.options.counters;
-  read(variable::metrics, counters.metrics, core::listed_in);
-  read(variable::metric_kernels, counters.kernels, core::listed_in);
+  read(variable::metrics, counters.metrics, listed_in);
+  read(variable::metric_kernels, counters.kernels, listed_in);
   read(variable::metric_launches, counters.max_launches, parse_count);
   read(variable::single_pass, counters.single_pass, parse_switch);
   read(variable::sample_interval, counters.sample_interval, parse_interval);
   read(variable::sampled, counters.sampled, [&](const std::string& text) {
     if (!counters.metrics.empty()) throw Error("the hardware cannot sample while it reads metrics");
-    return core::listed_in(text);
+    return listed_in(text);
   });
   read(variable::summary_only, settings.options.summary_only, [&](const std::string& text) {
     if (parse_switch(text) && !(counters.metrics.empty() && counters.sampled.empty()))
@@ -163,7 +163,7 @@ std::vector<std::string> inject(const std::string& library) {
 
 RunIdentity RunIdentity::begin(std::string folder) {
   RunIdentity run{
-      std::to_string(getpid()) + "-" + std::to_string(core::read_clock_ns(CLOCK_REALTIME)),
+      std::to_string(getpid()) + "-" + std::to_string(read_clock_ns(CLOCK_REALTIME)),
       getpid(), std::move(folder)};
   setenv(run_variable, (run.id + ":" + run.folder).c_str(), 1);
   return run;

@@ -14,7 +14,7 @@ bool tell(const std::string& folder, News::Kind kind, const std::string& text) {
   try {
     // One write, so that the processes' entries do not mix.
     if (!folder.empty())
-      core::File::open_to_append(folder + "/news")
+      File::open_to_append(folder + "/news")
           .write(static_cast<char>(kind) + std::to_string(getpid()) + ' ' + text + '\0');
     return !folder.empty();
   } catch (const Error&) {

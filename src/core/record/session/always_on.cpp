@@ -23,7 +23,7 @@ double ns_in(std::chrono::nanoseconds time) {
 
 class AlwaysOn::WindowStore final : public core::Store {
  public:
-  void append(core::ThreadId thread, std::string_view records) override {
+  void append(ThreadId thread, std::string_view records) override {
     folder.append(thread, records);
   }
   Contents contents() override { return nullptr; }  // it has no readers while it is open

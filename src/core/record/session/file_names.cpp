@@ -65,7 +65,7 @@ std::string expand_file_name(std::string_view pattern, pid_t process) {
   const Expansion found = expand(pattern, process);
   const core::Rank rank = core::Rank::of_this_process();
   if (found.has_process || found.has_rank || !rank.has_peers() ||
-      found.name.starts_with("/proc/") || core::is_special_file(found.name))
+      found.name.starts_with("/proc/") || is_special_file(found.name))
     return found.name;
   return found.name + ".rank" + std::to_string(*rank.index);
 }

@@ -19,7 +19,7 @@ class SliceStore final : public core::Store {
   /// Call once it is being given blocks.
   void start(core::Stamp time) { start_ = time; }
 
-  void append(core::ThreadId thread, std::string_view records) override;
+  void append(ThreadId thread, std::string_view records) override;
   void flush(core::Stamp now) override;
   void stopping(core::Stamp time) override;
   void close() override;

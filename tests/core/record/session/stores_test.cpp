@@ -85,7 +85,7 @@ TEST_CASE("a plain window notes what has settled, without asking the vendor") {
 
   int settled = 0;
   analysis::Folder folder({1, 1000, 1000});
-  capture->for_each_block([&](core::ThreadId thread, std::string_view records) {
+  capture->for_each_block([&](ThreadId thread, std::string_view records) {
     folder.append(thread, records);
     core::for_each_record(records, [&](core::RecordKind kind, std::string_view) {
       settled += kind == core::RecordKind::settled ? 1 : 0;
