@@ -34,7 +34,7 @@ void write_capture(const std::string& path, std::int64_t records, bool settled =
                            "cudaDeviceSynchronize", "a", "b", "c", "d", "e", "f", "g", "h"}) {
     ++id;
     bytes += encoded(StringDef{StringId{id}, name},
-                     ShapeDef{ShapeId{id}, ActivityKind::kernel, StringId{id}},
+                     LaunchConfigDef{LaunchConfigId{id}, ActivityKind::kernel, StringId{id}},
                      QueueDef{QueueId{id}, source, 0, 1, 12 + id});
   }
   capture->append(ThreadId::none, bytes);
@@ -58,8 +58,9 @@ void write_capture(const std::string& path, std::int64_t records, bool settled =
       const Correlation launched = call(2, 4000);
       const std::int64_t start = std::max(now, free) + 1500;
       free = start + 1000 + static_cast<std::int64_t>(id * 7919 % 9000);
-      encode_onto(bytes, Operation{ShapeId{6 + launch}, QueueId{1 + 2 * launch / launches_in_step},
-                                   launched, Stamp{start}, free - start});
+      encode_onto(bytes,
+                  Operation{LaunchConfigId{6 + launch}, QueueId{1 + 2 * launch / launches_in_step},
+                            launched, Stamp{start}, free - start});
     }
     encode_onto(bytes, core::Wait{source, call(5, std::max<std::int64_t>(free - now, 0) + 3000),
                                   WaitKind::host_for_context, 1});
@@ -68,7 +69,7 @@ void write_capture(const std::string& path, std::int64_t records, bool settled =
       capture->append(ThreadId{1}, std::exchange(bytes, {}));
     if (step % 1000 != 0) continue;
     capture->append_record(ClockPair{{}, Stamp{now}, now});
-    if (settled) capture->append_record(Settled{Stamp{now + 1}});
+    if (settled) capture->append_record(CompletionWatermark{Stamp{now + 1}});
   }
   capture->append(ThreadId{1}, bytes);
   capture->append_record(WindowStop{Stamp{now}});

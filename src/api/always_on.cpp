@@ -8,8 +8,8 @@
 
 #include "api/guards.hpp"
 #include "api/recorder.hpp"
-#include "core/record/host_clock.hpp"
 #include "base/process_state.hpp"
+#include "core/record/host_clock.hpp"
 #include "core/record/session/always_on.hpp"
 
 namespace gpuprof {
@@ -21,7 +21,7 @@ struct Mode {
   std::mutex switching;  // for a whole start or stop, which wait for the ticker
   std::mutex mutex;      // guards `run`
   std::optional<session::AlwaysOn> run;
-  core::Ticker ticker;
+  core::DrainThread drain_thread;
 };
 
 ProcessState<Mode> mode_state;
@@ -31,7 +31,7 @@ void halt() {
   const bool was_on = is_on.exchange(false);
   Mode* mode = mode_state.peek();
   if (mode == nullptr) return;
-  mode->ticker.rest_within(api::exit_wait_for_vendors);
+  mode->drain_thread.rest_within(api::exit_wait_for_vendors);
   if (was_on) api::recorder().halt();
 }
 
@@ -67,7 +67,7 @@ Profile results(bool stop) noexcept {
       const std::lock_guard switching(mode->switching);
       if (stop) {
         is_on = false;
-        mode->ticker.rest();
+        mode->drain_thread.rest();
       }
       const std::lock_guard lock(mode->mutex);
       if (mode->run && !stop) return mode->run->capture();
@@ -106,7 +106,7 @@ Status always_on_start(const AlwaysOnOptions& options) noexcept {
       mode.run.emplace(api::recorder(), options, monotonic_ns,
                        static_cast<std::uint32_t>(monotonic_ns()));
     }
-    mode.ticker.run([&mode] {
+    mode.drain_thread.run([&mode] {
       std::chrono::microseconds pause = 10ms;
       drive(mode, [&](session::AlwaysOn& run) { pause = run.tick(); });
       return pause;

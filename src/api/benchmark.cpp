@@ -5,9 +5,9 @@
 
 #include "analysis/aggregate/sample_stats.hpp"
 #include "api/recorder.hpp"
+#include "base/file.hpp"
 #include "bench/output.hpp"
 #include "bench/runner.hpp"
-#include "base/file.hpp"
 #include "report/render/table.hpp"
 
 namespace gpuprof {

@@ -1,10 +1,10 @@
 #include <gpuprof/profile.hpp>
 
 #include "analysis/advice/advice.hpp"
-#include "api/profile_data.hpp"
 #include "analysis/critical_path/gaps.hpp"
 #include "analysis/critical_path/path_totals.hpp"
 #include "analysis/critical_path/replay.hpp"
+#include "api/profile_data.hpp"
 
 namespace gpuprof {
 namespace {
@@ -13,7 +13,8 @@ template <class Item>
 auto values_of(const analysis::Timeline& timeline, const std::vector<Item>& items, bool demangled) {
   std::vector<decltype(critical_path::value_of(timeline, items[0], demangled))> values;
   values.reserve(items.size());
-  for (const Item& item : items) values.push_back(critical_path::value_of(timeline, item, demangled));
+  for (const Item& item : items)
+    values.push_back(critical_path::value_of(timeline, item, demangled));
   return values;
 }
 
@@ -38,7 +39,8 @@ CriticalPath Profile::critical_path(const ReportOptions& options) const {
 
 std::vector<Segment> CriticalPath::segments() const {
   const critical_path::Graph& graph = data_->graph();
-  return values_of(graph.timeline, critical_path::critical_path(graph, critical_path::select(graph, options_)),
+  return values_of(graph.timeline,
+                   critical_path::critical_path(graph, critical_path::select(graph, options_)),
                    options_.demangle);
 }
 
@@ -47,8 +49,8 @@ Prediction Profile::what_if(const std::vector<Speedup>& speedups,
   const auto data = detail::ProfileData::of(*this);
   const critical_path::Graph& graph = data->graph();
   const critical_path::Selection selection = critical_path::select(graph, options);
-  return {selection.length(),
-          critical_path::Replay(graph, selection).predict(critical_path::Changes::of(graph.timeline, speedups))};
+  return {selection.length(), critical_path::Replay(graph, selection)
+                                  .predict(critical_path::Changes::of(graph.timeline, speedups))};
 }
 
 Gaps Profile::gaps(const ReportOptions& options) const {
@@ -63,7 +65,8 @@ std::vector<IdleGap> Gaps::gaps() const {
   const critical_path::Graph& graph = data_->graph();
   return values_of(
       graph.timeline,
-      critical_path::find_gaps(graph, critical_path::select(graph, options_), options_.demangle).gaps,
+      critical_path::find_gaps(graph, critical_path::select(graph, options_), options_.demangle)
+          .gaps,
       options_.demangle);
 }
 

@@ -1,10 +1,10 @@
 #include <gpuprof/profile.hpp>
 
-#include "api/profile_data.hpp"
-#include "api/recorder.hpp"
 #include "analysis/counters/counter_stats.hpp"
 #include "analysis/counters/roofline.hpp"
 #include "analysis/counters/top_down.hpp"
+#include "api/profile_data.hpp"
+#include "api/recorder.hpp"
 
 namespace gpuprof {
 

@@ -41,7 +41,8 @@ Diff diff(const std::vector<Profile>& base, const std::vector<Profile>& current,
 Diff diff(const BenchmarkResult& base, const BenchmarkResult& current, const DiffOptions& options) {
   BenchmarkResult renamed = base;
   renamed.name = current.name;
-  return diffing::compare({diffing::run_of({&renamed, 1})}, {diffing::run_of({&current, 1})}, options);
+  return diffing::compare({diffing::run_of({&renamed, 1})}, {diffing::run_of({&current, 1})},
+                          options);
 }
 
 Diff diff(const BenchmarkResults& base, const BenchmarkResults& current,

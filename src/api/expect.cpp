@@ -2,8 +2,8 @@
 
 #include "analysis/aggregate/stats.hpp"
 #include "api/profile_data.hpp"
-#include "expect/rule.hpp"
 #include "base/escape.hpp"
+#include "expect/rule.hpp"
 
 namespace gpuprof::expect {
 
@@ -14,8 +14,7 @@ Subject::Subject(const ScopeDetail& scope)
 
 std::string Subject::name() const {
   if (!path_) return "the profile";
-  return path_->empty() ? "the work in no scope"
-                        : "scope " + json_string(analysis::joined(*path_));
+  return path_->empty() ? "the work in no scope" : "scope " + json_string(analysis::joined(*path_));
 }
 
 Outcome Predicate::check(const Subject& subject) const {

@@ -7,7 +7,7 @@ namespace gpuprof {
 namespace {
 
 exporting::Writing writing(const Profile& profile, ExportFormat format,
-                         const ExportOptions& options) {
+                           const ExportOptions& options) {
   return [data = detail::ProfileData::of(profile), format, &options](exporting::Output& out) {
     exporting::write_export(data->windows(), format, options, out);
   };

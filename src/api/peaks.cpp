@@ -1,9 +1,9 @@
 #include <gpuprof/gpuprof.hpp>
 
 #include "api/recorder.hpp"
+#include "base/escape.hpp"
 #include "bench/ceiling_search.hpp"
 #include "core/device/ceilings.hpp"
-#include "base/escape.hpp"
 #include "report/render/grid.hpp"
 #include "report/render/json_object.hpp"
 #include "report/views/notes.hpp"

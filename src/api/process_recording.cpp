@@ -11,17 +11,17 @@
 
 #include "api/profile_data.hpp"
 #include "api/recorder.hpp"
-#include "core/record/host_clock.hpp"
-#include "core/inject/environment.hpp"
-#include "core/record/process_listener.hpp"
-#include "base/process_state.hpp"
-#include "core/record/scopes.hpp"
-#include "base/threads.hpp"
 #include "base/escape.hpp"
+#include "base/process_state.hpp"
+#include "base/threads.hpp"
+#include "core/inject/environment.hpp"
 #include "core/inject/run/exit_hooks.hpp"
-#include "core/inject/run/status_messages.hpp"
 #include "core/inject/run/output.hpp"
 #include "core/inject/run/printing.hpp"
+#include "core/inject/run/status_messages.hpp"
+#include "core/record/host_clock.hpp"
+#include "core/record/process_listener.hpp"
+#include "core/record/scopes.hpp"
 #include "core/record/session/file_names.hpp"
 
 // Defined by the gpuprof command, which must not record itself.
@@ -33,7 +33,7 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 using core::ProcessListener;
-using run::News;
+using run::StatusMessage;
 
 /// The backends that attach only once the program starts their runtime.
 constexpr std::array<std::string_view, 2> vendors{"cuda", "rocm"};
@@ -65,7 +65,7 @@ class ProcessRecording {
       throw;
     }
     process_ = getpid();
-    tell(News::started);
+    post_status(StatusMessage::started);
     recorder().keep_window_open(plan->settings.from_start);
   }
 
@@ -73,8 +73,9 @@ class ProcessRecording {
   void attach(std::size_t vendor) {
     const auto diagnostics = recorder().attach_on_use(vendors[vendor]);
     waiting_[vendor] = !diagnostics;
-    for (const Diagnostic& said : diagnostics.value_or(std::vector<Diagnostic>())) {
-      if (said.severity != Severity::info) report_problem(said.message + " " + said.fix);
+    for (const Diagnostic& diagnostic : diagnostics.value_or(std::vector<Diagnostic>())) {
+      if (diagnostic.severity != Severity::info)
+        report_problem(diagnostic.message + " " + diagnostic.fix);
     }
   }
 
@@ -97,8 +98,7 @@ class ProcessRecording {
     if (!plan->run.folder.empty() || !ended_ || printed_.exchange(true)) return;
     run::Printer printer(plan->settings, false);
     const std::string path = output_.path();
-    if (!path.empty() &&
-        path != follow_links(session::expand_file_name(plan->settings.output))) {
+    if (!path.empty() && path != follow_links(session::expand_file_name(plan->settings.output))) {
       printer.inform(getpid(), "Generated result file: " + path);
     }
     if (plan->settings.sections.empty() || (path.empty() && !output_.failure().empty()) ||
@@ -114,12 +114,12 @@ class ProcessRecording {
     return plan->run.root == (plan->run.folder.empty() ? getpid() : getppid());
   }
 
-  static bool tell(News::Kind kind, const std::string& text = {}) {
-    return run::tell(plan->run.folder, kind, text);
+  static bool post_status(StatusMessage::Kind kind, const std::string& text = {}) {
+    return run::post_status(plan->run.folder, kind, text);
   }
 
   static void report_problem(const std::string& message) {
-    if (!tell(News::problem, message)) complain(message);
+    if (!post_status(StatusMessage::problem, message)) complain(message);
   }
 
   void rest(std::chrono::nanoseconds pause) {
@@ -161,7 +161,7 @@ class ProcessRecording {
     saving_ = true;
     output_.finish(is_first_process());
     if (const std::string failure = output_.failure(); !failure.empty()) report_problem(failure);
-    tell(News::ended);
+    post_status(StatusMessage::ended);
     ended_ = true;
   }
 
@@ -169,7 +169,7 @@ class ProcessRecording {
     bool timed_out = false;
     try {
       timed_out = watch();
-      if (timed_out) tell(News::timed_out);
+      if (timed_out) post_status(StatusMessage::timed_out);
       finish(ending_at_exit());
       if (timed_out) print_at_exit();
     } catch (const std::exception& error) {

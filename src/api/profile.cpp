@@ -1,13 +1,13 @@
 #include <gpuprof/profile.hpp>
 
-#include "analysis/timeline/event_values.hpp"
-#include "analysis/aggregate/streaming_aggregator.hpp"
-#include "analysis/timeline/own_cost.hpp"
 #include "analysis/aggregate/ranks.hpp"
 #include "analysis/aggregate/stats.hpp"
+#include "analysis/aggregate/streaming_aggregator.hpp"
+#include "analysis/timeline/event_values.hpp"
+#include "analysis/timeline/own_cost.hpp"
 #include "api/profile_data.hpp"
-#include "core/capture/capture_file.hpp"
 #include "base/escape.hpp"
+#include "core/capture/capture_file.hpp"
 
 namespace gpuprof {
 namespace {
@@ -152,8 +152,8 @@ ScopeDetail Profile::scope(std::string_view name) const {
   std::ranges::transform(rows, found.begin(), &ScopeStats::path);
   if (found.empty()) throw Error("the profile has no scope named " + json_string(name));
   if (found.size() > 1) {
-    throw Error("several scopes are named " + json_string(name) +
-                ": give a path, such as " + spelled(found[0]) + " or " + spelled(found[1]));
+    throw Error("several scopes are named " + json_string(name) + ": give a path, such as " +
+                spelled(found[0]) + " or " + spelled(found[1]));
   }
   return scope(found[0]);
 }

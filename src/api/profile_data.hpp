@@ -5,8 +5,8 @@
 #include <mutex>
 #include <optional>
 
-#include "analysis/timeline/timeline.hpp"
 #include "analysis/critical_path/graph.hpp"
+#include "analysis/timeline/timeline.hpp"
 #include "core/capture/capture.hpp"
 
 namespace gpuprof::detail {

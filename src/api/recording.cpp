@@ -8,9 +8,9 @@
 #include "api/backend_list.hpp"
 #include "api/guards.hpp"
 #include "api/recorder.hpp"
+#include "base/process_state.hpp"
 #include "base/serial_executor.hpp"
 #include "core/record/process_listener.hpp"
-#include "base/process_state.hpp"
 
 namespace gpuprof {
 namespace {
@@ -24,15 +24,15 @@ ProcessState<Recorder> state;
 /// A file that is being streamed gets its end, unless a vendor's library has stopped answering.
 void finish_streaming(Recorder& existing) noexcept {
   try {
-    Errands errands("exit");
-    errands.post([&existing] {
+    SerialExecutor executor("exit");
+    executor.post([&existing] {
       try {
         existing.end_process_recording(api::ending_at_exit());
       } catch (const std::exception&) {
         // The file reads as one that was cut.
       }
     });
-    errands.wait(api::exit_wait_for_vendors);
+    executor.wait(api::exit_wait_for_vendors);
   } catch (const std::exception&) {
     // So it does without a thread.
   }
@@ -70,7 +70,7 @@ session::Session& api::recorder() {
 Status api::status_of(const std::function<Status()>& step) noexcept {
   Status failed{Status::Code::failed, {}};
   try {
-    core::ProcessListener::tell_use({});  // in a forked child, such a recording starts afresh
+    core::ProcessListener::notify_use({});  // in a forked child, such a recording starts afresh
     Status status = step();
     halt_at_exit();
     return status;

@@ -5,8 +5,8 @@
 #include <charconv>
 #include <set>
 
-#include "bench/caller.hpp"
 #include "base/escape.hpp"
+#include "bench/caller.hpp"
 
 namespace gpuprof {
 namespace {
@@ -50,8 +50,7 @@ SweepPoint::SweepPoint(const std::string& name, Values values, BenchmarkOptions 
 
 const SweepValue& SweepPoint::find(const std::string& parameter) const {
   const auto found = std::ranges::find(values_, parameter, &Values::value_type::first);
-  if (found == values_.end())
-    throw Error("the sweep has no axis named " + json_string(parameter));
+  if (found == values_.end()) throw Error("the sweep has no axis named " + json_string(parameter));
   return found->second;
 }
 

@@ -12,8 +12,8 @@
 
 #include "backends/device_control.hpp"
 #include "backends/probes.hpp"
-#include "core/record/sink.hpp"
 #include "backends/workload.hpp"
+#include "core/record/sink.hpp"
 
 namespace gpuprof::core {
 
@@ -23,15 +23,15 @@ struct Ending {
   /// The process is exiting, and parts of the vendors' libraries may be gone.
   bool at_exit = false;
 
-  static Ending within(std::chrono::milliseconds patience) {
+  static Ending within(std::chrono::milliseconds timeout) {
     // The cap keeps "for ever" from overflowing the clock.
     return {std::chrono::steady_clock::now() +
-            std::clamp<std::chrono::milliseconds>(patience, {}, std::chrono::hours(87600))};
+            std::clamp<std::chrono::milliseconds>(timeout, {}, std::chrono::hours(87600))};
   }
 };
 
 /// A backend's count of what has been launched, at some moment.
-enum class Mark : std::uint64_t { beginning = 0 };
+enum class Fence : std::uint64_t { beginning = 0 };
 
 /// The session makes one call at a time, in this order for each window: attach, start, any number
 /// of polls and of the calls that take a Mark, stop, collect until it is true or time is up,
@@ -68,10 +68,10 @@ class Backend {
 
   // The next five serve readers of a window that goes on. `urgent` means that one is waiting.
 
-  virtual Mark mark([[maybe_unused]] bool urgent) { return {}; }
+  virtual Fence mark([[maybe_unused]] bool urgent) { return {}; }
 
   /// Whether all that was launched between two marks has been written.
-  virtual bool reached([[maybe_unused]] Mark from, [[maybe_unused]] Mark to,
+  virtual bool reached([[maybe_unused]] Fence from, [[maybe_unused]] Fence to,
                        [[maybe_unused]] bool urgent) {
     return true;
   }
@@ -83,7 +83,7 @@ class Backend {
   virtual void request([[maybe_unused]] bool urgent) {}
 
   /// Records that stand for the work between two marks which has not been written.
-  virtual std::string unfinished([[maybe_unused]] Mark from, [[maybe_unused]] Mark to) {
+  virtual std::string unfinished([[maybe_unused]] Fence from, [[maybe_unused]] Fence to) {
     return {};
   }
 
@@ -106,7 +106,7 @@ class Backend {
   virtual bool slows_now() const { return false; }
   /// Why it must not be attached, since it could not let go again; or nothing. Away from quiet
   /// points, it would have to do so by itself.
-  virtual std::string obstacle_to_letting_go([[maybe_unused]] bool at_quiet_points) { return {}; }
+  virtual std::string detach_blocker([[maybe_unused]] bool at_quiet_points) { return {}; }
 
   /// For benchmarks. Null if there is no such device. May start the vendor's driver.
   virtual std::unique_ptr<DeviceControl> control([[maybe_unused]] std::uint64_t device) {

@@ -55,7 +55,7 @@ inline std::string_view without_last(char open, char close, std::string_view nam
 
 /// The same, or with any of these left out of the name: "void ", anonymous namespaces, its
 /// arguments, and then its template's.
-inline bool fits(std::string_view pattern, std::string_view name) {
+inline bool matches_name(std::string_view pattern, std::string_view name) {
   if (fits_whole(pattern, name)) return true;
   if (name.starts_with("void ")) name.remove_prefix(5);
   constexpr std::string_view anonymous = "(anonymous namespace)::";

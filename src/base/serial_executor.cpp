@@ -8,7 +8,7 @@
 
 namespace gpuprof::inline base {
 
-struct Errands::State {
+struct SerialExecutor::State {
   std::mutex mutex;
   std::condition_variable changed;
   std::deque<std::function<void()>> tasks;  // the first may be running
@@ -28,9 +28,9 @@ struct Errands::State {
   }
 };
 
-Errands::Errands(const char* name) : name_(name), state_(std::make_shared<State>()) {}
+SerialExecutor::SerialExecutor(const char* name) : name_(name), state_(std::make_shared<State>()) {}
 
-void Errands::post(std::function<void()> task) {
+void SerialExecutor::post(std::function<void()> task) {
   const std::lock_guard lock(state_->mutex);
   if (!state_->alive) start_thread(name_, [state = state_] { state->work(); });
   state_->alive = true;
@@ -38,10 +38,10 @@ void Errands::post(std::function<void()> task) {
   state_->changed.notify_all();
 }
 
-bool Errands::wait(std::chrono::nanoseconds patience) const {
+bool SerialExecutor::wait(std::chrono::nanoseconds timeout) const {
   std::unique_lock lock(state_->mutex);
   const auto done = [&] { return state_->tasks.empty(); };
-  return patience.count() <= 0 ? done() : state_->changed.wait_for(lock, patience, done);
+  return timeout.count() <= 0 ? done() : state_->changed.wait_for(lock, timeout, done);
 }
 
 }  // namespace gpuprof::inline base

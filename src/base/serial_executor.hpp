@@ -8,16 +8,16 @@ namespace gpuprof::inline base {
 
 /// Makes calls that may block for ever on a thread of their own, in order, so that whoever wants
 /// them can give up waiting. The thread leaves after a second without work.
-class Errands {
+class SerialExecutor {
  public:
   /// `name` must be a literal.
-  explicit Errands(const char* name);
+  explicit SerialExecutor(const char* name);
 
   /// The task must not throw. Throws std::system_error if no thread can be made.
   void post(std::function<void()> task);
 
   /// True once all that was posted has returned.
-  bool wait(std::chrono::nanoseconds patience) const;
+  bool wait(std::chrono::nanoseconds timeout) const;
   bool idle() const { return wait({}); }
 
  private:

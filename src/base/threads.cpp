@@ -50,7 +50,8 @@ bool main_thread_ended() {
 }  // namespace
 
 std::string system_thread_name(ThreadId thread) {
-  std::ifstream file("/proc/self/task/" + std::to_string(static_cast<std::uint32_t>(thread)) + "/comm");
+  std::ifstream file("/proc/self/task/" + std::to_string(static_cast<std::uint32_t>(thread)) +
+                     "/comm");
   std::string name;
   std::getline(file, name);
   return name;

@@ -9,8 +9,8 @@
 #include <cstdio>
 #include <mutex>
 
-#include "base/threads.hpp"
 #include "base/escape.hpp"
+#include "base/threads.hpp"
 
 namespace gpuprof::bench {
 namespace {
@@ -81,19 +81,19 @@ struct Caller::State {
     }
   }
 
-  /// Waits until `done`. False if one call took longer than `patience` first.
+  /// Waits until `done`. False if one call took longer than `timeout` first.
   template <class Done>
-  bool watch(std::chrono::milliseconds patience, Done done) {
+  bool watch(std::chrono::milliseconds timeout, Done done) {
     std::unique_lock lock(mutex);
     std::uint64_t seen = steps;
     auto since = std::chrono::steady_clock::now();
-    while (!changed.wait_for(lock, std::clamp<std::chrono::milliseconds>(patience / 8, 1ms, 250ms),
+    while (!changed.wait_for(lock, std::clamp<std::chrono::milliseconds>(timeout / 8, 1ms, 250ms),
                              done)) {
       const auto now = std::chrono::steady_clock::now();
       if (const std::uint64_t latest = steps;
           std::exchange(seen, latest) != latest || latest % 2 == 0)
         since = now;
-      if (std::chrono::duration_cast<std::chrono::milliseconds>(now - since) >= patience)
+      if (std::chrono::duration_cast<std::chrono::milliseconds>(now - since) >= timeout)
         return false;
     }
     return true;

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "bench/caller.hpp"
 #include "analysis/counters/counter_stats.hpp"
 #include "analysis/counters/roofline.hpp"
+#include "bench/caller.hpp"
 
 namespace gpuprof::bench {
 namespace {

@@ -7,12 +7,12 @@
 #include <charconv>
 
 #include "analysis/timeline/timeline_builder.hpp"
+#include "base/escape.hpp"
+#include "base/progress_line.hpp"
 #include "bench/caller.hpp"
 #include "bench/peak_share.hpp"
 #include "bench/schedule.hpp"
 #include "bench/window_samples.hpp"
-#include "base/escape.hpp"
-#include "base/progress_line.hpp"
 
 namespace gpuprof::bench {
 namespace {
@@ -40,10 +40,10 @@ class WindowSource final : public Source {
         options_(options),
         result_(result),
         recording_(options.recording),
-        patience_(options.timeout.value_or(recording_.stop_timeout)),
+        timeout_(options.timeout.value_or(recording_.stop_timeout)),
         only_(parse_device(options.device)) {
     // Each sample has been waited for, so a stop has only work to wait for that was given up.
-    recording_.stop_timeout = std::min<std::chrono::milliseconds>(patience_, 250ms);
+    recording_.stop_timeout = std::min<std::chrono::milliseconds>(timeout_, 250ms);
     recording_.counters = {};
     if (only_) {
       core::DeviceControl* control = control_of(*only_);
@@ -97,7 +97,7 @@ class WindowSource final : public Source {
       } while (++taken < most && now() < end);
       look_for_throttling();
     } catch (const Failure& failure) {
-      if (failure.status == Status::threw) session_.wait_for_device(patience_);
+      if (failure.status == Status::threw) session_.wait_for_device(timeout_);
       if (failure.status == Status::timed_out) give_up();
       close_window();
       throw;
@@ -121,14 +121,14 @@ class WindowSource final : public Source {
   }
 
   void wait_for_device() {
-    const std::optional<bool> finished = session_.wait_for_device(patience_);
+    const std::optional<bool> finished = session_.wait_for_device(timeout_);
     if (!finished) {
       throw Failure{Status::incomplete,
                     "The benchmark's window was closed. The callable must not call profile_stop."};
     }
     if (*finished) return;
     throw Failure{Status::timed_out,
-                  "Device work did not finish within " + std::to_string(patience_.count()) +
+                  "Device work did not finish within " + std::to_string(timeout_.count()) +
                       " ms, and may still be running. Look for a kernel or a wait that never ends, "
                       "or raise BenchmarkOptions::timeout."};
   }
@@ -214,7 +214,7 @@ class WindowSource final : public Source {
   const BenchmarkOptions& options_;
   BenchmarkResult& result_;
   Options recording_;
-  std::chrono::milliseconds patience_;
+  std::chrono::milliseconds timeout_;
   std::optional<DeviceId> only_;
   std::map<std::pair<std::string, std::uint64_t>, std::unique_ptr<core::DeviceControl>> controls_;
   std::optional<Caller> caller_;

@@ -3,13 +3,13 @@
 #include <cmath>
 #include <map>
 
-#include "bench/output.hpp"
 #include "analysis/counters/roofline.hpp"
 #include "base/escape.hpp"
+#include "bench/output.hpp"
 #include "report/render/grid.hpp"
+#include "report/render/units.hpp"
 #include "report/views/launch_tables.hpp"
 #include "report/views/notes.hpp"
-#include "report/render/units.hpp"
 
 const char* gpuprof::to_string(BenchmarkResult::Status status) noexcept {
   using Is = BenchmarkResult::Status;

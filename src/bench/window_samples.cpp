@@ -66,7 +66,7 @@ WindowSamples samples_in(const analysis::Timeline& timeline, std::uint64_t evalu
     stretch->work.add(timeline, operation);
     Sample::Kernel& kernel =
         stretch->sample
-            .kernels[{timeline.name_of(operation), timeline.shapes[operation.shape].def.kind}];
+            .kernels[{timeline.name_of(operation), timeline.configs[operation.config].def.kind}];
     ++kernel.calls;
     kernel.total_ns += static_cast<double>(operation.length());
   }

@@ -73,9 +73,9 @@ void Child::pass_on(const siginfo_t& signal) const {
   }
 }
 
-std::optional<int> Child::wait(std::chrono::milliseconds patience) {
-  const timespec timeout{patience.count() / 1000, patience.count() % 1000 * 1'000'000};
-  if (siginfo_t signal{}; sigtimedwait(&watched_, &signal, &timeout) > 0) pass_on(signal);
+std::optional<int> Child::wait(std::chrono::milliseconds timeout) {
+  const timespec limit{timeout.count() / 1000, timeout.count() % 1000 * 1'000'000};
+  if (siginfo_t signal{}; sigtimedwait(&watched_, &signal, &limit) > 0) pass_on(signal);
   int status = 0;
   return waitpid(id_, &status, WNOHANG) == id_ ? std::optional(status) : std::nullopt;
 }

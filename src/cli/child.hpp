@@ -29,7 +29,7 @@ class Child {
   pid_t id() const { return id_; }
 
   /// Its wait status, or nothing if it still runs.
-  std::optional<int> wait(std::chrono::milliseconds patience);
+  std::optional<int> wait(std::chrono::milliseconds timeout);
 
  private:
   void pass_on(const siginfo_t& signal) const;

@@ -3,10 +3,10 @@
 #include <charconv>
 #include <cmath>
 
+#include "base/escape.hpp"
 #include "cli/commands.hpp"
 #include "diff/files.hpp"
 #include "import/import.hpp"
-#include "base/escape.hpp"
 
 namespace gpuprof::cli {
 namespace {
@@ -53,9 +53,9 @@ int print_diff(const DiffRequest& request, std::ostream& out) {
     throw Error("only one side can be standard input");
   const auto path = [](const std::string& given) { return given == "-" ? "/dev/stdin" : given; };
   const diffing::Importer importer{importing::is_table_of_a_trace, importing::group_files,
-                                importing::import_files};
+                                   importing::import_files};
   const Diff found = diffing::compare_files(path(request.base), path(request.current),
-                                         options_of(request), &importer);
+                                            options_of(request), &importer);
   out << (request.format == "json"       ? found.json()
           : request.format == "markdown" ? found.markdown()
                                          : found.text());

@@ -3,8 +3,8 @@
 
 #include <algorithm>
 
-#include "cli/commands.hpp"
 #include "base/escape.hpp"
+#include "cli/commands.hpp"
 #include "report/render/grid.hpp"
 #include "report/render/json_object.hpp"
 

@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/escape.hpp"
 #include "cli/commands.hpp"
 #include "cli/inputs.hpp"
 #include "cli/rates.hpp"
+#include "export/io_writers.hpp"
 #include "export/writers.hpp"
 #include "import/decimal.hpp"
-#include "export/io_writers.hpp"
-#include "base/escape.hpp"
 
 namespace gpuprof::cli {
 namespace {
@@ -112,18 +112,19 @@ class Exporter {
       return notes;
     }
     exporting::Progress progress(options_.progress);
-    const exporting::Scene scene = scene_of(windows, options_, exporting::Depth::events, progress);
-    notes = losses_in(scene);
+    const exporting::ExportModel model =
+        model_of(windows, options_, exporting::Depth::events, progress);
+    notes = losses_in(model);
     if (format_ == "ctf") {
-      exporting::write_ctf(scene, request_.output, progress);
+      exporting::write_ctf(model, request_.output, progress);
     } else if (format_ == "sqlite") {
-      exporting::write_sqlite(scene, request_.output, progress);
+      exporting::write_sqlite(model, request_.output, progress);
     } else if (format_ == "nvvp") {
       write([&](exporting::Output& to) {
-        std::ranges::move(exporting::write_nvvp(scene, to, progress), std::back_inserter(notes));
+        std::ranges::move(exporting::write_nvvp(model, to, progress), std::back_inserter(notes));
       });
     } else {
-      write([&](exporting::Output& to) { exporting::write_perfetto(scene, to, progress); });
+      write([&](exporting::Output& to) { exporting::write_perfetto(model, to, progress); });
     }
     return notes;
   }

@@ -66,9 +66,9 @@ Profile load_all(std::vector<std::string> files, bool only_totals) {
 core::Captures read_all(std::vector<std::string> files) {
   core::Captures all;
   for_each_group(std::move(files), [&](const Group& group, File file, std::string head) {
-    const core::Captures more = is_foreign(group, head)
-                                    ? importing::import_files(group, std::move(file), std::move(head))
-                                    : core::read_capture_file(std::move(file), std::move(head));
+    const core::Captures more =
+        is_foreign(group, head) ? importing::import_files(group, std::move(file), std::move(head))
+                                : core::read_capture_file(std::move(file), std::move(head));
     all.insert(all.end(), more.begin(), more.end());
   });
   return all;

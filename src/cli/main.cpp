@@ -3,9 +3,9 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
+#include "base/escape.hpp"
 #include "cli/commands.hpp"
 #include "cli/inputs.hpp"
-#include "base/escape.hpp"
 
 // Tells the library, which the variables of a run would otherwise set recording.
 extern "C" GPUPROF_API const int gpuprof_detail_is_command = 1;

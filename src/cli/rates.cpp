@@ -5,8 +5,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "core/device/ceilings.hpp"
 #include "base/escape.hpp"
+#include "core/device/ceilings.hpp"
 
 namespace gpuprof::cli {
 namespace {

@@ -1,9 +1,9 @@
 #include <charconv>
 
+#include "base/escape.hpp"
 #include "cli/commands.hpp"
 #include "cli/inputs.hpp"
 #include "cli/rates.hpp"
-#include "base/escape.hpp"
 
 namespace gpuprof::cli {
 namespace {

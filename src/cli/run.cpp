@@ -6,15 +6,15 @@
 #include <filesystem>
 #include <system_error>
 
+#include "base/shared_library.hpp"
 #include "cli/child.hpp"
 #include "cli/commands.hpp"
 #include "cli/inputs.hpp"
 #include "cli/run_flags.hpp"
 #include "core/inject/environment.hpp"
-#include "base/shared_library.hpp"
 #include "core/inject/run/output_file.hpp"
-#include "core/inject/run/status_messages.hpp"
 #include "core/inject/run/printing.hpp"
+#include "core/inject/run/status_messages.hpp"
 #include "core/record/session/file_names.hpp"
 
 namespace gpuprof::cli {
@@ -22,7 +22,7 @@ namespace {
 
 namespace fs = std::filesystem;
 using namespace std::chrono_literals;
-using run::News;
+using run::StatusMessage;
 
 // As with env.
 constexpr int own_failure = 125;
@@ -49,8 +49,8 @@ class TemporaryFolder {
 };
 
 std::string library_path() {
-  return fs::canonical(SharedLibrary::path_of(
-      reinterpret_cast<void (*)()>(dlsym(RTLD_DEFAULT, "gpuprof_version"))));
+  return fs::canonical(
+      SharedLibrary::path_of(reinterpret_cast<void (*)()>(dlsym(RTLD_DEFAULT, "gpuprof_version"))));
 }
 
 void refuse_existing(const std::string& path, bool force) {
@@ -161,9 +161,9 @@ class Run {
     }
   }
 
-  void write_placeholder(const Diagnostic& said) const {
+  void write_placeholder(const Diagnostic& diagnostic) const {
     if (!output_.empty() && !is_special_file(output_))
-      run::write_placeholder(output_, run_, said, settings_.force_overwrite);
+      run::write_placeholder(output_, run_, diagnostic, settings_.force_overwrite);
   }
 
   /// Each recorded process keeps the timeout itself. This ends a script that would go on without
@@ -176,7 +176,7 @@ class Run {
       if (const auto status = child.wait(settings_.timeout ? 100ms : 1h)) return *status;
       if (!settings_.timeout) continue;
       const auto now = Clock::now();
-      if (!counting && (counting = !run::read_news(folder_.path()).empty()))
+      if (!counting && (counting = !run::read_status_messages(folder_.path()).empty()))
         deadline = now + *settings_.timeout;
       if (now > deadline + 2s && !std::exchange(terminated_, true)) kill(child.id(), SIGTERM);
       if (now > deadline + 10s) kill(child.id(), SIGKILL);
@@ -191,30 +191,34 @@ class Run {
   }
 
   void conclude() {
-    const std::vector<News> news = run::read_news(folder_.path());
-    const auto told = [&](long process, News::Kind kind) {
-      return std::ranges::any_of(
-          news, [&](const News& item) { return item.process == process && item.kind == kind; });
+    const std::vector<StatusMessage> news = run::read_status_messages(folder_.path());
+    const auto told = [&](long process, StatusMessage::Kind kind) {
+      return std::ranges::any_of(news, [&](const StatusMessage& item) {
+        return item.process == process && item.kind == kind;
+      });
     };
     bool any_file = false;
     bool any_loss = false;
-    const auto any = [&](News::Kind kind) { return std::ranges::count(news, kind, &News::kind); };
-    if (terminated_ || any(News::timed_out) != 0)
+    const auto any = [&](StatusMessage::Kind kind) {
+      return std::ranges::count(news, kind, &StatusMessage::kind);
+    };
+    if (terminated_ || any(StatusMessage::timed_out) != 0)
       printer_.warn(child_, "The timeout was reached, so the program was ended.");
-    for (const News& item : news) {
-      if (item.kind == News::problem) printer_.warn(item.process, item.text);
-      any_loss = any_loss || item.kind == News::problem;
-      if (item.kind == News::started && !told(item.process, News::ended) &&
-          !told(item.process, News::file)) {
+    for (const StatusMessage& item : news) {
+      if (item.kind == StatusMessage::problem) printer_.warn(item.process, item.text);
+      any_loss = any_loss || item.kind == StatusMessage::problem;
+      if (item.kind == StatusMessage::started && !told(item.process, StatusMessage::ended) &&
+          !told(item.process, StatusMessage::file)) {
         any_loss = true;
         printer_.warn(
             item.process,
             "This process was killed, called exec or still runs, and has written nothing.");
       }
       // Such as mpirun, which asks OpenCL about the devices.
-      if (item.kind == News::file && told(item.process, News::only_calls) && any(News::file) > 1) {
+      if (item.kind == StatusMessage::file && told(item.process, StatusMessage::only_calls) &&
+          any(StatusMessage::file) > 1) {
         if (!is_special_file(item.text)) fs::remove(item.text);
-      } else if (item.kind == News::file) {
+      } else if (item.kind == StatusMessage::file) {
         any_file = true;
         report_on(item.process, item.text);
       }
@@ -239,11 +243,11 @@ class Run {
         : settings_.from_start
             ? "gpuprof saw no use of CUDA, OpenCL or HIP before the program ended"
             : "the program started no window, or did no work in one";
-    const Diagnostic said{"nothing_recorded", any_loss ? Severity::error : Severity::info, "core",
-                          "Nothing was recorded: " + cause + ".",
-                          "If something should have been, run `gpuprof doctor`."};
-    printer_.warn(child_, said.message + " " + said.fix);
-    write_placeholder(said);
+    const Diagnostic diagnostic{"nothing_recorded", any_loss ? Severity::error : Severity::info,
+                                "core", "Nothing was recorded: " + cause + ".",
+                                "If something should have been, run `gpuprof doctor`."};
+    printer_.warn(child_, diagnostic.message + " " + diagnostic.fix);
+    write_placeholder(diagnostic);
   }
 
   std::string command_line() const {

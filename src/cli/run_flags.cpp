@@ -5,8 +5,8 @@
 #include <CLI/CLI.hpp>
 #include <iostream>
 
-#include "cli/commands.hpp"
 #include "base/pattern.hpp"
+#include "cli/commands.hpp"
 
 namespace gpuprof::cli {
 namespace {

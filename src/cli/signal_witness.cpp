@@ -26,8 +26,8 @@ namespace {
   }
   for (int signal = 0; recv(socket, &signal, sizeof signal, 0) == sizeof signal;) {
     const sigset_t one = set_of(signal);
-    const timespec patience{0, 10'000'000};
-    const bool seen = sigtimedwait(&one, nullptr, &patience) == signal;
+    const timespec timeout{0, 10'000'000};
+    const bool seen = sigtimedwait(&one, nullptr, &timeout) == signal;
     send(socket, &seen, sizeof seen, MSG_NOSIGNAL);
   }
   _exit(0);

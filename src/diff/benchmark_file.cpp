@@ -159,9 +159,10 @@ class Reader {
   void add_doubts(const Json& summary) {
     BenchmarkResult& doubts = doubts_.emplace_back();
     doubts.name = text(summary, "name");
-    for (const Json& said : list(summary, "diagnostics")) {
-      doubts.diagnostics.push_back({text(said, "code"), Severity::warning, text(said, "backend"),
-                                    text(said, "message"), text(said, "fix")});
+    for (const Json& diagnostic : list(summary, "diagnostics")) {
+      doubts.diagnostics.push_back({text(diagnostic, "code"), Severity::warning,
+                                    text(diagnostic, "backend"), text(diagnostic, "message"),
+                                    text(diagnostic, "fix")});
     }
   }
 

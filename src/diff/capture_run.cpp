@@ -48,10 +48,10 @@ struct Calls {
   std::uint64_t needing_cores = 0;
 
   void add(const Timeline& timeline, const DeviceOperation& operation) {
-    const core::ShapeDef& shape = timeline.shapes[operation.shape].def;
-    const Dim3 grid = shape.grid.value_or(Dim3{});
-    const Dim3 block = shape.block.value_or(Dim3{});
-    const Dim3 global = shape.global_size.value_or(Dim3{});
+    const core::LaunchConfigDef& config = timeline.configs[operation.config].def;
+    const Dim3 grid = config.grid.value_or(Dim3{});
+    const Dim3 block = config.block.value_or(Dim3{});
+    const Dim3 global = config.global_size.value_or(Dim3{});
     by_launch[{timeline.spans[operation.span].path, operation.bytes.value_or(0), grid.x, grid.y,
                grid.z, block.x, block.y, block.z, global.x, global.y, global.z}]
         .push_back(times.emplace_back(static_cast<double>(operation.length())));
@@ -183,9 +183,9 @@ void set_times(Row& row, const Durations& time) {
 void add_activities(const Timeline& timeline, const Totals& totals, Run& run) {
   std::map<std::tuple<std::string_view, ActivityKind, std::string_view>, Calls> by_name;
   for (const DeviceOperation& operation : timeline.operations) {
-    const Shape& shape = timeline.shapes[operation.shape];
+    const LaunchConfig& config = timeline.configs[operation.config];
     if (operation.kept())
-      by_name[{timeline.names[shape.name], shape.def.kind, timeline.names[shape.backend]}].add(
+      by_name[{timeline.names[config.name], config.def.kind, timeline.names[config.backend]}].add(
           timeline, operation);
   }
   std::set<std::vector<std::string>> taken;

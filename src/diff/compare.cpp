@@ -7,9 +7,9 @@
 #include <set>
 
 #include "analysis/aggregate/sample_stats.hpp"
+#include "base/escape.hpp"
 #include "base/pattern.hpp"
 #include "diff/noise.hpp"
-#include "base/escape.hpp"
 #include "report/render/grid.hpp"
 
 namespace gpuprof::diffing {
@@ -258,11 +258,12 @@ void compare_devices(Diff& found) {
 
 /// Returns whether every run is complete.
 bool pass_on_remarks(const std::vector<Run>& runs, const std::string& side, Diff& found) {
-  std::set<std::string> said;
+  std::set<std::string> seen_codes;
   for (const Run& run : runs) {
     for (Diagnostic diagnostic : run.diagnostics) {
       diagnostic.message = "On the " + side + " side: " + diagnostic.message;
-      if (said.insert(diagnostic.code).second) found.diagnostics.push_back(std::move(diagnostic));
+      if (seen_codes.insert(diagnostic.code).second)
+        found.diagnostics.push_back(std::move(diagnostic));
     }
   }
   if (std::ranges::all_of(runs, &Run::complete)) return true;
@@ -282,7 +283,7 @@ class Choice {
   bool includes(const Pair& pair) {
     const Row& row = pair.any();
     const auto fits = [&](const std::string& pattern) {
-      const auto fits_part = [&](const std::string& part) { return fits(pattern, part); };
+      const auto fits_part = [&](const std::string& part) { return matches_name(pattern, part); };
       return fits_part(row.name) ||
              (row.type != DiffRow::Type::scope && std::ranges::any_of(row.path, fits_part));
     };
@@ -313,8 +314,7 @@ void require_comparison(const Choice& choice, Diff& found) {
     return row.verdict && (options.fail_over || !on_counts);
   };
   for (const std::string& pattern : choice.unused()) {
-    say(found, "no_such_row", Severity::warning,
-        "No row fits " + json_string(pattern) + ".",
+    say(found, "no_such_row", Severity::warning, "No row fits " + json_string(pattern) + ".",
         "Check it against the names, or end it with *.");
   }
   const bool any = std::ranges::any_of(found.rows, compared);

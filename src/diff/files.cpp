@@ -5,8 +5,8 @@
 
 #include "analysis/aggregate/tally.hpp"
 #include "analysis/timeline/timeline_builder.hpp"
-#include "core/capture/capture_file.hpp"
 #include "base/file.hpp"
+#include "core/capture/capture_file.hpp"
 #include "diff/benchmark_file.hpp"
 #include "diff/compare.hpp"
 
@@ -87,8 +87,7 @@ std::vector<Run> read_folder(const std::string& folder, const Importer* importer
   std::vector<fs::path> files;
   for (fs::directory_iterator entry(folder, error), end; !error && entry != end;
        entry.increment(error)) {
-    if (!entry->path().filename().string().starts_with('.') &&
-        !is_special_file(entry->path()))
+    if (!entry->path().filename().string().starts_with('.') && !is_special_file(entry->path()))
       files.push_back(entry->path());
   }
   if (error) throw Error("cannot list " + folder + ": " + error.message());

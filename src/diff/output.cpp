@@ -7,8 +7,8 @@
 #include "base/escape.hpp"
 #include "report/render/grid.hpp"
 #include "report/render/json_object.hpp"
-#include "report/views/notes.hpp"
 #include "report/render/units.hpp"
+#include "report/views/notes.hpp"
 
 namespace gpuprof::diffing {
 namespace {

@@ -128,14 +128,14 @@ Facts facts_of(const Timeline& timeline, const Gaps& gaps, std::span<const Pass>
     for (const Index index : pass.operations) {
       const DeviceOperation& operation = timeline.operations[index];
       const Index path = timeline.spans[operation.span].path;
-      Launches& row = operations.at({operation.shape, operation.queue, path}, [&] {
-        const core::ShapeDef& shape = timeline.shapes[operation.shape].def;
+      Launches& row = operations.at({operation.config, operation.queue, path}, [&] {
+        const core::LaunchConfigDef& config = timeline.configs[operation.config].def;
         const Queue& queue = timeline.queues[operation.queue];
         return Launches{timeline.name_of(operation),
-                        shape.kind,
+                        config.kind,
                         timeline.path_names(path),
-                        shape.grid,
-                        shape.block,
+                        config.grid,
+                        config.block,
                         std::tuple(queue.device, queue.context, queue.stream)};
       });
       ++row.calls;
@@ -173,7 +173,7 @@ Facts facts_of(const Timeline& timeline, const Gaps& gaps, std::span<const Pass>
 }
 
 /// Windows that kept only totals still know their operations' names and counts.
-void add_folded(const Totals& totals, const std::optional<ScopePath>& path, Facts& facts) {
+void add_aggregated(const Totals& totals, const std::optional<ScopePath>& path, Facts& facts) {
   std::vector<ScopePath> paths(totals.scopes.size());
   for (Index index = Totals::outside; index < paths.size(); ++index) {
     const Totals::Scope& scope = totals.scopes[index];
@@ -203,7 +203,7 @@ Facts facts_about(const Timeline& timeline, const std::optional<ScopePath>& path
   const auto passes = std::make_shared<const std::vector<Pass>>(passes_through(timeline, path));
   const Gaps gaps = gaps_in(timeline, path.has_value());
   Facts facts = facts_of(timeline, gaps, *passes);
-  add_folded(timeline.folded, path, facts);
+  add_aggregated(timeline.folded, path, facts);
   facts.of_pass = [&timeline, gaps, passes](std::size_t pass) {
     return facts_of(timeline, gaps, {&(*passes)[pass], 1});
   };

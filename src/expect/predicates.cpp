@@ -1,12 +1,12 @@
 #include <algorithm>
 #include <set>
 
-#include "analysis/timeline/arithmetic.hpp"
 #include "analysis/aggregate/sample_stats.hpp"
 #include "analysis/aggregate/stats.hpp"
+#include "analysis/timeline/arithmetic.hpp"
+#include "base/escape.hpp"
 #include "base/pattern.hpp"
 #include "expect/rule.hpp"
-#include "base/escape.hpp"
 #include "report/render/grid.hpp"
 #include "report/views/notes.hpp"
 
@@ -30,7 +30,7 @@ Rows rows_where(const Facts& facts, Test test) {
 
 Rows kernels_named(const Facts& facts, const std::string& pattern) {
   return rows_where(facts, [&](const Launches& row) {
-    return row.kind == ActivityKind::kernel && fits(pattern, row.name);
+    return row.kind == ActivityKind::kernel && matches_name(pattern, row.name);
   });
 }
 

@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "analysis/timeline/activity_names.hpp"
+#include "base/escape.hpp"
 #include "export/slice_text.hpp"
 #include "export/writers.hpp"
-#include "base/escape.hpp"
 #include "report/render/json_object.hpp"
 #include "report/views/notes.hpp"
 
@@ -63,7 +63,7 @@ class Correlations {
 
  private:
   Index backend_of(Index operation) const {
-    return timeline_.shapes[timeline_.operations[operation].shape].backend;
+    return timeline_.configs[timeline_.operations[operation].config].backend;
   }
 
   const Timeline& timeline_;
@@ -71,11 +71,11 @@ class Correlations {
 };
 
 /// HolisticTraceAnalysis tells copies from kernels, and launches from other calls, by their names.
-std::string name_for_hta(const core::ShapeDef& shape, bool of_launch) {
-  if (shape.kind == ActivityKind::kernel) return of_launch ? "cudaLaunchKernel" : "";
-  if (shape.kind == ActivityKind::fill) return of_launch ? "cudaMemsetAsync" : "Memset";
+std::string name_for_hta(const core::LaunchConfigDef& config, bool of_launch) {
+  if (config.kind == ActivityKind::kernel) return of_launch ? "cudaLaunchKernel" : "";
+  if (config.kind == ActivityKind::fill) return of_launch ? "cudaMemsetAsync" : "Memset";
   if (of_launch) return "cudaMemcpyAsync";
-  return "Memcpy " + analysis::direction_of(shape.kind);
+  return "Memcpy " + analysis::direction_of(config.kind);
 }
 
 struct Place {
@@ -113,8 +113,9 @@ class EventList {
 
 class ProcessWriter {
  public:
-  ProcessWriter(const Scene& scene, const Process& process, EventList& list, Progress& progress)
-      : scene_(scene),
+  ProcessWriter(const ExportModel& model, const Process& process, EventList& list,
+                Progress& progress)
+      : model_(model),
         process_(process),
         timeline_(process.timeline),
         list_(list),
@@ -125,7 +126,7 @@ class ProcessWriter {
         launched_(timeline_.calls.size(), no_index) {
     for (const analysis::Join& join : timeline_.joins) joined_.insert(join.span);
     for (const analysis::DeviceOperation& operation : timeline_.operations) {
-      if (operation.call != no_index) launched_[operation.call] = operation.shape;
+      if (operation.call != no_index) launched_[operation.call] = operation.config;
     }
     if (!timeline_.calls.empty()) usual_backend_ = timeline_.calls.front().backend;
   }
@@ -133,7 +134,7 @@ class ProcessWriter {
   void write() {
     describe_process();
     for (const Track& track : tracks_of(process_, queued_lanes_in_viewers)) {
-      if (track.kind == TrackKind::queued && scene_.options.for_hta) continue;
+      if (track.kind == TrackKind::queued && model_.options.for_hta) continue;
       const Place place = describe(track);
       for (const Slice& slice : track.slices) write(slice, place, track.kind == TrackKind::untimed);
     }
@@ -161,21 +162,21 @@ class ProcessWriter {
         .add("host", identity.host)
         .add("number", identity.rank)
         .add("ranks", identity.ranks)
-        .add("start_ns", std::max(process_.windows.front().start, scene_.extent.start))
-        .add("end_ns", std::min(process_.windows.back().end, scene_.extent.end));
+        .add("start_ns", std::max(process_.windows.front().start, model_.extent.start))
+        .add("end_ns", std::min(process_.windows.back().end, model_.extent.end));
     if (usual_backend_ != no_index) own.add("backend", timeline_.names[usual_backend_]);
     list_.describe("process_name", {pid_, 0},
                    JsonObject().add("name", process_.title()).nest("gpuprof", own.text()));
     sort("process_sort_index", {pid_, 0});
-    for (const Diagnostic& said : process_.losses()) {
-      list_.add("i", "diagnostic", "gpuprof: " + said.code, {pid_, 0}, scene_.extent.start,
+    for (const Diagnostic& diagnostic : process_.losses()) {
+      list_.add("i", "diagnostic", "gpuprof: " + diagnostic.code, {pid_, 0}, model_.extent.start,
                 R"(, "s": "p", "args": )" +
                     JsonObject()
-                        .add("severity", std::string(report::severity_name(said.severity)))
-                        .add("code", said.code)
-                        .add("backend", said.backend)
-                        .add("message", said.message)
-                        .add("fix", said.fix)
+                        .add("severity", std::string(report::severity_name(diagnostic.severity)))
+                        .add("code", diagnostic.code)
+                        .add("backend", diagnostic.backend)
+                        .add("message", diagnostic.message)
+                        .add("fix", diagnostic.fix)
                         .text());
     }
   }
@@ -196,7 +197,7 @@ class ProcessWriter {
         .add("compute_units", device.compute_units)
         .add("memory_bytes", device.memory_bytes);
     if (device.is_cpu) own.add("is_cpu", std::uint64_t{*device.is_cpu ? 1U : 0U});
-    const std::string owner = scene_.processes.size() > 1 ? " of " + process_.title() : "";
+    const std::string owner = model_.processes.size() > 1 ? " of " + process_.title() : "";
     list_.describe("process_name", {entry->second, 0},
                    JsonObject().add("name", title_of(device) + owner).nest("gpuprof", own.text()));
     sort("process_sort_index", {entry->second, 0});
@@ -244,14 +245,14 @@ class ProcessWriter {
       arguments.add(key, key == "correlation" ? correlations_.of(slice) : value);
     add_own_arguments(arguments, slice);
 
-    std::string name = name_of(timeline_, slice, scene_.options.demangle);
+    std::string name = name_of(timeline_, slice, model_.options.demangle);
     const bool is_call = slice.kind == SliceKind::call;
-    const Index shape = is_call ? launched_[slice.item]
-                        : slice.kind == SliceKind::operation
-                            ? timeline_.operations[slice.item].shape
-                            : no_index;
-    if (scene_.options.for_hta && shape != no_index) {
-      std::string listed = name_for_hta(timeline_.shapes[shape].def, is_call);
+    const Index config = is_call ? launched_[slice.item]
+                         : slice.kind == SliceKind::operation
+                             ? timeline_.operations[slice.item].config
+                             : no_index;
+    if (model_.options.for_hta && config != no_index) {
+      std::string listed = name_for_hta(timeline_.configs[config].def, is_call);
       if (!listed.empty()) arguments.add("real name", std::exchange(name, std::move(listed)));
     }
     list_.add(untimed ? "i" : "X", category_of(timeline_, slice), name, place, slice.start,
@@ -272,7 +273,7 @@ class ProcessWriter {
     list_.add("f", "ac2g", "ac2g", place, slice.start, id + R"(, "bp": "e")");
   }
 
-  const Scene& scene_;
+  const ExportModel& model_;
   const Process& process_;
   const Timeline& timeline_;
   EventList& list_;
@@ -297,22 +298,22 @@ std::string device_properties(const Device& device) {
 }  // namespace
 
 // Trace Compass looks for traceEvents near the start, so all that can be long comes after it.
-void write_chrome(const Scene& scene, Output& out, Progress& progress) {
+void write_chrome(const ExportModel& model, Output& out, Progress& progress) {
   out << R"({"schemaVersion": 1, "gpuprofExport": {"version": 1},)"
       << "\n";
-  if (scene.processes.size() == 1 && scene.processes[0].identity.rank) {
-    const analysis::ProcessIdentity& identity = scene.processes[0].identity;
+  if (model.processes.size() == 1 && model.processes[0].identity.rank) {
+    const analysis::ProcessIdentity& identity = model.processes[0].identity;
     out << "\"distributedInfo\": "
         << JsonObject().add("rank", identity.rank).add("world_size", identity.ranks).text()
         << ",\n";
   }
   out << R"("displayTimeUnit": "ns", "traceEvents": [)";
   EventList list(out);
-  for (const Process& process : scene.processes)
-    ProcessWriter(scene, process, list, progress).write();
+  for (const Process& process : model.processes)
+    ProcessWriter(model, process, list, progress).write();
   const std::vector<Device> none;
   out << "\n],\n\"deviceProperties\": "
-      << report::json_array(scene.processes.empty() ? none : scene.processes[0].timeline.devices,
+      << report::json_array(model.processes.empty() ? none : model.processes[0].timeline.devices,
                             device_properties, 1)
       << "}\n";
 }

@@ -5,13 +5,13 @@
 #include <bit>
 #include <cmath>
 
+#include "analysis/aggregate/stats.hpp"
 #include "analysis/timeline/arithmetic.hpp"
 #include "analysis/timeline/event_values.hpp"
-#include "analysis/aggregate/stats.hpp"
-#include "export/slice_text.hpp"
-#include "import/decimal.hpp"
-#include "export/whole_folder.hpp"
 #include "export/io_writers.hpp"
+#include "export/slice_text.hpp"
+#include "export/whole_folder.hpp"
+#include "import/decimal.hpp"
 
 namespace gpuprof::exporting {
 namespace {
@@ -98,8 +98,8 @@ struct TraceClock {
 
 class StreamWriter {
  public:
-  StreamWriter(const Scene& scene, const Process& process, TraceClock clock, Output& out)
-      : scene_(scene), process_(process), timeline_(process.timeline), clock_(clock), out_(out) {}
+  StreamWriter(const ExportModel& model, const Process& process, TraceClock clock, Output& out)
+      : model_(model), process_(process), timeline_(process.timeline), clock_(clock), out_(out) {}
 
   void write(Progress& progress) {
     // No lanes are drawn here, so no queued span is cut.
@@ -190,7 +190,7 @@ class StreamWriter {
     put(events_, entry.id, 1);
     put(events_, last_stamp_);
     put(events_, process_.identity.process);
-    put(events_, &process_ - scene_.processes.data(), 4);
+    put(events_, &process_ - model_.processes.data(), 4);
   }
 
   void put_point(const Series& series, Index point) {
@@ -200,7 +200,7 @@ class StreamWriter {
   }
 
   void put_slice(const Slice& slice, std::uint8_t id) {
-    put(events_, name_of(timeline_, slice, scene_.options.demangle));
+    put(events_, name_of(timeline_, slice, model_.options.demangle));
     const auto put_thread = [&](Index thread) { put(events_, timeline_.threads[thread].id); };
     if (id == untimed_id) {
       put(events_, slice.kind == SliceKind::scope  ? "scope"
@@ -221,7 +221,7 @@ class StreamWriter {
                                        queue.stream, operation.correlation})
       put(events_, number);
     if (slice.kind != SliceKind::operation || id % 2 != 0) return;
-    put(events_, to_string(timeline_.shapes[operation.shape].def.kind));
+    put(events_, to_string(timeline_.configs[operation.config].def.kind));
     put(events_, analysis::joined(analysis::launching_scope(timeline_, operation)));
     put(events_, operation.bytes ? 1 : 0, 1);
     if (operation.bytes) put(events_, *operation.bytes);
@@ -240,7 +240,7 @@ class StreamWriter {
     events_.clear();
   }
 
-  const Scene& scene_;
+  const ExportModel& model_;
   const Process& process_;
   const Timeline& timeline_;
   TraceClock clock_;
@@ -251,9 +251,9 @@ class StreamWriter {
 };
 
 /// The offset is the first window's own, unless a stamp would then be negative.
-TraceClock clock_of(const Scene& scene) {
+TraceClock clock_of(const ExportModel& model) {
   std::optional<TraceClock> clock;
-  for (const Process& process : scene.processes) {
+  for (const Process& process : model.processes) {
     for (const Placement& window : process.windows) {
       if (window.length() == 0) continue;  // as one that kept only totals, which has no real time
       const std::int64_t start = real_time(window, window.start);
@@ -266,7 +266,7 @@ TraceClock clock_of(const Scene& scene) {
 
 bool is_our_file(const std::filesystem::path& path) {
   if (const std::string name = path.filename(); name != "metadata") {
-    return name.starts_with(stream_prefix) && whole(name.substr(stream_prefix.size())) &&
+    return name.starts_with(stream_prefix) && importing::whole(name.substr(stream_prefix.size())) &&
            exists(path.parent_path() / "metadata");
   }
   std::string start;
@@ -276,13 +276,13 @@ bool is_our_file(const std::filesystem::path& path) {
 
 }  // namespace
 
-void write_ctf(const Scene& scene, const std::string& folder, Progress& progress) {
-  const TraceClock clock = clock_of(scene);
+void write_ctf(const ExportModel& model, const std::string& folder, Progress& progress) {
+  const TraceClock clock = clock_of(model);
   write_whole_folder(folder, is_our_file, [&](const std::filesystem::path& made) {
     write_to(made / "metadata", [&](Output& out) { out << metadata(clock.offset_ns); });
-    for (std::size_t index = 0; index < scene.processes.size(); ++index) {
+    for (std::size_t index = 0; index < model.processes.size(); ++index) {
       write_to(made / (std::string(stream_prefix) + std::to_string(index)), [&](Output& out) {
-        StreamWriter(scene, scene.processes[index], clock, out).write(progress);
+        StreamWriter(model, model.processes[index], clock, out).write(progress);
       });
     }
   });

@@ -5,15 +5,13 @@
 
 namespace gpuprof::exporting {
 
-void write_perfetto(const Scene& scene, Output& out, Progress& progress);
+void write_perfetto(const ExportModel& model, Output& out, Progress& progress);
 
 // If these fail, what was at the path is as it was.
-void write_ctf(const Scene& scene, const std::string& folder, Progress& progress);
-void write_sqlite(const Scene& scene, const std::string& path,
-                  Progress& progress);
+void write_ctf(const ExportModel& model, const std::string& folder, Progress& progress);
+void write_sqlite(const ExportModel& model, const std::string& path, Progress& progress);
 
 /// Returns what the user should know of it.
-std::vector<std::string> write_nvvp(const Scene& scene, Output& out,
-                                    Progress& progress);
+std::vector<std::string> write_nvvp(const ExportModel& model, Output& out, Progress& progress);
 
 }  // namespace gpuprof::exporting

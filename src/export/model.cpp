@@ -44,7 +44,7 @@ Interval wanted_time(const ExportOptions& options, std::int64_t duration_ns) {
 
 /// Removes the processes that lack the scope, and returns the passes of the others.
 std::vector<critical_path::Selection> choose(std::vector<Process>& processes,
-                                      const ReportOptions& options) {
+                                             const ReportOptions& options) {
   std::vector<Process> chosen;
   std::vector<critical_path::Selection> selections;
   std::optional<std::string> refusal;
@@ -84,31 +84,31 @@ const Placement& Process::window_at(std::int64_t time) const {
 }
 
 std::vector<Diagnostic> Process::losses() const {
-  std::vector<Diagnostic> said = timeline.diagnostics;
-  std::erase_if(said, [](const Diagnostic& one) {
+  std::vector<Diagnostic> diagnostics = timeline.diagnostics;
+  std::erase_if(diagnostics, [](const Diagnostic& one) {
     return one.severity == Severity::info && one.code != "summary_only";
   });
-  return said;
+  return diagnostics;
 }
 
-Scene scene_of(const core::Captures& windows, const ExportOptions& options, Depth depth,
-               Progress& progress) {
-  Scene scene{options, {}, {}};
+ExportModel model_of(const core::Captures& windows, const ExportOptions& options, Depth depth,
+                     Progress& progress) {
+  ExportModel model{options, {}, {}};
   progress.say("joining the records");
   for (const auto& [identity, own] : analysis::by_process(windows))
-    scene.processes.push_back(process_of(identity, own));
-  const std::int64_t duration_ns = place_side_by_side(scene.processes);
+    model.processes.push_back(process_of(identity, own));
+  const std::int64_t duration_ns = place_side_by_side(model.processes);
   const Interval wanted = wanted_time(options, duration_ns);
   const bool narrows = options.start_ns || options.end_ns || !options.scope.empty();
   const ReportOptions about{.demangle = options.demangle,
                             .scope = options.scope,
                             .scope_call = options.scope_call,
                             .ceilings = options.ceilings};
-  const std::vector<critical_path::Selection> selections = choose(scene.processes, about);
+  const std::vector<critical_path::Selection> selections = choose(model.processes, about);
 
   Interval shown{duration_ns, 0};
   for (std::size_t index = 0; index < selections.size(); ++index) {
-    Process& process = scene.processes[index];
+    Process& process = model.processes[index];
     if (depth == Depth::explained) {
       progress.say("finding the critical path");
       process.explanation = explain(process, about, wanted);
@@ -121,14 +121,14 @@ Scene scene_of(const core::Captures& windows, const ExportOptions& options, Dept
     shown = {std::min(shown.start, own.start), std::max(shown.end, own.end)};
 
     const Timeline& timeline = process.timeline;
-    scene.events += timeline.calls.size() + timeline.operations.size() +
+    model.events += timeline.calls.size() + timeline.operations.size() +
                     std::ranges::count_if(timeline.spans, is_pass);
   }
-  if (narrows && scene.events == 0)
+  if (narrows && model.events == 0)
     throw Error("no event lies in the time and scope that were chosen");
-  scene.extent = {shown.start, std::max(shown.start, std::min(shown.end, duration_ns))};
-  progress.begin_writing(scene.events);
-  return scene;
+  model.extent = {shown.start, std::max(shown.start, std::min(shown.end, duration_ns))};
+  progress.begin_writing(model.events);
+  return model;
 }
 
 }  // namespace gpuprof::exporting

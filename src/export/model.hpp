@@ -37,7 +37,7 @@ struct Process {
   std::vector<Diagnostic> losses() const;
 };
 
-struct Scene {
+struct ExportModel {
   ExportOptions options;
   std::vector<Process> processes;  // by rank
   Interval extent;                 // of what was asked for
@@ -52,7 +52,7 @@ inline bool is_pass(const analysis::Span& span) {
 enum class Depth { events, explained };
 
 /// Throws Error if the options choose a scope or a time that is not there.
-Scene scene_of(const core::Captures& windows, const ExportOptions& options, Depth depth,
-               Progress& progress);
+ExportModel model_of(const core::Captures& windows, const ExportOptions& options, Depth depth,
+                     Progress& progress);
 
 }  // namespace gpuprof::exporting

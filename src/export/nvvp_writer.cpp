@@ -4,18 +4,17 @@
 #include <array>
 #include <charconv>
 
-#include "import/log_methods.hpp"
 #include "export/io_writers.hpp"
+#include "import/log_methods.hpp"
 #include "report/render/grid.hpp"
 
 namespace gpuprof::exporting {
 namespace {
 
-
 std::string stamp(std::int64_t time) {
   std::array<char, 20> digits{};
   return {digits.data(),
-          std::to_chars(digits.begin(), digits.end(), exported_origin + time, 16).ptr};
+          std::to_chars(digits.begin(), digits.end(), importing::exported_origin + time, 16).ptr};
 }
 
 std::string microseconds_text(std::int64_t ns) {
@@ -38,9 +37,9 @@ struct ContextLog {
   std::vector<Index> operations;
 };
 
-std::vector<ContextLog> context_logs(const Scene& scene, std::uint64_t& untimed) {
+std::vector<ContextLog> context_logs(const ExportModel& model, std::uint64_t& untimed) {
   std::vector<ContextLog> logs;
-  for (const Process& process : scene.processes) {
+  for (const Process& process : model.processes) {
     std::map<std::pair<Index, std::uint64_t>, std::size_t> positions;
     for (Index index = 0; index < process.timeline.operations.size(); ++index) {
       const analysis::DeviceOperation& operation = process.timeline.operations[index];
@@ -55,14 +54,15 @@ std::vector<ContextLog> context_logs(const Scene& scene, std::uint64_t& untimed)
   return logs;
 }
 
-void write_log(const Scene& scene, const ContextLog& log, Output& out, Progress& progress) {
+void write_log(const ExportModel& model, const ContextLog& log, Output& out, Progress& progress) {
   const Timeline& timeline = log.process->timeline;
   const Device& device = timeline.devices[log.device];
   out << "# CUDA_PROFILE_LOG_VERSION 2.0\n# CUDA_DEVICE " << std::to_string(device.index) << " "
-      << escaped_for_log(device.name.empty() ? "unknown" : device.name) << "\n# CUDA_CONTEXT "
-      << std::to_string(log.context) << "\n# CUDA_PROFILE_CSV 1\n# TIMESTAMPFACTOR " << stamp(0)
-      << "\n# GPUPROF_BACKEND " << escaped_for_log(device.backend) << "\n# GPUPROF_PROCESS "
-      << std::to_string(log.process - scene.processes.data()) << "\n# GPUPROF_START "
+      << importing::escaped_for_log(device.name.empty() ? "unknown" : device.name)
+      << "\n# CUDA_CONTEXT " << std::to_string(log.context)
+      << "\n# CUDA_PROFILE_CSV 1\n# TIMESTAMPFACTOR " << stamp(0) << "\n# GPUPROF_BACKEND "
+      << importing::escaped_for_log(device.backend) << "\n# GPUPROF_PROCESS "
+      << std::to_string(log.process - model.processes.data()) << "\n# GPUPROF_START "
       << std::to_string(log.process->windows.front().start)
       << "\ngpustarttimestamp,gpuendtimestamp,method,gputime,cputime,gridsizeX,gridsizeY,gridsizeZ,"
          "threadblocksizeX,threadblocksizeY,threadblocksizeZ,dynsmemperblock,stasmemperblock,"
@@ -70,15 +70,15 @@ void write_log(const Scene& scene, const ContextLog& log, Output& out, Progress&
          "streamid,memtransfersize\n";
   for (const Index index : log.operations) {
     const analysis::DeviceOperation& operation = timeline.operations[index];
-    const core::ShapeDef& shape = timeline.shapes[operation.shape].def;
+    const core::LaunchConfigDef& config = timeline.configs[operation.config].def;
     const bool has_launch = operation.call != no_index && timeline.calls[operation.call].kept();
     out << stamp(operation.start) << "," << stamp(operation.end) << ","
-        << exported_method(shape.kind, timeline.name_of(operation, false)) << ","
+        << importing::exported_method(config.kind, timeline.name_of(operation, false)) << ","
         << microseconds_text(operation.length()) << ","
         << (has_launch ? microseconds_text(timeline.calls[operation.call].length()) : "")
-        << cells(shape.grid) << cells(shape.block) << cell(shape.dynamic_shared_bytes)
-        << cell(shape.static_shared_bytes ? shape.static_shared_bytes : shape.local_memory_bytes)
-        << cell(shape.registers) << cell(timeline.queues[operation.queue].stream)
+        << cells(config.grid) << cells(config.block) << cell(config.dynamic_shared_bytes)
+        << cell(config.static_shared_bytes ? config.static_shared_bytes : config.local_memory_bytes)
+        << cell(config.registers) << cell(timeline.queues[operation.queue].stream)
         << cell(operation.bytes) << "\n";
     progress.count_event();
   }
@@ -86,9 +86,9 @@ void write_log(const Scene& scene, const ContextLog& log, Output& out, Progress&
 
 }  // namespace
 
-std::vector<std::string> write_nvvp(const Scene& scene, Output& out, Progress& progress) {
+std::vector<std::string> write_nvvp(const ExportModel& model, Output& out, Progress& progress) {
   std::uint64_t untimed = 0;
-  const std::vector<ContextLog> logs = context_logs(scene, untimed);
+  const std::vector<ContextLog> logs = context_logs(model, untimed);
   if (logs.empty())
     throw Error("the profile has no timed device work, and this format holds nothing else");
   std::uint64_t rows = 0;
@@ -98,7 +98,7 @@ std::vector<std::string> write_nvvp(const Scene& scene, Output& out, Progress& p
     numbers.emplace(log.process->timeline.devices[log.device].index, log.context);
   }
   progress.begin_writing(rows);
-  for (const ContextLog& log : logs) write_log(scene, log, out, progress);
+  for (const ContextLog& log : logs) write_log(model, log, out, progress);
 
   std::vector<std::string> notes;
   if (untimed != 0)

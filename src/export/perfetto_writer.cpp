@@ -181,8 +181,8 @@ class TraceWriter {
 
 class ProcessWriter {
  public:
-  ProcessWriter(const Scene& scene, const Process& process, TraceWriter& trace)
-      : scene_(scene),
+  ProcessWriter(const ExportModel& model, const Process& process, TraceWriter& trace)
+      : model_(model),
         process_(process),
         timeline_(process.timeline),
         trace_(trace),
@@ -230,7 +230,7 @@ class ProcessWriter {
 
   void describe(Message& body, const Slice& slice) {
     trace_.describe(body, category_of(timeline_, slice),
-                    name_of(timeline_, slice, scene_.options.demangle), facts_of(timeline_, slice));
+                    name_of(timeline_, slice, model_.options.demangle), facts_of(timeline_, slice));
     if (slice.kind == SliceKind::operation && has_flow(slice.item))
       body.add_fixed64(event::flow_end, first_flow_ + slice.item);
     if (slice.kind != SliceKind::call) return;
@@ -279,16 +279,16 @@ class ProcessWriter {
 
   void write_diagnostics() {
     std::uint64_t on = 0;
-    for (const Diagnostic& said : process_.losses()) {
+    for (const Diagnostic& diagnostic : process_.losses()) {
       if (on == 0) on = trace_.add_named_track(root_, "What this profile lacks");
-      trace_.add_event(on, event::instant, scene_.extent.start, [&](Message& body) {
-        trace_.describe(body, "diagnostic", "gpuprof: " + said.code,
-                        {{"message", said.message}, {"fix", said.fix}});
+      trace_.add_event(on, event::instant, model_.extent.start, [&](Message& body) {
+        trace_.describe(body, "diagnostic", "gpuprof: " + diagnostic.code,
+                        {{"message", diagnostic.message}, {"fix", diagnostic.fix}});
       });
     }
   }
 
-  const Scene& scene_;
+  const ExportModel& model_;
   const Process& process_;
   const Timeline& timeline_;
   TraceWriter& trace_;
@@ -301,13 +301,13 @@ class ProcessWriter {
 
 }  // namespace
 
-void write_perfetto(const Scene& scene, Output& out, Progress& progress) {
+void write_perfetto(const ExportModel& model, Output& out, Progress& progress) {
   TraceWriter trace(out);
-  for (const Process& process : scene.processes)
-    ProcessWriter(scene, process, trace).write(progress);
+  for (const Process& process : model.processes)
+    ProcessWriter(model, process, trace).write(progress);
 }
 #else
-void write_perfetto(const Scene&, Output&, Progress&) {
+void write_perfetto(const ExportModel&, Output&, Progress&) {
   throw Error(
       "this gpuprof was built without protozero: install libprotozero-dev and build it again, or "
       "use --to chrome, which Perfetto reads too");

@@ -3,12 +3,12 @@
 #include <array>
 #include <cmath>
 
+#include "base/escape.hpp"
 #include "export/tracks.hpp"
 #include "export/writers.hpp"
-#include "base/escape.hpp"
 #include "report/render/grid.hpp"
-#include "report/views/launch_tables.hpp"
 #include "report/render/units.hpp"
+#include "report/views/launch_tables.hpp"
 
 namespace gpuprof::exporting {
 namespace {
@@ -146,7 +146,7 @@ class Panel {
 
   /// Returns its height.
   double draw(std::string& svg) const {
-    svg += text_at(0, 20, R"(font-weight="600")", title_of(device_));
+    svg += text_at(0, 20, R"(font-weight="600")", exporting::title_of(device_));
     draw_axes(svg);
     draw_roofs(svg);
     for (std::size_t index = std::min(points_.size(), most_drawn); index-- > 0;)

@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "analysis/timeline/event_values.hpp"
 #include "analysis/aggregate/stats.hpp"
-#include "report/views/cause_tables.hpp"
+#include "analysis/timeline/event_values.hpp"
 #include "base/escape.hpp"
+#include "report/views/cause_tables.hpp"
 
 namespace gpuprof::exporting {
 namespace {
@@ -22,7 +22,7 @@ void add_operation(Facts& facts, const Timeline& timeline,
   add(facts, "stream", queue.stream);
   add(facts, "correlation", operation.correlation);
   add(facts, "bytes", operation.bytes);
-  add_facts_of_shape(facts, timeline, timeline.shapes[operation.shape]);
+  add_facts_of_config(facts, timeline, timeline.configs[operation.config]);
   add(facts, "scope",
       report::unless_empty(analysis::joined(analysis::launching_scope(timeline, operation))));
   std::map<std::string, double> counters = analysis::counters_of(timeline, operation);
@@ -56,7 +56,7 @@ const char* category_of(const Timeline& timeline, const Slice& slice) {
     case SliceKind::queued: return "queued";
     default: break;
   }
-  const ActivityKind kind = timeline.shapes[timeline.operations[slice.item].shape].def.kind;
+  const ActivityKind kind = timeline.configs[timeline.operations[slice.item].config].def.kind;
   return kind == ActivityKind::kernel ? "kernel"
          : kind == ActivityKind::fill ? "gpu_memset"
                                       : "gpu_memcpy";
@@ -71,8 +71,9 @@ std::optional<Timing> timing_of(const Timeline& timeline, const Slice& slice) {
   }
 }
 
-void add_facts_of_shape(Facts& facts, const Timeline& timeline, const analysis::Shape& shape) {
-  const core::ShapeDef& def = shape.def;
+void add_facts_of_config(Facts& facts, const Timeline& timeline,
+                         const analysis::LaunchConfig& config) {
+  const core::LaunchConfigDef& def = config.def;
   const auto memory = [](MemoryKind kind) {
     return kind != MemoryKind::unknown ? report::Cell(std::string(to_string(kind)))
                                        : report::Cell();
@@ -90,9 +91,9 @@ void add_facts_of_shape(Facts& facts, const Timeline& timeline, const analysis::
   add(facts, "to", memory(def.destination_memory));
   add(facts, "fromDevice", def.source_device);
   add(facts, "toDevice", def.destination_device);
-  if (shape.captured_in && !shape.captured_in->empty()) {
+  if (config.captured_in && !config.captured_in->empty()) {
     ScopePath path;
-    for (const Index name : *shape.captured_in) path.push_back(timeline.names[name]);
+    for (const Index name : *config.captured_in) path.push_back(timeline.names[name]);
     add(facts, "captured in", std::move(path));
   }
 }

@@ -21,7 +21,8 @@ std::optional<Timing> timing_of(const Timeline& timeline, const Slice& slice);
 Facts facts_of(const Timeline& timeline, const Slice& slice);
 
 /// The part of an operation's facts that all of its shape share.
-void add_facts_of_shape(Facts& facts, const Timeline& timeline, const analysis::Shape& shape);
+void add_facts_of_config(Facts& facts, const Timeline& timeline,
+                         const analysis::LaunchConfig& config);
 
 /// Valid UTF-8 without a NUL, for formats that have no escapes. U+FFFD stands for the rest.
 std::string plain_text(std::string_view text);

@@ -7,8 +7,8 @@
 #include <sqlite3.h>
 #include <unistd.h>
 
-#include "analysis/timeline/event_values.hpp"
 #include "analysis/aggregate/stats.hpp"
+#include "analysis/timeline/event_values.hpp"
 #include "export/slice_text.hpp"
 #include "report/views/notes.hpp"
 #endif
@@ -17,7 +17,6 @@ namespace gpuprof::exporting {
 
 #ifdef GPUPROF_WITH_SQLITE
 namespace {
-
 
 constexpr const char* schema = R"(
 PRAGMA journal_mode = OFF;
@@ -152,14 +151,14 @@ class Filler {
     timeline_ = &process.timeline;
     add_process(process);
     add_paths();
-    add_shapes();
+    add_configs();
     add_scopes();
     add_calls();
     add_operations();
     add_links();
     ++process_;
     first_device_ += timeline_->devices.size();
-    first_shape_ += timeline_->shapes.size();
+    first_config_ += timeline_->configs.size();
     first_span_ += timeline_->spans.size();
     first_call_ += timeline_->calls.size();
     first_operation_ += timeline_->operations.size();
@@ -191,9 +190,9 @@ class Filler {
     for (const Placement& window : process.windows)
       database_.insert("windows", process_, window.start, window.length(),
                        known(window.monotonic_ns), window.wall_ns());
-    for (const Diagnostic& said : timeline_->diagnostics) {
-      database_.insert("diagnostics", process_, report::severity_name(said.severity), said.backend,
-                       said.code, said.message, said.fix);
+    for (const Diagnostic& diagnostic : timeline_->diagnostics) {
+      database_.insert("diagnostics", process_, report::severity_name(diagnostic.severity),
+                       diagnostic.backend, diagnostic.code, diagnostic.message, diagnostic.fix);
     }
     std::uint64_t id = first_device_;
     for (const Device& device : timeline_->devices) {
@@ -216,18 +215,18 @@ class Filler {
     }
   }
 
-  void add_shapes() {
+  void add_configs() {
     const auto part = [](const std::optional<Dim3>& size, std::uint64_t Dim3::*axis) {
       return size ? Id((*size).*axis) : std::nullopt;
     };
     const auto memory = [](MemoryKind kind) {
       return kind != MemoryKind::unknown ? std::optional(to_string(kind)) : std::nullopt;
     };
-    std::uint64_t id = first_shape_;
-    for (const analysis::Shape& shape : timeline_->shapes) {
-      const core::ShapeDef& def = shape.def;
-      database_.insert("shapes", id++, name(demangle_ ? shape.name : shape.mangled_name),
-                       name(shape.mangled_name), to_string(def.kind), part(def.grid, &Dim3::x),
+    std::uint64_t id = first_config_;
+    for (const analysis::LaunchConfig& config : timeline_->configs) {
+      const core::LaunchConfigDef& def = config.def;
+      database_.insert("shapes", id++, name(demangle_ ? config.name : config.mangled_name),
+                       name(config.mangled_name), to_string(def.kind), part(def.grid, &Dim3::x),
                        part(def.grid, &Dim3::y), part(def.grid, &Dim3::z),
                        part(def.block, &Dim3::x), part(def.block, &Dim3::y),
                        part(def.block, &Dim3::z), def.registers, def.static_shared_bytes,
@@ -267,7 +266,7 @@ class Filler {
       const analysis::Queue& queue = timeline_->queues[operation.queue];
       database_.insert(
           "operation_rows", id, process_, scope_id(operation.span), path_of(operation.span),
-          call_id(operation.call), first_shape_ + operation.shape, first_device_ + queue.device,
+          call_id(operation.call), first_config_ + operation.config, first_device_ + queue.device,
           queue.context, queue.stream, known(operation.correlation), to_string(operation.timing),
           analysis::start_of(operation), analysis::length_of(operation), operation.bytes);
       for (const auto& [metric, value] : analysis::counters_of(*timeline_, operation))
@@ -304,7 +303,7 @@ class Filler {
   std::vector<Id> paths_;  // of the process at hand
   std::uint64_t process_ = 0;
   std::uint64_t first_device_ = 1;
-  std::uint64_t first_shape_ = 1;
+  std::uint64_t first_config_ = 1;
   std::uint64_t first_span_ = 1;
   std::uint64_t first_call_ = 1;
   std::uint64_t first_operation_ = 1;
@@ -312,9 +311,8 @@ class Filler {
 
 }  // namespace
 
-void write_sqlite(const Scene& scene, const std::string& path, Progress& progress) {
-  if (is_special_file(path))
-    throw Error(path + " is no plain file, and a database needs one");
+void write_sqlite(const ExportModel& model, const std::string& path, Progress& progress) {
+  if (is_special_file(path)) throw Error(path + " is no plain file, and a database needs one");
   // SQLite would apply an open database's journal to the new file.
   for (const char* suffix : {"-wal", "-journal"}) {
     if (access((follow_links(path) + suffix).c_str(), F_OK) == 0)
@@ -324,13 +322,13 @@ void write_sqlite(const Scene& scene, const std::string& path, Progress& progres
   write_whole_file(path, [&](File& file) {
     NewDatabase database(file.path(), path);
     database.run(schema);
-    Filler filler(database, scene.options.demangle, progress);
-    for (const Process& process : scene.processes) filler.add(process);
+    Filler filler(database, model.options.demangle, progress);
+    for (const Process& process : model.processes) filler.add(process);
     database.run("COMMIT");
   });
 }
 #else
-void write_sqlite(const Scene&, const std::string&, Progress&) {
+void write_sqlite(const ExportModel&, const std::string&, Progress&) {
   throw Error("this gpuprof was built without SQLite: install libsqlite3-dev and build it again");
 }
 #endif

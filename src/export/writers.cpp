@@ -7,11 +7,12 @@
 
 namespace gpuprof::exporting {
 
-std::vector<std::string> losses_in(const Scene& scene) {
+std::vector<std::string> losses_in(const ExportModel& model) {
   std::vector<std::string> lines;
-  for (const Process& process : scene.processes) {
-    const std::string owner = scene.processes.size() > 1 ? process.title() + ": " : "";
-    for (const Diagnostic& said : process.losses()) lines.push_back(owner + report::describe(said));
+  for (const Process& process : model.processes) {
+    const std::string owner = model.processes.size() > 1 ? process.title() + ": " : "";
+    for (const Diagnostic& diagnostic : process.losses())
+      lines.push_back(owner + report::describe(diagnostic));
   }
   return lines;
 }
@@ -33,10 +34,10 @@ std::vector<std::string> write_export(const core::Captures& windows, ExportForma
   if (!is_page && format != ExportFormat::chrome)
     throw Error("this version of gpuprof has no such export");
   Progress progress(options.progress);
-  const Scene scene =
-      scene_of(windows, options, is_page ? Depth::explained : Depth::events, progress);
-  (is_page ? write_html : write_chrome)(scene, out, progress);
-  return losses_in(scene);
+  const ExportModel model =
+      model_of(windows, options, is_page ? Depth::explained : Depth::events, progress);
+  (is_page ? write_html : write_chrome)(model, out, progress);
+  return losses_in(model);
 }
 
 }  // namespace gpuprof::exporting

@@ -6,8 +6,8 @@
 namespace gpuprof::exporting {
 
 /// The scene must be explained.
-void write_html(const Scene& scene, Output& out, Progress& progress);
-void write_chrome(const Scene& scene, Output& out, Progress& progress);
+void write_html(const ExportModel& model, Output& out, Progress& progress);
+void write_chrome(const ExportModel& model, Output& out, Progress& progress);
 
 /// A whole SVG document, which can also stand inside a page. Empty if there is no point to draw.
 std::optional<std::string> roofline_svg(const counters::RooflineAnalysis& found);
@@ -19,6 +19,6 @@ std::vector<std::string> write_export(const core::Captures& windows, ExportForma
                                       const ExportOptions& options, Output& out);
 
 /// The same notes, for the command's own formats.
-std::vector<std::string> losses_in(const Scene& scene);
+std::vector<std::string> losses_in(const ExportModel& model);
 
 }  // namespace gpuprof::exporting

@@ -82,14 +82,14 @@ void read_compute_profile_table(CsvFile& file, ImportedWindow& window,
         {},      {.kind = (is_ours ? kind_of_exported : kind_of_method)(file.text(method))},
         times,   device.index,
         context, file.count(stream).value_or(0)};
-    if (operation.shape.kind == ActivityKind::kernel) {
+    if (operation.config.kind == ActivityKind::kernel) {
       operation.name = name;
-      operation.shape = {.kind = ActivityKind::kernel,
-                         .grid = file.dimensions(grid),
-                         .block = file.dimensions(block),
-                         .registers = file.count(registers),
-                         .static_shared_bytes = file.count(fixed),
-                         .dynamic_shared_bytes = file.count(dynamic)};
+      operation.config = {.kind = ActivityKind::kernel,
+                          .grid = file.dimensions(grid),
+                          .block = file.dimensions(block),
+                          .registers = file.count(registers),
+                          .static_shared_bytes = file.count(fixed),
+                          .dynamic_shared_bytes = file.count(dynamic)};
     } else {
       operation.bytes = file.count(size);
     }

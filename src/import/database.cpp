@@ -49,8 +49,7 @@ Database::Database(Input& input) : input_(input) {
     return;
   }
   const std::string folder = core::temporary_folder();
-  File copy =
-      File::create_unique(folder + "/gpuprof-", "a temporary file in " + folder, 0600);
+  File copy = File::create_unique(folder + "/gpuprof-", "a temporary file in " + folder, 0600);
   // SQLite opens files by name, so this one keeps its name until then.
   const std::unique_ptr<const char, int (*)(const char*)> removed(copy.path().c_str(), unlink);
   for (std::string_view bytes; !(bytes = input.peek(1)).empty(); input.skip(bytes.size()))

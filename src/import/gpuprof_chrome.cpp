@@ -27,22 +27,23 @@ Timing lack_in(const JsonRecord& event) {
   return std::max(spelled(event.text("args/timing"), Timing::pending), Timing::invalid);
 }
 
-core::ShapeDef shape_in(const JsonRecord& event) {
-  core::ShapeDef shape{.kind = spelled(event.text("args/kind"), ActivityKind::release),
-                       .source_memory = spelled(event.text("args/from"), MemoryKind::host),
-                       .destination_memory = spelled(event.text("args/to"), MemoryKind::host),
-                       .grid = event.dimensions("args/grid/*"),
-                       .block = event.dimensions("args/block/*"),
-                       .registers = event.count("args/registers per thread"),
-                       .static_shared_bytes = event.count("args/shared memory"),
-                       .dynamic_shared_bytes = event.count("args/dynamic shared memory"),
-                       .global_size = event.dimensions("args/global size/*"),
-                       .local_memory_bytes = event.count("args/local memory"),
-                       .source_device = event.count("args/fromDevice"),
-                       .destination_device = event.count("args/toDevice")};
-  if (shape.static_shared_bytes)
-    *shape.static_shared_bytes -= shape.dynamic_shared_bytes.value_or(0);
-  return shape;
+core::LaunchConfigDef config_in(const JsonRecord& event) {
+  core::LaunchConfigDef config{
+      .kind = spelled(event.text("args/kind"), ActivityKind::release),
+      .source_memory = spelled(event.text("args/from"), MemoryKind::host),
+      .destination_memory = spelled(event.text("args/to"), MemoryKind::host),
+      .grid = event.dimensions("args/grid/*"),
+      .block = event.dimensions("args/block/*"),
+      .registers = event.count("args/registers per thread"),
+      .static_shared_bytes = event.count("args/shared memory"),
+      .dynamic_shared_bytes = event.count("args/dynamic shared memory"),
+      .global_size = event.dimensions("args/global size/*"),
+      .local_memory_bytes = event.count("args/local memory"),
+      .source_device = event.count("args/fromDevice"),
+      .destination_device = event.count("args/toDevice")};
+  if (config.static_shared_bytes)
+    *config.static_shared_bytes -= config.dynamic_shared_bytes.value_or(0);
+  return config;
 }
 
 }  // namespace
@@ -165,7 +166,7 @@ void ChromeExportReader::take_operation(const JsonRecord& event, Owner& owner,
                                         std::optional<Times> times) {
   constexpr std::string_view counter = "args/counters/";
   ImportedOperation operation{.name = name_in(event),
-                              .shape = shape_in(event),
+                              .config = config_in(event),
                               .times = times,
                               .device = event.count("args/device").value_or(0),
                               .context = event.count("args/context").value_or(0),

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "core/capture/capture_file.hpp"
-#include "import/gpuprof_chrome.hpp"
 #include "import/csv_tables.hpp"
 #include "import/decimal.hpp"
+#include "import/gpuprof_chrome.hpp"
 #include "import/kineto.hpp"
 #include "import/nsight.hpp"
 #include "import/rocprof_json.hpp"
@@ -247,8 +247,7 @@ bool is_table_of_a_trace(std::string_view path, std::string_view head) {
   return head.starts_with("SQLite format 3") || rocprof_name(path) || CsvFile::has_header(head);
 }
 
-core::Captures import_files(std::span<const std::string> group, File first,
-                            std::string head) {
+core::Captures import_files(std::span<const std::string> group, File first, std::string head) {
   const auto is_read = [](const std::string& path) {
     return rocprof_name(path).value_or(RocprofName{{}, true}).is_read;
   };

@@ -170,20 +170,20 @@ void ImportedWindow::write_operation(Operation operation, std::optional<Times> t
 void ImportedWindow::add_operation(const ImportedOperation& operation) {
   count_record();
   ++operations_;
-  ShapeDef shape = operation.shape;
-  if (!operation.name.empty()) shape.name = string(operation.name);
-  if (!operation.captured_in.empty()) shape.captured_in = string(operation.captured_in);
-  const bool is_kernel = shape.kind == ActivityKind::kernel;
-  lacks_grids_ = lacks_grids_ || (is_kernel && !shape.grid);
-  lacks_registers_ = lacks_registers_ || (is_kernel && !shape.registers);
-  lacks_bytes_ = lacks_bytes_ || (is_copy(shape.kind) && !operation.bytes);
+  LaunchConfigDef config = operation.config;
+  if (!operation.name.empty()) config.name = string(operation.name);
+  if (!operation.captured_in.empty()) config.captured_in = string(operation.captured_in);
+  const bool is_kernel = config.kind == ActivityKind::kernel;
+  lacks_grids_ = lacks_grids_ || (is_kernel && !config.grid);
+  lacks_registers_ = lacks_registers_ || (is_kernel && !config.registers);
+  lacks_bytes_ = lacks_bytes_ || (is_copy(config.kind) && !operation.bytes);
   lacks_memory_kinds_ =
-      lacks_memory_kinds_ || (is_copy(shape.kind) && shape.source_memory == MemoryKind::unknown);
+      lacks_memory_kinds_ || (is_copy(config.kind) && config.source_memory == MemoryKind::unknown);
   used_devices_.emplace(source_, operation.device);
   std::vector<Counter> counters;
   for (const auto& [name, value] : operation.counters) counters.push_back({string(name), value});
   write_operation(
-      {.shape = defined(shape),
+      {.config = defined(config),
        .queue = defined(QueueDef{
            .device = operation.device, .context = operation.context, .stream = operation.stream}),
        .correlation = Correlation{operation.correlation},

@@ -26,7 +26,7 @@ struct Times {
 
 struct ImportedOperation {
   std::string_view name;  // empty: named after its kind
-  core::ShapeDef shape;
+  core::LaunchConfigDef config;
   std::optional<Times> times;
   std::uint64_t device = 0;
   std::uint64_t context = 0;

@@ -129,7 +129,7 @@ void KinetoReader::take_operation(const JsonRecord& event, std::string_view cate
       .context = context_of(event),
       .stream = event.count("args/stream").value_or(event.count("tid").value_or(0)),
       .correlation = event.count("args/correlation").value_or(0)};
-  core::ShapeDef& shape = operation.shape;
+  core::LaunchConfigDef& config = operation.config;
   const std::string_view name = event.text("name");
   // As in "Memcpy DtoH (Device -> Pinned)" and "Memset (Device)".
   const auto memory_after = [&](std::string_view mark) {
@@ -140,22 +140,22 @@ void KinetoReader::take_operation(const JsonRecord& event, std::string_view cate
   if (category.ends_with("ernel")) {
     saw_kernels_ = true;
     operation.name = name;
-    shape = {.kind = ActivityKind::kernel,
-             .grid = event.dimensions("args/grid/*"),
-             .block = event.dimensions("args/block/*"),
-             .registers = event.count("args/registers per thread"),
-             .static_shared_bytes = event.count("args/shared memory")};
+    config = {.kind = ActivityKind::kernel,
+              .grid = event.dimensions("args/grid/*"),
+              .block = event.dimensions("args/block/*"),
+              .registers = event.count("args/registers per thread"),
+              .static_shared_bytes = event.count("args/shared memory")};
   } else if (category.ends_with("emset")) {
-    shape = {.kind = ActivityKind::fill, .destination_memory = memory_after("(")};
+    config = {.kind = ActivityKind::fill, .destination_memory = memory_after("(")};
   } else {
-    shape = {.kind = copy_kind_in(name),
-             .source_memory = memory_after("("),
-             .destination_memory = memory_after("-> "),
-             .source_device = event.count("args/fromDevice"),
-             .destination_device = event.count("args/toDevice")};
+    config = {.kind = copy_kind_in(name),
+              .source_memory = memory_after("("),
+              .destination_memory = memory_after("-> "),
+              .source_device = event.count("args/fromDevice"),
+              .destination_device = event.count("args/toDevice")};
   }
-  if (shape.kind != ActivityKind::kernel) operation.bytes = event.count("args/bytes");
-  if (!shape.grid || !shape.block || shape.registers) return window_.add_operation(operation);
+  if (config.kind != ActivityKind::kernel) operation.bytes = event.count("args/bytes");
+  if (!config.grid || !config.block || config.registers) return window_.add_operation(operation);
   operation.name = held_names_[held_names_.intern(name)];
   held_kernels_.push_back(std::move(operation));
 }
@@ -164,7 +164,7 @@ void KinetoReader::add_held_kernels() {
   for (; !held_kernels_.empty(); held_kernels_.pop_front()) {
     ImportedOperation& kernel = held_kernels_.front();
     if (launches_in_items_.contains(kernel.correlation))
-      kernel.shape.grid = blocks_for(kernel.shape.grid, kernel.shape.block);
+      kernel.config.grid = blocks_for(kernel.config.grid, kernel.config.block);
     window_.add_operation(kernel);
   }
 }
@@ -210,7 +210,7 @@ void KinetoReader::add_counter_ranges() {
   for (std::size_t index = 0; index < ranges_.size(); ++index) {
     ImportedOperation& operation = ranges_[index].operation;
     operation.name = ranges_[index].name;
-    operation.shape.kind = saw_kernels_ ? ActivityKind::other : ActivityKind::kernel;
+    operation.config.kind = saw_kernels_ ? ActivityKind::other : ActivityKind::kernel;
     if (!saw_kernels_ && launches_.size() == ranges_.size())
       operation.correlation = launches_[index].second;
     window_.add_operation(operation);

@@ -1,10 +1,10 @@
 #include "import/log_methods.hpp"
 
 #include "analysis/timeline/activity_names.hpp"
+#include "base/escape.hpp"
 #include "core/capture/ids.hpp"
 #include "import/decimal.hpp"
 #include "import/kind_names.hpp"
-#include "base/escape.hpp"
 
 namespace gpuprof::importing {
 namespace {
@@ -40,8 +40,8 @@ std::string exported_method(ActivityKind kind, std::string_view kernel) {
 }
 
 ActivityKind kind_of_exported(std::string_view method) {
-  for (std::uint8_t number = 0;
-       method.starts_with('[') && number <= raw(ActivityKind::release); ++number) {
+  for (std::uint8_t number = 0; method.starts_with('[') && number <= raw(ActivityKind::release);
+       ++number) {
     const auto kind = static_cast<ActivityKind>(number);
     if (method.substr(1) == std::string(to_string(kind)) + ']') return kind;
   }

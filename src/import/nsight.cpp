@@ -152,8 +152,8 @@ class NsightReader {
 
   void take_string(const Row& row) { strings_[number(row, "id")] = row.text("value").value_or(""); }
 
-  void add(const Row& row, std::string_view name, const core::ShapeDef& shape) {
-    window_of(row).add_operation({name, shape, Times{row.time("start"), row.time("end")},
+  void add(const Row& row, std::string_view name, const core::LaunchConfigDef& config) {
+    window_of(row).add_operation({name, config, Times{row.time("start"), row.time("end")},
                                   number(row, "deviceId"), number(row, "contextId"),
                                   number(row, "streamId"), number(row, "correlationId"),
                                   row.count("bytes")});
@@ -179,17 +179,17 @@ class NsightReader {
 
   void take_copy(const Row& row) {
     const std::uint64_t kind = number(row, "copyKind");
-    core::ShapeDef shape{
+    core::LaunchConfigDef config{
         .kind = kind < copy_kinds.size() ? copy_kinds[kind] : ActivityKind::copy_unknown,
         .source_memory = pick(memory_kinds, row.count("srcKind")),
         .destination_memory = pick(memory_kinds, row.count("dstKind"))};
-    if (shape.kind == ActivityKind::copy_ptop) {
-      shape.source_device = row.count("srcDeviceId");
-      shape.destination_device = row.count("dstDeviceId");
+    if (config.kind == ActivityKind::copy_ptop) {
+      config.source_device = row.count("srcDeviceId");
+      config.destination_device = row.count("dstDeviceId");
     }
     const bool migrates = kind >= copy_kinds.size() && kind < copy_kinds.size() + migrations.size();
-    if (migrates) shape.kind = ActivityKind::migrate;
-    add(row, migrates ? migrations[kind - copy_kinds.size()] : "", shape);
+    if (migrates) config.kind = ActivityKind::migrate;
+    add(row, migrates ? migrations[kind - copy_kinds.size()] : "", config);
   }
 
   void take_fill(const Row& row) {

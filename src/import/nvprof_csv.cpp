@@ -147,7 +147,7 @@ class NvprofTable {
         .stream = id_in(stream_),
         .correlation = file_.count(correlation_).value_or(in_name.value_or(0)),
         .bytes = bytes(size_, size_unit_)};
-    core::ShapeDef& shape = operation.shape;
+    core::LaunchConfigDef& config = operation.config;
     const auto says = [&](std::string_view word) {
       return name.starts_with('[') && name.find(word) != std::string_view::npos;
     };
@@ -155,28 +155,28 @@ class NvprofTable {
     if (says("[HIP ")) window_.backend = "rocm";
     if (says("Unified Memory")) {
       operation.name = name;
-      shape.kind = ActivityKind::migrate;
+      config.kind = ActivityKind::migrate;
     } else if (says(" memset")) {
-      shape = {
+      config = {
           .kind = ActivityKind::fill,
           .destination_memory = memory_kind_in(file_.text(file_.text(to_).empty() ? from_ : to_))};
     } else if (says(" memcpy")) {
-      shape = {.kind = copy_kind_in(name),
-               .source_memory = memory_kind_in(file_.text(from_)),
-               .destination_memory = memory_kind_in(file_.text(to_))};
-      if (shape.kind == ActivityKind::copy_ptop && !file_.text(from_device_).empty()) {
-        shape.source_device = device_in(from_device_);
-        shape.destination_device = device_in(to_device_);
+      config = {.kind = copy_kind_in(name),
+                .source_memory = memory_kind_in(file_.text(from_)),
+                .destination_memory = memory_kind_in(file_.text(to_))};
+      if (config.kind == ActivityKind::copy_ptop && !file_.text(from_device_).empty()) {
+        config.source_device = device_in(from_device_);
+        config.destination_device = device_in(to_device_);
       }
     } else {
       operation.name = name;
-      shape = {.kind = operation.bytes && file_.text(grid_[0]).empty() ? ActivityKind::other
-                                                                       : ActivityKind::kernel,
-               .grid = file_.dimensions(grid_),
-               .block = file_.dimensions(block_),
-               .registers = file_.count(registers_),
-               .static_shared_bytes = bytes(static_, static_unit_),
-               .dynamic_shared_bytes = bytes(dynamic_, dynamic_unit_)};
+      config = {.kind = operation.bytes && file_.text(grid_[0]).empty() ? ActivityKind::other
+                                                                        : ActivityKind::kernel,
+                .grid = file_.dimensions(grid_),
+                .block = file_.dimensions(block_),
+                .registers = file_.count(registers_),
+                .static_shared_bytes = bytes(static_, static_unit_),
+                .dynamic_shared_bytes = bytes(dynamic_, dynamic_unit_)};
     }
     window_.add_operation(operation);
   }

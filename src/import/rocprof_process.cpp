@@ -46,7 +46,7 @@ void RocprofProcess::add(const RocprofCopy& copy) {
   ImportedOperation operation{{},     {.kind = copy.kind}, copy.times,       device,
                               device, copy.stream,         copy.correlation, copy.bytes};
   if (copy.kind == ActivityKind::copy_dtod && copy.from != copy.to)
-    operation.shape = {
+    operation.config = {
         .kind = ActivityKind::copy_ptop, .source_device = copy.from, .destination_device = copy.to};
   window_.add_operation(operation);
 }
@@ -64,14 +64,14 @@ std::shared_ptr<const core::Capture> RocprofProcess::finish() {
   positions_.clear();
   for (; !dispatches_.empty(); dispatches_.pop_front()) {
     RocprofDispatch& one = dispatches_.front().second;
-    core::ShapeDef shape{.kind = ActivityKind::kernel,
-                         .grid = blocks_for(one.items, one.group),
-                         .block = one.group,
-                         .registers = one.registers,
-                         .static_shared_bytes = one.lds_bytes};
+    core::LaunchConfigDef config{.kind = ActivityKind::kernel,
+                                 .grid = blocks_for(one.items, one.group),
+                                 .block = one.group,
+                                 .registers = one.registers,
+                                 .static_shared_bytes = one.lds_bytes};
 
     window_.add_operation({names_[dispatches_.front().first],
-                           shape,
+                           config,
                            one.times,
                            one.agent,
                            one.agent,

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "analysis/aggregate/ranks.hpp"
-#include "analysis/critical_path/graph.hpp"
 #include "analysis/counters/roofline.hpp"
+#include "analysis/critical_path/graph.hpp"
 #include "report/render/table.hpp"
 
 namespace gpuprof::report {

@@ -1,9 +1,9 @@
 // What every backend must do, on the one that GPUPROF_TEST_BACKEND names.
 #include <gpuprof/catch2.hpp>
 
+#include "analysis/critical_path/paths.hpp"
 #include "api/known_work.hpp"
 #include "api/recorder.hpp"
-#include "analysis/critical_path/paths.hpp"
 #include "support/files.hpp"
 #include "support/profiles.hpp"
 

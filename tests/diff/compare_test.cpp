@@ -217,11 +217,11 @@ TEST_CASE("a slowdown at a kernel's rarer size is seen") {
     for (std::int64_t call = 1; call <= 40; ++call) {
       const bool large = call % 4 == 0;
       window.call("cuLaunchKernel", call, call * 1'000'000, 10);
-      const auto shape = window.shape({.kind = ActivityKind::kernel,
-                                       .name = window.string("k"),
-                                       .grid = Dim3{large ? 64U : 2U},
-                                       .block = Dim3{32}});
-      window.add(core::Operation{shape, window.queue(7), static_cast<core::Correlation>(call),
+      const auto config = window.config({.kind = ActivityKind::kernel,
+                                         .name = window.string("k"),
+                                         .grid = Dim3{large ? 64U : 2U},
+                                         .block = Dim3{32}});
+      window.add(core::Operation{config, window.queue(7), static_cast<core::Correlation>(call),
                                  core::Stamp{call * 1'000'000 + 20}, large ? large_ns : 10'000});
     }
     return window.stop(50'000'000);

@@ -18,7 +18,7 @@ std::string foreign(double time, const std::string& unit) {
          R"({"name": "BM_NaN_cv", "run_type": "aggregate", "aggregate_name": "cv", "real_time": -NaN, "x": -Infinity}]})";
 }
 
-struct Folder : TemporaryFolder {
+struct Runs : TemporaryFolder {
   std::string file(const std::string& name, const std::string& bytes) const {
     std::filesystem::create_directories(std::filesystem::path(*this / name).parent_path());
     write_file(*this / name, bytes);
@@ -39,7 +39,7 @@ TEST_CASE("benchmark files of schema 1, from a real GPU") {
   CHECK(found.base_devices.at(0).name == "NVIDIA H200");
 }
 
-TEST_CASE_METHOD(Folder, "saved results compare as they do in memory") {
+TEST_CASE_METHOD(Runs, "saved results compare as they do in memory") {
   std::minstd_rand random(1);
   const auto made = [&](double ns, const char* name) {
     BenchmarkResults results;
@@ -60,7 +60,7 @@ TEST_CASE_METHOD(Folder, "saved results compare as they do in memory") {
   CHECK_THAT(in_memory.text(), has_text("a: It was hot."));
 }
 
-TEST_CASE_METHOD(Folder, "Google Benchmark's own files, in any unit and as editors save them") {
+TEST_CASE_METHOD(Runs, "Google Benchmark's own files, in any unit and as editors save them") {
   const std::string base = file("base", foreign(1000, "us"));
   CHECK(diff_files(base, file("new", foreign(2, "ms"))).exit_status() == 1);
   CHECK(std::abs(*diff_files(base, file("new", foreign(1e6, "ns"))).rows.at(0).change) < 1e-9);
@@ -76,7 +76,7 @@ TEST_CASE_METHOD(Folder, "Google Benchmark's own files, in any unit and as edito
   CHECK(aggregates.exit_status() == 3);
 }
 
-TEST_CASE_METHOD(Folder, "a bad file is refused with its name and the cause") {
+TEST_CASE_METHOD(Runs, "a bad file is refused with its name and the cause") {
   const std::string good = foreign(1, "us");
   const auto row = [](const std::string& keys) {
     return R"({"benchmarks": [{"name": "a", "real_time": 1}, {)" + keys + "}]}";
@@ -109,7 +109,7 @@ TEST_CASE_METHOD(Folder, "a bad file is refused with its name and the cause") {
   CHECK_THROWS_WITH(diff_files(*this / "good", *this / "absent"), has_text("No such file"));
 }
 
-TEST_CASE_METHOD(Folder, "a folder holds repeated runs") {
+TEST_CASE_METHOD(Runs, "a folder holds repeated runs") {
   const std::string capture = read_file(data_file("gate-base.gpuprof"));
   file("runs/1.gpuprof", capture);
   file("runs/second", read_file(data_file("gate-unchanged.gpuprof")));

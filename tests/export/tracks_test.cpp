@@ -12,9 +12,9 @@ namespace {
 using namespace gpuprof;
 using namespace gpuprof::exporting;
 
-Scene scene_for(const Profile& profile, const ExportOptions& options) {
+ExportModel scene_for(const Profile& profile, const ExportOptions& options) {
   Progress progress(false);
-  return scene_of(detail::ProfileData::of(profile)->windows(), options, Depth::explained, progress);
+  return model_of(detail::ProfileData::of(profile)->windows(), options, Depth::explained, progress);
 }
 
 TEST_CASE("every event is on one track, and each track nests") {
@@ -23,10 +23,10 @@ TEST_CASE("every event is on one track, and each track nests") {
     const Profile profile =
         test::Simulator(seed, {.skew_ns = 3000 * (4 - std::int64_t{seed}), .lost_percent = seed})
             .profile;
-    const Scene scene = scene_for(profile, {});
+    const ExportModel model = scene_for(profile, {});
     std::set<std::pair<SliceKind, Index>> seen;
     std::uint64_t faults = 0;
-    for (const Track& track : tracks_of(scene.processes.at(0), 2)) {
+    for (const Track& track : tracks_of(model.processes.at(0), 2)) {
       std::int64_t now = 0;
       const auto reach = [&](std::int64_t time) {
         faults += std::exchange(now, time) > time ? 1 : 0;
@@ -59,8 +59,8 @@ TEST_CASE(
       if (start < wanted.end && start + one.duration_ns.value() > wanted.start)
         expected.emplace_back(start, one.scope);
     }
-    const Scene scene = scene_for(profile, {.start_ns = wanted.start, .end_ns = wanted.end});
-    const Timeline& timeline = scene.processes.at(0).timeline;
+    const ExportModel model = scene_for(profile, {.start_ns = wanted.start, .end_ns = wanted.end});
+    const Timeline& timeline = model.processes.at(0).timeline;
     std::vector<std::pair<std::int64_t, ScopePath>> found;
     for (const analysis::DeviceOperation& one : timeline.operations) {
       const analysis::HostCall& launch = timeline.calls.at(one.call);
@@ -70,7 +70,7 @@ TEST_CASE(
     std::ranges::sort(expected);
     std::ranges::sort(found);
     CHECK((!found.empty() && found == expected));
-    CHECK(scene.processes[0].explanation->totals.window_ns == wanted.length());
+    CHECK(model.processes[0].explanation->totals.window_ns == wanted.length());
   }
 }
 

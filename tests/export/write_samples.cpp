@@ -1,8 +1,8 @@
 // Writes the made-up captures that the tests of the exports read. Usage: write_samples FOLDER
 #include <cstdio>
 
-#include "analysis/critical_path/simulator.hpp"
 #include "analysis/counters/counted.hpp"
+#include "analysis/critical_path/simulator.hpp"
 
 namespace {
 

@@ -34,7 +34,7 @@ gpuprof::Profile folded(const gpuprof::Profile& profile) {
   gpuprof::core::Captures totals;
   const auto data = gpuprof::detail::ProfileData::of(profile);
   for (const auto& window : data->windows()) {
-    gpuprof::analysis::Folder folder({1, 16, 16});
+    gpuprof::analysis::StreamingAggregator folder({1, 16, 16});
     window->for_each_block(
         [&](auto thread, std::string_view records) { folder.append(thread, records); });
     totals.push_back(std::move(folder).finish(std::nullopt).to_capture());

@@ -7,8 +7,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::string path = test::file_with({data, data + size});
   gpuprof::core::Captures captures;
   try {
-    captures =
-        gpuprof::importing::import_files({&path, 1}, gpuprof::File::open_to_read(path), {});
+    captures = gpuprof::importing::import_files({&path, 1}, gpuprof::File::open_to_read(path), {});
   } catch (const gpuprof::Error& error) {
     if (std::string_view(error.what()).find(path) == std::string_view::npos) std::abort();
     return 0;

@@ -27,7 +27,7 @@ class MadeUpWindow {
     if (Record::record_kind >= core::RecordKind::window_begin) thread = 0;
     std::string bytes;
     core::encode_onto(bytes, record);
-    capture_->append_in_memory(ThreadId{thread}, bytes);
+    capture_->append_in_memory(gpuprof::ThreadId{thread}, bytes);
   }
 
   void begin(std::string_view name, std::int64_t time, std::uint32_t thread = 1) {
@@ -47,23 +47,23 @@ class MadeUpWindow {
     return core::QueueId{last_id_};
   }
 
-  core::ShapeId shape(core::ShapeDef def) {
-    def.id = core::ShapeId{++last_id_};
+  core::LaunchConfigId config(core::LaunchConfigDef def) {
+    def.id = core::LaunchConfigId{++last_id_};
     add(def);
     return def.id;
   }
 
-  core::ShapeId kernel_shape(std::string_view name) {
-    return shape({{},
-                  gpuprof::ActivityKind::kernel,
-                  string(name),
-                  {},
-                  {},
-                  gpuprof::Dim3{},
-                  gpuprof::Dim3{},
-                  32,
-                  0,
-                  0});
+  core::LaunchConfigId kernel_shape(std::string_view name) {
+    return config({{},
+                   gpuprof::ActivityKind::kernel,
+                   string(name),
+                   {},
+                   {},
+                   gpuprof::Dim3{},
+                   gpuprof::Dim3{},
+                   32,
+                   0,
+                   0});
   }
 
   void call(std::string_view name, std::uint64_t correlation, std::int64_t start,
@@ -89,8 +89,8 @@ class MadeUpWindow {
   void copy(gpuprof::ActivityKind kind, std::uint64_t correlation, std::int64_t start,
             std::int64_t length, core::MaybeCount bytes) {
     add(core::Operation{
-        shape({{}, kind, {}, gpuprof::MemoryKind::pageable, gpuprof::MemoryKind::device}), queue(7),
-        core::Correlation{correlation}, core::Stamp{start}, length, bytes});
+        config({{}, kind, {}, gpuprof::MemoryKind::pageable, gpuprof::MemoryKind::device}),
+        queue(7), core::Correlation{correlation}, core::Stamp{start}, length, bytes});
   }
 
   void allocate(std::uint64_t correlation, std::int64_t time, std::uint64_t address,

@@ -7,7 +7,8 @@
 
 namespace gpuprof::advice {
 
-std::vector<Finding> findings_in(const critical_path::Graph& graph, const critical_path::Selection& selection,
+std::vector<Finding> findings_in(const critical_path::Graph& graph,
+                                 const critical_path::Selection& selection,
                                  const ReportOptions& options) {
   std::vector<Finding> findings;
   const analysis::Timeline& timeline = graph.timeline;

@@ -5,7 +5,8 @@
 namespace gpuprof::advice {
 
 /// With the most time at stake first.
-std::vector<Finding> findings_in(const critical_path::Graph& graph, const critical_path::Selection& selection,
+std::vector<Finding> findings_in(const critical_path::Graph& graph,
+                                 const critical_path::Selection& selection,
                                  const ReportOptions& options);
 
 }  // namespace gpuprof::advice

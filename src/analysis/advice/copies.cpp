@@ -32,16 +32,16 @@ void check_copies(const Evidence& evidence, std::vector<Finding>& findings) {
   std::int64_t unhidden_kernels_ns = 0;
   bool exposed_pageable = false;
   evidence.for_each_operation([&](Index index, const DeviceOperation& operation) {
-    const core::ShapeDef& shape = evidence.shape_of(index);
-    if (shape.kind == ActivityKind::kernel)
+    const core::LaunchConfigDef& config = evidence.config_of(index);
+    if (config.kind == ActivityKind::kernel)
       unhidden_kernels_ns = analysis::saturating_add(unhidden_kernels_ns, operation.length());
-    if (!is_copy(shape.kind)) return;
+    if (!is_copy(config.kind)) return;
     const std::int64_t stake = evidence.running_ns[index] + evidence.overhead_ns[index];
-    const bool is_pageable = shape.source_memory == MemoryKind::pageable ||
-                             shape.destination_memory == MemoryKind::pageable;
+    const bool is_pageable = config.source_memory == MemoryKind::pageable ||
+                             config.destination_memory == MemoryKind::pageable;
     if (operation.bytes && *operation.bytes <= small_bytes) {
       small.add_operation(evidence, index, stake);
-    } else if (crosses_bus(shape.kind) && !evidence.beside_kernel[index] && stake != 0) {
+    } else if (crosses_bus(config.kind) && !evidence.beside_kernel[index] && stake != 0) {
       exposed.add_operation(evidence, index, stake);
       exposed_pageable = exposed_pageable || is_pageable;
     }

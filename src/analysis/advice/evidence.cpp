@@ -9,7 +9,8 @@ namespace gpuprof::advice {
 
 using analysis::saturating_add;
 
-Evidence::Evidence(const critical_path::Graph& source, const critical_path::Selection& chosen, bool demangle)
+Evidence::Evidence(const critical_path::Graph& source, const critical_path::Selection& chosen,
+                   bool demangle)
     : graph(source),
       timeline(source.timeline),
       selection(chosen),
@@ -45,7 +46,7 @@ void Evidence::find_slow_first_launches() {
   std::map<Index, Index> firsts;
   std::vector<std::int64_t> costs;
   for_each_operation([&](Index index, const DeviceOperation& operation) {
-    if (shape_of(index).kind != ActivityKind::kernel || operation.call == no_index) return;
+    if (config_of(index).kind != ActivityKind::kernel || operation.call == no_index) return;
     firsts.try_emplace(name_of(index), index);
     costs.push_back(std::max(overhead_ns[index], timeline.calls[operation.call].length()));
   });

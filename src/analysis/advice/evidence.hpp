@@ -13,7 +13,8 @@ using analysis::Index;
 using analysis::no_index;
 
 struct Evidence {
-  Evidence(const critical_path::Graph& source, const critical_path::Selection& chosen, bool demangle);
+  Evidence(const critical_path::Graph& source, const critical_path::Selection& chosen,
+           bool demangle);
 
   const critical_path::Graph& graph;
   const analysis::Timeline& timeline;
@@ -37,15 +38,15 @@ struct Evidence {
   /// A smaller stake is not worth the reader's time.
   std::int64_t least_stake_ns = 0;
 
-  const core::ShapeDef& shape_of(Index operation) const {
-    return timeline.shapes[timeline.operations[operation].shape].def;
+  const core::LaunchConfigDef& config_of(Index operation) const {
+    return timeline.configs[timeline.operations[operation].config].def;
   }
   const Device& device_of(Index operation) const {
     return timeline.devices[timeline.queues[timeline.operations[operation].queue].device];
   }
   Index name_of(Index operation) const {
-    const analysis::Shape& shape = timeline.shapes[timeline.operations[operation].shape];
-    return demangled ? shape.name : shape.mangled_name;
+    const analysis::LaunchConfig& config = timeline.configs[timeline.operations[operation].config];
+    return demangled ? config.name : config.mangled_name;
   }
 
   /// Calls visit(index, operation) for the timed operations of the selection.

@@ -3,10 +3,10 @@
 #include <utility>
 
 #include "analysis/advice/evidence.hpp"
-#include "analysis/timeline/work.hpp"
 #include "analysis/critical_path/replay.hpp"
-#include "report/views/cause_tables.hpp"
+#include "analysis/timeline/work.hpp"
 #include "report/render/grid.hpp"
+#include "report/views/cause_tables.hpp"
 
 namespace gpuprof::advice {
 namespace {
@@ -48,8 +48,8 @@ void check_synchronising(const Evidence& evidence, std::vector<Finding>& finding
     waits.add_call(evidence, call, evidence.timeline.calls[call].length());
   }
   if (waits.count < many || !rounds.is_loop()) return;
-  waits.stake_ns =
-      evidence.selection.length() - critical_path::Replay(graph, evidence.selection).predict(without);
+  waits.stake_ns = evidence.selection.length() -
+                   critical_path::Replay(graph, evidence.selection).predict(without);
   waits.report(evidence, "sync_in_loop", "Synchronising in a loop",
                "The host waits for the device " + counted(waits.count, "time") + ", mostly in " +
                    waits.name(evidence) + ", for " + time_text(waits.total_ns) +

@@ -4,9 +4,9 @@
 #include "analysis/advice/evidence.hpp"
 #include "analysis/timeline/occupancy.hpp"
 #include "core/device/kernel_names.hpp"
-#include "report/views/cause_tables.hpp"
 #include "report/render/grid.hpp"
 #include "report/render/units.hpp"
+#include "report/views/cause_tables.hpp"
 
 namespace gpuprof::advice {
 namespace {
@@ -34,11 +34,11 @@ bool is_tuned_library(std::string_view name) {
 }
 
 /// The share of the device that the launch can use, if that is known to be half or less.
-std::optional<double> grid_share(const core::ShapeDef& shape, const Device& device) {
+std::optional<double> grid_share(const core::LaunchConfigDef& config, const Device& device) {
   std::optional<double> threads;
-  if (shape.global_size) threads = volume(*shape.global_size);
-  if (shape.grid && shape.block) threads = volume(*shape.grid) * volume(*shape.block);
-  const std::optional<double> blocks = shape.grid ? volume(*shape.grid) : threads;
+  if (config.global_size) threads = volume(*config.global_size);
+  if (config.grid && config.block) threads = volume(*config.grid) * volume(*config.block);
+  const std::optional<double> blocks = config.grid ? volume(*config.grid) : threads;
   if (!blocks || *blocks < 1) return std::nullopt;
   const auto units = static_cast<double>(device.compute_units.value_or(0));
   if (*blocks * 2 <= units) return *blocks / units;
@@ -46,12 +46,12 @@ std::optional<double> grid_share(const core::ShapeDef& shape, const Device& devi
   return std::nullopt;
 }
 
-std::string grid_text(const core::ShapeDef& shape, const Device& device) {
+std::string grid_text(const core::LaunchConfigDef& config, const Device& device) {
   const std::string launch =
-      shape.grid && shape.block
-          ? counted(volume(*shape.grid), "block") + " of " + counted(volume(*shape.block), "thread")
-      : shape.grid ? counted(volume(*shape.grid), "block")
-                   : counted(volume(shape.global_size.value_or(Dim3{})), "work-item");
+      config.grid && config.block ? counted(volume(*config.grid), "block") + " of " +
+                                        counted(volume(*config.block), "thread")
+      : config.grid ? counted(volume(*config.grid), "block")
+                    : counted(volume(config.global_size.value_or(Dim3{})), "work-item");
   return device.compute_units
              ? launch + ", on a device with " + counted(*device.compute_units, "compute unit")
              : launch;
@@ -61,26 +61,27 @@ void report_grid(const Evidence& evidence, const Case& small, std::vector<Findin
   small.report(evidence, "small_grid", "A grid too small for the device",
                report::shortened(small.name(evidence)) + " runs " + counted(small.count, "time") +
                    " with no kernel beside it and as little as " +
-                   grid_text(evidence.shape_of(small.worst), evidence.device_of(small.worst)) + ".",
+                   grid_text(evidence.config_of(small.worst), evidence.device_of(small.worst)) +
+                   ".",
                "Give each launch more of the work: one thread for each element, and several blocks "
                "for each unit. Or run independent launches on separate streams.",
                findings);
 }
 
 void report_occupancy(const Evidence& evidence, const Case& low, std::vector<Finding>& findings) {
-  const core::ShapeDef& shape = evidence.shape_of(low.worst);
+  const core::LaunchConfigDef& config = evidence.config_of(low.worst);
   const Occupancy found =
-      occupancy_of(shape, evidence.device_of(low.worst).unit_limits).value_or(Occupancy{});
-  std::string limit = "its blocks of " + counted(volume(shape.block.value_or(Dim3{})), "thread");
+      occupancy_of(config, evidence.device_of(low.worst).unit_limits).value_or(Occupancy{});
+  std::string limit = "its blocks of " + counted(volume(config.block.value_or(Dim3{})), "thread");
   const char* fix = "Use blocks of 128 to 256 threads.";
   if (found.limit == Occupancy::Limit::registers) {
-    limit = counted(shape.registers, "register") + " for each thread";
+    limit = counted(config.registers, "register") + " for each thread";
     fix =
         "Use fewer registers: split the kernel, or bound it with __launch_bounds__ and check that "
         "it does not spill.";
   } else if (found.limit == Occupancy::Limit::shared_memory) {
-    limit = report::bytes_text(shape.static_shared_bytes.value_or(0) +
-                               shape.dynamic_shared_bytes.value_or(0)) +
+    limit = report::bytes_text(config.static_shared_bytes.value_or(0) +
+                               config.dynamic_shared_bytes.value_or(0)) +
             " of shared memory for each block";
     fix =
         "Use less shared memory for each thread: smaller tiles, or more threads for the same tile.";
@@ -103,30 +104,30 @@ void check_kernels(const Evidence& evidence, std::vector<Finding>& findings) {
   const analysis::Timeline& timeline = evidence.timeline;
   std::vector<bool> exempt;
   std::vector<bool> tuned;
-  for (const analysis::Shape& shape : timeline.shapes) {
+  for (const analysis::LaunchConfig& config : timeline.configs) {
     // Their time is that of the network, and they take few units on purpose.
-    exempt.push_back(core::communicates(timeline.names[shape.name]));
-    tuned.push_back(is_tuned_library(timeline.names[shape.name]));
+    exempt.push_back(core::communicates(timeline.names[config.name]));
+    tuned.push_back(is_tuned_library(timeline.names[config.name]));
   }
   Case tiny;
   std::map<Index, Case> small_grids;
   std::map<Index, Case> low;
   evidence.for_each_operation([&](Index index, const DeviceOperation& operation) {
-    const core::ShapeDef& shape = evidence.shape_of(index);
-    if (shape.kind != ActivityKind::kernel) return;
+    const core::LaunchConfigDef& config = evidence.config_of(index);
+    if (config.kind != ActivityKind::kernel) return;
     if (operation.length() <= tiny_ns)
       tiny.add_operation(evidence, index, evidence.overhead_ns[index]);
-    if (exempt[operation.shape] || evidence.beside_kernel[index]) return;
+    if (exempt[operation.config] || evidence.beside_kernel[index]) return;
     const Device& device = evidence.device_of(index);
     const std::int64_t running = evidence.running_ns[index];
-    if (const std::optional<double> share = grid_share(shape, device)) {
+    if (const std::optional<double> share = grid_share(config, device)) {
       // One larger launch would also spare all but the first of these.
       Case& small = small_grids[evidence.name_of(index)];
       small.add_operation(
           evidence, index,
           part_of(running, 1 - *share) + (small.count != 0 ? evidence.overhead_ns[index] : 0));
-    } else if (const auto found = occupancy_of(shape, device.unit_limits);
-               found && found->share <= low_occupancy && !tuned[operation.shape]) {
+    } else if (const auto found = occupancy_of(config, device.unit_limits);
+               found && found->share <= low_occupancy && !tuned[operation.config]) {
       low[evidence.name_of(index)].add_operation(
           evidence, index, part_of(running, 1 - found->share / enough_occupancy));
     }

@@ -7,10 +7,10 @@
 namespace gpuprof::advice {
 namespace {
 
-bool may_fill(const core::ShapeDef& shape, const Device& device) {
-  return shape.kind == ActivityKind::kernel &&
-         (!shape.grid ||
-          analysis::volume(*shape.grid) >= static_cast<double>(device.compute_units.value_or(0)));
+bool may_fill(const core::LaunchConfigDef& config, const Device& device) {
+  return config.kind == ActivityKind::kernel &&
+         (!config.grid ||
+          analysis::volume(*config.grid) >= static_cast<double>(device.compute_units.value_or(0)));
 }
 
 void check_device(const Evidence& evidence, const critical_path::DeviceLoad& load,
@@ -30,7 +30,7 @@ void check_device(const Evidence& evidence, const critical_path::DeviceLoad& loa
         edge != no_index && graph.edges[edge].kind == critical_path::EdgeKind::stream_wait;
     // Nothing but the device's size held it up.
     if (is_held && graph.edges[edge].inferred &&
-        may_fill(evidence.shape_of(index), load.whole.device))
+        may_fill(evidence.config_of(index), load.whole.device))
       return;
     held += is_held ? 1 : 0;
     if (queue.stream != busiest.stream || queue.context != busiest.context)
@@ -57,7 +57,8 @@ void check_device(const Evidence& evidence, const critical_path::DeviceLoad& loa
 }  // namespace
 
 void check_streams(const Evidence& evidence, std::vector<Finding>& findings) {
-  for (const critical_path::DeviceLoad& load : evidence.loads) check_device(evidence, load, findings);
+  for (const critical_path::DeviceLoad& load : evidence.loads)
+    check_device(evidence, load, findings);
 }
 
 }  // namespace gpuprof::advice

@@ -39,7 +39,7 @@ void Projection::add(const ProjectedRun& more) {
   for (const auto field :
        {&ProjectedRun::run_ns, &ProjectedRun::covered_ns, &ProjectedRun::active_ns,
         &ProjectedRun::allowed_ns, &ProjectedRun::windows, &ProjectedRun::steps,
-        &ProjectedRun::doubt_ns, &ProjectedRun::gpu_ns})
+        &ProjectedRun::bias_bound_ns, &ProjectedRun::gpu_ns})
     add_into(run.*field, more.*field);
   add_into(run.gpu_variance, more.gpu_variance, 0, largest * largest);
 }
@@ -65,7 +65,7 @@ ProjectedRow Projection::record_of(const Key& key, ProjectedRow row) {
 }
 
 std::vector<Estimated> Projection::estimates(bool of_scopes, bool demangled) const {
-  const double doubt = run.covered_ns >= 1 ? run.doubt_ns / run.covered_ns : 0;
+  const double doubt = run.covered_ns >= 1 ? run.bias_bound_ns / run.covered_ns : 0;
   const auto bounded = [&](double value, double variance, double bias) {
     Approximate result{value, {}};
     if (run.windows >= 2)

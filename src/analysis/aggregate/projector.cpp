@@ -69,7 +69,8 @@ Projection Projector::finish(double tail, core::ProjectedRun run) const {
   };
   run.gpu_ns = settled.whole_.sums.gpu_ns;
   run.gpu_variance = variance(settled.whole_.sums.gpu_variance, run.gpu_ns);
-  if (settled.stretches_ > 0) run.doubt_ns = run.covered_ns * settled.doubted_ / settled.stretches_;
+  if (settled.stretches_ > 0)
+    run.bias_bound_ns = run.covered_ns * settled.doubted_ / settled.stretches_;
 
   Projection projection{run, {}};
   for (const auto& [key, row] : settled.rows_) {

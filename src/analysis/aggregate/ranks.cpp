@@ -4,9 +4,9 @@
 #include <cmath>
 #include <set>
 
-#include "analysis/timeline/processes.hpp"
 #include "analysis/aggregate/stats.hpp"
 #include "analysis/aggregate/tally.hpp"
+#include "analysis/timeline/processes.hpp"
 #include "analysis/timeline/timeline_builder.hpp"
 
 namespace gpuprof::analysis {

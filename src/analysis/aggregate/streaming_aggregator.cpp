@@ -6,8 +6,8 @@
 
 #include "analysis/timeline/split.hpp"
 #include "analysis/timeline/timeline_builder.hpp"
-#include "core/capture/capture_file.hpp"
 #include "base/threads.hpp"
+#include "core/capture/capture_file.hpp"
 
 namespace gpuprof::analysis {
 
@@ -49,8 +49,8 @@ std::optional<std::string> with_late_begins_at(Stamp fold, std::string_view reco
 
 }  // namespace
 
-void Digest::add_sources(const std::vector<Device>& more_devices,
-                         const std::vector<Clock>& more_clocks) {
+void Aggregate::add_sources(const std::vector<Device>& more_devices,
+                            const std::vector<Clock>& more_clocks) {
   for (const Device& device : more_devices) {
     const auto same = std::ranges::find_if(devices, [&](const Device& other) {
       return other.backend == device.backend && other.index == device.index;
@@ -64,13 +64,13 @@ void Digest::add_sources(const std::vector<Device>& more_devices,
   for (const Clock& clock : more_clocks) add_clock(clocks, clock);
 }
 
-void Digest::add(const Digest& other) {
+void Aggregate::add(const Aggregate& other) {
   totals.add(other.totals, totals.window.duration_ns);
   losses.add(other.losses);
   add_sources(other.devices, other.clocks);
 }
 
-std::shared_ptr<const Capture> Digest::to_capture() const {
+std::shared_ptr<const Capture> Aggregate::to_capture() const {
   auto capture = std::make_shared<Capture>(~std::size_t{0});
   capture->append_record(process.record());
   losses.write(*capture);
@@ -91,16 +91,17 @@ std::shared_ptr<const Capture> Digest::to_capture() const {
   return capture;
 }
 
-const Folder::Limits Folder::while_recording{std::size_t{2} << 20, std::size_t{1} << 18,
-                                             std::size_t{1} << 16, true};
-const Folder::Limits Folder::for_files{std::size_t{4} << 20, std::size_t{1} << 21, ~std::size_t{0}};
+const StreamingAggregator::Limits StreamingAggregator::while_recording{
+    std::size_t{2} << 20, std::size_t{1} << 18, std::size_t{1} << 16, true};
+const StreamingAggregator::Limits StreamingAggregator::for_files{
+    std::size_t{4} << 20, std::size_t{1} << 21, ~std::size_t{0}};
 
-Folder::Folder(const Limits& limits)
+StreamingAggregator::StreamingAggregator(const Limits& limits)
     : limits_(limits), held_(new_capture()), impatient_(limits.always_impatient) {
-  sums_.digest.totals.max_scopes = limits.max_scopes;
+  sums_.aggregate.totals.max_scopes = limits.max_scopes;
 }
 
-Folder::Folder(const Folder& other)
+StreamingAggregator::StreamingAggregator(const StreamingAggregator& other)
     : limits_(other.limits_),
       held_(other.held_.copy()),
       folded_until_(other.folded_until_),
@@ -111,16 +112,16 @@ Folder::Folder(const Folder& other)
       process_(other.process_),
       sums_(other.sums()) {}
 
-Folder::~Folder() {
+StreamingAggregator::~StreamingAggregator() {
   if (adding_.valid()) adding_.wait();
 }
 
-Folder::Sums& Folder::sums() const {
+StreamingAggregator::Sums& StreamingAggregator::sums() const {
   if (adding_.valid()) sums_ = adding_.get();
   return sums_;
 }
 
-void Folder::append(ThreadId thread, std::string_view records) {
+void StreamingAggregator::append(ThreadId thread, std::string_view records) {
   const bool may_be_late = thread != ThreadId::none && has_folded_;
   const auto moved = may_be_late ? with_late_begins_at(*folded_until_, records) : std::nullopt;
   held_.append(thread, moved ? *moved : records);
@@ -134,7 +135,7 @@ void Folder::append(ThreadId thread, std::string_view records) {
     dispatch<ClockPair>(kind, body, [&](const ClockPair& pair) {
       if (pair.clock == ClockId::host) last_pairs_ = {last_pairs_[1], pair.stamp};
     });
-    if (kind == RecordKind::settled) settled = decode<Settled>(body).time;
+    if (kind == RecordKind::completion_watermark) settled = decode<CompletionWatermark>(body).time;
   });
   // What is carried over is read again each time, so it must not outweigh what is new.
   const std::uint64_t fresh_bytes = held_.size() - carried_bytes_;
@@ -151,7 +152,7 @@ void Folder::append(ThreadId thread, std::string_view records) {
   if (!impatient_ || stopped_ || fresh_bytes < most_bytes || !folded_until_ ||
       last_pairs_[0] <= *folded_until_)
     return;
-  sums().digest.losses.add(
+  sums().aggregate.losses.add(
       {"folded_early", Severity::info, "core",
        "Totals were added up while device work was still running, so some of it may "
        "be in no scope.",
@@ -159,13 +160,13 @@ void Folder::append(ThreadId thread, std::string_view records) {
   fold_until(last_pairs_[0]);
 }
 
-void Folder::start_again_in_parts() {
+void StreamingAggregator::start_again_in_parts() {
   outgrown_ = true;
   std::exchange(held_, new_capture())
       .for_each_block([&](ThreadId thread, std::string_view records) { append(thread, records); });
 }
 
-void Folder::fold_until(Stamp time) {
+void StreamingAggregator::fold_until(Stamp time) {
   if (stopped_ || !folded_until_ || time <= *folded_until_) return;
   Capture before = new_capture();
   Capture after = new_capture();
@@ -177,7 +178,7 @@ void Folder::fold_until(Stamp time) {
   add_part(std::move(before), horizon_ns);
 }
 
-void Folder::add_part(Capture part, std::int64_t horizon_ns) {
+void StreamingAggregator::add_part(Capture part, std::int64_t horizon_ns) {
   if (!limits_.overlaps) return sums_.add(part, horizon_ns, limits_.max_values);
   const auto task = std::make_shared<std::packaged_task<Sums()>>(
       [mine = std::move(sums()), part = std::move(part), horizon_ns,
@@ -194,56 +195,56 @@ void Folder::add_part(Capture part, std::int64_t horizon_ns) {
   adding_ = std::move(added);
 }
 
-void Folder::Sums::add(const Capture& part, std::optional<std::int64_t> horizon_ns,
-                       std::size_t max_values) {
-  const Timeline timeline = build_part(part, digest.losses);
-  tally(timeline, digest.totals, seams, horizon_ns);
-  digest.totals.add(timeline.folded, 0);
-  digest.totals.limit_values(max_values);
-  digest.add_sources(timeline.devices, timeline.clocks);
+void StreamingAggregator::Sums::add(const Capture& part, std::optional<std::int64_t> horizon_ns,
+                                    std::size_t max_values) {
+  const Timeline timeline = build_part(part, aggregate.losses);
+  tally(timeline, aggregate.totals, carry_over, horizon_ns);
+  aggregate.totals.add(timeline.folded, 0);
+  aggregate.totals.limit_values(max_values);
+  aggregate.add_sources(timeline.devices, timeline.clocks);
 }
 
-Digest Folder::finish(const std::optional<Cut>& cut) && {
+Aggregate StreamingAggregator::finish(const std::optional<Cut>& cut) && {
   if (cut) {
     Capture kept = new_capture();
     part_until(held_, *cut, into(kept));
     held_ = std::move(kept);
   }
   sums().add(held_, std::nullopt, limits_.max_values);
-  Digest digest = std::move(sums_.digest);
-  digest.process = std::move(process_);
-  if (digest.totals.scopes.size() > limits_.max_scopes) {
-    digest.losses.add({"too_many_scopes", Severity::warning, "core",
-                       "Totals have room for " + std::to_string(limits_.max_scopes) +
-                           " scope paths. Later ones share the rows named (other scopes).",
-                       "Keep counters, such as a step's number, out of scope names."});
+  Aggregate aggregate = std::move(sums_.aggregate);
+  aggregate.process = std::move(process_);
+  if (aggregate.totals.scopes.size() > limits_.max_scopes) {
+    aggregate.losses.add({"too_many_scopes", Severity::warning, "core",
+                          "Totals have room for " + std::to_string(limits_.max_scopes) +
+                              " scope paths. Later ones share the rows named (other scopes).",
+                          "Keep counters, such as a step's number, out of scope names."});
   }
-  return digest;
+  return aggregate;
 }
 
-Digest digest_of(const Capture& window) {
-  Folder folder(Folder::for_files);
+Aggregate aggregate_of(const Capture& window) {
+  StreamingAggregator aggregator(StreamingAggregator::for_files);
   window.for_each_block(
-      [&](ThreadId thread, std::string_view records) { folder.append(thread, records); });
-  return std::move(folder).finish(std::nullopt);
+      [&](ThreadId thread, std::string_view records) { aggregator.append(thread, records); });
+  return std::move(aggregator).finish(std::nullopt);
 }
 
 Captures read_totals(File file, std::string head) {
   Captures captures;
-  std::optional<Digest> process;
-  std::optional<Folder> window;
-  Folder::Limits limits = Folder::for_files;
+  std::optional<Aggregate> process;
+  std::optional<StreamingAggregator> window;
+  StreamingAggregator::Limits limits = StreamingAggregator::for_files;
   limits.overlaps = true;
   const auto end_window = [&] {
     if (!window) return;
-    Digest digest = std::move(*window).finish(std::nullopt);
-    if (process && process->process == digest.process) {
-      process->add(digest);
+    Aggregate aggregate = std::move(*window).finish(std::nullopt);
+    if (process && process->process == aggregate.process) {
+      process->add(aggregate);
       process->totals.limit_values(limits.max_values);
       return;
     }
     if (process) captures.push_back(process->to_capture());
-    process = std::move(digest);
+    process = std::move(aggregate);
   };
   scan_capture_file(
       std::move(file), std::move(head),

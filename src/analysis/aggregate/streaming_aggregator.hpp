@@ -4,15 +4,15 @@
 #include <array>
 #include <future>
 
+#include "analysis/aggregate/tally.hpp"
 #include "analysis/timeline/losses.hpp"
 #include "analysis/timeline/process_identity.hpp"
-#include "analysis/aggregate/tally.hpp"
 #include "core/capture/store.hpp"
 
 namespace gpuprof::analysis {
 
 /// All that is kept of windows whose events are not.
-struct Digest {
+struct Aggregate {
   ProcessIdentity process;
   Totals totals;
   Losses losses;
@@ -21,13 +21,13 @@ struct Digest {
 
   void add_sources(const std::vector<Device>& more_devices, const std::vector<Clock>& more_clocks);
   /// Appends later windows.
-  void add(const Digest& other);
+  void add(const Aggregate& other);
   std::shared_ptr<const core::Capture> to_capture() const;
 };
 
 /// Takes one window's blocks. Where they say that work has settled, it adds that part up and
 /// forgets its events.
-class Folder {
+class StreamingAggregator {
  public:
   struct Limits {
     std::size_t fold_bytes;  // a smaller part is not worth adding up
@@ -41,20 +41,20 @@ class Folder {
   static const Limits while_recording;
   static const Limits for_files;
 
-  explicit Folder(const Limits& limits);
-  Folder(const Folder& other);
-  Folder(Folder&&) = default;
-  Folder& operator=(Folder&&) = default;
-  ~Folder();
+  explicit StreamingAggregator(const Limits& limits);
+  StreamingAggregator(const StreamingAggregator& other);
+  StreamingAggregator(StreamingAggregator&&) = default;
+  StreamingAggregator& operator=(StreamingAggregator&&) = default;
+  ~StreamingAggregator();
 
   void append(ThreadId thread, std::string_view records);
 
-  Digest finish(const std::optional<core::Cut>& cut) &&;
+  Aggregate finish(const std::optional<core::Cut>& cut) &&;
 
  private:
   struct Sums {
-    Digest digest;
-    Seams seams;
+    Aggregate aggregate;
+    CarryOver carry_over;
 
     void add(const core::Capture& part, std::optional<std::int64_t> horizon_ns,
              std::size_t max_values);
@@ -81,7 +81,7 @@ class Folder {
   mutable std::future<Sums> adding_;  // while valid, the other thread has the sums
 };
 
-Digest digest_of(const core::Capture& window);
+Aggregate aggregate_of(const core::Capture& window);
 
 /// A file's windows as totals, one capture for each run of windows of one process. Throws Error.
 /// `head` is what has been read of it already.

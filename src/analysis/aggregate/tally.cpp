@@ -42,22 +42,23 @@ struct Samples {
 /// Times count from the start of the first part.
 class Tally {
  public:
-  Tally(const Timeline& part, Totals& totals, Seams& seams, std::optional<std::int64_t> horizon_ns)
+  Tally(const Timeline& part, Totals& totals, CarryOver& carry_over,
+        std::optional<std::int64_t> horizon_ns)
       : part_(part),
         totals_(totals),
-        seams_(seams),
-        first_(!seams.origin_ns),
+        carry_over_(carry_over),
+        first_(!carry_over.origin_ns),
         last_(!horizon_ns),
-        shift_(part.origin_ns - seams.origin_ns.value_or(part.origin_ns)),
+        shift_(part.origin_ns - carry_over.origin_ns.value_or(part.origin_ns)),
         horizon_(horizon_ns ? *horizon_ns - part.origin_ns + shift_ : time_limit) {
-    if (first_) seams.origin_ns = part.origin_ns;
+    if (first_) carry_over.origin_ns = part.origin_ns;
     places_.push_back(Totals::outside);
     for (Index path = root_path + 1; path < part.paths.size(); ++path) {
       const Path& node = part.paths[path];
       places_.push_back(totals.child(
           node.parent == root_path ? Totals::whole : places_[node.parent], part.names[node.name]));
     }
-    seams.scopes.resize(totals.scopes.size());
+    carry_over.scopes.resize(totals.scopes.size());
   }
 
   void run() {
@@ -67,11 +68,11 @@ class Tally {
     add_device_times();
     add_memory();
     totals_.note_allocations_known(part_.knows_allocations);
-    seams_.end_ns =
-        std::max(seams_.end_ns, shift_ + part_.duration_ns - part_.folded.window.duration_ns);
+    carry_over_.end_ns =
+        std::max(carry_over_.end_ns, shift_ + part_.duration_ns - part_.folded.window.duration_ns);
     if (last_)
       totals_.window.duration_ns +=
-          std::min(seams_.end_ns, time_limit - totals_.window.duration_ns);
+          std::min(carry_over_.end_ns, time_limit - totals_.window.duration_ns);
   }
 
  private:
@@ -126,21 +127,21 @@ class Tally {
       Index queue = no_index;
       Samples* group = nullptr;
     };
-    std::vector<Recent> recents(part_.shapes.size());
+    std::vector<Recent> recents(part_.configs.size());
     for (const DeviceOperation& operation : part_.operations) {
       count(operation);
-      const Shape& shape = part_.shapes[operation.shape];
+      const LaunchConfig& config = part_.configs[operation.config];
       const Index scope = scope_of(operation.span);
-      Recent& recent = recents[operation.shape];
+      Recent& recent = recents[operation.config];
       if (recent.group == nullptr || recent.scope != scope || recent.queue != operation.queue) {
         const Device& device = part_.devices[part_.queues[operation.queue].device];
         recent = {
             scope, operation.queue,
-            &groups[{scope, {shape.mangled_name, shape.def.kind, shape.backend, device.index}}]};
+            &groups[{scope, {config.mangled_name, config.def.kind, config.backend, device.index}}]};
       }
       Samples& group = *recent.group;
       group.add(operation);
-      if (operation.bytes || shape.def.kind != ActivityKind::kernel)
+      if (operation.bytes || config.def.kind != ActivityKind::kernel)
         group.row.bytes = add_known(group.row.bytes, operation.bytes);
     }
     for (auto& [place, group] : groups) {
@@ -156,7 +157,7 @@ class Tally {
 
   [[gnu::flatten]] void add_operation(Index scope, const DeviceOperation& operation) {
     ScopeTotal& row = figures(scope);
-    const ActivityKind kind = part_.shapes[operation.shape].def.kind;
+    const ActivityKind kind = part_.configs[operation.config].def.kind;
     ++row.operations;
     row.kernels += kind == ActivityKind::kernel ? 1 : 0;
     if (is_copy(kind)) {
@@ -165,7 +166,7 @@ class Tally {
     }
     if (!operation.kept()) return;
     row.gpu_ns = saturating_add(row.gpu_ns.value_or(0), operation.length());
-    seams_.scopes[scope].busy.add(shifted(operation), horizon_, row.busy_ns);
+    carry_over_.scopes[scope].busy.add(shifted(operation), horizon_, row.busy_ns);
   }
 
   void add_device_times() {
@@ -186,13 +187,13 @@ class Tally {
         span = part_.spans[span].parent;
       } while (span != no_index && part_.spans[span].path != root_path);
     }
-    std::vector<std::int64_t> horizons(seams_.scopes.size(), horizon_);
+    std::vector<std::int64_t> horizons(carry_over_.scopes.size(), horizon_);
     if (!first_ || !last_) join_extents(extents, extent_of, horizons);
     for (const auto& [scope, extent] : extents)
-      seams_.scopes[scope].span.add(extent, horizons[scope], figures(scope).span_ns);
-    for (Index scope = 0; scope < seams_.scopes.size(); ++scope) {
-      seams_.scopes[scope].busy.end_batch(horizon_, figures(scope).busy_ns);
-      seams_.scopes[scope].span.end_batch(horizons[scope], figures(scope).span_ns);
+      carry_over_.scopes[scope].span.add(extent, horizons[scope], figures(scope).span_ns);
+    for (Index scope = 0; scope < carry_over_.scopes.size(); ++scope) {
+      carry_over_.scopes[scope].busy.end_batch(horizon_, figures(scope).busy_ns);
+      carry_over_.scopes[scope].span.end_batch(horizons[scope], figures(scope).span_ns);
     }
   }
 
@@ -200,7 +201,7 @@ class Tally {
   void join_extents(std::vector<std::pair<Index, Interval>>& extents,
                     const std::vector<Index>& extent_of, std::vector<std::int64_t>& horizons) {
     constexpr std::size_t max_waiting = 1024;
-    const auto earlier = std::exchange(seams_.open_work, {});
+    const auto earlier = std::exchange(carry_over_.open_work, {});
     for (Index index = 0; index < part_.spans.size(); ++index) {
       const Span& span = part_.spans[index];
       const bool top = span.path == root_path;
@@ -215,18 +216,18 @@ class Tally {
         work = extent;
       }
       if (!work || last_ || !(top || span.cut)) continue;
-      seams_.open_work[key] = *work;
+      carry_over_.open_work[key] = *work;
       // It may yet grow over the gaps between later extents, so those wait, unless they are too
       // many.
-      if (seams_.scopes[key.second].span.waiting() < max_waiting)
+      if (carry_over_.scopes[key.second].span.waiting() < max_waiting)
         horizons[key.second] = std::min(horizons[key.second], work->start);
     }
     std::ranges::stable_sort(extents, {}, [](const auto& entry) { return entry.second.start; });
   }
 
-  void release(const Seams::Block& block) {
+  void release(const CarryOver::Block& block) {
     for (Index scope = block.scope; scope != no_index; scope = totals_.scopes[scope].parent) {
-      seams_.scopes[scope].held_bytes -= block.bytes;
+      carry_over_.scopes[scope].held_bytes -= block.bytes;
     }
   }
 
@@ -236,26 +237,27 @@ class Tally {
       // What happened between two windows is not known, so each starts with nothing held.
       if (const Index before = std::exchange(window, event.window);
           before != no_index && before != window) {
-        for (const auto& entry : std::exchange(seams_.blocks, {})) release(entry.second);
+        for (const auto& entry : std::exchange(carry_over_.blocks, {})) release(entry.second);
       }
       const core::Allocation& record = event.record;
       const std::pair key(name(event.backend), record.address);
-      if (const auto known = seams_.blocks.extract(key)) release(known.mapped());
+      if (const auto known = carry_over_.blocks.extract(key)) release(known.mapped());
       if (!allocates_on_device(record)) continue;
-      seams_.blocks[key] = {scope_of(event.span), record.bytes};
+      carry_over_.blocks[key] = {scope_of(event.span), record.bytes};
       for (Index scope = scope_of(event.span); scope != no_index;
            scope = totals_.scopes[scope].parent) {
         ScopeTotal& row = figures(scope);
         ++row.allocations;
         row.allocated_bytes = saturating_add(row.allocated_bytes, record.bytes);
-        row.peak_bytes = std::max(row.peak_bytes, seams_.scopes[scope].held_bytes += record.bytes);
+        row.peak_bytes =
+            std::max(row.peak_bytes, carry_over_.scopes[scope].held_bytes += record.bytes);
       }
     }
   }
 
   const Timeline& part_;
   Totals& totals_;
-  Seams& seams_;
+  CarryOver& carry_over_;
   bool first_;
   bool last_;
   std::int64_t shift_;
@@ -288,15 +290,15 @@ void Coverage::end_batch(std::int64_t horizon, std::int64_t& length) {
   waiting_.clear();
 }
 
-void tally(const Timeline& part, Totals& totals, Seams& seams,
+void tally(const Timeline& part, Totals& totals, CarryOver& carry_over,
            std::optional<std::int64_t> horizon_ns) {
-  Tally(part, totals, seams, horizon_ns).run();
+  Tally(part, totals, carry_over, horizon_ns).run();
 }
 
 Totals totals_of(const Timeline& timeline) {
   Totals totals;
-  Seams seams;
-  tally(timeline, totals, seams, std::nullopt);
+  CarryOver carry_over;
+  tally(timeline, totals, carry_over, std::nullopt);
   totals.add(timeline.folded, 0);
   return totals;
 }

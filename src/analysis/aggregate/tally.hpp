@@ -27,7 +27,7 @@ class Coverage {
 };
 
 /// What must be remembered between the parts of a window, so that their totals equal the whole's.
-struct Seams {
+struct CarryOver {
   struct Scope {
     Coverage busy;
     Coverage span;
@@ -48,7 +48,7 @@ struct Seams {
 
 /// Adds a part's events. Unless it is the last, the next part holds what is launched from
 /// `horizon_ns` of CLOCK_MONOTONIC on.
-void tally(const Timeline& part, Totals& totals, Seams& seams,
+void tally(const Timeline& part, Totals& totals, CarryOver& carry_over,
            std::optional<std::int64_t> horizon_ns);
 
 /// The totals of all its windows, whether or not they kept their events.

@@ -4,8 +4,8 @@
 #include <unordered_map>
 
 #include "analysis/aggregate/distribution.hpp"
-#include "analysis/timeline/names.hpp"
 #include "analysis/aggregate/projection.hpp"
+#include "analysis/timeline/names.hpp"
 #include "core/capture/capture.hpp"
 
 namespace gpuprof::analysis {

@@ -78,17 +78,18 @@ class Refusals {
   }
 
   std::vector<Diagnostic> diagnostics(const Timeline& timeline) const {
-    std::vector<Diagnostic> said;
+    std::vector<Diagnostic> diagnostics;
     for (const auto& [reason, span, count] : entries_) {
       const ScopePath path = timeline.path_names(timeline.spans[span].path);
-      said.push_back({"work_left_out", Severity::warning, "core",
-                      "The declared work of " + std::to_string(count) +
-                          (count == 1 ? " pass, " : " passes, the first ") +
-                          (path.empty() ? "in no scope" : "through " + analysis::joined(path)) +
-                          ", is left out: " + reason->cause + ".",
-                      reason->fix});
+      diagnostics.push_back(
+          {"work_left_out", Severity::warning, "core",
+           "The declared work of " + std::to_string(count) +
+               (count == 1 ? " pass, " : " passes, the first ") +
+               (path.empty() ? "in no scope" : "through " + analysis::joined(path)) +
+               ", is left out: " + reason->cause + ".",
+           reason->fix});
     }
-    return said;
+    return diagnostics;
   }
 
  private:

@@ -1,8 +1,8 @@
 // Where a roofline's FLOPs and bytes come from: counters, or what the user declares.
 #pragma once
 
-#include "core/device/ceilings.hpp"
 #include "analysis/counters/grouping.hpp"
+#include "core/device/ceilings.hpp"
 
 namespace gpuprof::counters {
 

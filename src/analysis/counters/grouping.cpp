@@ -82,8 +82,8 @@ std::pair<Launched::Time, std::int64_t> Launched::time_of(const DeviceOperation&
 }
 
 Index Launched::name_of(const DeviceOperation& operation) const {
-  const analysis::Shape& shape = timeline.shapes[operation.shape];
-  return demangled_ ? shape.name : shape.mangled_name;
+  const analysis::LaunchConfig& config = timeline.configs[operation.config];
+  return demangled_ ? config.name : config.mangled_name;
 }
 
 void Launched::describe(Launches& row, bool is_scope, Index subject, Index device) const {

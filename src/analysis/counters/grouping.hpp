@@ -7,8 +7,8 @@
 #include <map>
 #include <unordered_set>
 
-#include "analysis/timeline/arithmetic.hpp"
 #include "analysis/critical_path/selection.hpp"
+#include "analysis/timeline/arithmetic.hpp"
 
 namespace gpuprof::counters {
 
@@ -37,7 +37,7 @@ class Launched {
   template <class Visit>
   void for_each(Visit&& visit) const {
     for (const DeviceOperation& operation : timeline.operations) {
-      if (timeline.shapes[operation.shape].def.kind == ActivityKind::kernel &&
+      if (timeline.configs[operation.config].def.kind == ActivityKind::kernel &&
           selection.holds(operation.span) && !later_passes_.contains(&operation))
         visit(operation);
     }

@@ -94,8 +94,7 @@ RooflineAnalysis roofline_of(const Launched& launched,
         if (declaration->first == &operation) add(sum, declaration->amounts);
       };
       // Passes that declare no bytes would lower the others' rate.
-      const std::uint64_t sort =
-          declared + (declaration->amounts[raw(Resource::dram)] ? 0 : 1);
+      const std::uint64_t sort = declared + (declaration->amounts[raw(Resource::dram)] ? 0 : 1);
       grouping.add_to_scopes(operation, declaration->span, sort, add_once);
       if (declaration->one_kernel) {
         grouping.add_to_kernel(operation, sort, add_once);

@@ -265,18 +265,18 @@ class WindowGraph {
 
   /// CUDA and HIP record no wait for a copy that blocks.
   bool reads_back(const DeviceOperation& copy) const {
-    const core::ShapeDef& shape = timeline_.shapes[copy.shape].def;
-    return (shape.kind == ActivityKind::copy_dtoh || shape.kind == ActivityKind::copy_atoh) &&
-           analysis::copy_waits(graph_.roles[copy.call], shape);
+    const core::LaunchConfigDef& config = timeline_.configs[copy.config].def;
+    return (config.kind == ActivityKind::copy_dtoh || config.kind == ActivityKind::copy_atoh) &&
+           analysis::copy_waits(graph_.roles[copy.call], config);
   }
 
   /// A copy to the device may return once its data is staged. Returns whether this one may block.
   bool wait_in_copy(const DeviceOperation& copy, Index start, const Lane& lane) {
-    const core::ShapeDef& shape = timeline_.shapes[copy.shape].def;
+    const core::LaunchConfigDef& config = timeline_.configs[copy.config].def;
     const analysis::CallRole& role = graph_.roles[copy.call];
-    const bool staged = role.copies && shape.source_memory == MemoryKind::pageable &&
+    const bool staged = role.copies && config.source_memory == MemoryKind::pageable &&
                         copy.bytes > inline_copy_bytes;
-    if (!staged && !analysis::copy_waits(role, shape)) return false;
+    if (!staged && !analysis::copy_waits(role, config)) return false;
     const Index call = graph_.call_node[copy.call];
 
     if (copy.start < graph_.time[call]) {

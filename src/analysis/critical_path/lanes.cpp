@@ -9,7 +9,7 @@ namespace {
 /// other shows by the copies that name no stream.
 bool is_default_stream(const Graph& graph, const analysis::DeviceOperation& operation) {
   const Timeline& timeline = graph.timeline;
-  const std::string_view backend = timeline.names[timeline.shapes[operation.shape].backend];
+  const std::string_view backend = timeline.names[timeline.configs[operation.config].backend];
   const std::uint64_t stream = timeline.queues[operation.queue].stream;
   if (backend == "rocm") return stream == 0;
   if (backend != "cuda") return false;
@@ -23,7 +23,7 @@ Lane& Lanes::of(const analysis::DeviceOperation& operation) {
   Lane*& lane = by_queue_[operation.queue];
   if (lane == nullptr) {
     const analysis::Queue& queue = graph_.timeline.queues[operation.queue];
-    lane = &stream(graph_.timeline.shapes[operation.shape].backend, queue.context, queue.stream);
+    lane = &stream(graph_.timeline.configs[operation.config].backend, queue.context, queue.stream);
     if (lane->device != no_index && lane->device != queue.device) {
       Lane*& own = on_other_devices_[{lane, queue.device}];
       if (own == nullptr) own = &lanes_.emplace_back(Lane{lane->context, lanes_.size()});

@@ -159,7 +159,7 @@ std::vector<DeviceLoad> loads_of(const Graph& graph, const Selection& selection)
 
 std::vector<bool> beside_kernels(const Timeline& timeline) {
   const auto is_kernel = [&](const DeviceOperation& operation) {
-    return timeline.shapes[operation.shape].def.kind == ActivityKind::kernel;
+    return timeline.configs[operation.config].def.kind == ActivityKind::kernel;
   };
   std::vector<Running> kernels(timeline.devices.size());
   for (const DeviceOperation& operation : timeline.operations) {

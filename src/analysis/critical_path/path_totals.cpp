@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "analysis/timeline/arithmetic.hpp"
 #include "analysis/critical_path/replay.hpp"
+#include "analysis/timeline/arithmetic.hpp"
 
 namespace gpuprof {
 
@@ -64,7 +64,7 @@ Bound bound_of(const Graph& graph, const Step& step) {
   const Timeline& timeline = graph.timeline;
   if (step.operation != no_index) {
     const analysis::DeviceOperation& operation = timeline.operations[step.operation];
-    const ActivityKind kind = timeline.shapes[operation.shape].def.kind;
+    const ActivityKind kind = timeline.configs[operation.config].def.kind;
     return kind == ActivityKind::kernel || kind == ActivityKind::other ? Bound::launch
                                                                        : Bound::copy;
   }
@@ -125,8 +125,8 @@ std::vector<KernelSlack> kernel_slack(const Graph& graph, const Selection& selec
     KernelSlack row;
     std::vector<std::int64_t> slacks;
   };
-  const auto name_of_shape = [&](Index shape) {
-    return demangled ? timeline.shapes[shape].name : timeline.shapes[shape].mangled_name;
+  const auto name_of_config = [&](Index config) {
+    return demangled ? timeline.configs[config].name : timeline.configs[config].mangled_name;
   };
   std::vector<std::int64_t> on_path(timeline.operations.size());
   for (const Step& step : steps) {
@@ -138,10 +138,10 @@ std::vector<KernelSlack> kernel_slack(const Graph& graph, const Selection& selec
   std::vector<std::int64_t> slack = slack_of_nodes(graph);
   for (Index index = 0; index < timeline.operations.size(); ++index) {
     const analysis::DeviceOperation& operation = timeline.operations[index];
-    if (!operation.kept() || timeline.shapes[operation.shape].def.kind != ActivityKind::kernel ||
+    if (!operation.kept() || timeline.configs[operation.config].def.kind != ActivityKind::kernel ||
         (!selection.holds(operation.span) && on_path[index] == 0))
       continue;
-    const Index name = name_of_shape(operation.shape);
+    const Index name = name_of_config(operation.config);
     const auto [entry, added] = positions.try_emplace(name, kernels.size());
     if (added) kernels.push_back({name, {timeline.names[name]}, {}});
     Kernel& kernel = kernels[entry->second];
@@ -162,8 +162,8 @@ std::vector<KernelSlack> kernel_slack(const Graph& graph, const Selection& selec
     kernel.row.median_slack_ns = median_of(kernel.slacks);
     if (rows.size() < kernels_with_gain) {
       Changes halved;
-      for (Index shape = 0; shape < timeline.shapes.size(); ++shape)
-        halved.shape_scale.push_back(name_of_shape(shape) == kernel.name ? 0.5 : 1);
+      for (Index config = 0; config < timeline.configs.size(); ++config)
+        halved.config_scale.push_back(name_of_config(config) == kernel.name ? 0.5 : 1);
       kernel.row.gain_if_halved_ns = kernel.row.on_path_ns == 0 && selection.passes.empty()
                                          ? 0
                                          : selection.length() - replay.predict(halved);

@@ -25,15 +25,16 @@ bool has_short_name(std::string_view full, std::string_view name) {
   return full.empty() || full.ends_with(' ') || full.ends_with("::");
 }
 
-std::vector<bool> shapes_named(const Timeline& timeline, const std::string& name) {
-  std::vector<bool> named(timeline.shapes.size());
+std::vector<bool> configs_named(const Timeline& timeline, const std::string& name) {
+  std::vector<bool> named(timeline.configs.size());
   for (const bool exactly : {true, false}) {
     for (Index index = 0; index < named.size(); ++index) {
-      const analysis::Shape& shape = timeline.shapes[index];
-      const std::string& full = timeline.names[shape.name];
-      named[index] = exactly ? full == name || timeline.names[shape.mangled_name] == name
-                             : fits(name, full) || (shape.def.kind == ActivityKind::kernel &&
-                                                          has_short_name(full, name));
+      const analysis::LaunchConfig& config = timeline.configs[index];
+      const std::string& full = timeline.names[config.name];
+      named[index] =
+          exactly ? full == name || timeline.names[config.mangled_name] == name
+                  : matches_name(name, full) ||
+                        (config.def.kind == ActivityKind::kernel && has_short_name(full, name));
     }
     if (std::ranges::count(named, true) != 0) break;
   }
@@ -50,9 +51,10 @@ void add(const Timeline& timeline, const Speedup& speedup, Changes& changes) {
       speedup.name.starts_with("scope:") && !speedup.name.starts_with("scope::");
   const std::string name =
       speedup.name.substr(only_kernels || only_scopes ? speedup.name.find(':') + 1 : 0);
-  const std::vector<bool> shapes = only_scopes ? std::vector<bool>() : shapes_named(timeline, name);
+  const std::vector<bool> configs =
+      only_scopes ? std::vector<bool>() : configs_named(timeline, name);
   std::vector<bool> paths = only_kernels ? std::vector<bool>() : paths_named(timeline, name);
-  const bool is_kernel = std::ranges::count(shapes, true) != 0;
+  const bool is_kernel = std::ranges::count(configs, true) != 0;
   const bool is_scope = std::ranges::count(paths, true) != 0;
   if (is_kernel && is_scope) {
     throw Error("\"" + name + "\" names a kernel and a scope: write kernel:" + name +
@@ -66,13 +68,13 @@ void add(const Timeline& timeline, const Speedup& speedup, Changes& changes) {
                 " named \"" + name +
                 "\": the summary and the scopes view list the names, and * stands for any text");
   }
-  std::vector<double>& scale = is_kernel ? changes.shape_scale : changes.path_scale;
-  scale.resize(is_kernel ? shapes.size() : paths.size(), 1);
+  std::vector<double>& scale = is_kernel ? changes.config_scale : changes.path_scale;
+  scale.resize(is_kernel ? configs.size() : paths.size(), 1);
   for (Index path = analysis::root_path + 1; path < paths.size(); ++path) {
     if (paths[timeline.paths[path].parent]) paths[path] = true;
   }
   for (Index index = 0; index < scale.size(); ++index) {
-    if (is_kernel ? shapes[index] : static_cast<bool>(paths[index]))
+    if (is_kernel ? configs[index] : static_cast<bool>(paths[index]))
       scale[index] = std::min(scale[index] / speedup.factor, 1e6);
   }
 }
@@ -80,8 +82,8 @@ void add(const Timeline& timeline, const Speedup& speedup, Changes& changes) {
 double scale_of(const Graph& graph, Index node, const Changes& changes) {
   const Timeline& timeline = graph.timeline;
   double scale = 1;
-  if (!changes.shape_scale.empty() && graph.kind[node] == NodeKind::operation_end)
-    scale = changes.shape_scale[timeline.operations[graph.item[node]].shape];
+  if (!changes.config_scale.empty() && graph.kind[node] == NodeKind::operation_end)
+    scale = changes.config_scale[timeline.operations[graph.item[node]].config];
   if (!changes.path_scale.empty()) {
     if (const Index span = graph.span_of(node); span != no_index)
       scale *= changes.path_scale[timeline.spans[span].path];

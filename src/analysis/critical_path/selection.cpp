@@ -101,7 +101,7 @@ std::vector<bool> paths_named(const Timeline& timeline, const std::string& name)
   std::vector<bool> named(timeline.paths.size());
   for (const bool exactly : {true, false}) {
     const auto is = [&](const std::string& text) {
-      return exactly ? text == name : fits(name, text);
+      return exactly ? text == name : matches_name(name, text);
     };
     for (Index path = analysis::root_path + 1; path < named.size(); ++path) {
       named[path] = is(timeline.names[timeline.paths[path].name]) ||

@@ -36,7 +36,7 @@ CallRole role_of(std::string_view call) {
   return role;
 }
 
-bool copy_waits(const CallRole& call, const core::ShapeDef& copy) {
+bool copy_waits(const CallRole& call, const core::LaunchConfigDef& copy) {
   if (!call.copies) return false;
   if (copy.destination_memory == MemoryKind::pageable) return true;
   return !call.asynchronous &&

@@ -33,6 +33,6 @@ class CallRoles {
 
 /// By CUDA's rules, which are HIP's: a copy inside devices never waits, and an Async one waits for
 /// pageable memory that it writes.
-bool copy_waits(const CallRole& call, const core::ShapeDef& copy);
+bool copy_waits(const CallRole& call, const core::LaunchConfigDef& copy);
 
 }  // namespace gpuprof::analysis

@@ -55,8 +55,8 @@ Catalog::Catalog(const Capture& capture, Timeline& timeline, Losses& losses)
 void Catalog::read_definition(RecordKind kind, std::string_view body) {
   folded.read(kind, body);
   dispatch<Slice, Continuation, EarlierCalls, SourceHidden, WindowStart, WindowStop, WindowEnd, Gap,
-           SourceDef, StringDef, ThreadDef, DeviceDef, QueueDef, ShapeDef, ClockDef, ClockPair,
-           Loss, DiagnosticRecord, CoreUse, MetricMissing>(
+           SourceDef, StringDef, ThreadDef, DeviceDef, QueueDef, LaunchConfigDef, ClockDef,
+           ClockPair, Loss, DiagnosticRecord, CoreUse, MetricMissing>(
       kind, body, [&](const auto& record) { add(record); });
 }
 
@@ -152,9 +152,9 @@ const Catalog::QueueEntry& Catalog::add_queue(QueueId id) {
   return entry;
 }
 
-Index Catalog::add_shape(ShapeEntry& entry, SourceId source_id) {
+Index Catalog::add_config(LaunchConfigEntry& entry, SourceId source_id) {
   Names& names = timeline_.names;
-  ShapeDef& def = entry.def;
+  LaunchConfigDef& def = entry.def;
   if (def.kind > ActivityKind::release) def.kind = ActivityKind::other;
   for (MemoryKind* memory : {&def.source_memory, &def.destination_memory}) {
     if (*memory > MemoryKind::host) *memory = MemoryKind::unknown;
@@ -165,7 +165,7 @@ Index Catalog::add_shape(ShapeEntry& entry, SourceId source_id) {
                             : names.intern(generic_name(from.label, def.kind));
   const auto [readable, added] = demangled_.try_emplace(mangled);
   if (added) readable->second = names.intern(demangle(names[mangled]));
-  Shape made{def, readable->second, mangled, from.name, {}};
+  LaunchConfig made{def, readable->second, mangled, from.name, {}};
   if (def.captured_in != StringId::none) {
     std::string_view path = names[name(def.captured_in)];
     made.captured_in.emplace();
@@ -174,7 +174,7 @@ Index Catalog::add_shape(ShapeEntry& entry, SourceId source_id) {
       made.captured_in->push_back(names.intern(path.substr(0, end)));
     }
   }
-  return entry.index = add_to(timeline_.shapes, std::move(made));
+  return entry.index = add_to(timeline_.configs, std::move(made));
 }
 
 void Catalog::set_pairs(ClockId id, std::vector<ClockPair> pairs) {

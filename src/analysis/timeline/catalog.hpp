@@ -44,9 +44,9 @@ class Catalog {
     const QueueEntry* known = queues_.find(id);
     return known != nullptr && known->index != no_index ? *known : add_queue(id);
   }
-  Index shape(core::ShapeId id, core::SourceId source_id) {
-    ShapeEntry& entry = shapes_[id];
-    return entry.index != no_index ? entry.index : add_shape(entry, source_id);
+  Index config(core::LaunchConfigId id, core::SourceId source_id) {
+    LaunchConfigEntry& entry = configs_[id];
+    return entry.index != no_index ? entry.index : add_config(entry, source_id);
   }
   Index device(core::SourceId source_id, std::uint64_t index);
 
@@ -84,8 +84,8 @@ class Catalog {
     std::vector<core::ClockPair> pairs;
     ClockMap map;
   };
-  struct ShapeEntry {
-    core::ShapeDef def;
+  struct LaunchConfigEntry {
+    core::LaunchConfigDef def;
     Index index = no_index;
   };
   struct ThreadEntry {
@@ -97,7 +97,7 @@ class Catalog {
   Index add_thread(ThreadId id, ThreadEntry& entry);
   const Source& add_unknown_source(core::SourceId id);
   const QueueEntry& add_queue(core::QueueId id);
-  Index add_shape(ShapeEntry& entry, core::SourceId source_id);
+  Index add_config(LaunchConfigEntry& entry, core::SourceId source_id);
 
   void read_definition(core::RecordKind kind, std::string_view body);
   void add(const core::WindowStart& record) { start = record.time; }
@@ -113,7 +113,7 @@ class Catalog {
   void add(const core::ThreadDef& def);
   void add(const core::DeviceDef& def);
   void add(const core::QueueDef& def) { queues_[def.id].def = def; }
-  void add(const core::ShapeDef& def) { shapes_[def.id].def = def; }
+  void add(const core::LaunchConfigDef& def) { configs_[def.id].def = def; }
   void add(const core::ClockDef& def);
   void add(const core::ClockPair& pair) { clocks_[pair.clock].pairs.push_back(pair); }
   void add(const core::Loss& loss);
@@ -129,7 +129,7 @@ class Catalog {
   IdMap<core::StringId, Index> strings_;
   IdMap<ThreadId, ThreadEntry> threads_;
   IdMap<core::QueueId, QueueEntry> queues_;
-  IdMap<core::ShapeId, ShapeEntry> shapes_;
+  IdMap<core::LaunchConfigId, LaunchConfigEntry> configs_;
   std::unordered_map<Index, Index> demangled_;
   IdMap<core::SourceId, Source, std::map> sources_;
   IdMap<core::ClockId, ClockEntry, std::map> clocks_;

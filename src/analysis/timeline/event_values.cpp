@@ -10,7 +10,7 @@ ScopePath launching_scope(const Timeline& timeline, const DeviceOperation& opera
 
 std::optional<ScopePath> capturing_scope(const Timeline& timeline,
                                          const DeviceOperation& operation) {
-  const auto& names = timeline.shapes[operation.shape].captured_in;
+  const auto& names = timeline.configs[operation.config].captured_in;
   if (!names) return std::nullopt;
   ScopePath path;
   for (const Index name : *names) path.push_back(timeline.names[name]);
@@ -47,12 +47,12 @@ std::vector<gpuprof::Allocation> allocations_in(const Timeline& timeline) {
 }
 
 Activity value_of(const Timeline& timeline, const DeviceOperation& operation) {
-  const Shape& shape = timeline.shapes[operation.shape];
+  const LaunchConfig& config = timeline.configs[operation.config];
   const Queue& queue = timeline.queues[operation.queue];
   const Device& device = timeline.devices[queue.device];
-  return {.name = timeline.names[shape.name],
-          .kind = shape.def.kind,
-          .backend = timeline.names[shape.backend],
+  return {.name = timeline.names[config.name],
+          .kind = config.def.kind,
+          .backend = timeline.names[config.backend],
           .timing = operation.timing,
           .start_ns = start_of(operation),
           .duration_ns = length_of(operation),
@@ -62,18 +62,18 @@ Activity value_of(const Timeline& timeline, const DeviceOperation& operation) {
           .stream = queue.stream,
           .correlation = operation.correlation,
           .scope = launching_scope(timeline, operation),
-          .grid = shape.def.grid,
-          .block = shape.def.block,
-          .global_size = shape.def.global_size,
-          .registers = shape.def.registers,
-          .static_shared_bytes = shape.def.static_shared_bytes,
-          .dynamic_shared_bytes = shape.def.dynamic_shared_bytes,
-          .local_memory_bytes = shape.def.local_memory_bytes,
+          .grid = config.def.grid,
+          .block = config.def.block,
+          .global_size = config.def.global_size,
+          .registers = config.def.registers,
+          .static_shared_bytes = config.def.static_shared_bytes,
+          .dynamic_shared_bytes = config.def.dynamic_shared_bytes,
+          .local_memory_bytes = config.def.local_memory_bytes,
           .bytes = operation.bytes,
-          .source_memory = shape.def.source_memory,
-          .destination_memory = shape.def.destination_memory,
-          .source_device = shape.def.source_device,
-          .destination_device = shape.def.destination_device,
+          .source_memory = config.def.source_memory,
+          .destination_memory = config.def.destination_memory,
+          .source_device = config.def.source_device,
+          .destination_device = config.def.destination_device,
           .captured_in = capturing_scope(timeline, operation),
           .counters = counters_of(timeline, operation)};
 }

@@ -17,7 +17,7 @@ std::uint64_t rounded_up(std::uint64_t value, std::uint64_t step) {
 
 }  // namespace
 
-std::optional<Occupancy> occupancy_of(const core::ShapeDef& kernel, const UnitLimits& unit) {
+std::optional<Occupancy> occupancy_of(const core::LaunchConfigDef& kernel, const UnitLimits& unit) {
   const std::uint64_t registers = kernel.registers.value_or(0);
   const std::uint64_t fixed = kernel.static_shared_bytes.value_or(0);
   const std::uint64_t dynamic = kernel.dynamic_shared_bytes.value_or(0);

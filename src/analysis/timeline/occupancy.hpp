@@ -16,7 +16,7 @@ struct Occupancy {
 };
 
 /// Empty if the block or the unit is not known. A limit that is not known is taken not to bind.
-std::optional<Occupancy> occupancy_of(const core::ShapeDef& kernel, const UnitLimits& unit);
+std::optional<Occupancy> occupancy_of(const core::LaunchConfigDef& kernel, const UnitLimits& unit);
 
 inline double volume(const Dim3& size) {
   return static_cast<double>(size.x) * static_cast<double>(size.y) * static_cast<double>(size.z);

@@ -17,9 +17,9 @@ constexpr double cupti_call_ns = 150;
 constexpr double cupti_launch_ns = 1000;  // on top of its call and its operation
 constexpr double cupti_operation_ns = 400;
 
-class Bill {
+class OverheadModel {
  public:
-  explicit Bill(const std::vector<Device>& devices) : devices_(devices) {}
+  explicit OverheadModel(const std::vector<Device>& devices) : devices_(devices) {}
 
   void add_scopes(double count) { ns_ += count * scope_ns; }
 
@@ -66,16 +66,16 @@ class Bill {
 }  // namespace
 
 OwnCost own_cost_of(const Totals& totals, const std::vector<Device>& devices) {
-  Bill bill(devices);
-  bill.add(totals);
-  return bill.sum();
+  OverheadModel overhead(devices);
+  overhead.add(totals);
+  return overhead.sum();
 }
 
 std::optional<OwnCost> own_cost_of(const Timeline& timeline) {
   if (timeline.says("imported")) return std::nullopt;
-  Bill bill(timeline.devices);
-  bill.add(timeline.folded);
-  bill.add_scopes(static_cast<double>(std::ranges::count_if(
+  OverheadModel overhead(timeline.devices);
+  overhead.add(timeline.folded);
+  overhead.add_scopes(static_cast<double>(std::ranges::count_if(
       timeline.spans, [](const Span& span) { return span.path != root_path && !span.replayed; })));
 
   std::map<std::pair<Index, Index>, std::size_t> calls;
@@ -86,8 +86,8 @@ std::optional<OwnCost> own_cost_of(const Timeline& timeline) {
     last->second += call.nested ? 0 : 1;
   }
   for (const auto& [key, count] : calls)
-    bill.add_calls(timeline.names[key.first], timeline.names[key.second],
-                   static_cast<double>(count));
+    overhead.add_calls(timeline.names[key.first], timeline.names[key.second],
+                       static_cast<double>(count));
 
   std::vector<std::size_t> operations(timeline.devices.size());
   std::int64_t replays_ns = 0;
@@ -98,9 +98,9 @@ std::optional<OwnCost> own_cost_of(const Timeline& timeline) {
   }
   for (std::size_t index = 0; index < operations.size(); ++index) {
     const Device& device = timeline.devices[index];
-    bill.add_operations(device.backend, device.index, static_cast<double>(operations[index]));
+    overhead.add_operations(device.backend, device.index, static_cast<double>(operations[index]));
   }
-  OwnCost cost = bill.sum();
+  OwnCost cost = overhead.sum();
   cost.ns = std::min(cost.ns + replays_ns, time_limit);
   return cost;
 }

@@ -22,10 +22,10 @@ struct CallHead {
   GPUPROF_RECORD(call, source, name, correlation)
 };
 struct OperationHead {
-  ShapeId shape{};
+  LaunchConfigId config{};
   QueueId queue{};
   Correlation correlation{};
-  GPUPROF_RECORD(operation, shape, queue, correlation)
+  GPUPROF_RECORD(operation, config, queue, correlation)
 };
 
 /// Says on which side of a time each record lies.
@@ -125,7 +125,7 @@ class Sides {
         return side_of_call(record.source, record.correlation)
             .value_or(is_later(record.clock, record.time));
       }
-      case RecordKind::settled: return decode<Settled>(body).time > time_;
+      case RecordKind::completion_watermark: return decode<CompletionWatermark>(body).time > time_;
       case RecordKind::loss:
         return purpose_ == Purpose::since || purpose_ == Purpose::since_carried;
       case RecordKind::window_stop:

@@ -20,9 +20,7 @@ std::int64_t split(const core::Capture& window, core::Stamp time, const Out& bef
                    const Out& after);
 
 inline Out into(core::Capture& capture) {
-  return [&capture](ThreadId thread, std::string_view records) {
-    capture.append(thread, records);
-  };
+  return [&capture](ThreadId thread, std::string_view records) { capture.append(thread, records); };
 }
 
 }  // namespace gpuprof::analysis

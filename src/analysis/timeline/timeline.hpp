@@ -39,8 +39,8 @@ struct Queue {
   bool out_of_order;
 };
 
-struct Shape {
-  core::ShapeDef def;
+struct LaunchConfig {
+  core::LaunchConfigDef def;
   Index name;
   Index mangled_name;
   Index backend;                                  // a name
@@ -85,7 +85,7 @@ struct HostCall : Timed {
 
 struct DeviceOperation : Timed {
   bool replayed = false;  // for its counters, so it has no times
-  Index shape = 0;
+  Index config = 0;
   Index queue = 0;
   Index call = no_index;
   Index span = 0;
@@ -143,7 +143,7 @@ struct Timeline {
   std::vector<Clock> clocks;
   std::vector<Thread> threads;
   std::vector<Queue> queues;
-  std::vector<Shape> shapes;
+  std::vector<LaunchConfig> configs;
   std::vector<Path> paths{{no_index, no_index, 0}};
 
   std::vector<WindowStarts> windows;
@@ -178,8 +178,8 @@ struct Timeline {
   bool sees_all_calls() const;
   ScopePath path_names(Index path) const;
   const std::string& name_of(const DeviceOperation& operation, bool demangled = true) const {
-    const Shape& shape = shapes[operation.shape];
-    return names[demangled ? shape.name : shape.mangled_name];
+    const LaunchConfig& config = configs[operation.config];
+    return names[demangled ? config.name : config.mangled_name];
   }
 };
 

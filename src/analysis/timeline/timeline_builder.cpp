@@ -254,7 +254,7 @@ class WindowBuilder {
 
     DeviceOperation& operation = timeline_.operations.emplace_back();
     operation.call = call;
-    operation.shape = catalog_.shape(record.shape, queue.def.source);
+    operation.config = catalog_.config(record.config, queue.def.source);
     operation.queue = queue.index;
     operation.correlation = raw(record.correlation);
     operation.bytes = record.bytes;
@@ -322,7 +322,7 @@ class WindowBuilder {
     bool in_order = true;
     for (DeviceOperation& operation : operations()) {
       operation.span = operation.call != no_index ? timeline_.calls[operation.call].span : top;
-      if (const auto& captured_in = timeline_.shapes[operation.shape].captured_in)
+      if (const auto& captured_in = timeline_.configs[operation.config].captured_in)
         operation.span = scopes_.replay_span(operation.span, *captured_in, paths);
       const HostCall* launch = operation.kept() ? nullptr : timed_call(operation.call);
       move_to_timeline(operation, launch != nullptr ? launch->end - shift_ : window.end);
@@ -335,7 +335,7 @@ class WindowBuilder {
   }
 
   ActivityKind kind_of(const DeviceOperation& operation) const {
-    return timeline_.shapes[operation.shape].def.kind;
+    return timeline_.configs[operation.config].def.kind;
   }
 
   bool migrates_on_demand(const DeviceOperation& operation) const {

@@ -8,22 +8,22 @@ namespace gpuprof::analysis {
 namespace {
 
 /// One work-group needs one core, and a short one is seldom interrupted.
-bool fits_one_time_slice(const core::ShapeDef& shape, const Timed& time) {
+bool fits_one_time_slice(const core::LaunchConfigDef& config, const Timed& time) {
   constexpr std::int64_t slice_ns = 1'000'000;
-  return shape.kind == ActivityKind::kernel && time.length() < slice_ns &&
-         (shape.grid == Dim3{} || shape.global_size == Dim3{});
+  return config.kind == ActivityKind::kernel && time.length() < slice_ns &&
+         (config.grid == Dim3{} || config.global_size == Dim3{});
 }
 
 }  // namespace
 
 void Work::add(const Timeline& timeline, const DeviceOperation& operation) {
-  const core::ShapeDef& shape = timeline.shapes[operation.shape].def;
+  const core::LaunchConfigDef& config = timeline.configs[operation.config].def;
   ++operations;
-  launches += shape.kind == ActivityKind::kernel ? 1 : 0;
-  if (is_copy(shape.kind)) copied_bytes = add_known(copied_bytes, operation.bytes);
+  launches += config.kind == ActivityKind::kernel ? 1 : 0;
+  if (is_copy(config.kind)) copied_bytes = add_known(copied_bytes, operation.bytes);
   all_timed = all_timed && operation.kept();
   if (!operation.kept()) return;
-  needs_cores = needs_cores || !fits_one_time_slice(shape, operation);
+  needs_cores = needs_cores || !fits_one_time_slice(config, operation);
   busy_ns += std::max<std::int64_t>(operation.end - std::max(operation.start, end_ns), 0);
   end_ns = std::max(end_ns, operation.end);
 }
@@ -53,7 +53,7 @@ std::vector<Index> synchronising_calls(const Timeline& timeline) {
   }
   for (const DeviceOperation& operation : timeline.operations) {
     if (operation.call != no_index &&
-        copy_waits(roles[operation.call], timeline.shapes[operation.shape].def))
+        copy_waits(roles[operation.call], timeline.configs[operation.config].def))
       waited[operation.call] = true;
   }
   std::vector<Index> calls;

@@ -5,9 +5,9 @@
 #include <utility>
 
 #include "backends/cuda/driver.hpp"
+#include "base/threads.hpp"
 #include "core/record/host_clock.hpp"
 #include "core/record/thread_names.hpp"
-#include "base/threads.hpp"
 
 namespace gpuprof::cuda {
 namespace {
@@ -46,7 +46,7 @@ MemoryKind kind_of_memory(unsigned memory) {
 }
 
 template <class Record>
-ShapeDef shape_of_copy(const Record& record) {
+LaunchConfigDef config_of_copy(const Record& record) {
   return {.kind = kind_of_copy(record.copyKind),
           .source_memory = kind_of_memory(record.srcKind),
           .destination_memory = kind_of_memory(record.dstKind)};
@@ -124,15 +124,16 @@ StringId ActivityDecoder::capturing_scope(std::uint64_t node) {
 
 template <class Record>
 void ActivityDecoder::write_operation(const Record& record, std::uint32_t correlation,
-                                      std::string_view name, ShapeDef shape, MaybeCount bytes) {
+                                      std::string_view name, LaunchConfigDef config,
+                                      MaybeCount bytes) {
   saw_operation_ = true;
-  shape.captured_in = capturing_scope(record.graphNodeId);
+  config.captured_in = capturing_scope(record.graphNodeId);
   Operation operation{.correlation = widener_.widen(correlation),
                       .bytes = bytes,
                       .graph = record.graphId,
                       .graph_node = record.graphNodeId};
   set_times(operation, record.start, record.end);
-  definitions_.write_operation(name, shape,
+  definitions_.write_operation(name, config,
                                {.device = record.deviceId,
                                 .context = record.contextId,
                                 .stream = record.streamId,
@@ -160,12 +161,12 @@ void ActivityDecoder::write_migration(const CUpti_ActivityUnifiedMemoryCounter2&
   const bool between_devices =
       record.counterKind == CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOD;
   if (!from_host && !to_host && !between_devices) return;
-  ShapeDef shape{.kind = ActivityKind::migrate,
-                 .source_memory = MemoryKind::managed,
-                 .destination_memory = MemoryKind::managed};
+  LaunchConfigDef config{.kind = ActivityKind::migrate,
+                         .source_memory = MemoryKind::managed,
+                         .destination_memory = MemoryKind::managed};
   if (between_devices) {
-    shape.source_device = std::uint64_t{record.srcId};
-    shape.destination_device = std::uint64_t{record.dstId};
+    config.source_device = std::uint64_t{record.srcId};
+    config.destination_device = std::uint64_t{record.dstId};
   }
   Operation operation{.bytes = std::uint64_t{record.value}};
   set_times(operation, record.start, record.end);
@@ -174,7 +175,8 @@ void ActivityDecoder::write_migration(const CUpti_ActivityUnifiedMemoryCounter2&
       from_host ? "[Unified Memory Memcpy HtoD]"
       : to_host ? "[Unified Memory Memcpy DtoH]"
                 : "[Unified Memory Memcpy DtoD]",
-      shape, {.device = to_host ? record.srcId : record.dstId, .clock = setting_.clock}, operation);
+      config, {.device = to_host ? record.srcId : record.dstId, .clock = setting_.clock},
+      operation);
 }
 
 void ActivityDecoder::write_allocation(const CUpti_ActivityMemory3& record) {
@@ -298,14 +300,14 @@ void ActivityDecoder::decode(const CUpti_Activity& record) {
       const auto& copy = as<CUpti_ActivityMemcpy4>(record);
       const std::uint32_t call =
           copy.runtimeCorrelationId != 0 ? copy.runtimeCorrelationId : copy.correlationId;
-      return write_operation(copy, call, {}, shape_of_copy(copy), std::uint64_t{copy.bytes});
+      return write_operation(copy, call, {}, config_of_copy(copy), std::uint64_t{copy.bytes});
     }
     case CUPTI_ACTIVITY_KIND_MEMCPY2: {
       const auto& copy = as<CUpti_ActivityMemcpyPtoP3>(record);
-      ShapeDef shape = shape_of_copy(copy);
-      shape.source_device = std::uint64_t{copy.srcDeviceId};
-      shape.destination_device = std::uint64_t{copy.dstDeviceId};
-      return write_operation(copy, copy.correlationId, {}, shape, std::uint64_t{copy.bytes});
+      LaunchConfigDef config = config_of_copy(copy);
+      config.source_device = std::uint64_t{copy.srcDeviceId};
+      config.destination_device = std::uint64_t{copy.dstDeviceId};
+      return write_operation(copy, copy.correlationId, {}, config, std::uint64_t{copy.bytes});
     }
     case CUPTI_ACTIVITY_KIND_MEMSET: {
       const auto& fill = as<CUpti_ActivityMemset3>(record);

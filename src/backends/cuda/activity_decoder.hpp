@@ -59,7 +59,7 @@ class ActivityDecoder {
  private:
   template <class Record>
   void write_operation(const Record& record, std::uint32_t correlation, std::string_view name,
-                       core::ShapeDef shape, core::MaybeCount bytes);
+                       core::LaunchConfigDef config, core::MaybeCount bytes);
   core::StringId capturing_scope(std::uint64_t node);
   void write_migration(const CUpti_ActivityUnifiedMemoryCounter2& record);
   void write_allocation(const CUpti_ActivityMemory3& record);

@@ -7,8 +7,8 @@
 #include <map>
 
 #include "backends/cuda/writer_priority_lock.hpp"
-#include "core/record/host_clock.hpp"
 #include "core/inject/environment.hpp"
+#include "core/record/host_clock.hpp"
 #include "core/record/process_listener.hpp"
 #include "core/record/scopes.hpp"
 
@@ -48,7 +48,7 @@ CUptiResult share_buffers_among_threads(const Cupti& cupti) {
 }  // namespace
 
 Attachment::~Attachment() {
-  errands.wait(std::chrono::hours(1));
+  executor.wait(std::chrono::hours(1));
   if (!attached()) return;
   subscribed = nullptr;
   cupti->unsubscribe(subscriber_);
@@ -98,7 +98,7 @@ std::optional<Diagnostic> Attachment::subscribe() {
                  std::string("Fork before gpuprof::prepare and the first window.") + or_leave_out);
   }
   const CUptiResult result = threads_.during([&] {
-    const RightOfWay right_of_way;
+    const WriterPriorityLock right_of_way;
     CUptiResult status = cupti->subscribe(&subscriber_, on_callback, nullptr);
     if (status != CUPTI_SUCCESS || (status = set_up()) == CUPTI_SUCCESS) return status;
     subscribed = nullptr;
@@ -307,9 +307,9 @@ void Attachment::on_request(std::uint8_t** buffer, std::size_t* size, std::size_
   constexpr std::size_t max_unwanted = 64;
   try {
     if (self == nullptr || self->client_.wants_records() || buffers.out() < max_unwanted ||
-        !self->errands.idle())
+        !self->executor.idle())
       return;
-    self->errands.post([self] {
+    self->executor.post([self] {
       if (self->attached() && !self->client_.wants_records())
         self->cupti->flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
     });

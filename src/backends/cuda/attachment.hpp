@@ -81,7 +81,7 @@ class Attachment {
   std::atomic<CUptiResult> migrations_refused{CUPTI_SUCCESS};
   /// For the calls into CUPTI around a window. They block while another thread's cudaFree or module
   /// load waits for a kernel.
-  Errands errands{"cupti"};
+  SerialExecutor executor{"cupti"};
   static inline ActivityBuffers buffers;
 
  private:

@@ -92,7 +92,8 @@ class CudaBackend final : public Backend, Attachment::Client {
       counters_.open(
           {*hold_.driver, cupti(), sink, clock_, origin_, options.counters,
            [this] { return hold_.may_be_capturing(); }, [this] { force_flush(); }},
-          [this](bool on) { hold_.watch_launches(on); }, ProcessListener::uses_being_told == 0);
+          [this](bool on) { hold_.watch_launches(on); },
+          ProcessListener::notifications_in_progress == 0);
     }
     faulted_ = noted_devices_ = false;
     progress_ns_ = flushed_ns_ = polled_ns_ = monotonic_ns();
@@ -100,7 +101,7 @@ class CudaBackend final : public Backend, Attachment::Client {
     // other threads.
     if (std::exchange(just_attached_, false)) return begin_records();
     post([this] { begin_records(); });
-    if (!hold_.errands.wait(std::clamp<std::chrono::milliseconds>(options.stop_timeout, 1s, 10s)))
+    if (!hold_.executor.wait(std::clamp<std::chrono::milliseconds>(options.stop_timeout, 1s, 10s)))
       sink.diagnose(blocked("The start of this window"));
   }
 
@@ -112,7 +113,7 @@ class CudaBackend final : public Backend, Attachment::Client {
     polled_ns_ = monotonic_ns();
     pair_clock();
     counters_.poll();
-    if (!hold_.errands.idle()) return;
+    if (!hold_.executor.idle()) return;
     post([this] {
       note_dropped();
       if (ask_decoder(&ActivityDecoder::saw_managed_memory)) hold_.note_managed_memory();
@@ -125,12 +126,12 @@ class CudaBackend final : public Backend, Attachment::Client {
     if ((out >= 768 || (out >= 96 && stalled_ns() > 5000 * millisecond))) post_forced_flush();
   }
 
-  Mark mark(bool urgent) override {
+  Fence mark(bool urgent) override {
     if (urgent) urged_ns_ = monotonic_ns();
-    return Mark{Attachment::buffers.loans()};
+    return Fence{Attachment::buffers.loans()};
   }
 
-  bool reached(Mark, Mark to, bool) override {
+  bool reached(Fence, Fence to, bool) override {
     return !hold_.attached() || !Attachment::buffers.any_out_of_first(raw(to));
   }
 
@@ -144,7 +145,7 @@ class CudaBackend final : public Backend, Attachment::Client {
     const std::int64_t now = monotonic_ns();
     const std::int64_t interval =
         urgent ? std::min(stalled, now - urged_ns_) / 8 : std::max(40 * millisecond, stalled / 8);
-    if (now - flushed_ns_ < interval || !hold_.errands.idle()) return;
+    if (now - flushed_ns_ < interval || !hold_.executor.idle()) return;
     flushed_ns_ = now;
     if (faulted_) return post_forced_flush();
     post([this, look_for_fault = stalled > (urgent ? 20 : 200) * millisecond] {
@@ -153,14 +154,14 @@ class CudaBackend final : public Backend, Attachment::Client {
     });
   }
 
-  std::string unfinished(Mark from, Mark to) override {
+  std::string unfinished(Fence from, Fence to) override {
     pair_clock();
-    if (hold_.errands.wait(5ms)) {
+    if (hold_.executor.wait(5ms)) {
       post([this] {
         note_dropped();
         if (!noted_devices_) note_devices();
       });
-      hold_.errands.wait(100ms);
+      hold_.executor.wait(100ms);
     }
     if (reached(from, to, true)) return {};
     return encoded(record_of(fault(
@@ -183,8 +184,8 @@ class CudaBackend final : public Backend, Attachment::Client {
   }
 
   bool collect() override {
-    if (!hold_.errands.wait(1ms)) return false;
-    if (reached({}, Mark{loans_at_stop_.load()}, true) || faulted_) return true;
+    if (!hold_.executor.wait(1ms)) return false;
+    if (reached({}, Fence{loans_at_stop_.load()}, true) || faulted_) return true;
     // Later work must not pile up without bound behind a record that does not finish.
     if (Attachment::buffers.loans() - loans_at_stop_ >= 64 && Attachment::buffers.out() >= 128)
       return true;
@@ -212,7 +213,7 @@ class CudaBackend final : public Backend, Attachment::Client {
       decoder_.reset();
     }
     // The recording of a whole process needs CUPTI to hear cuProfilerStart.
-    if (!detach_after_ || at_exit_ || !hold_.errands.idle() ||
+    if (!detach_after_ || at_exit_ || !hold_.executor.idle() ||
         ProcessListener::on_profiler_call.load() != nullptr)
       return;
     if (const std::string obstacle = hold_.detach_later(*detach_after_);
@@ -231,7 +232,7 @@ class CudaBackend final : public Backend, Attachment::Client {
 
   bool attaching_slows() const override { return true; }
   bool slows_now() const override { return hold_.attached(); }
-  std::string obstacle_to_letting_go(bool at_quiet_points) override {
+  std::string detach_blocker(bool at_quiet_points) override {
     return hold_.foreseen_obstacle(!at_quiet_points);
   }
 
@@ -264,7 +265,7 @@ class CudaBackend final : public Backend, Attachment::Client {
 
   template <class Task>
   void post(Task task) {
-    hold_.errands.post([this, task] {
+    hold_.executor.post([this, task] {
       try {
         if (hold_.attached()) task();
       } catch (const std::exception&) {
@@ -286,7 +287,7 @@ class CudaBackend final : public Backend, Attachment::Client {
   }
 
   void flush_last() {
-    const bool all_back = hold_.errands.idle() && reached({}, Mark{loans_at_stop_.load()}, true);
+    const bool all_back = hold_.executor.idle() && reached({}, Fence{loans_at_stop_.load()}, true);
     if (!all_back && hold_.kernels.on() && !faulted_) {
       sink_.load().diagnose(
           fault("stop_timed_out", Severity::info,
@@ -301,7 +302,7 @@ class CudaBackend final : public Backend, Attachment::Client {
     });
     // However long the decoding takes, but not for a flush that is blocked.
     for (std::uint64_t returns = Attachment::buffers.returns();
-         !hold_.errands.wait(at_exit_ ? 300ms : 1000ms);) {
+         !hold_.executor.wait(at_exit_ ? 300ms : 1000ms);) {
       if (std::exchange(returns, Attachment::buffers.returns()) != Attachment::buffers.returns())
         continue;
       sink_.load().diagnose(blocked("The end of this window"));
@@ -329,7 +330,7 @@ class CudaBackend final : public Backend, Attachment::Client {
     promise_zeroed_buffers(cupti(), true);
     kinds_on_ = true;
     const bool may_have_peers =
-        ProcessListener::uses_being_told != 0 || !hold_.driver->has_lone_gpu();
+        ProcessListener::notifications_in_progress != 0 || !hold_.driver->has_lone_gpu();
     for (const Diagnostic& refusal : enable_kinds(hold_, may_have_peers))
       sink_.load().diagnose(refusal);
   }

@@ -7,7 +7,6 @@
 namespace gpuprof::cuda {
 namespace {
 
-
 std::vector<std::string> folders_to_search() {
   std::vector<std::string> roots;
   for (const char* variable : {"CUDA_HOME", "CUDA_PATH", "CONDA_PREFIX"}) {

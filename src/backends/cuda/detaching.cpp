@@ -47,7 +47,7 @@ std::string Attachment::detach() {
   if (!attached()) return {};
   if (const std::string obstacle = obstacle_to_detaching(); !obstacle.empty())
     return "CUPTI stays attached, since " + obstacle + ".";
-  if (!errands.wait(10s))
+  if (!executor.wait(10s))
     return "CUPTI stays attached, since another thread is blocked inside CUDA.";
   finalise();
   return {};
@@ -97,7 +97,7 @@ void Attachment::try_to_detach() {
   if (!lock || !watching_waits_ || monotonic_ns() < next_try_ns_) return;
   next_try_ns_ = monotonic_ns() + retry_ns_;
   retry_ns_ = std::min(2 * retry_ns_, last_retry_ns);
-  if (!may_be_capturing() && errands.idle() && obstacle_to_detaching().empty() &&
+  if (!may_be_capturing() && executor.idle() && obstacle_to_detaching().empty() &&
       threads_.caller_is_alone() && driver->context_is_idle() && has_one_context()) {
     finalise();
   }

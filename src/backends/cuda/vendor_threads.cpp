@@ -7,7 +7,6 @@
 namespace gpuprof::cuda {
 namespace {
 
-
 /// The first thread that cuInit starts is "cuda" and eleven hexadecimal digits.
 bool is_drivers_first(const SystemThread& thread) {
   return thread.name.size() == 15 && thread.name.starts_with("cuda") &&

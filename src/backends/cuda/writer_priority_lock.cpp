@@ -6,8 +6,8 @@
 #include <atomic>
 #include <thread>
 
-#include "core/record/host_clock.hpp"
 #include "core/inject/got_hooks.hpp"
+#include "core/record/host_clock.hpp"
 
 namespace gpuprof::cuda {
 namespace {
@@ -32,26 +32,25 @@ int lock_exclusively(pthread_rwlock_t* lock) {
 
 // Each hold ends by itself, so a reader that another reader waits for cannot deadlock here.
 int lock_shared(pthread_rwlock_t* lock) {
-  while (lock == wanted &&
-         (monotonic_ns() - wanted_since_ns) % period_ns >= period_ns - hold_ns) {
+  while (lock == wanted && (monotonic_ns() - wanted_since_ns) % period_ns >= period_ns - hold_ns) {
     std::this_thread::sleep_for(std::chrono::microseconds(200));
   }
   return pthread_rwlock_rdlock(lock);
 }
 
 void set_locks(Lock exclusive, Lock shared) {
-  core::redirect_import("libcuda.so", "pthread_rwlock_wrlock", reinterpret_cast<void*>(exclusive));
-  core::redirect_import("libcuda.so", "pthread_rwlock_rdlock", reinterpret_cast<void*>(shared));
+  core::hook_got_entry("libcuda.so", "pthread_rwlock_wrlock", reinterpret_cast<void*>(exclusive));
+  core::hook_got_entry("libcuda.so", "pthread_rwlock_rdlock", reinterpret_cast<void*>(shared));
 }
 
 }  // namespace
 
-RightOfWay::RightOfWay() {
+WriterPriorityLock::WriterPriorityLock() {
   writer = gettid();
   set_locks(lock_exclusively, lock_shared);
 }
 
-RightOfWay::~RightOfWay() {
+WriterPriorityLock::~WriterPriorityLock() {
   set_locks(pthread_rwlock_wrlock, pthread_rwlock_rdlock);
   writer = 0;
 }

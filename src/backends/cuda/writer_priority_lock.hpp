@@ -6,12 +6,12 @@ namespace gpuprof::cuda {
 /// prefers its readers. With a few threads that are always inside CUDA, it is never free (driver
 /// 580). While this object lives and its thread has waited for that lock in vain, new calls are
 /// held up for a few milliseconds now and then. One at a time.
-class RightOfWay {
+class WriterPriorityLock {
  public:
-  RightOfWay();
-  RightOfWay(const RightOfWay&) = delete;
-  RightOfWay& operator=(const RightOfWay&) = delete;
-  ~RightOfWay();
+  WriterPriorityLock();
+  WriterPriorityLock(const WriterPriorityLock&) = delete;
+  WriterPriorityLock& operator=(const WriterPriorityLock&) = delete;
+  ~WriterPriorityLock();
 };
 
 }  // namespace gpuprof::cuda

@@ -9,8 +9,8 @@
 #include <string>
 
 #include "backends/nvtx/nvtx_abi.hpp"
-#include "core/record/foreign_ranges.hpp"
 #include "base/process_state.hpp"
+#include "core/record/foreign_ranges.hpp"
 #include "core/record/scopes.hpp"
 
 namespace gpuprof::nvtx {

@@ -7,14 +7,13 @@
 #include <unordered_map>
 
 #include "backends/nvtx/nvtx_abi.hpp"
-#include "core/inject/environment.hpp"
 #include "base/process_state.hpp"
-#include "core/record/scopes.hpp"
 #include "base/shared_library.hpp"
+#include "core/inject/environment.hpp"
+#include "core/record/scopes.hpp"
 
 namespace gpuprof::nvtx {
 namespace {
-
 
 // A tool may fill in any of NVTX's six modules, which count from 1.
 constexpr unsigned entries = 16;

@@ -6,8 +6,8 @@
 #include <utility>
 
 #include "backends/opencl/platforms.hpp"
-#include "core/device/ceilings.hpp"
 #include "base/process_state.hpp"
+#include "core/device/ceilings.hpp"
 
 namespace gpuprof::opencl {
 namespace {
@@ -268,7 +268,7 @@ void Collector::read_times(const Command& command, Operation& operation) {
   if (start == 0 || end < start) {
     // NVIDIA's driver (580) does not stamp these. For any other command it is a fault.
     const bool optional =
-        command.shape.kind == ActivityKind::migrate || command.shape.kind == ActivityKind::free;
+        command.config.kind == ActivityKind::migrate || command.config.kind == ActivityKind::free;
     operation.timing = optional ? Timing::untimed : Timing::invalid;
     if (optional) {
       warn_once("command_untimed",
@@ -302,7 +302,7 @@ bool Collector::complete(const Command& command, Operation& operation) {
   operation.bytes = command.bytes;
   operation.handed_over = command.handed_over;
   operation.ended_before_call = command.ended_before_call;
-  return definitions_.complete(command.name, command.shape,
+  return definitions_.complete(command.name, command.config,
                                {.device = device.index,
                                 .context = context->second,
                                 .stream = command.queue.serial,

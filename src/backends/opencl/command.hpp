@@ -19,11 +19,11 @@ struct Command {
   /// Sets the kind, and the memories that it implies.
   void set(ActivityKind kind, core::MaybeCount size = {}) {
     using enum MemoryKind;
-    shape.kind = kind;
+    config.kind = kind;
     bytes = size;
     const auto between = [&](MemoryKind source, MemoryKind destination) {
-      shape.source_memory = source;
-      shape.destination_memory = destination;
+      config.source_memory = source;
+      config.destination_memory = destination;
     };
     switch (kind) {
       case ActivityKind::copy_htod: return between(host, device);
@@ -44,7 +44,7 @@ struct Command {
   cl_event event = nullptr;  // our own reference; null on a queue that gives no times
   QueueFacts queue;
   std::string name;
-  core::ShapeDef shape;
+  core::LaunchConfigDef config;
   core::MaybeCount bytes;
   bool blocking = false;
   bool handed_over = false;

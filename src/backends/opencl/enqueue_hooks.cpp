@@ -105,7 +105,7 @@ void transfer(Command& command, ActivityKind kind, MaybeCount bytes, cl_bool blo
 
 void fill_of(Command& command, MaybeCount bytes, MemoryKind memory) {
   command.set(fill, bytes);
-  command.shape.destination_memory = memory;
+  command.config.destination_memory = memory;
 }
 
 std::optional<Dim3> dimensions(cl_uint count, Sizes sizes) {
@@ -117,14 +117,14 @@ void launch(Command& command, cl_kernel function, std::optional<Dim3> global,
             std::optional<Dim3> local) {
   command.set(kernel);
   describe_kernel(command, function);
-  command.shape.global_size = global;
+  command.config.global_size = global;
   if (!global || !local || local->x == 0 || local->y == 0 || local->z == 0)
     return;  // the driver chooses
   const auto groups = [](std::uint64_t items, std::uint64_t each) {
     return each == 1 ? items : (items + each - 1) / each;
   };
-  command.shape.block = local;
-  command.shape.grid =
+  command.config.block = local;
+  command.config.grid =
       Dim3{groups(global->x, local->x), groups(global->y, local->y), groups(global->z, local->z)};
 }
 

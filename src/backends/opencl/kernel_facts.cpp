@@ -39,18 +39,18 @@ void describe_kernel(Command& command, cl_kernel kernel) {
       answer.taken.test_and_set(std::memory_order_acquire) ? nullptr : &answer);
   if (ours && answer.question == question) {
     command.name.append(answer.name.data(), answer.name_size);
-    command.shape.local_memory_bytes = answer.local_memory_bytes;
+    command.config.local_memory_bytes = answer.local_memory_bytes;
     return;
   }
 
   const Dispatch& cl = *command.cl;
   command.name = text_info(cl.clGetKernelInfo, kernel, cl_kernel_info{CL_KERNEL_FUNCTION_NAME});
-  command.shape.local_memory_bytes =
+  command.config.local_memory_bytes =
       info<cl_ulong>(cl.clGetKernelWorkGroupInfo, kernel, question.device,
                      cl_kernel_work_group_info{CL_KERNEL_LOCAL_MEM_SIZE});
   if (!ours || command.name.empty() || command.name.size() > answer.name.size()) return;
   answer.question = question;
-  answer.local_memory_bytes = command.shape.local_memory_bytes;
+  answer.local_memory_bytes = command.config.local_memory_bytes;
   answer.name_size = command.name.copy(answer.name.data(), answer.name.size());
 }
 

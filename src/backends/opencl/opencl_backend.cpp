@@ -102,14 +102,14 @@ class OpenClBackend final : public Backend {
     return urgent ? Recorder::enqueues : Recorder::unsettled_enqueues;
   }
 
-  Mark mark(bool urgent) override {
-    const Mark mark{raw(Recorder::last_correlation_so_far())};
+  Fence mark(bool urgent) override {
+    const Fence mark{raw(Recorder::last_correlation_so_far())};
     // Those that the drain still waits for must stay apart.
     if (urgent || under_way(urgent).count_set_apart() == 0) under_way(urgent).set_apart();
     return mark;
   }
 
-  bool reached(Mark from, Mark to, bool urgent) override {
+  bool reached(Fence from, Fence to, bool urgent) override {
     const bool all_returned = under_way(urgent).count_set_apart() == 0;
     collector_->poll();
     return all_returned && !collector_->awaits(Correlation{raw(from)}, Correlation{raw(to)});
@@ -119,7 +119,7 @@ class OpenClBackend final : public Backend {
     if (urgent) Queue::flush_used();
   }
 
-  std::string unfinished(Mark from, Mark to) override {
+  std::string unfinished(Fence from, Fence to) override {
     std::string records = collector_->as_pending(Correlation{raw(from)}, Correlation{raw(to)});
     if (const std::uint64_t stuck = Recorder::enqueues.count_set_apart())
       encode_onto(records, still_in_call(stuck));

@@ -46,17 +46,17 @@ Stream Arguments::stream() const {
 Entered Arguments::entered(std::uint64_t correlation) const {
   Entered entered{correlation, layout_.role, stream(),
                   get<std::uint64_t>(Argument::event).value_or(0)};
-  core::ShapeDef& shape = entered.shape;
-  shape.grid = size(Argument::grid);
-  shape.block = size(Argument::block);
-  shape.global_size = size(Argument::items);
-  shape.dynamic_shared_bytes = get<std::uint32_t>(Argument::shared);  // some calls give 64 bits
-  if (shape.global_size && shape.block) {
+  core::LaunchConfigDef& config = entered.config;
+  config.grid = size(Argument::grid);
+  config.block = size(Argument::block);
+  config.global_size = size(Argument::items);
+  config.dynamic_shared_bytes = get<std::uint32_t>(Argument::shared);  // some calls give 64 bits
+  if (config.global_size && config.block) {
     const auto groups = [&](std::uint64_t Dim3::*axis) {
-      const std::uint64_t each = std::max<std::uint64_t>((*shape.block).*axis, 1);
-      return ((*shape.global_size).*axis + each - 1) / each;
+      const std::uint64_t each = std::max<std::uint64_t>((*config.block).*axis, 1);
+      return ((*config.global_size).*axis + each - 1) / each;
     };
-    shape.grid = {groups(&Dim3::x), groups(&Dim3::y), groups(&Dim3::z)};
+    config.grid = {groups(&Dim3::x), groups(&Dim3::y), groups(&Dim3::z)};
   }
 
   const auto source = get<void*>(Argument::source);
@@ -68,11 +68,11 @@ Entered Arguments::entered(std::uint64_t correlation) const {
   const Place symbol{MemoryKind::device, {}};
   const Place from = source ? hip_.place_of(*source, runtime_.devices) : symbol;
   const Place to = destination ? hip_.place_of(*destination, runtime_.devices) : symbol;
-  shape.source_memory = from.memory;
-  shape.destination_memory = to.memory;
+  config.source_memory = from.memory;
+  config.destination_memory = to.memory;
   if (from.device && to.device && from.device != to.device) {
-    shape.source_device = from.device;
-    shape.destination_device = to.device;
+    config.source_device = from.device;
+    config.destination_device = to.device;
   }
   return entered;
 }

@@ -28,30 +28,30 @@ enum Command : std::uint32_t {
 };
 
 /// For the runtime, pinned memory is a buffer like any other, so only the pointers can tell.
-ActivityKind direction_of(const ShapeDef& shape, MemoryKind host) {
-  const MemoryKind from = shape.source_memory;
-  const MemoryKind to = shape.destination_memory;
+ActivityKind direction_of(const LaunchConfigDef& config, MemoryKind host) {
+  const MemoryKind from = config.source_memory;
+  const MemoryKind to = config.destination_memory;
   const auto on_host = [&](MemoryKind memory) {
     return memory == MemoryKind::pinned || memory == host;
   };
-  if (shape.source_device) return ActivityKind::copy_ptop;
+  if (config.source_device) return ActivityKind::copy_ptop;
   if (from == MemoryKind::device && to == MemoryKind::device) return ActivityKind::copy_dtod;
   if (from == MemoryKind::device && on_host(to)) return ActivityKind::copy_dtoh;
   if (on_host(from) && to == MemoryKind::device) return ActivityKind::copy_htod;
   return on_host(from) && on_host(to) ? ActivityKind::copy_htoh : ActivityKind::copy_unknown;
 }
 
-ActivityKind kind_of(const Finished& finished, const ShapeDef& shape) {
+ActivityKind kind_of(const Finished& finished, const LaunchConfigDef& config) {
   if (finished.is_kernel) return ActivityKind::kernel;
   switch (finished.command) {
     case read_buffer:
     case read_rectangle:
-      return shape.source_memory == MemoryKind::pinned ? ActivityKind::copy_htoh
-                                                       : ActivityKind::copy_dtoh;
+      return config.source_memory == MemoryKind::pinned ? ActivityKind::copy_htoh
+                                                        : ActivityKind::copy_dtoh;
     case write_buffer:
     case write_rectangle:
-      return shape.destination_memory == MemoryKind::pinned ? ActivityKind::copy_htoh
-                                                            : ActivityKind::copy_htod;
+      return config.destination_memory == MemoryKind::pinned ? ActivityKind::copy_htoh
+                                                             : ActivityKind::copy_htod;
     case read_image: return ActivityKind::copy_atoh;
     case write_image: return ActivityKind::copy_htoa;
     case copy_image: return ActivityKind::copy_atoa;
@@ -60,7 +60,7 @@ ActivityKind kind_of(const Finished& finished, const ShapeDef& shape) {
     case fill_buffer:
     case fill_image: return ActivityKind::fill;
     default:
-      return direction_of(shape, MemoryKind::pinned);  // what HSA does not know may be managed
+      return direction_of(config, MemoryKind::pinned);  // what HSA does not know may be managed
   }
 }
 
@@ -71,8 +71,9 @@ MaybeCount bytes_of(const Finished& finished, const Entered* call, std::uint64_t
   if (finished.is_kernel) return std::nullopt;
   if (call != nullptr && call->bytes && commands == 1) return call->bytes;
   const bool with_host = finished.command == read_buffer || finished.command == write_buffer;
-  const bool pageable = call != nullptr && (call->shape.source_memory == MemoryKind::pageable ||
-                                            call->shape.destination_memory == MemoryKind::pageable);
+  const bool pageable =
+      call != nullptr && (call->config.source_memory == MemoryKind::pageable ||
+                          call->config.destination_memory == MemoryKind::pageable);
   return finished.bytes != 0 && (!with_host || pageable) ? MaybeCount(finished.bytes)
                                                          : std::nullopt;
 }
@@ -85,12 +86,12 @@ std::uint64_t StreamNumbers::of(const Stream& stream) {
   return added ? ++last_ : entry->second;
 }
 
-void Ledger::take(Message message, std::int64_t now_ns) {
+void CorrelationTracker::take(Message message, std::int64_t now_ns) {
   if (message.window != setting_.sink.window) return;
   std::visit([&](auto& content) { add(std::move(content), now_ns); }, message.content);
 }
 
-void Ledger::add(Entered entered, std::int64_t now_ns) {
+void CorrelationTracker::add(Entered entered, std::int64_t now_ns) {
   if (entered.role == Role::destroy_stream) return streams_.forget(entered.stream);
   const Sink sink = setting_.sink;
   const Correlation correlation{entered.correlation};
@@ -112,19 +113,19 @@ void Ledger::add(Entered entered, std::int64_t now_ns) {
   }
 }
 
-void Ledger::add(Returned returned, std::int64_t now_ns) {
+void CorrelationTracker::add(Returned returned, std::int64_t now_ns) {
   const auto entry = launches_.find(returned.correlation);
   if (entry == launches_.end()) return;
   Launch& launch = entry->second;
-  launch.entered.shape.registers = returned.registers;
-  launch.entered.shape.static_shared_bytes = returned.static_shared_bytes;
+  launch.entered.config.registers = returned.registers;
+  launch.entered.config.static_shared_bytes = returned.static_shared_bytes;
   launch.returned = std::move(returned);
   launch.news_ns = now_ns;
   for (const Finished& finished : std::exchange(launch.early, {})) write(finished, &launch);
   close_if_whole(entry);
 }
 
-void Ledger::add(Finished finished, std::int64_t now_ns) {
+void CorrelationTracker::add(Finished finished, std::int64_t now_ns) {
   const bool from_outside = runtime_.layout
                                 ? finished.correlation <= setting_.earlier_calls
                                 : finished.start_ns != 0 && finished.start_ns < setting_.origin_ns;
@@ -139,7 +140,7 @@ void Ledger::add(Finished finished, std::int64_t now_ns) {
   close_if_whole(entry);
 }
 
-void Ledger::add(Flushed flushed, std::int64_t now_ns) {
+void CorrelationTracker::add(Flushed flushed, std::int64_t now_ns) {
   for (auto& [correlation, launch] : launches_) {
     if (launch.ticket != flushed.ticket) continue;
     launch.flushed = flushed.done;
@@ -153,14 +154,14 @@ void Ledger::add(Flushed flushed, std::int64_t now_ns) {
 }
 
 /// Nothing says how many records a graph gives, so only a flush closes its launch.
-void Ledger::close_if_whole(Launches::iterator entry) {
+void CorrelationTracker::close_if_whole(Launches::iterator entry) {
   const Launch& launch = entry->second;
   if (launch.missing() == 0 &&
       (launch.entered.role != Role::graph || launch.returned->commands == 0))
     launches_.erase(entry);
 }
 
-void Ledger::settle(std::int64_t now_ns) {
+void CorrelationTracker::settle(std::int64_t now_ns) {
   if (!std::exchange(any_flushed_, false)) return;
   std::erase_if(launches_, [&](const auto& entry) {
     const Launch& launch = entry.second;
@@ -176,11 +177,11 @@ void Ledger::settle(std::int64_t now_ns) {
   });
 }
 
-void Ledger::write(const Finished& finished, const Launch* launch) {
-  ShapeDef shape = launch != nullptr ? launch->entered.shape : ShapeDef{};
-  shape.kind = kind_of(finished, shape);
-  if (!finished.is_kernel && shape.grid)
-    shape = {.kind = shape.kind};  // the runtime's own, before a launch
+void CorrelationTracker::write(const Finished& finished, const Launch* launch) {
+  LaunchConfigDef config = launch != nullptr ? launch->entered.config : LaunchConfigDef{};
+  config.kind = kind_of(finished, config);
+  if (!finished.is_kernel && config.grid)
+    config = {.kind = config.kind};  // the runtime's own, before a launch
 
   const auto device = std::ranges::find(runtime_.devices, finished.node, &HipDevice::node);
   const int launched_on = launch != nullptr ? std::max(launch->entered.stream.device, 0) : 0;
@@ -202,17 +203,18 @@ void Ledger::write(const Finished& finished, const Launch* launch) {
     operation.length = static_cast<std::int64_t>(finished.end_ns - finished.start_ns);
   }
   const bool named_by_call = finished.is_kernel && finished.kernel.empty() && launch != nullptr;
-  definitions_.write_operation(named_by_call ? launch->returned->kernel : finished.kernel, shape,
+  definitions_.write_operation(named_by_call ? launch->returned->kernel : finished.kernel, config,
                                queue, operation);
 }
 
-bool Ledger::awaits(std::uint64_t from, std::uint64_t to) const {
+bool CorrelationTracker::awaits(std::uint64_t from, std::uint64_t to) const {
   const auto next = launches_.upper_bound(from);
   return next != launches_.end() && next->first <= to;
 }
 
-std::vector<Ledger::Flush> Ledger::take_flushes(std::int64_t older_than_ns, bool graphs_only,
-                                                bool spare_default) {
+std::vector<CorrelationTracker::Flush> CorrelationTracker::take_flushes(std::int64_t older_than_ns,
+                                                                        bool graphs_only,
+                                                                        bool spare_default) {
   std::map<Stream, std::uint32_t> tickets;
   const auto unflushed = [](const Launch& launch) { return launch.returned && launch.ticket == 0; };
   for (const auto& [correlation, launch] : launches_) {
@@ -233,7 +235,7 @@ std::vector<Ledger::Flush> Ledger::take_flushes(std::int64_t older_than_ns, bool
   return flushes;
 }
 
-std::string Ledger::unfinished(std::uint64_t from, std::uint64_t to) {
+std::string CorrelationTracker::unfinished(std::uint64_t from, std::uint64_t to) {
   std::string records;
   for (auto entry = launches_.upper_bound(from); entry != launches_.end() && entry->first <= to;
        ++entry) {
@@ -244,11 +246,11 @@ std::string Ledger::unfinished(std::uint64_t from, std::uint64_t to) {
                   Loss{setting_.sink.source, LossCause::still_in_call, 2});  // with its command
       continue;
     }
-    ShapeDef shape = launch.entered.shape;
-    shape.kind = role == Role::graph  ? ActivityKind::other
-                 : role == Role::fill ? ActivityKind::fill
-                 : role == Role::copy ? direction_of(shape, MemoryKind::pageable)
-                                      : ActivityKind::kernel;
+    LaunchConfigDef config = launch.entered.config;
+    config.kind = role == Role::graph  ? ActivityKind::other
+                  : role == Role::fill ? ActivityKind::fill
+                  : role == Role::copy ? direction_of(config, MemoryKind::pageable)
+                                       : ActivityKind::kernel;
     const auto device = static_cast<std::uint64_t>(std::max(launch.entered.stream.device, 0));
     const QueueDef queue{
         .device = device, .context = device, .stream = launch.stream, .clock = setting_.clock};
@@ -258,7 +260,7 @@ std::string Ledger::unfinished(std::uint64_t from, std::uint64_t to) {
                           .bytes = count == 1 ? launch.entered.bytes : std::nullopt,
                           .timing = Timing::pending};
       if (definitions_.complete(role == Role::graph ? "[HIP graph]" : launch.returned->kernel,
-                                shape, queue, operation)) {
+                                config, queue, operation)) {
         encode_onto(records, operation);
       } else {
         encode_onto(records, Loss{setting_.sink.source, LossCause::buffer_full, 1});

@@ -21,7 +21,7 @@ class StreamNumbers {
 };
 
 /// Joins one window's device records to their calls, and knows which have yet to come.
-class Ledger {
+class CorrelationTracker {
  public:
   struct Setting {
     core::Sink sink;
@@ -34,7 +34,7 @@ class Ledger {
     Stream stream;
   };
 
-  Ledger(const Setting& setting, const Runtime& runtime, StreamNumbers& streams)
+  CorrelationTracker(const Setting& setting, const Runtime& runtime, StreamNumbers& streams)
       : setting_(setting), runtime_(runtime), streams_(streams), definitions_(setting.sink) {}
 
   void take(Message message, std::int64_t now_ns);

@@ -35,7 +35,8 @@ void answer(Ticket ticket, bool done) {
 
 }  // namespace
 
-void flush_stream(const Hip& hip, core::WindowId window, const Ledger::Flush& flush) noexcept {
+void flush_stream(const Hip& hip, core::WindowId window,
+                  const CorrelationTracker::Flush& flush) noexcept {
   const Hook::OwnCalls own;
   const Stream& stream = flush.stream;
   const Ticket ticket{raw(window), flush.ticket};

@@ -9,7 +9,8 @@
 namespace gpuprof::rocm {
 
 /// A Flushed comes to the hook's inbox, from here or from the callback.
-void flush_stream(const Hip& hip, core::WindowId window, const Ledger::Flush& flush) noexcept;
+void flush_stream(const Hip& hip, core::WindowId window,
+                  const CorrelationTracker::Flush& flush) noexcept;
 
 /// Without a layout, streams are not known. Each default stream flushes those that it waits for.
 /// Returns whether they finished within a moment.

@@ -33,8 +33,7 @@ SharedLibrary load_installed() {
   for (const std::string& folder :
        {std::string(), std::string(root != nullptr ? root : "/opt/rocm") + "/lib/"}) {
     for (const char* suffix : {".7", ".6", ".5", ""}) {
-      if (auto library = SharedLibrary::load(folder + "libamdhip64.so" + suffix))
-        return library;
+      if (auto library = SharedLibrary::load(folder + "libamdhip64.so" + suffix)) return library;
     }
   }
   return {};
@@ -83,8 +82,7 @@ Hip::Symbol Hip::find(const char* name) const {
 
 std::string Hip::path() const {
   int (*any)(int*) = nullptr;
-  return library_.bind(any, "hipRuntimeGetVersion") ? SharedLibrary::path_of(any)
-                                                    : "libamdhip64";
+  return library_.bind(any, "hipRuntimeGetVersion") ? SharedLibrary::path_of(any) : "libamdhip64";
 }
 
 std::string Hip::name_of(int result) const {

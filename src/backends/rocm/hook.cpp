@@ -5,10 +5,10 @@
 #include <thread>
 
 #include "backends/rocm/arguments.hpp"
+#include "base/process_state.hpp"
 #include "base/serial_executor.hpp"
 #include "core/record/host_clock.hpp"
 #include "core/record/process_listener.hpp"
-#include "base/process_state.hpp"
 
 namespace gpuprof::rocm {
 namespace {
@@ -58,8 +58,8 @@ std::array<std::atomic<void*>, 32> streams_being_destroyed{};
 std::atomic<std::uint64_t> devices_with_commands{0};  // a bit for each
 Inbox<Message> messages;
 
-struct Asker : Errands {
-  Asker() : Errands("hip") {}
+struct Asker : SerialExecutor {
+  Asker() : SerialExecutor("hip") {}
 };
 ProcessState<Asker> asker;
 

@@ -29,7 +29,7 @@ struct Entered {
   Role role = Role::other;
   Stream stream;
   std::uint64_t event = 0;
-  core::ShapeDef shape;  // as far as the arguments say
+  core::LaunchConfigDef config;  // as far as the arguments say
   core::MaybeCount bytes;
 };
 

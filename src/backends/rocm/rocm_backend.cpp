@@ -6,8 +6,8 @@
 #include "backends/rocm/flush.hpp"
 #include "backends/rocm/rocm_control.hpp"
 #include "backends/rocm/roctx.hpp"
-#include "core/device/ceilings.hpp"
 #include "base/serial_executor.hpp"
+#include "core/device/ceilings.hpp"
 #include "core/record/host_clock.hpp"
 #include "core/record/process_listener.hpp"
 
@@ -108,7 +108,7 @@ class RocmBackend final : public Backend {
   }
 
   void start(Sink sink, const Options&) override {
-    ledger_.reset();
+    tracker_.reset();
     const std::optional<std::uint64_t> now = hooked_ ? hip_->now_ns() : std::nullopt;
     // ROCr's clock, where the runtime has yet to start.
     setting_ = {sink, ClockId{Buffer::new_id()}, now.value_or(read_clock_ns(CLOCK_BOOTTIME)),
@@ -123,7 +123,7 @@ class RocmBackend final : public Backend {
 
   void poll() override {
     // The end of a window cannot check if that is the end of the process.
-    if (hooked_ && monotonic_ns() - checked_ns_ > 1000 * millisecond && errands_.idle())
+    if (hooked_ && monotonic_ns() - checked_ns_ > 1000 * millisecond && executor_.idle())
       check_slot();
     if (!read_inbox()) return;
     if (monotonic_ns() - paired_ns_ < 100 * millisecond) return;
@@ -131,32 +131,32 @@ class RocmBackend final : public Backend {
     flush(1000 * millisecond, true);  // or a long window would keep every graph's launch
   }
 
-  Mark mark(bool) override { return Mark{Hook::last_correlation()}; }
+  Fence mark(bool) override { return Fence{Hook::last_correlation()}; }
 
-  bool reached(Mark from, Mark to, bool urgent) override {
+  bool reached(Fence from, Fence to, bool urgent) override {
     const bool entering = Hook::entering();  // first: afterwards, each such call is in the inbox
     if (!read_inbox()) return !entering;
     // Only the default stream can be flushed then, which is not done unasked.
     if (!Hook::runtime()->layout)
       return !urgent || *flushed_until_ >= raw(to) || Hook::runtime()->devices.empty();
-    return !entering && !ledger_->awaits(raw(from), raw(to));
+    return !entering && !tracker_->awaits(raw(from), raw(to));
   }
 
-  bool settles_unasked() const override { return !ledger_ || Hook::runtime()->layout; }
+  bool settles_unasked() const override { return !tracker_ || Hook::runtime()->layout; }
 
   void request(bool urgent) override {
-    if (!ledger_ || !errands_.idle()) return;
+    if (!tracker_ || !executor_.idle()) return;
     if (Hook::runtime()->layout) return flush(urgent ? 0 : 100 * millisecond, false);
     if (!urgent) return;
-    errands_.post([hip = hip_, until = flushed_until_, mark = Hook::last_correlation()] {
+    executor_.post([hip = hip_, until = flushed_until_, mark = Hook::last_correlation()] {
       if (flush_default_streams(*hip, *Hook::runtime())) *until = std::max(until->load(), mark);
     });
   }
 
-  std::string unfinished(Mark from, Mark to) override {
-    if (!ledger_) return {};
+  std::string unfinished(Fence from, Fence to) override {
+    if (!tracker_) return {};
     pair_clock();
-    if (Hook::runtime()->layout) return ledger_->unfinished(raw(from), raw(to));
+    if (Hook::runtime()->layout) return tracker_->unfinished(raw(from), raw(to));
     if (reached(from, to, true)) return {};
     return encoded(
         record_of(fault("records_held", Severity::warning,
@@ -171,7 +171,7 @@ class RocmBackend final : public Backend {
 
   bool collect() override {
     const bool records_alone = Hook::runtime() != nullptr && !Hook::runtime()->layout;
-    if (reached({}, records_alone ? mark(true) : Mark{all_calls}, true)) return true;
+    if (reached({}, records_alone ? mark(true) : Fence{all_calls}, true)) return true;
     request(true);
     return false;
   }
@@ -179,7 +179,7 @@ class RocmBackend final : public Backend {
   void finish() override {
     if (hooked_ && !at_exit_) {
       check_slot();
-      errands_.wait(1s);
+      executor_.wait(1s);
     }
     read_inbox();
     const Sink sink = setting_.sink;
@@ -188,7 +188,7 @@ class RocmBackend final : public Backend {
       dispatch<Loss, DiagnosticRecord>(kind, body, [&](const auto& record) { sink.note(record); });
     });
     Hook::close();
-    ledger_.reset();
+    tracker_.reset();
     if (hip_ == nullptr || (Hook::runtime() == nullptr && !hip_->now_ns())) note_absence();
   }
 
@@ -218,18 +218,18 @@ class RocmBackend final : public Backend {
   /// False while the program has made no call in the window.
   bool read_inbox() {
     const Runtime* runtime = Hook::runtime();
-    if (runtime == nullptr || (!ledger_ && Hook::last_correlation() == setting_.earlier_calls))
+    if (runtime == nullptr || (!tracker_ && Hook::last_correlation() == setting_.earlier_calls))
       return false;
-    if (!ledger_) begin(*runtime);
+    if (!tracker_) begin(*runtime);
     const std::int64_t now = monotonic_ns();
-    Hook::inbox().take([&](Message message) { ledger_->take(std::move(message), now); });
-    ledger_->settle(now);
+    Hook::inbox().take([&](Message message) { tracker_->take(std::move(message), now); });
+    tracker_->settle(now);
     return true;
   }
 
   void begin(const Runtime& runtime) {
     const Sink sink = setting_.sink;
-    ledger_.emplace(setting_, runtime, streams_);
+    tracker_.emplace(setting_, runtime, streams_);
     for (const HipDevice& device : runtime.devices)
       sink.note(record_of(sink.source, with_cached_ceilings(device.described)));
     if (runtime.devices.empty())
@@ -259,13 +259,13 @@ class RocmBackend final : public Backend {
   }
 
   void flush(std::int64_t age_ns, bool graphs_only) {
-    if (!errands_.idle()) return;
+    if (!executor_.idle()) return;
     // A callback on the default stream is a barrier for all blocking streams, which could deadlock
     // those that wait for each other. So only a waiting reader adds one beside them.
     const bool spare_default = age_ns != 0 && streams_.any_but_default();
-    for (const Ledger::Flush& one :
-         ledger_->take_flushes(monotonic_ns() - age_ns, graphs_only, spare_default))
-      errands_.post(
+    for (const CorrelationTracker::Flush& one :
+         tracker_->take_flushes(monotonic_ns() - age_ns, graphs_only, spare_default))
+      executor_.post(
           [hip = hip_, window = setting_.sink.window, one] { flush_stream(*hip, window, one); });
   }
 
@@ -273,7 +273,7 @@ class RocmBackend final : public Backend {
   void check_slot() {
     checked_ns_ = monotonic_ns();
     if (!hip_->now_ns()) return;  // that call would start the runtime
-    errands_.post([hip = hip_, sink = setting_.sink, lost = slot_lost_] {
+    executor_.post([hip = hip_, sink = setting_.sink, lost = slot_lost_] {
       const Hook::OwnCalls own;
       int count = 0;
       if (hip->call("hipGetDeviceCount", &count) != 0 || Hook::OwnCalls::heard() ||
@@ -313,10 +313,10 @@ class RocmBackend final : public Backend {
   bool hooked_ = false;
   bool at_exit_ = false;
   StreamNumbers streams_;
-  Errands errands_{"rocm"};
+  SerialExecutor executor_{"rocm"};
 
-  Ledger::Setting setting_{};
-  std::optional<Ledger> ledger_;
+  CorrelationTracker::Setting setting_{};
+  std::optional<CorrelationTracker> tracker_;
   std::int64_t paired_ns_ = 0;
 
   std::int64_t checked_ns_ = 0;
@@ -335,5 +335,5 @@ std::unique_ptr<Backend> make_backend() {
 }  // namespace gpuprof::rocm
 
 extern "C" GPUPROF_API void gpuprof_detail_hsa_starts() noexcept {
-  gpuprof::core::ProcessListener::tell_use("rocm");
+  gpuprof::core::ProcessListener::notify_use("rocm");
 }

@@ -4,8 +4,8 @@
 #include <functional>
 #include <memory>
 
-#include "backends/rocm/hip_library.hpp"
 #include "backends/device_control.hpp"
+#include "backends/rocm/hip_library.hpp"
 #include "backends/workload.hpp"
 
 namespace gpuprof::rocm {

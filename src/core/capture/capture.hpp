@@ -6,8 +6,8 @@
 #include <string>
 #include <vector>
 
-#include "core/capture/codec.hpp"
 #include "base/file.hpp"
+#include "core/capture/codec.hpp"
 
 namespace gpuprof::core {
 

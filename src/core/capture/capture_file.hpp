@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "core/capture/capture.hpp"
 #include "base/file.hpp"
+#include "core/capture/capture.hpp"
 
 namespace gpuprof::core {
 

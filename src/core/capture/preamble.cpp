@@ -13,7 +13,8 @@ constexpr std::size_t max_ranges = 1 << 14;
 constexpr std::size_t max_joinable = 1 << 12;
 constexpr std::size_t max_distinct = 1 << 12;
 constexpr std::size_t max_share_bytes = 1 << 12;
-constexpr std::size_t max_depth = Writer::max_depth + 1;
+constexpr std::size_t max_depth = max_scope_depth + 1;
+constexpr std::size_t block_bytes = std::size_t{32} << 10;
 
 std::string whole(RecordKind kind, std::string_view body) {
   std::string bytes;
@@ -86,8 +87,8 @@ void Preamble::define(RecordKind kind, std::string_view body) {
   constexpr std::size_t max_in_use = 2 * max_definitions_in_use;
   if (kind == RecordKind::string_def) {
     lasting_[{kind, raw(decode<StringDef>(body).id)}] = whole(kind, body);
-  } else if (kind == RecordKind::shape_def) {
-    const auto def = decode<ShapeDef>(body);
+  } else if (kind == RecordKind::launch_config_def) {
+    const auto def = decode<LaunchConfigDef>(body);
     among_newest(raw(def.source), raw(def.id), max_in_use);
   } else if (kind == RecordKind::queue_def) {
     const auto def = decode<QueueDef>(body);
@@ -152,8 +153,7 @@ void Preamble::absorb(ThreadId thread, std::string_view records) {
 void Preamble::write_definitions(const Capture::Visit& out) const {
   std::string block;
   const auto add = [&](const std::string& record) {
-    if (block.append(record).size() >= Chunk::capacity)
-      out(ThreadId::none, std::exchange(block, {}));
+    if (block.append(record).size() >= block_bytes) out(ThreadId::none, std::exchange(block, {}));
   };
   for (const std::string& record : distinct_) add(record);
   for (const auto& [key, record] : lasting_) add(record);

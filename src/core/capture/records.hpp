@@ -13,6 +13,9 @@ namespace gpuprof::core {
 
 // Scopes. Their thread is that of the block that holds them, and their clock is the host's.
 
+/// Scopes that nest deeper than this are dropped and counted.
+inline constexpr std::uint32_t max_scope_depth = 1024;
+
 struct ScopeBegin {
   FixedStamp time;
   FixedStringId name;
@@ -87,7 +90,7 @@ struct Call {
 };
 
 struct Operation {
-  ShapeId shape{};
+  LaunchConfigId config{};
   QueueId queue{};
   Correlation correlation{};
   Stamp start{};
@@ -99,7 +102,7 @@ struct Operation {
   std::uint64_t graph = 0;
   std::uint64_t graph_node = 0;
   bool ended_before_call = false;  // known of some that are handed over
-  GPUPROF_RECORD(operation, shape, queue, correlation, start, length, bytes, queued_before, timing,
+  GPUPROF_RECORD(operation, config, queue, correlation, start, length, bytes, queued_before, timing,
                  handed_over, graph, graph_node, ended_before_call)
 };
 
@@ -192,9 +195,9 @@ struct WindowEnd {
 };
 
 /// All that was launched before `time` has finished, and its records came before this one.
-struct Settled {
+struct CompletionWatermark {
   Stamp time{};
-  GPUPROF_RECORD(settled, time)
+  GPUPROF_RECORD(completion_watermark, time)
 };
 
 /// The window is the later part of a longer one. Scopes that begin before its start were open then.
@@ -293,8 +296,8 @@ struct QueueDef {
 };
 
 /// What repeated operations have in common, stored once.
-struct ShapeDef {
-  ShapeId id{};
+struct LaunchConfigDef {
+  LaunchConfigId id{};
   ActivityKind kind{};
   StringId name{};  // mangled; none: named after the kind
   MemoryKind source_memory{};
@@ -310,7 +313,7 @@ struct ShapeDef {
   MaybeCount destination_device;
   StringId captured_in{};  // a graph node's scope path, with a NUL after each name
   SourceId source{};
-  GPUPROF_RECORD(shape_def, id, kind, name, source_memory, destination_memory, grid, block,
+  GPUPROF_RECORD(launch_config_def, id, kind, name, source_memory, destination_memory, grid, block,
                  registers, static_shared_bytes, dynamic_shared_bytes, global_size,
                  local_memory_bytes, source_device, destination_device, captured_in, source)
 };

@@ -70,12 +70,12 @@ struct ProjectedRun {
   double active_ns = 0;   // from each attach to its detach
   double allowed_ns = 0;  // by the budget
   double windows = 0;
-  double steps = 0;     // between quiet points; 0 if windows were timed
-  double doubt_ns = 0;  // covered_ns times the share by which scaling by time may be off
+  double steps = 0;          // between quiet points; 0 if windows were timed
+  double bias_bound_ns = 0;  // covered_ns times the share by which scaling by time may be off
   double gpu_ns = 0;
   double gpu_variance = 0;
-  GPUPROF_RECORD(projected_run, run_ns, covered_ns, active_ns, allowed_ns, windows, steps, doubt_ns,
-                 gpu_ns, gpu_variance)
+  GPUPROF_RECORD(projected_run, run_ns, covered_ns, active_ns, allowed_ns, windows, steps,
+                 bias_bound_ns, gpu_ns, gpu_variance)
 };
 
 /// An activity's or a scope's totals, scaled to that run.

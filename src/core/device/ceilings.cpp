@@ -8,9 +8,9 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "core/capture/capture_file.hpp"
 #include "base/crc32.hpp"
 #include "base/pattern.hpp"
+#include "core/capture/capture_file.hpp"
 
 namespace gpuprof {
 

@@ -64,8 +64,8 @@ void redirect_in(const dl_phdr_info& object, const Redirection& wanted) {
 
 }  // namespace
 
-void redirect_import(std::string_view object_prefix, std::string_view symbol,
-                     void* replacement) noexcept {
+void hook_got_entry(std::string_view object_prefix, std::string_view symbol,
+                    void* replacement) noexcept {
   Redirection wanted{object_prefix, symbol, replacement};
   // While the dynamic loader's list is locked, so that no object goes away.
   dl_iterate_phdr(

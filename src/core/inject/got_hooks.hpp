@@ -7,7 +7,7 @@
 namespace gpuprof::core {
 
 /// In each object whose file name starts with `object_prefix`, except the one that holds this code.
-void redirect_import(std::string_view object_prefix, std::string_view symbol,
-                     void* replacement) noexcept;
+void hook_got_entry(std::string_view object_prefix, std::string_view symbol,
+                    void* replacement) noexcept;
 
 }  // namespace gpuprof::core

@@ -7,12 +7,12 @@ constexpr std::size_t max_strings = std::size_t{1} << 16;
 constexpr std::size_t recent_count = 256;
 
 /// Of the few parts that mostly tell operations apart.
-std::size_t place_of(std::string_view name, const ShapeDef& shape, const QueueDef& queue) {
+std::size_t place_of(std::string_view name, const LaunchConfigDef& config, const QueueDef& queue) {
   std::uint64_t mixed =
-      name.size() + 0x100 * queue.stream + 0x10000 * std::uint64_t{raw(shape.kind)};
+      name.size() + 0x100 * queue.stream + 0x10000 * std::uint64_t{raw(config.kind)};
   if (!name.empty())
     mixed += 31 * static_cast<std::uint64_t>(name.back() + 31 * name[name.size() / 2]);
-  if (shape.grid) mixed += shape.grid->x << 20;
+  if (config.grid) mixed += config.grid->x << 20;
   return (mixed * 0x9e3779b97f4a7c15U >> 32) % recent_count;
 }
 
@@ -46,39 +46,39 @@ StringId Definitions::string(std::string_view text) {
   return define(strings_, text, StringDef{{}, text});
 }
 
-bool Definitions::complete(std::string_view name, const ShapeDef& shape, const QueueDef& queue,
-                           Operation& operation) {
-  const std::size_t place = place_of(name, shape, queue);
+bool Definitions::complete(std::string_view name, const LaunchConfigDef& config,
+                           const QueueDef& queue, Operation& operation) {
+  const std::size_t place = place_of(name, config, queue);
   if (!recent_.empty()) {
     if (const std::unique_ptr<Recent>& known = recent_[place];
-        known && known->name == name && known->shape.fields() == shape.fields() &&
+        known && known->name == name && known->config.fields() == config.fields() &&
         known->queue.fields() == queue.fields()) {
-      operation.shape = known->shape_id;
+      operation.config = known->config_id;
       operation.queue = known->queue_id;
       return true;
     }
   }
-  ShapeDef full_shape = shape;
+  LaunchConfigDef full_config = config;
   QueueDef full_queue = queue;
-  full_shape.name = name.empty() ? StringId::none : string(name);
-  full_shape.source = full_queue.source = sink_.source;
-  if (!name.empty() && full_shape.name == StringId::none) return false;
-  operation.shape = define_by_content(full_shape);
+  full_config.name = name.empty() ? StringId::none : string(name);
+  full_config.source = full_queue.source = sink_.source;
+  if (!name.empty() && full_config.name == StringId::none) return false;
+  operation.config = define_by_content(full_config);
   operation.queue = define_by_content(full_queue);
-  if (operation.shape == ShapeId::none || operation.queue == QueueId::none) return false;
+  if (operation.config == LaunchConfigId::none || operation.queue == QueueId::none) return false;
 
   recent_.resize(recent_count);
   std::unique_ptr<Recent>& entry = recent_[place];
   if (!entry) entry = std::make_unique<Recent>();
   entry->name = name;
-  std::tie(entry->shape, entry->queue, entry->shape_id, entry->queue_id) =
-      std::tie(shape, queue, operation.shape, operation.queue);
+  std::tie(entry->config, entry->queue, entry->config_id, entry->queue_id) =
+      std::tie(config, queue, operation.config, operation.queue);
   return true;
 }
 
-void Definitions::write_operation(std::string_view name, const ShapeDef& shape,
+void Definitions::write_operation(std::string_view name, const LaunchConfigDef& config,
                                   const QueueDef& queue, Operation operation) {
-  if (complete(name, shape, queue, operation)) {
+  if (complete(name, config, queue, operation)) {
     sink_.write(operation);
   } else {
     sink_.drop();

@@ -20,20 +20,20 @@ class Definitions {
 
   /// Writes the operation with what it refers to, or counts it as dropped. The ids inside the
   /// arguments are filled in here. An empty name stands for the kind's own.
-  void write_operation(std::string_view name, const ShapeDef& shape, const QueueDef& queue,
+  void write_operation(std::string_view name, const LaunchConfigDef& config, const QueueDef& queue,
                        Operation operation);
 
   /// Only fills in the operation's ids. False if the buffer is full.
-  bool complete(std::string_view name, const ShapeDef& shape, const QueueDef& queue,
+  bool complete(std::string_view name, const LaunchConfigDef& config, const QueueDef& queue,
                 Operation& operation);
 
  private:
   /// An operation that was completed lately. Comparing with it is cheaper than three look-ups.
   struct Recent {
     std::string name;
-    ShapeDef shape;
+    LaunchConfigDef config;
     QueueDef queue;
-    ShapeId shape_id{};
+    LaunchConfigId config_id{};
     QueueId queue_id{};
   };
 

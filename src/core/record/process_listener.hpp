@@ -17,14 +17,14 @@ struct ProcessListener {
   static inline std::atomic<void (*)()> on_exit{nullptr};
 
   /// A vendor's driver may be starting, and must then be neither called nor waited for.
-  static inline std::atomic<int> uses_being_told{0};
+  static inline std::atomic<int> notifications_in_progress{0};
 
-  static void tell_use(std::string_view backend) {
+  static void notify_use(std::string_view backend) {
     const auto listener = on_use.load();
     if (listener == nullptr) return;
-    ++uses_being_told;
+    ++notifications_in_progress;
     listener(backend);
-    --uses_being_told;
+    --notifications_in_progress;
   }
 };
 

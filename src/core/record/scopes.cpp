@@ -24,7 +24,7 @@ std::atomic<std::uint32_t> last_range{0};
 
 /// None once a stop has begun, although the buffer stays open for the device's records.
 WindowId window_for_scopes() {
-  if (has_audience(detail::after_fork)) ProcessListener::tell_use({});
+  if (has_audience(detail::after_fork)) ProcessListener::notify_use({});
   return has_audience(detail::in_window) ? Buffer::window() : WindowId::none;
 }
 
@@ -60,7 +60,7 @@ Token begin(WindowId window, Record record, const char* literal,
     Buffer::count_loss(window, loss);
     return 0;
   }
-  if (writer->depth() == Writer::max_depth) {
+  if (writer->depth() == max_scope_depth) {
     Buffer::count_loss(window, loss == LossCause::links ? loss : LossCause::too_deep);
     return 0;
   }
@@ -174,7 +174,7 @@ Token detail::begin_literal(Site& site, const char* name) noexcept {
     const WindowId window = Buffer::window();
     const std::uint64_t key = __atomic_load_n(&site.key, __ATOMIC_ACQUIRE);
     if (window == writer->counter_window && key >> 32 == raw(window) && writer->room >= size &&
-        writer->depth() < Writer::max_depth) [[likely]] {
+        writer->depth() < max_scope_depth) [[likely]] {
       return writer->put_begin(ScopeBegin{counter_now(*writer), {static_cast<std::uint32_t>(key)}},
                                name);
     }

@@ -7,9 +7,9 @@
 #include <map>
 #include <mutex>
 
+#include "base/process_state.hpp"
 #include "core/record/buffer.hpp"
 #include "core/record/journal.hpp"
-#include "base/process_state.hpp"
 
 namespace gpuprof::core {
 namespace {

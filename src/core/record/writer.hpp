@@ -6,8 +6,8 @@
 #include <cstdint>
 #include <vector>
 
-#include "core/record/chunk_pool.hpp"
 #include "core/capture/codec.hpp"
+#include "core/record/chunk_pool.hpp"
 
 namespace gpuprof::core {
 
@@ -15,7 +15,6 @@ namespace gpuprof::core {
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the drain gets its own cache line
 struct alignas(64) Writer {
   static constexpr std::size_t end_size = 2 + sizeof(FixedStamp);
-  static constexpr std::uint32_t max_depth = 1024;
   static constexpr WindowId no_counter{~0U};
 
   /// Set while the thread may touch its chunk. See Buffer::close for the other half.
@@ -42,7 +41,7 @@ struct alignas(64) Writer {
 
   // The open scopes' names by depth: a literal, or null for the entry of `texts`, or `joined`.
   static constexpr char joined = 0;
-  std::array<const char*, max_depth> literals{};
+  std::array<const char*, max_scope_depth> literals{};
   std::vector<std::string> texts;
 
   // Shared with the drain.

@@ -1,15 +1,16 @@
 #include "export/html/explanation.hpp"
 
 #include "analysis/advice/advice.hpp"
-#include "analysis/critical_path/gaps.hpp"
 #include "analysis/counters/top_down.hpp"
+#include "analysis/critical_path/gaps.hpp"
 #include "export/model.hpp"
 #include "report/views/cause_tables.hpp"
 
 namespace gpuprof::exporting {
 namespace {
 
-void move_and_clip(std::vector<critical_path::Step>& steps, const Process& process, Interval wanted) {
+void move_and_clip(std::vector<critical_path::Step>& steps, const Process& process,
+                   Interval wanted) {
   auto window = process.windows.begin();
   for (critical_path::Step& step : steps) {
     while (window + 1 != process.windows.end() && step.start >= window->end - window->moved_by)

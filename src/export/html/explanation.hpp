@@ -1,9 +1,9 @@
 // What the page says about a process, beyond its events.
 #pragma once
 
+#include "analysis/counters/roofline.hpp"
 #include "analysis/critical_path/loads.hpp"
 #include "analysis/critical_path/path_totals.hpp"
-#include "analysis/counters/roofline.hpp"
 
 namespace gpuprof::exporting {
 

@@ -30,16 +30,17 @@ std::string write_tracks(const Process& process, const std::vector<PageTrack>& t
     add(track.heading, track.name, track.kind, sizes);
   }
   for (const Series& series : process.series) {
-    add(series.device != no_index ? title_of(process.timeline.devices[series.device]) : "Contexts",
+    add(series.device != no_index ? exporting::title_of(process.timeline.devices[series.device])
+                                  : "Contexts",
         series.name, series.in_bytes ? "bytes" : "counter", {std::to_string(packer.write(series))});
   }
   return array_of(items);
 }
 
-std::string title_for(const Scene& scene) {
-  if (!scene.options.title.empty()) return scene.options.title;
-  const bool is_named = !scene.processes.empty() && !scene.processes[0].identity.program.empty();
-  return is_named ? scene.processes[0].identity.program : "Profile";
+std::string title_for(const ExportModel& model) {
+  if (!model.options.title.empty()) return model.options.title;
+  const bool is_named = !model.processes.empty() && !model.processes[0].identity.program.empty();
+  return is_named ? model.processes[0].identity.program : "Profile";
 }
 
 std::string scope_filter(const ExportOptions& options) {
@@ -56,23 +57,23 @@ void write_inside_script(Output& out, std::string_view json) {
   out << json;
 }
 
-void write_data(const Scene& scene, Output& out, Progress& progress) {
+void write_data(const ExportModel& model, Output& out, Progress& progress) {
   progress.say("adding up");
-  const PageTables tables(scene);
+  const PageTables tables(model);
   PageLabels labels;
   std::vector<std::vector<PageTrack>> tracks;
-  for (const Process& process : scene.processes)
+  for (const Process& process : model.processes)
     tracks.push_back(
-        page_tracks_of(process, tables.groups_of(tracks.size()), scene.options.demangle, labels));
+        page_tracks_of(process, tables.groups_of(tracks.size()), model.options.demangle, labels));
   const std::int64_t grain =
-      scene.events > scene.options.max_events
-          ? grain_for(tracks, scene.options.max_events, scene.extent.length())
+      model.events > model.options.max_events
+          ? grain_for(tracks, model.options.max_events, model.extent.length())
           : 0;
 
   out << R"(<script id="packed-events" type="application/octet-stream">)";
   Packer packer(out, progress, labels, grain);
   std::vector<std::string> processes;
-  for (const Process& process : scene.processes) {
+  for (const Process& process : model.processes) {
     JsonObject object;
     object.nest("tracks",
                 write_tracks(process, std::exchange(tracks[processes.size()], {}), packer));
@@ -84,13 +85,13 @@ void write_data(const Scene& scene, Output& out, Progress& progress) {
   out << "</script>\n"
       << R"(<script id="model" type="application/json">)";
   write_inside_script(out, JsonObject()
-                               .add("title", shown(title_for(scene)))
-                               .add("start", scene.extent.start)
-                               .add("end", scene.extent.end)
-                               .add("cutToTime", scene.options.start_ns || scene.options.end_ns)
-                               .add("cutToScope", shown(scope_filter(scene.options)))
-                               .add("eventCount", scene.events)
-                               .add("maxEvents", std::uint64_t{scene.options.max_events})
+                               .add("title", shown(title_for(model)))
+                               .add("start", model.extent.start)
+                               .add("end", model.extent.end)
+                               .add("cutToTime", model.options.start_ns || model.options.end_ns)
+                               .add("cutToScope", shown(scope_filter(model.options)))
+                               .add("eventCount", model.events)
+                               .add("maxEvents", std::uint64_t{model.options.max_events})
                                .add("grain", grain)
                                .nest("names", labels.names_json())
                                .nest("labels", labels.labels_json())
@@ -102,7 +103,7 @@ void write_data(const Scene& scene, Output& out, Progress& progress) {
 
 }  // namespace
 
-void write_html(const Scene& scene, Output& out, Progress& progress) {
+void write_html(const ExportModel& model, Output& out, Progress& progress) {
   std::string_view rest = page_html;
   const auto copy_until = [&](std::string_view element) {
     const std::size_t at = rest.find(element);
@@ -112,7 +113,7 @@ void write_html(const Scene& scene, Output& out, Progress& progress) {
   copy_until(R"(<link rel="stylesheet" href="style.css" />)");
   out << "<style>\n" << page_css << "</style>";
   copy_until(R"(<script type="module" src="main.js"></script>)");
-  write_data(scene, out, progress);
+  write_data(model, out, progress);
   out << "<script type=\"module\">\n";
   for (const std::string_view script : page_scripts) out << script;
   out << "</script>" << rest;

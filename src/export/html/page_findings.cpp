@@ -78,8 +78,9 @@ void add_findings(JsonObject& object, const Process& process, const Explanation&
 
   report::Document lacking;
   lacking.diagnostics = explanation.lacks;
-  std::erase_if(lacking.diagnostics,
-                [&](const Diagnostic& said) { return process.timeline.says(said.code); });
+  std::erase_if(lacking.diagnostics, [&](const Diagnostic& diagnostic) {
+    return process.timeline.says(diagnostic.code);
+  });
   std::ranges::copy(explanation.roofline.diagnostics, std::back_inserter(lacking.diagnostics));
   std::vector<std::string> notes = report::notes_on(lacking, process.timeline);
   for (std::string& note : notes) note = shown(note);

@@ -1,8 +1,8 @@
 // What the writers of the page's data share. page/model.js describes that data.
 #pragma once
 
-#include "export/model.hpp"
 #include "base/escape.hpp"
+#include "export/model.hpp"
 #include "report/render/json_object.hpp"
 
 namespace gpuprof::exporting {

@@ -110,13 +110,13 @@ class RowMaker {
   void describe_operation(const Slice& slice, PageEvent& event) {
     const analysis::DeviceOperation& operation = timeline_.operations[slice.item];
     event.is_queued = slice.kind == SliceKind::queued;
-    event.label = label_of(slice, operation.shape, 0, [&](const std::string& name) {
+    event.label = label_of(slice, operation.config, 0, [&](const std::string& name) {
       if (event.is_queued) return labels_.find("queued", "queued", name, no_index);
-      const analysis::Shape& shape = timeline_.shapes[operation.shape];
+      const analysis::LaunchConfig& config = timeline_.configs[operation.config];
       Facts facts;
-      add_facts_of_shape(facts, timeline_, shape);
-      return labels_.find("operation", shape.def.kind == ActivityKind::kernel ? "kernel" : "copy",
-                          name, groups_.of_shape[operation.shape], json_of(facts));
+      add_facts_of_config(facts, timeline_, config);
+      return labels_.find("operation", config.def.kind == ActivityKind::kernel ? "kernel" : "copy",
+                          name, groups_.of_config[operation.config], json_of(facts));
     });
     event.scope = groups_.of_path[timeline_.spans[operation.span].path];
     event.call = operation.call;
@@ -163,8 +163,7 @@ std::string PageLabels::labels_json() const {
 
 std::string PageLabels::names_json() const {
   std::vector<std::string> items;
-  for (Index name = 0; name < name_count_; ++name)
-    items.push_back(json_string(names_[name]));
+  for (Index name = 0; name < name_count_; ++name) items.push_back(json_string(names_[name]));
   return array_of(items);
 }
 

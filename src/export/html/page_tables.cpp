@@ -40,11 +40,11 @@ Index PageTables::Groups::of(const analysis::HostCall& call) const {
   return call.nested ? no_index : find_in(of_call, std::pair(call.name, call.backend));
 }
 
-PageTables::PageTables(const Scene& scene) {
+PageTables::PageTables(const ExportModel& model) {
   analysis::Totals totals;
-  for (const Process& process : scene.processes)
+  for (const Process& process : model.processes)
     totals.add(analysis::totals_of(process.timeline), 0);
-  const ReportOptions options{.demangle = scene.options.demangle};
+  const ReportOptions options{.demangle = model.options.demangle};
   activities_ = analysis::activity_stats(totals, options);
   calls_ = analysis::api_stats(totals, options);
   scopes_ = analysis::scope_stats(totals, options.demangle);
@@ -70,9 +70,9 @@ PageTables::PageTables(const Scene& scene) {
     open.push_back(group++);
   }
   spreads_.resize(group);
-  for (const Process& process : scene.processes)
+  for (const Process& process : model.processes)
     groups_.push_back(find_groups(process.timeline, options.demangle));
-  count_durations(scene);
+  count_durations(model);
 }
 
 PageTables::Groups PageTables::find_groups(const Timeline& timeline, bool demangle) const {
@@ -87,10 +87,10 @@ PageTables::Groups PageTables::find_groups(const Timeline& timeline, bool demang
   }
   if (!scopes_.empty() && scopes_.back().path.empty())
     found.of_path[analysis::root_path] = static_cast<Index>(spreads_.size() - 1);
-  for (const analysis::Shape& shape : timeline.shapes) {
-    found.of_shape.push_back(
-        find_in(activity_groups_, std::tuple(names[demangle ? shape.name : shape.mangled_name],
-                                             shape.def.kind, names[shape.backend])));
+  for (const analysis::LaunchConfig& config : timeline.configs) {
+    found.of_config.push_back(
+        find_in(activity_groups_, std::tuple(names[demangle ? config.name : config.mangled_name],
+                                             config.def.kind, names[config.backend])));
   }
   for (const analysis::HostCall& call : timeline.calls) {
     const auto [entry, added] = found.of_call.try_emplace({call.name, call.backend});
@@ -100,10 +100,10 @@ PageTables::Groups PageTables::find_groups(const Timeline& timeline, bool demang
   return found;
 }
 
-void PageTables::count_durations(const Scene& scene) {
+void PageTables::count_durations(const ExportModel& model) {
   const auto for_each_duration = [&](auto visit) {
     for (std::size_t process = 0; process < groups_.size(); ++process) {
-      const Timeline& timeline = scene.processes[process].timeline;
+      const Timeline& timeline = model.processes[process].timeline;
       const Groups& groups = groups_[process];
       const auto take = [&](const analysis::Timed& event, Index group) {
         if (event.kept() && group != no_index) visit(spreads_[group], event.length());
@@ -113,7 +113,7 @@ void PageTables::count_durations(const Scene& scene) {
       }
       for (const analysis::HostCall& call : timeline.calls) take(call, groups.of(call));
       for (const analysis::DeviceOperation& operation : timeline.operations)
-        take(operation, groups.of_shape[operation.shape]);
+        take(operation, groups.of_config[operation.config]);
     }
   };
   for_each_duration([](Spread& spread, std::int64_t length) {

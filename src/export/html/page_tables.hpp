@@ -10,12 +10,12 @@ namespace gpuprof::exporting {
 /// The page calls a row a group, since it stands for a group of events.
 class PageTables {
  public:
-  explicit PageTables(const Scene& scene);
+  explicit PageTables(const ExportModel& model);
 
   /// A process's groups, by its own indexes. no_index where there is none.
   struct Groups {
     std::vector<Index> of_path;
-    std::vector<Index> of_shape;
+    std::vector<Index> of_config;
     std::map<std::pair<Index, Index>, Index> of_call;  // by name and backend
 
     Index of(const analysis::HostCall& call) const;
@@ -34,7 +34,7 @@ class PageTables {
   };
 
   Groups find_groups(const Timeline& timeline, bool demangle) const;
-  void count_durations(const Scene& scene);
+  void count_durations(const ExportModel& model);
   std::string histogram_of(std::size_t group) const;
 
   std::vector<ActivityStats> activities_;

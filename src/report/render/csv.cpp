@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "base/escape.hpp"
-#include "report/views/notes.hpp"
 #include "report/render/units.hpp"
+#include "report/views/notes.hpp"
 
 namespace gpuprof::report {
 namespace {

@@ -87,9 +87,9 @@ void write_json(std::ostream& out, const Document& document, const analysis::Tim
                        json(counts.dropped) + ", \"invalid\": " + json(counts.invalid) +
                        ", \"untimed\": " + json(counts.untimed) +
                        ", \"pending\": " + json(counts.pending) + "}");
-  std::vector<Diagnostic> said = timeline.diagnostics;
-  said.insert(said.end(), document.diagnostics.begin(), document.diagnostics.end());
-  write_bytes(out, ",\n \"diagnostics\": " + json_diagnostics(said, 2) +
+  std::vector<Diagnostic> diagnostics = timeline.diagnostics;
+  diagnostics.insert(diagnostics.end(), document.diagnostics.begin(), document.diagnostics.end());
+  write_bytes(out, ",\n \"diagnostics\": " + json_diagnostics(diagnostics, 2) +
                        ",\n \"devices\": " + json_devices(timeline.devices, 2));
   write_array(out, table_of(timeline.clocks));
   write_bytes(out, "}\n");

@@ -50,13 +50,13 @@ std::string json_devices(const std::vector<Device>& devices, std::size_t indent)
 std::string json_diagnostics(const std::vector<Diagnostic>& diagnostics, std::size_t indent) {
   return json_array(
       diagnostics,
-      [](const Diagnostic& said) {
+      [](const Diagnostic& diagnostic) {
         return JsonObject()
-            .add("code", said.code)
-            .add("severity", std::string(severity_name(said.severity)))
-            .add("backend", said.backend)
-            .add("message", said.message)
-            .add("fix", said.fix)
+            .add("code", diagnostic.code)
+            .add("severity", std::string(severity_name(diagnostic.severity)))
+            .add("backend", diagnostic.backend)
+            .add("message", diagnostic.message)
+            .add("fix", diagnostic.fix)
             .text();
       },
       indent);

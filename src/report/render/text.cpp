@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "base/escape.hpp"
-#include "report/views/notes.hpp"
 #include "report/render/units.hpp"
+#include "report/views/notes.hpp"
 
 namespace gpuprof::report {
 namespace {

@@ -1,7 +1,7 @@
 #include "analysis/aggregate/stats.hpp"
-#include "report/views/cause_tables.hpp"
 #include "report/render/grid.hpp"
 #include "report/views.hpp"
+#include "report/views/cause_tables.hpp"
 
 namespace gpuprof::report {
 

@@ -1,6 +1,6 @@
 #include "analysis/timeline/event_values.hpp"
-#include "report/views/stats_tables.hpp"
 #include "report/views.hpp"
+#include "report/views/stats_tables.hpp"
 
 namespace gpuprof::report {
 namespace {
@@ -17,7 +17,7 @@ std::vector<Index> launched_kernels(const Timeline& timeline) {
   for (Index index = 0; index < timeline.operations.size(); ++index) {
     const auto& operation = timeline.operations[index];
     if (operation.call == no_index) continue;
-    const bool kernel = timeline.shapes[operation.shape].def.kind == ActivityKind::kernel;
+    const bool kernel = timeline.configs[operation.config].def.kind == ActivityKind::kernel;
     kernels[operation.call] = kernel && !launched[operation.call] ? index : no_index;
     launched[operation.call] = true;
   }

@@ -64,9 +64,9 @@ Table cause_table(std::string key, std::string title, const Rows<CauseTime>& row
 }
 
 std::vector<Diagnostic> what_causes_lack(const analysis::Timeline& timeline) {
-  std::vector<Diagnostic> said;
+  std::vector<Diagnostic> diagnostics;
   const auto say = [&](const char* code, std::string message, const char* fix) {
-    said.push_back({code, Severity::info, "core", std::move(message), fix});
+    diagnostics.push_back({code, Severity::info, "core", std::move(message), fix});
   };
   if (!timeline.folded.empty()) {
     say("summary_only", "Windows that kept only totals have no events to explain their time.",
@@ -89,7 +89,7 @@ std::vector<Diagnostic> what_causes_lack(const analysis::Timeline& timeline) {
         "around them.",
         "See the profile's other diagnostics.");
   }
-  return said;
+  return diagnostics;
 }
 
 }  // namespace gpuprof::report

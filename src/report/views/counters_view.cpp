@@ -1,7 +1,7 @@
 // The counters' values: added up for each kernel and scope, and over time.
 #include "analysis/counters/counter_stats.hpp"
-#include "report/views/launch_tables.hpp"
 #include "report/views.hpp"
+#include "report/views/launch_tables.hpp"
 
 namespace gpuprof::report {
 namespace {

@@ -1,11 +1,11 @@
 #include "analysis/aggregate/stats.hpp"
 #include "analysis/critical_path/path_totals.hpp"
 #include "analysis/critical_path/replay.hpp"
-#include "report/views/cause_tables.hpp"
 #include "report/render/grid.hpp"
 #include "report/render/units.hpp"
-#include "report/views/verdict.hpp"
 #include "report/views.hpp"
+#include "report/views/cause_tables.hpp"
+#include "report/views/verdict.hpp"
 
 namespace gpuprof::report {
 namespace {
@@ -32,7 +32,8 @@ Table segments_table(const analysis::Timeline& timeline, const Rows<Step>& steps
   const auto last = std::make_shared<std::pair<std::size_t, Segment>>(steps->size(), Segment{});
   const auto of = [&](auto read) {
     return [&timeline, steps, demangle, last, read](std::size_t row) {
-      if (last->first != row) *last = {row, critical_path::value_of(timeline, (*steps)[row], demangle)};
+      if (last->first != row)
+        *last = {row, critical_path::value_of(timeline, (*steps)[row], demangle)};
       return Cell(std::invoke(read, last->second));
     };
   };

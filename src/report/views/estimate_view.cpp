@@ -1,9 +1,9 @@
 #include <cmath>
 
 #include "analysis/aggregate/stats.hpp"
-#include "report/views/stats_tables.hpp"
 #include "report/render/units.hpp"
 #include "report/views.hpp"
+#include "report/views/stats_tables.hpp"
 
 namespace gpuprof::report {
 namespace {

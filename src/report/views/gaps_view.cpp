@@ -1,9 +1,9 @@
-#include "analysis/timeline/arithmetic.hpp"
 #include "analysis/aggregate/stats.hpp"
 #include "analysis/critical_path/gaps.hpp"
-#include "report/views/cause_tables.hpp"
+#include "analysis/timeline/arithmetic.hpp"
 #include "report/render/units.hpp"
 #include "report/views.hpp"
+#include "report/views/cause_tables.hpp"
 
 namespace gpuprof::report {
 namespace {
@@ -57,7 +57,8 @@ Table gaps_table(const analysis::Timeline& timeline, const Rows<Gap>& gaps, bool
   const auto last = std::make_shared<std::pair<std::size_t, IdleGap>>(gaps->size(), IdleGap{});
   const auto of = [&](auto read) {
     return [&timeline, gaps, demangle, last, read](std::size_t row) {
-      if (last->first != row) *last = {row, critical_path::value_of(timeline, (*gaps)[row], demangle)};
+      if (last->first != row)
+        *last = {row, critical_path::value_of(timeline, (*gaps)[row], demangle)};
       return Cell(std::invoke(read, last->second));
     };
   };

@@ -8,7 +8,7 @@ namespace {
 
 using analysis::DeviceOperation;
 using analysis::Timeline;
-using core::ShapeDef;
+using core::LaunchConfigDef;
 
 /// Builds the columns, each of which reads one thing about an operation.
 class Trace {
@@ -37,9 +37,9 @@ class Trace {
   }
 
   template <class Member>
-  static auto shape(Member ShapeDef::*field) {
+  static auto config(Member LaunchConfigDef::*field) {
     return [field](const Timeline& t, const DeviceOperation& op) {
-      return t.shapes[op.shape].def.*field;
+      return t.configs[op.config].def.*field;
     };
   }
 
@@ -59,22 +59,22 @@ class Trace {
   }
 
   void add_launch() {
-    add("Grid Size", 21, "Grid", "grid", Quantity::dimensions, shape(&ShapeDef::grid));
-    add("Block Size", 16, "Block", "block", Quantity::dimensions, shape(&ShapeDef::block));
+    add("Grid Size", 21, "Grid", "grid", Quantity::dimensions, config(&LaunchConfigDef::grid));
+    add("Block Size", 16, "Block", "block", Quantity::dimensions, config(&LaunchConfigDef::block));
     add("Regs*", 10, "Registers Per Thread", "registers", Quantity::plain,
-        shape(&ShapeDef::registers));
+        config(&LaunchConfigDef::registers));
     add("SSMem*", 10, "Static SMem", "static_shared_bytes", Quantity::bytes,
-        shape(&ShapeDef::static_shared_bytes));
+        config(&LaunchConfigDef::static_shared_bytes));
     add("DSMem*", 10, "Dynamic SMem", "dynamic_shared_bytes", Quantity::bytes,
-        shape(&ShapeDef::dynamic_shared_bytes));
+        config(&LaunchConfigDef::dynamic_shared_bytes));
     legend_ = {"Regs: registers of each thread.",
                "SSMem, DSMem: static and dynamic shared memory of each block."};
 
-    shown_ = any(shape(&ShapeDef::global_size));
+    shown_ = any(config(&LaunchConfigDef::global_size));
     add("Global Size", 21, "Global", "global_size", Quantity::dimensions,
-        shape(&ShapeDef::global_size));
+        config(&LaunchConfigDef::global_size));
     add("LMem*", 10, "Local Mem", "local_memory_bytes", Quantity::bytes,
-        shape(&ShapeDef::local_memory_bytes));
+        config(&LaunchConfigDef::local_memory_bytes));
     if (shown_) {
       legend_.emplace_back(
           "LMem: local memory of each OpenCL work-group. There, Grid Size counts "
@@ -82,9 +82,9 @@ class Trace {
     }
   }
 
-  void add_memory_kind(const char* title, const char* json, MemoryKind ShapeDef::*field) {
+  void add_memory_kind(const char* title, const char* json, MemoryKind LaunchConfigDef::*field) {
     const auto name = [field](const Timeline& t, const DeviceOperation& op) {
-      const MemoryKind kind = shape(field)(t, op);
+      const MemoryKind kind = config(field)(t, op);
       return kind == MemoryKind::unknown ? std::nullopt
                                          : std::optional<std::string>(to_string(kind));
     };
@@ -97,17 +97,17 @@ class Trace {
   }
 
   void add_transfer() {
-    shown_ =
-        any([](auto& t, auto& op) { return t.shapes[op.shape].def.kind != ActivityKind::kernel; });
+    shown_ = any(
+        [](auto& t, auto& op) { return t.configs[op.config].def.kind != ActivityKind::kernel; });
     add("Size", 10, "Size", "bytes", Quantity::bytes, [](auto&, auto& op) { return op.bytes; });
     add("Throughput", 12, "Throughput", "", Quantity::throughput, [](auto& t, auto& op) {
-      const ActivityKind kind = t.shapes[op.shape].def.kind;
+      const ActivityKind kind = t.configs[op.config].def.kind;
       const bool moves = is_copy(kind) || kind == ActivityKind::fill;
       if (!moves || !op.bytes || !op.kept() || op.length() == 0) return Cell();
       return Cell(static_cast<double>(*op.bytes) * 1e9 / static_cast<double>(op.length()));
     });
-    add_memory_kind("SrcMemType", "source_memory", &ShapeDef::source_memory);
-    add_memory_kind("DstMemType", "destination_memory", &ShapeDef::destination_memory);
+    add_memory_kind("SrcMemType", "source_memory", &LaunchConfigDef::source_memory);
+    add_memory_kind("DstMemType", "destination_memory", &LaunchConfigDef::destination_memory);
   }
 
   static const Device& device_of(const Timeline& t, const DeviceOperation& op) {
@@ -141,18 +141,18 @@ class Trace {
         [](auto& t, auto& op) { return device_of(t, op).index; });
     add_id("Context", "context", &analysis::Queue::context);
     add_id("Stream", "stream", &analysis::Queue::stream);
-    shown_ = any(shape(&ShapeDef::source_device));
+    shown_ = any(config(&LaunchConfigDef::source_device));
     add("Src Dev", 10, "Src Dev", "source_device", Quantity::plain,
-        shape(&ShapeDef::source_device));
+        config(&LaunchConfigDef::source_device));
     add("Dst Dev", 10, "Dst Dev", "destination_device", Quantity::plain,
-        shape(&ShapeDef::destination_device));
+        config(&LaunchConfigDef::destination_device));
   }
 
   void add_name(bool demangle) {
     shown_ = true;
     add("Name", 0, "", "", Quantity::plain, [demangle](auto& t, auto& op) {
       std::string name = t.name_of(op, demangle);
-      if (t.shapes[op.shape].def.kind == ActivityKind::kernel)
+      if (t.configs[op.config].def.kind == ActivityKind::kernel)
         name += " [" + std::to_string(op.correlation) + "]";
       if (!op.kept()) name += std::string(" (") + to_string(op.timing) + ")";
       return name;
@@ -162,9 +162,9 @@ class Trace {
     add("", 0, "Correlation_ID", "correlation", Quantity::plain,
         [](auto&, auto& op) { return op.correlation; });
     add("", 0, "", "kind", Quantity::plain,
-        [](auto& t, auto& op) { return std::string(to_string(t.shapes[op.shape].def.kind)); });
+        [](auto& t, auto& op) { return std::string(to_string(t.configs[op.config].def.kind)); });
     add("", 0, "", "backend", Quantity::plain,
-        [](auto& t, auto& op) { return t.names[t.shapes[op.shape].backend]; });
+        [](auto& t, auto& op) { return t.names[t.configs[op.config].backend]; });
     add("", 0, "", "timing", Quantity::plain,
         [](auto&, auto& op) { return std::string(to_string(op.timing)); });
     add("", 0, "", "scope", Quantity::plain,

@@ -1,6 +1,6 @@
-#include "report/views/stats_tables.hpp"
 #include "report/render/units.hpp"
 #include "report/views.hpp"
+#include "report/views/stats_tables.hpp"
 
 namespace gpuprof::report {
 namespace {

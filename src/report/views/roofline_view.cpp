@@ -1,9 +1,9 @@
 #include <set>
 
 #include "report/render/grid.hpp"
-#include "report/views/launch_tables.hpp"
 #include "report/render/units.hpp"
 #include "report/views.hpp"
+#include "report/views/launch_tables.hpp"
 
 namespace gpuprof::report {
 namespace {

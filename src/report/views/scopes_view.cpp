@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "analysis/aggregate/stats.hpp"
-#include "report/views/stats_tables.hpp"
 #include "report/views.hpp"
+#include "report/views/stats_tables.hpp"
 
 namespace gpuprof::report {
 namespace {

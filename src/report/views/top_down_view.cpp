@@ -1,7 +1,7 @@
 #include "analysis/counters/top_down.hpp"
 #include "report/render/grid.hpp"
-#include "report/views/launch_tables.hpp"
 #include "report/views.hpp"
+#include "report/views/launch_tables.hpp"
 
 namespace gpuprof::report {
 namespace {

@@ -1,7 +1,7 @@
 #include "report/views/verdict.hpp"
 
-#include "report/views/cause_tables.hpp"
 #include "report/render/grid.hpp"
+#include "report/views/cause_tables.hpp"
 
 namespace gpuprof::report {
 

@@ -15,7 +15,7 @@ constexpr std::int64_t us = 1000;
 /// A program on a device like an H100. Calls take 5 us, and work starts 2 us after it can.
 class Program {
  public:
-  static core::ShapeDef full_grid() {
+  static core::LaunchConfigDef full_grid() {
     return {.grid = Dim3{4096}, .block = Dim3{256}, .registers = 32};
   }
 
@@ -35,12 +35,13 @@ class Program {
     window_.end(now_ += length);
   }
 
-  void launch(std::int64_t length, std::uint64_t stream = 13, core::ShapeDef shape = full_grid(),
-              const char* name = "k", std::int64_t call_ns = 5 * us) {
-    shape.kind = ActivityKind::kernel;
-    shape.name = window_.string(name);
+  void launch(std::int64_t length, std::uint64_t stream = 13,
+              core::LaunchConfigDef config = full_grid(), const char* name = "k",
+              std::int64_t call_ns = 5 * us) {
+    config.kind = ActivityKind::kernel;
+    config.name = window_.string(name);
     call("cudaLaunchKernel", call_ns);
-    run(shape, stream, length, {});
+    run(config, stream, length, {});
   }
 
   void upload(std::uint64_t bytes, MemoryKind from, std::uint64_t stream = 13) {
@@ -64,10 +65,10 @@ class Program {
  private:
   static constexpr core::SourceId source = test::MadeUpWindow::source;
 
-  void run(const core::ShapeDef& shape, std::uint64_t stream, std::int64_t length,
+  void run(const core::LaunchConfigDef& config, std::uint64_t stream, std::int64_t length,
            core::MaybeCount bytes) {
     const std::int64_t start = std::max(now_, ends_[stream]) + 2 * us;
-    window_.add(core::Operation{window_.shape(shape), window_.queue(stream),
+    window_.add(core::Operation{window_.config(config), window_.queue(stream),
                                 core::Correlation{calls_}, core::Stamp{start}, length, bytes});
     ends_[stream] = start + length;
   }

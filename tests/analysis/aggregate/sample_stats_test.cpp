@@ -86,17 +86,17 @@ TEST_CASE("what too few samples cannot give is empty") {
 }
 
 TEST_CASE("a pattern fits a name with or without its arguments") {
-  using fits;
+  using gpuprof::matches_name;
   for (const char* pattern :
        {"*", "ns::add", "ns::add<float>", "*add*", "*::add", "void ns::add<float>(int*)", "n*a*d"})
-    CHECK(fits(pattern, "void ns::add<float>(int*)"));
+    CHECK(matches_name(pattern, "void ns::add<float>(int*)"));
   for (const char* pattern : {"", "add", "ns::ad", "ns::add<int>", "ns::add*add"})
-    CHECK(!fits(pattern, "void ns::add<float>(int*)"));
-  CHECK(fits("spin", "(anonymous namespace)::spin(long)"));
-  CHECK(fits("[CUDA memcpy *]", "[CUDA memcpy HtoD]"));
-  CHECK(!fits("ab*ba", "aba"));
+    CHECK(!matches_name(pattern, "void ns::add<float>(int*)"));
+  CHECK(matches_name("spin", "(anonymous namespace)::spin(long)"));
+  CHECK(matches_name("[CUDA memcpy *]", "[CUDA memcpy HtoD]"));
+  CHECK(!matches_name("ab*ba", "aba"));
   for (const char* pattern : {"ns::axpy", "*axpy", "ns::(anonymous namespace)::axpy"})
-    CHECK(fits(pattern, "ns::(anonymous namespace)::axpy(float*)"));
+    CHECK(matches_name(pattern, "ns::(anonymous namespace)::axpy(float*)"));
   for (const char* pattern : {"k", "k<(Mode)1>", "k<(Mode)1>(void (*)(int))"})
-    CHECK(fits(pattern, "void k<(Mode)1>(void (*)(int))"));
+    CHECK(matches_name(pattern, "void k<(Mode)1>(void (*)(int))"));
 }

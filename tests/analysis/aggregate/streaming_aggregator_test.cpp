@@ -64,7 +64,7 @@ Profile random_window(MadeUpWindow& window, unsigned seed) {
     if (up_to(40) != 0) continue;
     std::int64_t settled = now;
     for (const auto& [end, launch] : running) settled = std::min(settled, launch.time);
-    window.add(core::Settled{Stamp{settled}});
+    window.add(core::CompletionWatermark{Stamp{settled}});
   }
   deliver(2 * length);
   return window.stop(length);
@@ -83,14 +83,14 @@ std::string first_difference(const Report& a, const Report& b) {
 /// With enough new bytes ahead of it to be worth a fold.
 void settle(MadeUpWindow& window, std::int64_t time) {
   window.string(std::string(16, 'x'));
-  window.add(core::Settled{Stamp{time}});
+  window.add(core::CompletionWatermark{Stamp{time}});
 }
 
-Profile folded(const core::Capture& capture, analysis::Folder::Limits limits) {
-  analysis::Folder folder(limits);
+Profile folded(const core::Capture& capture, analysis::StreamingAggregator::Limits limits) {
+  analysis::StreamingAggregator aggregator(limits);
   capture.for_each_block(
-      [&](ThreadId thread, std::string_view records) { folder.append(thread, records); });
-  return profile_of(std::move(folder).finish(std::nullopt).to_capture());
+      [&](ThreadId thread, std::string_view records) { aggregator.append(thread, records); });
+  return profile_of(std::move(aggregator).finish(std::nullopt).to_capture());
 }
 
 }  // namespace
@@ -151,7 +151,7 @@ TEST_CASE("a range keeps its path across a fold, after the scope in which it beg
   window.begin("submit", 10);
   window.add(core::RangeBegin{Stamp{20}, core::RangeId{1}, "request"});
   window.end(30);
-  window.add(core::Settled{Stamp{50}});
+  window.add(core::CompletionWatermark{Stamp{50}});
   window.add(core::JoinBegin{{Stamp{60}}, core::RangeId{1}}, 2);
   window.call("launch", 1, 62, 2, 2);
   window.end(70, 2);
@@ -249,19 +249,21 @@ TEST_CASE("a scope whose record comes after the fold that it began before is cou
   namespace core = gpuprof::core;
   using core::Stamp;
   const ThreadId thread{1};
-  gpuprof::analysis::Folder folder({1, 1024, 1024});
-  folder.append(ThreadId::none,
-                core::encoded(core::ClockDef{core::ClockId::host, {}, "monotonic", 1'000'000'000},
-                              core::ClockPair{}, core::WindowStart{}));
-  folder.append(thread, core::encoded(core::NamedScopeBegin{{Stamp{10}}, "open"}));
-  folder.append(ThreadId::none, core::encoded(core::Settled{Stamp{100}}));
-  folder.append(thread, core::encoded(core::NamedScopeBegin{{Stamp{99}}, "late"},
-                                      core::ScopeEnd{{Stamp{150}}}, core::ScopeEnd{{Stamp{160}}}));
-  folder.append(ThreadId::none,
-                core::encoded(core::WindowStop{Stamp{200}}, core::ClockPair{{}, Stamp{200}, 200},
-                              core::WindowEnd{}));
+  gpuprof::analysis::StreamingAggregator aggregator({1, 1024, 1024});
+  aggregator.append(
+      ThreadId::none,
+      core::encoded(core::ClockDef{core::ClockId::host, {}, "monotonic", 1'000'000'000},
+                    core::ClockPair{}, core::WindowStart{}));
+  aggregator.append(thread, core::encoded(core::NamedScopeBegin{{Stamp{10}}, "open"}));
+  aggregator.append(ThreadId::none, core::encoded(core::CompletionWatermark{Stamp{100}}));
+  aggregator.append(thread,
+                    core::encoded(core::NamedScopeBegin{{Stamp{99}}, "late"},
+                                  core::ScopeEnd{{Stamp{150}}}, core::ScopeEnd{{Stamp{160}}}));
+  aggregator.append(ThreadId::none,
+                    core::encoded(core::WindowStop{Stamp{200}},
+                                  core::ClockPair{{}, Stamp{200}, 200}, core::WindowEnd{}));
   const gpuprof::Profile totals = gpuprof::detail::ProfileData::make_profile(
-      {std::move(folder).finish(std::nullopt).to_capture()});
+      {std::move(aggregator).finish(std::nullopt).to_capture()});
   CHECK(totals.scope("open").calls == 1);
   CHECK(totals.scope("late").calls == 1);
   CHECK(totals.scope("late").host_ns == 50);

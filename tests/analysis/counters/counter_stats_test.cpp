@@ -1,5 +1,5 @@
-#include "analysis/timeline/split.hpp"
 #include "analysis/counters/counted.hpp"
+#include "analysis/timeline/split.hpp"
 #include "support/readers.hpp"
 
 using namespace gpuprof;

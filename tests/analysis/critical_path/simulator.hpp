@@ -130,8 +130,8 @@ class Simulator {
     if (kept() && !twist_.without_waits) window_.add(record);
   }
 
-  void run(Stream& stream, Moment start, const core::ShapeDef& shape, const std::string& name,
-           std::int64_t length, std::uint64_t correlation) {
+  void run(Stream& stream, Moment start, const core::LaunchConfigDef& config,
+           const std::string& name, std::int64_t length, std::uint64_t correlation) {
     Moment other = std::exchange(stream.awaited, {});
     for (const Stream& one : streams_) {
       if (&one != &stream && one.device == stream.device && (one.id == 7 || stream.id == 7))
@@ -141,9 +141,9 @@ class Simulator {
       start = later(start, stream.last.then(Cause::queue_gap, delay_ns, name));
     if (other.time != 0) start = later(start, other.then(Cause::stream_wait, delay_ns, name));
     stream.last = start.then(
-        shape.kind == gpuprof::ActivityKind::kernel ? Cause::kernel : Cause::copy, length, name);
+        config.kind == gpuprof::ActivityKind::kernel ? Cause::kernel : Cause::copy, length, name);
     if (kept())
-      window_.add(core::Operation{window_.shape(shape), stream.queue,
+      window_.add(core::Operation{window_.config(config), stream.queue,
                                   core::Correlation{correlation},
                                   core::Stamp{start.time + twist_.skew_ns}, length});
   }

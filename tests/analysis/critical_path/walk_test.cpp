@@ -198,11 +198,11 @@ TEST_CASE("a thread that joins two workers waits for both, and one that works on
 TEST_CASE("streams that take turns on a full device are kernel-bound") {
   const std::int64_t length = GENERATE(10'000, 1'000'000);
   MadeUpWindow window;
-  const core::ShapeId shape =
-      window.shape({.kind = ActivityKind::kernel, .name = window.string("k"), .grid = Dim3{64}});
+  const core::LaunchConfigId config =
+      window.config({.kind = ActivityKind::kernel, .name = window.string("k"), .grid = Dim3{64}});
   for (std::int64_t launch = 0; launch < 40; ++launch) {
     window.call("cudaLaunchKernel", launch + 1, launch * 1000, 1000);
-    window.add(core::Operation{shape, window.queue(13 + launch % 2), id(launch + 1),
+    window.add(core::Operation{config, window.queue(13 + launch % 2), id(launch + 1),
                                core::Stamp{30'000 + launch * (length + 1000)}, length});
   }
   const Profile profile = window.stop(40'000);

@@ -2,9 +2,9 @@
 
 #include "api/profile_data.hpp"
 #include "backends/cuda/cuda_backend.hpp"
+#include "core/record/session/session.hpp"
 #include "fakes/fake_cuda_driver.hpp"
 #include "fakes/fake_cupti.hpp"
-#include "core/record/session/session.hpp"
 #include "support/profiles.hpp"
 
 namespace test {

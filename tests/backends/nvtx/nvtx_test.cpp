@@ -78,7 +78,7 @@ TEST_CASE("another tool gets scopes, ranges and windows, and the profile still h
   CHECK(paths_in(profile) ==
         std::vector<ScopePath>{{"literal"}, {"literal", "range"}, {"literal", "range", "made"}});
   const char* (*seen)() = nullptr;
-  REQUIRE(SharedLibrary::find_loaded(std::getenv("NVTX_INJECTION64_PATH"))
-              .bind(seen, "fake_tool_log"));
+  REQUIRE(
+      SharedLibrary::find_loaded(std::getenv("NVTX_INJECTION64_PATH")).bind(seen, "fake_tool_log"));
   CHECK(std::string(seen()) == "(outside)[1 gpuprof(literal[2 range(made)2])1]");
 }

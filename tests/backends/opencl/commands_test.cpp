@@ -149,10 +149,10 @@ TEST_CASE_METHOD(OpenClRig, "every buffer command has its kind and bytes") {
 
 TEST_CASE_METHOD(OpenClRig, "every image command has its kind and bytes") {
   const cl_image_format format{CL_RGBA, CL_UNSIGNED_INT8};
-  const cl_image_desc shape{
+  const cl_image_desc config{
       .image_type = CL_MEM_OBJECT_IMAGE2D, .image_width = 8, .image_height = 8};
-  cl_mem image = clCreateImage(device.context(), 0, &format, &shape, nullptr, nullptr);
-  cl_mem other = clCreateImage(device.context(), 0, &format, &shape, nullptr, nullptr);
+  cl_mem image = clCreateImage(device.context(), 0, &format, &config, nullptr, nullptr);
+  cl_mem other = clCreateImage(device.context(), 0, &format, &config, nullptr, nullptr);
   std::vector<cl_uint> host(64);
   const std::array<std::size_t, 3> zero{};
   const std::array<std::size_t, 3> size{5, 2, 1};

@@ -22,9 +22,9 @@ Profile fed(const Runtime& runtime, Feed&& feed) {
   REQUIRE(rig.session.start(with_backend("toy")));
   const Sink sink = dynamic_cast<Lender&>(rig.toy).sink;
   StreamNumbers streams;
-  Ledger ledger({sink, ClockId::host, 0, 10}, runtime, streams);
-  feed(ledger, [&](auto content, std::int64_t now = 0) {
-    ledger.take({sink.window, std::move(content)}, now);
+  CorrelationTracker tracker({sink, ClockId::host, 0, 10}, runtime, streams);
+  feed(tracker, [&](auto content, std::int64_t now = 0) {
+    tracker.take({sink.window, std::move(content)}, now);
   });
   return rig.stop();
 }
@@ -58,29 +58,29 @@ TEST_CASE("a question, an announcement and a record without a name do no harm") 
 
 TEST_CASE("a record that has not come long after its flush is counted as lost") {
   const Runtime runtime = known();
-  const Profile profile = fed(runtime, [](Ledger& ledger, auto send) {
+  const Profile profile = fed(runtime, [](CorrelationTracker& tracker, auto send) {
     send(Entered{11, Role::kernel});
     send(Returned{11, 1, "k"});
-    const std::uint32_t ticket = ledger.take_flushes(0, false).at(0).ticket;
+    const std::uint32_t ticket = tracker.take_flushes(0, false).at(0).ticket;
     send(Flushed{ticket, false});
-    send(Flushed{ledger.take_flushes(0, false).at(0).ticket, true});
-    ledger.settle(1'000'000);
-    CHECK(ledger.awaits(0, 11));
-    ledger.settle(1'000'000'000);
-    CHECK(!ledger.awaits(0, 11));
+    send(Flushed{tracker.take_flushes(0, false).at(0).ticket, true});
+    tracker.settle(1'000'000);
+    CHECK(tracker.awaits(0, 11));
+    tracker.settle(1'000'000'000);
+    CHECK(!tracker.awaits(0, 11));
   });
   CHECK(profile.completeness().dropped == 1);
 }
 
 TEST_CASE("a record may come before its call returns, without a name, or with bad times") {
   const Runtime runtime = known();
-  const Profile profile = fed(runtime, [](Ledger& ledger, auto send) {
+  const Profile profile = fed(runtime, [](CorrelationTracker& tracker, auto send) {
     send(Finished{10, 0, true, 5, 6});  // of an earlier window
     send(Entered{11, Role::kernel});
     send(Finished{11, 0, true, 6, 5});
-    CHECK(ledger.awaits(0, 11));
+    CHECK(tracker.awaits(0, 11));
     send(Returned{11, 1, "from the call"});
-    CHECK(!ledger.awaits(0, 11));
+    CHECK(!tracker.awaits(0, 11));
   });
   REQUIRE(profile.activities().size() == 1);
   CHECK(std::pair(profile.activities()[0].name, profile.activities()[0].timing) ==

@@ -5,6 +5,7 @@
 #include "base/crc32.hpp"
 #include "support/catch.hpp"
 
+using namespace gpuprof::base;
 using namespace gpuprof::core;
 
 namespace {
@@ -32,7 +33,7 @@ TEST_CASE("records survive encoding at every width of every field") {
   };
   std::string bytes;
   for (int round = 0; round < 2000; ++round) {
-    const Operation operation{ShapeId{number()},
+    const Operation operation{LaunchConfigId{number()},
                               QueueId{number()},
                               Correlation{number()},
                               Stamp{signed_number()},

@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "core/capture/codec.hpp"
 #include "base/pattern.hpp"
+#include "core/capture/codec.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
 

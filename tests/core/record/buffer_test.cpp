@@ -8,6 +8,7 @@
 #include "core/record/sink.hpp"
 #include "support/profiles.hpp"
 
+using namespace gpuprof::base;
 using namespace gpuprof::core;
 
 namespace {

@@ -1,8 +1,8 @@
 #include "backends/cuda/counters/counter_reader.hpp"
 
+#include "backends/backend.hpp"
 #include "backends/cuda/counters/metric_catalog.hpp"
 #include "backends/cuda/counters/readers.hpp"
-#include "backends/backend.hpp"
 
 namespace gpuprof::cuda {
 

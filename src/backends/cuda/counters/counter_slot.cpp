@@ -27,7 +27,7 @@ std::shared_ptr<CounterReader> CounterSlot::reader() const {
 }
 
 void CounterSlot::post(std::function<void(CounterReader&)> step) {
-  errands_.post([held = reader(), step = std::move(step), sink = sink_] {
+  executor_.post([held = reader(), step = std::move(step), sink = sink_] {
     try {
       step(*held);
     } catch (const std::exception&) {
@@ -38,7 +38,7 @@ void CounterSlot::post(std::function<void(CounterReader&)> step) {
 
 void CounterSlot::open(const CounterReader::Setting& setting, std::function<void(bool)> watch,
                        bool may_wait) {
-  if (!errands_.idle()) {
+  if (!executor_.idle()) {
     return core::Journal::add(
         setting.sink.window, core::counters_unavailable(
                                  setting.options, "those of an earlier window are still being read",
@@ -55,11 +55,11 @@ void CounterSlot::open(const CounterReader::Setting& setting, std::function<void
   watch_(true);
   if (!may_wait) return;
   post([](CounterReader& held) { held.begin(); });
-  errands_.wait(10s);
+  executor_.wait(10s);
 }
 
 void CounterSlot::poll() {
-  if (sink_ && !abandoned_ && errands_.idle()) post([](CounterReader& held) { held.poll(); });
+  if (sink_ && !abandoned_ && executor_.idle()) post([](CounterReader& held) { held.poll(); });
 }
 
 void CounterSlot::stop() {
@@ -76,7 +76,7 @@ void CounterSlot::finish(bool at_exit) {
     reader_.reset();
   });
   const core::Sink sink = std::exchange(sink_, {});
-  if (errands_.wait(at_exit ? 500ms : 10s)) return;
+  if (executor_.wait(at_exit ? 500ms : 10s)) return;
   sink.diagnose({"counters_incomplete", Severity::warning, "cuda",
                  "The last counters were still being read when gpuprof gave up waiting.",
                  "Wait for the device before the stop, or sample less often."});

@@ -15,7 +15,7 @@ class CounterSlot {
   CounterSlot() = default;
   CounterSlot(const CounterSlot&) = delete;
   CounterSlot& operator=(const CounterSlot&) = delete;
-  ~CounterSlot() { errands_.wait(std::chrono::hours(1)); }
+  ~CounterSlot() { executor_.wait(std::chrono::hours(1)); }
 
   /// `watch` switches the callbacks of launches. `may_wait` is false inside the driver's start.
   void open(const CounterReader::Setting& setting, std::function<void(bool)> watch, bool may_wait);
@@ -24,7 +24,7 @@ class CounterSlot {
   void finish(bool at_exit);
   /// From any thread, as CounterReader's.
   void abandon();
-  bool idle() const { return errands_.idle(); }
+  bool idle() const { return executor_.idle(); }
 
   /// Null if there is none.
   std::shared_ptr<CounterReader> reader() const;
@@ -37,7 +37,7 @@ class CounterSlot {
   std::function<void(bool)> watch_;
   std::atomic<bool> abandoned_{false};
   core::Sink sink_{};  // none unless the reader is this window's
-  Errands errands_{"counters"};
+  SerialExecutor executor_{"counters"};
 };
 
 }  // namespace gpuprof::cuda

@@ -13,9 +13,9 @@
 #include "backends/cuda/counters/launch_gate.hpp"
 #include "backends/cuda/counters/range_profiler.hpp"
 #include "backends/cuda/counters/readers.hpp"
-#include "core/record/definitions.hpp"
-#include "core/device/kernel_names.hpp"
 #include "base/pattern.hpp"
+#include "core/device/kernel_names.hpp"
+#include "core/record/definitions.hpp"
 
 namespace gpuprof::cuda {
 namespace {
@@ -181,7 +181,7 @@ class KernelCounters final : public CounterReader {
   bool is_wanted(const std::string& mangled) {
     const std::string name = core::demangle(mangled);
     const auto fits = [&](const std::string& pattern) {
-      return fits(pattern, name) || pattern == mangled;
+      return matches_name(pattern, name) || pattern == mangled;
     };
     const std::vector<std::string>& patterns = setting_.options.kernels;
     if (!patterns.empty() && std::ranges::none_of(patterns, fits)) return false;

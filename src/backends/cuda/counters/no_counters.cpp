@@ -1,6 +1,6 @@
 // For a build whose CUDA headers predate the range profiler.
-#include "backends/cuda/counters/counter_reader.hpp"
 #include "backends/backend.hpp"
+#include "backends/cuda/counters/counter_reader.hpp"
 
 namespace gpuprof::cuda {
 namespace {

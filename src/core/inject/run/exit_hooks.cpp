@@ -27,7 +27,7 @@ std::atomic<long> exiting_thread{0};
 void hook_immediate_exits(void (*before)() noexcept) {
   before_exit = before;
   for (const char* name : {"_exit", "_Exit"})
-    core::redirect_import("", name, reinterpret_cast<void*>(hooked_exit));
+    core::hook_got_entry("", name, reinterpret_cast<void*>(hooked_exit));
 }
 
 }  // namespace gpuprof::run

@@ -3,9 +3,9 @@
 #include <gpuprof/error.hpp>
 
 #include "core/capture/capture_file.hpp"
-#include "core/record/host_clock.hpp"
 #include "core/inject/run/output_file.hpp"
 #include "core/inject/run/status_messages.hpp"
+#include "core/record/host_clock.hpp"
 #include "core/record/session/file_names.hpp"
 #include "core/record/session/stores.hpp"
 
@@ -82,14 +82,14 @@ void Output::keep(const std::shared_ptr<const Capture>& window) {
   const std::lock_guard lock(mutex_);
   const auto keep_last = std::chrono::nanoseconds(settings_.options.keep_last).count();
   if (keep_last == 0 && settings_.options.summary_only) {
-    analysis::Digest more = analysis::digest_of(*window);
-    if (!digest_) {
-      digest_ = std::move(more);
+    analysis::Aggregate more = analysis::aggregate_of(*window);
+    if (!aggregate_) {
+      aggregate_ = std::move(more);
       return;
     }
-    digest_->totals.max_scopes = analysis::Folder::while_recording.max_scopes;
-    digest_->add(more);
-    digest_->totals.limit_values(analysis::Folder::while_recording.max_values);
+    aggregate_->totals.max_scopes = analysis::StreamingAggregator::while_recording.max_scopes;
+    aggregate_->add(more);
+    aggregate_->totals.limit_values(analysis::StreamingAggregator::while_recording.max_values);
     return;
   }
   const std::int64_t now = monotonic_ns();
@@ -99,9 +99,9 @@ void Output::keep(const std::shared_ptr<const Capture>& window) {
 
 File Output::create(std::string_view head) {
   const std::string wanted = session::expand_file_name(settings_.output);
-  File file = claim_file(wanted, head, run_, settings_.force_overwrite);
+  File file = create_exclusively(wanted, head, run_, settings_.force_overwrite);
   path_ = file.path();
-  tell(run_.folder, News::file, path_);
+  post_status(run_.folder, StatusMessage::file, path_);
   return file;
 }
 
@@ -150,7 +150,7 @@ void Output::save_so_far(const std::shared_ptr<const Capture>& open_window) {
 void Output::finish(bool first_process) {
   std::unique_lock lock(mutex_);
   if (!has_work_ && !(first_process && (has_calls_ || run_.folder.empty()))) return;
-  if (!std::exchange(has_work_, true)) tell(run_.folder, News::only_calls);
+  if (!std::exchange(has_work_, true)) post_status(run_.folder, StatusMessage::only_calls);
   if (stream_) return marked_ ? stream_->end() : void();
   lock.unlock();
   save(kept());
@@ -169,7 +169,7 @@ std::string Output::failure() const {
 Captures Output::kept() const {
   const std::lock_guard lock(mutex_);
   Captures windows;
-  if (digest_) windows.push_back(digest_->to_capture());
+  if (aggregate_) windows.push_back(aggregate_->to_capture());
   for (const auto& [end, window] : windows_) windows.push_back(window);
   return windows;
 }

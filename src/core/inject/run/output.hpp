@@ -51,7 +51,7 @@ class Output {
   std::string path_;
   std::string failure_;
   std::optional<core::CaptureStream> stream_;
-  std::optional<analysis::Digest> digest_;
+  std::optional<analysis::Aggregate> aggregate_;
   std::deque<std::pair<std::int64_t, std::shared_ptr<const core::Capture>>> windows_;  // by end
 };
 

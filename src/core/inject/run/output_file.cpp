@@ -40,8 +40,8 @@ std::string run_mark(const RunIdentity& run) {
   return encoded(RunMark{"written by " + run.id});
 }
 
-File claim_file(const std::string& path, std::string_view head, const RunIdentity& run,
-                bool force) {
+File create_exclusively(const std::string& path, std::string_view head, const RunIdentity& run,
+                        bool force) {
   if (is_special_file(path)) {
     File device = File::open_to_stream(path);
     device.write(head);
@@ -62,10 +62,10 @@ File claim_file(const std::string& path, std::string_view head, const RunIdentit
   return file;
 }
 
-void write_placeholder(const std::string& path, const RunIdentity& run, const Diagnostic& said,
-                       bool force) {
+void write_placeholder(const std::string& path, const RunIdentity& run,
+                       const Diagnostic& diagnostic, bool force) {
   layout::Framer framer;
-  framer.add(0, 0, placeholder_mark(run) + encoded(record_of(said)));
+  framer.add(0, 0, placeholder_mark(run) + encoded(record_of(diagnostic)));
   framer.end();
   File file = File::create_beside(path);
   try {

@@ -6,16 +6,16 @@
 #include <sstream>
 #include <system_error>
 
-#include "base/file.hpp"
 #include "base/escape.hpp"
+#include "base/file.hpp"
 #include "core/record/session/file_names.hpp"
 
 namespace gpuprof::run {
 namespace {
 
 std::string banner(long process, const std::string& text) {
-  return (process != 0 ? "==" + std::to_string(process) + "== " : "======== ") +
-         printable(text) + "\n";
+  return (process != 0 ? "==" + std::to_string(process) + "== " : "======== ") + printable(text) +
+         "\n";
 }
 
 /// Not a pipe or a device, nor what a descriptor of the caller's leads to.

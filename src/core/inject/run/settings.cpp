@@ -10,9 +10,9 @@
 #include <cmath>
 #include <sstream>
 
-#include "core/record/host_clock.hpp"
-#include "core/inject/environment.hpp"
 #include "base/pattern.hpp"
+#include "core/inject/environment.hpp"
+#include "core/record/host_clock.hpp"
 #include "core/record/session/file_names.hpp"
 
 namespace gpuprof::run {
@@ -162,9 +162,8 @@ std::vector<std::string> inject(const std::string& library) {
 }
 
 RunIdentity RunIdentity::begin(std::string folder) {
-  RunIdentity run{
-      std::to_string(getpid()) + "-" + std::to_string(read_clock_ns(CLOCK_REALTIME)),
-      getpid(), std::move(folder)};
+  RunIdentity run{std::to_string(getpid()) + "-" + std::to_string(read_clock_ns(CLOCK_REALTIME)),
+                  getpid(), std::move(folder)};
   setenv(run_variable, (run.id + ":" + run.folder).c_str(), 1);
   return run;
 }

@@ -10,7 +10,7 @@
 
 namespace gpuprof::run {
 
-bool tell(const std::string& folder, News::Kind kind, const std::string& text) {
+bool post_status(const std::string& folder, StatusMessage::Kind kind, const std::string& text) {
   try {
     // One write, so that the processes' entries do not mix.
     if (!folder.empty())
@@ -22,14 +22,14 @@ bool tell(const std::string& folder, News::Kind kind, const std::string& text) {
   }
 }
 
-std::vector<News> read_news(const std::string& folder) {
-  std::vector<News> all;
+std::vector<StatusMessage> read_status_messages(const std::string& folder) {
+  std::vector<StatusMessage> all;
   std::ifstream file(folder + "/news", std::ios::binary);
   for (std::string entry; std::getline(file, entry, '\0') && !file.eof();) {
     const std::size_t space = entry.find(' ');
     if (space != std::string::npos)
-      all.push_back(
-          {static_cast<News::Kind>(entry[0]), std::atol(&entry[1]), entry.substr(space + 1)});
+      all.push_back({static_cast<StatusMessage::Kind>(entry[0]), std::atol(&entry[1]),
+                     entry.substr(space + 1)});
   }
   return all;
 }

@@ -6,7 +6,7 @@
 
 namespace gpuprof::run {
 
-struct News {
+struct StatusMessage {
   enum Kind : char {
     started = 's',
     file = 'f',
@@ -22,8 +22,8 @@ struct News {
 };
 
 /// False if there is no such folder here, as on another node, or no space in it.
-bool tell(const std::string& folder, News::Kind kind, const std::string& text = {});
+bool post_status(const std::string& folder, StatusMessage::Kind kind, const std::string& text = {});
 
-std::vector<News> read_news(const std::string& folder);
+std::vector<StatusMessage> read_status_messages(const std::string& folder);
 
 }  // namespace gpuprof::run

@@ -8,7 +8,7 @@ namespace gpuprof::session {
 namespace {
 
 using namespace std::chrono_literals;
-using analysis::Folder;
+using analysis::StreamingAggregator;
 using analysis::Totals;
 
 constexpr double second_ns = 1e9;
@@ -28,7 +28,7 @@ class AlwaysOn::WindowStore final : public core::Store {
   }
   Contents contents() override { return nullptr; }  // it has no readers while it is open
 
-  Folder folder{Folder::while_recording};
+  StreamingAggregator folder{StreamingAggregator::while_recording};
 };
 
 std::string AlwaysOn::fault_in(const AlwaysOnOptions& options) {
@@ -53,11 +53,11 @@ AlwaysOn::AlwaysOn(Session& session, AlwaysOnOptions options, Clock clock, std::
       least_window_ns_(window_ns_) {
   options_.recording.auto_detach = true;
   options_.recording.detach_after = -1ms;  // at once
-  digest_.totals.max_scopes = Folder::while_recording.max_scopes;
+  aggregate_.totals.max_scopes = StreamingAggregator::while_recording.max_scopes;
 }
 
 void AlwaysOn::say(const char* code, Severity severity, std::string message, const char* fix) {
-  digest_.losses.add({code, severity, "core", std::move(message), fix});
+  aggregate_.losses.add({code, severity, "core", std::move(message), fix});
 }
 
 double AlwaysOn::step_ns() const {
@@ -119,7 +119,7 @@ void AlwaysOn::close() {
   phase_ = Phase::lingering;
   owes_detach_ = !session_.close_background(core::Ending::within(options_.recording.stop_timeout));
   if (owes_detach_) return;
-  const analysis::Digest window = std::move(store_->folder).finish(std::nullopt);
+  const analysis::Aggregate window = std::move(store_->folder).finish(std::nullopt);
   store_.reset();
   double length = std::max(closed_at - opened_at_, 1.0);
   double doubt = 0;
@@ -145,9 +145,9 @@ void AlwaysOn::close() {
     window_ns_ = std::clamp(5 * unseen, least_window_ns_, 10 * second_ns);
   }
   projector_.add(window.totals, length, closed_at - std::exchange(scaled_until_, closed_at), doubt);
-  if (digest_.totals.window.duration_ns == 0) digest_.process = window.process;
-  digest_.add(window);
-  digest_.totals.limit_values(Folder::while_recording.max_values);
+  if (aggregate_.totals.window.duration_ns == 0) aggregate_.process = window.process;
+  aggregate_.add(window);
+  aggregate_.totals.limit_values(StreamingAggregator::while_recording.max_values);
 }
 
 void AlwaysOn::let_go() {
@@ -223,17 +223,17 @@ void AlwaysOn::end() {
 }
 
 /// A timed window sees only the scopes that begin in it, and so far too little of the long ones.
-void AlwaysOn::leave_out_long_scopes(analysis::Digest& digest) {
-  Totals& totals = digest.totals;
+void AlwaysOn::leave_out_long_scopes(analysis::Aggregate& aggregate) {
+  Totals& totals = aggregate.totals;
   std::vector<std::string> paths(totals.scopes.size());
   for (std::size_t index = Totals::outside + 1; index < paths.size(); ++index) {
     const Totals::Scope& scope = totals.scopes[index];
     paths[index] = paths[scope.parent] + totals.names[scope.name] + '\0';
     if (10 * scope.figures.cut <= scope.figures.calls) continue;
     totals.projection->rows.erase({paths[index], {}, {}});
-    digest.losses.add({"always_on_long_scopes", Severity::info, "core",
-                       "Scopes that often outlasted a window have no estimate.",
-                       "Call gpuprof::quiet_point() after each step, or lengthen the window."});
+    aggregate.losses.add({"always_on_long_scopes", Severity::info, "core",
+                          "Scopes that often outlasted a window have no estimate.",
+                          "Call gpuprof::quiet_point() after each step, or lengthen the window."});
   }
 }
 
@@ -246,14 +246,14 @@ std::shared_ptr<const core::Capture> AlwaysOn::capture() const {
   run.active_ns = budget_.spent() + (phase_ != Phase::saving ? run.run_ns - charged_from_ns_ : 0);
   run.allowed_ns = options_.budget * run.run_ns;
 
-  analysis::Digest digest;
-  digest.process = digest_.process;
-  digest.add(digest_);
+  analysis::Aggregate aggregate;
+  aggregate.process = aggregate_.process;
+  aggregate.add(aggregate_);
   const analysis::Projection& projection =
-      digest.totals.projection.emplace(projector_.finish(refused_ ? 0 : tail, run));
-  if (!by_steps_) leave_out_long_scopes(digest);
+      aggregate.totals.projection.emplace(projector_.finish(refused_ ? 0 : tail, run));
+  if (!by_steps_) leave_out_long_scopes(aggregate);
   const auto note = [&](const char* code, Severity severity, std::string message, const char* fix) {
-    digest.losses.add({code, severity, "core", std::move(message), fix});
+    aggregate.losses.add({code, severity, "core", std::move(message), fix});
   };
   if (projection.run.windows == 0) {
     note("always_on_empty", Severity::warning, "Always-on mode has not finished a window.",
@@ -278,7 +278,7 @@ std::shared_ptr<const core::Capture> AlwaysOn::capture() const {
              " activities and scope paths. Later ones are missing.",
          "Keep counters, such as a step's number, out of scope names.");
   }
-  return digest.to_capture();
+  return aggregate.to_capture();
 }
 
 }  // namespace gpuprof::session

@@ -4,8 +4,8 @@
 
 #include <random>
 
-#include "analysis/aggregate/streaming_aggregator.hpp"
 #include "analysis/aggregate/projector.hpp"
+#include "analysis/aggregate/streaming_aggregator.hpp"
 #include "core/record/session/budget.hpp"
 #include "core/record/session/session.hpp"
 
@@ -48,7 +48,7 @@ class AlwaysOn {
   bool open();
   void close();
   void let_go();
-  static void leave_out_long_scopes(analysis::Digest& digest);
+  static void leave_out_long_scopes(analysis::Aggregate& aggregate);
   void say(const char* code, Severity severity, std::string message, const char* fix);
 
   Session& session_;
@@ -83,7 +83,7 @@ class AlwaysOn {
   double recorded_ns_ = 0;
 
   std::shared_ptr<WindowStore> store_;
-  analysis::Digest digest_;
+  analysis::Aggregate aggregate_;
   analysis::Projector projector_;
 };
 

@@ -29,7 +29,7 @@ Status Session::prepare_background(const Options& options) {
 std::string Session::obstacle_to_background(const Options& options, bool at_quiet_points) {
   const Lock lock(*this);
   for (Backend* backend : in_use(options)) {
-    if (std::string obstacle = backend->obstacle_to_letting_go(at_quiet_points); !obstacle.empty())
+    if (std::string obstacle = backend->detach_blocker(at_quiet_points); !obstacle.empty())
       return obstacle;
   }
   return {};

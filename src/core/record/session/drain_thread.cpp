@@ -9,18 +9,18 @@ constexpr std::chrono::microseconds first_pause{1000};
 
 }  // namespace
 
-Ticker::Ticker() {
+DrainThread::DrainThread() {
   remember_cores();
 }
 
-Ticker::~Ticker() {
+DrainThread::~DrainThread() {
   std::unique_lock lock(mutex_);
   quitting_ = true;
   changed_.notify_all();
   changed_.wait(lock, [&] { return !alive_; });
 }
 
-void Ticker::run(Task task) {
+void DrainThread::run(Task task) {
   std::unique_lock lock(mutex_);
   changed_.wait(lock, [&] { return !running_; });
   if (task && !alive_) {
@@ -31,13 +31,13 @@ void Ticker::run(Task task) {
   if (task_ && parked_) changed_.notify_all();
 }
 
-void Ticker::rest_within(std::chrono::milliseconds patience) {
+void DrainThread::rest_within(std::chrono::milliseconds timeout) {
   std::unique_lock lock(mutex_);
   task_ = nullptr;
-  changed_.wait_for(lock, patience, [&] { return !running_; });
+  changed_.wait_for(lock, timeout, [&] { return !running_; });
 }
 
-void Ticker::loop() {
+void DrainThread::loop() {
   using Clock = std::chrono::steady_clock;
   auto counted_threads = Clock::now();
   std::unique_lock lock(mutex_);

@@ -10,15 +10,15 @@ namespace gpuprof::core {
 
 /// The drain thread: runs one task again and again. It exits after a second without one, or once
 /// the program's own threads have all ended, so that it never keeps a process alive.
-class Ticker {
+class DrainThread {
  public:
   /// Returns how long to pause before the next run. Must not throw.
   using Task = std::function<std::chrono::microseconds()>;
 
-  Ticker();
-  Ticker(const Ticker&) = delete;
-  Ticker& operator=(const Ticker&) = delete;
-  ~Ticker();
+  DrainThread();
+  DrainThread(const DrainThread&) = delete;
+  DrainThread& operator=(const DrainThread&) = delete;
+  ~DrainThread();
 
   /// Throws std::system_error if no thread can be made.
   void run(Task task);
@@ -27,7 +27,7 @@ class Ticker {
   void rest() { run(nullptr); }
 
   /// The same, but gives up waiting for a run that is stuck in a vendor's library.
-  void rest_within(std::chrono::milliseconds patience);
+  void rest_within(std::chrono::milliseconds timeout);
 
  private:
   void loop();

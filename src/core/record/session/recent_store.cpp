@@ -3,8 +3,8 @@
 
 #include "analysis/aggregate/streaming_aggregator.hpp"
 #include "analysis/timeline/split.hpp"
-#include "core/record/host_clock.hpp"
 #include "core/capture/preamble.hpp"
+#include "core/record/host_clock.hpp"
 #include "core/record/session/stores.hpp"
 
 namespace gpuprof::session {
@@ -29,14 +29,14 @@ std::shared_ptr<const Capture> recent_part(const std::shared_ptr<const Capture>&
   const Stamp from = std::min(std::max(wanted, reach.forgotten_until.value_or(wanted)), end);
   auto part = std::make_shared<Capture>(Options{}.memory_bytes);
   analysis::part_since(*held, from, true, analysis::into(*part));
-  const Diagnostic said =
+  const Diagnostic diagnostic =
       from == wanted ? Diagnostic{"flight_recorder", Severity::info, "core",
                                   "This is only the latest part of the window.",
                                   "None is needed: Options::keep_last asked for that."}
                      : Diagnostic{"history_shortened", Severity::warning, "core",
                                   "The flight recorder had no room for all of Options::keep_last.",
                                   "Raise Options::memory_bytes."};
-  part->append_record(record_of(said));
+  part->append_record(record_of(diagnostic));
   return apply_cut(part, cut);
 }
 
@@ -83,7 +83,7 @@ class RecentStore final : public Store {
     for (const Block& block : blocks_) held->append_shared(block.thread, block.records);
     return [held, reach = reach_, summary_only = summary_only_](const std::optional<Cut>& cut) {
       auto part = recent_part(held, reach, cut);
-      return summary_only ? analysis::digest_of(*part).to_capture() : part;
+      return summary_only ? analysis::aggregate_of(*part).to_capture() : part;
     };
   }
 

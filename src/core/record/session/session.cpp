@@ -7,11 +7,11 @@
 
 #include "core/record/host_clock.hpp"
 #include "core/record/scopes.hpp"
-#include "core/record/thread_names.hpp"
 #include "core/record/session/choices.hpp"
 #include "core/record/session/session_lock.hpp"
 #include "core/record/session/slice_store.hpp"
 #include "core/record/session/stores.hpp"
+#include "core/record/thread_names.hpp"
 
 namespace gpuprof::session {
 namespace {
@@ -40,7 +40,7 @@ Session::~Session() {
 void Session::set_up(const Options& options) {
   HostClock::calibrate();
   if (!window_) Buffer::reserve(options.buffer_bytes);
-  if (!ticker_) started_ticker_ = &ticker_.emplace();
+  if (!drain_thread_) started_drain_thread_ = &drain_thread_.emplace();
 }
 
 Session::Attached Session::attach(const Options& options,
@@ -74,7 +74,7 @@ void Session::open_window(const Options& options, Stores stores, Attached& attac
   try {
     for (const Diagnostic& diagnostic : attached.diagnostics) window.diagnose(diagnostic);
     add_backends(window, attached.backends, attached.status);
-    ticker_->run([&window] { return window.tick(); });
+    drain_thread_->run([&window] { return window.tick(); });
   } catch (...) {
     close_window(Ending::within({}));
     throw;
@@ -86,7 +86,7 @@ void Session::close_window(const Ending& ending) {
   struct Cleanup {
     Session& session;
     ~Cleanup() {
-      session.ticker_->rest();
+      session.drain_thread_->rest();
       session.window_.reset();
       session.process_store_.reset();
       session.streaming_ = false;
@@ -94,7 +94,7 @@ void Session::close_window(const Ending& ending) {
     }
   } const cleanup{*this};
   window_->stop(ending);
-  ticker_->rest();
+  drain_thread_->rest();
   window_->close();
 }
 
@@ -234,10 +234,10 @@ std::vector<BackendInfo> Session::inspect(std::string_view name) {
   return infos;
 }
 
-std::optional<bool> Session::wait_for_device(std::chrono::milliseconds patience) {
+std::optional<bool> Session::wait_for_device(std::chrono::milliseconds timeout) {
   const Lock lock(*this);
   if (!own_ || !window_) return std::nullopt;
-  return window_->wait_for_launched(own_->from.value_or(Window::Marks{}), Ending::within(patience));
+  return window_->wait_for_launched(own_->from.value_or(Window::Marks{}), Ending::within(timeout));
 }
 
 Backend* Session::backend_named(std::string_view name) const {
@@ -277,7 +277,7 @@ std::vector<std::function<void()>> Session::thread_settings() {
 }
 
 void Session::halt() noexcept {
-  if (Ticker* ticker = started_ticker_) ticker->rest_within(500ms);
+  if (DrainThread* drain_thread = started_drain_thread_) drain_thread->rest_within(500ms);
 }
 
 void Session::abandon() noexcept {

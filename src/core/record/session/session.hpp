@@ -35,7 +35,7 @@ class Session {
   // For benchmarks, self-tests and peaks.
 
   /// Whether the work launched so far in the program's window finished in time; empty without one.
-  std::optional<bool> wait_for_device(std::chrono::milliseconds patience);
+  std::optional<bool> wait_for_device(std::chrono::milliseconds timeout);
   /// As core::Backend's namesakes.
   std::unique_ptr<core::DeviceControl> control(std::string_view backend, std::uint64_t device);
   std::vector<std::function<void()>> thread_settings();
@@ -114,8 +114,9 @@ class Session {
   std::atomic<int> lock_holder_{0};
   core::Backends backends_;
   std::optional<core::Window> window_;
-  std::optional<core::Ticker> ticker_;
-  std::atomic<core::Ticker*> started_ticker_{nullptr};  // for halt, which must not wait for mutex_
+  std::optional<core::DrainThread> drain_thread_;
+  std::atomic<core::DrainThread*> started_drain_thread_{
+      nullptr};  // for halt, which must not wait for mutex_
 
   std::optional<OwnWindow> own_;
   bool in_background_ = false;

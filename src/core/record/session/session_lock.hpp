@@ -16,10 +16,10 @@ class Session::Lock {
 
   /// For a vendor's callback, which may hold a lock that the session is waiting for, or run inside
   /// it.
-  Lock(Session& session, std::chrono::milliseconds patience)
+  Lock(Session& session, std::chrono::milliseconds timeout)
       : session_(session), lock_(session.mutex_, std::defer_lock) {
     if (session.lock_holder_ == gettid()) return;
-    for (std::chrono::milliseconds waited{0}; !lock_.try_lock() && waited < patience; ++waited)
+    for (std::chrono::milliseconds waited{0}; !lock_.try_lock() && waited < timeout; ++waited)
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
     if (lock_) session.lock_holder_ = gettid();
   }

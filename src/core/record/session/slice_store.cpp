@@ -39,7 +39,9 @@ void SliceStore::append(ThreadId thread, std::string_view records) {
   held_->append(thread, records);
   if (thread != ThreadId::none || stopping_) return;
   for_each_record(records, [&](RecordKind kind, std::string_view body) {
-    if (kind == RecordKind::settled && decode<Settled>(body).time >= start_) start_settled_ = true;
+    if (kind == RecordKind::completion_watermark &&
+        decode<CompletionWatermark>(body).time >= start_)
+      start_settled_ = true;
   });
   if (start_settled_) pass_on();
 }

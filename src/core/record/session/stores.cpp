@@ -42,13 +42,12 @@ class TotalsStore final : public Store {
   }
 
   Contents contents() override {
-    return [copy = std::make_shared<analysis::Folder>(folder_)](const std::optional<Cut>& cut) {
-      return std::move(*copy).finish(cut).to_capture();
-    };
+    return [copy = std::make_shared<analysis::StreamingAggregator>(folder_)](
+               const std::optional<Cut>& cut) { return std::move(*copy).finish(cut).to_capture(); };
   }
 
  private:
-  analysis::Folder folder_{analysis::Folder::while_recording};
+  analysis::StreamingAggregator folder_{analysis::StreamingAggregator::while_recording};
 };
 
 }  // namespace

@@ -37,8 +37,8 @@ void wait_until(const Ending& ending, Done&& done) {
   }
 }
 
-Mark mark_at(const Window::Marks& marks, std::size_t index) {
-  return index < marks.size() ? marks[index] : Mark::beginning;
+Fence mark_at(const Window::Marks& marks, std::size_t index) {
+  return index < marks.size() ? marks[index] : Fence::beginning;
 }
 
 struct StoreFull {};
@@ -180,7 +180,7 @@ std::chrono::microseconds Window::tick() noexcept {
     const std::size_t drained = drain();
     if (settled && unsettled_rounds_ > 0) {
       --unsettled_rounds_;
-      store(ThreadId::none, encoded(Settled{*settled}));
+      store(ThreadId::none, encoded(CompletionWatermark{*settled}));
     }
     for (const auto& store : stores_) store->flush(HostClock::now());
     return drained >= Chunk::capacity ? 1ms : 10ms;

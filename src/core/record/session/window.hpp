@@ -15,7 +15,7 @@ namespace gpuprof::core {
 /// `tick` may run beside any other call but `close`; the others come one at a time.
 class Window {
  public:
-  using Marks = std::vector<Mark>;  // by backend; a missing one is the beginning
+  using Marks = std::vector<Fence>;  // by backend; a missing one is the beginning
 
   /// Opens the buffer, which must be reserved. Only a `shared` window can take stores later.
   Window(Options options, Stores stores, bool shared);

@@ -84,11 +84,11 @@ TEST_CASE("a plain window notes what has settled, without asking the vendor") {
   CHECK(vendor.requests == 0);
 
   int settled = 0;
-  analysis::Folder folder({1, 1000, 1000});
+  analysis::StreamingAggregator folder({1, 1000, 1000});
   capture->for_each_block([&](ThreadId thread, std::string_view records) {
     folder.append(thread, records);
     core::for_each_record(records, [&](core::RecordKind kind, std::string_view) {
-      settled += kind == core::RecordKind::settled ? 1 : 0;
+      settled += kind == core::RecordKind::completion_watermark ? 1 : 0;
     });
   });
   CHECK((settled > 0) == vendor.trusted);

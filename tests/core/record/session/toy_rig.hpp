@@ -31,12 +31,12 @@ class ToyBackend : public Backend {
     sink.note(DeviceDef{sink.source, 0, "Toy device", "1.0"});
   }
   void stop(const Ending&) override {}
-  Mark mark(bool) override { return Mark{launches_.load()}; }
-  bool reached(Mark from, Mark to, bool) override {
+  Fence mark(bool) override { return Fence{launches_.load()}; }
+  bool reached(Fence from, Fence to, bool) override {
     collect();
     return unfinished(from, to).empty();
   }
-  std::string unfinished(Mark from, Mark to) override {
+  std::string unfinished(Fence from, Fence to) override {
     const std::lock_guard lock(mutex_);
     std::string records;
     for (const Operation& job : running_) {
