@@ -9,7 +9,7 @@
 #include "cli/rates.hpp"
 #include "export/io_writers.hpp"
 #include "export/writers.hpp"
-#include "import/decimal.hpp"
+#include "base/decimal.hpp"
 
 namespace gpuprof::cli {
 namespace {
@@ -44,7 +44,7 @@ std::optional<std::int64_t> time_in(const char* flag, std::string_view text) {
     if (!text.ends_with(unit)) continue;
     std::string_view number = text.substr(0, text.size() - unit.size());
     if (number.ends_with(' ')) number.remove_suffix(1);
-    if (const auto time = importing::scaled(number, power); time >= 0) return time;
+    if (const auto time = parse_scaled(number, power); time >= 0) return time;
   }
   throw Error(std::string(flag) + " is " + json_string(text) +
               ", and must be a time with its unit, such as 250us or 1.5s");

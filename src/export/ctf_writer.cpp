@@ -11,7 +11,7 @@
 #include "export/io_writers.hpp"
 #include "export/slice_text.hpp"
 #include "export/whole_folder.hpp"
-#include "import/decimal.hpp"
+#include "base/decimal.hpp"
 
 namespace gpuprof::exporting {
 namespace {

@@ -1,6 +1,6 @@
 // The logs that NVIDIA's drivers wrote under COMPUTE_PROFILE=1, for CUDA and for OpenCL.
 #include "import/csv_tables.hpp"
-#include "import/decimal.hpp"
+#include "base/decimal.hpp"
 #include "import/log_methods.hpp"
 
 namespace gpuprof::importing {
@@ -12,7 +12,7 @@ std::optional<std::int64_t> hex_time(const CsvFile& file, Column at) {
   std::string_view digits = file.text(at);
   if (digits.empty()) return std::nullopt;
   if (digits.starts_with("0x")) digits.remove_prefix(2);
-  const std::optional<std::uint64_t> value = whole(digits, 16);
+  const std::optional<std::uint64_t> value = parse_unsigned(digits, 16);
   if (!value)
     file.fail_at(at,
                  "which is no hexadecimal timestamp. A spreadsheet may have taken it for a number");
@@ -27,7 +27,7 @@ void read_compute_profile_table(CsvFile& file, ImportedWindow& window,
   const auto plain = [&](std::string_view text) {
     return is_ours ? unescaped_from_log(text) : std::string(text);
   };
-  if (const auto start = whole(file.comment("GPUPROF_START").value_or(""));
+  if (const auto start = parse_unsigned(file.comment("GPUPROF_START").value_or(""));
       start && *start < exported_origin) {
     const std::int64_t time = exported_origin + static_cast<std::int64_t>(*start);
     window.cover({time, time});
@@ -36,13 +36,13 @@ void read_compute_profile_table(CsvFile& file, ImportedWindow& window,
   const std::string described = file.comment(api + "DEVICE").value_or("");
   const std::size_t blank = std::min(described.find(' '), described.size());
   const Device device{{},
-                      whole(described.substr(0, blank)).value_or(0),
+                      parse_unsigned(described.substr(0, blank)).value_or(0),
                       plain(trimmed(std::string_view(described).substr(blank))),
                       {},
                       {},
                       {}};
   window.add_device(device);
-  const std::uint64_t context = whole(file.comment(api + "CONTEXT").value_or("")).value_or(0);
+  const std::uint64_t context = parse_unsigned(file.comment(api + "CONTEXT").value_or("")).value_or(0);
 
   const Column method = file.column("method");
   const Column start_at = file.column("gpustarttimestamp");

@@ -6,7 +6,7 @@
 #include <functional>
 #include <limits>
 
-#include "import/decimal.hpp"
+#include "base/decimal.hpp"
 
 namespace gpuprof::importing {
 namespace {
@@ -66,7 +66,7 @@ bool CsvFile::take_remark() {
   if (text.starts_with("==")) {
     const std::size_t end = text.find("==", 2);
     if (end != nowhere && contains(text, "rofiling"))
-      process_ = whole(text.substr(2, end - 2)).value_or(process_);
+      process_ = parse_unsigned(text.substr(2, end - 2)).value_or(process_);
     const std::size_t warning = std::min(text.find("Warning: "), text.find("Error: "));
     if (warning != nowhere && warnings_.size() < most_remarks)
       warnings_.emplace_back(text.substr(warning));
@@ -279,24 +279,24 @@ std::optional<std::string> CsvFile::number(Column at, bool is_whole) const {
 
 std::optional<std::int64_t> CsvFile::scaled(Column at, int power) const {
   const std::optional<std::string> plain = number(at, false);
-  const std::optional<std::int64_t> value = plain ? importing::scaled(*plain, power) : std::nullopt;
+  const std::optional<std::int64_t> value = plain ? parse_scaled(*plain, power) : std::nullopt;
   if (plain && !value) fail_at(at, "which is out of range");
   return value;
 }
 
 std::optional<double> CsvFile::real(Column at) const {
   const std::optional<std::string> plain = number(at, false);
-  const std::optional<double> value = plain ? importing::real(*plain) : std::nullopt;
+  const std::optional<double> value = plain ? parse_real(*plain) : std::nullopt;
   if (plain && !value) fail_at(at, "which is out of range");
   return value;
 }
 
 std::optional<std::uint64_t> CsvFile::count(Column at) const {
-  if (const std::optional<std::uint64_t> value = whole(text(at))) return value;
+  if (const std::optional<std::uint64_t> value = parse_unsigned(text(at))) return value;
   const std::optional<std::string> plain = number(at, true);
   if (!plain) return std::nullopt;
-  const std::optional<std::int64_t> value = importing::scaled(*plain, 0);
-  if (!value || *value < 0 || importing::real(*plain) != static_cast<double>(*value))
+  const std::optional<std::int64_t> value = parse_scaled(*plain, 0);
+  if (!value || *value < 0 || parse_real(*plain) != static_cast<double>(*value))
     fail_at(at, "which is not a count");
   return *value;
 }

@@ -1,6 +1,6 @@
 #include "import/gpuprof_chrome.hpp"
 
-#include "import/decimal.hpp"
+#include "base/decimal.hpp"
 
 namespace gpuprof::importing {
 namespace {
@@ -146,7 +146,7 @@ void ChromeExportReader::take_on_thread(const JsonRecord& event, Owner& owner,
     if (!times)
       return window.add_call_without_times(name_in(event), correlation, thread, lack_in(event));
     window.add_call(name_in(event), correlation, thread, known,
-                    scaled(event.text("args/result"), 0));
+                    parse_scaled(event.text("args/result"), 0));
   } else if (category == "joined_scope") {
     window.add_join(event.count("args/joins").value_or(0), thread, known);
   } else if (category == "user_annotation") {
@@ -177,7 +177,7 @@ void ChromeExportReader::take_operation(const JsonRecord& event, Owner& owner,
   event.for_each([&](std::string_view key, std::string_view value) {
     if (key == "args/captured in/*") operation.captured_in.append(value) += '\0';
     if (!key.starts_with(counter)) return;
-    if (const auto number = real(value))
+    if (const auto number = parse_real(value))
       operation.counters[std::string(key.substr(counter.size()))] = *number;
   });
   owner.window->switch_to(owner.backend);

@@ -6,7 +6,7 @@
 
 #include "core/capture/capture_file.hpp"
 #include "import/csv_tables.hpp"
-#include "import/decimal.hpp"
+#include "base/decimal.hpp"
 #include "import/gpuprof_chrome.hpp"
 #include "import/kineto.hpp"
 #include "import/nsight.hpp"
@@ -173,7 +173,7 @@ class Group {
             file.comment("OPENCL_PROFILE_LOG_VERSION") || file.comment("OPENCL_DEVICE") ? "opencl"
                                                                                         : "cuda";
         const std::uint64_t process =
-            whole(file.comment("GPUPROF_PROCESS").value_or("")).value_or(0);
+            parse_unsigned(file.comment("GPUPROF_PROCESS").value_or("")).value_or(0);
         const std::optional<std::string> exported = file.comment("GPUPROF_BACKEND");
         last = &windows.try_emplace({process, exported ? "" : api}, input.name(), compute_profile)
                     .first->second;

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "analysis/timeline/arithmetic.hpp"
-#include "import/decimal.hpp"
+#include "base/decimal.hpp"
 
 namespace gpuprof::importing {
 
@@ -88,7 +88,7 @@ auto ImportedWindow::defined(Def def) -> decltype(def.id) {
 
 ThreadId ImportedWindow::thread(std::string_view id) {
   constexpr std::uint32_t first_odd = 0x8000'0000;
-  if (const auto number = whole(id); number && *number != 0 && *number < first_odd)
+  if (const auto number = parse_unsigned(id); number && *number != 0 && *number < first_odd)
     return static_cast<ThreadId>(*number);
   if (const auto known = odd_threads_.find(id); known != odd_threads_.end()) return known->second;
   const auto made = static_cast<ThreadId>(first_odd + odd_threads_.size());

@@ -1,6 +1,6 @@
 #include "import/json_records.hpp"
 
-#include "import/decimal.hpp"
+#include "base/decimal.hpp"
 #include "import/json_text.hpp"
 
 #ifdef GPUPROF_WITH_JSON
@@ -12,7 +12,7 @@ namespace gpuprof::importing {
 
 std::optional<std::uint64_t> count_in(std::string_view digits) {
   if (digits.ends_with(".0")) digits.remove_suffix(2);
-  return whole(digits);
+  return parse_unsigned(digits);
 }
 
 void JsonRecord::clear() {
@@ -57,7 +57,7 @@ std::optional<Dim3> JsonRecord::dimensions(std::string_view key) const {
 
 std::int64_t JsonRecord::time(std::string_view key, int power) const {
   const std::optional<std::string_view> found = find(key);
-  const std::optional<std::int64_t> value = scaled(found.value_or(""), power);
+  const std::optional<std::int64_t> value = parse_scaled(found.value_or(""), power);
   if (!value)
     fail_(found ? "an event's " + std::string(key) + " is " + excerpt(*found) + ", which is no time"
                 : "an event has no " + std::string(key));

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/device/call_name.hpp"
-#include "import/decimal.hpp"
+#include "base/decimal.hpp"
 
 namespace gpuprof::importing {
 namespace {
@@ -53,7 +53,7 @@ void KinetoReader::take(const JsonRecord& record) {
 }
 
 void KinetoReader::see(std::string_view path, std::string_view value) {
-  if (path == "baseTimeNanoseconds") window_.base_ns = scaled(value, 0).value_or(0);
+  if (path == "baseTimeNanoseconds") window_.base_ns = parse_scaled(value, 0).value_or(0);
 }
 
 void KinetoReader::take_device(const JsonRecord& record) {
@@ -197,7 +197,7 @@ void KinetoReader::take_counters(const JsonRecord& event) {
       CounterRange{event.time("ts", microseconds), std::string(event.text("name")), {}});
   range.operation.device = event.count("pid").value_or(0);
   event.for_each([&](std::string_view key, std::string_view value) {
-    if (const auto number = real(value); number && key.starts_with("args/"))
+    if (const auto number = parse_real(value); number && key.starts_with("args/"))
       range.operation.counters[std::string(key.substr(5))] = *number;
   });
 }
@@ -234,7 +234,7 @@ core::Captures KinetoReader::finish() {
                 "be under the wrong call.",
                 "Pass each rank's own trace.");
   }
-  window_.process.process = whole(calling_process_.value_or("")).value_or(0);
+  window_.process.process = parse_unsigned(calling_process_.value_or("")).value_or(0);
   return {std::move(window_).finish()};
 }
 

@@ -3,7 +3,7 @@
 #include "analysis/timeline/activity_names.hpp"
 #include "base/escape.hpp"
 #include "core/capture/ids.hpp"
-#include "import/decimal.hpp"
+#include "base/decimal.hpp"
 #include "import/kind_names.hpp"
 
 namespace gpuprof::importing {
@@ -70,7 +70,7 @@ std::string unescaped_from_log(std::string_view text) {
   std::string plain;
   for (std::size_t at = 0; at < text.size(); ++at) {
     const auto code =
-        text[at] == '%' && at + 2 < text.size() ? whole(text.substr(at + 1, 2), 16) : std::nullopt;
+        text[at] == '%' && at + 2 < text.size() ? parse_unsigned(text.substr(at + 1, 2), 16) : std::nullopt;
     plain += code ? static_cast<char>(*code) : text[at];
     if (code) at += 2;
   }

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "import/csv_tables.hpp"
-#include "import/decimal.hpp"
+#include "base/decimal.hpp"
 
 namespace gpuprof::importing {
 namespace {
@@ -13,7 +13,7 @@ using Column = CsvFile::Column;
 std::optional<std::uint64_t> take_correlation(std::string_view& name) {
   const std::size_t open = name.rfind(" [");
   if (open == std::string_view::npos || !name.ends_with(']')) return std::nullopt;
-  const std::optional<std::uint64_t> id = whole(name.substr(open + 2, name.size() - open - 3));
+  const std::optional<std::uint64_t> id = parse_unsigned(name.substr(open + 2, name.size() - open - 3));
   if (id) name = name.substr(0, open);
   return id;
 }
@@ -80,11 +80,11 @@ class NvprofTable {
     const std::string_view label = file_.text(at);
     const std::size_t open = label.rfind(" (");
     const auto index = open != std::string_view::npos && label.ends_with(')')
-                           ? whole(label.substr(open + 2, label.size() - open - 3))
-                           : whole(label);
+                           ? parse_unsigned(label.substr(open + 2, label.size() - open - 3))
+                           : parse_unsigned(label);
     const auto [entry, added] =
         devices_.try_emplace(std::string(label), index.value_or(devices_.size()));
-    if (added && !whole(label))
+    if (added && !parse_unsigned(label))
       window_.add_device(
           {{}, entry->second, std::string(index ? label.substr(0, open) : label), {}, {}, {}});
     return entry->second;

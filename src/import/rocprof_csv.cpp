@@ -1,6 +1,6 @@
 // rocprofv3's CSV files, each of which is one table.
 #include "import/csv_tables.hpp"
-#include "import/decimal.hpp"
+#include "base/decimal.hpp"
 
 namespace gpuprof::importing {
 namespace {
@@ -29,7 +29,7 @@ class Shared {
   /// Of "Agent 4", "GPU 0" or "4".
   std::uint64_t agent(Column at) const {
     const std::string_view label = trimmed(file_.text(at));
-    const core::MaybeCount index = whole(label.substr(label.rfind(' ') + 1));
+    const core::MaybeCount index = parse_unsigned(label.substr(label.rfind(' ') + 1));
     if (at && !index) file_.fail_at(at, "which names no agent");
     return index.value_or(0);
   }

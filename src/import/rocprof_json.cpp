@@ -1,6 +1,6 @@
 #include "import/rocprof_json.hpp"
 
-#include "import/decimal.hpp"
+#include "base/decimal.hpp"
 
 namespace gpuprof::importing {
 namespace {
@@ -80,7 +80,7 @@ class RocprofJsonReader::Held {
     if (ids.size() != values.size())
       return process_.window().leave_out("counters that are not numbers", ids.size());
     for (std::size_t index = 0; index < ids.size(); ++index)
-      held.values[whole(ids[index]).value_or(0)] += real(values[index]).value_or(0);
+      held.values[parse_unsigned(ids[index]).value_or(0)] += parse_real(values[index]).value_or(0);
   }
 
   void copy(const JsonRecord& record) {

@@ -5,14 +5,14 @@
 #include <optional>
 #include <string_view>
 
-namespace gpuprof::importing {
+namespace gpuprof::inline base {
 
 /// The number times ten to the `power`, rounded. Empty unless it is like -12.5e3, and fits.
-std::optional<std::int64_t> scaled(std::string_view text, int power);
+std::optional<std::int64_t> parse_scaled(std::string_view text, int power);
 inline constexpr int microseconds = 3;  // the power that makes them nanoseconds
 
 /// Empty unless all of the text is a finite number.
-std::optional<double> real(std::string_view text);
-std::optional<std::uint64_t> whole(std::string_view text, int base = 10);
+std::optional<double> parse_real(std::string_view text);
+std::optional<std::uint64_t> parse_unsigned(std::string_view text, int base = 10);
 
-}  // namespace gpuprof::importing
+}  // namespace gpuprof::inline base

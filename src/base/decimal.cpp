@@ -1,12 +1,12 @@
-#include "import/decimal.hpp"
+#include "base/decimal.hpp"
 
 #include <algorithm>
 #include <charconv>
 #include <cmath>
 
-namespace gpuprof::importing {
+namespace gpuprof::inline base {
 
-std::optional<std::int64_t> scaled(std::string_view text, int power) {
+std::optional<std::int64_t> parse_scaled(std::string_view text, int power) {
   const bool negative = text.starts_with('-');
   if (negative || text.starts_with('+')) text.remove_prefix(1);
   std::int64_t exponent = power;
@@ -14,7 +14,7 @@ std::optional<std::int64_t> scaled(std::string_view text, int power) {
     std::string_view digits = text.substr(mark + 1);
     const bool down = digits.starts_with('-');
     if (down || digits.starts_with('+')) digits.remove_prefix(1);
-    const std::optional<std::uint64_t> given = whole(digits);
+    const std::optional<std::uint64_t> given = parse_unsigned(digits);
     if (!given || *given > 999) return std::nullopt;
     exponent += static_cast<std::int64_t>(*given) * (down ? -1 : 1);
     text = text.substr(0, mark);
@@ -42,7 +42,7 @@ std::optional<std::int64_t> scaled(std::string_view text, int power) {
   return negative ? -value : value;
 }
 
-std::optional<double> real(std::string_view text) {
+std::optional<double> parse_real(std::string_view text) {
   if (text.starts_with('+')) text.remove_prefix(1);
   double value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
@@ -51,11 +51,11 @@ std::optional<double> real(std::string_view text) {
   return read ? std::optional(value) : std::nullopt;
 }
 
-std::optional<std::uint64_t> whole(std::string_view text, int base) {
+std::optional<std::uint64_t> parse_unsigned(std::string_view text, int base) {
   std::uint64_t value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base);
   return error == std::errc() && end == text.data() + text.size() ? std::optional(value)
                                                                   : std::nullopt;
 }
 
-}  // namespace gpuprof::importing
+}  // namespace gpuprof::inline base
