@@ -6,16 +6,43 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace gpuprof {
 
-/// `gpuprof export` has more.
+/// Profile::export_to writes the first three, and io::export_to of io.hpp writes all.
 enum class ExportFormat {
-  html,    ///< One page that works offline: the verdict, a timeline, tables and the roofline.
-  chrome,  ///< Trace events as JSON, in the shape of PyTorch's profiler.
-  svg,     ///< The roofline.
+  html,      ///< One page that works offline: the verdict, a timeline, tables and the roofline.
+  chrome,    ///< Trace events as JSON, laid out as PyTorch's profiler writes them.
+  svg,       ///< The roofline.
+  perfetto,  ///< Perfetto's own protobuf format.
+  ctf,       ///< A Common Trace Format folder, for Trace Compass and Babeltrace.
+  nvvp,      ///< CSV in the layout of the CUDA command-line profiler, for the Visual Profiler.
+  sqlite,    ///< A database with a table for each kind of event.
 };
+
+struct GPUPROF_ABI ExportFormatInfo {
+  enum class Target {
+    stream,  ///< A file, a pipe or a std::ostream.
+    file,    ///< Only a regular file.
+    folder,
+  };
+
+  ExportFormat format;
+  std::string_view name;                  ///< As for `gpuprof export --to`.
+  std::vector<std::string_view> endings;  ///< Of the file names that imply this format.
+  Target target;
+  bool needs_io;  ///< Only gpuprof::io can write it.
+};
+
+/// Every format, in the order in which help texts list them.
+GPUPROF_API const std::vector<ExportFormatInfo>& export_formats();
+/// These two throw Error for a format that this release does not have.
+GPUPROF_API const ExportFormatInfo& export_format_info(ExportFormat format);
+GPUPROF_API ExportFormat parse_export_format(std::string_view name);
+/// The format that the path's ending implies, if any.
+GPUPROF_API std::optional<ExportFormat> export_format_of_path(std::string_view path);
 
 struct GPUPROF_ABI ExportOptions {
   /// Only the events that overlap this time, with their launches and scopes. None is cut.

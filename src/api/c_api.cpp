@@ -6,40 +6,19 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "api/c_calls.hpp"
 #include "base/pattern.hpp"
 
-struct gpuprof_profile {
-  gpuprof::Profile value;
-};
-
 namespace {
+
+using gpuprof::api::guarded;
+using gpuprof::api::required;
+using gpuprof::api::set_error;
 
 // A fixed array, so that reporting a failure cannot fail. It is reached through a pointer because
 // all of a library's thread-local storage counts against the scarce initial-exec space.
 using ErrorText = std::array<char, 1024>;
 thread_local std::unique_ptr<ErrorText> last_error;
-
-void set_error(std::string_view message) noexcept {
-  if (!last_error) last_error.reset(new (std::nothrow) ErrorText);
-  if (last_error) (*last_error)[message.copy(last_error->data(), last_error->size() - 1)] = 0;
-}
-
-/// The call's result, or `failure` if it throws.
-template <class Result, class Call>
-Result guarded(Result failure, Call&& call) noexcept {
-  try {
-    return call();
-  } catch (const std::exception& error) {
-    set_error(error.what());
-    return failure;
-  }
-}
-
-template <class T>
-T* required(T* pointer, const char* name) {
-  if (pointer == nullptr) throw gpuprof::Error(std::string(name) + " is NULL");
-  return pointer;
-}
 
 std::string_view or_else(const char* text, std::string_view fallback) {
   return text != nullptr ? text : fallback;
@@ -96,6 +75,11 @@ gpuprof_status code_of(const gpuprof::Status& status) {
 }
 
 }  // namespace
+
+void gpuprof::api::set_error(std::string_view message) noexcept {
+  if (!last_error) last_error.reset(new (std::nothrow) ErrorText);
+  if (last_error) (*last_error)[message.copy(last_error->data(), last_error->size() - 1)] = 0;
+}
 
 const char* gpuprof_version() {
   return gpuprof::version();
@@ -208,16 +192,10 @@ gpuprof_status gpuprof_profile_save(const gpuprof_profile* profile, const char* 
 
 gpuprof_status gpuprof_profile_export(const gpuprof_profile* profile, const char* path,
                                       const char* format) {
-  using gpuprof::ExportFormat;
   return guarded(GPUPROF_FAILED, [&] {
-    const std::string_view name = or_else(format, "html");
-    if (name != "html" && name != "chrome" && name != "svg")
-      throw gpuprof::Error(
-          "format must be html, chrome or svg: `gpuprof export` writes the others");
     required(profile, "profile")
-        ->value.export_to(required(path, "path"), name == "html"     ? ExportFormat::html
-                                                  : name == "chrome" ? ExportFormat::chrome
-                                                                     : ExportFormat::svg);
+        ->value.export_to(required(path, "path"),
+                          gpuprof::parse_export_format(or_else(format, "html")));
     return GPUPROF_OK;
   });
 }

@@ -12,7 +12,7 @@
 namespace gpuprof::detail {
 
 /// What copies of a Profile share: the captures, and the timeline once someone has asked for it.
-class ProfileData {
+class GPUPROF_API ProfileData {
  public:
   explicit ProfileData(core::Captures windows) : windows_(std::move(windows)) {}
 

@@ -1,12 +1,10 @@
-#include <gpuprof/diff.hpp>
+#include <gpuprof/io.hpp>
 
 #include <charconv>
 #include <cmath>
 
 #include "base/escape.hpp"
 #include "cli/commands.hpp"
-#include "diff/files.hpp"
-#include "import/import.hpp"
 
 namespace gpuprof::cli {
 namespace {
@@ -49,13 +47,7 @@ DiffOptions options_of(const DiffRequest& request) {
 }  // namespace
 
 int print_diff(const DiffRequest& request, std::ostream& out) {
-  if (request.base == "-" && request.current == "-")
-    throw Error("only one side can be standard input");
-  const auto path = [](const std::string& given) { return given == "-" ? "/dev/stdin" : given; };
-  const diffing::Importer importer{importing::is_table_of_a_trace, importing::group_files,
-                                   importing::import_files};
-  const Diff found = diffing::compare_files(path(request.base), path(request.current),
-                                            options_of(request), &importer);
+  const Diff found = io::diff_files(request.base, request.current, options_of(request));
   out << (request.format == "json"       ? found.json()
           : request.format == "markdown" ? found.markdown()
                                          : found.text());

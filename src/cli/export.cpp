@@ -1,36 +1,19 @@
-#include <gpuprof/error.hpp>
+#include <gpuprof/io.hpp>
 
-#include <algorithm>
 #include <filesystem>
 
-#include "base/escape.hpp"
-#include "cli/commands.hpp"
-#include "cli/inputs.hpp"
-#include "cli/rates.hpp"
-#include "export/io_writers.hpp"
-#include "export/writers.hpp"
 #include "base/decimal.hpp"
+#include "base/escape.hpp"
+#include "base/progress_line.hpp"
+#include "cli/commands.hpp"
+#include "cli/rates.hpp"
 
 namespace gpuprof::cli {
 namespace {
 
-using Notes = std::vector<std::string>;
-
-std::string format_of(const ExportRequest& request) {
-  if (!request.format.empty()) return request.format;
-  for (const auto& [ending, format] : {std::pair(".html", "html"),
-                                       {".htm", "html"},
-                                       {".pftrace", "perfetto"},
-                                       {".perfetto-trace", "perfetto"},
-                                       {".json", "chrome"},
-                                       {".ctf", "ctf"},
-                                       {".ctf/", "ctf"},
-                                       {".csv", "nvvp"},
-                                       {".sqlite", "sqlite"},
-                                       {".db", "sqlite"},
-                                       {".svg", "svg"}}) {
-    if (request.output.ends_with(ending)) return format;
-  }
+ExportFormat format_of(const ExportRequest& request) {
+  if (!request.format.empty()) return parse_export_format(request.format);
+  if (const auto format = export_format_of_path(request.output)) return *format;
   throw Error(
       "the name " + json_string(request.output) +
       " does not tell the format: add --to html, perfetto, chrome, ctf, nvvp, sqlite or svg");
@@ -50,7 +33,7 @@ std::optional<std::int64_t> time_in(const char* flag, std::string_view text) {
               ", and must be a time with its unit, such as 250us or 1.5s");
 }
 
-ExportOptions options_of(const ExportRequest& request, const std::string& format) {
+ExportOptions options_of(const ExportRequest& request, ExportFormat format) {
   ExportOptions options = request.options;
   options.start_ns = time_in("--start", request.start);
   options.end_ns = time_in("--end", request.end);
@@ -61,12 +44,13 @@ ExportOptions options_of(const ExportRequest& request, const std::string& format
   const auto only_for = [&](bool given, bool fits, const char* rule) {
     if (given && !fits) throw Error(rule);
   };
-  only_for(!options.ceilings.empty(), format == "html" || format == "svg",
+  only_for(!options.ceilings.empty(), format == ExportFormat::html || format == ExportFormat::svg,
            "--ceiling goes with --to html or svg");
   only_for(!options.title.empty() || options.max_events != ExportOptions().max_events,
-           format == "html", "--title and --max-events go with --to html");
-  only_for(options.for_hta, format == "chrome", "--hta goes with --to chrome");
-  only_for(request.output == "-", format != "ctf" && format != "sqlite",
+           format == ExportFormat::html, "--title and --max-events go with --to html");
+  only_for(options.for_hta, format == ExportFormat::chrome, "--hta goes with --to chrome");
+  only_for(request.output == "-",
+           export_format_info(format).target == ExportFormatInfo::Target::stream,
            "this format cannot go to standard output");
   if (options.title.empty() && request.files[0] != "-") {
     options.title = std::filesystem::path(request.files[0]).filename();
@@ -86,71 +70,25 @@ void refuse_to_overwrite_input(const ExportRequest& request) {
   }
 }
 
-class Exporter {
- public:
-  Exporter(const ExportRequest& request, std::ostream& out)
-      : request_(request),
-        out_(out),
-        format_(format_of(request)),
-        options_(options_of(request, format_)) {
-    if (request.output.empty()) throw Error("-o needs a name, or - for standard output");
-    if (request.output.ends_with(".gz"))
-      throw Error("exports are not compressed: pass -o - and pipe that to gzip");
-    refuse_to_overwrite_input(request);
-  }
-
-  Notes run() {
-    const core::Captures windows = read();
-    Notes notes;
-    if (format_ == "html" || format_ == "chrome" || format_ == "svg") {
-      const ExportFormat format = format_ == "html"     ? ExportFormat::html
-                                  : format_ == "chrome" ? ExportFormat::chrome
-                                                        : ExportFormat::svg;
-      write([&](exporting::Output& to) {
-        notes = exporting::write_export(windows, format, options_, to);
-      });
-      return notes;
-    }
-    exporting::Progress progress(options_.progress);
-    const exporting::ExportModel model =
-        model_of(windows, options_, exporting::Depth::events, progress);
-    notes = losses_in(model);
-    if (format_ == "ctf") {
-      exporting::write_ctf(model, request_.output, progress);
-    } else if (format_ == "sqlite") {
-      exporting::write_sqlite(model, request_.output, progress);
-    } else if (format_ == "nvvp") {
-      write([&](exporting::Output& to) {
-        std::ranges::move(exporting::write_nvvp(model, to, progress), std::back_inserter(notes));
-      });
-    } else {
-      write([&](exporting::Output& to) { exporting::write_perfetto(model, to, progress); });
-    }
-    return notes;
-  }
-
- private:
-  core::Captures read() const {
-    exporting::Progress progress(options_.progress);
-    progress.say("reading");
-    return read_all(request_.files);
-  }
-
-  void write(const exporting::Writing& writing) {
-    if (request_.output == "-") return exporting::write_to(out_, writing);
-    exporting::write_to(request_.output, writing);
-  }
-
-  const ExportRequest& request_;
-  std::ostream& out_;
-  std::string format_;
-  ExportOptions options_;
-};
+Profile read_inputs(const ExportRequest& request) {
+  ProgressLine progress("gpuprof export", !request.quiet);
+  progress.show("reading");
+  return io::load(request.files);
+}
 
 }  // namespace
 
 void export_files(const ExportRequest& request, std::ostream& out, std::ostream& err) {
-  for (const std::string& note : Exporter(request, out).run())
+  const ExportFormat format = format_of(request);
+  const ExportOptions options = options_of(request, format);
+  if (request.output.empty()) throw Error("-o needs a name, or - for standard output");
+  if (request.output.ends_with(".gz"))
+    throw Error("exports are not compressed: pass -o - and pipe that to gzip");
+  refuse_to_overwrite_input(request);
+  const Profile profile = read_inputs(request);
+  for (const std::string& note : request.output == "-"
+                                     ? io::export_to(profile, out, format, options)
+                                     : io::export_to(profile, request.output, format, options))
     err << "gpuprof: " << printable(note) << '\n';
 }
 

@@ -1,8 +1,9 @@
+#include <gpuprof/io.hpp>
+
 #include <charconv>
 
 #include "base/escape.hpp"
 #include "cli/commands.hpp"
-#include "cli/inputs.hpp"
 #include "cli/rates.hpp"
 
 namespace gpuprof::cli {
@@ -53,7 +54,9 @@ void print_report(const ReportRequest& request, std::ostream& out) {
   // Of the views that need no single events, only each file's totals stay in memory.
   const bool totals = view == View::summary || view == View::scopes || view == View::ranks ||
                       view == View::estimate;
-  load_all(request.files, totals).report(view, options).write(out, format);
+  (totals ? io::load_totals(request.files) : io::load(request.files))
+      .report(view, options)
+      .write(out, format);
 }
 
 }  // namespace gpuprof::cli

@@ -1,4 +1,6 @@
 // `gpuprof run`. The program records itself into files; the reports are made here, from those.
+#include <gpuprof/io.hpp>
+
 #include <dlfcn.h>
 #include <sys/wait.h>
 
@@ -68,8 +70,9 @@ void import_captures(const RunRequest& request) {
   std::vector<std::string> captures = request.imports;
   if (!output.empty()) captures.push_back(output);
   printer.check_log(captures);
-  const Profile total = load_all(
-      request.imports, output.empty() ? !settings.prints_events() : settings.options.summary_only);
+  const bool only_totals =
+      output.empty() ? !settings.prints_events() : settings.options.summary_only;
+  const Profile total = only_totals ? io::load_totals(request.imports) : io::load(request.imports);
   if (!output.empty()) total.save(output);
   printer.print(0, total);
 }

@@ -8,10 +8,10 @@
 #include "analysis/aggregate/stats.hpp"
 #include "analysis/timeline/arithmetic.hpp"
 #include "analysis/timeline/event_values.hpp"
+#include "base/decimal.hpp"
 #include "export/io_writers.hpp"
 #include "export/slice_text.hpp"
 #include "export/whole_folder.hpp"
-#include "base/decimal.hpp"
 
 namespace gpuprof::exporting {
 namespace {
@@ -266,7 +266,7 @@ TraceClock clock_of(const ExportModel& model) {
 
 bool is_our_file(const std::filesystem::path& path) {
   if (const std::string name = path.filename(); name != "metadata") {
-    return name.starts_with(stream_prefix) && importing::whole(name.substr(stream_prefix.size())) &&
+    return name.starts_with(stream_prefix) && parse_unsigned(name.substr(stream_prefix.size())) &&
            exists(path.parent_path() / "metadata");
   }
   std::string start;

@@ -1,4 +1,4 @@
-// The exports that only the command has. docs/exports.md describes them. All throw Error.
+// The exports that only libgpuprof_io.so has. docs/exports.md describes them. All throw Error.
 #pragma once
 
 #include "export/model.hpp"
@@ -11,7 +11,8 @@ void write_perfetto(const ExportModel& model, Output& out, Progress& progress);
 void write_ctf(const ExportModel& model, const std::string& folder, Progress& progress);
 void write_sqlite(const ExportModel& model, const std::string& path, Progress& progress);
 
-/// Returns what the user should know of it.
-std::vector<std::string> write_nvvp(const ExportModel& model, Output& out, Progress& progress);
+/// Adds to `notes` what the format cannot hold.
+void write_nvvp(const ExportModel& model, Output& out, Progress& progress,
+                std::vector<std::string>& notes);
 
 }  // namespace gpuprof::exporting

@@ -86,7 +86,8 @@ void write_log(const ExportModel& model, const ContextLog& log, Output& out, Pro
 
 }  // namespace
 
-std::vector<std::string> write_nvvp(const ExportModel& model, Output& out, Progress& progress) {
+void write_nvvp(const ExportModel& model, Output& out, Progress& progress,
+                std::vector<std::string>& notes) {
   std::uint64_t untimed = 0;
   const std::vector<ContextLog> logs = context_logs(model, untimed);
   if (logs.empty())
@@ -100,7 +101,6 @@ std::vector<std::string> write_nvvp(const ExportModel& model, Output& out, Progr
   progress.begin_writing(rows);
   for (const ContextLog& log : logs) write_log(model, log, out, progress);
 
-  std::vector<std::string> notes;
   if (untimed != 0)
     notes.push_back(report::counted(untimed, "operation has", "operations have") +
                     " no times, and no row.");
@@ -109,7 +109,6 @@ std::vector<std::string> write_nvvp(const ExportModel& model, Output& out, Progr
         "Several processes or backends use one number for a device and its context, so the Visual "
         "Profiler cannot tell them apart. Export each alone.");
   }
-  return notes;
 }
 
 }  // namespace gpuprof::exporting

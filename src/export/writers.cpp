@@ -31,8 +31,6 @@ std::vector<std::string> write_export(const core::Captures& windows, ExportForma
     return {"The roofline is empty. `gpuprof report --view roofline` says what is missing."};
   }
   const bool is_page = format == ExportFormat::html;
-  if (!is_page && format != ExportFormat::chrome)
-    throw Error("this version of gpuprof has no such export");
   Progress progress(options.progress);
   const ExportModel model =
       model_of(windows, options, is_page ? Depth::explained : Depth::events, progress);

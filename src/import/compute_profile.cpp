@@ -1,6 +1,6 @@
 // The logs that NVIDIA's drivers wrote under COMPUTE_PROFILE=1, for CUDA and for OpenCL.
-#include "import/csv_tables.hpp"
 #include "base/decimal.hpp"
+#include "import/csv_tables.hpp"
 #include "import/log_methods.hpp"
 
 namespace gpuprof::importing {
@@ -42,7 +42,8 @@ void read_compute_profile_table(CsvFile& file, ImportedWindow& window,
                       {},
                       {}};
   window.add_device(device);
-  const std::uint64_t context = parse_unsigned(file.comment(api + "CONTEXT").value_or("")).value_or(0);
+  const std::uint64_t context =
+      parse_unsigned(file.comment(api + "CONTEXT").value_or("")).value_or(0);
 
   const Column method = file.column("method");
   const Column start_at = file.column("gpustarttimestamp");

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "base/decimal.hpp"
 #include "core/capture/capture_file.hpp"
 #include "import/csv_tables.hpp"
-#include "base/decimal.hpp"
 #include "import/gpuprof_chrome.hpp"
 #include "import/kineto.hpp"
 #include "import/nsight.hpp"

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/device/call_name.hpp"
 #include "base/decimal.hpp"
+#include "core/device/call_name.hpp"
 
 namespace gpuprof::importing {
 namespace {

@@ -1,9 +1,9 @@
 #include "import/log_methods.hpp"
 
 #include "analysis/timeline/activity_names.hpp"
+#include "base/decimal.hpp"
 #include "base/escape.hpp"
 #include "core/capture/ids.hpp"
-#include "base/decimal.hpp"
 #include "import/kind_names.hpp"
 
 namespace gpuprof::importing {
@@ -69,8 +69,9 @@ std::string escaped_for_log(std::string_view text) {
 std::string unescaped_from_log(std::string_view text) {
   std::string plain;
   for (std::size_t at = 0; at < text.size(); ++at) {
-    const auto code =
-        text[at] == '%' && at + 2 < text.size() ? parse_unsigned(text.substr(at + 1, 2), 16) : std::nullopt;
+    const auto code = text[at] == '%' && at + 2 < text.size()
+                          ? parse_unsigned(text.substr(at + 1, 2), 16)
+                          : std::nullopt;
     plain += code ? static_cast<char>(*code) : text[at];
     if (code) at += 2;
   }

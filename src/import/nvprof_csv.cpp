@@ -1,8 +1,8 @@
 // The output of nvprof --csv with --print-gpu-trace, --print-api-trace or both.
 #include <cmath>
 
-#include "import/csv_tables.hpp"
 #include "base/decimal.hpp"
+#include "import/csv_tables.hpp"
 
 namespace gpuprof::importing {
 namespace {
@@ -13,7 +13,8 @@ using Column = CsvFile::Column;
 std::optional<std::uint64_t> take_correlation(std::string_view& name) {
   const std::size_t open = name.rfind(" [");
   if (open == std::string_view::npos || !name.ends_with(']')) return std::nullopt;
-  const std::optional<std::uint64_t> id = parse_unsigned(name.substr(open + 2, name.size() - open - 3));
+  const std::optional<std::uint64_t> id =
+      parse_unsigned(name.substr(open + 2, name.size() - open - 3));
   if (id) name = name.substr(0, open);
   return id;
 }

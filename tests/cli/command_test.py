@@ -5,6 +5,7 @@ import ctypes
 import io
 import json
 import os
+import re
 import subprocess
 import tempfile
 import unittest
@@ -17,6 +18,16 @@ def gpuprof(*arguments, env=None, **options):
     options.setdefault("stdout", subprocess.PIPE)
     return subprocess.run([GPUPROF, *arguments], stderr=subprocess.PIPE, text=True,
                           env={**os.environ, **(env or {})}, **options)
+
+
+def lines(*command):
+    return subprocess.check_output(command, text=True).splitlines()
+
+
+def symbols(path, *flags):
+    """The name and version of each symbol that the file defines."""
+    listed = [line.split(" ", 2) for line in lines("nm", "--defined-only", "--demangle", *flags, path)]
+    return [name.partition("@@")[::2] for _, kind, name in listed if kind != "A"]
 
 
 def doctor(**env):
@@ -122,20 +133,37 @@ class Library(unittest.TestCase):
         scopes = json.loads(library.gpuprof_profile_report(profile, b"summary", b"json"))["scopes"]
         self.assertEqual([(row["path"], row["cut"]) for row in scopes], [(["python"], 0)])
 
-    def test_it_needs_only_the_runtimes_and_exports_only_its_api(self):
-        def lines(*command):
-            return subprocess.check_output([*command, os.environ["GPUPROF_LIBRARY"]],
-                                           text=True).splitlines()
-        for line in lines("readelf", "--dynamic"):
+    def test_it_needs_only_the_runtimes(self):
+        library = os.environ["GPUPROF_LIBRARY"]
+        for line in lines("readelf", "--dynamic", library):
             if "NEEDED" in line:
                 self.assertRegex(line, r"\[(libstdc\+\+|libgcc_s|libm|libc|ld-linux-[\w-]+)\.so")
         # With more, dlopen may find no room for it.
-        local = [line.split() for line in lines("readelf", "--segments", "--wide")]
+        local = [line.split() for line in lines("readelf", "--segments", "--wide", library)]
         self.assertLess(next(int(row[5], 16) for row in local if row[:1] == ["TLS"]), 256)
-        for line in lines("nm", "--dynamic", "--defined-only", "--demangle"):
-            self.assertRegex(
-                line, r" (gpuprof_|InitializeInjection|cl(InitLayer|GetLayerInfo)|gpuprof::)")
-            self.assertNotRegex(line, r" gpuprof::(core|analysis|report|cuda|opencl|rocm)::")
+
+    def test_internals_are_exported_only_under_this_release_s_private_version(self):
+        private = "GPUPROF_PRIVATE_" + gpuprof("--version").stdout.split()[-1]
+        exported = dict(symbols(os.environ["GPUPROF_LIBRARY"], "--dynamic"))
+        self.assertEqual(set(exported.values()), {"GPUPROF", private})
+        for name, version in exported.items():
+            self.assertRegex(name, r"gpuprof_|InitializeInjection|cl\w*Layer|gpuprof::")
+            self.assertNotRegex(name, r"^gpuprof::(cuda|opencl|rocm|nvtx|nvml)::")
+            self.assertNotRegex(name, r"^gpuprof::core::(Buffer|ChunkPool|Writer)::")
+            # A namespace that is not public needs a place in the list in src/CMakeLists.txt.
+            if re.match(r"gpuprof::(?!detail::|expect::|external::)[a-z_]+::", name):
+                self.assertEqual(version, private, name)
+        self.assertEqual(exported["gpuprof_profile_start"], "GPUPROF")
+
+    def test_the_second_library_and_the_command_hold_no_copy_of_the_first(self):
+        first = os.environ["GPUPROF_LIBRARY"]
+        second = os.path.join(os.path.dirname(first), "libgpuprof_io.so")
+        for name, _ in symbols(second, "--dynamic"):
+            self.assertRegex(name, r"^(gpuprof_io_|gpuprof::io::)")
+        for path, other, part in [(second, first, "build_timeline"), (GPUPROF, first, "build_timeline"),
+                                  (GPUPROF, second, "import_files")]:
+            self.assertTrue([name for name, _ in symbols(other) if part in name])
+            self.assertFalse([name for name, _ in symbols(path) if part in name])
 
 
 if __name__ == "__main__":

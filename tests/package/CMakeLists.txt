@@ -13,3 +13,8 @@ endif()
 find_package(OpenCL REQUIRED)
 add_executable(vector_add examples/vector_add_opencl.cpp)
 target_link_libraries(vector_add PRIVATE OpenCL::OpenCL gpuprof::gpuprof)
+
+if(NOT GPUPROF_GIT)
+  add_executable(convert convert.cpp)
+  target_link_libraries(convert PRIVATE gpuprof::io)
+endif()

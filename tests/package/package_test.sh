@@ -9,7 +9,7 @@ cd "$work"
 export CCACHE_BASEDIR=$work CCACHE_NOHASHDIR=1
 
 mkdir consumer
-cp -r "$source_folder/examples" "$source_folder/tests/package/CMakeLists.txt" consumer
+cp -r "$source_folder/examples" "$source_folder"/tests/package/{CMakeLists.txt,convert.cpp} consumer
 
 build_and_run_consumer() {
   cmake -S consumer -B build "$@" | tee configure.log
@@ -23,6 +23,8 @@ from_cpack() {
   tar -xf packages/*.tar.gz -C 'moved prefix' --strip-components=1
   build_and_run_consumer -DCMAKE_PREFIX_PATH="$work/moved prefix"
   'moved prefix/bin/gpuprof' report run.gpuprof | grep ' 23 .*memcpy HtoD'
+  build/convert "$source_folder/tests/data/import/nvprof.csv" blur.csv | grep 'blur(float'
+  grep CUDA_PROFILE_LOG_VERSION blur.csv
 
   if command -v dpkg-shlibdeps >/dev/null; then
     cpack --config "$build_folder/CPackConfig.cmake" -G DEB -B packages
@@ -39,6 +41,10 @@ from_cpack() {
   read -ra flags <<<"$(pkg-config --cflags --libs gpuprof)"
   cc -std=c99 "$source_folder/tests/api/c_api_test.c" "${flags[@]}" -o c_program
   LD_LIBRARY_PATH=$(pkg-config --variable=libdir gpuprof) ./c_program
+
+  read -ra io_flags <<<"$(pkg-config --cflags --libs gpuprof-io)"
+  c++ -std=c++17 consumer/convert.cpp "${io_flags[@]}" -o convert
+  LD_LIBRARY_PATH=$(pkg-config --variable=libdir gpuprof-io) ./convert blur.csv again.csv | grep blur
 
   # Another layout of std::string must not link.
   echo '#include <gpuprof/gpuprof.hpp>
@@ -63,6 +69,8 @@ from_git() {
     -DCMAKE_FIND_ROOT_PATH="$work/headers" -DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY
   grep 'leaving out the CUDA backend: found no CUDA' configure.log
   grep --text 'built without the cuda backend' run.gpuprof >/dev/null
+  # Nothing here links the second library, so it must not have been built.
+  test -z "$(find build -name 'libgpuprof_io.so*' -o -name libgpuprof_formats.a)"
 }
 
 case $1 in

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#pragma GCC visibility push(default)  // the command calls these
 namespace gpuprof::core {
 
 inline constexpr const char* cuda_tool_variable = "CUDA_INJECTION64_PATH";
@@ -33,3 +34,4 @@ void offer_as_hsa_tool(const std::string& module);
 bool switched_off(const char* variable);
 
 }  // namespace gpuprof::core
+#pragma GCC visibility pop

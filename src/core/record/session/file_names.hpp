@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#pragma GCC visibility push(default)  // the command calls these
 namespace gpuprof::session {
 
 /// Replaces nvprof's %p, %h, %q{VARIABLE} and %%. One of several ranks gets ".rankN" added, unless
@@ -18,3 +19,4 @@ bool names_the_process(std::string_view pattern);
 std::string absolute_pattern(const std::string& pattern);
 
 }  // namespace gpuprof::session
+#pragma GCC visibility pop
