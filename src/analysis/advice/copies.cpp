@@ -2,14 +2,9 @@
 
 #include "analysis/advice/evidence.hpp"
 #include "analysis/timeline/arithmetic.hpp"
-#include "report/render/grid.hpp"
 
 namespace gpuprof::advice {
 namespace {
-
-using report::bytes_text;
-using report::counted;
-using report::time_text;
 
 /// Below this, a copy over PCIe costs more to start than to run.
 constexpr std::uint64_t small_bytes = std::uint64_t{64} << 10;

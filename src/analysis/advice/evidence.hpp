@@ -5,9 +5,11 @@
 
 #include "analysis/critical_path/loads.hpp"
 #include "analysis/critical_path/walk.hpp"
+#include "analysis/formatting/formatting.hpp"
 
 namespace gpuprof::advice {
 
+using namespace formatting;
 using analysis::DeviceOperation;
 using analysis::Index;
 using analysis::no_index;

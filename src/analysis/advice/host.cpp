@@ -5,15 +5,11 @@
 #include "analysis/advice/evidence.hpp"
 #include "analysis/critical_path/replay.hpp"
 #include "analysis/timeline/work.hpp"
-#include "report/render/grid.hpp"
-#include "report/views/cause_tables.hpp"
 
 namespace gpuprof::advice {
 namespace {
 
 using analysis::HostCall;
-using report::counted;
-using report::time_text;
 
 bool counts(const Evidence& evidence, Index call) {
   const HostCall& one = evidence.timeline.calls[call];
@@ -104,7 +100,7 @@ void check_compiling(const Evidence& evidence, std::vector<Finding>& findings) {
             " costs over ten times the usual, as when its code is compiled or loaded then. ";
   }
   loading.report(evidence, "compilation", "Compiling or loading code inside the window",
-                 seen + "Most is for " + report::shortened(loading.name(evidence)) + ".",
+                 seen + "Most is for " + shortened(loading.name(evidence)) + ".",
                  "Warm up before the window, build each program once, and ship binaries for this "
                  "device. CUDA_MODULE_LOADING=EAGER moves CUDA's loading to start-up.",
                  findings);
@@ -125,7 +121,7 @@ void check_host_code(const Evidence& evidence, std::vector<Finding>& findings) {
   code.stake_ns = std::min(code.stake_ns, window - busiest);
   if (code.stake_ns <= window / 3) return;
   code.report(evidence, "host_code", "The device waits for host code",
-              "The busiest device works for " + report::percent_text(busiest, window) +
+              "The busiest device works for " + percent_text(busiest, window) +
                   " of the run, and the program's own code is on the critical path in " +
                   counted(code.count, "stretch", "stretches") + ".",
               "Speed that code up, move it to the device or to another thread, or launch the "

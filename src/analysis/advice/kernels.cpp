@@ -4,9 +4,6 @@
 #include "analysis/advice/evidence.hpp"
 #include "analysis/timeline/occupancy.hpp"
 #include "core/device/kernel_names.hpp"
-#include "report/render/grid.hpp"
-#include "report/render/units.hpp"
-#include "report/views/cause_tables.hpp"
 
 namespace gpuprof::advice {
 namespace {
@@ -14,8 +11,6 @@ namespace {
 using analysis::Occupancy;
 using analysis::occupancy_of;
 using analysis::volume;
-using report::counted;
-using report::time_text;
 
 constexpr std::int64_t tiny_ns = 20'000;
 constexpr double low_occupancy = 0.25;
@@ -59,7 +54,7 @@ std::string grid_text(const core::LaunchConfigDef& config, const Device& device)
 
 void report_grid(const Evidence& evidence, const Case& small, std::vector<Finding>& findings) {
   small.report(evidence, "small_grid", "A grid too small for the device",
-               report::shortened(small.name(evidence)) + " runs " + counted(small.count, "time") +
+               shortened(small.name(evidence)) + " runs " + counted(small.count, "time") +
                    " with no kernel beside it and as little as " +
                    grid_text(evidence.config_of(small.worst), evidence.device_of(small.worst)) +
                    ".",
@@ -80,15 +75,14 @@ void report_occupancy(const Evidence& evidence, const Case& low, std::vector<Fin
         "Use fewer registers: split the kernel, or bound it with __launch_bounds__ and check that "
         "it does not spill.";
   } else if (found.limit == Occupancy::Limit::shared_memory) {
-    limit = report::bytes_text(config.static_shared_bytes.value_or(0) +
-                               config.dynamic_shared_bytes.value_or(0)) +
+    limit = bytes_text(config.static_shared_bytes.value_or(0) +
+                       config.dynamic_shared_bytes.value_or(0)) +
             " of shared memory for each block";
     fix =
         "Use less shared memory for each thread: smaller tiles, or more threads for the same tile.";
   }
   low.report(evidence, "low_occupancy", "Low theoretical occupancy",
-             report::shortened(low.name(evidence)) + " can fill " +
-                 report::with_decimals(100 * found.share, 1) +
+             shortened(low.name(evidence)) + " can fill " + with_decimals(100 * found.share, 1) +
                  "% of a compute unit's warps, with " + counted(found.blocks, "block") +
                  " at a time, because of " + limit + ".",
              std::string(fix) + " It helps only if the kernel waits on latency.", findings);
@@ -144,7 +138,7 @@ void check_kernels(const Evidence& evidence, std::vector<Finding>& findings) {
         evidence, "launch_bound", "Tiny kernels that cost as much to launch as to run",
         counted(tiny.count, "kernel") + " run for " + each(tiny.total_ns) +
             " on average, and launching each adds " + each(tiny.stake_ns) +
-            " to the critical path. Most is for " + report::shortened(tiny.name(evidence)) + ".",
+            " to the critical path. Most is for " + shortened(tiny.name(evidence)) + ".",
         std::string(
             in_graph ? "Fuse them, or give each more work."
                      : "Fuse them, give each more work, or replay them as a CUDA or HIP graph.") +

@@ -2,14 +2,13 @@
 
 #include "analysis/counters/roofline.hpp"
 #include "analysis/counters/top_down.hpp"
-#include "report/render/grid.hpp"
-#include "report/views/launch_tables.hpp"
+#include "analysis/formatting/formatting.hpp"
 
 namespace gpuprof::advice {
 namespace {
 
+using namespace formatting;
 using analysis::Index;
-using report::share_text;
 
 constexpr double far_below = 0.25;
 // Tuned kernels seldom get nearer to a roof than this.
@@ -38,7 +37,7 @@ class Rules {
       const double issued = row.share("retiring").value_or(0) + row.share("lost").value_or(0);
       if (idle <= many_idle_lanes * issued) continue;
       report(row, "divergence", "Warps run with many idle lanes", idle,
-             report::label_of(row) + " leaves " + share_text(idle / issued) +
+             label_of(row) + " leaves " + share_text(idle / issued) +
                  " of its instructions' lanes idle, which takes " + share_text(idle) +
                  " of its issue slots.",
              "Let the threads of a warp take the same branches and loop equally often, as by "
@@ -55,10 +54,10 @@ class Rules {
     // Such a kernel is at a limit that a roofline does not draw, as that of integer arithmetic.
     if (has_tree && tree->dominant == "retiring" && tree->active > reachable) return;
     const Demand& bound = *point.demand(*point.roof);
-    std::string seen = report::label_of(point) + " reaches " + share_text(point.share) +
-                       " of its " + to_string(*point.roof) + " roof, " +
-                       report::rate_text(bound.per_second, bound.resource) + " of " +
-                       report::rate_text(bound.ceiling, bound.resource) + ", by " +
+    std::string seen = label_of(point) + " reaches " + share_text(point.share) + " of its " +
+                       to_string(*point.roof) + " roof, " +
+                       rate_text(bound.per_second, bound.resource) + " of " +
+                       rate_text(bound.ceiling, bound.resource) + ", by " +
                        (point.declared ? "declared" : "measured") + " figures.";
     if (has_tree)
       seen += " " + share_text(tree->share(tree->dominant)) + " of its issue slots go to " +

@@ -2,7 +2,6 @@
 
 #include "analysis/advice/evidence.hpp"
 #include "analysis/timeline/occupancy.hpp"
-#include "report/render/grid.hpp"
 
 namespace gpuprof::advice {
 namespace {
@@ -41,10 +40,10 @@ void check_device(const Evidence& evidence, const critical_path::DeviceLoad& loa
   if (serial.count < many / 2) return;
   serial.report(
       evidence, "serial_streams", "Streams that never overlap",
-      report::counted(used, "stream") + " of device " + std::to_string(load.whole.device.index) +
-          " are busy for " + report::time_text(load.whole.busy_ns) + ", and together for " +
-          report::time_text(load.whole.overlapped_ns) + ". " +
-          (held != 0 ? "Another stream's work holds up " + report::counted(held, "operation") + "."
+      counted(used, "stream") + " of device " + std::to_string(load.whole.device.index) +
+          " are busy for " + time_text(load.whole.busy_ns) + ", and together for " +
+          time_text(load.whole.overlapped_ns) + ". " +
+          (held != 0 ? "Another stream's work holds up " + counted(held, "operation") + "."
                      : "Each one's work is launched after the other's has ended."),
       held != 0
           ? "Drop the waits that are not needed, and keep work out of the legacy default stream or "

@@ -1,10 +1,8 @@
 #include "report/render/grid.hpp"
 
 #include <algorithm>
-#include <array>
 
 #include "base/escape.hpp"
-#include "report/render/units.hpp"
 
 namespace gpuprof::report {
 namespace {
@@ -54,49 +52,6 @@ std::string markdown_table(const Grid& grid, std::string_view sides) {
     text += "|\n";
   }
   return text;
-}
-
-std::string time_text(std::optional<double> ns) {
-  return ns ? with_own_unit(*ns, Quantity::time) : "-";
-}
-
-std::string bytes_text(std::optional<double> bytes) {
-  return bytes ? with_own_unit(*bytes, Quantity::bytes) : "-";
-}
-
-std::string count_text(std::optional<double> count) {
-  if (!count) return "-";
-  std::string text = with_decimals(*count, 3);
-  text.erase(text.find_last_not_of('0') + 1);
-  if (text.back() == '.') text.pop_back();
-  return text;
-}
-
-std::string counted(std::optional<double> count, std::string_view one, std::string_view many) {
-  std::string text = count_text(count).append(" ");
-  if (count == 1) return text.append(one);
-  return many.empty() ? text.append(one).append("s") : text.append(many);
-}
-
-std::string rate_text(std::optional<double> rate, std::string_view unit) {
-  if (!rate) return "-";
-  constexpr std::array prefixes{" ", " k", " M", " G", " T", " P", " E"};
-  std::size_t step = 0;
-  for (; *rate >= 1000 && step + 1 < prefixes.size(); ++step) *rate /= 1000;
-  return in_width(*rate, 5).append(prefixes[step]).append(unit);
-}
-
-std::string rate_text(std::optional<double> rate, Resource resource) {
-  return rate_text(rate, is_memory(resource) ? "B/s" : "FLOP/s");
-}
-
-std::string share_text(std::optional<double> share) {
-  return share ? with_decimals(100 * *share, 1) + "%" : "-";
-}
-
-std::string device_text(const Device& device) {
-  const std::string name = device.name.empty() ? "an unknown device" : device.name;
-  return device.driver.empty() ? name : name + ", " + device.driver;
 }
 
 }  // namespace gpuprof::report

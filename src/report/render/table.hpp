@@ -10,9 +10,12 @@
 #include <variant>
 #include <vector>
 
+#include "analysis/formatting/formatting.hpp"
 #include "analysis/timeline/timeline.hpp"
 
 namespace gpuprof::report {
+
+using namespace formatting;
 
 /// monostate is "not known": `-` in a table, empty in CSV, null in JSON.
 struct Cell {
@@ -31,9 +34,6 @@ struct Cell {
     return std::get_if<T>(&value);
   }
 };
-
-/// How a column's numbers are shown. Times are nanoseconds, and throughput is bytes a second.
-enum class Quantity { plain, time, bytes, throughput, percent, dimensions };
 
 /// A column is left out of each format in which it has no title.
 struct Column {

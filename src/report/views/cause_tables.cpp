@@ -1,40 +1,6 @@
 #include "report/views/cause_tables.hpp"
 
-#include "analysis/aggregate/stats.hpp"
-#include "report/render/units.hpp"
-
 namespace gpuprof::report {
-
-std::string label_of(Cause cause) {
-  switch (cause) {
-    case Cause::host: return "host code";
-    case Cause::api_call: return "API call";
-    case Cause::launch_latency: return "launch latency";
-    case Cause::queue_gap: return "queue gap";
-    case Cause::stream_wait: return "stream wait";
-    default: return to_string(cause);
-  }
-}
-
-std::string label_of(const ScopePath& path) {
-  return path.empty() ? "(no scope)" : analysis::joined(path);
-}
-
-std::string shortened(const std::string& name) {
-  std::size_t size = 100;
-  if (name.size() <= size) return name;
-  while (size > 0 && (name[size] & 0xc0) == 0x80) --size;  // not inside a character
-  return name.substr(0, size) + "...";
-}
-
-std::optional<double> share_of(std::int64_t part, std::int64_t whole) {
-  if (whole <= 0) return std::nullopt;
-  return 100 * static_cast<double>(part) / static_cast<double>(whole);
-}
-
-std::string percent_text(std::int64_t part, std::int64_t whole) {
-  return with_decimals(share_of(part, whole).value_or(0), 1) + "%";
-}
 
 void add_with_top(Document& document, Table table, std::size_t top) {
   Table shown = table;

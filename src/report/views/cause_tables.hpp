@@ -8,19 +8,6 @@
 
 namespace gpuprof::report {
 
-/// In words, for tables.
-std::string label_of(Cause cause);
-
-/// "a/b", or "(no scope)".
-std::string label_of(const ScopePath& path);
-
-/// Cut to what fits a line beside a table's other columns.
-std::string shortened(const std::string& name);
-
-/// In per cent; empty of nothing.
-std::optional<double> share_of(std::int64_t part, std::int64_t whole);
-std::string percent_text(std::int64_t part, std::int64_t whole);
-
 /// The same table twice: its first `top` rows for text, and all of them for JSON.
 void add_with_top(Document& document, Table table, std::size_t top);
 

@@ -9,11 +9,7 @@
 
 namespace gpuprof::report {
 
-std::string label_of(const Launches& row) {
-  return row.name.empty() ? label_of(row.scope) : shortened(row.name);
-}
-
-std::string time_text(const Launches& row) {
+std::string marked_time_text(const Launches& row) {
   return time_text(row.time_ns) + (row.replayed ? "*" : "");
 }
 

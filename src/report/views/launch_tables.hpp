@@ -6,11 +6,8 @@
 
 namespace gpuprof::report {
 
-/// The kernel's name, or the scope's path.
-std::string label_of(const Launches& row);
-
-/// With a mark after a replayed one.
-std::string time_text(const Launches& row);
+/// With an asterisk after a time that comes from counter replay.
+std::string marked_time_text(const Launches& row);
 
 /// "3", or "3 of 21" if the row leaves some out.
 std::string calls_text(const Launches& row);

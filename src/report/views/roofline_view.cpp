@@ -58,7 +58,7 @@ void add_text_table(Document& document, std::vector<Point> points, const char* h
                     std::size_t top) {
   const Rows<Point> rows = share(std::move(points));
   std::vector columns{
-      shown(rows, "Time", 10, [](const Launches& row) { return time_text(row); }),
+      shown(rows, "Time", 10, [](const Launches& row) { return marked_time_text(row); }),
       shown(rows, "Calls", 11, calls_text),
       shown(rows, "FLOPs", 9, [](const Point& point) { return rate_text(point.flops, ""); }),
       shown(rows, "FLOP/s", 9,

@@ -15,12 +15,12 @@ std::string path_text(const SlotShare& node) {
 
 void add_tree(std::vector<std::string>& lines, const SlotBreakdown& row) {
   if (!lines.empty()) lines.emplace_back();
-  lines.push_back(
-      (row.name.empty() ? "Scope " : "") + label_of(row) + ": " + calls_text(row) +
-      (row.calls + row.calls_left_out == 1 ? " launch in " : " launches in ") + time_text(row) +
-      (row.active
-           ? ", with warps on the schedulers for " + share_text(row.active) + " of their cycles"
-           : ""));
+  lines.push_back((row.name.empty() ? "Scope " : "") + label_of(row) + ": " + calls_text(row) +
+                  (row.calls + row.calls_left_out == 1 ? " launch in " : " launches in ") +
+                  marked_time_text(row) +
+                  (row.active ? ", with warps on the schedulers for " + share_text(row.active) +
+                                    " of their cycles"
+                              : ""));
   for (const SlotShare& node : row.nodes) {
     if (node.path.size() > 1 && node.share < least_shown) continue;
     const std::string share = share_text(node.share);
