@@ -1,10 +1,10 @@
 #include <gpuprof/profile.hpp>
 
+#include "analysis/aggregate/own_cost.hpp"
 #include "analysis/aggregate/ranks.hpp"
 #include "analysis/aggregate/stats.hpp"
 #include "analysis/aggregate/streaming_aggregator.hpp"
 #include "analysis/timeline/event_values.hpp"
-#include "analysis/timeline/own_cost.hpp"
 #include "api/profile_data.hpp"
 #include "base/escape.hpp"
 #include "core/capture/capture_file.hpp"
@@ -89,7 +89,7 @@ Ranks Profile::ranks(const ReportOptions& options) const {
 
 Estimate Profile::estimate(const ReportOptions& options) const {
   const Report view = report(View::estimate, options);
-  const auto& projection = view.data_->timeline().folded.projection;
+  const auto& projection = view.data_->timeline().totals.projection;
   if (!projection) return {view, {}, {}, {}};
   return {view, projection->sampling(), projection->estimates(false, options.demangle),
           projection->estimates(true, options.demangle)};

@@ -1,6 +1,5 @@
 #include "api/profile_data.hpp"
 
-#include "analysis/aggregate/tally.hpp"
 #include "analysis/timeline/timeline_builder.hpp"
 
 namespace gpuprof::detail {
@@ -21,13 +20,6 @@ const analysis::Timeline& ProfileData::timeline() const {
   return *timeline_;
 }
 
-const analysis::Totals& ProfileData::totals() const {
-  const analysis::Timeline& joined = timeline();
-  const std::lock_guard lock(mutex_);
-  if (!totals_) totals_ = analysis::totals_of(joined);
-  return *totals_;
-}
-
 const critical_path::Graph& ProfileData::graph() const {
   const analysis::Timeline& joined = timeline();
   const std::lock_guard lock(mutex_);
@@ -40,7 +32,6 @@ void ProfileData::append(const core::Captures& more) {
   windows_.insert(windows_.end(), more.begin(), more.end());
   graph_.reset();
   timeline_.reset();
-  totals_.reset();
 }
 
 }  // namespace gpuprof::detail

@@ -23,7 +23,7 @@ class GPUPROF_API ProfileData {
 
   const core::Captures& windows() const { return windows_; }
   const analysis::Timeline& timeline() const;
-  const analysis::Totals& totals() const;
+  const analysis::Totals& totals() const { return timeline().totals; }
   const critical_path::Graph& graph() const;
 
   /// Only for a sole owner.
@@ -33,7 +33,6 @@ class GPUPROF_API ProfileData {
   core::Captures windows_;
   mutable std::mutex mutex_;
   mutable std::optional<analysis::Timeline> timeline_;
-  mutable std::optional<analysis::Totals> totals_;
   mutable std::optional<critical_path::Graph> graph_;
 };
 

@@ -25,7 +25,7 @@ Enum parse(const char* what, std::string_view name,
 
 /// A trace cannot show the windows that kept only totals.
 report::Document as_trace(report::Document document, const analysis::Timeline& timeline) {
-  if (timeline.folded.empty()) return document;
+  if (!timeline.lacks_events()) return document;
   document.if_empty = "There are no single events to list.";
   document.diagnostics.push_back({"summary_only", Severity::info, "core",
                                   "Windows that kept only totals are missing from this view.",
@@ -58,7 +58,7 @@ report::Document document_of(View view, const detail::ProfileData& data,
     case View::top_down: return report::top_down_view({timeline, options}, options.top);
     case View::counters: return report::counters_view({timeline, options});
     case View::samples: return report::samples_view({timeline, options});
-    case View::estimate: return report::estimate_view(timeline.folded, options);
+    case View::estimate: return report::estimate_view(timeline.totals, options);
   }
   throw Error("this version of gpuprof has no such view");
 }

@@ -93,7 +93,7 @@ WindowSamples samples_in(const analysis::Timeline& timeline, std::uint64_t evalu
     if (timeline.knows_allocations.value_or(false))
       sample.allocations = sample.allocations.value_or(0);
     if (!timeline.sees_all_calls()) sample.synchronisations = sample.allocations = std::nullopt;
-    if (timeline.says("tracked_only")) sample.copied_bytes = std::nullopt;
+    if (timeline.facts.has(core::Fact::tracked_only)) sample.copied_bytes = std::nullopt;
     if (const auto& use = timeline.core_use;
         use && std::ranges::count(found.devices, true, &Device::is_cpu) != 0) {
       sample.core_time = {static_cast<double>(use->ran_ns) / count,

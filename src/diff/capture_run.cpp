@@ -199,7 +199,7 @@ void add_activities(const Timeline& timeline, const Totals& totals, Run& run) {
             .bytes = is_copy(activity.kind) ? each(activity.bytes) : std::nullopt};
     // Names alone pair the rows, so that backends can be compared, unless one run has both.
     while (!taken.insert(row.path).second) row.path.push_back(activity.backend);
-    if (timeline.folded.empty()) {
+    if (!timeline.lacks_events()) {
       const Calls& calls = by_name[{activity.name, activity.kind, activity.backend}];
       calls.fill(row);
       calls.add_sizes(row, sizes);
@@ -231,7 +231,7 @@ Run run_of(const Timeline& timeline, const Totals& totals) {
                       .gates_on_time = false,
                       .launches = each(whole.kernels),
                       .bytes = each(whole.copied_bytes)});
-  if (timeline.folded.empty()) {
+  if (!timeline.lacks_events()) {
     add_scopes(timeline, run);
   } else {
     add_scope_counts(totals, run);
@@ -242,9 +242,9 @@ Run run_of(const Timeline& timeline, const Totals& totals) {
     for (Row& row : run.rows)
       row.cores = {*each(use->ran_ns, whole.operations), *each(use->waited_ns, whole.operations)};
   }
-  const bool forgetful = timeline.says("flight_recorder");
+  const bool forgetful = timeline.facts.has(core::Fact::start_discarded);
   const bool sees_all_calls = timeline.sees_all_calls();
-  const bool tracked_only = timeline.says("tracked_only");
+  const bool tracked_only = timeline.facts.has(core::Fact::tracked_only);
   for (Row& row : run.rows) {
     if (forgetful && row.type != Type::scope)
       row.launches = row.bytes = row.synchronisations = std::nullopt;

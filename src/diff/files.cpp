@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "analysis/aggregate/tally.hpp"
 #include "analysis/timeline/timeline_builder.hpp"
 #include "base/file.hpp"
 #include "core/capture/capture_file.hpp"
@@ -50,7 +49,7 @@ bool may_be_a_trace(std::string_view head) {
 
 Run run_in(const core::Captures& captures) {
   const analysis::Timeline timeline = analysis::build_timeline(captures);
-  return run_of(timeline, analysis::totals_of(timeline));
+  return run_of(timeline, timeline.totals);
 }
 
 Run read_files(std::span<const std::string> group, const Importer* importer) {

@@ -69,7 +69,7 @@ Gaps gaps_in(const Timeline& timeline, bool is_scope) {
   };
   const bool pending_is_listed =
       timeline.completeness.pending <=
-      count(timeline.operations, Timing::pending) + timeline.folded.window.pending;
+      count(timeline.operations, Timing::pending) + timeline.totals_only.window.pending;
   const bool calls_are_placed =
       !is_scope || count(timeline.calls, Timing::kept) == timeline.calls.size();
 
@@ -90,12 +90,12 @@ Gaps gaps_in(const Timeline& timeline, bool is_scope) {
   if (timeline.spans.empty() || timeline.has_window_without_backend)
     note(gaps.operations, "No backend was recording.");
   // The program vouches for the kernels that it hands over, and for nothing else.
-  if (timeline.says("tracked_only"))
+  if (timeline.facts.has(core::Fact::tracked_only))
     gaps.transfers = gaps.calls = gaps.allocations = "Only tracked events were recorded.";
   if (!timeline.sees_all_calls()) note(gaps.calls, "The calls of some API are not recorded.");
-  if (timeline.knows_allocations == false || timeline.folded.knows_allocations == false)
+  if (timeline.totals.knows_allocations == false)
     gaps.allocations = "A backend does not record allocations.";
-  if (!timeline.folded.empty())
+  if (timeline.lacks_events())
     gaps.allocations = gaps.details = gaps.calls = "The profile kept only totals.";
   return gaps;
 }
@@ -203,7 +203,7 @@ Facts facts_about(const Timeline& timeline, const std::optional<ScopePath>& path
   const auto passes = std::make_shared<const std::vector<Pass>>(passes_through(timeline, path));
   const Gaps gaps = gaps_in(timeline, path.has_value());
   Facts facts = facts_of(timeline, gaps, *passes);
-  add_aggregated(timeline.folded, path, facts);
+  add_aggregated(timeline.totals_only, path, facts);
   facts.of_pass = [&timeline, gaps, passes](std::size_t pass) {
     return facts_of(timeline, gaps, {&(*passes)[pass], 1});
   };

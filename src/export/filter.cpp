@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "analysis/aggregate/tally.hpp"
 #include "analysis/timeline/arithmetic.hpp"
 
 namespace gpuprof::exporting {
@@ -121,7 +122,8 @@ Interval narrow(Process& process, const critical_path::Selection& selection, Int
     if (event.span == no_index) event.span = event.window;
   }
   timeline.work.clear();
-  timeline.folded = analysis::Totals();
+  timeline.totals_only = analysis::Totals();
+  timeline.totals = analysis::totals_of(timeline);
 
   const Interval shown{std::max(reach.start, wanted.start), std::min(reach.end, wanted.end)};
   std::erase_if(timeline.samples, [&](const Interval& sample) { return !overlaps(sample, shown); });

@@ -22,7 +22,7 @@ Process process_of(const analysis::ProcessIdentity& identity, const core::Captur
     process.windows.push_back({timeline.spans[window.span], 0, window.monotonic_ns,
                                analysis::wall_offset_of(*windows[index])});
   }
-  if (!timeline.folded.empty()) {
+  if (timeline.lacks_events()) {
     timeline.diagnostics.push_back({"summary_only", Severity::info, "core",
                                     "Windows that kept only totals have no events to show.",
                                     "Record without Options::summary_only."});

@@ -15,7 +15,7 @@ std::vector<Finding> findings_in(const critical_path::Graph& graph,
   if (!timeline.counters.empty() || !timeline.work.empty())
     check_roofs({timeline, options}, options.ceilings, findings);
   // Replay makes each launch wait for many runs of its kernel, which is no fault of the program.
-  if (!timeline.says("no_start_times") &&
+  if (!timeline.facts.has(core::Fact::no_start_times) &&
       std::ranges::none_of(timeline.operations, &DeviceOperation::replayed)) {
     const Evidence evidence(graph, selection, options.demangle);
     for (const auto check : {check_copies, check_kernels, check_streams, check_host}) {

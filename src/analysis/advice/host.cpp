@@ -61,7 +61,7 @@ void check_allocating(const Evidence& evidence, std::vector<Finding>& findings) 
   Rounds releases;
   for (Index call = 0; call < evidence.timeline.calls.size(); ++call) {
     if (!counts(evidence, call)) continue;
-    const analysis::CallRole& role = evidence.graph.roles[call];
+    const core::CallRole& role = evidence.graph.roles[call];
     if (evidence.graph.launched[call] != no_index) {
       allocations.note_launch();
       releases.note_launch();

@@ -17,17 +17,6 @@ constexpr double low_occupancy = 0.25;
 constexpr double enough_occupancy = 0.5;
 constexpr double narrowest_warp = 32;
 
-bool has_any(std::string_view name, std::initializer_list<std::string_view> words) {
-  return std::ranges::any_of(
-      words, [&](std::string_view word) { return name.find(word) != std::string_view::npos; });
-}
-
-/// Matrix kernels trade occupancy for registers and shared memory on purpose.
-bool is_tuned_library(std::string_view name) {
-  return has_any(name, {"cutlass", "cublas", "cudnn", "xmma", "nvjet", "Cijk_", "gemm", "flash",
-                        "fmha", "miopen"});
-}
-
 /// The share of the device that the launch can use, if that is known to be half or less.
 std::optional<double> grid_share(const core::LaunchConfigDef& config, const Device& device) {
   std::optional<double> threads;
@@ -101,7 +90,7 @@ void check_kernels(const Evidence& evidence, std::vector<Finding>& findings) {
   for (const analysis::LaunchConfig& config : timeline.configs) {
     // Their time is that of the network, and they take few units on purpose.
     exempt.push_back(core::communicates(timeline.names[config.name]));
-    tuned.push_back(is_tuned_library(timeline.names[config.name]));
+    tuned.push_back(core::is_tuned_library(timeline.names[config.name]));
   }
   Case tiny;
   std::map<Index, Case> small_grids;
@@ -132,8 +121,7 @@ void check_kernels(const Evidence& evidence, std::vector<Finding>& findings) {
       return time_text(time / static_cast<std::int64_t>(tiny.count));
     };
     const Index call = timeline.operations[tiny.worst].call;
-    const bool in_graph =
-        call != no_index && has_any(timeline.names[timeline.calls[call].name], {"GraphLaunch"});
+    const bool in_graph = call != no_index && evidence.graph.roles[call].launches_graph;
     tiny.report(
         evidence, "launch_bound", "Tiny kernels that cost as much to launch as to run",
         counted(tiny.count, "kernel") + " run for " + each(tiny.total_ns) +

@@ -5,7 +5,6 @@
 #include <set>
 
 #include "analysis/aggregate/stats.hpp"
-#include "analysis/aggregate/tally.hpp"
 #include "analysis/timeline/processes.hpp"
 #include "analysis/timeline/timeline_builder.hpp"
 
@@ -56,7 +55,8 @@ NamedTimes times_in(const Totals& totals, bool demangled) {
   return times;
 }
 
-RankStats stats_of(const ProcessIdentity& process, const Timeline& timeline, const Totals& totals) {
+RankStats stats_of(const ProcessIdentity& process, const Timeline& timeline) {
+  const Totals& totals = timeline.totals;
   const ScopeStats all = figures_of(totals, Totals::whole);
   std::int64_t api_ns = 0;
   for (const ApiStats& row : api_stats(totals, {}))
@@ -99,13 +99,13 @@ RankComparison compare_ranks(const core::Captures& windows, bool demangled) {
   std::map<std::pair<std::string, std::string>, Times> named;
   for (const auto& [process, own] : processes) {
     const Timeline timeline = build_timeline(own);
-    const Totals totals = totals_of(timeline);
     const std::size_t position = result.rows.size();
-    const RankStats& row = result.rows.emplace_back(stats_of(process, timeline, totals));
+    const RankStats& row = result.rows.emplace_back(stats_of(process, timeline));
     duration.add(position, row.duration_ns);
     busy.add(position, row.gpu_busy_ns.value_or(0));
     api.add(position, row.api_ns);
-    for (const auto& [key, time] : times_in(totals, demangled)) named[key].add(position, time);
+    for (const auto& [key, time] : times_in(timeline.totals, demangled))
+      named[key].add(position, time);
   }
 
   const std::size_t count = result.rows.size();

@@ -67,6 +67,7 @@ void Aggregate::add_sources(const std::vector<Device>& more_devices,
 void Aggregate::add(const Aggregate& other) {
   totals.add(other.totals, totals.window.duration_ns);
   losses.add(other.losses);
+  facts.merge(other.facts);
   add_sources(other.devices, other.clocks);
 }
 
@@ -74,6 +75,7 @@ std::shared_ptr<const Capture> Aggregate::to_capture() const {
   auto capture = std::make_shared<Capture>(~std::size_t{0});
   capture->append_record(process.record());
   losses.write(*capture);
+  facts.write(*capture);
   std::uint32_t ids = 0;
   const auto source_named = [&](std::string_view name) {
     capture->append_record(SourceDef{SourceId{++ids}, name});
@@ -199,7 +201,7 @@ void StreamingAggregator::Sums::add(const Capture& part, std::optional<std::int6
                                     std::size_t max_values) {
   const Timeline timeline = build_part(part, aggregate.losses);
   tally(timeline, aggregate.totals, carry_over, horizon_ns);
-  aggregate.totals.add(timeline.folded, 0);
+  aggregate.facts.merge(timeline.facts);
   aggregate.totals.limit_values(max_values);
   aggregate.add_sources(timeline.devices, timeline.clocks);
 }

@@ -16,6 +16,7 @@ struct Aggregate {
   ProcessIdentity process;
   Totals totals;
   Losses losses;
+  DeclaredFacts facts;
   std::vector<Device> devices;
   std::vector<Clock> clocks;
 

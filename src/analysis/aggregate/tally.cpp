@@ -68,8 +68,8 @@ class Tally {
     add_device_times();
     add_memory();
     totals_.note_allocations_known(part_.knows_allocations);
-    carry_over_.end_ns =
-        std::max(carry_over_.end_ns, shift_ + part_.duration_ns - part_.folded.window.duration_ns);
+    carry_over_.end_ns = std::max(
+        carry_over_.end_ns, shift_ + part_.duration_ns - part_.totals_only.window.duration_ns);
     if (last_)
       totals_.window.duration_ns +=
           std::min(carry_over_.end_ns, time_limit - totals_.window.duration_ns);
@@ -100,7 +100,12 @@ class Tally {
         ++row.calls;
         count(span);
       }
-      row.cut += (last_ && span.cut) || (first_ && span.carried) ? 1 : 0;
+      if (last_ && span.cut) {
+        ++row.cut;
+      } else if (first_ && span.carried) {
+        ++row.cut;
+        ++totals_.window.cut_at_start;
+      }
       if (span.kept()) row.host_ns = saturating_add(row.host_ns.value_or(0), span.length());
     }
   }
@@ -128,8 +133,11 @@ class Tally {
       Samples* group = nullptr;
     };
     std::vector<Recent> recents(part_.configs.size());
+    std::int64_t& replay_ns = totals_.window.replay_ns;
     for (const DeviceOperation& operation : part_.operations) {
       count(operation);
+      if (operation.replayed && operation.call != no_index)
+        replay_ns = saturating_add(replay_ns, part_.calls[operation.call].length());
       const LaunchConfig& config = part_.configs[operation.config];
       const Index scope = scope_of(operation.span);
       Recent& recent = recents[operation.config];
@@ -293,13 +301,13 @@ void Coverage::end_batch(std::int64_t horizon, std::int64_t& length) {
 void tally(const Timeline& part, Totals& totals, CarryOver& carry_over,
            std::optional<std::int64_t> horizon_ns) {
   Tally(part, totals, carry_over, horizon_ns).run();
+  totals.add(part.totals_only, 0);
 }
 
 Totals totals_of(const Timeline& timeline) {
   Totals totals;
   CarryOver carry_over;
   tally(timeline, totals, carry_over, std::nullopt);
-  totals.add(timeline.folded, 0);
   return totals;
 }
 

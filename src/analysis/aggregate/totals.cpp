@@ -36,10 +36,11 @@ void add_figures(ScopeTotal& sum, const ScopeTotal& more, std::int64_t offset_ns
 }
 
 void add_counts(WindowTotal& sum, const WindowTotal& more) {
-  for (const auto count :
-       {&WindowTotal::kept, &WindowTotal::invalid, &WindowTotal::untimed, &WindowTotal::pending}) {
+  for (const auto count : {&WindowTotal::kept, &WindowTotal::invalid, &WindowTotal::untimed,
+                           &WindowTotal::pending, &WindowTotal::cut_at_start}) {
     add_into(sum.*count, more.*count);
   }
+  add_into(sum.replay_ns, more.replay_ns);
   sum.duration_ns = std::min(
       sum.duration_ns + std::clamp<std::int64_t>(more.duration_ns, 0, time_limit), time_limit);
 }

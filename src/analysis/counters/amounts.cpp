@@ -15,19 +15,14 @@ bool is_possible(const core::ScopeWork& work) {
          work.precision <= core::resources.back() && !is_memory(work.precision);
 }
 
-bool holds_for(const core::Formula& formula, const Device& device) {
-  return formula.devices.empty() || std::ranges::any_of(formula.devices, [&](const auto& part) {
-           return device.name.find(part) != std::string::npos;
-         });
-}
-
 /// Tells the passes of which the profile may lack some kernels, although it has their scope.
 class Extent {
  public:
   explicit Extent(const Timeline& timeline)
       : timeline_(timeline),
-        lacks_start_(timeline.says("flight_recorder") || timeline.says("history_shortened")) {
-    if (!timeline.says("file_cut") && !timeline.says("records_held")) return;
+        lacks_start_(timeline.facts.has(core::Fact::start_discarded) ||
+                     timeline.facts.has(core::Fact::start_overwritten)) {
+    if (!timeline.facts.has(core::Fact::end_missing)) return;
     whole_until_ = 0;
     for (const DeviceOperation& operation : timeline.operations) {
       if (operation.call != no_index && timeline.calls[operation.call].kept())
@@ -122,14 +117,6 @@ Amounts declared_amounts(double flops, double bytes, Resource precision) {
   return amounts;
 }
 
-bool can_be_counted(Resource resource, const Device& device) {
-  if (device.backend != "rocm" || (resource != Resource::l1 && resource != Resource::l2))
-    return true;
-  return std::ranges::any_of(core::formulas(), [&](const core::Formula& formula) {
-    return formula.resource == resource && !formula.devices.empty() && holds_for(formula, device);
-  });
-}
-
 CountedAmounts::CountedAmounts(const Launched& launched) : launched_(launched) {
   for (const core::Formula& formula : core::formulas()) {
     std::vector<Index>& names = names_.emplace_back();
@@ -178,7 +165,7 @@ Declarations::Declarations(const Launched& launched) {
   Refusals refusals;
   of_span_.assign(timeline.spans.size(), no_index);
   const Extent extent(timeline);
-  const bool has_losses = timeline.completeness.dropped != 0 || timeline.says("links_dropped");
+  const bool has_losses = timeline.completeness.dropped != 0 || timeline.has_dropped_details;
   for (const auto& [span, record] : timeline.work) {
     if (!launched.selection.holds(span)) continue;
     if (of_span_[span] == no_index) of_span_[span] = analysis::add_to(all_, {span});

@@ -17,9 +17,6 @@ std::uint64_t known_in(const Amounts& amounts);
 /// What GPUPROF_WORK's arguments say. 0 bytes means that they are not known.
 Amounts declared_amounts(double flops, double bytes, Resource precision);
 
-/// Whether a formula of the device's vendor gives it.
-bool can_be_counted(Resource resource, const Device& device);
-
 /// Evaluates core::formulas.
 class CountedAmounts {
  public:

@@ -29,7 +29,7 @@ Launched::Launched(const Timeline& source, const ReportOptions& options)
       tree_order(depth_first_places(source.paths)),
       demangled_(options.demangle),
       duration_(source.names.find(core::metric::duration)) {
-  if (timeline.says("imported")) join_passes();
+  if (timeline.facts.has(core::Fact::imported)) join_passes();
   for_each([&](const DeviceOperation& operation) {
     const Index device = device_of(operation);
     ++calls_[{false, name_of(operation), device}];

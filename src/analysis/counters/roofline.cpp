@@ -4,6 +4,8 @@
 
 #include <set>
 
+#include "core/device/metric_names.hpp"
+
 namespace gpuprof::counters {
 namespace {
 
@@ -33,7 +35,8 @@ std::vector<Device> with_all_ceilings(std::vector<Device> devices,
 /// Few chips have every tensor type, and declared work is whole whatever its type.
 bool is_expected(Resource resource, bool is_declared, const Device& device) {
   if (is_declared) return resource == Resource::dram;
-  return (resource <= Resource::tensor || is_memory(resource)) && can_be_counted(resource, device);
+  return (resource <= Resource::tensor || is_memory(resource)) &&
+         core::can_be_counted(resource, device);
 }
 
 }  // namespace

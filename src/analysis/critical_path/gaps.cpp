@@ -32,7 +32,7 @@ Step weightiest(std::span<Step> steps, Key key) {
 GapAnalysis find_gaps(const Graph& graph, const Selection& selection, bool demangled) {
   const Timeline& timeline = graph.timeline;
   GapAnalysis found;
-  if (timeline.says("no_start_times")) return found;
+  if (timeline.facts.has(Fact::no_start_times)) return found;
   std::array<CauseTime, std::tuple_size_v<ByCause>> totals;
   Walker walker(graph);
   std::vector<Step> steps;

@@ -3,11 +3,11 @@
 
 #include <span>
 
-#include "analysis/timeline/call_roles.hpp"
-#include "analysis/timeline/timeline.hpp"
+#include "analysis/timeline/work.hpp"
 
 namespace gpuprof::critical_path {
 
+using analysis::Fact;
 using analysis::Index;
 using analysis::Interval;
 using analysis::no_index;

@@ -273,7 +273,7 @@ class WindowGraph {
   /// A copy to the device may return once its data is staged. Returns whether this one may block.
   bool wait_in_copy(const DeviceOperation& copy, Index start, const Lane& lane) {
     const core::LaunchConfigDef& config = timeline_.configs[copy.config].def;
-    const analysis::CallRole& role = graph_.roles[copy.call];
+    const core::CallRole& role = graph_.roles[copy.call];
     const bool staged = role.copies && config.source_memory == MemoryKind::pageable &&
                         copy.bytes > inline_copy_bytes;
     if (!staged && !analysis::copy_waits(role, config)) return false;
@@ -318,7 +318,7 @@ class WindowGraph {
 
   void wait_on_host(Index call, Waits waits) {
     const Index node = graph_.call_node[call];
-    const analysis::CallRole& role = graph_.roles[call];
+    const core::CallRole& role = graph_.roles[call];
     const bool polled = role.polls && graph_.time[node - 1] < timeline_.calls[call].start;
     if (role.polls && !polled) return;
     std::int64_t ready = graph_.time[node - 1];

@@ -5,25 +5,22 @@
 namespace gpuprof::critical_path {
 namespace {
 
-/// No record marks it. HIP's is number 0. CUPTI gives the first context's the number 7, and any
-/// other shows by the copies that name no stream.
-bool is_default_stream(const Graph& graph, const analysis::DeviceOperation& operation) {
-  const Timeline& timeline = graph.timeline;
-  const std::string_view backend = timeline.names[timeline.configs[operation.config].backend];
-  const std::uint64_t stream = timeline.queues[operation.queue].stream;
-  if (backend == "rocm") return stream == 0;
-  if (backend != "cuda") return false;
-  return stream == 7 || (operation.call != no_index && graph.roles[operation.call].copies &&
-                         !graph.roles[operation.call].asynchronous);
+/// The API may give the stream's id. In other contexts it shows by the copies that name no stream.
+bool is_default_stream(const Graph& graph, const analysis::DeviceOperation& operation,
+                       const core::ApiFacts& api) {
+  return api.default_stream == graph.timeline.queues[operation.queue].stream ||
+         (api.blocking_copies_use_default_stream && operation.call != no_index &&
+          graph.roles[operation.call].copies && !graph.roles[operation.call].asynchronous);
 }
 
 }  // namespace
 
 Lane& Lanes::of(const analysis::DeviceOperation& operation) {
+  const Index backend = graph_.timeline.configs[operation.config].backend;
   Lane*& lane = by_queue_[operation.queue];
   if (lane == nullptr) {
     const analysis::Queue& queue = graph_.timeline.queues[operation.queue];
-    lane = &stream(graph_.timeline.configs[operation.config].backend, queue.context, queue.stream);
+    lane = &stream(backend, queue.context, queue.stream);
     if (lane->device != no_index && lane->device != queue.device) {
       Lane*& own = on_other_devices_[{lane, queue.device}];
       if (own == nullptr) own = &lanes_.emplace_back(Lane{lane->context, lanes_.size()});
@@ -32,14 +29,14 @@ Lane& Lanes::of(const analysis::DeviceOperation& operation) {
     lane->device = queue.device;
     lane->out_of_order = queue.out_of_order;
   }
-  if (lane->context->default_lane == nullptr && is_default_stream(graph_, operation))
+  if (lane->context->default_lane == nullptr &&
+      is_default_stream(graph_, operation, api_of(backend)))
     lane->context->default_lane = lane;
   return *lane;
 }
 
 Lane& Lanes::stream(Index backend, std::uint64_t context_id, std::uint64_t id) {
-  // OpenCL's queues are numbered across contexts, and its waits name none.
-  if (graph_.timeline.names[backend] == "opencl") context_id = 0;
+  if (api_of(backend).streams_span_contexts) context_id = 0;
   Lane*& lane = by_stream_[{backend, context_id, id}];
   if (lane == nullptr)
     lane = &lanes_.emplace_back(Lane{&context(backend, context_id), lanes_.size()});

@@ -59,6 +59,10 @@ class Lanes {
   std::deque<Lane>& all() { return lanes_; }
 
  private:
+  core::ApiFacts api_of(Index backend) const {
+    return graph_.timeline.facts.api(graph_.timeline.names[backend]);
+  }
+
   Graph& graph_;
   std::deque<Lane> lanes_;
   std::map<std::pair<Index, std::uint64_t>, Context> contexts_;

@@ -68,10 +68,7 @@ Bound bound_of(const Graph& graph, const Step& step) {
     return kind == ActivityKind::kernel || kind == ActivityKind::other ? Bound::launch
                                                                        : Bound::copy;
   }
-  const std::string_view name = timeline.names[timeline.calls[step.call].name];
-  const analysis::CallRole& role = graph.roles[step.call];
-  if (role.frees || !(role.synchronises || name == "clFinish" || name == "clWaitForEvents"))
-    return Bound::host;
+  if (!graph.roles[step.call].only_waits) return Bound::host;
   // A long wait for no known work is one for work that the profile lacks.
   constexpr std::int64_t idle_wait_ns = 100'000;
   return step.length() <= idle_wait_ns ? Bound::launch : Bound::unknown;
@@ -112,7 +109,8 @@ PathTotals totals_of(const Graph& graph, std::span<const Step> steps, bool deman
       !timeline.operations.empty() &&
       std::ranges::none_of(timeline.operations, [](const auto& one) { return one.kept(); });
   // A replay passes for a slow launch.
-  if (all_untimed || timeline.says("no_start_times") || timeline.says("kernels_replayed"))
+  if (all_untimed || timeline.facts.has(Fact::no_start_times) ||
+      timeline.facts.has(Fact::kernels_replayed))
     totals.bound = Bound::unknown;
   return totals;
 }

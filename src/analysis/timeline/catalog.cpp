@@ -37,7 +37,7 @@ Catalog::Catalog(const Capture& capture, Timeline& timeline, Losses& losses)
   const auto shown = [&](const auto& source) {
     return source.first != SourceId::core && std::ranges::count(hidden_, source.first) == 0;
   };
-  if (folded.totals ? !folded.totals->knows_allocations : std::ranges::none_of(sources_, shown))
+  if (stored.totals ? !stored.totals->knows_allocations : std::ranges::none_of(sources_, shown))
     timeline_.has_window_without_backend = true;
   for (auto& [id, entry] : clocks_) set_pairs(id, std::move(entry.pairs));
   for (auto& [id, entry] : sources_) {
@@ -53,11 +53,13 @@ Catalog::Catalog(const Capture& capture, Timeline& timeline, Losses& losses)
 }
 
 void Catalog::read_definition(RecordKind kind, std::string_view body) {
-  folded.read(kind, body);
+  stored.read(kind, body);
   dispatch<Slice, Continuation, EarlierCalls, SourceHidden, WindowStart, WindowStop, WindowEnd, Gap,
            SourceDef, StringDef, ThreadDef, DeviceDef, QueueDef, LaunchConfigDef, ClockDef,
            ClockPair, Loss, DiagnosticRecord, CoreUse, MetricMissing>(
       kind, body, [&](const auto& record) { add(record); });
+  dispatch<WindowFact, ApiFacts, CallRole, DriverCost, RunMark, DiagnosticRecord>(
+      kind, body, [&](const auto& record) { timeline_.facts.add(record); });
 }
 
 void Catalog::add(const SourceDef& def) {

@@ -68,7 +68,7 @@ class Catalog {
   bool continues = false;
   /// Set if it may hold calls and operations that were launched before this.
   std::optional<core::Stamp> slice_start;
-  Totals::Reader folded;
+  Totals::Reader stored;
   /// Whether every call of the window is in the capture.
   bool has_all_calls = true;
   std::size_t scopes = 0;  // with ranges and joins

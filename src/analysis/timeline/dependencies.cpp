@@ -17,9 +17,10 @@ void add_dependencies(Timeline& timeline, std::vector<Signal> signals,
   for (const Signal& signal : signals) {
     if (signal.serial != 0) by_serial[{signal.source, signal.event, signal.serial}] = &signal;
   }
-  const auto name_of = [&](const Signal& signal) -> std::string_view {
+  const auto completes_event = [&](const Signal& signal) {
     const Index call = find_call(signal.source, signal.correlation);
-    return call != no_index ? timeline.names[timeline.calls[call].name] : std::string_view();
+    return call != no_index &&
+           timeline.facts.role(timeline.names[timeline.calls[call].name]).completes_event;
   };
   const auto awaited_by = [&](const core::Wait& wait) -> const Signal* {
     if (!wait.event) return nullptr;
@@ -39,8 +40,8 @@ void add_dependencies(Timeline& timeline, std::vector<Signal> signals,
     };
     if (!is_meant(signal)) return nullptr;
     // A user event is waited for first, and completed later.
-    const bool completed_later = !signal.stream && later != signals.end() && is_meant(*later) &&
-                                 name_of(*later) == "clSetUserEventStatus";
+    const bool completed_later =
+        !signal.stream && later != signals.end() && is_meant(*later) && completes_event(*later);
     return completed_later ? &*later : &signal;
   };
 

@@ -2,18 +2,16 @@
 
 #include <algorithm>
 
+#include "analysis/formatting/formatting.hpp"
 #include "analysis/timeline/arithmetic.hpp"
 
 namespace gpuprof::analysis {
 namespace {
 
 using core::LossCause;
+using formatting::counted;
 
 constexpr const char* bigger_buffer = "Raise Options::buffer_bytes, or record fewer scopes.";
-
-std::string counted(std::uint64_t count, const char* one, const char* many) {
-  return std::to_string(count) + " " + (count == 1 ? one : many);
-}
 
 Diagnostic warning(const char* code, std::string message, const char* fix) {
   return {code, Severity::warning, "core", std::move(message), fix};
@@ -64,15 +62,6 @@ Diagnostic explain(LossCause cause, std::uint64_t count) {
   }
 }
 
-void tally(Completeness& counts, const Timed& event) {
-  switch (event.timing) {
-    case Timing::kept: ++counts.kept; break;
-    case Timing::invalid: ++counts.invalid; break;
-    case Timing::untimed: ++counts.untimed; break;
-    case Timing::pending: ++counts.pending; break;
-  }
-}
-
 }  // namespace
 
 void Losses::add(const core::Loss& loss) {
@@ -110,23 +99,14 @@ void Losses::note_step(const Clock& clock) {
 }
 
 void Losses::conclude(Timeline& timeline) {
+  const core::WindowTotal& window = timeline.totals.window;
   Completeness& counts = timeline.completeness;
+  counts = {window.kept, 0, window.invalid, window.untimed, window.pending};
   std::uint64_t cut = 0;
-  for (const Span& span : timeline.spans) {
-    if (span.path != root_path && !span.replayed) tally(counts, span);
-    cut += span.cut ? 1 : 0;
-  }
-  for (const HostCall& call : timeline.calls) tally(counts, call);
-  for (const DeviceOperation& operation : timeline.operations) tally(counts, operation);
-
-  const core::WindowTotal& folded = timeline.folded.window;
-  counts = {saturating_add(counts.kept, folded.kept), 0,
-            saturating_add(counts.invalid, folded.invalid),
-            saturating_add(counts.untimed, folded.untimed),
-            saturating_add(counts.pending, folded.pending)};
-  for (const Totals::Scope& scope : timeline.folded.scopes)
+  for (const Totals::Scope& scope : timeline.totals.scopes)
     cut = saturating_add(cut, scope.figures.cut);
-  if (timeline.folded.rounded()) {
+  cut -= std::min(cut, window.cut_at_start);
+  if (timeline.totals.rounded()) {
     add({"percentiles_rounded", Severity::info, "core",
          "To keep the totals small, medians and percentiles were rounded, by at most 0.2%.",
          "None is needed: counts, sums, extremes and deviations are exact."});
@@ -137,9 +117,8 @@ void Losses::conclude(Timeline& timeline) {
       counts.pending = saturating_add(counts.pending, count);
       continue;
     }
-    if (is_counted(cause)) {
-      counts.dropped = saturating_add(counts.dropped, count);
-    }
+    if (is_counted(cause)) counts.dropped = saturating_add(counts.dropped, count);
+    timeline.has_dropped_details |= cause == LossCause::links;
     add(explain(cause, count));
   }
   if (counts.invalid != 0) {

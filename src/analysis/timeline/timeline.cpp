@@ -17,13 +17,11 @@ bool Timeline::complete() const {
                              [](const auto& d) { return d.severity == Severity::info; });
 }
 
-bool Timeline::says(std::string_view code) const {
-  return std::ranges::find(diagnostics, code, &Diagnostic::code) != diagnostics.end();
-}
-
 bool Timeline::sees_all_calls() const {
-  return !says("tracked_only") && !says("hip_version_unknown") && !says("no_host_calls") &&
-         std::ranges::count(devices, "external", &Device::backend) == 0;
+  return !facts.has(Fact::tracked_only) && !facts.has(Fact::no_calls) &&
+         std::ranges::none_of(devices, [&](const Device& device) {
+           return facts.api(device.backend).has_unseen_calls;
+         });
 }
 
 ScopePath Timeline::path_names(Index path) const {

@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "analysis/aggregate/totals.hpp"
-#include "core/capture/records.hpp"
+#include "analysis/timeline/facts.hpp"
 
 namespace gpuprof::analysis {
 
@@ -158,9 +158,12 @@ struct Timeline {
   std::vector<SampledCounter> samples;  // by start
   std::set<Index> missing_metrics;      // names
 
-  /// What stands for the events of windows that kept only totals.
-  Totals folded;
-  /// Whether the other windows recorded allocations; empty if none had a backend.
+  /// The totals of all windows. Aggregate views, completeness and own cost read only these.
+  Totals totals;
+  /// The part of `totals` that comes from windows which stored no events.
+  Totals totals_only;
+  DeclaredFacts facts;
+  /// Whether the windows with events recorded allocations; empty if none had a backend.
   std::optional<bool> knows_allocations;
   bool has_window_without_backend = false;
   std::optional<core::CoreUse> core_use;  // summed over the windows that have it
@@ -168,12 +171,15 @@ struct Timeline {
 
   std::int64_t duration_ns = 0;
   Completeness completeness;
+  bool has_dropped_details = false;  // records that Completeness does not count, such as joins
   std::vector<Diagnostic> diagnostics;
 
   /// Where the window at this position ends.
   WindowStarts after(std::size_t window) const;
   bool complete() const;
-  bool says(std::string_view code) const;
+  /// Whether some windows stored only totals, and so are missing from the vectors of events.
+  bool lacks_events() const { return !totals_only.empty(); }
+  Origin origin() const { return facts.origin(); }
   /// False if some work's API is one whose other calls gpuprof does not see.
   bool sees_all_calls() const;
   ScopePath path_names(Index path) const;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <span>
 
+#include "analysis/aggregate/tally.hpp"
 #include "analysis/timeline/arithmetic.hpp"
 #include "analysis/timeline/dependencies.hpp"
 #include "analysis/timeline/scope_nesting.hpp"
@@ -90,14 +91,14 @@ class WindowBuilder {
         paths);
     timeline_.spans[top].start = window.start;
     timeline_.spans[top].end = window.end;
-    const std::optional<Totals>& folded = catalog_.folded.totals;
+    const std::optional<Totals>& stored = catalog_.stored.totals;
     const std::int64_t start =
-        std::min(timeline_.duration_ns + (folded ? folded->window.duration_ns : 0), time_limit);
+        std::min(timeline_.duration_ns + (stored ? stored->window.duration_ns : 0), time_limit);
     shift_ = start - window.start;
     finish_calls(window, top);
     finish_operations(window, top, paths);
     add_memory_events(window, top);
-    if (folded) timeline_.folded.add(*folded, timeline_.duration_ns);
+    if (stored) timeline_.totals_only.add(*stored, timeline_.duration_ns);
     counters_.add_samples(window, start);
     finish_window(window, top);
     timeline_.duration_ns = std::min(start + window.length(), time_limit);
@@ -420,6 +421,7 @@ Timeline build_timeline(const Captures& windows) {
   Losses losses;
   PathIndex paths;
   for (const auto& capture : windows) WindowBuilder(*capture, timeline, losses, true).build(paths);
+  timeline.totals = totals_of(timeline);
   losses.conclude(timeline);
   return timeline;
 }

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "analysis/timeline/call_roles.hpp"
-
 namespace gpuprof::analysis {
 namespace {
 
@@ -26,6 +24,22 @@ void Work::add(const Timeline& timeline, const DeviceOperation& operation) {
   needs_cores = needs_cores || !fits_one_time_slice(config, operation);
   busy_ns += std::max<std::int64_t>(operation.end - std::max(operation.start, end_ns), 0);
   end_ns = std::max(end_ns, operation.end);
+}
+
+bool copy_waits(const core::CallRole& call, const core::LaunchConfigDef& copy) {
+  if (!call.copies) return false;
+  if (copy.destination_memory == MemoryKind::pageable) return true;
+  return !call.asynchronous &&
+         (copy.kind == ActivityKind::copy_htod || copy.kind == ActivityKind::copy_htoa ||
+          copy.kind == ActivityKind::copy_dtoh || copy.kind == ActivityKind::copy_atoh ||
+          copy.kind == ActivityKind::copy_htoh || copy.kind == ActivityKind::copy_unknown);
+}
+
+CallRoles::CallRoles(const Timeline& timeline) : timeline_(timeline) {
+  for (const HostCall& call : timeline.calls) {
+    if (call.name >= by_name_.size()) by_name_.resize(std::size_t{call.name} + 1);
+    if (!by_name_[call.name]) by_name_[call.name] = timeline.facts.role(timeline.names[call.name]);
+  }
 }
 
 std::vector<Work> work_by_span(const Timeline& timeline) {

@@ -21,6 +21,23 @@ struct Work {
   void add(const Timeline& timeline, const DeviceOperation& operation);
 };
 
+/// The roles of a timeline's calls, by the index of the call.
+class CallRoles {
+ public:
+  explicit CallRoles(const Timeline& timeline);
+  const core::CallRole& operator[](Index call) const {
+    return *by_name_[timeline_.calls[call].name];
+  }
+
+ private:
+  const Timeline& timeline_;
+  std::vector<std::optional<core::CallRole>> by_name_;
+};
+
+/// Whether a copy's call blocks the host. In CUDA and HIP, a copy between devices never does, and
+/// an asynchronous one does if it writes to pageable memory.
+bool copy_waits(const core::CallRole& call, const core::LaunchConfigDef& copy);
+
 /// For each span, with that of the spans inside it. A window's top span has all of its work.
 std::vector<Work> work_by_span(const Timeline& timeline);
 

@@ -73,7 +73,7 @@ class Preamble::Stack {
 bool Preamble::is_definition(RecordKind kind) {
   return kind == RecordKind::window_begin || kind == RecordKind::diagnostic ||
          kind == RecordKind::source_hidden || kind == RecordKind::slice ||
-         kind == RecordKind::metric_missing ||
+         (kind >= RecordKind::metric_missing && kind <= RecordKind::driver_cost) ||
          (kind >= RecordKind::source_def && kind <= RecordKind::clock_pair);
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string_view>
 #include <tuple>
 
 #include "core/capture/ids.hpp"
@@ -48,6 +49,10 @@ enum class RecordKind : std::uint8_t {
   slice = 52,
   core_use = 53,
   metric_missing = 54,
+  window_fact = 55,
+  api_facts = 56,
+  call_role = 57,
+  driver_cost = 58,
   window_total = 64,
   scope_total = 65,
   activity_total = 66,

@@ -7,7 +7,7 @@
 #include <string_view>
 #include <utility>
 
-#include "core/capture/record_kind.hpp"
+#include "core/capture/fact_records.hpp"
 
 namespace gpuprof::core {
 
@@ -382,10 +382,12 @@ struct MetricMissing {
   GPUPROF_RECORD(metric_missing, name)
 };
 
-/// Says which run wrote a file, so that its other processes leave the file alone.
+/// Says which run wrote a file, so that the run's other processes leave the file alone. Without a
+/// text, it only says that the file was streamed.
 struct RunMark {
   std::string_view text;
-  GPUPROF_RECORD(run_mark, text)
+  bool linked = false;  // the run began in a linked program, and not in `gpuprof run`
+  GPUPROF_RECORD(run_mark, text, linked)
 };
 
 /// Blocks are missing here, so begins and ends no longer match across this point.

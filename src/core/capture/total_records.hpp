@@ -16,7 +16,10 @@ struct WindowTotal {
   std::uint64_t untimed = 0;
   std::uint64_t pending = 0;
   std::optional<bool> knows_allocations;
-  GPUPROF_RECORD(window_total, duration_ns, kept, invalid, untimed, pending, knows_allocations)
+  std::int64_t replay_ns = 0;      // in the calls whose kernels were replayed for counters
+  std::uint64_t cut_at_start = 0;  // how many of the scopes' `cut` calls were cut at the start
+  GPUPROF_RECORD(window_total, duration_ns, kept, invalid, untimed, pending, knows_allocations,
+                 replay_ns, cut_at_start)
 };
 
 /// Number 0 is the whole window, and 1 the work in no scope. A parent comes before its children.

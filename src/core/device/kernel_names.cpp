@@ -3,7 +3,6 @@
 #include <cxxabi.h>
 
 #include <algorithm>
-#include <array>
 #include <charconv>
 #include <cstdlib>
 #include <memory>
@@ -36,6 +35,11 @@ std::string outline_of(const std::string& name) {
   return outline + (rest.starts_with('I') ? "<...>" : "") + "(...) #" + std::to_string(crc32(name));
 }
 
+bool has_any(std::string_view name, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(
+      words, [&](std::string_view word) { return name.find(word) != std::string_view::npos; });
+}
+
 }  // namespace
 
 std::string demangle(const std::string& name) {
@@ -47,9 +51,12 @@ std::string demangle(const std::string& name) {
 }
 
 bool communicates(std::string_view name) {
-  constexpr std::array marks{"nccl", "rccl", "nvshmem", "deep_ep", "cross_device_reduce"};
-  return std::ranges::any_of(
-      marks, [&](std::string_view mark) { return name.find(mark) != std::string_view::npos; });
+  return has_any(name, {"nccl", "rccl", "nvshmem", "deep_ep", "cross_device_reduce"});
+}
+
+bool is_tuned_library(std::string_view name) {
+  return has_any(name, {"cutlass", "cublas", "cudnn", "xmma", "nvjet", "Cijk_", "gemm", "flash",
+                        "fmha", "miopen"});
 }
 
 }  // namespace gpuprof::core

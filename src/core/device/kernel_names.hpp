@@ -11,4 +11,7 @@ std::string demangle(const std::string& name);
 /// Whether it is a kernel of a library that exchanges data with other devices' kernels.
 bool communicates(std::string_view name);
 
+/// Whether it is a library's matrix kernel, which trades occupancy for registers on purpose.
+bool is_tuned_library(std::string_view name);
+
 }  // namespace gpuprof::core

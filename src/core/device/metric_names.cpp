@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/device/vendor_facts.hpp"
+
 namespace gpuprof::core {
 namespace {
 
@@ -91,6 +93,20 @@ const std::vector<Formula>& formulas() {
   // Never destroyed: reports are also made while the process exits.
   static const auto* const all = new std::vector<Formula>(make_formulas());
   return *all;
+}
+
+bool holds_for(const Formula& formula, const Device& device) {
+  return formula.devices.empty() || std::ranges::any_of(formula.devices, [&](const auto& part) {
+           return device.name.find(part) != std::string::npos;
+         });
+}
+
+bool can_be_counted(Resource resource, const Device& device) {
+  if (device.backend != hip_api.backend || (resource != Resource::l1 && resource != Resource::l2))
+    return true;
+  return std::ranges::any_of(formulas(), [&](const Formula& formula) {
+    return formula.resource == resource && !formula.devices.empty() && holds_for(formula, device);
+  });
 }
 
 bool adds_up(std::string_view counter) {

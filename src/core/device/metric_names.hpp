@@ -1,7 +1,7 @@
 // The counters that the analyses understand. The named sets ask for these, so the two cannot part.
 #pragma once
 
-#include <gpuprof/ceilings.hpp>
+#include <gpuprof/events.hpp>
 
 #include <array>
 #include <string>
@@ -27,6 +27,11 @@ struct Formula {
 /// The first that can be evaluated counts. The first for each resource is the one that is
 /// collected.
 const std::vector<Formula>& formulas();
+
+bool holds_for(const Formula& formula, const Device& device);
+
+/// Whether counters can measure the resource. AMD's caches have formulas only for some chips.
+bool can_be_counted(Resource resource, const Device& device);
 
 namespace metric {
 inline constexpr const char* duration = "gpu__time_duration.sum";

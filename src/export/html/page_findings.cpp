@@ -78,9 +78,10 @@ void add_findings(JsonObject& object, const Process& process, const Explanation&
 
   report::Document lacking;
   lacking.diagnostics = explanation.lacks;
-  std::erase_if(lacking.diagnostics, [&](const Diagnostic& diagnostic) {
-    return process.timeline.says(diagnostic.code);
-  });
+  const auto is_listed = [&](const std::string& code) {
+    return std::ranges::count(process.timeline.diagnostics, code, &Diagnostic::code) != 0;
+  };
+  std::erase_if(lacking.diagnostics, [&](const Diagnostic& one) { return is_listed(one.code); });
   std::ranges::copy(explanation.roofline.diagnostics, std::back_inserter(lacking.diagnostics));
   std::vector<std::string> notes = report::notes_on(lacking, process.timeline);
   for (std::string& note : notes) note = shown(note);
@@ -88,7 +89,7 @@ void add_findings(JsonObject& object, const Process& process, const Explanation&
   const critical_path::PathTotals& totals = explanation.totals;
   object.add("title", shown(process.title()))
       .add("complete", process.timeline.complete())
-      .add("lacksEvents", process.timeline.says("summary_only"))
+      .add("lacksEvents", is_listed("summary_only"))
       .add("notes", std::move(notes))
       .add("ownCost", report::own_cost_note(process.timeline))
       .add("verdict", report::verdict_on(totals))

@@ -1,6 +1,5 @@
 #include "export/html/page_rows.hpp"
 
-#include "analysis/timeline/call_roles.hpp"
 #include "export/html/page_json.hpp"
 #include "export/slice_text.hpp"
 #include "report/views/cause_tables.hpp"
@@ -98,8 +97,8 @@ class RowMaker {
     event.label = label_of(slice, call.name, variant, [&](const std::string& name) {
       JsonObject facts;
       if (call.result.value_or(0) != 0) facts.add("result", std::int64_t{call.result.value_or(0)});
-      return labels_.find("call", analysis::role_of(name).synchronises ? "wait" : "api_call", name,
-                          group, facts.text());
+      return labels_.find("call", timeline_.facts.role(name).synchronises ? "wait" : "api_call",
+                          name, group, facts.text());
     });
     event.scope = groups_.of_path[timeline_.spans[call.span].path];
     event.call = slice.item;

@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "analysis/aggregate/stats.hpp"
-#include "analysis/aggregate/tally.hpp"
 #include "export/html/page_json.hpp"
 
 namespace gpuprof::exporting {
@@ -42,8 +41,7 @@ Index PageTables::Groups::of(const analysis::HostCall& call) const {
 
 PageTables::PageTables(const ExportModel& model) {
   analysis::Totals totals;
-  for (const Process& process : model.processes)
-    totals.add(analysis::totals_of(process.timeline), 0);
+  for (const Process& process : model.processes) totals.add(process.timeline.totals, 0);
   const ReportOptions options{.demangle = model.options.demangle};
   activities_ = analysis::activity_stats(totals, options);
   calls_ = analysis::api_stats(totals, options);

@@ -1,7 +1,7 @@
 #include <array>
 #include <charconv>
 
-#include "analysis/timeline/own_cost.hpp"
+#include "analysis/aggregate/own_cost.hpp"
 #include "base/escape.hpp"
 #include "report/render/json_object.hpp"
 #include "report/render/units.hpp"

@@ -24,7 +24,7 @@ Document advice_view(const analysis::Timeline& timeline, std::vector<Finding> fi
         {"", 0, "Fix", "fix", Quantity::plain, member(rows, &Finding::fix)}}}};
   const bool has_work = std::ranges::any_of(
       timeline.operations, [](const auto& one) { return one.kept() || one.replayed; });
-  document.if_empty = timeline.says("no_start_times")
+  document.if_empty = timeline.facts.has(core::Fact::no_start_times)
                           ? "Advice needs start times, which this trace lacks."
                       : has_work ? "No findings: no known problem costs this run much time."
                                  : "No timed device work was recorded.";

@@ -34,7 +34,7 @@ std::vector<Diagnostic> what_causes_lack(const analysis::Timeline& timeline) {
   const auto say = [&](const char* code, std::string message, const char* fix) {
     diagnostics.push_back({code, Severity::info, "core", std::move(message), fix});
   };
-  if (!timeline.folded.empty()) {
+  if (timeline.lacks_events()) {
     say("summary_only", "Windows that kept only totals have no events to explain their time.",
         "Record without Options::summary_only.");
   }

@@ -124,7 +124,7 @@ Document gaps_view(const critical_path::Graph& graph, const ReportOptions& optio
   const Rows<Gap> gaps = share(std::move(found.gaps));
 
   Document document;
-  document.if_empty = timeline.says("no_start_times")
+  document.if_empty = timeline.facts.has(core::Fact::no_start_times)
                           ? "Gaps need start times, which this trace lacks."
                           : "No timed device work was recorded.";
   document.has_rows = !found.devices.empty();

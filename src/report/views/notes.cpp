@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "analysis/timeline/own_cost.hpp"
+#include "analysis/aggregate/own_cost.hpp"
 #include "report/render/units.hpp"
 
 namespace gpuprof::report {
@@ -38,8 +38,8 @@ std::string own_cost_note(const analysis::Timeline& timeline) {
     time.erase(cut, unit - cut);
   }
   const double percent = 100 * ns / static_cast<double>(timeline.duration_ns);
-  return std::string("gpuprof's own cost: ") + (cost->is_least ? "at least " : "about ") + time +
-         " of host time, " + (percent < 1 ? "under 1" : with_decimals(percent, 0)) +
+  return std::string("gpuprof's own cost: ") + (cost->is_lower_bound ? "at least " : "about ") +
+         time + " of host time, " + (percent < 1 ? "under 1" : with_decimals(percent, 0)) +
          "% of the recorded time.";
 }
 
@@ -56,8 +56,7 @@ std::vector<std::string> notes_on(const Document& document, const analysis::Time
                     std::to_string(counts.pending) + " pending.");
   }
   for (const Diagnostic& diagnostic : document.diagnostics) lines.push_back(describe(diagnostic));
-  const bool has_work = !timeline.operations.empty() ||
-                        timeline.folded.scopes[analysis::Totals::whole].figures.operations != 0;
+  const bool has_work = timeline.totals.scopes[analysis::Totals::whole].figures.operations != 0;
   for (const Diagnostic& diagnostic : timeline.diagnostics) {
     if (!has_work || !only_explains_absence(diagnostic)) {
       lines.push_back(describe(diagnostic));

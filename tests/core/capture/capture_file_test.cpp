@@ -42,7 +42,7 @@ void use_fully(const Profile& profile) {
     CHECK_FALSE(report.text().empty());
   }
   const Completeness counts = profile.completeness();
-  if (detail::ProfileData::of(profile)->timeline().folded.empty()) {
+  if (!detail::ProfileData::of(profile)->timeline().lacks_events()) {
     CHECK(counts.kept + counts.invalid + counts.untimed <=
           profile.activities().size() + profile.api_calls().size() + profile.scope_calls().size());
   }

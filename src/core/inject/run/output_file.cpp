@@ -12,7 +12,7 @@ namespace {
 using namespace core;
 
 std::string placeholder_mark(const RunIdentity& run) {
-  return encoded(RunMark{"kept for " + run.id});
+  return encoded(RunMark{"kept for " + run.id, run.folder.empty()});
 }
 
 bool starts_with_mark(File& file, const std::string& mark) {
@@ -37,7 +37,7 @@ bool take(File& file, const std::string& path, const RunIdentity& run, bool forc
 }  // namespace
 
 std::string run_mark(const RunIdentity& run) {
-  return encoded(RunMark{"written by " + run.id});
+  return encoded(RunMark{"written by " + run.id, run.folder.empty()});
 }
 
 File create_exclusively(const std::string& path, std::string_view head, const RunIdentity& run,

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "analysis/timeline/own_cost.hpp"
+#include "analysis/aggregate/own_cost.hpp"
 
 namespace gpuprof::session {
 namespace {
@@ -128,10 +128,10 @@ void AlwaysOn::close() {
     // outlasts the window may have been more than its due.
     const core::ScopeTotal& work = window.totals.scopes[Totals::whole].figures;
     const auto duration = static_cast<double>(window.totals.window.duration_ns);
-    const double lost =
-        std::clamp(std::min(static_cast<double>(own_cost_of(window.totals, window.devices).ns),
-                            length - static_cast<double>(work.busy_ns)),
-                   0.0, 0.75 * length);
+    const double lost = std::clamp(
+        std::min(static_cast<double>(own_cost_of(window.totals, window.facts, window.devices).ns),
+                 length - static_cast<double>(work.busy_ns)),
+        0.0, 0.75 * length);
     const double overhang = std::max(0.0, duration - length);
     // Attaching waits for the device, so windows can keep opening just after a long step's launch.
     // What looks idle at their edges may be that step, and few operations leave room for one more.

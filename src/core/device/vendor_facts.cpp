@@ -1,8 +1,22 @@
-#include "analysis/timeline/call_roles.hpp"
+#include "core/device/vendor_facts.hpp"
 
 #include <algorithm>
 
-namespace gpuprof::analysis {
+namespace gpuprof::core {
+
+ApiFacts api_named(std::string_view backend) {
+  for (const ApiFacts& api : {cuda_api, hip_api, opencl_api, external_api}) {
+    if (api.backend == backend) return api;
+  }
+  return {backend, hook_call_ns, 0, hook_operation_ns};
+}
+
+std::optional<DriverCost> opencl_driver_cost(const Device& device) {
+  if (device.name.find("NVIDIA") != std::string::npos)
+    return DriverCost{opencl_api.backend, device.index, 8000};
+  if (device.is_cpu.value_or(false)) return DriverCost{opencl_api.backend, device.index, 0};
+  return std::nullopt;
+}
 
 CallRole role_of(std::string_view call) {
   using Words = std::initializer_list<std::string_view>;
@@ -11,14 +25,18 @@ CallRole role_of(std::string_view call) {
     return std::ranges::any_of(heads,
                                [&](std::string_view head) { return call.starts_with(head); });
   };
-  // There is no record of the wait in these.
+  const auto has = [&](std::string_view part) { return call.find(part) != std::string_view::npos; };
+  // These wait for the device, and the vendors' tracers record no wait for them.
   const bool frees_and_waits =
       is({"hipFree", "hipHostFree", "hipFreeHost", "hipFreeArray", "cudaFree", "cudaFreeHost",
           "cudaFreeArray", "cuMemFree", "cuMemFreeHost", "cuArrayDestroy"});
-  CallRole role;
+  CallRole role{call};
+  role.launches = has("Launch") || has("Memcpy") || has("Memset");
+  role.launches_graph = has("GraphLaunch");
   role.copies = starts({"cudaMemcpy", "cuMemcpy", "hipMemcpy"});
-  role.asynchronous = call.find("Async") != std::string_view::npos;
+  role.asynchronous = has("Async");
   role.synchronises = call.ends_with("Synchronize") || frees_and_waits;
+  role.only_waits = call.ends_with("Synchronize") || is({"clFinish", "clWaitForEvents"});
   role.waits_for_device =
       frees_and_waits || is({"cudaDeviceSynchronize", "cudaThreadSynchronize", "cuCtxSynchronize",
                              "hipDeviceSynchronize", "hipCtxSynchronize"});
@@ -33,28 +51,8 @@ CallRole role_of(std::string_view call) {
   role.compiles = starts({"cuModuleLoad", "cuLibraryLoad", "cudaLibraryLoad", "cuLinkAdd",
                           "cuLinkComplete", "hipModuleLoad", "clBuildProgram", "clCompileProgram",
                           "clLinkProgram", "clCreateProgramWith"});
+  role.completes_event = call == "clSetUserEventStatus";
   return role;
 }
 
-bool copy_waits(const CallRole& call, const core::LaunchConfigDef& copy) {
-  if (!call.copies) return false;
-  if (copy.destination_memory == MemoryKind::pageable) return true;
-  return !call.asynchronous &&
-         (copy.kind == ActivityKind::copy_htod || copy.kind == ActivityKind::copy_htoa ||
-          copy.kind == ActivityKind::copy_dtoh || copy.kind == ActivityKind::copy_atoh ||
-          copy.kind == ActivityKind::copy_htoh || copy.kind == ActivityKind::copy_unknown);
-}
-
-CallRoles::CallRoles(const Timeline& timeline) : timeline_(timeline) {
-  std::vector<bool> known;
-  for (const HostCall& call : timeline.calls) {
-    if (call.name >= known.size()) {
-      known.resize(std::size_t{call.name} + 1);
-      by_name_.resize(known.size());
-    }
-    if (!known[call.name]) by_name_[call.name] = role_of(timeline.names[call.name]);
-    known[call.name] = true;
-  }
-}
-
-}  // namespace gpuprof::analysis
+}  // namespace gpuprof::core

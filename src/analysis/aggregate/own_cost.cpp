@@ -1,0 +1,41 @@
+#include "analysis/aggregate/own_cost.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "analysis/timeline/arithmetic.hpp"
+
+namespace gpuprof::analysis {
+
+OwnCost own_cost_of(const Totals& totals, const DeclaredFacts& facts,
+                    const std::vector<Device>& devices) {
+  constexpr std::uint64_t scope_ns = 35;  // rounded from docs/performance.md
+  auto ns = static_cast<double>(totals.window.replay_ns);
+  const auto charge = [&](std::uint64_t count, std::uint64_t each_ns) {
+    ns += static_cast<double>(count) * static_cast<double>(each_ns);
+  };
+  for (const auto& [key, row] : totals.calls) {
+    const core::ApiFacts api = facts.api(totals.names[key.second]);
+    charge(row.calls, api.call_ns);
+    if (facts.role(totals.names[key.first]).launches) charge(row.calls, api.launch_ns);
+  }
+  bool is_lower_bound = false;
+  for (const Totals::Scope& scope : totals.scopes) {
+    charge(scope.figures.calls, scope_ns);
+    for (const auto& [key, row] : scope.own) {
+      const std::string& backend = totals.names[key.backend];
+      const core::ApiFacts api = facts.api(backend);
+      charge(row.calls, api.operation_ns);
+      if (api.includes_driver_cost) continue;
+      const auto device = std::ranges::find_if(devices, [&, index = key.device](const Device& one) {
+        return one.backend == backend && one.index == index;
+      });
+      const auto driver_ns = device != devices.end() ? facts.driver_cost_ns(*device) : std::nullopt;
+      charge(row.calls, driver_ns.value_or(0));
+      is_lower_bound = is_lower_bound || !driver_ns;
+    }
+  }
+  return {std::llround(std::min(ns, static_cast<double>(time_limit))), is_lower_bound};
+}
+
+}  // namespace gpuprof::analysis

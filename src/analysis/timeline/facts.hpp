@@ -1,0 +1,45 @@
+#pragma once
+
+#include <gpuprof/events.hpp>
+
+#include <map>
+#include <set>
+
+#include "core/capture/capture.hpp"
+
+namespace gpuprof::analysis {
+
+using core::Fact;
+
+/// Who recorded a profile, which decides how its user can change an option.
+enum class Origin : std::uint8_t { linked, environment, command, imported };
+
+/// The facts that a profile's windows declare. A fact of any one window holds for the profile.
+class DeclaredFacts {
+ public:
+  void add(const core::WindowFact& record) { window_facts_.insert(record.fact); }
+  void add(const core::ApiFacts& record);
+  void add(const core::CallRole& record);
+  void add(const core::DriverCost& record);
+  void add(const core::RunMark& record);
+  void add(const core::DiagnosticRecord& record);
+  void merge(DeclaredFacts other);
+  void write(core::Capture& capture) const;
+
+  bool has(Fact fact) const { return window_facts_.contains(fact); }
+  /// If the windows differ, the one that comes last in the enumeration.
+  Origin origin() const;
+  core::ApiFacts api(std::string_view backend) const;
+  core::CallRole role(std::string_view call) const;
+  /// For each operation. Empty if it is not known.
+  std::optional<std::uint64_t> driver_cost_ns(const Device& device) const;
+
+ private:
+  std::set<Fact> window_facts_;
+  // The keys own the names. The records' own views of them are left empty.
+  std::map<std::string, core::ApiFacts, std::less<>> apis_;
+  std::map<std::string, core::CallRole, std::less<>> roles_;
+  std::map<std::pair<std::string, std::uint64_t>, std::uint64_t> driver_costs_;
+};
+
+}  // namespace gpuprof::analysis
