@@ -97,14 +97,14 @@ set(unit_files
   core/device/ceilings bench/ceiling_search
   bench/runner bench/schedule diff/compare diff/files diff/noise expect/predicates export/tracks
   base/escape report/render/units report/views api/always_on api/benchmark api/known_work api/recording
-  backends/external/external backends/opencl/under_way backends/rocm/hook backends/rocm/layout)
+  backends/external/external backends/opencl/in_flight backends/rocm/hook backends/rocm/layout)
 if(NOT GPUPROF_WITH_JSON)
   list(REMOVE_ITEM unit_files diff/files)
   skipped_test(diff/files "GPUPROF_JSON is off")
 endif()
 if(NOT GPUPROF_WITH_OPENCL)
-  list(REMOVE_ITEM unit_files backends/opencl/under_way)
-  skipped_test(backends/opencl/under_way "GPUPROF_OPENCL is off")
+  list(REMOVE_ITEM unit_files backends/opencl/in_flight)
+  skipped_test(backends/opencl/in_flight "GPUPROF_OPENCL is off")
 endif()
 list(TRANSFORM unit_files APPEND _test.cpp OUTPUT_VARIABLE unit_sources)
 test_program(unit_tests SOURCES ${unit_sources} core/record/other_unit.cpp

@@ -10,7 +10,7 @@
 #include <memory>
 #include <vector>
 
-#include "backends/device_control.hpp"
+#include "backends/device_services.hpp"
 #include "backends/probes.hpp"
 #include "backends/workload.hpp"
 #include "core/record/sink.hpp"

@@ -5,7 +5,7 @@
 #include <functional>
 #include <memory>
 
-#include "backends/device_control.hpp"
+#include "backends/device_services.hpp"
 #include "backends/probes.hpp"
 #include "backends/workload.hpp"
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "backends/device_control.hpp"
+#include "backends/device_services.hpp"
 #include "backends/probes.hpp"
 #include "backends/workload.hpp"
 

@@ -3,7 +3,7 @@
 
 #include <atomic>
 
-#include "backends/opencl/under_way.hpp"
+#include "backends/opencl/in_flight.hpp"
 #include "core/record/host_clock.hpp"
 #include "core/record/sink.hpp"
 

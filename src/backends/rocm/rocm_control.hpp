@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 
-#include "backends/device_control.hpp"
+#include "backends/device_services.hpp"
 #include "backends/rocm/hip_library.hpp"
 #include "backends/workload.hpp"
 

@@ -1,5 +1,5 @@
 // The session's windows for always-on mode.
-#include "core/record/session/choices.hpp"
+#include "core/record/session/backend_set.hpp"
 #include "core/record/session/session_lock.hpp"
 
 namespace gpuprof::session {

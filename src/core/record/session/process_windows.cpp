@@ -1,7 +1,7 @@
 // The session's windows for a recording of the whole process.
 #include <gpuprof/error.hpp>
 
-#include "core/record/session/choices.hpp"
+#include "core/record/session/backend_set.hpp"
 #include "core/record/session/session_lock.hpp"
 
 namespace gpuprof::session {

@@ -7,7 +7,7 @@
 
 #include "core/record/host_clock.hpp"
 #include "core/record/scopes.hpp"
-#include "core/record/session/choices.hpp"
+#include "core/record/session/backend_set.hpp"
 #include "core/record/session/session_lock.hpp"
 #include "core/record/session/slice_store.hpp"
 #include "core/record/session/stores.hpp"

@@ -1,4 +1,4 @@
-#include "backends/opencl/under_way.hpp"
+#include "backends/opencl/in_flight.hpp"
 
 #include <list>
 #include <optional>

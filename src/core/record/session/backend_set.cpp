@@ -1,4 +1,4 @@
-#include "core/record/session/choices.hpp"
+#include "core/record/session/backend_set.hpp"
 
 namespace gpuprof::session {
 
