@@ -97,7 +97,7 @@ set(unit_files
   core/device/ceilings bench/ceiling_search
   bench/runner bench/schedule diff/compare diff/files diff/noise expect/predicates export/tracks
   base/escape report/render/units report/views api/always_on api/benchmark api/known_work api/recording
-  backends/external/external backends/opencl/in_flight backends/rocm/hook backends/rocm/layout)
+  backends/external/external backends/opencl/in_flight backends/rocm/hook backends/rocm/layout backends/rocm/measured_layout)
 if(NOT GPUPROF_WITH_JSON)
   list(REMOVE_ITEM unit_files diff/files)
   skipped_test(diff/files "GPUPROF_JSON is off")
@@ -174,6 +174,7 @@ endif()
 if(CMAKE_CROSSCOMPILING)
   return()
 endif()
+include(core/inject/tests.cmake)
 include(backends/cuda/tests.cmake)
 include(backends/nvtx/tests.cmake)
 include(backends/opencl/tests.cmake)

@@ -1,15 +1,10 @@
 // The process's one run of always-on mode, and the thread that times its windows.
 #include <gpuprof/always_on.hpp>
 
-#include <pthread.h>
-#include <unistd.h>
-
-#include <cstdlib>
-
-#include "api/guards.hpp"
 #include "api/recorder.hpp"
 #include "base/process_state.hpp"
 #include "core/record/host_clock.hpp"
+#include "core/record/life_cycle.hpp"
 #include "core/record/session/always_on.hpp"
 
 namespace gpuprof {
@@ -31,23 +26,8 @@ void halt() {
   const bool was_on = is_on.exchange(false);
   Mode* mode = mode_state.peek();
   if (mode == nullptr) return;
-  mode->drain_thread.rest_within(api::exit_wait_for_vendors);
-  if (was_on) api::recorder().halt();
-}
-
-/// Handlers run in reverse, and ours must precede those of a library that a window has loaded.
-void halt_before_vendors_exit() {
-  static std::atomic<bool> registered{false};
-  if (api::recorder().has_slowed() && !registered.exchange(true)) std::atexit(halt);
-}
-
-/// The main thread's own objects go before any handler, also while a window is loading a library.
-void halt_as_main_thread_exits() {
-  struct Halter {
-    ~Halter() { halt(); }
-  };
-  if (gettid() != getpid()) return;
-  thread_local const Halter halter;
+  mode->drain_thread.pause_within(session::exit_wait_for_device + session::exit_wait_for_vendors);
+  if (was_on) api::recorder().session.halt();
 }
 
 template <class Step>
@@ -55,7 +35,8 @@ void drive(Mode& mode, Step&& step) noexcept {
   try {
     const std::lock_guard lock(mode.mutex);
     if (is_on && mode.run) step(*mode.run);
-    halt_before_vendors_exit();
+    if (api::recorder().background.has_attached())
+      core::run_at_exit(core::ExitStep::always_on, halt, core::Vendor::cuda);
   } catch (const std::exception&) {
     // Out of memory or threads. That window is not counted, and the next call goes on.
   }
@@ -67,7 +48,7 @@ Profile results(bool stop) noexcept {
       const std::lock_guard switching(mode->switching);
       if (stop) {
         is_on = false;
-        mode->drain_thread.rest();
+        mode->drain_thread.pause();
       }
       const std::lock_guard lock(mode->mutex);
       if (mode->run && !stop) return mode->run->capture();
@@ -88,28 +69,28 @@ Profile results(bool stop) noexcept {
 
 Status always_on_start(const AlwaysOnOptions& options) noexcept {
   return api::status_of([&]() -> Status {
-    if (std::string fault = session::AlwaysOn::fault_in(options); !fault.empty())
-      return {Status::Code::failed, std::move(fault)};
+    if (std::string error = session::AlwaysOn::validate(options); !error.empty())
+      return {Status::Code::failed, std::move(error)};
     Mode& mode = mode_state.get();
     const std::lock_guard switching(mode.switching);
     if (is_on) return {Status::Code::already_started, "Always-on mode is on already, and goes on."};
-    Status status = api::recorder().prepare_background(options.recording);
+    Status status = api::recorder().background.prepare(options.recording);
     if (!status) return status;
-    [[maybe_unused]] static const int registered =
-        std::atexit(halt) + pthread_atfork(nullptr, nullptr, [] {
-          is_on = false;
-          mode_state.abandon();
-        });
-    halt_as_main_thread_exits();
+    core::run_at_exit(core::ExitStep::always_on, halt);
+    core::run_in_forked_child(core::ForkStep::always_on, [] {
+      is_on = false;
+      mode_state.abandon();
+    });
+    core::run_as_main_thread_exits(halt);
     {
       const std::lock_guard lock(mode.mutex);
       mode.run.emplace(api::recorder(), options, monotonic_ns,
                        static_cast<std::uint32_t>(monotonic_ns()));
     }
     mode.drain_thread.run([&mode] {
-      std::chrono::microseconds pause = 10ms;
-      drive(mode, [&](session::AlwaysOn& run) { pause = run.tick(); });
-      return pause;
+      std::chrono::microseconds interval = 10ms;
+      drive(mode, [&](session::AlwaysOn& run) { interval = run.tick(); });
+      return interval;
     });
     is_on = true;
     return status;

@@ -32,7 +32,10 @@ CounterSamples Profile::samples(const ReportOptions& options) const {
 }
 
 std::vector<Metric> metrics(const std::string& chip) {
-  return api::recorder().metrics(chip);
+  for (const auto& backend : api::recorder().session.backends) {
+    if (const core::HardwareCounters* part = backend->parts().counters) return part->metrics(chip);
+  }
+  throw Error("counters need the CUDA backend, which this build of gpuprof lacks");
 }
 
 }  // namespace gpuprof

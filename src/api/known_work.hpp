@@ -4,7 +4,7 @@
 #include <gpuprof/profile.hpp>
 #include <gpuprof/self_test.hpp>
 
-#include "backends/workload.hpp"
+#include "backends/device_services.hpp"
 
 namespace gpuprof::api {
 

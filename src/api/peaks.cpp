@@ -25,7 +25,8 @@ void measure(DevicePeaks& result) {
   constexpr const char* supply = "Supply the data sheet's, as in `gpuprof peaks --set dram=3.2T`.";
   core::Probes probes;
   try {
-    probes = api::recorder().probes(device.backend, device.index);
+    if (const core::DeviceServices* devices = api::recorder().devices_of(device.backend))
+      probes = devices->make_probes(device.index);
     if (probes.all.empty()) throw Error("its backend has no kernels for that");
   } catch (const Error& error) {
     return say("peaks_failed", Severity::warning,
@@ -91,7 +92,7 @@ Peaks peaks(const PeakOptions& options) {
   std::string known;
   // Also of a backend that cannot trace, since the probes need no tracing.
   for (const BackendInfo& backend :
-       api::recorder().inspect(options.device.substr(0, options.device.find(':')))) {
+       api::inspect_backends(options.device.substr(0, options.device.find(':')))) {
     for (const Device& device : backend.devices) {
       known.append(known.empty() ? "" : ", ").append(id_of(device));
       if (core::is_chosen(device, options.device)) chosen.push_back(device);

@@ -1,20 +1,21 @@
+// The process's one recorder, and the guards that keep its exceptions out of the program.
 #pragma once
 
-#include "core/record/session/session.hpp"
+#include <gpuprof/profile.hpp>
+
+#include "core/record/session/recorder.hpp"
 
 namespace gpuprof::api {
 
-/// The process's one session. A forked child gets a new one.
-session::Session& recorder();
+/// A forked child gets a new one.
+session::Recorder& recorder();
 
-/// How long an exit waits for running device work, and for vendors' libraries in all.
-inline constexpr std::chrono::milliseconds exit_wait_for_device{1000};
-inline constexpr std::chrono::milliseconds exit_wait_for_vendors{1800};
+/// Only the backend of that name, if there is one; otherwise all.
+std::vector<BackendInfo> inspect_backends(std::string_view name = {});
 
-inline core::Ending ending_at_exit() {
-  core::Ending ending = core::Ending::within(exit_wait_for_device);
-  ending.at_exit = true;
-  return ending;
-}
+Status status_of(const std::function<Status()>& step) noexcept;
+
+/// If `take` fails, the profile holds only a diagnostic.
+Profile profile_from(const std::function<session::CapturePtr()>& take) noexcept;
 
 }  // namespace gpuprof::api

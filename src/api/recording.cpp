@@ -1,12 +1,8 @@
 // The process's one recorder.
 #include <gpuprof/gpuprof.hpp>
 
-#include <pthread.h>
-
-#include <cstdlib>
-
 #include "api/backend_list.hpp"
-#include "api/guards.hpp"
+#include "api/profile_data.hpp"
 #include "api/recorder.hpp"
 #include "base/process_state.hpp"
 #include "base/serial_executor.hpp"
@@ -15,38 +11,35 @@
 namespace gpuprof {
 namespace {
 
-struct Recorder : session::Session {
-  Recorder() : Session(api::make_backends()) {}
+struct GlobalRecorder : session::Recorder {
+  GlobalRecorder() : Recorder(api::make_backends()) {}
 };
 
-ProcessState<Recorder> state;
+ProcessState<GlobalRecorder> state;
 
 /// A file that is being streamed gets its end, unless a vendor's library has stopped answering.
-void finish_streaming(Recorder& existing) noexcept {
+void finish_streaming(GlobalRecorder& existing) noexcept {
   try {
     SerialExecutor executor("exit");
     executor.post([&existing] {
       try {
-        existing.end_process_recording(api::ending_at_exit());
+        existing.process.end(core::Deadline::after(session::exit_wait_for_device, true));
       } catch (const std::exception&) {
         // The file reads as one that was cut.
       }
     });
-    executor.wait(api::exit_wait_for_vendors);
+    executor.wait(session::exit_wait_for_device + session::exit_wait_for_vendors);
   } catch (const std::exception&) {
     // So it does without a thread.
   }
 }
 
-/// Handlers run in reverse, so this one comes before those of the drivers that are loaded by now.
 void halt_at_exit() {
-  [[maybe_unused]] static const int registered = std::atexit([] {
-    Recorder* existing = state.peek();
-    // A recording of the whole process has a handler of its own.
-    if (existing == nullptr || core::ProcessListener::on_profiler_call.load() != nullptr) return;
-    if (existing->streaming()) finish_streaming(*existing);
-    existing->halt();
-  });
+  GlobalRecorder* existing = state.peek();
+  // A recording of the whole process has a handler of its own.
+  if (existing == nullptr || core::ProcessListener::installed()) return;
+  if (existing->program.streaming()) finish_streaming(*existing);
+  existing->session.halt();
 }
 
 Profile profile_of_error(const char* code, std::string_view message, const char* fix) noexcept {
@@ -59,20 +52,36 @@ Profile profile_of_error(const char* code, std::string_view message, const char*
 
 }  // namespace
 
-session::Session& api::recorder() {
-  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] {
-    if (Recorder* inherited = state.peek()) inherited->abandon();
+session::Recorder& api::recorder() {
+  core::run_in_forked_child(core::ForkStep::recorder, [] {
+    if (GlobalRecorder* inherited = state.peek()) inherited->session.abandon_after_fork();
     state.abandon();
   });
   return state.get();
 }
 
+std::vector<BackendInfo> api::inspect_backends(std::string_view name) {
+  session::Session& shared = recorder().session;
+  const core::Backend* only = session::find_backend(shared.backends, name);
+  const session::Session::Lock lock(shared);
+  std::vector<BackendInfo> infos;
+  for (const auto& backend : shared.backends) {
+    if (only != nullptr && only != backend.get()) continue;
+    BackendInfo info = backend->inspect();
+    if (info.name.empty()) continue;
+    if (info.available) recorder().process.include(*backend);
+    infos.push_back(std::move(info));
+  }
+  return infos;
+}
+
 Status api::status_of(const std::function<Status()>& step) noexcept {
   Status failed{Status::Code::failed, {}};
   try {
-    core::ProcessListener::notify_use({});  // in a forked child, such a recording starts afresh
+    core::ProcessListener::notify_use(
+        core::Vendor::none);  // in a forked child, such a recording starts afresh
     Status status = step();
-    halt_at_exit();
+    core::run_at_exit(core::ExitStep::program_window, halt_at_exit);
     return status;
   } catch (const std::exception& error) {
     try {
@@ -84,8 +93,7 @@ Status api::status_of(const std::function<Status()>& step) noexcept {
   return failed;
 }
 
-Profile api::profile_from(
-    const std::function<std::shared_ptr<const core::Capture>()>& take) noexcept {
+Profile api::profile_from(const std::function<session::CapturePtr()>& take) noexcept {
   try {
     return detail::ProfileData::make_profile({take()});
   } catch (const std::exception& error) {
@@ -95,23 +103,23 @@ Profile api::profile_from(
 }
 
 Status prepare(const Options& options) noexcept {
-  return api::status_of([&] { return api::recorder().prepare(options); });
+  return api::status_of([&] { return api::recorder().program.prepare(options); });
 }
 
 Status profile_start(const Options& options) noexcept {
-  return api::status_of([&] { return api::recorder().start(options); });
+  return api::status_of([&] { return api::recorder().program.start(options); });
 }
 
 Profile profile_stop() noexcept {
-  return api::profile_from([] { return api::recorder().stop(); });
+  return api::profile_from([] { return api::recorder().program.stop(); });
 }
 
 Profile snapshot(std::chrono::milliseconds wait) noexcept {
-  return api::profile_from([&] { return api::recorder().snapshot(wait); });
+  return api::profile_from([&] { return api::recorder().program.snapshot(wait); });
 }
 
 Status detach() noexcept {
-  return api::status_of([&] { return api::recorder().detach(); });
+  return api::status_of([&] { return api::recorder().program.detach(); });
 }
 
 Profile detail::refused_profile(const Status& status) noexcept {
@@ -120,7 +128,7 @@ Profile detail::refused_profile(const Status& status) noexcept {
 }
 
 std::vector<BackendInfo> backends() {
-  return api::recorder().inspect();
+  return api::inspect_backends();
 }
 
 const char* version() noexcept {

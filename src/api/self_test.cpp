@@ -11,7 +11,8 @@ namespace {
 
 std::vector<SelfTest::Check> checks_on(const Device& device) {
   try {
-    const auto workload = api::recorder().workload(device.backend, device.index);
+    const core::DeviceServices* devices = api::recorder().devices_of(device.backend);
+    const auto workload = devices != nullptr ? devices->make_workload(device.index) : nullptr;
     if (!workload) throw Error("the device is gone");
     bool right = true;
     const Profile recorded = profile([&] { right = api::do_known_work(*workload) && right; },

@@ -24,7 +24,7 @@ class AbsentBackend final : public Backend {
 
   // Never reached, since attach fails.
   void start(Sink, const Options&) override {}
-  void stop(const Ending&) override {}
+  void stop(const Deadline&) override {}
   bool collect() override { return true; }
   void finish() override {}
 
@@ -35,12 +35,12 @@ class AbsentBackend final : public Backend {
 
 }  // namespace
 
-std::string counters_unavailable(const CounterOptions& asked, const std::string& cause,
+std::string counters_unavailable(const CounterOptions& requested, const std::string& cause,
                                  const std::string& fix) {
   const std::string message = "Counters are unavailable: " + cause + ".";
   std::string records =
       encoded(DiagnosticRecord{Severity::warning, "counters_unavailable", "core", message, fix});
-  for (const std::string& name : asked.metrics) encode_onto(records, MetricMissing{name});
+  for (const std::string& name : requested.metrics) encode_onto(records, MetricMissing{name});
   return records;
 }
 

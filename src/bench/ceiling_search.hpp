@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "backends/probes.hpp"
+#include "backends/device_services.hpp"
 
 namespace gpuprof::bench {
 

@@ -34,9 +34,9 @@ std::optional<DeviceId> parse_device(const std::string& text) {
 
 class WindowSource final : public Source {
  public:
-  WindowSource(session::Session& session, std::function<void()> callable,
+  WindowSource(session::Recorder& recorder, std::function<void()> callable,
                const BenchmarkOptions& options, BenchmarkResult& result)
-      : session_(session),
+      : recorder_(recorder),
         options_(options),
         result_(result),
         recording_(options.recording),
@@ -53,7 +53,13 @@ class WindowSource final : public Source {
       }
       control->make_current();
     }
-    caller_.emplace(result.name, std::move(callable), options, session.thread_settings());
+    std::vector<std::function<void()>> setters;
+    for (const auto& backend : recorder.session.backends) {
+      const core::DeviceServices* devices = backend->parts().devices;
+      if (auto setter = devices != nullptr ? devices->current_device_setter() : nullptr)
+        setters.push_back(std::move(setter));
+    }
+    caller_.emplace(result.name, std::move(callable), options, setters);
   }
 
   Duration now() const override { return std::chrono::steady_clock::now().time_since_epoch(); }
@@ -68,7 +74,7 @@ class WindowSource final : public Source {
     Options counting = recording_;
     counting.counters = options_.recording.counters;
     fill_window(counting, 1, 1, {});
-    const analysis::Timeline timeline = analysis::build_timeline({session_.stop()});
+    const analysis::Timeline timeline = analysis::build_timeline({recorder_.program.stop()});
     for (const Diagnostic& diagnostic : timeline.diagnostics) {
       if (diagnostic.severity != Severity::info && diagnostic.code != "kernels_replayed")
         note(diagnostic);
@@ -85,7 +91,7 @@ class WindowSource final : public Source {
   /// Opens a window, and leaves it open unless this throws. Returns the number of samples.
   std::uint64_t fill_window(const Options& options, std::uint64_t evaluations, std::uint64_t most,
                             Duration time) {
-    const gpuprof::Status status = session_.start(options);
+    const gpuprof::Status status = recorder_.program.start(options);
     if (!status) throw Failure{Status::not_started, status.message};
     std::uint64_t taken = 0;
     try {
@@ -97,12 +103,12 @@ class WindowSource final : public Source {
       } while (++taken < most && now() < end);
       look_for_throttling();
     } catch (const Failure& failure) {
-      if (failure.status == Status::threw) session_.wait_for_device(timeout_);
+      if (failure.status == Status::threw) recorder_.program.wait_for_device(timeout_);
       if (failure.status == Status::timed_out) give_up();
       close_window();
       throw;
     } catch (...) {
-      session_.stop();
+      recorder_.program.stop();
       throw;
     }
     return taken;
@@ -110,7 +116,8 @@ class WindowSource final : public Source {
 
   core::DeviceControl* control_of(const DeviceId& id) {
     const auto [entry, added] = controls_.try_emplace({id.backend, id.index});
-    if (added) entry->second = session_.control(id.backend, id.index);
+    const core::DeviceServices* devices = recorder_.devices_of(id.backend);
+    if (added && devices != nullptr) entry->second = devices->make_control(id.index);
     return entry->second.get();
   }
 
@@ -121,7 +128,7 @@ class WindowSource final : public Source {
   }
 
   void wait_for_device() {
-    const std::optional<bool> finished = session_.wait_for_device(timeout_);
+    const std::optional<bool> finished = recorder_.program.wait_for_device(timeout_);
     if (!finished) {
       throw Failure{Status::incomplete,
                     "The benchmark's window was closed. The callable must not call profile_stop."};
@@ -171,7 +178,7 @@ class WindowSource final : public Source {
   }
 
   analysis::Timeline close_window() {
-    analysis::Timeline timeline = analysis::build_timeline({session_.stop()});
+    analysis::Timeline timeline = analysis::build_timeline({recorder_.program.stop()});
     remarks.clear();
     for (const Diagnostic& diagnostic : timeline.diagnostics) {
       if (diagnostic.severity == Severity::info) {
@@ -210,7 +217,7 @@ class WindowSource final : public Source {
     return std::move(found.samples);
   }
 
-  session::Session& session_;
+  session::Recorder& recorder_;
   const BenchmarkOptions& options_;
   BenchmarkResult& result_;
   Options recording_;
@@ -222,7 +229,7 @@ class WindowSource final : public Source {
 
 }  // namespace
 
-BenchmarkResult run(session::Session& session, const std::string& name,
+BenchmarkResult run(session::Recorder& recorder, const std::string& name,
                     std::function<void()> callable, const BenchmarkOptions& options) {
   BenchmarkResult result{
       .name = name, .repetitions = options.repetitions, .cold_cache = options.cold_cache};
@@ -233,7 +240,7 @@ BenchmarkResult run(session::Session& session, const std::string& name,
   ProgressLine line(name, options.progress);
   std::optional<WindowSource> source;
   try {
-    source.emplace(session, std::move(callable), options, result);
+    source.emplace(recorder, std::move(callable), options, result);
     measure(
         *source, options, [&](const std::string& news) { line.show(news); }, result);
     if (!options.recording.counters.metrics.empty()) source->count();

@@ -1,12 +1,12 @@
 #pragma once
 
 #include "bench/sample.hpp"
-#include "core/record/session/session.hpp"
+#include "core/record/session/recorder.hpp"
 
 namespace gpuprof::bench {
 
-/// gpuprof::benchmark, on this session.
-BenchmarkResult run(session::Session& session, const std::string& name,
+/// gpuprof::benchmark, on this recorder.
+BenchmarkResult run(session::Recorder& recorder, const std::string& name,
                     std::function<void()> callable, const BenchmarkOptions& options);
 
 }  // namespace gpuprof::bench

@@ -28,7 +28,7 @@ class FaultyDevice : public core::Workload {
     report(fault_ == "places" ? 0 : stream,
            {.name = kernel_name, .grid = Dim3{groups}, .block = Dim3{size}});
   }
-  void hand_over(int) override {}
+  void block_other_stream(int) override {}
   void wait(int) override { std::this_thread::sleep_for(std::chrono::microseconds(50)); }
   void allocate_and_free(std::size_t) override {}
 

@@ -37,7 +37,8 @@ struct Rig {
   void launch(int stream, unsigned groups = 1) const { work->increment(stream, groups, 32); }
 
   Device device = last_device().value();
-  std::unique_ptr<core::Workload> work = api::recorder().workload(device.backend, device.index);
+  std::unique_ptr<core::Workload> work =
+      api::recorder().devices_of(device.backend)->make_workload(device.index);
   Options options = with_backend(device.backend.c_str());
 };
 
@@ -91,7 +92,7 @@ TEST_CASE_METHOD(Rig, "each thread's work is in its own scope") {
 TEST_CASE_METHOD(Rig, "waits lead to the streams that they wait for") {
   const Profile profile = record([&] {
     launch(0);
-    work->hand_over(0);
+    work->block_other_stream(0);
     launch(1);
     work->wait(1);
   });
@@ -111,7 +112,7 @@ TEST_CASE_METHOD(Rig, "waits lead to the streams that they wait for") {
 TEST_CASE_METHOD(Rig, "a what-if follows the waits from stream to stream") {
   const Profile profile = record([&] {
     launch(0);
-    work->hand_over(0);
+    work->block_other_stream(0);
     launch(1);
     work->wait(1);
   });

@@ -11,12 +11,14 @@ namespace {
 
 thread_local int current_device = 0;
 
-class ControlledToy : public ToyBackend {
+class ControlledToy final : public ToyBackend, DeviceServices {
  public:
-  std::unique_ptr<DeviceControl> control(std::uint64_t device) override {
-    return device < 2 ? std::make_unique<Control>(*this, static_cast<int>(device)) : nullptr;
+  Parts parts() override { return {.fences = this, .devices = this}; }
+  std::unique_ptr<DeviceControl> make_control(std::uint64_t device) const override {
+    return device < 2 ? std::make_unique<Control>(self_, static_cast<int>(device)) : nullptr;
   }
-  std::function<void()> thread_setting() override {
+  std::unique_ptr<Workload> make_workload(std::uint64_t) const override { return nullptr; }
+  std::function<void()> current_device_setter() const override {
     return [device = current_device] { current_device = device; };
   }
 
@@ -38,6 +40,8 @@ class ControlledToy : public ToyBackend {
     int device;
     int previous = current_device;
   };
+
+  ControlledToy& self_ = *this;  // a control changes the toy
 };
 
 struct Bench {
@@ -47,7 +51,7 @@ struct Bench {
     options.max_samples = 6;
   }
   BenchmarkResult run(std::function<void()> callable) {
-    return bench::run(rig.session, "toy", std::move(callable), options);
+    return bench::run(rig.recorder, "toy", std::move(callable), options);
   }
   BenchmarkResult run() {
     return run([&] { toy.launch(20us); });
@@ -144,7 +148,7 @@ TEST_CASE_METHOD(Bench, "each way to fail has its status, and leaves the recorde
   fails(Is::nothing_launched, "launched nothing", [&, first = true]() mutable {
     if (std::exchange(first, false)) toy.launch(1us);
   });
-  fails(Is::incomplete, "profile_stop", [&] { rig.session.stop(); });
+  fails(Is::incomplete, "profile_stop", [&] { rig.program.stop(); });
   fails(Is::incomplete, "lost", [&] {
     toy.launch(1us);
     Buffer::count_loss(Buffer::window(), LossCause::vendor);

@@ -10,6 +10,22 @@ std::atomic<bool> fake_driver::busy{false};
 std::atomic<CUresult> fake_driver::fault{CUDA_SUCCESS};
 std::atomic<int> fake_driver::device_count{2};
 
+int fake_driver::lock_shared(pthread_rwlock_t* lock) {
+  return pthread_rwlock_rdlock(lock);
+}
+
+int fake_driver::lock_exclusively(pthread_rwlock_t* lock) {
+  return pthread_rwlock_wrlock(lock);
+}
+
+void* fake_driver::shared_lock_function() {
+  return reinterpret_cast<void*>(pthread_rwlock_rdlock);
+}
+
+void* fake_driver::exclusive_lock_function() {
+  return reinterpret_cast<void*>(pthread_rwlock_wrlock);
+}
+
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 extern "C" {
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cuda.h>
+#include <pthread.h>
 
 #include <atomic>
 
@@ -12,5 +13,11 @@ extern std::atomic<bool>
 extern std::atomic<bool> busy;  // whether a kernel is running
 extern std::atomic<CUresult> fault;
 extern std::atomic<int> device_count;
+
+// Calls of the C library's read-write lock, and the addresses to which they lead from the driver.
+int lock_shared(pthread_rwlock_t* lock);
+int lock_exclusively(pthread_rwlock_t* lock);
+void* shared_lock_function();
+void* exclusive_lock_function();
 
 }  // namespace fake_driver

@@ -21,9 +21,15 @@ constexpr std::int64_t pair_interval_ns = 100 * millisecond;
 // CUPTI puts a record in a buffer at the launch. A plain flush closes the buffers, and returns them
 // in order once their records have all finished. So their return is the wait, and no device is
 // synchronised.
-class CudaBackend final : public Backend, Attachment::Client {
+class CudaBackend final : public Backend,
+                          CompletionFences,
+                          Detachable,
+                          HardwareCounters,
+                          Attachment::Client {
  public:
   SourceDef describe() const override { return {{}, "cuda", "CUDA", true, true}; }
+
+  Parts parts() override { return {this, this, &device_services_, this}; }
 
   BackendInfo inspect() override {
     BackendInfo info;
@@ -64,8 +70,8 @@ class CudaBackend final : public Backend, Attachment::Client {
     return false;
   }
 
-  Entry entry() override {
-    return hold_.attached() || Driver::in_use() ? Entry::attach : Entry::wait_for_use;
+  Startup startup() override {
+    return hold_.attached() || Driver::in_use() ? Startup::attach : Startup::wait_for_use;
   }
 
   void start(Sink sink, const Options& options) override {
@@ -126,19 +132,19 @@ class CudaBackend final : public Backend, Attachment::Client {
     if ((out >= 768 || (out >= 96 && stalled_ns() > 5000 * millisecond))) post_forced_flush();
   }
 
-  Fence mark(bool urgent) override {
+  Fence insert_fence(bool urgent) override {
     if (urgent) urged_ns_ = monotonic_ns();
     return Fence{Attachment::buffers.loans()};
   }
 
-  bool reached(Fence, Fence to, bool) override {
+  bool is_complete(Fence, Fence to, bool) override {
     return !hold_.attached() || !Attachment::buffers.any_out_of_first(raw(to));
   }
 
   // No launch leads to a migration, so the buffers say nothing of when its record comes.
-  bool settles_unasked() const override { return !hold_.records_migrations(); }
+  bool needs_flushes() const override { return hold_.records_migrations(); }
 
-  void request(bool urgent) override {
+  void request_flush(bool urgent) override {
     if (!hold_.attached() || (!urgent && hold_.kernels.flushing_is_hazardous(cupti()))) return;
     // Each flush closes a buffer, and behind a running kernel they would add up.
     const std::int64_t stalled = stalled_ns();
@@ -154,7 +160,7 @@ class CudaBackend final : public Backend, Attachment::Client {
     });
   }
 
-  std::string unfinished(Fence from, Fence to) override {
+  std::string pending_records(Fence from, Fence to) override {
     pair_clock();
     if (hold_.executor.wait(5ms)) {
       post([this] {
@@ -163,15 +169,15 @@ class CudaBackend final : public Backend, Attachment::Client {
       });
       hold_.executor.wait(100ms);
     }
-    if (reached(from, to, true)) return {};
+    if (is_complete(from, to, true)) return {};
     return encoded(record_of(fault(
         "records_held", Severity::warning,
         "A kernel was still running, so CUPTI held back an unknown number of the latest records.",
         "Wait for the device first, or wait longer.")));
   }
 
-  void stop(const Ending& ending) override {
-    at_exit_ = ending.at_exit;
+  void stop(const Deadline& deadline) override {
+    at_exit_ = deadline.at_exit;
     counters_.stop();
     loans_at_stop_ = ~std::uint64_t{0} - 1;
     progress_ns_ = flushed_ns_ = urged_ns_ = monotonic_ns();
@@ -185,12 +191,12 @@ class CudaBackend final : public Backend, Attachment::Client {
 
   bool collect() override {
     if (!hold_.executor.wait(1ms)) return false;
-    if (reached({}, Fence{loans_at_stop_.load()}, true) || faulted_) return true;
+    if (is_complete({}, Fence{loans_at_stop_.load()}, true) || faulted_) return true;
     // Later work must not pile up without bound behind a record that does not finish.
     if (Attachment::buffers.loans() - loans_at_stop_ >= 64 && Attachment::buffers.out() >= 128)
       return true;
     if (stalled_ns() > 20 * millisecond) note_fault(hold_.driver->fault_here());
-    request(true);
+    request_flush(true);
     return false;
   }
 
@@ -213,8 +219,7 @@ class CudaBackend final : public Backend, Attachment::Client {
       decoder_.reset();
     }
     // The recording of a whole process needs CUPTI to hear cuProfilerStart.
-    if (!detach_after_ || at_exit_ || !hold_.executor.idle() ||
-        ProcessListener::on_profiler_call.load() != nullptr)
+    if (!detach_after_ || at_exit_ || !hold_.executor.idle() || ProcessListener::installed())
       return;
     if (const std::string obstacle = hold_.detach_later(*detach_after_);
         worked && !obstacle.empty()) {
@@ -230,26 +235,14 @@ class CudaBackend final : public Backend, Attachment::Client {
                             : "CUPTI stays attached, since counters are still being read.";
   }
 
-  bool attaching_slows() const override { return true; }
-  bool slows_now() const override { return hold_.attached(); }
+  bool attached() const override { return hold_.attached(); }
   std::string detach_blocker(bool at_quiet_points) override {
     return hold_.foreseen_obstacle(!at_quiet_points);
   }
 
-  std::unique_ptr<DeviceControl> control(std::uint64_t device) override {
-    return make_control(device);
-  }
-  std::function<void()> thread_setting() override { return current_context_setting(); }
+  std::vector<Metric> metrics(const std::string& chip) const override { return list_metrics(chip); }
 
-  std::unique_ptr<Workload> workload(std::uint64_t device) override {
-    return make_workload(device);
-  }
-
-  Probes probes(std::uint64_t device) override { return make_probes(device); }
-  bool reads_counters() const override { return true; }
-  std::vector<Metric> metrics(const std::string& chip) override { return list_metrics(chip); }
-
-  void abandon() noexcept override { Attachment::abandon_after_fork(); }
+  void abandon_after_fork() noexcept override { Attachment::abandon_after_fork(); }
 
  private:
   const Cupti& cupti() const { return *hold_.cupti; }
@@ -287,7 +280,8 @@ class CudaBackend final : public Backend, Attachment::Client {
   }
 
   void flush_last() {
-    const bool all_back = hold_.executor.idle() && reached({}, Fence{loans_at_stop_.load()}, true);
+    const bool all_back =
+        hold_.executor.idle() && is_complete({}, Fence{loans_at_stop_.load()}, true);
     if (!all_back && hold_.kernels.on() && !faulted_) {
       sink_.load().diagnose(
           fault("stop_timed_out", Severity::info,
@@ -440,6 +434,7 @@ class CudaBackend final : public Backend, Attachment::Client {
     }
   }
 
+  Devices device_services_;
   std::atomic<Sink> sink_{};
   ClockId clock_{};
   std::uint64_t origin_ = 0;

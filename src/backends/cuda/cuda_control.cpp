@@ -112,13 +112,13 @@ class CudaControl final : public core::DeviceControl {
 
 }  // namespace
 
-std::unique_ptr<core::DeviceControl> make_control(std::uint64_t device) {
+std::unique_ptr<core::DeviceControl> Devices::make_control(std::uint64_t device) const {
   Driver driver;
   const std::optional<CUdevice> handle = driver.start_device(device);
   return handle ? std::make_unique<CudaControl>(std::move(driver), *handle) : nullptr;
 }
 
-std::function<void()> current_context_setting() {
+std::function<void()> Devices::current_device_setter() const {
   if (!Driver::in_use()) return nullptr;
   const Driver driver;
   CUcontext context = nullptr;

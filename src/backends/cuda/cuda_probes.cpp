@@ -78,7 +78,7 @@ std::uint32_t mask_for(std::size_t bytes) {
 
 }  // namespace
 
-core::Probes make_probes(std::uint64_t device) {
+core::Probes Devices::make_probes(std::uint64_t device) const {
   const Driver driver;
   const std::optional<CUdevice> handle = driver.start_device(device);
   if (!handle) throw Error("the device is gone");

@@ -51,7 +51,7 @@ class CudaWorkload final : public core::Workload, PrimaryContext {
          &argument, static_cast<void**>(nullptr));
   }
 
-  void hand_over(int stream) override {
+  void block_other_stream(int stream) override {
     call("cuEventRecord", event_, streams_.at(stream));
     call("cuStreamWaitEvent", streams_.at(1 - stream), event_, 0U);
   }
@@ -73,7 +73,7 @@ class CudaWorkload final : public core::Workload, PrimaryContext {
 
 }  // namespace
 
-std::unique_ptr<core::Workload> make_workload(std::uint64_t device) {
+std::unique_ptr<core::Workload> Devices::make_workload(std::uint64_t device) const {
   Driver driver;
   const std::optional<CUdevice> handle = driver.start_device(device);
   return handle ? std::make_unique<CudaWorkload>(std::move(driver), *handle) : nullptr;

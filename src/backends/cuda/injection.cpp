@@ -5,6 +5,6 @@
 #include "core/record/process_listener.hpp"
 
 extern "C" GPUPROF_API int InitializeInjection() {
-  gpuprof::core::ProcessListener::notify_use("cuda");
+  gpuprof::core::ProcessListener::notify_use(gpuprof::core::Vendor::cuda);
   return 1;
 }

@@ -11,6 +11,7 @@
 #include "backends/nvtx/nvtx_abi.hpp"
 #include "base/process_state.hpp"
 #include "core/record/foreign_ranges.hpp"
+#include "core/record/life_cycle.hpp"
 #include "core/record/scopes.hpp"
 
 namespace gpuprof::nvtx {
@@ -129,8 +130,7 @@ extern "C" GPUPROF_API int InitializeInjectionNvtx2(GetExport get_export) {
   const auto* callbacks = static_cast<const CallbacksExport*>(get_export(CallbacksExport::id));
   if (callbacks == nullptr) return 0;
   // A forked child starts a new set, since the lock may be held. The old handles stay valid.
-  [[maybe_unused]] static const int registered =
-      pthread_atfork(nullptr, nullptr, [] { texts.abandon(); });
+  core::run_in_forked_child(core::ForkStep::nvtx_import, [] { texts.abandon(); });
 
   const Table plain(*callbacks, core_module);
   set_plain_calls<const Attributes*>(plain, push_ex, start_ex);

@@ -1,7 +1,5 @@
 // gpuprof as an NVTX client of another tool, such as Nsight, which then shows its scopes and
 // windows.
-#include <pthread.h>
-
 #include <array>
 #include <mutex>
 #include <unordered_map>
@@ -10,6 +8,7 @@
 #include "base/process_state.hpp"
 #include "base/shared_library.hpp"
 #include "core/inject/environment.hpp"
+#include "core/record/life_cycle.hpp"
 #include "core/record/scopes.hpp"
 
 namespace gpuprof::nvtx {
@@ -119,7 +118,7 @@ constexpr core::Mirror mirror{
   if (core::other_tool_in(core::nvtx_tool_variable).empty()) {
     return core::offer_as_tool(core::nvtx_tool_variable, core::own_library_path());
   }
-  pthread_atfork(nullptr, nullptr, [] { ranges.abandon(); });
+  core::run_in_forked_child(core::ForkStep::nvtx_export, [] { ranges.abandon(); });
   core::Mirror::install(mirror);
 }
 

@@ -54,7 +54,7 @@ GPUPROF_API cl_int CL_API_CALL clInitLayer(cl_uint entries, const cl_icd_dispatc
   if (hooks == nullptr) return CL_INVALID_OPERATION;
   opencl::find_loader();  // pins it: a program may unload it while we still hold events
   offer_layer();
-  core::ProcessListener::notify_use("opencl");
+  core::ProcessListener::notify_use(core::Vendor::opencl);
   *entries_out = std::min<cl_uint>(entries, sizeof *hooks / sizeof(void*));
   *layer_out = hooks;
   return CL_SUCCESS;
@@ -73,7 +73,7 @@ GPUPROF_API cl_int CL_API_CALL clInitLayerWithProperties(cl_uint entries,
 GPUPROF_API void gpuprof_detail_hook_opencl_drivers() noexcept {
   try {
     opencl::patch_installed_drivers();
-    core::ProcessListener::notify_use("opencl");
+    core::ProcessListener::notify_use(core::Vendor::opencl);
   } catch (const std::exception&) {
     // The profile says that nothing was hooked.
   }

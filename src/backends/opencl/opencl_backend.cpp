@@ -20,11 +20,13 @@ Diagnostic fault(const char* code, Severity severity, std::string message, std::
   return {code, severity, "opencl", std::move(message), std::move(fix)};
 }
 
-class OpenClBackend final : public Backend {
+class OpenClBackend final : public Backend, CompletionFences {
  public:
   SourceDef describe() const override {
     return {.name = "opencl", .label = "OpenCL", .records_allocations = true};
   }
+
+  Parts parts() override { return {.fences = this, .devices = &device_services_}; }
 
   BackendInfo inspect() override {
     BackendInfo info;
@@ -80,7 +82,7 @@ class OpenClBackend final : public Backend {
     return false;
   }
 
-  Entry entry() override { return Entry::start_unattached; }
+  Startup startup() override { return Startup::start_unattached; }
 
   void start(Sink sink, const Options& options) override {
     sink_ = sink;
@@ -102,24 +104,24 @@ class OpenClBackend final : public Backend {
     return urgent ? Recorder::enqueues : Recorder::unsettled_enqueues;
   }
 
-  Fence mark(bool urgent) override {
-    const Fence mark{raw(Recorder::last_correlation_so_far())};
+  Fence insert_fence(bool urgent) override {
+    const Fence fence{raw(Recorder::last_correlation_so_far())};
     // Those that the drain still waits for must stay apart.
     if (urgent || under_way(urgent).count_set_apart() == 0) under_way(urgent).set_apart();
-    return mark;
+    return fence;
   }
 
-  bool reached(Fence from, Fence to, bool urgent) override {
+  bool is_complete(Fence from, Fence to, bool urgent) override {
     const bool all_returned = under_way(urgent).count_set_apart() == 0;
     collector_->poll();
     return all_returned && !collector_->awaits(Correlation{raw(from)}, Correlation{raw(to)});
   }
 
-  void request(bool urgent) override {
+  void request_flush(bool urgent) override {
     if (urgent) Queue::flush_used();
   }
 
-  std::string unfinished(Fence from, Fence to) override {
+  std::string pending_records(Fence from, Fence to) override {
     std::string records = collector_->as_pending(Correlation{raw(from)}, Correlation{raw(to)});
     if (const std::uint64_t stuck = Recorder::enqueues.count_set_apart())
       encode_onto(records, still_in_call(stuck));
@@ -127,8 +129,8 @@ class OpenClBackend final : public Backend {
     return records;
   }
 
-  void stop(const Ending& ending) override {
-    at_exit_ = ending.at_exit;
+  void stop(const Deadline& deadline) override {
+    at_exit_ = deadline.at_exit;
     Recorder::close();
   }
 
@@ -156,17 +158,7 @@ class OpenClBackend final : public Backend {
     }
   }
 
-  std::unique_ptr<DeviceControl> control(std::uint64_t device) override {
-    return make_control(device);
-  }
-
-  std::unique_ptr<Workload> workload(std::uint64_t device) override {
-    return make_workload(device);
-  }
-
-  Probes probes(std::uint64_t device) override { return make_probes(device); }
-
-  void abandon() noexcept override {
+  void abandon_after_fork() noexcept override {
     Recorder::close();
     Collector::forget_after_fork();
     Queue::forget_use();
@@ -218,6 +210,7 @@ class OpenClBackend final : public Backend {
     }
   }
 
+  Devices device_services_;
   SharedLibrary loader_;
   bool asked_to_attach_ = false;
   bool installed_ = false;

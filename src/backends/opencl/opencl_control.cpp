@@ -102,7 +102,7 @@ class OpenClControl final : public core::DeviceControl {
 
 }  // namespace
 
-std::unique_ptr<core::DeviceControl> make_control(std::uint64_t device) {
+std::unique_ptr<core::DeviceControl> Devices::make_control(std::uint64_t device) const {
   cl_device_id found = device_at(device);
   return found != nullptr ? std::make_unique<OpenClControl>(found) : nullptr;
 }

@@ -231,7 +231,7 @@ void add_memories(core::Probes& probes, const std::shared_ptr<Rig>& rig, unsigne
 
 }  // namespace
 
-core::Probes make_probes(std::uint64_t device) {
+core::Probes Devices::make_probes(std::uint64_t device) const {
   cl_device_id found = device_at(device);
   if (found == nullptr) throw Error("the device is gone");
   const auto rig = std::make_shared<Rig>(found);

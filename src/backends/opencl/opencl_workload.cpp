@@ -56,7 +56,7 @@ class OpenClWorkload final : public core::Workload {
                                            0, nullptr, nullptr));
   }
 
-  void hand_over(int stream) override {
+  void block_other_stream(int stream) override {
     cl_event event = nullptr;
     require(LOADED(clEnqueueMarkerWithWaitList)(queues_.at(stream), 0, nullptr, &event));
     require(LOADED(clFlush)(queues_.at(stream)));
@@ -100,7 +100,7 @@ class OpenClWorkload final : public core::Workload {
 
 }  // namespace
 
-std::unique_ptr<core::Workload> make_workload(std::uint64_t device) {
+std::unique_ptr<core::Workload> Devices::make_workload(std::uint64_t device) const {
   cl_device_id found = device_at(device);
   return found != nullptr ? std::make_unique<OpenClWorkload>(found) : nullptr;
 }

@@ -49,7 +49,7 @@ void hook_creation(Dispatch& table) {
         queue = call.function()(context, device, flags | profiling, status);
       const bool forced = queue != nullptr;
       if (!forced) queue = call.function()(context, device, flags, status);
-      core::ProcessListener::notify_use("opencl");
+      core::ProcessListener::notify_use(core::Vendor::opencl);
       if (queue != nullptr) Queue::created(queue, forced, std::nullopt);
       return queue;
     };
@@ -64,7 +64,7 @@ void hook_creation(Dispatch& table) {
           list ? call.function()(context, device, list->data(), status) : nullptr;
       const bool forced = queue != nullptr;
       if (!forced) queue = call.function()(context, device, properties, status);
-      core::ProcessListener::notify_use("opencl");
+      core::ProcessListener::notify_use(core::Vendor::opencl);
       if (queue != nullptr) Queue::created(queue, forced, given);
       return queue;
     };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <cstdio>
 #include <cstdlib>
 
@@ -69,6 +70,14 @@ Hip::Hip(bool load) : library_(SharedLibrary::find_loaded_like("libamdhip64")) {
         "hipStreamAddCallback", "hipRuntimeGetVersion", "hipGetDeviceCount", "hipDeviceGetName",
         "hipDeviceTotalMem", "hipDeviceGetPCIBusId"})
     bound_early_.emplace_back(name, find(name));
+}
+
+const Hip* find_hip(bool load) {
+  static std::atomic<const Hip*> found{nullptr};
+  if (found == nullptr) {
+    if (Hip hip(load); hip) found = new Hip(std::move(hip));
+  }
+  return found;
 }
 
 Hip::Symbol Hip::find(const char* name) const {

@@ -80,4 +80,7 @@ class Hip {
   int (*pointer_info_)(const void*, void*, void*, void*, void*) = nullptr;
 };
 
+/// Null if there is no runtime. Never destroyed, since the hook's callbacks may come until exit.
+const Hip* find_hip(bool load);
+
 }  // namespace gpuprof::rocm

@@ -205,8 +205,7 @@ int on_call(std::uint32_t id, void* block) {
     current.heard = true;
     return decline;
   }
-  if (runtime == nullptr &&
-      (for_calls.load() || ProcessListener::on_profiler_call.load() != nullptr))
+  if (runtime == nullptr && (for_calls.load() || ProcessListener::installed()))
     runtime = learn_runtime();
   if (runtime == nullptr) {
     if (const Sink sink = for_calls) sink.drop(LossCause::vendor);

@@ -45,20 +45,13 @@ bool started_by_rocprof() {
   return false;
 }
 
-/// The hook's callbacks may come for as long as the process lives, so this is never destroyed.
-const Hip* find_hip(bool load) {
-  static std::atomic<const Hip*> found{nullptr};
-  if (found == nullptr) {
-    if (Hip hip(load); hip) found = new Hip(std::move(hip));
-  }
-  return found;
-}
-
-class RocmBackend final : public Backend {
+class RocmBackend final : public Backend, CompletionFences {
  public:
   SourceDef describe() const override {
     return {.name = "rocm", .label = "HIP", .records_allocations = true};
   }
+
+  Parts parts() override { return {.fences = this, .devices = &device_services_}; }
 
   BackendInfo inspect() override {
     BackendInfo info{.name = "rocm"};
@@ -103,8 +96,8 @@ class RocmBackend final : public Backend {
     return hooked_ = false;
   }
 
-  Entry entry() override {
-    return find_hip(false) != nullptr ? Entry::attach : Entry::wait_for_use;
+  Startup startup() override {
+    return find_hip(false) != nullptr ? Startup::attach : Startup::wait_for_use;
   }
 
   void start(Sink sink, const Options&) override {
@@ -131,9 +124,9 @@ class RocmBackend final : public Backend {
     flush(1000 * millisecond, true);  // or a long window would keep every graph's launch
   }
 
-  Fence mark(bool) override { return Fence{Hook::last_correlation()}; }
+  Fence insert_fence(bool) override { return Fence{Hook::last_correlation()}; }
 
-  bool reached(Fence from, Fence to, bool urgent) override {
+  bool is_complete(Fence from, Fence to, bool urgent) override {
     const bool entering = Hook::entering();  // first: afterwards, each such call is in the inbox
     if (!read_inbox()) return !entering;
     // Only the default stream can be flushed then, which is not done unasked.
@@ -142,37 +135,37 @@ class RocmBackend final : public Backend {
     return !entering && !tracker_->awaits(raw(from), raw(to));
   }
 
-  bool settles_unasked() const override { return !tracker_ || Hook::runtime()->layout; }
+  bool needs_flushes() const override { return tracker_ && !Hook::runtime()->layout; }
 
-  void request(bool urgent) override {
+  void request_flush(bool urgent) override {
     if (!tracker_ || !executor_.idle()) return;
     if (Hook::runtime()->layout) return flush(urgent ? 0 : 100 * millisecond, false);
     if (!urgent) return;
-    executor_.post([hip = hip_, until = flushed_until_, mark = Hook::last_correlation()] {
-      if (flush_default_streams(*hip, *Hook::runtime())) *until = std::max(until->load(), mark);
+    executor_.post([hip = hip_, until = flushed_until_, last = Hook::last_correlation()] {
+      if (flush_default_streams(*hip, *Hook::runtime())) *until = std::max(until->load(), last);
     });
   }
 
-  std::string unfinished(Fence from, Fence to) override {
+  std::string pending_records(Fence from, Fence to) override {
     if (!tracker_) return {};
     pair_clock();
     if (Hook::runtime()->layout) return tracker_->unfinished(raw(from), raw(to));
-    if (reached(from, to, true)) return {};
+    if (is_complete(from, to, true)) return {};
     return encoded(
         record_of(fault("records_held", Severity::warning,
                         "HIP work was still running, so an unknown number of records are missing.",
                         "Wait for the device first, or wait longer.")));
   }
 
-  void stop(const Ending& ending) override {
-    at_exit_ = ending.at_exit;
+  void stop(const Deadline& deadline) override {
+    at_exit_ = deadline.at_exit;
     Hook::stop();
   }
 
   bool collect() override {
     const bool records_alone = Hook::runtime() != nullptr && !Hook::runtime()->layout;
-    if (reached({}, records_alone ? mark(true) : Fence{all_calls}, true)) return true;
-    request(true);
+    if (is_complete({}, records_alone ? insert_fence(true) : Fence{all_calls}, true)) return true;
+    request_flush(true);
     return false;
   }
 
@@ -183,7 +176,8 @@ class RocmBackend final : public Backend {
     }
     read_inbox();
     const Sink sink = setting_.sink;
-    for_each_record(unfinished({}, mark(true)), [&](RecordKind kind, std::string_view body) {
+    for_each_record(pending_records({}, insert_fence(true)), [&](RecordKind kind,
+                                                                 std::string_view body) {
       dispatch<Operation>(kind, body, [&](const Operation& operation) { sink.write(operation); });
       dispatch<Loss, DiagnosticRecord>(kind, body, [&](const auto& record) { sink.note(record); });
     });
@@ -192,22 +186,7 @@ class RocmBackend final : public Backend {
     if (hip_ == nullptr || (Hook::runtime() == nullptr && !hip_->now_ns())) note_absence();
   }
 
-  std::unique_ptr<DeviceControl> control(std::uint64_t device) override {
-    const Hip* hip = find_hip(false);
-    return hip != nullptr ? make_control(*hip, device) : nullptr;
-  }
-
-  std::function<void()> thread_setting() override {
-    const Hip* hip = find_hip(false);
-    return hip != nullptr && hip->now_ns() ? current_device_setting(*hip) : nullptr;
-  }
-
-  std::unique_ptr<Workload> workload(std::uint64_t device) override {
-    const Hip* hip = find_hip(false);
-    return hip != nullptr ? make_workload(*hip, device) : nullptr;
-  }
-
-  void abandon() noexcept override { Hook::forget_after_fork(); }
+  void abandon_after_fork() noexcept override { Hook::forget_after_fork(); }
 
  private:
   static Diagnostic no_device(Severity severity) {
@@ -308,6 +287,7 @@ class RocmBackend final : public Backend {
                     "Load it first, or use `gpuprof run`."));
   }
 
+  Devices device_services_;
   const Hip* hip_ = nullptr;
   bool requested_ = false;
   bool hooked_ = false;
@@ -335,5 +315,5 @@ std::unique_ptr<Backend> make_backend() {
 }  // namespace gpuprof::rocm
 
 extern "C" GPUPROF_API void gpuprof_detail_hsa_starts() noexcept {
-  gpuprof::core::ProcessListener::notify_use("rocm");
+  gpuprof::core::ProcessListener::notify_use(gpuprof::core::Vendor::rocm);
 }

@@ -38,15 +38,17 @@ class RocmControl final : public core::DeviceControl {
 
 }  // namespace
 
-std::unique_ptr<core::DeviceControl> make_control(const Hip& hip, std::uint64_t device) {
-  return has_device(hip, device) ? std::make_unique<RocmControl>(hip, static_cast<int>(device))
+std::unique_ptr<core::DeviceControl> Devices::make_control(std::uint64_t device) const {
+  const Hip* hip = find_hip(false);
+  return has_device(hip, device) ? std::make_unique<RocmControl>(*hip, static_cast<int>(device))
                                  : nullptr;
 }
 
-std::function<void()> current_device_setting(const Hip& hip) {
+std::function<void()> Devices::current_device_setter() const {
+  const Hip* hip = find_hip(false);
   int device = 0;
-  if (hip.call("hipGetDevice", &device) != 0) return nullptr;
-  return [&hip, device] { hip.call("hipSetDevice", device); };
+  if (hip == nullptr || !hip->now_ns() || hip->call("hipGetDevice", &device) != 0) return nullptr;
+  return [hip, device] { hip->call("hipSetDevice", device); };
 }
 
 }  // namespace gpuprof::rocm

@@ -1,23 +1,22 @@
 // HIP's side of a benchmark and of a self-test.
 #pragma once
 
-#include <functional>
-#include <memory>
-
 #include "backends/device_services.hpp"
 #include "backends/rocm/hip_library.hpp"
-#include "backends/workload.hpp"
 
 namespace gpuprof::rocm {
 
-/// As core::Backend's control, thread_setting and workload.
-std::unique_ptr<core::DeviceControl> make_control(const Hip& hip, std::uint64_t device);
-std::function<void()> current_device_setting(const Hip& hip);
-std::unique_ptr<core::Workload> make_workload(const Hip& hip, std::uint64_t device);
+class Devices final : public core::DeviceServices {
+ public:
+  std::unique_ptr<core::DeviceControl> make_control(std::uint64_t device) const override;
+  std::unique_ptr<core::Workload> make_workload(std::uint64_t device) const override;
+  std::function<void()> current_device_setter() const override;
+};
 
-inline bool has_device(const Hip& hip, std::uint64_t device) {
+inline bool has_device(const Hip* hip, std::uint64_t device) {
   int count = 0;
-  return hip.call("hipGetDeviceCount", &count) == 0 && device < static_cast<std::uint64_t>(count);
+  return hip != nullptr && hip->call("hipGetDeviceCount", &count) == 0 &&
+         device < static_cast<std::uint64_t>(count);
 }
 
 /// Makes a device the calling thread's for its lifetime.

@@ -74,7 +74,7 @@ class RocmWorkload final : public core::Workload {
          streams_.at(stream), &argument, static_cast<void**>(nullptr));
   }
 
-  void hand_over(int stream) override {
+  void block_other_stream(int stream) override {
     call("hipEventRecord", event_, streams_.at(stream));
     call("hipStreamWaitEvent", streams_.at(1 - stream), event_, 0U);
   }
@@ -112,8 +112,9 @@ class RocmWorkload final : public core::Workload {
 
 }  // namespace
 
-std::unique_ptr<core::Workload> make_workload(const Hip& hip, std::uint64_t device) {
-  return has_device(hip, device) ? std::make_unique<RocmWorkload>(hip, static_cast<int>(device))
+std::unique_ptr<core::Workload> Devices::make_workload(std::uint64_t device) const {
+  const Hip* hip = find_hip(false);
+  return has_device(hip, device) ? std::make_unique<RocmWorkload>(*hip, static_cast<int>(device))
                                  : nullptr;
 }
 

@@ -24,7 +24,7 @@ std::atomic<std::uint32_t> last_range{0};
 
 /// None once a stop has begun, although the buffer stays open for the device's records.
 WindowId window_for_scopes() {
-  if (has_audience(detail::after_fork)) ProcessListener::notify_use({});
+  if (has_audience(detail::after_fork)) ProcessListener::notify_use(core::Vendor::none);
   return has_audience(detail::in_window) ? Buffer::window() : WindowId::none;
 }
 

@@ -35,7 +35,7 @@ struct Program {
   explicit Program(AlwaysOnOptions options = {}, std::uint32_t version = cuda_13_0)
       : session(settings(version)),
         mode(
-            *session.operator->(), std::move(options), [this] { return read_clock(); }, 1) {}
+            session.recorder, std::move(options), [this] { return read_clock(); }, 1) {}
 
   std::int64_t time = 0;
   std::int64_t unprofiled = 0;

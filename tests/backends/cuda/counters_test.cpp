@@ -298,7 +298,7 @@ TEST_CASE_METHOD(Counting, "a benchmark times without counters, and counts one m
                             .max_samples = 4};
   settings.recording.counters.metrics = {"roofline", "mistyped"};
   const BenchmarkResult result = bench::run(
-      *session.operator->(), "twice",
+      session.recorder, "twice",
       [&] {
         launch();
         launch();

@@ -2,7 +2,7 @@
 
 #include "api/profile_data.hpp"
 #include "backends/cuda/cuda_backend.hpp"
-#include "core/record/session/session.hpp"
+#include "core/record/session/recorder.hpp"
 #include "fakes/fake_cuda_driver.hpp"
 #include "fakes/fake_cupti.hpp"
 #include "support/profiles.hpp"
@@ -12,12 +12,18 @@ namespace test {
 /// The real CUDA backend, which finds the fake libraries by their usual names.
 class FakeCudaSession {
  public:
-  explicit FakeCudaSession(const fake_cupti::Settings& settings) : session_(backends(settings)) {}
+  explicit FakeCudaSession(const fake_cupti::Settings& settings) : recorder(backends(settings)) {}
 
-  gpuprof::Status start(const gpuprof::Options& options = {}) { return session_.start(options); }
-  gpuprof::Profile stop() { return gpuprof::detail::ProfileData::make_profile({session_.stop()}); }
+  gpuprof::Status start(const gpuprof::Options& options = {}) {
+    return recorder.program.start(options);
+  }
+  gpuprof::Profile stop() {
+    return gpuprof::detail::ProfileData::make_profile({recorder.program.stop()});
+  }
 
-  gpuprof::session::Session* operator->() { return &session_; }
+  gpuprof::session::ProgramWindows* operator->() { return &recorder.program; }
+
+  gpuprof::session::Recorder recorder;
 
  private:
   static gpuprof::core::Backends backends(const fake_cupti::Settings& settings) {
@@ -30,8 +36,6 @@ class FakeCudaSession {
     list.push_back(gpuprof::cuda::make_backend());
     return list;
   }
-
-  gpuprof::session::Session session_;
 };
 
 }  // namespace test

@@ -21,8 +21,8 @@ test_program(cuda_tests SOURCES backends/cuda/cuda_backend_test.cpp backends/cud
              LIBRARIES test_main gpuprof_api fake_cupti fake_cuda_driver fake_nvml)
 test_program(fake_cuda_program SOURCES backends/cuda/fake_program.cpp LIBRARIES fake_cupti fake_cuda_driver)
 target_sources(cuda_tests PRIVATE backends/cuda/activity_buffers_test.cpp backends/cuda/budget_test.cpp
-               backends/cuda/ceilings_test.cpp)
-set(stems activity_buffers cuda_backend replay attachment cuda_control budget ceilings)
+               backends/cuda/ceilings_test.cpp backends/cuda/writer_priority_lock_test.cpp)
+set(stems activity_buffers cuda_backend replay attachment cuda_control budget ceilings writer_priority_lock)
 if(GPUPROF_WITH_COUNTERS)
   target_sources(fake_cupti PRIVATE fakes/fake_profiler.cpp)
   target_sources(cuda_tests PRIVATE backends/cuda/counters_test.cpp)

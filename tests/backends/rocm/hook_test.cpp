@@ -19,7 +19,7 @@ Profile fed(const Runtime& runtime, Feed&& feed) {
     Sink sink;
   };
   Rig rig(std::make_unique<Lender>());
-  REQUIRE(rig.session.start(with_backend("toy")));
+  REQUIRE(rig.program.start(with_backend("toy")));
   const Sink sink = dynamic_cast<Lender&>(rig.toy).sink;
   StreamNumbers streams;
   CorrelationTracker tracker({sink, ClockId::host, 0, 10}, runtime, streams);

@@ -21,23 +21,3 @@ TEST_CASE("a call that is not listed gets a role by its name, and none of its ar
   CHECK(layout.of("hipGraphAddMemcpyNode").role == Role::other);
   CHECK(layout.of("hipLaunchHostFunc").role == Role::other);
 }
-
-TEST_CASE("the installed headers give the known offsets") {
-  const std::optional<Layout> measured = measured_layout();
-  const bool comparable = measured && measured->version.before(6, 5);
-  if (!comparable) {
-    WARN("skipped: the build found no headers of HIP 6.4 or older");
-    SUCCEED();
-    return;
-  }
-  // Debian's 5.2 has a smaller block than 5.6, and the same arguments.
-  const Layout known =
-      layout_for(measured->version.major == 5 ? Version{5, 6} : measured->version, {}).value();
-  CHECK(measured->calls.size() > 50);
-  for (const auto& [name, call] : measured->calls) {
-    CAPTURE(name);
-    CHECK(call.offsets == known.calls.at(name).offsets);
-  }
-  CHECK(std::pair(measured->registers, measured->static_shared) ==
-        std::pair(known.registers, known.static_shared));
-}

@@ -3,12 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <atomic>
-#include <cstdlib>
 #include <filesystem>
 #include <thread>
 #include <utility>
 
-#include "core/record/process_listener.hpp"
+#include "core/record/life_cycle.hpp"
 
 namespace gpuprof::cuda {
 namespace {
@@ -17,7 +16,6 @@ std::atomic<bool> exiting{false};
 std::atomic<int> calls_in_flight{0};
 
 void at_exit() {
-  if (const auto listener = core::ProcessListener::on_exit.load()) listener();
   exiting = true;
   for (int waited = 0; calls_in_flight != 0 && waited < 500; ++waited)
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
@@ -38,8 +36,7 @@ bool sanitizer_would_object(const Cupti& cupti) {
 }  // namespace
 
 void precede_profiler_at_exit() {
-  static std::atomic_flag registered;
-  if (!registered.test_and_set()) std::atexit(at_exit);
+  core::run_at_exit(core::ExitStep::hardware_counters, at_exit);
 }
 
 ProfilerApi::InFlight::InFlight() {

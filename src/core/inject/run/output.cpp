@@ -107,7 +107,7 @@ File Output::create(std::string_view head) {
 
 void Output::save(Captures windows) {
   if (settings_.output.empty() || windows.empty()) return;
-  auto marked = std::make_shared<Capture>(Options{}.memory_bytes);
+  auto marked = std::make_shared<Capture>(settings_.options.memory_bytes);
   marked->append(ThreadId::none, run_mark(run_));
   marked->append_all(*windows.front());
   windows.front() = marked;

@@ -31,7 +31,7 @@ class AlwaysOn::WindowStore final : public core::Store {
   StreamingAggregator folder{StreamingAggregator::while_recording};
 };
 
-std::string AlwaysOn::fault_in(const AlwaysOnOptions& options) {
+std::string AlwaysOn::validate(const AlwaysOnOptions& options) {
   if (std::isnan(options.budget) || options.budget < 0.0001 || options.budget > 0.5)
     return "AlwaysOnOptions::budget is a share, and must be between 0.0001 and 0.5.";
   if (options.window < 1ms || options.window > 10s)
@@ -42,8 +42,8 @@ std::string AlwaysOn::fault_in(const AlwaysOnOptions& options) {
   return {};
 }
 
-AlwaysOn::AlwaysOn(Session& session, AlwaysOnOptions options, Clock clock, std::uint32_t seed)
-    : session_(session),
+AlwaysOn::AlwaysOn(Recorder& recorder, AlwaysOnOptions options, Clock clock, std::uint32_t seed)
+    : recorder_(recorder),
       options_(std::move(options)),
       clock_(std::move(clock)),
       origin_(clock_()),
@@ -75,7 +75,7 @@ double AlwaysOn::due() const {
 void AlwaysOn::consider_window() {
   if (!opens_at_) {
     if (now() < due()) return;
-    if (!expects_attach_ && session_.background_attaches(options_.recording)) {
+    if (!expects_attach_ && recorder_.background.needs_attach(options_.recording)) {
       expects_attach_ = true;
       overhead_ns_ = first_attach_ns;
       return;
@@ -89,7 +89,8 @@ void AlwaysOn::consider_window() {
 
 bool AlwaysOn::open() {
   const double begun = now();
-  if (const std::string obstacle = session_.obstacle_to_background(options_.recording, by_steps_);
+  if (const std::string obstacle =
+          recorder_.background.detach_blocker(options_.recording, by_steps_);
       !obstacle.empty()) {
     say("always_on_waits", Severity::info,
         "No window could open for a time, since " + obstacle + ".",
@@ -102,7 +103,7 @@ bool AlwaysOn::open() {
   }
   refused_ = false;
   store_ = std::make_shared<WindowStore>();
-  if (!session_.open_background(options_.recording, store_)) return false;
+  if (!recorder_.background.open(options_.recording, store_)) return false;
   phase_ = Phase::recording;
   charged_from_ns_ = begun;
   opened_ns_ = now();
@@ -117,7 +118,8 @@ void AlwaysOn::close() {
   const double closed_at = position();
   recorded_ns_ = std::max(now() - opened_ns_, 1.0);
   phase_ = Phase::lingering;
-  owes_detach_ = !session_.close_background(core::Ending::within(options_.recording.stop_timeout));
+  owes_detach_ =
+      !recorder_.background.close(core::Deadline::after(options_.recording.stop_timeout));
   if (owes_detach_) return;
   const analysis::Aggregate window = std::move(store_->folder).finish(std::nullopt);
   store_.reset();
@@ -151,13 +153,13 @@ void AlwaysOn::close() {
 }
 
 void AlwaysOn::let_go() {
-  if (by_steps_ && session_.lingers()) {
-    if (const Status status = session_.detach(); status.code == Status::Code::failed) {
+  if (by_steps_ && recorder_.background.still_attached()) {
+    if (const Status status = recorder_.program.detach(); status.code == Status::Code::failed) {
       say("always_on_attached", Severity::warning, status.message,
           "Mark only points at which no other thread is using CUDA.");
     }
   }
-  if (session_.lingers()) {
+  if (recorder_.background.still_attached()) {
     if (!by_steps_ && now() - opened_ns_ - recorded_ns_ > second_ns) {
       say("always_on_attached", Severity::warning,
           "CUPTI stayed attached for over a second after a window, which slowed launches.",
@@ -205,7 +207,7 @@ void AlwaysOn::quiet_point() {
     begin_steps();
   }
   if (phase_ == Phase::saving && owes_detach_)
-    owes_detach_ = session_.detach().code == Status::Code::already_started;
+    owes_detach_ = recorder_.program.detach().code == Status::Code::already_started;
   if (phase_ == Phase::saving) return steps_ > rested_at_ ? consider_window() : void();
   // Steps can suddenly take far longer than those that it was planned by.
   if (phase_ == Phase::recording &&
@@ -216,7 +218,7 @@ void AlwaysOn::quiet_point() {
 
 void AlwaysOn::end() {
   if (phase_ == Phase::recording) {
-    session_.close_background(core::Ending::within({}));
+    recorder_.background.close(core::Deadline::after({}));
     phase_ = Phase::lingering;
   }
   if (phase_ == Phase::lingering) let_go();

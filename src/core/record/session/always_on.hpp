@@ -7,7 +7,7 @@
 #include "analysis/aggregate/projector.hpp"
 #include "analysis/aggregate/streaming_aggregator.hpp"
 #include "core/record/session/budget.hpp"
-#include "core/record/session/session.hpp"
+#include "core/record/session/recorder.hpp"
 
 namespace gpuprof::session {
 
@@ -19,9 +19,9 @@ class AlwaysOn {
   using Clock = std::function<std::int64_t()>;
 
   /// Why the options cannot be used; empty if they can.
-  static std::string fault_in(const AlwaysOnOptions& options);
+  static std::string validate(const AlwaysOnOptions& options);
 
-  AlwaysOn(Session& session, AlwaysOnOptions options, Clock clock, std::uint32_t seed);
+  AlwaysOn(Recorder& recorder, AlwaysOnOptions options, Clock clock, std::uint32_t seed);
 
   /// Returns how long to pause before the next.
   std::chrono::microseconds tick();
@@ -51,7 +51,7 @@ class AlwaysOn {
   static void leave_out_long_scopes(analysis::Aggregate& aggregate);
   void say(const char* code, Severity severity, std::string message, const char* fix);
 
-  Session& session_;
+  Recorder& recorder_;
   AlwaysOnOptions options_;
   Clock clock_;
   std::int64_t origin_;

@@ -10,23 +10,27 @@ namespace {
 constexpr std::size_t min_buffer_bytes = 2 * Chunk::capacity;
 constexpr std::size_t max_buffer_bytes = std::size_t{4} << 30;
 
-bool names(const Options& options, std::string_view backend) {
+bool is_named(const Options& options, std::string_view backend) {
   return std::ranges::find(options.backends, backend) != options.backends.end();
 }
 
 }  // namespace
 
-bool wants(const Options& options, const Backend& backend) {
-  return options.backends.empty() || names(options, backend.describe().name);
+bool is_selected(const Options& options, const Backend& backend) {
+  return options.backends.empty() || is_named(options, backend.describe().name);
 }
 
-void check_names(const Options& options, const Backends& backends,
-                 std::vector<Diagnostic>& diagnostics) {
+Backend* find_backend(const Backends& backends, std::string_view name) {
+  const auto found = std::ranges::find(
+      backends, name, [](const auto& backend) { return backend->describe().name; });
+  return found != backends.end() ? found->get() : nullptr;
+}
+
+void Attached::check_names(const Options& options, const Backends& all) {
   std::string known;
-  for (const auto& backend : backends) known.append(backend->describe().name).append(", ");
+  for (const auto& backend : all) known.append(backend->describe().name).append(", ");
   for (const std::string& name : options.backends) {
-    const auto has_name = [&](const auto& backend) { return backend->describe().name == name; };
-    if (name != "none" && std::ranges::none_of(backends, has_name)) {
+    if (name != "none" && find_backend(all, name) == nullptr) {
       diagnostics.push_back({"unknown_backend", Severity::error, "core",
                              "There is no backend named \"" + name + "\".",
                              "Choose from " + known + "none."});
@@ -34,7 +38,7 @@ void check_names(const Options& options, const Backends& backends,
   }
 }
 
-std::string fault_in(const Options& options) {
+std::string validate(const Options& options) {
   if (options.buffer_bytes < min_buffer_bytes || options.buffer_bytes > max_buffer_bytes) {
     return "Options::buffer_bytes is " + std::to_string(options.buffer_bytes) +
            ", and must be between 64 KiB and 4 GiB.";
@@ -49,16 +53,15 @@ std::string fault_in(const Options& options) {
   return options.keep_last.count() < 0 ? "Options::keep_last must not be negative." : "";
 }
 
-bool try_attach(Backend& backend, const Options& options, std::vector<Diagnostic>& diagnostics) {
+void Attached::attach(Backend& backend, const Options& options) {
   const std::string name(backend.describe().name);
   try {
     backend.configure(options);
-    return backend.attach(names(options, name), diagnostics);
+    if (backend.attach(is_named(options, name), diagnostics)) backends.push_back(&backend);
   } catch (const std::exception& error) {
     diagnostics.push_back({"backend_failed", Severity::error, name,
                            "The " + name + " backend failed: " + error.what(),
                            "Run `gpuprof doctor`."});
-    return false;
   }
 }
 

@@ -1,66 +1,72 @@
-// The session's windows for always-on mode.
-#include "core/record/session/backend_set.hpp"
-#include "core/record/session/session_lock.hpp"
+#include "core/record/session/background_windows.hpp"
 
 namespace gpuprof::session {
+namespace {
 
 using namespace core;
 
-void Session::make_background_give_way() {
-  if (in_background_) close_window(Ending::within({}));
+bool slows_while_attached(Backend* backend) {
+  return backend->parts().detachable != nullptr;
 }
 
-std::vector<Backend*> Session::in_use(const Options& options) {
+}  // namespace
+
+std::vector<Backend*> BackgroundWindows::in_use(const Options& options) const {
   std::vector<Backend*> found;
-  for (const auto& backend : backends_) {
-    if (wants(options, *backend) && backend->entry() != Backend::Entry::wait_for_use)
+  for (const auto& backend : session_.backends) {
+    if (is_selected(options, *backend) && backend->startup() != Backend::Startup::wait_for_use)
       found.push_back(backend.get());
   }
   return found;
 }
 
-Status Session::prepare_background(const Options& options) {
-  const Lock lock(*this);
-  if (make_process_store_)
+Status BackgroundWindows::prepare(const Options& options) {
+  const Session::Lock lock(session_);
+  if (process_.recording())
     return {Status::Code::failed, "The whole process is being recorded, so always-on mode is off."};
-  return attach(options, [](Backend& backend) { return !backend.attaching_slows(); }).status;
+  return session_.attach(options, [](Backend& one) { return !slows_while_attached(&one); }).status;
 }
 
-std::string Session::obstacle_to_background(const Options& options, bool at_quiet_points) {
-  const Lock lock(*this);
+std::string BackgroundWindows::detach_blocker(const Options& options, bool at_quiet_points) {
+  const Session::Lock lock(session_);
+  std::string blocker;
   for (Backend* backend : in_use(options)) {
-    if (std::string obstacle = backend->detach_blocker(at_quiet_points); !obstacle.empty())
-      return obstacle;
+    if (Detachable* part = backend->parts().detachable; part != nullptr && blocker.empty())
+      blocker = part->detach_blocker(at_quiet_points);
   }
-  return {};
+  return blocker;
 }
 
-bool Session::background_attaches(const Options& options) {
-  const Lock lock(*this);
-  return std::ranges::any_of(in_use(options), &Backend::attaching_slows);
+bool BackgroundWindows::needs_attach(const Options& options) {
+  const Session::Lock lock(session_);
+  return std::ranges::any_of(in_use(options), slows_while_attached);
 }
 
-bool Session::open_background(const Options& options, std::shared_ptr<Store> store) {
-  const Lock lock(*this);
-  if (window_) return false;
+bool BackgroundWindows::open(const Options& options, std::shared_ptr<Store> store) {
+  const Session::Lock lock(session_);
+  if (session_.window() != nullptr) return false;
   const std::vector<Backend*> used = in_use(options);
   Attached attached =
-      attach(options, [&](Backend& backend) { return std::ranges::count(used, &backend) != 0; });
-  if (std::ranges::any_of(attached.backends, &Backend::attaching_slows)) has_slowed_ = true;
-  open_window(options, {std::move(store)}, attached);
-  return in_background_ = true;
-}
-
-bool Session::close_background(const Ending& ending) {
-  const Lock lock(*this);
-  if (!in_background_) return false;
-  close_window(ending);
+      session_.attach(options, [&](Backend& one) { return std::ranges::count(used, &one) != 0; });
+  if (std::ranges::any_of(attached.backends, slows_while_attached)) has_attached_ = true;
+  session_.open_window(Session::Owner::always_on, options, {std::move(store)}, attached);
   return true;
 }
 
-bool Session::lingers() {
-  const Lock lock(*this);
-  return !window_ && std::ranges::any_of(backends_, &Backend::slows_now);
+bool BackgroundWindows::close(const Deadline& deadline) {
+  const Session::Lock lock(session_);
+  if (session_.owner != Session::Owner::always_on) return false;
+  session_.close_window(deadline);
+  return true;
+}
+
+bool BackgroundWindows::still_attached() {
+  const Session::Lock lock(session_);
+  return session_.window() == nullptr &&
+         std::ranges::any_of(session_.backends, [](const auto& backend) {
+           const Detachable* part = backend->parts().detachable;
+           return part != nullptr && part->attached();
+         });
 }
 
 }  // namespace gpuprof::session

@@ -5,7 +5,7 @@
 namespace gpuprof::core {
 namespace {
 
-constexpr std::chrono::microseconds first_pause{1000};
+constexpr std::chrono::microseconds first_interval{1000};
 
 }  // namespace
 
@@ -31,7 +31,7 @@ void DrainThread::run(Task task) {
   if (task_ && parked_) changed_.notify_all();
 }
 
-void DrainThread::rest_within(std::chrono::milliseconds timeout) {
+void DrainThread::pause_within(std::chrono::milliseconds timeout) {
   std::unique_lock lock(mutex_);
   task_ = nullptr;
   changed_.wait_for(lock, timeout, [&] { return !running_; });
@@ -41,12 +41,12 @@ void DrainThread::loop() {
   using Clock = std::chrono::steady_clock;
   auto counted_threads = Clock::now();
   std::unique_lock lock(mutex_);
-  auto pause = first_pause;
-  while (!changed_.wait_for(lock, pause, [&] { return quitting_; })) {
+  auto interval = first_interval;
+  while (!changed_.wait_for(lock, interval, [&] { return quitting_; })) {
     if (const auto task = task_) {
       running_ = true;
       lock.unlock();
-      pause = (*task)();
+      interval = (*task)();
       const bool due = Clock::now() - counted_threads >= std::chrono::seconds(1);
       if (due) counted_threads = Clock::now();
       const bool alone = due && only_our_threads_left();
@@ -59,7 +59,7 @@ void DrainThread::loop() {
       changed_.wait_for(lock, std::chrono::seconds(1), [&] { return task_ || quitting_; });
       parked_ = false;
       if (!task_) break;
-      pause = first_pause;
+      interval = first_interval;
     }
   }
   alive_ = false;

@@ -12,7 +12,7 @@ namespace gpuprof::core {
 /// the program's own threads have all ended, so that it never keeps a process alive.
 class DrainThread {
  public:
-  /// Returns how long to pause before the next run. Must not throw.
+  /// Returns how long to interval before the next run. Must not throw.
   using Task = std::function<std::chrono::microseconds()>;
 
   DrainThread();
@@ -24,10 +24,10 @@ class DrainThread {
   void run(Task task);
 
   /// Waits for a run in progress; no other follows.
-  void rest() { run(nullptr); }
+  void pause() { run(nullptr); }
 
   /// The same, but gives up waiting for a run that is stuck in a vendor's library.
-  void rest_within(std::chrono::milliseconds timeout);
+  void pause_within(std::chrono::milliseconds timeout);
 
  private:
   void loop();

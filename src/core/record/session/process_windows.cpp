@@ -1,75 +1,105 @@
-// The session's windows for a recording of the whole process.
-#include <gpuprof/error.hpp>
+#include "core/record/session/process_windows.hpp"
 
-#include "core/record/session/backend_set.hpp"
-#include "core/record/session/session_lock.hpp"
+#include <gpuprof/error.hpp>
 
 namespace gpuprof::session {
 
 using namespace core;
 using namespace std::chrono_literals;
 
-void Session::record_process(const Options& options, MakeStore make_store) {
-  const Lock lock(*this, 2s);
+void ProcessWindows::begin(const Options& options, MakeStore make_store) {
+  const Session::Lock lock(session_, 2s);
   if (!lock) throw Error("the recorder was busy");
-  process_options_ = options;
-  make_process_store_ = std::move(make_store);
-  for (const auto& backend : backends_) backend->configure(options);
+  options_ = options;
+  options_.auto_detach = false;  // only an attached backend sees the vendor's profiler start
+  make_store_ = std::move(make_store);
+  for (const auto& backend : session_.backends) backend->configure(options_);
 }
 
-void Session::open_process_window() {
-  set_up(process_options_);
+Stores ProcessWindows::with_process_store(Stores stores) {
+  store_ = recording() ? stores.emplace_back(make_store_()) : nullptr;
+  return stores;
+}
+
+std::shared_ptr<Store> ProcessWindows::open_store() {
+  return session_.window() != nullptr ? store_.lock() : nullptr;
+}
+
+void ProcessWindows::open_window() {
+  session_.set_up(options_);
   Attached attached;
-  for (const auto& backend : backends_) {
-    const Backend::Entry entry = backend->entry();
-    const bool in_use =
-        entry == Backend::Entry::attach || std::ranges::find(used_, backend.get()) != used_.end();
-    if (entry == Backend::Entry::start_unattached ||
-        (in_use && try_attach(*backend, process_options_, attached.diagnostics))) {
+  attached.check_names(options_, session_.backends);
+  for (const auto& backend : session_.backends) {
+    if (!is_selected(options_, *backend)) continue;
+    const Backend::Startup startup = backend->startup();
+    if (startup == Backend::Startup::start_unattached) {
       attached.backends.push_back(backend.get());
+    } else if (startup == Backend::Startup::attach ||
+               std::ranges::count(used_, backend.get()) != 0) {
+      attached.attach(*backend, options_);
     }
   }
-  open_window(process_options_, {}, attached);
+  session_.open_window(Session::Owner::process, options_, with_process_store({}), attached);
 }
 
-void Session::keep_window_open(bool wanted) {
-  const Lock lock(*this, 60s);
-  if (!lock || !make_process_store_) return;
-  process_wants_window_ = wanted;
-  if (wanted && !window_ && !own_) open_process_window();
-  if (!wanted && window_ && !own_) close_window(Ending::within(process_options_.stop_timeout));
+void ProcessWindows::update_window(std::chrono::milliseconds stop_timeout) {
+  if (wants_window_ && session_.owner == Session::Owner::none) open_window();
+  if (!wants_window_ && session_.owner == Session::Owner::process)
+    session_.close_window(Deadline::after(stop_timeout));
 }
 
-std::optional<std::vector<Diagnostic>> Session::attach_on_use(std::string_view name) {
-  const Lock lock(*this, 2s);
+void ProcessWindows::keep_window_open(bool wanted) {
+  const Session::Lock lock(session_, 60s);
+  if (!lock || !recording()) return;
+  wants_window_ = wanted;
+  update_window(options_.stop_timeout);
+}
+
+std::optional<std::vector<Diagnostic>> ProcessWindows::attach_on_use(std::string_view name) {
+  const Session::Lock lock(session_, 2s);
   if (!lock) return std::nullopt;
-  std::vector<Diagnostic> diagnostics;
-  for (const auto& backend : backends_) {
-    if (!make_process_store_ || backend->describe().name != name) continue;
-    used_.push_back(backend.get());
-    const bool attached = try_attach(*backend, process_options_, diagnostics);
-    if (!window_ || (own_ && !own_->from)) continue;
-    for (const Diagnostic& diagnostic : std::exchange(diagnostics, {}))
-      window_->diagnose(diagnostic);
-    if (attached) window_->add_backend(*backend);
-  }
-  return diagnostics;
+  Attached attached;
+  Backend* backend = find_backend(session_.backends, name);
+  if (!recording() || backend == nullptr || !is_selected(options_, *backend))
+    return attached.diagnostics;
+  used_.push_back(backend);
+  attached.attach(*backend, options_);
+  if (session_.window() == nullptr || session_.owner == Session::Owner::program)
+    return attached.diagnostics;
+  for (const Diagnostic& diagnostic : attached.diagnostics) session_.window()->diagnose(diagnostic);
+  session_.add_backends(attached);
+  return std::vector<Diagnostic>();
 }
 
-Session::CapturePtr Session::process_snapshot() {
-  Lock lock(*this);
-  if (!process_store_) return nullptr;
-  const Window::Reading reading = window_->read(*process_store_, {}, Ending::within(20ms), false);
+void ProcessWindows::include(Backend& backend) {
+  if (wants_window_ && session_.window() != nullptr && is_selected(options_, backend))
+    session_.window()->add_backend(backend);
+}
+
+void ProcessWindows::hide_unselected_sources() {
+  if (const auto store = open_store()) {
+    session_.window()->hide_sources(
+        *store, [&](const Backend& backend) { return !is_selected(options_, backend); });
+  }
+}
+
+CapturePtr ProcessWindows::snapshot() {
+  Session::Lock lock(session_);
+  const auto store = open_store();
+  if (!store) return nullptr;
+  const Window::Reading reading = session_.window()->read(*store, {}, Deadline::after(20ms), false);
   lock.release();
   return reading();
 }
 
-void Session::end_process_recording(const Ending& ending) {
-  const Lock lock(*this);
-  make_process_store_ = nullptr;
-  process_wants_window_ = false;
-  if (window_ && (!own_ || ending.at_exit)) return close_window(ending);
-  if (process_store_) window_->remove_store(*std::exchange(process_store_, nullptr));
+void ProcessWindows::end(const Deadline& deadline) {
+  const Session::Lock lock(session_);
+  make_store_ = nullptr;
+  wants_window_ = false;
+  if (session_.window() == nullptr) return;
+  if (session_.owner == Session::Owner::process || deadline.at_exit)
+    return session_.close_window(deadline);
+  if (const auto store = std::exchange(store_, {}).lock()) session_.window()->remove_store(*store);
 }
 
 }  // namespace gpuprof::session

@@ -18,7 +18,7 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr std::int64_t pair_interval_ns = 100'000'000;
-constexpr std::int64_t mark_interval_ns = 50'000'000;
+constexpr std::int64_t fence_interval_ns = 50'000'000;
 
 void note_process(WindowId window) {
   std::array<char, 256> host{};
@@ -30,15 +30,15 @@ void note_process(WindowId window) {
 }
 
 template <class Done>
-void wait_until(const Ending& ending, Done&& done) {
-  for (auto pause = 20us; !done() && std::chrono::steady_clock::now() < ending.deadline;
+void wait_until(const Deadline& deadline, Done&& done) {
+  for (auto pause = 20us; !done() && std::chrono::steady_clock::now() < deadline.time;
        pause = std::min(pause * 2, 1000us)) {
     std::this_thread::sleep_for(pause);
   }
 }
 
-Fence mark_at(const Window::Marks& marks, std::size_t index) {
-  return index < marks.size() ? marks[index] : Fence::beginning;
+Fence fence_at(const Window::Fences& fences, std::size_t index) {
+  return index < fences.size() ? fences[index] : Fence::beginning;
 }
 
 struct StoreFull {};
@@ -46,7 +46,7 @@ struct StoreFull {};
 }  // namespace
 
 template <class Step>
-std::string Window::attempt(Backend& backend, Step&& step) {
+std::string Window::guarded(Backend& backend, Step&& step) {
   try {
     step();
     return {};
@@ -76,22 +76,25 @@ Window::~Window() {
   if (Buffer::window() == id_) Buffer::close([](ThreadId, std::string_view) {});
 }
 
-std::optional<SourceId> Window::source_of(const Backend& backend) const {
-  const auto found = std::ranges::find(sources_, &backend);
-  if (found == sources_.end()) return std::nullopt;
-  return static_cast<SourceId>(found - sources_.begin() + 1);
+void Window::hide_sources(Store& store, const std::function<bool(const Backend&)>& hidden) {
+  const std::lock_guard lock(draining_);
+  for (std::size_t index = 0; index < sources_.size(); ++index) {
+    if (hidden(*sources_[index]))
+      store.append(ThreadId::none, encoded(SourceHidden{static_cast<SourceId>(index + 1)}));
+  }
 }
 
 std::string Window::add_backend(Backend& backend) {
-  if (source_of(backend)) return {};
+  if (std::ranges::count(sources_, &backend) != 0) return {};
   sources_.push_back(&backend);
   SourceDef source = backend.describe();
   source.id = static_cast<SourceId>(sources_.size());
   Journal::note(id_, source);
-  return attempt(backend, [&] {
+  return guarded(backend, [&] {
     backend.start({id_, source.id}, options_);
     const std::lock_guard lock(polling_);
     backends_.push_back(&backend);
+    if (backend.parts().fences != nullptr) fenced_.push_back(&backend);
   });
 }
 
@@ -107,23 +110,24 @@ void Window::pair_host_clock() {
   Journal::note(id_, pair);
 }
 
-Window::Marks Window::mark(bool urgent) {
-  Marks marks;
-  for (Backend* backend : backends_) marks.push_back(backend->mark(urgent));
-  return marks;
+Window::Fences Window::insert_fences(bool urgent) {
+  Fences fences;
+  for (Backend* backend : fenced_) fences.push_back(backend->parts().fences->insert_fence(urgent));
+  return fences;
 }
 
-bool Window::reached(const Marks& from, const Marks& to, Asking asking) {
-  const bool asks = asking != Asking::not_at_all;
-  if (!asks && !std::ranges::all_of(backends_, &Backend::settles_unasked)) return false;
-  const bool urgent = asking == Asking::urgently;
+bool Window::is_complete(const Fences& from, const Fences& to, Flush flush) {
+  const bool flushes = flush != Flush::never;
+  const auto needs_flushes = [](Backend* one) { return one->parts().fences->needs_flushes(); };
+  if (!flushes && std::ranges::any_of(fenced_, needs_flushes)) return false;
+  const bool urgent = flush == Flush::urgently;
   bool all = true;
   for (std::size_t index = 0; index < to.size(); ++index) {
-    Backend& backend = *backends_[index];
-    attempt(backend, [&] {
-      if (backend.reached(mark_at(from, index), to[index], urgent)) return;
+    CompletionFences& part = *fenced_[index]->parts().fences;
+    guarded(*fenced_[index], [&] {
+      if (part.is_complete(fence_at(from, index), to[index], urgent)) return;
       all = false;
-      if (asks) backend.request(urgent);
+      if (flushes) part.request_flush(urgent);
     });
   }
   return all;
@@ -133,16 +137,17 @@ bool Window::reached(const Marks& from, const Marks& to, Asking asking) {
 std::optional<Stamp> Window::poll_backends(bool live) {
   const std::lock_guard lock(polling_);
   if (stopped_) return std::nullopt;
-  for (Backend* backend : backends_) attempt(*backend, [&] { backend->poll(); });
-  if (!awaited_ && monotonic_ns() - last_mark_ns_ >= mark_interval_ns) {
-    last_mark_ns_ = monotonic_ns();
+  for (Backend* backend : backends_) guarded(*backend, [&] { backend->poll(); });
+  if (!pending_watermark_ && monotonic_ns() - last_fence_ns_ >= fence_interval_ns) {
+    last_fence_ns_ = monotonic_ns();
     const Stamp now = HostClock::now();
-    awaited_.emplace(now, mark(false));
+    pending_watermark_.emplace(now, insert_fences(false));
   }
-  // Asking disturbs the program. What settles by itself still lets a saved file be read in parts.
-  if (!awaited_ || !reached({}, awaited_->second, live ? Asking::in_passing : Asking::not_at_all))
+  // Flush disturbs the program. What settles by itself still lets a saved file be read in parts.
+  if (!pending_watermark_ ||
+      !is_complete({}, pending_watermark_->second, live ? Flush::lazily : Flush::never))
     return std::nullopt;
-  return std::exchange(awaited_, std::nullopt)->first;
+  return std::exchange(pending_watermark_, std::nullopt)->first;
 }
 
 void Window::store(ThreadId thread, std::string_view records) {
@@ -167,20 +172,20 @@ std::size_t Window::drain() {
     store(thread, records);
   });
   // A mark that is under way may be older than these records, and the one after it is not.
-  if (drained != 0) unsettled_rounds_ = 2;
+  if (drained != 0) watermarks_due_ = 2;
   return drained;
 }
 
 std::chrono::microseconds Window::tick() noexcept {
   try {
-    const std::optional<Stamp> settled =
+    const std::optional<Stamp> watermark =
         poll_backends(with_stores([&] { return std::ranges::any_of(stores_, &Store::live); }));
     if (monotonic_ns() - last_pair_ns_ >= pair_interval_ns) pair_host_clock();
     const std::lock_guard lock(draining_);
     const std::size_t drained = drain();
-    if (settled && unsettled_rounds_ > 0) {
-      --unsettled_rounds_;
-      store(ThreadId::none, encoded(CompletionWatermark{*settled}));
+    if (watermark && watermarks_due_ > 0) {
+      --watermarks_due_;
+      store(ThreadId::none, encoded(CompletionWatermark{*watermark}));
     }
     for (const auto& store : stores_) store->flush(HostClock::now());
     return drained >= Chunk::capacity ? 1ms : 10ms;
@@ -189,7 +194,7 @@ std::chrono::microseconds Window::tick() noexcept {
   }
 }
 
-Window::Marks Window::add_store(const std::shared_ptr<Store>& store) {
+Window::Fences Window::add_store(const std::shared_ptr<Store>& store) {
   with_stores([&] {
     store_notes();  // earlier losses are not this store's
     preamble_.value().write_definitions(
@@ -197,7 +202,7 @@ Window::Marks Window::add_store(const std::shared_ptr<Store>& store) {
     stores_.push_back(store);
   });
   const std::lock_guard lock(polling_);
-  return mark(false);
+  return insert_fences(false);
 }
 
 void Window::remove_store(const Store& store) {
@@ -205,23 +210,24 @@ void Window::remove_store(const Store& store) {
       [&] { std::erase_if(stores_, [&](const auto& other) { return other.get() == &store; }); });
 }
 
-bool Window::wait_for(const Marks& from, const Marks& to, const Ending& ending) {
+bool Window::wait_for(const Fences& from, const Fences& to, const Deadline& deadline) {
   bool done = false;
-  wait_until(ending, [&] {
+  wait_until(deadline, [&] {
     const std::lock_guard lock(polling_);
-    return done = reached(from, to, Asking::urgently);
+    return done = is_complete(from, to, Flush::urgently);
   });
   return done;
 }
 
-bool Window::wait_for_launched(const Marks& from, const Ending& ending) {
+bool Window::wait_for_launched(const Fences& from, const Deadline& deadline) {
   std::unique_lock lock(polling_);
-  const Marks to = mark(true);
+  const Fences to = insert_fences(true);
   lock.unlock();
-  return wait_for(from, to, ending);
+  return wait_for(from, to, deadline);
 }
 
-Window::Reading Window::read(Store& reader, const Marks& from, const Ending& ending, bool last) {
+Window::Reading Window::read(Store& reader, const Fences& from, const Deadline& deadline,
+                             bool last) {
   Cut cut;
   // Under the lock, so that the store has passed on nothing that is later.
   with_stores([&] {
@@ -229,15 +235,16 @@ Window::Reading Window::read(Store& reader, const Marks& from, const Ending& end
     if (last) reader.stopping(cut.time);
   });
   std::unique_lock lock(polling_);
-  const Marks to = mark(true);
+  const Fences to = insert_fences(true);
   lock.unlock();
-  wait_for(from, to, ending);
+  wait_for(from, to, deadline);
   // Both locks: what finishes from here on must not be both pending and stored.
   lock.lock();
   const std::lock_guard draining(draining_);
   for (std::size_t index = 0; index < to.size(); ++index) {
-    Backend& backend = *backends_[index];
-    attempt(backend, [&] { cut.records += backend.unfinished(mark_at(from, index), to[index]); });
+    CompletionFences& part = *fenced_[index]->parts().fences;
+    guarded(*fenced_[index],
+            [&] { cut.records += part.pending_records(fence_at(from, index), to[index]); });
   }
   pair_host_clock();
   store_notes();
@@ -251,30 +258,31 @@ Window::Reading Window::read(Store& reader, const Marks& from, const Ending& end
   return [contents, cut = std::move(cut)] { return contents(cut); };
 }
 
-void Window::stop(const Ending& ending) {
+void Window::stop(const Deadline& deadline) {
   set_audience(detail::in_window | detail::in_own_window, false);
   const Stamp stopped = HostClock::now();
   {
     const std::lock_guard lock(polling_);
     stopped_ = true;
   }
-  for (Backend* backend : backends_) attempt(*backend, [&] { backend->stop(ending); });
+  for (Backend* backend : backends_) guarded(*backend, [&] { backend->stop(deadline); });
   Journal::note(id_, WindowStop{stopped});
   with_stores([&] {
     for (const auto& store : stores_) store->stopping(stopped);
   });
 
   std::vector<Backend*> waiting = backends_;
-  wait_until(ending, [&] {
+  wait_until(deadline, [&] {
     std::erase_if(waiting, [&](Backend* backend) {
       bool done = true;
-      attempt(*backend, [&] { done = backend->collect(); });
+      guarded(*backend, [&] { done = backend->collect(); });
       return done;
     });
     return waiting.empty();
   });
-  for (Backend* backend : backends_) attempt(*backend, [&] { backend->finish(); });
-  if (wants_counters(options_) && std::ranges::none_of(backends_, &Backend::reads_counters)) {
+  for (Backend* backend : backends_) guarded(*backend, [&] { backend->finish(); });
+  const auto reads_counters = [](Backend* one) { return one->parts().counters != nullptr; };
+  if (wants_counters(options_) && std::ranges::none_of(backends_, reads_counters)) {
     const std::string records = counters_unavailable(
         options_.counters, "gpuprof reads them through CUDA, which was not recorded",
         "For a roofline on any device, declare the work with GPUPROF_WORK. On AMD, import the "

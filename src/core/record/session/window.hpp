@@ -15,7 +15,7 @@ namespace gpuprof::core {
 /// `tick` may run beside any other call but `close`; the others come one at a time.
 class Window {
  public:
-  using Marks = std::vector<Fence>;  // by backend; a missing one is the beginning
+  using Fences = std::vector<Fence>;  // by fenced backend; a missing one is the beginning
 
   /// Opens the buffer, which must be reserved. Only a `shared` window can take stores later.
   Window(Options options, Stores stores, bool shared);
@@ -26,8 +26,8 @@ class Window {
   /// Starts a backend, unless it has been started. Returns why it could not, or nothing.
   std::string add_backend(Backend& backend);
 
-  /// The id of a backend that has been started.
-  std::optional<SourceId> source_of(const Backend& backend) const;
+  /// Makes the store's readers ignore some of the backends that have been started.
+  void hide_sources(Store& store, const std::function<bool(const Backend&)>& hidden);
 
   /// Lets scopes in. The window's time counts from here.
   void start();
@@ -38,18 +38,18 @@ class Window {
   void diagnose(const Diagnostic& diagnostic) const { Journal::note(id_, record_of(diagnostic)); }
 
   /// The store gets the definitions so far, and every later block. Returns where the backends are.
-  Marks add_store(const std::shared_ptr<Store>& store);
+  Fences add_store(const std::shared_ptr<Store>& store);
   void remove_store(const Store& store);
 
   /// Whether the work launched since `from` finished by the deadline. Recording goes on.
-  bool wait_for_launched(const Marks& from, const Ending& ending);
+  bool wait_for_launched(const Fences& from, const Deadline& deadline);
 
   using Reading = std::function<std::shared_ptr<const Capture>()>;
 
   /// Waits, up to the deadline, for the work launched since `from`, while recording goes on. The
   /// result makes what the store then held, and needs no lock. On the store's `last` call, it is
   /// removed.
-  Reading read(Store& reader, const Marks& from, const Ending& ending, bool last);
+  Reading read(Store& reader, const Fences& from, const Deadline& deadline, bool last);
 
   /// Runs `use` while no block is being stored.
   template <class Use>
@@ -59,7 +59,7 @@ class Window {
   }
 
   /// Stops recording and waits, up to the deadline, for the device. Ticks may go on meanwhile.
-  void stop(const Ending& ending);
+  void stop(const Deadline& deadline);
 
   /// Call once no tick can run any more.
   void close();
@@ -67,11 +67,11 @@ class Window {
  private:
   /// Calls `step`. An exception becomes a diagnostic, whose message is returned.
   template <class Step>
-  std::string attempt(Backend& backend, Step&& step);
-  Marks mark(bool urgent);
-  enum class Asking { not_at_all, in_passing, urgently };
-  bool reached(const Marks& from, const Marks& to, Asking asking);
-  bool wait_for(const Marks& from, const Marks& to, const Ending& ending);
+  std::string guarded(Backend& backend, Step&& step);
+  Fences insert_fences(bool urgent);
+  enum class Flush { never, lazily, urgently };
+  bool is_complete(const Fences& from, const Fences& to, Flush flush);
+  bool wait_for(const Fences& from, const Fences& to, const Deadline& deadline);
   std::optional<Stamp> poll_backends(bool live);
   void pair_host_clock();
   void store(ThreadId thread, std::string_view records);
@@ -84,15 +84,16 @@ class Window {
 
   std::mutex polling_;
   std::vector<Backend*> backends_;
-  std::vector<const Backend*> sources_;
+  std::vector<Backend*> fenced_;         // those that offer CompletionFences
+  std::vector<const Backend*> sources_;  // also those that failed to start
   bool stopped_ = false;
-  std::optional<std::pair<Stamp, Marks>> awaited_;
-  std::int64_t last_mark_ns_ = 0;
+  std::optional<std::pair<Stamp, Fences>> pending_watermark_;
+  std::int64_t last_fence_ns_ = 0;
 
   std::mutex draining_;
   Stores stores_;
   std::optional<Preamble> preamble_;
-  int unsettled_rounds_ = 0;
+  int watermarks_due_ = 0;
 };
 
 }  // namespace gpuprof::core

@@ -22,7 +22,7 @@ struct ThrowingBackend : ToyBackend {
   }
   bool attach(bool, std::vector<Diagnostic>&) override { return fail_at("attach"), true; }
   void start(Sink, const Options&) override { fail_at("start"); }
-  void stop(const Ending&) override { fail_at("stop"); }
+  void stop(const Deadline&) override { fail_at("stop"); }
   bool collect() override { return fail_at("collect"), true; }
   void finish() override { fail_at("finish"); }
   std::string failing;
@@ -32,7 +32,7 @@ struct ThrowingBackend : ToyBackend {
 
 TEST_CASE("a new backend's work appears in the reports, and stop waits for it") {
   Rig rig;
-  REQUIRE(rig.session.start({}).code == Status::Code::ok);
+  REQUIRE(rig.program.start({}).code == Status::Code::ok);
   {
     GPUPROF_SCOPE("play");
     rig.toy.launch(20ms);
@@ -56,7 +56,7 @@ TEST_CASE("work that outlasts the deadline is pending") {
   Rig rig;
   Options options;
   options.stop_timeout = 20ms;
-  rig.session.start(options);
+  rig.program.start(options);
   rig.toy.launch(10h);
   const Profile profile = rig.stop();
   CHECK(profile.completeness().pending == 1);
@@ -68,11 +68,11 @@ TEST_CASE("work that outlasts the deadline is pending") {
 TEST_CASE("options choose backends, and one that is missing or misspelt gets cause and fix") {
   Rig rig;
   SECTION("unasked, a missing backend is only a note") {
-    CHECK(rig.session.start({}).code == Status::Code::ok);
+    CHECK(rig.program.start({}).code == Status::Code::ok);
     CHECK(test::diagnostic(rig.stop(), "backend_not_built")->severity == Severity::info);
   }
   SECTION("asked for, it is an error, and scopes are still recorded") {
-    const Status status = rig.session.start(test::with_backend("absent"));
+    const Status status = rig.program.start(test::with_backend("absent"));
     { GPUPROF_SCOPE("host"); }
     const Profile profile = rig.stop();
     CHECK(status.code == Status::Code::degraded);
@@ -82,7 +82,7 @@ TEST_CASE("options choose backends, and one that is missing or misspelt gets cau
     CHECK(profile.devices().empty());
   }
   SECTION("misspelt") {
-    CHECK_THAT(rig.session.start(test::with_backend("tov")).message, has_text("toy, absent, none"));
+    CHECK_THAT(rig.program.start(test::with_backend("tov")).message, has_text("toy, absent, none"));
     CHECK(test::says(rig.stop(), "unknown_backend"));
   }
 }
@@ -90,7 +90,7 @@ TEST_CASE("options choose backends, and one that is missing or misspelt gets cau
 TEST_CASE("a backend that throws becomes a diagnostic") {
   const std::string step = GENERATE("attach", "start", "stop", "collect", "finish");
   Rig rig(std::make_unique<ThrowingBackend>(step));
-  CHECK(rig.session.start({}));
+  CHECK(rig.program.start({}));
   { GPUPROF_SCOPE("survivor"); }
   const Profile profile = rig.stop();
   CHECK_THAT(test::diagnostic(profile, "backend_failed").value().message,
@@ -103,12 +103,12 @@ TEST_CASE("starting twice, stopping without a start and bad options are reported
   CHECK(test::says(rig.stop(), "not_started"));
   Options tiny;
   tiny.buffer_bytes = 100;
-  CHECK_THAT(rig.session.start(tiny).message, has_text("between 64 KiB and 4 GiB"));
+  CHECK_THAT(rig.program.start(tiny).message, has_text("between 64 KiB and 4 GiB"));
   CHECK_FALSE(profiling());
 
-  CHECK(rig.session.start({}));
+  CHECK(rig.program.start({}));
   { GPUPROF_SCOPE("first"); }
-  const Status second = rig.session.start({});
+  const Status second = rig.program.start({});
   CHECK_FALSE(second);
   CHECK(second.code == Status::Code::already_started);
   const Profile profile = rig.stop();

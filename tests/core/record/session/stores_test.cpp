@@ -27,15 +27,16 @@ void step(Rig& rig, const char* name, std::chrono::nanoseconds length = 1us) {
 }
 
 /// Opens a window for the whole process, and returns its store.
-std::shared_ptr<core::Store> record_process(Rig& rig, bool from_start = true) {
+std::shared_ptr<core::Store> record_process(Rig& rig, bool from_start = true,
+                                            const Options& options = {}) {
   auto store = session::make_whole_store(Options{}.memory_bytes);
-  rig.session.record_process({}, [store] { return store; });
-  rig.session.keep_window_open(from_start);
+  rig.recorder.process.begin(options, [store] { return store; });
+  rig.recorder.process.keep_window_open(from_start);
   return store;
 }
 
 Profile end_process(Rig& rig, core::Store& store) {
-  rig.session.end_process_recording(core::Ending::within(100ms));
+  rig.recorder.process.end(core::Deadline::after(100ms));
   return detail::ProfileData::make_profile({store.contents()(std::nullopt)});
 }
 
@@ -44,7 +45,7 @@ Profile end_process(Rig& rig, core::Store& store) {
 TEST_CASE("a streamed file opens from the start, fills while recording, and equals the profile") {
   const test::TemporaryFolder folder;
   Rig rig;
-  REQUIRE(rig.session.start(streaming(folder / "run")));
+  REQUIRE(rig.program.start(streaming(folder / "run")));
   CHECK(test::says(Profile::load(folder / "run"), "file_cut"));
   step(rig, "early");
   test::wait_until([&] { return !Profile::load(folder / "run").activities().empty(); });
@@ -55,7 +56,7 @@ TEST_CASE("a streamed file opens from the start, fills while recording, and equa
 
   // The next window takes the name, and the earlier profile still has its records.
   const std::string from_file = Profile::load(folder / "run").api_trace().json();
-  REQUIRE(rig.session.start(streaming(folder / "run")));
+  REQUIRE(rig.program.start(streaming(folder / "run")));
   rig.stop();
   CHECK((Profile() + profile).api_trace().json() == from_file);
   CHECK(folder.entries() == 1);
@@ -64,8 +65,8 @@ TEST_CASE("a streamed file opens from the start, fills while recording, and equa
 TEST_CASE("a plain window notes what has settled, without asking the vendor") {
   struct Watched : test::ToyBackend {
     void poll() override { ++polls; }
-    void request(bool) override { ++requests; }
-    bool settles_unasked() const override { return trusted; }
+    void request_flush(bool) override { ++requests; }
+    bool needs_flushes() const override { return !trusted; }
     std::atomic<int> polls{0};
     std::atomic<int> requests{0};
     bool trusted = true;
@@ -74,13 +75,13 @@ TEST_CASE("a plain window notes what has settled, without asking the vendor") {
   Watched& vendor = *made;
   vendor.trusted = GENERATE(true, false);
   Rig rig(std::move(made));
-  REQUIRE(rig.session.start({}));
+  REQUIRE(rig.program.start({}));
   // Each outlasts a mark, so a live window would have to ask.
   for (int steps = 0; steps < 3 || vendor.polls < 50; ++steps) {
     step(rig, "step", 60ms);
     std::this_thread::sleep_for(100ms);
   }
-  const auto capture = rig.session.stop();
+  const auto capture = rig.program.stop();
   CHECK(vendor.requests == 0);
 
   int settled = 0;
@@ -103,10 +104,10 @@ TEST_CASE("a plain window notes what has settled, without asking the vendor") {
 
 TEST_CASE("a file that cannot be made is refused at the start") {
   Rig rig;
-  CHECK_THAT(rig.session.start(streaming("/nonexistent/run")).message,
+  CHECK_THAT(rig.program.start(streaming("/nonexistent/run")).message,
              has_text("/nonexistent/run: No such file"));
-  CHECK_THAT(rig.session.start(streaming("/dev/full")).message, has_text("No space left"));
-  CHECK_THAT(rig.session.start(streaming("run.%x")).message, has_text("none of %p"));
+  CHECK_THAT(rig.program.start(streaming("/dev/full")).message, has_text("No space left"));
+  CHECK_THAT(rig.program.start(streaming("run.%x")).message, has_text("none of %p"));
   CHECK_FALSE(profiling());
 }
 
@@ -116,7 +117,7 @@ TEST_CASE("a full disk stops the stream with a diagnostic, and every record is k
   Profile profile;
   {
     const test::FileSizeLimit limit(GENERATE(2000, 100'000, 1'000'003));
-    REQUIRE(rig.session.start(streaming(folder / "run")));
+    REQUIRE(rig.program.start(streaming(folder / "run")));
     many_scopes(100'000);
     profile = rig.stop();
   }
@@ -134,7 +135,7 @@ TEST_CASE("a pipe whose reader leaves is an error and not a signal") {
   REQUIRE(mkfifo((folder / "pipe").c_str(), 0600) == 0);
   const int reader = open((folder / "pipe").c_str(), O_RDONLY | O_NONBLOCK);
   Rig rig;
-  REQUIRE(rig.session.start(streaming(folder / "pipe")));
+  REQUIRE(rig.program.start(streaming(folder / "pipe")));
   close(reader);
   step(rig, "kept");
   const Profile profile = rig.stop();
@@ -147,7 +148,7 @@ TEST_CASE("a flight recorder forgets old work, and keeps open scopes and what ha
   Options options;
   options.keep_last = 300ms;
   options.stop_timeout = 0ms;
-  REQUIRE(rig.session.start(options));
+  REQUIRE(rig.program.start(options));
   GPUPROF_SCOPE("main");
   step(rig, "old");
   step(rig, "hung", 10h);
@@ -173,7 +174,7 @@ TEST_CASE("a flight recorder stays within its memory, and says when that shorten
   Options options;
   options.keep_last = 1h;
   options.memory_bytes = 200'000;
-  REQUIRE(rig.session.start(options));
+  REQUIRE(rig.program.start(options));
   many_scopes(200'000);
   test::wait_until([&] { return rig.snapshot().completeness().kept < 200'000 / 24; });
   CHECK(test::says(rig.stop(), "history_shortened"));
@@ -184,7 +185,7 @@ TEST_CASE("summary only has exact totals and no events, also in a snapshot and a
   Rig rig;
   Options options = streaming(folder / "whole");
   options.summary_only = true;
-  REQUIRE(rig.session.start(options));
+  REQUIRE(rig.program.start(options));
   {
     GPUPROF_SCOPE("main");
     for (int round = 0; round < 10; ++round) {
@@ -225,7 +226,7 @@ TEST_CASE(
   {
     GPUPROF_SCOPE("outer");
     step(rig, "before", 20ms);
-    REQUIRE(rig.session.start(options));
+    REQUIRE(rig.program.start(options));
     CHECK(profiling());
     step(rig, "inside", 1ms);
     std::this_thread::sleep_for(length);
@@ -237,7 +238,7 @@ TEST_CASE(
     CHECK(own.completeness().kept == 6);
     CHECK(own.scope({"inside"}).gpu_ns == 31'000'000);
     if (mode == 3) CHECK(Profile::load(folder / "own").summary().json() == own.summary().json());
-    CHECK(rig.session.detach().code == Status::Code::already_started);
+    CHECK(rig.program.detach().code == Status::Code::already_started);
   }
   const Profile whole = end_process(rig, *store);
   test::require_complete(whole);
@@ -251,21 +252,46 @@ TEST_CASE("such a window has its own deadline and its own choice of backends") {
   step(rig, "earlier", 10h);
   Options options;
   options.stop_timeout = 10ms;
-  rig.session.start(options);
+  rig.program.start(options);
   step(rig, "hangs", 10h);
   CHECK(rig.stop().completeness().pending == 1);
 
-  rig.session.start(test::with_backend("none"));
+  rig.program.start(test::with_backend("none"));
   step(rig, "scope alone");
   CHECK(rig.stop().completeness().kept == 1);
   CHECK(end_process(rig, *store).completeness().pending == 2);
+}
+
+TEST_CASE("a recording of the whole process keeps to its choice of backends") {
+  struct Counted : test::ToyBackend {
+    bool attach(bool, std::vector<Diagnostic>&) override { return ++attaches, true; }
+    int attaches = 0;
+  };
+  Rig rig(std::make_unique<Counted>());
+  const bool from_start = GENERATE(true, false);
+  const auto store = record_process(rig, from_start, test::with_backend("none"));
+  CHECK(rig.recorder.process.attach_on_use("toy").value().empty());
+  CHECK(dynamic_cast<Counted&>(rig.toy).attaches == 0);
+
+  REQUIRE(rig.program.start({}));
+  step(rig, "inside");
+  CHECK(rig.stop().activities().size() == 1);
+  const Profile whole = end_process(rig, *store);
+  CHECK(whole.scope("inside").calls == 1);
+  CHECK(whole.activities().empty());
+}
+
+TEST_CASE("a recording of the whole process reports a misspelt backend") {
+  Rig rig;
+  const auto store = record_process(rig, true, test::with_backend("tov"));
+  CHECK(test::says(end_process(rig, *store), "unknown_backend"));
 }
 
 TEST_CASE("work from before such a window stays out of it, however late it finishes") {
   Rig rig;
   const auto store = record_process(rig);
   step(rig, "earlier", 600ms);
-  rig.session.start({});
+  rig.program.start({});
   step(rig, "inside");
   std::this_thread::sleep_for(800ms);
   const Profile own = rig.stop();
@@ -278,7 +304,7 @@ TEST_CASE("10,000 windows leave no memory behind") {
   Rig rig;
   const auto windows = [&](int count) {
     for (int n = 0; n < count; ++n) {
-      rig.session.start({});
+      rig.program.start({});
       step(rig, "step", 0ns);
       rig.stop().completeness();
     }

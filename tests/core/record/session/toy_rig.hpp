@@ -6,7 +6,7 @@
 #include "api/profile_data.hpp"
 #include "core/record/definitions.hpp"
 #include "core/record/host_clock.hpp"
-#include "core/record/session/session.hpp"
+#include "core/record/session/recorder.hpp"
 #include "support/profiles.hpp"
 
 namespace test {
@@ -16,9 +16,10 @@ using namespace gpuprof::core;
 using namespace std::chrono_literals;
 
 /// A whole backend, as docs/backends.md describes it, for a device whose clock is three hours off.
-class ToyBackend : public Backend {
+class ToyBackend : public Backend, public CompletionFences {
  public:
   SourceDef describe() const override { return {{}, "toy", "Toy"}; }
+  Parts parts() override { return {.fences = this}; }
   BackendInfo inspect() override { return {"toy", true, "1.0", {}, {}}; }
   bool attach(bool, std::vector<Diagnostic>&) override { return true; }
 
@@ -30,13 +31,14 @@ class ToyBackend : public Backend {
     sink.note(measure_pair(clock_, device_now));
     sink.note(DeviceDef{sink.source, 0, "Toy device", "1.0"});
   }
-  void stop(const Ending&) override {}
-  Fence mark(bool) override { return Fence{launches_.load()}; }
-  bool reached(Fence from, Fence to, bool) override {
+  void stop(const Deadline&) override {}
+  Fence insert_fence(bool) override { return Fence{launches_.load()}; }
+  bool is_complete(Fence from, Fence to, bool) override {
     collect();
-    return unfinished(from, to).empty();
+    return pending_records(from, to).empty();
   }
-  std::string unfinished(Fence from, Fence to) override {
+  void request_flush(bool) override {}
+  std::string pending_records(Fence from, Fence to) override {
     const std::lock_guard lock(mutex_);
     std::string records;
     for (const Operation& job : running_) {
@@ -88,21 +90,22 @@ class ToyBackend : public Backend {
 
 struct Rig {
   explicit Rig(std::unique_ptr<ToyBackend> made = std::make_unique<ToyBackend>())
-      : toy(*made), session(list(std::move(made))) {}
+      : toy(*made), recorder(list(std::move(made))) {}
   static Backends list(std::unique_ptr<Backend> first) {
     Backends backends;
     backends.push_back(std::move(first));
     backends.push_back(make_absent_backend("absent", "Build it."));
     return backends;
   }
-  Profile stop() { return detail::ProfileData::make_profile({session.stop()}); }
+  Profile stop() { return detail::ProfileData::make_profile({program.stop()}); }
 
   Profile snapshot(std::chrono::milliseconds wait = 60s) {
-    return detail::ProfileData::make_profile({session.snapshot(wait)});
+    return detail::ProfileData::make_profile({program.snapshot(wait)});
   }
 
   ToyBackend& toy;
-  session::Session session;
+  session::Recorder recorder;
+  session::ProgramWindows& program = recorder.program;
 };
 
 inline void many_scopes(int count) {
