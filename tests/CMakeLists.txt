@@ -90,7 +90,7 @@ endfunction()
 set(unit_files
   core/record/buffer core/capture/capture_file core/capture/codec core/record/scopes
   core/record/session/file_names core/record/session/session core/record/session/stores
-  analysis/timeline/clock_map analysis/aggregate/distribution analysis/aggregate/streaming_aggregator analysis/timeline/occupancy analysis/aggregate/ranks
+  core/capture/clock_map analysis/aggregate/distribution analysis/aggregate/streaming_aggregator analysis/timeline/occupancy analysis/aggregate/ranks
   analysis/aggregate/own_cost analysis/aggregate/projector analysis/aggregate/sample_stats analysis/aggregate/tally analysis/timeline/timeline_builder
   analysis/critical_path/gaps analysis/critical_path/simulated analysis/critical_path/stored_runs analysis/critical_path/walk analysis/advice/advice analysis/advice/roofs
   analysis/counters/counter_stats analysis/counters/roofline analysis/counters/stored_counters analysis/counters/top_down

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "analysis/timeline/split.hpp"
 #include "analysis/timeline/timeline_builder.hpp"
 #include "base/threads.hpp"
 #include "core/capture/capture_file.hpp"
+#include "core/capture/split.hpp"
 
 namespace gpuprof::analysis {
 

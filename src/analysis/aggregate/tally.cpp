@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "analysis/timeline/id_map.hpp"
 #include "analysis/timeline/work.hpp"
+#include "base/id_map.hpp"
 
 namespace gpuprof::analysis {
 namespace {

@@ -4,10 +4,11 @@
 #include <cstdint>
 #include <limits>
 
+#include "core/capture/ids.hpp"
+
 namespace gpuprof::analysis {
 
-/// No time on a time line is larger (73 years), so that a few of them can be added freely.
-inline constexpr std::int64_t time_limit = std::int64_t{1} << 61;
+using core::time_limit;
 
 template <class T>
 constexpr T saturating_add(T a, T b) {

@@ -3,10 +3,10 @@
 #include <map>
 #include <unordered_map>
 
-#include "analysis/timeline/clock_map.hpp"
-#include "analysis/timeline/id_map.hpp"
 #include "analysis/timeline/losses.hpp"
+#include "base/id_map.hpp"
 #include "core/capture/capture.hpp"
+#include "core/capture/clock_map.hpp"
 
 namespace gpuprof::analysis {
 
@@ -51,7 +51,7 @@ class Catalog {
   Index device(core::SourceId source_id, std::uint64_t index);
 
   /// Empty for a clock that has no pairs, until they are set.
-  const ClockMap& clock(core::ClockId id) { return clocks_[id].map; }
+  const core::ClockMap& clock(core::ClockId id) { return clocks_[id].map; }
   void set_pairs(core::ClockId id, std::vector<core::ClockPair> pairs);
 
   /// Whether a queue's clock has no pairs.
@@ -82,7 +82,7 @@ class Catalog {
     std::string name = "unknown";
     std::uint64_t ticks_per_second = 0;
     std::vector<core::ClockPair> pairs;
-    ClockMap map;
+    core::ClockMap map;
   };
   struct LaunchConfigEntry {
     core::LaunchConfigDef def;

@@ -72,7 +72,7 @@ class ScopeNesting {
 
   Timeline& timeline_;
   Catalog& catalog_;
-  const ClockMap& clock_;
+  const core::ClockMap& clock_;
   std::vector<Level> levels_;
   IdMap<ThreadId, Track> tracks_;
   std::unordered_map<core::RangeId, Index> ranges_;

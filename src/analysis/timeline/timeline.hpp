@@ -13,12 +13,7 @@
 
 namespace gpuprof::analysis {
 
-struct Interval {
-  std::int64_t start = 0;
-  std::int64_t end = 0;
-
-  std::int64_t length() const { return end - start; }
-};
+using core::Interval;
 
 /// An event's times, which mean something only if it was kept.
 struct Timed : Interval {

@@ -24,4 +24,15 @@ constexpr Stamp stamp_since(std::uint64_t origin, std::uint64_t reading) {
   return static_cast<Stamp>(static_cast<std::int64_t>(reading - origin));
 }
 
+/// No time on a time line is larger (73 years), so that a few of them can be added freely.
+inline constexpr std::int64_t time_limit = std::int64_t{1} << 61;
+
+/// In nanoseconds.
+struct Interval {
+  std::int64_t start = 0;
+  std::int64_t end = 0;
+
+  std::int64_t length() const { return end - start; }
+};
+
 }  // namespace gpuprof::core

@@ -4,7 +4,7 @@
 #include <random>
 #include <sstream>
 
-#include "analysis/timeline/split.hpp"
+#include "core/capture/split.hpp"
 #include "support/made_up.hpp"
 #include "support/profiles.hpp"
 
@@ -126,8 +126,8 @@ TEST_CASE("the two sides of any time share the launches out, each with its own w
   const std::int64_t time = 25'000 * seed + 3;
   const auto earlier = std::make_shared<core::Capture>(~std::size_t{0});
   const auto later = std::make_shared<core::Capture>(~std::size_t{0});
-  analysis::part_until(window.capture(), {Stamp{time}, {}}, analysis::into(*earlier));
-  analysis::part_since(window.capture(), Stamp{time}, true, analysis::into(*later));
+  core::part_until(window.capture(), {Stamp{time}, {}}, core::into(*earlier));
+  core::part_since(window.capture(), Stamp{time}, true, core::into(*later));
 
   std::map<std::uint64_t, std::optional<std::int64_t>> launched_at;
   for (const ApiCall& call : whole.api_calls()) launched_at[call.correlation] = call.start_ns;

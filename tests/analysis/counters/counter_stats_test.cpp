@@ -1,5 +1,5 @@
 #include "analysis/counters/counted.hpp"
-#include "analysis/timeline/split.hpp"
+#include "core/capture/split.hpp"
 #include "support/readers.hpp"
 
 using namespace gpuprof;
@@ -95,7 +95,7 @@ TEST_CASE("when a window is cut, counters, samples and work go with their side")
   }
   window.finish();
   const auto later = std::make_shared<core::Capture>(~std::size_t{0});
-  analysis::part_since(
+  core::part_since(
       window.capture(), core::Stamp{35}, true,
       [&](ThreadId thread, std::string_view records) { later->append(thread, records); });
   const Profile profile = detail::ProfileData::make_profile({later});

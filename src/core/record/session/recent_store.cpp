@@ -2,8 +2,8 @@
 #include <deque>
 
 #include "analysis/aggregate/streaming_aggregator.hpp"
-#include "analysis/timeline/split.hpp"
 #include "core/capture/preamble.hpp"
+#include "core/capture/split.hpp"
 #include "core/record/host_clock.hpp"
 #include "core/record/session/stores.hpp"
 
@@ -28,7 +28,7 @@ std::shared_ptr<const Capture> recent_part(const std::shared_ptr<const Capture>&
 
   const Stamp from = std::min(std::max(wanted, reach.forgotten_until.value_or(wanted)), end);
   auto part = std::make_shared<Capture>(Options{}.memory_bytes);
-  analysis::part_since(*held, from, true, analysis::into(*part));
+  core::part_since(*held, from, true, core::into(*part));
   const Diagnostic diagnostic =
       from == wanted ? Diagnostic{"flight_recorder", Severity::info, "core",
                                   "This is only the latest part of the window.",
@@ -77,8 +77,8 @@ class RecentStore final : public Store {
   Contents contents() override {
     auto held = std::make_shared<Capture>(~std::size_t{0});
     if (reach_.forgotten_until) {
-      forgotten_.write_definitions(analysis::into(*held));
-      forgotten_.write_open_scopes(analysis::into(*held), *reach_.forgotten_until);
+      forgotten_.write_definitions(core::into(*held));
+      forgotten_.write_open_scopes(core::into(*held), *reach_.forgotten_until);
     }
     for (const Block& block : blocks_) held->append_shared(block.thread, block.records);
     return [held, reach = reach_, summary_only = summary_only_](const std::optional<Cut>& cut) {

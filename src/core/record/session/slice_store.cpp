@@ -1,6 +1,6 @@
 #include "core/record/session/slice_store.hpp"
 
-#include "analysis/timeline/split.hpp"
+#include "core/capture/split.hpp"
 #include "core/record/host_clock.hpp"
 #include "core/record/session/stores.hpp"
 
@@ -9,7 +9,7 @@ namespace {
 
 using namespace core;
 
-analysis::Out into(Store& store) {
+Out into_store(Store& store) {
   return [&store](ThreadId thread, std::string_view records) { store.append(thread, records); };
 }
 
@@ -17,13 +17,13 @@ analysis::Out into(Store& store) {
 void finish(const Capture& held, std::optional<Stamp> start, const std::optional<Cut>& cut,
             Store& store) {
   Capture inside(Options{}.memory_bytes);
-  if (start) analysis::part_since(held, *start, false, analysis::into(inside));
+  if (start) core::part_since(held, *start, false, core::into(inside));
   const Capture& rest = start ? inside : held;
   if (cut) {
     store.stopping(cut->time);
-    analysis::part_until(rest, *cut, into(store));
+    core::part_until(rest, *cut, into_store(store));
   } else {
-    rest.for_each_block(into(store));
+    rest.for_each_block(into_store(store));
   }
   store.close();
 }
@@ -47,7 +47,7 @@ void SliceStore::append(ThreadId thread, std::string_view records) {
 }
 
 void SliceStore::pass_on() {
-  analysis::part_since(*held_, start_, false, into(*store_));
+  core::part_since(*held_, start_, false, into_store(*store_));
   held_.reset();
 }
 
@@ -66,7 +66,7 @@ void SliceStore::stopping(Stamp time) {
   store_->stopping(time);
   if (held_) return;
   held_.emplace(options_.memory_bytes);
-  passed_.write_definitions(analysis::into(*held_));
+  passed_.write_definitions(core::into(*held_));
 }
 
 void SliceStore::close() {

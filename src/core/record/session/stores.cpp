@@ -1,7 +1,7 @@
 #include "core/record/session/stores.hpp"
 
 #include "analysis/aggregate/streaming_aggregator.hpp"
-#include "analysis/timeline/split.hpp"
+#include "core/capture/split.hpp"
 #include "core/record/session/file_names.hpp"
 
 namespace gpuprof::session {
@@ -56,7 +56,7 @@ std::shared_ptr<const Capture> apply_cut(std::shared_ptr<const Capture> capture,
                                          const std::optional<Cut>& cut) {
   if (!cut) return capture;
   auto kept = std::make_shared<Capture>(Options{}.memory_bytes);
-  analysis::part_until(*capture, *cut, analysis::into(*kept));
+  core::part_until(*capture, *cut, core::into(*kept));
   return kept;
 }
 

@@ -5,9 +5,9 @@
 #include <optional>
 #include <vector>
 
-#include "analysis/timeline/timeline.hpp"
+#include "core/capture/records.hpp"
 
-namespace gpuprof::analysis {
+namespace gpuprof::core {
 
 /// Interpolates between clock pairs. Where the clock was stepped, as a wall clock may be, each
 /// side of the step is mapped alone. For one thread at a time.
@@ -15,7 +15,7 @@ class ClockMap {
  public:
   ClockMap() = default;
   /// With `ticks_per_second` 0, the pairs give the rate.
-  ClockMap(std::vector<core::ClockPair> pairs, std::uint64_t ticks_per_second);
+  ClockMap(std::vector<ClockPair> pairs, std::uint64_t ticks_per_second);
 
   bool empty() const { return runs_.empty(); }
   bool stepped() const { return runs_.size() > 1; }
@@ -25,7 +25,7 @@ class ClockMap {
 
   /// After a step backwards a stamp has two meanings; the first one from `not_before` on wins.
   /// A nanosecond clock's lengths stay exact. Empty if the stamps cannot be placed.
-  std::optional<Interval> place(core::Stamp start, std::int64_t length,
+  std::optional<Interval> place(Stamp start, std::int64_t length,
                                 std::optional<std::int64_t> not_before = {}) const {
     const std::int64_t first = raw(start);
     if (first < recent_.from || first >= recent_.to || length < 0 || length >= recent_.to - first)
@@ -35,13 +35,13 @@ class ClockMap {
         placed, length == 0 || ns_per_tick_ == 1 ? placed + length : recent_.at(first + length)};
   }
 
-  std::optional<std::int64_t> place(core::Stamp stamp) const {
+  std::optional<std::int64_t> place(Stamp stamp) const {
     const auto interval = place(stamp, 0);
     return interval ? std::optional(interval->start) : std::nullopt;
   }
 
  private:
-  using Run = std::vector<core::ClockPair>;
+  using Run = std::vector<ClockPair>;
 
   /// The stamps from one pair up to the next.
   struct Segment {
@@ -56,7 +56,7 @@ class ClockMap {
     }
   };
 
-  std::optional<Interval> search(core::Stamp start, std::int64_t length,
+  std::optional<Interval> search(Stamp start, std::int64_t length,
                                  std::optional<std::int64_t> not_before) const;
 
   std::optional<std::int64_t> convert(const Run& run, std::int64_t stamp) const;
@@ -70,13 +70,13 @@ class ClockMap {
 
 /// A nanosecond stamp that was taken between two host times. Either may be unknown, not both.
 struct Bracket {
-  core::Stamp stamp;
+  Stamp stamp;
   std::optional<std::int64_t> earliest_ns;
   std::optional<std::int64_t> latest_ns;
 };
 
 /// Pairs for a clock that cannot be read from the host. Brackets are intersected for as long as one
 /// offset satisfies them all, so a new offset starts only where the clocks have drifted apart.
-std::vector<core::ClockPair> pairs_from_brackets(std::vector<Bracket> brackets);
+std::vector<ClockPair> pairs_from_brackets(std::vector<Bracket> brackets);
 
-}  // namespace gpuprof::analysis
+}  // namespace gpuprof::core

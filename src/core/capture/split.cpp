@@ -1,16 +1,14 @@
-#include "analysis/timeline/split.hpp"
+#include "core/capture/split.hpp"
 
 #include <algorithm>
 #include <map>
 
-#include "analysis/timeline/clock_map.hpp"
-#include "analysis/timeline/id_map.hpp"
+#include "base/id_map.hpp"
+#include "core/capture/clock_map.hpp"
 #include "core/capture/preamble.hpp"
 
-namespace gpuprof::analysis {
+namespace gpuprof::core {
 namespace {
-
-using namespace core;
 
 enum class Purpose { until, since, since_carried, both };
 
@@ -121,7 +119,7 @@ class Sides {
         return side_of_call(link.source, link.correlation).value_or(false);
       }
       case RecordKind::allocation: {
-        const auto record = decode<core::Allocation>(body);
+        const auto record = decode<Allocation>(body);
         return side_of_call(record.source, record.correlation)
             .value_or(is_later(record.clock, record.time));
       }
@@ -292,4 +290,4 @@ std::int64_t split(const Capture& window, Stamp time, const Out& before, const O
   return splitter.sides.time_ns();
 }
 
-}  // namespace gpuprof::analysis
+}  // namespace gpuprof::core

@@ -4,9 +4,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "core/capture/ids.hpp"
-
-namespace gpuprof::analysis {
+namespace gpuprof {
 
 /// A map that is asked once for every record. Ids are mostly small and few, so a table of recent
 /// entries answers without hashing or searching. Entries are never removed.
@@ -46,4 +44,4 @@ class IdMap {
   std::array<Entry*, 256> recent_{};
 };
 
-}  // namespace gpuprof::analysis
+}  // namespace gpuprof

@@ -1,14 +1,10 @@
-#include "analysis/timeline/clock_map.hpp"
+#include "core/capture/clock_map.hpp"
 
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/timeline/arithmetic.hpp"
-
-namespace gpuprof::analysis {
+namespace gpuprof::core {
 namespace {
-
-using core::ClockPair;
 
 constexpr std::int64_t unknown_uncertainty = -1;
 constexpr std::int64_t step_floor_ns = 1'000'000;
@@ -54,7 +50,7 @@ ClockMap::ClockMap(std::vector<ClockPair> pairs, std::uint64_t ticks_per_second)
 }
 
 std::optional<std::int64_t> ClockMap::convert(const Run& run, std::int64_t stamp) const {
-  const auto after = std::ranges::upper_bound(run, core::Stamp{stamp}, {}, &ClockPair::stamp);
+  const auto after = std::ranges::upper_bound(run, Stamp{stamp}, {}, &ClockPair::stamp);
   const ClockPair& base = after == run.begin() ? *after : *(after - 1);
   Segment segment{raw(base.stamp), 0, base.monotonic_ns, ns_per_tick_};
   if (after != run.begin() && after != run.end()) {
@@ -91,7 +87,7 @@ const ClockMap::Run& ClockMap::choose_run(std::int64_t stamp,
   return *best;
 }
 
-std::optional<Interval> ClockMap::search(core::Stamp start, std::int64_t length,
+std::optional<Interval> ClockMap::search(Stamp start, std::int64_t length,
                                          std::optional<std::int64_t> not_before) const {
   if (empty() || !in_range(raw(start)) || length < 0 || !in_range(length)) return std::nullopt;
   const Run& run = stepped() ? choose_run(raw(start), not_before) : runs_.front();
@@ -113,8 +109,8 @@ std::vector<ClockPair> pairs_from_brackets(std::vector<Bracket> brackets) {
   for (auto next = brackets.begin(); next != brackets.end();) {
     std::int64_t low = -time_limit;
     std::int64_t high = time_limit;
-    core::Stamp first = next->stamp;
-    core::Stamp last = first;
+    Stamp first = next->stamp;
+    Stamp last = first;
     for (const auto begin = next; next != brackets.end(); ++next) {
       const std::int64_t stamp = raw(next->stamp);
       const auto new_low = next->earliest_ns ? std::max(low, *next->earliest_ns - stamp) : low;
@@ -129,11 +125,11 @@ std::vector<ClockPair> pairs_from_brackets(std::vector<Bracket> brackets) {
     // long. So no operation precedes its launch, and none seems to outlast a wait for it.
     const std::int64_t offset = low != -time_limit ? low : high;
     const bool bounded = low != -time_limit && high != time_limit;
-    for (const core::Stamp stamp : {first, last}) {
+    for (const Stamp stamp : {first, last}) {
       pairs.push_back({{}, stamp, raw(stamp) + offset, bounded ? high - low : unknown_uncertainty});
     }
   }
   return pairs;
 }
 
-}  // namespace gpuprof::analysis
+}  // namespace gpuprof::core

@@ -1,4 +1,4 @@
-#include "analysis/timeline/clock_map.hpp"
+#include "core/capture/clock_map.hpp"
 
 #include <algorithm>
 #include <cmath>
@@ -6,9 +6,7 @@
 
 #include "support/catch.hpp"
 
-using namespace gpuprof::analysis;
-using gpuprof::core::ClockPair;
-using gpuprof::core::Stamp;
+using namespace gpuprof::core;
 
 namespace {
 
