@@ -98,6 +98,14 @@ set(unit_files
   bench/runner bench/schedule diff/compare diff/files diff/noise expect/predicates export/tracks
   base/escape report/render/units report/views api/always_on api/benchmark api/known_work api/recording
   backends/external/external backends/opencl/in_flight backends/rocm/hook backends/rocm/layout backends/rocm/measured_layout)
+list(APPEND unit_files core/capture/split analysis/timeline/facts)
+if(GPUPROF_WITH_CUDA)
+  list(APPEND unit_files analysis/timeline/occupancy_calculator)
+else()
+  skipped_test(analysis/timeline/occupancy_calculator "needs CUDA's headers")
+endif()
+gpuprof_test(core/capture/bad_records COMMAND sh ${CMAKE_CURRENT_SOURCE_DIR}/core/capture/bad_records_test.sh
+             ${CMAKE_CXX_COMPILER} ${PROJECT_SOURCE_DIR})
 if(NOT GPUPROF_WITH_JSON)
   list(REMOVE_ITEM unit_files diff/files)
   skipped_test(diff/files "GPUPROF_JSON is off")
@@ -113,7 +121,7 @@ test_program(unit_tests SOURCES ${unit_sources} core/record/other_unit.cpp
 set_source_files_properties(core/record/scopes_test.cpp core/record/other_unit.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 if(GPUPROF_WITH_CUDA)
-  set_source_files_properties(analysis/timeline/occupancy_test.cpp PROPERTIES COMPILE_DEFINITIONS GPUPROF_TEST_CUDA_HEADERS
+  set_source_files_properties(analysis/timeline/occupancy_calculator_test.cpp PROPERTIES
                               COMPILE_OPTIONS "-idirafter;${GPUPROF_CUDA_INCLUDE_DIR}")
 endif()
 

@@ -24,7 +24,8 @@ class MadeUpWindow {
   template <class Record>
   void add(const Record& record, std::uint32_t thread = 1) {
     // As the journal does.
-    if (Record::record_kind >= core::RecordKind::window_begin) thread = 0;
+    constexpr core::RecordClass kind = Record::traits.record_class;
+    if (kind != core::RecordClass::scope && kind != core::RecordClass::event) thread = 0;
     std::string bytes;
     core::encode_onto(bytes, record);
     capture_->append_in_memory(gpuprof::ThreadId{thread}, bytes);

@@ -19,27 +19,24 @@ Capture new_capture() {
   return Capture(Options{}.memory_bytes);
 }
 
-/// A thread can be interrupted between reading the clock and writing its record, which then comes
-/// after the fold. Its scope would pass for one that was open then, and is counted already. Empty
-/// if there is no such record.
-std::optional<std::string> with_late_begins_at(Stamp fold, std::string_view records) {
+template <class Record>
+concept BeginsScope = Record::traits.record_class ==
+                      RecordClass::scope&& is_counted(Record::record_kind);
+
+/// A thread can be interrupted between reading the clock and writing its record, which then arrives
+/// after the cut. Its scope would look as if it was open at the cut and already counted, so this
+/// moves its start to the cut. Empty if the block has no such record.
+std::optional<std::string> with_late_begins_at(Stamp cut, std::string_view records) {
   bool has_late = false;
   for_each_record(records, [&](RecordKind kind, std::string_view body) {
-    dispatch<ScopeBegin, NamedScopeBegin>(
-        kind, body, [&](const auto& begin) { has_late = has_late || begin.time.value < fold; });
-    dispatch<RangeBegin>(
-        kind, body, [&](const RangeBegin& begin) { has_late = has_late || begin.time < fold; });
+    dispatch_any(kind, body, [&](BeginsScope auto begin) { has_late |= time_of(begin) < cut; });
   });
   if (!has_late) return std::nullopt;
   std::string moved;
   for_each_record(records, [&](RecordKind kind, std::string_view body) {
     const std::size_t before = moved.size();
-    dispatch<ScopeBegin, NamedScopeBegin>(kind, body, [&](auto begin) {
-      begin.time.value = std::max(begin.time.value, fold);
-      encode_onto(moved, begin);
-    });
-    dispatch<RangeBegin>(kind, body, [&](RangeBegin begin) {
-      begin.time = std::max(begin.time, fold);
+    dispatch_any(kind, body, [&](BeginsScope auto begin) {
+      time_of(begin) = std::max(time_of(begin), cut);
       encode_onto(moved, begin);
     });
     if (moved.size() == before) copy_onto(moved, kind, body);

@@ -161,11 +161,9 @@ void Totals::write(Capture& capture) const {
 }
 
 void Totals::Reader::read(RecordKind kind, std::string_view body) {
-  dispatch<WindowTotal, ScopeTotal, ActivityTotal, CallTotal, ProjectedRun, ProjectedRow>(
-      kind, body, [&](const auto& record) {
-        if (!totals) totals.emplace();
-        add(record);
-      });
+  if (!totals) totals.emplace();
+  dispatch_any(kind, body,
+               [this](const auto& record) -> decltype(this->add(record)) { add(record); });
 }
 
 void Totals::Reader::add(const WindowTotal& record) {

@@ -85,6 +85,7 @@ class Totals {
 
 class Totals::Reader {
  public:
+  /// Takes a record of the class `total`.
   void read(core::RecordKind kind, std::string_view body);
 
   /// Empty if there was no record of totals.

@@ -14,9 +14,16 @@ using namespace core;
 Catalog::Catalog(const Capture& capture, Timeline& timeline, Losses& losses)
     : timeline_(timeline), losses_(losses) {
   sources_[SourceId::core] = {timeline_.names.intern("core"), "unknown"};
-  std::array<std::size_t, raw(RecordKind::window_begin)> events{};
+  std::array<std::size_t, record_table.size()> events{};
   const auto read = [&](RecordKind kind, std::string_view body) {
-    kind < RecordKind::window_begin ? void(++events[raw(kind)]) : read_definition(kind, body);
+    switch (traits_of(kind).record_class) {
+      case RecordClass::scope:
+      case RecordClass::event: ++events[raw(kind)]; return;
+      case RecordClass::definition:
+      case RecordClass::window: return read_definition(kind, body);
+      case RecordClass::total: return stored.read(kind, body);
+      case RecordClass::unknown: return add(unknown_records);
+    }
   };
   capture.for_each_block([&](ThreadId, std::string_view records) {
     if (!for_each_record(records, read)) {
@@ -53,13 +60,11 @@ Catalog::Catalog(const Capture& capture, Timeline& timeline, Losses& losses)
 }
 
 void Catalog::read_definition(RecordKind kind, std::string_view body) {
-  stored.read(kind, body);
-  dispatch<Slice, Continuation, EarlierCalls, SourceHidden, WindowStart, WindowStop, WindowEnd, Gap,
-           SourceDef, StringDef, ThreadDef, DeviceDef, QueueDef, LaunchConfigDef, ClockDef,
-           ClockPair, Loss, DiagnosticRecord, CoreUse, MetricMissing>(
-      kind, body, [&](const auto& record) { add(record); });
-  dispatch<WindowFact, ApiFacts, CallRole, DriverCost, RunMark, DiagnosticRecord>(
-      kind, body, [&](const auto& record) { timeline_.facts.add(record); });
+  dispatch_any(kind, body,
+               [this](const auto& record) -> decltype(this->add(record)) { add(record); });
+  DeclaredFacts& facts = timeline_.facts;
+  dispatch_any(kind, body,
+               [&](const auto& record) -> decltype(facts.add(record)) { facts.add(record); });
 }
 
 void Catalog::add(const SourceDef& def) {

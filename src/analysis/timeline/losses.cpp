@@ -48,11 +48,12 @@ Diagnostic explain(LossCause cause, std::uint64_t count) {
                      "Use gpuprof::Range for a region that outlives its block, as across a "
                      "coroutine's suspension.");
     case LossCause::links:
-      return warning("links_dropped",
-                     counted(count, "join, range end, wait, allocation or counter was",
-                             "joins, range ends, waits, allocations or counters were") +
-                         " dropped, so some work may be under the wrong scope, or lack figures.",
-                     bigger_buffer);
+      return warning(
+          "links_dropped",
+          counted(count, "supporting record was", "supporting records were") +
+              " dropped (joins, range ends, waits, allocations, counters or definitions), so some "
+              "work may be under the wrong scope, or lack figures.",
+          bigger_buffer);
     case LossCause::not_written:
       return warning("not_written", dropped + " because the file could take no more.",
                      "Write to a folder with more free space.");

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/capture/records.hpp"
+#include "core/capture/record_table.hpp"
 
 namespace gpuprof::core {
 
@@ -238,6 +238,14 @@ template <class... Records, class Handle>
 void dispatch(RecordKind kind, std::string_view body, Handle&& handle) {
   static_cast<void>(
       ((kind == Records::record_kind && (handle(decode<Records>(body)), true)) || ...));
+}
+
+/// Calls handle(record) if it accepts a record of this kind.
+template <class Handle>
+void dispatch_any(RecordKind kind, std::string_view body, Handle&& handle) {
+  visit_kind(kind, [&]<class Record>(std::type_identity<Record>) {
+    if constexpr (std::is_invocable_v<Handle&, Record>) handle(decode<Record>(body));
+  });
 }
 
 }  // namespace gpuprof::core

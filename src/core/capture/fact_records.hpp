@@ -21,6 +21,7 @@ enum class Fact : std::uint8_t {
 
 struct WindowFact {
   Fact fact{};
+  GPUPROF_TRAITS(window, repeated, detail)
   GPUPROF_RECORD(window_fact, fact)
 };
 
@@ -35,6 +36,7 @@ struct ApiFacts {
   bool blocking_copies_use_default_stream = false;
   bool streams_span_contexts = false;  // stream ids are global, and waits name no context
   bool has_unseen_calls = false;       // only the calls that hand work over are recorded
+  GPUPROF_TRAITS(definition, repeated, detail)
   GPUPROF_RECORD(api_facts, backend, call_ns, launch_ns, operation_ns, includes_driver_cost,
                  default_stream, blocking_copies_use_default_stream, streams_span_contexts,
                  has_unseen_calls)
@@ -45,6 +47,7 @@ struct DriverCost {
   std::string_view backend;
   std::uint64_t device = 0;
   std::uint64_t operation_ns = 0;
+  GPUPROF_TRAITS(definition, repeated, detail)
   GPUPROF_RECORD(driver_cost, backend, device, operation_ns)
 };
 
@@ -63,6 +66,7 @@ struct CallRole {
   bool frees = false;
   bool compiles = false;         // or loads a module
   bool completes_event = false;  // one that earlier calls may be waiting for
+  GPUPROF_TRAITS(definition, repeated, detail)
   GPUPROF_RECORD(call_role, name, launches, launches_graph, copies, asynchronous, synchronises,
                  only_waits, waits_for_device, polls, allocates, frees, compiles, completes_event)
 };

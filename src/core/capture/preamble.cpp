@@ -7,8 +7,6 @@
 namespace gpuprof::core {
 namespace {
 
-constexpr std::size_t max_pairs = 16;
-constexpr std::size_t max_threads = 1 << 14;
 constexpr std::size_t max_ranges = 1 << 14;
 constexpr std::size_t max_joinable = 1 << 12;
 constexpr std::size_t max_distinct = 1 << 12;
@@ -70,38 +68,17 @@ class Preamble::Stack {
   std::size_t depth_ = 0;
 };
 
-bool Preamble::is_definition(RecordKind kind) {
-  return kind == RecordKind::window_begin || kind == RecordKind::diagnostic ||
-         kind == RecordKind::source_hidden || kind == RecordKind::slice ||
-         (kind >= RecordKind::metric_missing && kind <= RecordKind::driver_cost) ||
-         (kind >= RecordKind::source_def && kind <= RecordKind::clock_pair);
-}
-
 void Preamble::define(RecordKind kind, std::string_view body) {
-  const auto among_newest = [&](std::uint64_t group, std::uint64_t order, std::size_t count) {
-    auto& items = newest_[{kind, group}];
-    items[order] = whole(kind, body);
-    keep_newest(items, count);
-  };
-  // Twice the cache, since definitions that different threads wrote do not come in order.
-  constexpr std::size_t max_in_use = 2 * max_definitions_in_use;
-  if (kind == RecordKind::string_def) {
-    lasting_[{kind, raw(decode<StringDef>(body).id)}] = whole(kind, body);
-  } else if (kind == RecordKind::launch_config_def) {
-    const auto def = decode<LaunchConfigDef>(body);
-    among_newest(raw(def.source), raw(def.id), max_in_use);
-  } else if (kind == RecordKind::queue_def) {
-    const auto def = decode<QueueDef>(body);
-    among_newest(raw(def.source), raw(def.id), max_in_use);
-  } else if (kind == RecordKind::thread_def) {
-    const auto def = decode<ThreadDef>(body);
-    among_newest(def.chosen ? 1 : 0, raw(def.id), max_threads);
-  } else if (kind == RecordKind::clock_pair) {
-    const auto pair = decode<ClockPair>(body);
-    among_newest(raw(pair.clock), static_cast<std::uint64_t>(pair.monotonic_ns), max_pairs);
-  } else if (distinct_.size() < max_distinct) {
-    distinct_.insert(whole(kind, body));
-  }
+  visit_kind(kind, [&]<class Record>(std::type_identity<Record>) {
+    if constexpr (requires { &Record::retention; }) {
+      const Retention retention = decode<Record>(body).retention();
+      auto& items = newest_[{kind, retention.group}];
+      items[retention.order] = whole(kind, body);
+      keep_newest(items, retention.limit);
+    } else if constexpr (Record::traits.cut == CutRule::repeated) {
+      if (distinct_.size() < max_distinct) distinct_.insert(whole(kind, body));
+    }
+  });
 }
 
 void Preamble::note_joinable(RangeId id, OpenRange place) {
@@ -110,12 +87,10 @@ void Preamble::note_joinable(RangeId id, OpenRange place) {
 }
 
 void Preamble::absorb_definitions(std::string_view records) {
-  for_each_record(records, [&](RecordKind kind, std::string_view body) {
-    if (is_definition(kind)) define(kind, body);
-  });
+  for_each_record(records, [&](RecordKind kind, std::string_view body) { define(kind, body); });
 }
 
-void Preamble::absorb(ThreadId thread, std::string_view records) {
+void Preamble::absorb(ThreadId thread, std::string_view records, bool with_definitions) {
   auto known = innermost_.extract(thread);
   Stack stack(known ? known.mapped() : nullptr);
   for_each_record(records, [&](RecordKind kind, std::string_view body) {
@@ -143,8 +118,7 @@ void Preamble::absorb(ThreadId thread, std::string_view records) {
         return keep_newest(ended_early_, max_ranges);
       }
       case RecordKind::gap: return innermost_.clear();
-      default:
-        if (is_definition(kind)) define(kind, body);
+      default: return with_definitions ? define(kind, body) : void();
     }
   });
   if (const auto& innermost = stack.innermost()) innermost_[thread] = innermost;
@@ -156,7 +130,6 @@ void Preamble::write_definitions(const Capture::Visit& out) const {
     if (block.append(record).size() >= block_bytes) out(ThreadId::none, std::exchange(block, {}));
   };
   for (const std::string& record : distinct_) add(record);
-  for (const auto& [key, record] : lasting_) add(record);
   for (const auto& [key, items] : newest_) {
     for (const auto& [order, record] : items) add(record);
   }

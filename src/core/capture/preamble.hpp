@@ -13,7 +13,7 @@ namespace gpuprof::core {
 class Preamble {
  public:
   /// Takes a block in. Each thread's blocks must come in order.
-  void absorb(ThreadId thread, std::string_view records);
+  void absorb(ThreadId thread, std::string_view records, bool with_definitions = true);
 
   /// The same, but leaves the scopes out.
   void absorb_definitions(std::string_view records);
@@ -26,9 +26,6 @@ class Preamble {
   /// The latest scopes and ranges that gave out a handle, as passes that end before `now`. A thread
   /// may still join them. They go ahead of the open scopes.
   void write_joinable(const Capture::Visit& out, Stamp now) const;
-
-  /// Whether a record of this kind is a definition, and not an event or a loss.
-  static bool is_definition(RecordKind kind);
 
  private:
   /// An open scope, or one that was open when a range began.
@@ -49,9 +46,8 @@ class Preamble {
   static std::size_t write_levels(const Capture::Visit& out, ThreadId thread,
                                   const Level* innermost);
 
-  std::map<std::pair<RecordKind, std::uint64_t>, std::string> lasting_;
   std::set<std::string, std::less<>> distinct_;
-  // For each kind and source or clock, the newest by id or time.
+  // By kind, and then by the group and the order of their Retention.
   std::map<std::pair<RecordKind, std::uint64_t>, std::map<std::uint64_t, std::string>> newest_;
   std::map<ThreadId, std::shared_ptr<const Level>> innermost_;
   std::map<RangeId, OpenRange> ranges_;

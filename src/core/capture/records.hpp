@@ -19,36 +19,42 @@ inline constexpr std::uint32_t max_scope_depth = 1024;
 struct ScopeBegin {
   FixedStamp time;
   FixedStringId name;
+  GPUPROF_TRAITS(scope, by_thread, counted)
   GPUPROF_RECORD(scope_begin, time, name)
 };
 
 /// Ends the thread's innermost scope or join.
 struct ScopeEnd {
   FixedStamp time;
+  GPUPROF_TRAITS(scope, by_thread, detail)
   GPUPROF_RECORD(scope_end, time)
 };
 
 /// The same, for a scope that its thread never ended.
 struct ScopeCut {
   FixedStamp time;
+  GPUPROF_TRAITS(scope, by_thread, detail)
   GPUPROF_RECORD(scope_cut, time)
 };
 
 struct NamedScopeBegin {
   FixedStamp time;
   std::string_view name;
+  GPUPROF_TRAITS(scope, by_thread, counted)
   GPUPROF_RECORD(named_scope_begin, time, name)
 };
 
 struct JoinBegin {
   FixedStamp time;
   RangeId range{};
+  GPUPROF_TRAITS(scope, by_thread, detail)
   GPUPROF_RECORD(join_begin, time, range)
 };
 
 /// Gives the thread's innermost scope an id that others can join.
 struct ScopeShare {
   RangeId range{};
+  GPUPROF_TRAITS(scope, by_thread, detail)
   GPUPROF_RECORD(scope_share, range)
 };
 
@@ -58,6 +64,7 @@ struct ScopeWork {
   double bytes = 0;
   Resource precision{};
   Stamp time{};
+  GPUPROF_TRAITS(scope, by_thread, detail)
   GPUPROF_RECORD(scope_work, flops, bytes, precision, time)
 };
 
@@ -65,12 +72,14 @@ struct RangeBegin {
   Stamp time{};
   RangeId range{};
   std::string_view name;
+  GPUPROF_TRAITS(scope, by_thread, counted)
   GPUPROF_RECORD(range_begin, time, range, name)
 };
 
 struct RangeEnd {
   Stamp time{};
   RangeId range{};
+  GPUPROF_TRAITS(scope, by_time, detail)
   GPUPROF_RECORD(range_end, time, range)
 };
 
@@ -86,6 +95,7 @@ struct Call {
   ClockId clock{};
   ThreadId thread{};  // none: the block's
   Timing timing{};
+  GPUPROF_TRAITS(event, by_call, counted)
   GPUPROF_RECORD(call, source, name, correlation, start, length, result, clock, thread, timing)
 };
 
@@ -102,6 +112,7 @@ struct Operation {
   std::uint64_t graph = 0;
   std::uint64_t graph_node = 0;
   bool ended_before_call = false;  // known of some that are handed over
+  GPUPROF_TRAITS(event, by_call, counted)
   GPUPROF_RECORD(operation, config, queue, correlation, start, length, bytes, queued_before, timing,
                  handed_over, graph, graph_node, ended_before_call)
 };
@@ -113,6 +124,7 @@ struct Counter {
   double value = 0;
   SourceId source{};
   Correlation correlation{};
+  GPUPROF_TRAITS(event, by_call, detail)
   GPUPROF_RECORD(counter, name, value, source, correlation)
 };
 
@@ -125,6 +137,7 @@ struct Sample {
   ClockId clock{};
   SourceId source{};
   std::uint64_t device = 0;
+  GPUPROF_TRAITS(event, by_time, detail)
   GPUPROF_RECORD(sample, name, value, start, length, clock, source, device)
 };
 
@@ -137,6 +150,7 @@ struct Signal {
   std::uint64_t context = 0;
   MaybeCount stream;  // none: the host signals
   std::uint64_t serial = 0;
+  GPUPROF_TRAITS(event, by_call, detail)
   GPUPROF_RECORD(signal, source, correlation, event, context, stream, serial)
 };
 
@@ -148,6 +162,7 @@ struct Wait {
   MaybeCount stream;
   MaybeCount event;
   std::uint64_t serial = 0;
+  GPUPROF_TRAITS(event, by_call, detail)
   GPUPROF_RECORD(wait, source, correlation, kind, context, stream, event, serial)
 };
 
@@ -162,6 +177,7 @@ struct Allocation {
   MemoryKind memory{};
   MaybeCount device;
   bool freed = false;
+  GPUPROF_TRAITS(event, by_call, detail)
   GPUPROF_RECORD(allocation, source, correlation, address, time, clock, bytes, memory, device,
                  freed)
 };
@@ -176,32 +192,38 @@ struct WindowBegin {
   std::string_view program;
   MaybeCount rank;
   MaybeCount ranks;
+  GPUPROF_TRAITS(window, repeated, detail)
   GPUPROF_RECORD(window_begin, process, monotonic_ns, wall_ns, host, program, rank, ranks)
 };
 
 struct WindowStart {
   Stamp time{};
+  GPUPROF_TRAITS(window, earlier, detail)
   GPUPROF_RECORD(window_start, time)
 };
 
 struct WindowStop {
   Stamp time{};
+  GPUPROF_TRAITS(window, later, detail)
   GPUPROF_RECORD(window_stop, time)
 };
 
 /// Nothing of the window follows.
 struct WindowEnd {
+  GPUPROF_TRAITS(window, later, detail)
   GPUPROF_RECORD(window_end, )
 };
 
 /// All that was launched before `time` has finished, and its records came before this one.
 struct CompletionWatermark {
   Stamp time{};
+  GPUPROF_TRAITS(window, by_time, detail)
   GPUPROF_RECORD(completion_watermark, time)
 };
 
 /// The window is the later part of a longer one. Scopes that begin before its start were open then.
 struct Continuation {
+  GPUPROF_TRAITS(window, earlier, detail)
   GPUPROF_RECORD(continuation, )
 };
 
@@ -210,25 +232,29 @@ struct EarlierCalls {
   SourceId source{};
   Correlation first{};
   Correlation last{};
+  GPUPROF_TRAITS(window, earlier, detail)
   GPUPROF_RECORD(earlier_calls, source, first, last)
 };
 
 /// The window was cut from a longer recording at `start`, and may hold strays from before that.
 struct Slice {
   Stamp start{};
+  GPUPROF_TRAITS(window, repeated, detail)
   GPUPROF_RECORD(slice, start)
 };
 
 /// The window was cut from a recording that had this source, and did not ask for it.
 struct SourceHidden {
   SourceId source{};
+  GPUPROF_TRAITS(window, repeated, detail)
   GPUPROF_RECORD(source_hidden, source)
 };
 
 // Definitions. They may come after the records that use them.
 
 /// A source stops referring to a launch configuration or a queue once it has defined this many
-/// newer ones, so a reader of a long window can forget the oldest.
+/// newer ones, so a reader of a long window can forget the oldest. Preambles keep twice as many,
+/// because the definitions of different threads do not arrive in order.
 inline constexpr std::size_t max_definitions_in_use = std::size_t{1} << 14;
 
 struct SourceDef {
@@ -239,12 +265,15 @@ struct SourceDef {
   // rise with time, so the ids of the window's calls tell them apart.
   bool leaks_operations = false;
   bool records_allocations = false;
+  GPUPROF_TRAITS(definition, repeated, detail)
   GPUPROF_RECORD(source_def, id, name, label, leaks_operations, records_allocations)
 };
 
 struct StringDef {
   StringId id{};
   std::string_view text;
+  Retention retention() const { return {0, raw(id), ~std::size_t{0}}; }
+  GPUPROF_TRAITS(definition, repeated, detail)
   GPUPROF_RECORD(string_def, id, text)
 };
 
@@ -252,6 +281,8 @@ struct ThreadDef {
   ThreadId id{};
   std::string_view name;
   bool chosen = false;  // by the user, which beats the system's name
+  Retention retention() const { return {chosen ? 1U : 0U, raw(id), 1 << 14}; }
+  GPUPROF_TRAITS(definition, repeated, detail)
   GPUPROF_RECORD(thread_def, id, name, chosen)
 };
 
@@ -265,6 +296,7 @@ struct DeviceDef {
   std::optional<bool> is_cpu;
   UnitLimits unit;
   std::vector<Ceiling> ceilings = {};
+  GPUPROF_TRAITS(definition, repeated, detail)
   GPUPROF_RECORD(device_def, source, index, name, driver, compute_units, memory_bytes, is_cpu,
                  unit.warp_size, unit.threads, unit.blocks, unit.registers, unit.shared_bytes,
                  unit.reserved_shared_bytes, ceilings)
@@ -281,6 +313,7 @@ inline DeviceDef record_of(SourceId source, const Device& device) {
 struct CoreUse {
   std::uint64_t ran_ns = 0;
   std::uint64_t waited_ns = 0;
+  GPUPROF_TRAITS(window, earlier, detail)
   GPUPROF_RECORD(core_use, ran_ns, waited_ns)
 };
 
@@ -292,6 +325,8 @@ struct QueueDef {
   std::uint64_t stream = 0;
   ClockId clock{};
   bool out_of_order = false;
+  Retention retention() const { return {raw(source), raw(id), 2 * max_definitions_in_use}; }
+  GPUPROF_TRAITS(definition, repeated, detail)
   GPUPROF_RECORD(queue_def, id, source, device, context, stream, clock, out_of_order)
 };
 
@@ -313,6 +348,8 @@ struct LaunchConfigDef {
   MaybeCount destination_device;
   StringId captured_in{};  // a graph node's scope path, with a NUL after each name
   SourceId source{};
+  Retention retention() const { return {raw(source), raw(id), 2 * max_definitions_in_use}; }
+  GPUPROF_TRAITS(definition, repeated, detail)
   GPUPROF_RECORD(launch_config_def, id, kind, name, source_memory, destination_memory, grid, block,
                  registers, static_shared_bytes, dynamic_shared_bytes, global_size,
                  local_memory_bytes, source_device, destination_device, captured_in, source)
@@ -324,6 +361,7 @@ struct ClockDef {
   SourceId source{};
   std::string_view name;
   std::uint64_t ticks_per_second = 0;  // for a cycle counter, an estimate that pairs refine
+  GPUPROF_TRAITS(definition, repeated, detail)
   GPUPROF_RECORD(clock_def, id, source, name, ticks_per_second)
 };
 
@@ -332,6 +370,8 @@ struct ClockPair {
   Stamp stamp{};
   std::int64_t monotonic_ns = 0;
   std::int64_t uncertainty_ns = 0;
+  Retention retention() const { return {raw(clock), std::uint64_t(monotonic_ns), 16}; }
+  GPUPROF_TRAITS(definition, repeated, detail)
   GPUPROF_RECORD(clock_pair, clock, stamp, monotonic_ns, uncertainty_ns)
 };
 
@@ -359,6 +399,7 @@ struct Loss {
   SourceId source{};
   LossCause cause{};
   std::uint64_t count = 0;
+  GPUPROF_TRAITS(window, once, detail)
   GPUPROF_RECORD(loss, source, cause, count)
 };
 
@@ -368,6 +409,7 @@ struct DiagnosticRecord {
   std::string_view backend;
   std::string_view message;
   std::string_view fix;
+  GPUPROF_TRAITS(window, repeated, detail)
   GPUPROF_RECORD(diagnostic, severity, code, backend, message, fix)
 };
 
@@ -379,6 +421,7 @@ inline DiagnosticRecord record_of(const Diagnostic& diagnostic) {
 /// A metric or set was asked for, and could not be read. A diagnostic says why.
 struct MetricMissing {
   std::string_view name;
+  GPUPROF_TRAITS(window, repeated, detail)
   GPUPROF_RECORD(metric_missing, name)
 };
 
@@ -387,11 +430,13 @@ struct MetricMissing {
 struct RunMark {
   std::string_view text;
   bool linked = false;  // the run began in a linked program, and not in `gpuprof run`
+  GPUPROF_TRAITS(window, earlier, detail)
   GPUPROF_RECORD(run_mark, text, linked)
 };
 
 /// Blocks are missing here, so begins and ends no longer match across this point.
 struct Gap {
+  GPUPROF_TRAITS(window, in_place, detail)
   GPUPROF_RECORD(gap, )
 };
 

@@ -12,20 +12,6 @@ namespace {
 
 enum class Purpose { until, since, since_carried, both };
 
-// The first fields of two records, which mostly decide.
-struct CallHead {
-  SourceId source{};
-  StringId name{};
-  Correlation correlation{};
-  GPUPROF_RECORD(call, source, name, correlation)
-};
-struct OperationHead {
-  LaunchConfigId config{};
-  QueueId queue{};
-  Correlation correlation{};
-  GPUPROF_RECORD(operation, config, queue, correlation)
-};
-
 /// Says on which side of a time each record lies.
 class Sides {
  public:
@@ -42,7 +28,9 @@ class Sides {
           if (call.correlation == Correlation::none) return;
           calls_.push_back({{call.source, call.correlation}, call.timing == Timing::kept});
           starts.emplace_back(call.clock, call.start);
-        } else if (kind >= RecordKind::window_begin) {
+        } else if (traits_of(kind).record_class == RecordClass::unknown) {
+          has_unknown = true;
+        } else {
           dispatch<ClockPair>(kind, body,
                               [&](auto pair) { clocks[pair.clock].first.push_back(pair); });
           dispatch<ClockDef>(kind, body,
@@ -77,63 +65,44 @@ class Sides {
     return ranges;
   }
 
-  /// `crossed` is whether the record's thread has had a later scope record.
+  /// `crossed` is whether the thread has had a later record with the rule `by_thread`.
   bool is_later(RecordKind kind, std::string_view body, bool& crossed) {
-    switch (kind) {
-      case RecordKind::scope_begin:
-      case RecordKind::scope_end:
-      case RecordKind::scope_cut:
-      case RecordKind::named_scope_begin:
-      case RecordKind::join_begin:  // all start with their time
-        return crossed = crossed || decode<ScopeEnd>(body).time.value >= time_;
-      case RecordKind::scope_share: return crossed;
-      case RecordKind::scope_work:
-        return crossed = crossed || decode<ScopeWork>(body).time >= time_;
-      case RecordKind::counter: {
-        const auto counter = decode<Counter>(body);
-        return side_of_call(counter.source, counter.correlation)
-            .value_or(purpose_ == Purpose::both && counter.correlation != Correlation::none &&
-                      is_still_to_come(counter.source, counter.correlation));
+    bool later = false;
+    visit_kind(kind, [&]<class Record>(std::type_identity<Record>) {
+      constexpr CutRule rule = Record::traits.cut;
+      if constexpr (rule == CutRule::by_time) {
+        later = is_later(decode<Record>(body));
+      } else if constexpr (rule == CutRule::by_thread) {
+        if constexpr (HasTime<Record>) crossed = crossed || is_later(decode<Record>(body));
+        later = crossed;
+      } else if constexpr (rule == CutRule::by_call) {
+        // The call usually decides. Decoding twice lets the compiler skip the other fields here.
+        const auto head = decode<Record>(body);
+        const auto side = side_of_call(source_of(head), head.correlation);
+        later = side ? *side : is_later_without_call(decode<Record>(body));
+      } else if constexpr (rule == CutRule::once) {
+        later = purpose_ == Purpose::since || purpose_ == Purpose::since_carried;
+      } else {
+        later = rule == CutRule::later;
       }
-      case RecordKind::sample: {
-        const auto sample = decode<Sample>(body);
-        return is_later(sample.clock, sample.start);
-      }
-      case RecordKind::range_begin:
-        return crossed = crossed || decode<RangeBegin>(body).time >= time_;
-      case RecordKind::range_end: return decode<RangeEnd>(body).time >= time_;
-      case CallHead::record_kind: {
-        const auto head = decode<CallHead>(body);
-        if (const auto side = side_of_call(head.source, head.correlation)) return *side;
-        const auto call = decode<Call>(body);
-        return is_later(call.clock, call.start);
-      }
-      case OperationHead::record_kind: {
-        const auto head = decode<OperationHead>(body);
-        const auto side = side_of_call(queues_[head.queue].source, head.correlation);
-        return side ? *side : is_later_without_call(decode<Operation>(body));
-      }
-      case RecordKind::signal:
-      case RecordKind::wait: {
-        const auto link = decode<Signal>(body);  // both start with their call
-        return side_of_call(link.source, link.correlation).value_or(false);
-      }
-      case RecordKind::allocation: {
-        const auto record = decode<Allocation>(body);
-        return side_of_call(record.source, record.correlation)
-            .value_or(is_later(record.clock, record.time));
-      }
-      case RecordKind::completion_watermark: return decode<CompletionWatermark>(body).time > time_;
-      case RecordKind::loss:
-        return purpose_ == Purpose::since || purpose_ == Purpose::since_carried;
-      case RecordKind::window_stop:
-      case RecordKind::window_end: return true;
-      default: return false;
-    }
+    });
+    return later;
   }
+
+  /// Whether the window has records of a kind from a later version.
+  bool has_unknown = false;
 
  private:
   using Key = std::pair<SourceId, Correlation>;
+
+  SourceId source_of(const Operation& operation) { return queues_[operation.queue].source; }
+  static SourceId source_of(const auto& record) { return record.source; }
+
+  template <HasTime Record>
+  bool is_later(const Record& record) {
+    if constexpr (requires { record.clock; }) return is_later(record.clock, time_of(record));
+    return time_of(record) >= time_;
+  }
 
   bool is_later(ClockId clock, Stamp stamp) {
     if (clock == ClockId::host) return stamp >= time_;
@@ -163,6 +132,13 @@ class Sides {
     return earlier == earlier_.end() || correlation > earlier->second.last;
   }
 
+  template <class Record>
+  bool is_later_without_call(const Record& record) {
+    if constexpr (HasTime<Record>) return is_later(record);
+    return purpose_ == Purpose::both && record.correlation != Correlation::none &&
+           is_still_to_come(record.source, record.correlation);
+  }
+
   bool is_later_without_call(const Operation& operation) {
     const QueueDef& queue = queues_[operation.queue];
     if (operation.correlation != Correlation::none) {
@@ -185,14 +161,6 @@ class Sides {
   std::size_t last_found_ = 0;
 };
 
-std::string scopes_among(std::string_view records) {
-  std::string scopes;
-  for_each_record(records, [&](RecordKind kind, std::string_view body) {
-    if (kind <= RecordKind::range_end || kind == RecordKind::gap) copy_onto(scopes, kind, body);
-  });
-  return scopes;
-}
-
 class Splitter {
  public:
   Splitter(const Capture& window, Stamp time, Purpose purpose)
@@ -208,9 +176,11 @@ class Splitter {
       std::size_t whole = 0;
       bool& thread_crossed = crossed[thread];
       for_each_record(records, [&](RecordKind kind, std::string_view body) {
-        if (sides.is_later(kind, body, thread_crossed)) {
+        const bool later = sides.is_later(kind, body, thread_crossed);
+        // An unknown kind could belong to either part, so neither gets it, and both say so.
+        if (later || traits_of(kind).record_class == RecordClass::unknown) {
           if (!copy) copy.emplace(records.substr(0, whole));
-          if (!first_later_) first_later_ = position;
+          if (later && !first_later_) first_later_ = position;
         } else if (copy) {
           copy_onto(*copy, kind, body);
         } else {
@@ -219,16 +189,17 @@ class Splitter {
       });
       const std::string_view earlier = copy ? std::string_view(*copy) : records.substr(0, whole);
       // From the first later record on, definitions stay in their place among the events.
-      if (purpose_ != Purpose::until)
-        preamble_.absorb(thread, first_later_ ? std::string_view(scopes_among(earlier)) : earlier);
+      if (purpose_ != Purpose::until) preamble_.absorb(thread, earlier, !first_later_);
       if (out) out(thread, earlier);
       ++position;
     });
+    if (out && sides.has_unknown) out(ThreadId::none, encoded(unknown_records));
     if (out) out(ThreadId::none, encoded(WindowStop{time_}));
   }
 
   void write_later(const Out& out) {
     preamble_.write_definitions(out);
+    if (sides.has_unknown) out(ThreadId::none, encoded(unknown_records));
     out(ThreadId::none, encoded(WindowStart{time_}));
     if (purpose_ != Purpose::since) {
       out(ThreadId::none, encoded(Continuation{}));
@@ -245,10 +216,10 @@ class Splitter {
       std::string later;
       bool& thread_crossed = crossed[thread];
       for_each_record(records, [&](RecordKind kind, std::string_view body) {
-        if (sides.is_later(kind, body, thread_crossed) || Preamble::is_definition(kind) ||
-            kind == RecordKind::gap) {
+        const CutRule rule = traits_of(kind).cut;
+        if (rule == CutRule::repeated || rule == CutRule::in_place ||
+            sides.is_later(kind, body, thread_crossed))
           copy_onto(later, kind, body);
-        }
       });
       out(thread, later);
     });

@@ -18,6 +18,7 @@ struct WindowTotal {
   std::optional<bool> knows_allocations;
   std::int64_t replay_ns = 0;      // in the calls whose kernels were replayed for counters
   std::uint64_t cut_at_start = 0;  // how many of the scopes' `cut` calls were cut at the start
+  GPUPROF_TRAITS(total, earlier, detail)
   GPUPROF_RECORD(window_total, duration_ns, kept, invalid, untimed, pending, knows_allocations,
                  replay_ns, cut_at_start)
 };
@@ -41,6 +42,7 @@ struct ScopeTotal {
   std::uint64_t allocations = 0;
   std::uint64_t allocated_bytes = 0;
   std::uint64_t peak_bytes = 0;
+  GPUPROF_TRAITS(total, earlier, detail)
   GPUPROF_RECORD(scope_total, number, parent, name, first_use_ns, calls, cut, host_ns, gpu_ns,
                  busy_ns, span_ns, kernels, copies, operations, copied_bytes, allocations,
                  allocated_bytes, peak_bytes)
@@ -55,6 +57,7 @@ struct ActivityTotal {
   std::uint64_t calls = 0;
   MaybeCount bytes;
   std::string_view durations;
+  GPUPROF_TRAITS(total, earlier, detail)
   GPUPROF_RECORD(activity_total, scope, name, kind, backend, device, calls, bytes, durations)
 };
 
@@ -63,6 +66,7 @@ struct CallTotal {
   std::string_view backend;
   std::uint64_t calls = 0;
   std::string_view durations;
+  GPUPROF_TRAITS(total, earlier, detail)
   GPUPROF_RECORD(call_total, name, backend, calls, durations)
 };
 
@@ -77,6 +81,7 @@ struct ProjectedRun {
   double bias_bound_ns = 0;  // covered_ns times the share by which scaling by time may be off
   double gpu_ns = 0;
   double gpu_variance = 0;
+  GPUPROF_TRAITS(total, earlier, detail)
   GPUPROF_RECORD(projected_run, run_ns, covered_ns, active_ns, allowed_ns, windows, steps,
                  bias_bound_ns, gpu_ns, gpu_variance)
 };
@@ -91,6 +96,7 @@ struct ProjectedRow {
   double gpu_ns = 0;
   double gpu_variance = 0;
   double covariance = 0;  // of gpu_ns with the run's
+  GPUPROF_TRAITS(total, earlier, detail)
   GPUPROF_RECORD(projected_row, name, backend, kind, calls, calls_variance, gpu_ns, gpu_variance,
                  covariance)
 };

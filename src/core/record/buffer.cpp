@@ -21,7 +21,8 @@ using namespace std::chrono_literals;
 
 std::atomic<ChunkPool*> pool{nullptr};
 std::atomic<Writer*> writers{nullptr};
-std::array<std::atomic<std::uint64_t>, raw(LossCause::unmatched_end) + 1> losses;
+// One counter for every value that a LossCause can hold.
+std::array<std::atomic<std::uint64_t>, std::size_t{1} << (8 * sizeof(LossCause))> losses;
 WindowId last_window{};
 
 void abandon_pool() {
@@ -197,9 +198,8 @@ std::size_t Buffer::drain(const Reader& read) {
 std::vector<Loss> Buffer::take_losses() {
   std::vector<Loss> taken;
   for (std::size_t cause = 0; cause < losses.size(); ++cause) {
-    if (const std::uint64_t count = losses[cause].exchange(0)) {
-      taken.push_back({SourceId::core, static_cast<LossCause>(cause), count});
-    }
+    if (losses[cause].load(std::memory_order_relaxed) != 0)
+      taken.push_back({SourceId::core, static_cast<LossCause>(cause), losses[cause].exchange(0)});
   }
   return taken;
 }

@@ -27,15 +27,18 @@ class Buffer {
 
   static WindowId window() { return open_window.load(std::memory_order_acquire); }
 
-  /// False if the record was not stored. Counting that is up to the caller.
+  /// False if the record was not stored. Its loss is then counted as its traits say.
   template <class Record>
   [[gnu::flatten]] static bool append(WindowId window, const Record& record) noexcept {
-    Writer* writer = this_writer();
-    if (writer == nullptr) return false;
-    const Busy busy(*writer);
-    if (!make_room(*writer, window, size_bound(record))) return false;
-    writer->put(record);
-    return true;
+    if (Writer* writer = this_writer()) [[likely]] {
+      const Busy busy(*writer);
+      if (make_room(*writer, window, size_bound(record))) [[likely]] {
+        writer->put(record);
+        return true;
+      }
+    }
+    count_loss(window, drop_cause<Record>);
+    return false;
   }
 
   static void count_loss(WindowId window, LossCause cause) noexcept;

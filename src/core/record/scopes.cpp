@@ -45,10 +45,10 @@ const char* keep_text(Writer& writer, std::string_view name) noexcept {
   }
 }
 
-/// Stamps the record and opens a level, or counts `loss`.
+/// Stamps the record and opens a level, or counts its loss.
 template <class Record>
-Token begin(WindowId window, Record record, const char* literal,
-            LossCause loss = LossCause::buffer_full) {
+Token begin(WindowId window, Record record, const char* literal) {
+  constexpr LossCause loss = drop_cause<Record>;
   if (window == WindowId::none) return 0;
   Writer* writer = Buffer::this_writer();
   if (writer == nullptr) {
@@ -75,7 +75,7 @@ Token begin(WindowId window, Record record, const char* literal,
   if (window == WindowId::none) return shown;
   const StringId id = Buffer::name_id(window, site, name);
   if (id == StringId::none) {
-    Buffer::count_loss(window, LossCause::buffer_full);
+    Buffer::count_loss(window, drop_cause<ScopeBegin>);
     return shown;
   }
   return shown | begin(window, ScopeBegin{{}, {static_cast<std::uint32_t>(id)}}, name);
@@ -195,7 +195,7 @@ Token detail::begin_named(const char* name) noexcept {
 }
 
 Token detail::begin_join(RangeHandle range) noexcept {
-  return begin(window_of(range), JoinBegin{{}, id_of(range)}, &Writer::joined, LossCause::links);
+  return begin(window_of(range), JoinBegin{{}, id_of(range)}, &Writer::joined);
 }
 
 void detail::end_scope(Token token) noexcept {
@@ -214,16 +214,13 @@ RangeHandle current_scope() noexcept {
   const Writer* writer = Buffer::existing_writer();
   if (writer == nullptr || writer->window != window || writer->depth() == 0) return {};
   const RangeHandle handle = new_handle(window);
-  if (Buffer::append(window, ScopeShare{id_of(handle)})) return handle;
-  Buffer::count_loss(window, LossCause::links);
-  return {};
+  return Buffer::append(window, ScopeShare{id_of(handle)}) ? handle : RangeHandle{};
 }
 
 void detail::add_work(double flops, double bytes, Resource precision) noexcept {
   const WindowId window = window_for_scopes();
-  if (window != WindowId::none &&
-      !Buffer::append(window, ScopeWork{flops, bytes, precision, HostClock::now()}))
-    Buffer::count_loss(window, LossCause::links);
+  if (window != WindowId::none)
+    Buffer::append(window, ScopeWork{flops, bytes, precision, HostClock::now()});
 }
 
 RangeHandle detail::begin_range(std::string_view name) noexcept {
@@ -237,7 +234,6 @@ RangeHandle detail::begin_range(std::string_view name) noexcept {
                                                                     fit_name(name, storage)})) {
     return handle;
   }
-  Buffer::count_loss(window, LossCause::buffer_full);
   return other != nullptr ? handle : RangeHandle{};
 }
 
@@ -246,9 +242,7 @@ void detail::end_range(RangeHandle range) noexcept {
     other->end_range(range);
   const WindowId window = window_of(range);
   if (window == WindowId::none || window != Buffer::window()) return;
-  if (!Buffer::append(window, RangeEnd{HostClock::now(), id_of(range)})) {
-    Buffer::count_loss(window, LossCause::links);
-  }
+  Buffer::append(window, RangeEnd{HostClock::now(), id_of(range)});
 }
 
 }  // namespace gpuprof

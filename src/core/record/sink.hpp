@@ -13,18 +13,10 @@ struct alignas(8) Sink {
 
   explicit operator bool() const { return window != WindowId::none; }
 
-  /// Never blocks. An event that does not fit is counted as lost.
+  /// Never blocks. A record that does not fit is counted as lost.
   template <class Record>
   bool write(const Record& record) const noexcept {
-    if (Buffer::append(window, record)) return true;
-    if constexpr (std::is_same_v<Record, Call> || std::is_same_v<Record, Operation>) {
-      drop();
-    } else if constexpr (std::is_same_v<Record, Signal> || std::is_same_v<Record, Wait> ||
-                         std::is_same_v<Record, Allocation> || std::is_same_v<Record, Counter> ||
-                         std::is_same_v<Record, Sample>) {
-      drop(LossCause::links);
-    }
-    return false;
+    return Buffer::append(window, record);
   }
 
   /// Counts one record that could not be written.

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "core/capture/split.hpp"
+#include "support/files.hpp"
 #include "support/made_up.hpp"
 #include "support/profiles.hpp"
 
@@ -108,6 +109,37 @@ TEST_CASE("totals that are folded part by part equal those of the whole window")
   CHECK(first_difference(totals.scopes(), whole.scopes()) == none);
   CHECK(first_difference((totals + whole + totals).summary(), (whole + whole + whole).summary()) ==
         none);
+}
+
+TEST_CASE("whole and streamed loading give the same aggregate views of every stored capture") {
+  int captures = 0;
+  for (const auto& entry : std::filesystem::directory_iterator(GPUPROF_TEST_DATA)) {
+    if (entry.path().extension() != ".gpuprof") continue;
+    ++captures;
+    const Profile whole = Profile::load(entry.path());
+    const Profile totals = Profile::load_totals(entry.path());
+    for (const View view : {View::summary, View::scopes, View::ranks, View::estimate}) {
+      CAPTURE(entry.path(), view);
+      CHECK(totals.report(view).text() == whole.report(view).text());
+      CHECK(totals.report(view).csv() == whole.report(view).csv());
+      CHECK(totals.report(view).json() == whole.report(view).json());
+    }
+  }
+  CHECK(captures >= 16);
+}
+
+TEST_CASE("a scope that was open at the start is not reported as open at the end") {
+  MadeUpWindow window;
+  window.add(core::Continuation{});
+  window.begin("carried", -10);
+  window.end(10);
+  window.begin("open", 20);
+  const Profile whole = window.stop(100);
+  for (const Profile& profile :
+       {whole, profile_of(analysis::aggregate_of(window.capture()).to_capture())}) {
+    CHECK(profile.scope("carried").cut == 1);
+    CHECK_THAT(test::diagnostic(profile, "scopes_cut").value().message, has_text("1 scope was"));
+  }
 }
 
 TEST_CASE("past their limits, totals round percentiles and merge scopes, and say so") {

@@ -15,7 +15,7 @@ namespace {
 
 std::uint64_t take_dropped() {
   std::uint64_t count = 0;
-  for (const Loss& loss : Buffer::take_losses()) count += loss.count;
+  for (const Loss& loss : Buffer::take_losses()) count += is_counted(loss.cause) ? loss.count : 0;
   return count;
 }
 
@@ -187,4 +187,31 @@ TEST_CASE("the drain reads a chunk that is still open, and a closed window takes
   CHECK(seen.find("first") == std::string::npos);
   Buffer::close(read);
   CHECK_FALSE(Buffer::append(window, StringDef{}));
+}
+
+TEST_CASE("a dropped record of any kind is counted, and every cause has its own counter") {
+  Buffer::reserve(2 * Chunk::capacity);
+  const Sink sink{Buffer::open(), SourceId{1}};
+  while (sink.write(WindowEnd{})) {
+  }
+  Buffer::take_losses();
+  const auto taken = [] {
+    std::map<LossCause, std::uint64_t> counts;
+    for (const Loss& loss : Buffer::take_losses()) counts[loss.cause] = loss.count;
+    return counts;
+  };
+  using Counts = decltype(taken());
+  std::uint64_t kinds = 0;
+  for (int number = 0; number < 256; ++number) {
+    visit_kind(static_cast<RecordKind>(number), [&]<class Record>(std::type_identity<Record>) {
+      CHECK_FALSE(sink.write(Record{}));
+      ++kinds;
+    });
+  }
+  // Completeness counts two kinds of scope, ranges, calls and operations.
+  CHECK(taken() == Counts{{LossCause::buffer_full, 5}, {LossCause::links, kinds - 5}});
+  sink.drop(LossCause::not_written);
+  sink.drop(LossCause{255});
+  CHECK(taken() == Counts{{LossCause::not_written, 1}, {LossCause{255}, 1}});
+  Buffer::close([](ThreadId, std::string_view) {});
 }
