@@ -102,7 +102,34 @@ GPUPROF_API gpuprof_status gpuprof_profile_add(gpuprof_profile* total,
 GPUPROF_API char* gpuprof_profile_report(const gpuprof_profile* profile, const char* view,
                                          const char* format);
 
-/* Both accept NULL. */
+/* Settings hold any option as text, and are the only way to give those that gpuprof_options lacks.
+   docs/options.md lists the keys. A value is spelled as for the option's flag, such as "256M" for
+   "buffer_bytes", and a switch is "on" or "off". Setting a list again adds to it, and NULL restores
+   the default. A key or value that is refused leaves the settings as they were. */
+typedef struct gpuprof_settings gpuprof_settings;
+GPUPROF_API gpuprof_settings* gpuprof_settings_new(void);
+GPUPROF_API gpuprof_status gpuprof_settings_set(gpuprof_settings* settings, const char* key,
+                                                const char* value);
+
+/* The calls above, with settings, which may be NULL. One set of settings can serve them all: each
+   takes the options of recording, of reports or of exports. A report fails on an option that its
+   view cannot honour, and its format is the option "format". */
+GPUPROF_API gpuprof_status gpuprof_prepare_with(const gpuprof_settings* settings);
+GPUPROF_API gpuprof_status gpuprof_profile_start_with(const gpuprof_settings* settings);
+GPUPROF_API gpuprof_status gpuprof_always_on_start_with(double budget, int64_t window_ms,
+                                                        const gpuprof_settings* settings);
+GPUPROF_API char* gpuprof_profile_report_with(const gpuprof_profile* profile, const char* view,
+                                              const gpuprof_settings* settings);
+GPUPROF_API gpuprof_status gpuprof_profile_export_with(const gpuprof_profile* profile,
+                                                       const char* path, const char* format,
+                                                       const gpuprof_settings* settings);
+
+/* The keys of gpuprof_settings_set, and the names of the views. NULL past the last. */
+GPUPROF_API const char* gpuprof_settings_key(uint64_t index);
+GPUPROF_API const char* gpuprof_view_name(uint64_t index);
+
+/* These accept NULL. */
+GPUPROF_API void gpuprof_settings_free(gpuprof_settings* settings);
 GPUPROF_API void gpuprof_profile_free(gpuprof_profile* profile);
 GPUPROF_API void gpuprof_string_free(char* text);
 

@@ -16,6 +16,9 @@ GPUPROF_API gpuprof_profile* gpuprof_io_load_totals(const char* const* paths, ui
 /* `format` is spelled as for `gpuprof export --to`; NULL chooses it by the ending of `path`. */
 GPUPROF_API gpuprof_status gpuprof_io_export(const gpuprof_profile* profile, const char* path,
                                              const char* format);
+GPUPROF_API gpuprof_status gpuprof_io_export_with(const gpuprof_profile* profile, const char* path,
+                                                  const char* format,
+                                                  const gpuprof_settings* settings);
 
 #ifdef __cplusplus
 }

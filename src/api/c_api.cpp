@@ -8,12 +8,14 @@
 
 #include "api/c_calls.hpp"
 #include "base/pattern.hpp"
+#include "report/view_table.hpp"
 
 namespace {
 
 using gpuprof::api::guarded;
 using gpuprof::api::required;
 using gpuprof::api::set_error;
+using gpuprof::api::values_of;
 
 // A fixed array, so that reporting a failure cannot fail. It is reached through a pointer because
 // all of a library's thread-local storage counts against the scarce initial-exec space.
@@ -24,6 +26,7 @@ std::string_view or_else(const char* text, std::string_view fallback) {
   return text != nullptr ? text : fallback;
 }
 
+/// gpuprof_options is frozen: new options are keys of the settings.
 gpuprof::Options options_from(const gpuprof_options* theirs) {
   gpuprof::Options options;
   if (theirs == nullptr) return options;
@@ -69,9 +72,32 @@ gpuprof_profile* handle_to(gpuprof::Profile profile) {
                                    [&] { return new gpuprof_profile{std::move(profile)}; });
 }
 
+gpuprof::Options options_from(const gpuprof_settings* settings) {
+  return values_of(settings).options;
+}
+
 gpuprof_status code_of(const gpuprof::Status& status) {
   if (status.code != gpuprof::Status::Code::ok) set_error(status.message);
   return static_cast<gpuprof_status>(status.code);
+}
+
+template <class Source>
+gpuprof_status start_always_on(double budget, int64_t window_ms, const Source* options) {
+  return guarded(GPUPROF_FAILED, [&] {
+    gpuprof::AlwaysOnOptions all{.recording = options_from(options)};
+    if (budget != 0) all.budget = budget;
+    if (window_ms != 0) all.window = std::chrono::milliseconds(window_ms);
+    return code_of(gpuprof::always_on_start(all));
+  });
+}
+
+char* report_text(const gpuprof::Report& report, gpuprof::Format format) {
+  std::ostringstream out;
+  out.exceptions(std::ios::badbit);
+  report.write(out, format);
+  char* copy = strdup(std::move(out).str().c_str());
+  if (copy == nullptr) throw std::bad_alloc();
+  return copy;
 }
 
 }  // namespace
@@ -98,6 +124,15 @@ gpuprof_status gpuprof_profile_start(const gpuprof_options* options) {
                  [&] { return code_of(gpuprof::profile_start(options_from(options))); });
 }
 
+gpuprof_status gpuprof_prepare_with(const gpuprof_settings* settings) {
+  return guarded(GPUPROF_FAILED, [&] { return code_of(gpuprof::prepare(options_from(settings))); });
+}
+
+gpuprof_status gpuprof_profile_start_with(const gpuprof_settings* settings) {
+  return guarded(GPUPROF_FAILED,
+                 [&] { return code_of(gpuprof::profile_start(options_from(settings))); });
+}
+
 gpuprof_profile* gpuprof_profile_stop() {
   return handle_to(gpuprof::profile_stop());
 }
@@ -112,12 +147,12 @@ gpuprof_status gpuprof_detach() {
 
 gpuprof_status gpuprof_always_on_start(double budget, int64_t window_ms,
                                        const gpuprof_options* options) {
-  return guarded(GPUPROF_FAILED, [&] {
-    gpuprof::AlwaysOnOptions all{.recording = options_from(options)};
-    if (budget != 0) all.budget = budget;
-    if (window_ms != 0) all.window = std::chrono::milliseconds(window_ms);
-    return code_of(gpuprof::always_on_start(all));
-  });
+  return start_always_on(budget, window_ms, options);
+}
+
+gpuprof_status gpuprof_always_on_start_with(double budget, int64_t window_ms,
+                                            const gpuprof_settings* settings) {
+  return start_always_on(budget, window_ms, settings);
 }
 
 void gpuprof_quiet_point() {
@@ -192,10 +227,16 @@ gpuprof_status gpuprof_profile_save(const gpuprof_profile* profile, const char* 
 
 gpuprof_status gpuprof_profile_export(const gpuprof_profile* profile, const char* path,
                                       const char* format) {
+  return gpuprof_profile_export_with(profile, path, format, nullptr);
+}
+
+gpuprof_status gpuprof_profile_export_with(const gpuprof_profile* profile, const char* path,
+                                           const char* format, const gpuprof_settings* settings) {
   return guarded(GPUPROF_FAILED, [&] {
     required(profile, "profile")
         ->value.export_to(required(path, "path"),
-                          gpuprof::parse_export_format(or_else(format, "html")));
+                          gpuprof::parse_export_format(or_else(format, "html")),
+                          values_of(settings).export_options());
     return GPUPROF_OK;
   });
 }
@@ -209,14 +250,30 @@ gpuprof_status gpuprof_profile_add(gpuprof_profile* total, const gpuprof_profile
 
 char* gpuprof_profile_report(const gpuprof_profile* profile, const char* view, const char* format) {
   return guarded<char*>(nullptr, [&] {
-    std::ostringstream out;
-    out.exceptions(std::ios::badbit);
-    required(profile, "profile")
-        ->value.report(gpuprof::parse_view(or_else(view, "summary")))
-        .write(out, gpuprof::parse_format(or_else(format, "table")));
-    char* copy = strdup(std::move(out).str().c_str());
-    if (copy == nullptr) throw std::bad_alloc();
-    return copy;
+    const gpuprof::View chosen = gpuprof::parse_view(or_else(view, "summary"));
+    return report_text(required(profile, "profile")->value.report(chosen),
+                       gpuprof::parse_format(or_else(format, "table")));
+  });
+}
+
+char* gpuprof_profile_report_with(const gpuprof_profile* profile, const char* view,
+                                  const gpuprof_settings* settings) {
+  return guarded<char*>(nullptr, [&] {
+    const gpuprof::View chosen = gpuprof::parse_view(or_else(view, "summary"));
+    if (settings != nullptr) {
+      const auto ignored = gpuprof::report::check_options({chosen}, settings->given);
+      if (!ignored.empty()) throw gpuprof::Error(ignored[0]);
+    }
+    const gpuprof::options::Values values = values_of(settings);
+    return report_text(required(profile, "profile")->value.report(chosen, values.report),
+                       values.format);
+  });
+}
+
+const char* gpuprof_view_name(uint64_t index) {
+  return guarded<const char*>(nullptr, [&] {
+    const auto views = gpuprof::report::all_views();
+    return index < views.size() ? views[index].name : nullptr;
   });
 }
 

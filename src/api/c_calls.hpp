@@ -3,6 +3,12 @@
 
 #include <gpuprof/profile.hpp>
 
+#include "options/table.hpp"
+
+struct gpuprof_settings {
+  gpuprof::options::Given given;
+};
+
 struct gpuprof_profile {
   gpuprof::Profile value;
 };
@@ -27,6 +33,10 @@ template <class T>
 T* required(T* pointer, const char* name) {
   if (pointer == nullptr) throw Error(std::string(name) + " is NULL");
   return pointer;
+}
+
+inline options::Values values_of(const gpuprof_settings* settings) {
+  return settings != nullptr ? settings->given.values() : options::Values();
 }
 
 }  // namespace gpuprof::api

@@ -11,18 +11,6 @@
 namespace gpuprof {
 namespace {
 
-template <class Enum>
-Enum parse(const char* what, std::string_view name,
-           std::initializer_list<std::pair<std::string_view, Enum>> choices) {
-  std::string known;
-  for (const auto& [spelling, value] : choices) {
-    if (name == spelling) return value;
-    known.append(known.empty() ? "" : ", ").append(spelling);
-  }
-  throw Error(std::string("there is no ") + what + " named " + json_string(name) +
-              ": choose from " + known);
-}
-
 /// A trace cannot show the windows that kept only totals.
 report::Document as_trace(report::Document document, const analysis::Timeline& timeline) {
   if (!timeline.lacks_events()) return document;
@@ -71,38 +59,6 @@ std::string rendered(const Report& report, Format format) {
 }
 
 }  // namespace
-
-View parse_view(std::string_view name) {
-  return parse<View>("view", name,
-                     {{"summary", View::summary},
-                      {"gpu-trace", View::gpu_trace},
-                      {"api-trace", View::api_trace},
-                      {"scopes", View::scopes},
-                      {"critical-path", View::critical_path},
-                      {"gaps", View::gaps},
-                      {"advice", View::advice},
-                      {"roofline", View::roofline},
-                      {"top-down", View::top_down},
-                      {"counters", View::counters},
-                      {"samples", View::samples},
-                      {"ranks", View::ranks},
-                      {"estimate", View::estimate}});
-}
-
-Format parse_format(std::string_view name) {
-  return parse<Format>("format", name,
-                       {{"table", Format::table}, {"csv", Format::csv}, {"json", Format::json}});
-}
-
-TimeUnit parse_time_unit(std::string_view name) {
-  return parse<TimeUnit>("time unit", name,
-                         {{"auto", TimeUnit::automatic},
-                          {"col", TimeUnit::column},
-                          {"s", TimeUnit::s},
-                          {"ms", TimeUnit::ms},
-                          {"us", TimeUnit::us},
-                          {"ns", TimeUnit::ns}});
-}
 
 Report::Report(std::shared_ptr<const detail::ProfileData> data, View view, ReportOptions options)
     : data_(std::move(data)), view_(view), options_(std::move(options)) {}

@@ -8,19 +8,14 @@
 #include <string>
 #include <vector>
 
+#include "options/table.hpp"
+
 namespace gpuprof::cli {
 
 struct ReportRequest {
   std::vector<std::string> files;
   std::string view;  // empty: the summary, or the critical path for a what-if
-  std::string format = "table";
-  std::string time_unit = "auto";
-  std::string demangling = "on";
-  std::string scope;
-  std::size_t scope_call = 0;
-  std::vector<std::string> what_if;
-  std::vector<std::string> ceilings;
-  std::size_t top = ReportOptions().top;
+  options::Given given;
 };
 
 void print_report(const ReportRequest& request, std::ostream& out);
@@ -29,12 +24,7 @@ struct ExportRequest {
   std::vector<std::string> files;
   std::string format;  // empty: by the output's name
   std::string output;
-  std::string start;
-  std::string end;
-  std::string demangling = "on";
-  std::vector<std::string> ceilings;
-  bool quiet = false;
-  ExportOptions options;
+  options::Given given;
 };
 
 /// What the profile lacks goes to `err`.
@@ -43,17 +33,16 @@ void export_files(const ExportRequest& request, std::ostream& out, std::ostream&
 struct DiffRequest {
   std::string base;
   std::string current;
-  std::string fail_over = "5%";
-  std::string ignore_under = "100ns";
-  std::string run_noise = "auto";
-  std::vector<std::string> fail_on;
-  std::vector<std::string> only;
-  std::vector<std::string> ignore;
   std::string format = "table";
+  options::Given given;
 };
 
 /// Returns the exit status.
 int print_diff(const DiffRequest& request, std::ostream& out);
+
+/// The defaults of a command's options, changed by their variables. Only options that runs lack are
+/// read, because a script under `gpuprof run` inherits the others.
+options::Values defaults_of(options::Place command);
 
 struct PeaksRequest {
   std::string device;
@@ -71,6 +60,14 @@ void print_metrics(const std::string& chip, Format format, std::ostream& out);
 /// nvprof's command line: `arguments` come after the word run, if that was `spelled_out`. Returns
 /// the exit status, and prints its own errors.
 int run_command(const std::vector<std::string>& arguments, bool spelled_out);
+
+/// The names of a table's entries, with commas between them.
+template <class Table>
+std::string names_in(const Table& table) {
+  std::string names;
+  for (const auto& entry : table) names.append(names.empty() ? "" : ", ").append(entry.name);
+  return names;
+}
 
 /// Prints the message, and returns the status.
 int fail(std::string_view message, int status);

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "cli/commands.hpp"
-#include "cli/rates.hpp"
+#include "options/parsing.hpp"
 #include "report/render/grid.hpp"
 #include "report/render/json_object.hpp"
 
@@ -13,7 +13,7 @@ namespace gpuprof::cli {
 int print_peaks(const PeaksRequest& request, std::ostream& out) {
   PeakOptions options{request.device, request.refresh};
   for (const std::string& text : request.supplied) {
-    const SuppliedCeiling ceiling = parse_ceiling("--set", text);
+    const SuppliedCeiling ceiling = options::parse_ceiling(text);
     if (!ceiling.device.empty()) throw Error("choose the device for --set with --device");
     options.supplied.emplace_back(ceiling.resource, ceiling.per_second);
   }

@@ -11,8 +11,8 @@
 #include "base/shared_library.hpp"
 #include "cli/child.hpp"
 #include "cli/commands.hpp"
+#include "cli/flags.hpp"
 #include "cli/inputs.hpp"
-#include "cli/run_flags.hpp"
 #include "core/inject/environment.hpp"
 #include "core/inject/run/output_file.hpp"
 #include "core/inject/run/printing.hpp"
@@ -26,7 +26,7 @@ namespace fs = std::filesystem;
 using namespace std::chrono_literals;
 using run::StatusMessage;
 
-// As with env.
+// The same exit statuses as env(1) has.
 constexpr int own_failure = 125;
 constexpr int cannot_execute = 126;
 constexpr int not_found = 127;
@@ -93,7 +93,7 @@ class Run {
       Child child(request_.command);
       child_ = child.id();
       printer_.clear_log(child_);
-      hold_place();
+      reserve_output();
       status = await(child);
     }
     // From here on, the program's status is what counts.
@@ -111,11 +111,17 @@ class Run {
  private:
   void prepare() {
     if (settings_.options.summary_only && settings_.prints_events())
-      throw Error("--summary-only keeps no events for a trace to list");
+      throw Error("--summary-only keeps no events, and a view that you asked for needs them");
     printer_.check_log(settings_.output.empty()
                            ? std::vector<std::string>()
                            : std::vector{session::expand_file_name(settings_.output)});
-    run::Variables passed = request_.variables;
+    // The program only records. What concerns the reports stays here.
+    run::Variables passed;
+    for (const auto& [option, text] : request_.given.items) {
+      if ((option->places & options::in_report) != 0) continue;
+      std::string& value = passed[option->name(options::Spelling::variable)];
+      value.append(value.empty() ? "" : ",").append(text);
+    }
     passed.erase(run::variable::print);
     passed.erase(run::variable::log_file);
     passed[run::variable::output] = settings_.output;
@@ -151,7 +157,7 @@ class Run {
   }
 
   /// Only once the program has started: a mistyped name must not cost an older capture.
-  void hold_place() {
+  void reserve_output() {
     if (settings_.output.empty()) return;
     output_ = session::expand_file_name(settings_.output, child_);
     try {
@@ -160,7 +166,7 @@ class Run {
            "The program is still starting, or was killed before it recorded anything.",
            "Let it run for longer."});
     } catch (const Error&) {
-      // The program meets the same fault, and reports it.
+      // The program meets the same error, and reports it.
     }
   }
 
@@ -169,8 +175,8 @@ class Run {
       run::write_placeholder(output_, run_, diagnostic, settings_.force_overwrite);
   }
 
-  /// Each recorded process keeps the timeout itself. This ends a script that would go on without
-  /// it.
+  /// Each recorded process enforces the timeout on itself. This also ends a script that would
+  /// otherwise go on to start more of them.
   int await(Child& child) {
     using Clock = std::chrono::steady_clock;
     const auto started = Clock::now();
@@ -194,31 +200,31 @@ class Run {
   }
 
   void conclude() {
-    const std::vector<StatusMessage> news = run::read_status_messages(folder_.path());
-    const auto told = [&](long process, StatusMessage::Kind kind) {
-      return std::ranges::any_of(news, [&](const StatusMessage& item) {
+    const std::vector<StatusMessage> messages = run::read_status_messages(folder_.path());
+    const auto has_posted = [&](long process, StatusMessage::Kind kind) {
+      return std::ranges::any_of(messages, [&](const StatusMessage& item) {
         return item.process == process && item.kind == kind;
       });
     };
     bool any_file = false;
     bool any_loss = false;
     const auto any = [&](StatusMessage::Kind kind) {
-      return std::ranges::count(news, kind, &StatusMessage::kind);
+      return std::ranges::count(messages, kind, &StatusMessage::kind);
     };
     if (terminated_ || any(StatusMessage::timed_out) != 0)
       printer_.warn(child_, "The timeout was reached, so the program was ended.");
-    for (const StatusMessage& item : news) {
+    for (const StatusMessage& item : messages) {
       if (item.kind == StatusMessage::problem) printer_.warn(item.process, item.text);
       any_loss = any_loss || item.kind == StatusMessage::problem;
-      if (item.kind == StatusMessage::started && !told(item.process, StatusMessage::ended) &&
-          !told(item.process, StatusMessage::file)) {
+      if (item.kind == StatusMessage::started && !has_posted(item.process, StatusMessage::ended) &&
+          !has_posted(item.process, StatusMessage::file)) {
         any_loss = true;
         printer_.warn(
             item.process,
             "This process was killed, called exec or still runs, and has written nothing.");
       }
-      // Such as mpirun, which asks OpenCL about the devices.
-      if (item.kind == StatusMessage::file && told(item.process, StatusMessage::only_calls) &&
+      // A process that only made API calls, as mpirun does when it lists OpenCL devices, is noise.
+      if (item.kind == StatusMessage::file && has_posted(item.process, StatusMessage::only_calls) &&
           any(StatusMessage::file) > 1) {
         if (!is_special_file(item.text)) fs::remove(item.text);
       } else if (item.kind == StatusMessage::file) {

@@ -29,13 +29,19 @@ gpuprof_profile* gpuprof_io_load_totals(const char* const* paths, uint64_t count
 
 gpuprof_status gpuprof_io_export(const gpuprof_profile* profile, const char* path,
                                  const char* format) {
+  return gpuprof_io_export_with(profile, path, format, nullptr);
+}
+
+gpuprof_status gpuprof_io_export_with(const gpuprof_profile* profile, const char* path,
+                                      const char* format, const gpuprof_settings* settings) {
   using namespace gpuprof;
   return api::guarded(GPUPROF_FAILED, [&] {
     const std::string name = api::required(path, "path");
     const std::optional<ExportFormat> chosen =
         format != nullptr ? parse_export_format(format) : export_format_of_path(name);
     if (!chosen) throw Error("the ending of " + name + " does not tell the format: give one");
-    io::export_to(api::required(profile, "profile")->value, name, *chosen);
+    io::export_to(api::required(profile, "profile")->value, name, *chosen,
+                  api::values_of(settings).export_options());
     return GPUPROF_OK;
   });
 }

@@ -37,7 +37,7 @@ bool safe_for_terminals(const std::string& text) {
 void check_outputs(const std::string& name) {
   const Profile profile = with_text(name);
   const Profile plain = with_text("plain");
-  for (const View view : test::all_views) {
+  for (const View view : test::all_views()) {
     const Report report = profile.report(view);
     CHECK(Json::accept(report.json()));
     CHECK((safe_for_terminals(report.text()) && safe_for_terminals(report.csv()) &&

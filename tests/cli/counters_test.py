@@ -39,10 +39,10 @@ class Flags(Case):
         self.assertIn("work_unknown", codes(self.report(plain, view="roofline")))
 
     def test_flags_that_cannot_be_served_are_refused_before_the_program_runs(self):
-        for flags, cause in [("-m memory --sample activity", "--sample: the hardware"),
+        for flags, cause in [("-m memory --sample activity", "--metrics and --sample exclude"),
                              ("--sample activity --sample-interval 1", "--sample-interval: 1 is"),
                              ("-m memory --launch-count many", "--launch-count"),
-                             ("-m memory --summary-only", "--summary-only: counters"),
+                             ("-m memory --summary-only", "--summary-only excludes counters"),
                              ("--chip GH100", "--query-metrics")]:
             done = self.gpuprof("run", *flags.split(), "touch", "ran", status=125)
             self.assertIn(cause, done.stderr)

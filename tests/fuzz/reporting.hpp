@@ -10,6 +10,8 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "report/view_table.hpp"
+
 namespace test {
 
 /// The path of a file in memory that now holds these bytes.
@@ -30,11 +32,8 @@ inline void check_exports(const gpuprof::Profile& profile, const gpuprof::Export
 
 inline void check_reports(const gpuprof::Profile& profile) {
   using gpuprof::View;
-  for (const View view :
-       {View::summary, View::gpu_trace, View::api_trace, View::scopes, View::ranks,
-        View::critical_path, View::gaps, View::advice, View::roofline, View::top_down,
-        View::counters, View::samples, View::estimate}) {
-    const gpuprof::Report report = profile.report(view);
+  for (const auto& info : gpuprof::report::all_views()) {
+    const gpuprof::Report report = profile.report(info.view);
     const bool steers_terminal = (report.text() + report.csv()).find('\x1b') != std::string::npos;
     if (steers_terminal || !nlohmann::json::accept(report.json())) std::abort();
   }

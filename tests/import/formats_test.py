@@ -247,7 +247,7 @@ class Command(ImportCase):
                              (("--what-if", "add=-1"), "such as solve=2"),
                              (("--what-if", "sub=2"), "no kernel, copy or scope"),
                              (("--what-if", "add=2", "--view", "gaps"), "goes with"),
-                             (("--scope", "x"), "go with"),
+                             (("--scope", "x"), "goes with"),
                              (("--view", "gaps", "--pass", "1"), "together with its scope"),
                              (("--view", "gaps", "--top", "-1"), "--top")]:
             self.assertIn(words, self.gpuprof("report", trace, *flags, status=2).stderr)

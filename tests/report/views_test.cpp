@@ -29,7 +29,7 @@ std::string first_lines(const std::string& text, int count) {
 
 std::string everything(const Profile& profile) {
   std::string text;
-  for (const View view : test::all_views) {
+  for (const View view : test::all_views()) {
     text += profile.report(view).text() + profile.report(view).csv() + profile.report(view).json();
   }
   return text;
@@ -137,7 +137,7 @@ TEST_CASE("every view in every format says when it is incomplete, and why") {
   test::MadeUpWindow window = GENERATE(true, false) ? small_run() : test::MadeUpWindow();
   window.add(core::Loss{{}, core::LossCause::buffer_full, 12});
   const Profile profile = window.stop(1'700'000);
-  for (const View view : test::all_views) {
+  for (const View view : test::all_views()) {
     const Report report = profile.report(view);
     for (const std::string& text : {report.text(), report.csv()}) {
       CHECK_THAT(text, has_text("incomplete") && has_text("12 dropped") &&

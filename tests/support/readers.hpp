@@ -3,22 +3,23 @@
 
 #include <gpuprof/report.hpp>
 
-#include <array>
 #include <nlohmann/json.hpp>
 #include <stdexcept>
 #include <string>
 #include <vector>
+
+#include "report/view_table.hpp"
 
 namespace test {
 
 using Json = nlohmann::json;
 using CsvRows = std::vector<std::vector<std::string>>;
 
-inline constexpr std::array all_views{
-    gpuprof::View::summary,  gpuprof::View::gpu_trace,     gpuprof::View::api_trace,
-    gpuprof::View::scopes,   gpuprof::View::critical_path, gpuprof::View::gaps,
-    gpuprof::View::advice,   gpuprof::View::roofline,      gpuprof::View::top_down,
-    gpuprof::View::counters, gpuprof::View::samples};
+inline std::vector<gpuprof::View> all_views() {
+  std::vector<gpuprof::View> views;
+  for (const auto& info : gpuprof::report::all_views()) views.push_back(info.view);
+  return views;
+}
 
 /// RFC 4180 with LF line ends. Throws at a stray quote or a ragged row.
 inline CsvRows parse_csv(const std::string& text) {

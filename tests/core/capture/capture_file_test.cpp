@@ -29,13 +29,13 @@ Profile sample() {
 
 std::string all_json(const Profile& profile) {
   std::string text;
-  for (const View view : test::all_views) text += profile.report(view).json();
+  for (const View view : test::all_views()) text += profile.report(view).json();
   return text;
 }
 
 /// Exercises everything that reads a profile.
 void use_fully(const Profile& profile) {
-  for (const View view : test::all_views) {
+  for (const View view : test::all_views()) {
     const Report report = profile.report(view);
     CHECK(test::Json::accept(report.json()));
     CHECK_NOTHROW(test::parse_csv(report.csv()));

@@ -5,6 +5,7 @@
 #include <iostream>
 #include <sstream>
 #include <system_error>
+#include <utility>
 
 #include "base/escape.hpp"
 #include "base/file.hpp"
@@ -77,7 +78,7 @@ void Printer::inform(long process, const std::string& text) {
 
 void Printer::warn(long process, const std::string& text) {
   write_all(settings_.format == Format::json ? std::cerr : log_of(process),
-            banner(process, "Warning: " + text));
+            banner(process, "Warning: " + options::respell(text, settings_.spelling)));
 }
 
 void Printer::write_sections(std::ostream& out, long process, const Profile& profile) const {
@@ -89,10 +90,12 @@ void Printer::write_sections(std::ostream& out, long process, const Profile& pro
   };
   for (const Section& section : settings_.sections) {
     ReportOptions options = settings_.report;
-    options.gpu_activities = section.gpu_activities;
-    options.api_calls = section.api_calls;
+    options.gpu_activities &= section.gpu_activities;
+    options.api_calls &= section.api_calls;
     bool written = false;
     for (const Device& device : section.per_device ? profile.devices() : std::vector<Device>()) {
+      const std::optional<Device>& chosen = settings_.report.device;
+      if (chosen && (chosen->backend != device.backend || chosen->index != device.index)) continue;
       options.device = device;
       if (profile.summary(options).gpu_activities.empty()) continue;
       write(section, options,
@@ -104,6 +107,7 @@ void Printer::write_sections(std::ostream& out, long process, const Profile& pro
 }
 
 void Printer::print(long process, const Profile& profile) {
+  for (const std::string& warning : std::exchange(settings_.warnings, {})) warn(process, warning);
   std::ostream& out = log_of(process);
   // In one piece where it is small, so that the reports of several ranks do not mix.
   std::ostringstream whole;

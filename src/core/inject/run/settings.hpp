@@ -2,62 +2,40 @@
 // program's user sets directly.
 #pragma once
 
-#include <gpuprof/options.hpp>
 #include <gpuprof/report.hpp>
 
-#include <map>
-#include <optional>
+#include "options/table.hpp"
 
 namespace gpuprof::run {
 
-/// The settings as they are spelled, by variable.
-using Variables = std::map<std::string, std::string, std::less<>>;
+using options::Variables;
 
 namespace variable {
 inline constexpr const char* output = "GPUPROF_OUTPUT";
-inline constexpr const char* force_overwrite = "GPUPROF_FORCE_OVERWRITE";
-inline constexpr const char* from_start = "GPUPROF_PROFILE_FROM_START";
-inline constexpr const char* timeout = "GPUPROF_TIMEOUT";
-inline constexpr const char* keep_last = "GPUPROF_KEEP_LAST";
-inline constexpr const char* summary_only = "GPUPROF_SUMMARY_ONLY";
-inline constexpr const char* unified_memory = "GPUPROF_UNIFIED_MEMORY";
-inline constexpr const char* metrics = "GPUPROF_METRICS";
-inline constexpr const char* metric_kernels = "GPUPROF_METRIC_KERNELS";
-inline constexpr const char* metric_launches = "GPUPROF_METRIC_LAUNCHES";
-inline constexpr const char* single_pass = "GPUPROF_SINGLE_PASS";
-inline constexpr const char* sampled = "GPUPROF_SAMPLE";
-inline constexpr const char* sample_interval = "GPUPROF_SAMPLE_INTERVAL";
 inline constexpr const char* print = "GPUPROF_PRINT";
-inline constexpr const char* format = "GPUPROF_FORMAT";
-inline constexpr const char* time_unit = "GPUPROF_TIME_UNIT";
-inline constexpr const char* demangling = "GPUPROF_DEMANGLING";
 inline constexpr const char* log_file = "GPUPROF_LOG_FILE";
-inline constexpr const char* quiet = "GPUPROF_QUIET";
 }  // namespace variable
 
-/// One table to print.
+/// One report to print: a view, or one of nvprof's parts of the summary.
 struct Section {
+  std::string_view name;  // as in --print-NAME
+  const char* help;
   View view = View::summary;
   bool gpu_activities = true;
   bool api_calls = true;
   bool per_device = false;
 };
 
-struct Settings {
-  std::string output;  // a pattern; empty for no file
-  bool force_overwrite = false;
-  bool from_start = true;
-  std::optional<std::chrono::milliseconds> timeout;
-  Options options;
+std::vector<Section> all_sections();
 
+struct Settings : options::Values {
   std::vector<Section> sections;
-  Format format = Format::table;
-  ReportOptions report;
-  std::string log_file = "%2";
-  bool quiet = false;
+  std::vector<std::string> warnings;  // about options that have no effect
+  options::Spelling spelling = options::Spelling::variable;
 
-  /// Throws Error, which names the variable.
-  static Settings from(const Variables& variables);
+  /// Throws an Error that names the flag or variable.
+  static Settings from(const options::Given& given);
+  static Settings from(const Variables& variables) { return from(options::Given::in(variables)); }
 
   /// Whether the file gets every record as it comes, and not a snapshot now and then.
   bool streams() const { return !options.summary_only && options.keep_last.count() == 0; }

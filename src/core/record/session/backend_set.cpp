@@ -45,11 +45,12 @@ std::string validate(const Options& options) {
   }
   const CounterOptions& counters = options.counters;
   if (!counters.metrics.empty() && !counters.sampled.empty())
-    return "Options::counters has both metrics and sampled, and the hardware serves one at a time.";
+    return "Options::counters.metrics and Options::counters.sampled exclude each other, because "
+           "the hardware serves one at a time.";
   if (counters.sample_interval < 10us || counters.sample_interval > 1s)
     return "Options::counters.sample_interval must be between 10 us and 1 s.";
   if (wants_counters(options) && options.summary_only)
-    return "Options::counters needs single events, and so excludes summary_only.";
+    return "Options::summary_only excludes counters, which need single events.";
   return options.keep_last.count() < 0 ? "Options::keep_last must not be negative." : "";
 }
 

@@ -1,0 +1,225 @@
+#include "options/table.hpp"
+
+#include <algorithm>
+
+#include "options/types.hpp"
+
+namespace gpuprof::options {
+namespace {
+
+using namespace types;
+
+/// The field of Values that an option sets, as text and as an accessor.
+#define GPUPROF_FIELD(path)              \
+#path, +[](Values & values) -> auto& { \
+    return values.path;                  \
+  }
+
+/// "options.buffer_bytes" is "Options::buffer_bytes" to a C++ programmer.
+std::string public_name(std::string_view path) {
+  for (const auto& [member, type] :
+       {std::pair<std::string_view, std::string>("options.", "Options::"),
+        {"report.", "ReportOptions::"},
+        {"exporting.", "ExportOptions::"},
+        {"diff.", "DiffOptions::"}}) {
+    if (path.starts_with(member)) return type + std::string(path.substr(member.size()));
+  }
+  return {};
+}
+
+/// Without `flags`, the key "keep_last" has the flag --keep-last. Its variable is always
+/// GPUPROF_KEEP_LAST.
+template <class Field>
+Option row(std::string_view key, unsigned places, const char* path, Field& (*field)(Values&),
+           const Type<Field>& type, std::string help, std::vector<Flag> flags = {}) {
+  if (flags.empty()) {
+    flags.push_back({"--" + std::string(key)});
+    std::ranges::replace(flags[0].names, '_', '-');
+  }
+  if (type.value_name == nullptr && flags[0].fixed_value == nullptr) flags[0].fixed_value = "on";
+  Values defaults;
+  const std::string shown = type.show != nullptr ? type.show(field(defaults)) : "";
+  if (!shown.empty()) help += " (default: " + shown + ")";
+  return {std::string(key),
+          places,
+          public_name(path),
+          std::move(flags),
+          type.value_name != nullptr ? type.value_name : "",
+          std::move(help),
+          type.repeat,
+          [field, read = type.read](Values& values, std::string_view text) {
+            read(field(values), text);
+          }};
+}
+
+// Types that only one option has.
+
+/// nvprof's word for "on" is "per-process-device".
+constexpr Type<bool> migrations{"on|off",
+                                [](bool& on, std::string_view text) {
+                                  on = text == "per-process-device" || parse_switch(text);
+                                },
+                                on_off.show};
+
+/// As in nvprof, 0 means no timeout.
+constexpr Type<std::optional<std::chrono::milliseconds>> seconds_or_never{
+    "SECONDS", [](auto& timeout, std::string_view text) {
+      seconds.read(timeout.emplace(), text);
+      if (timeout->count() == 0) timeout.reset();
+    }};
+
+constexpr Type<ReportOptions> summary_rows{
+    "all|gpu|api", [](ReportOptions& report, std::string_view text) {
+      parse_choice("group of rows", text, {"all", "gpu", "api"});
+      report.gpu_activities = text != "api";
+      report.api_calls = text != "gpu";
+    }};
+
+constexpr Type<std::optional<double>> percentage_or_off{
+    "PERCENT|off",
+    [](auto& share, std::string_view text) {
+      share = text == "off" ? std::nullopt : std::optional(parse_percentage(text));
+    },
+    [](const auto& share) { return whole_number(100 * share.value_or(0), "%"); }};
+
+constexpr Type<std::optional<double>> percentage_or_auto{
+    "PERCENT|auto", [](auto& share, std::string_view text) {
+      share = text == "auto" ? std::nullopt : std::optional(parse_percentage(text));
+    }};
+
+constexpr Type<DiffOptions> gated_counts{
+    "COUNT,...",
+    [](DiffOptions& diff, std::string_view list) {
+      for (const std::string& name : listed_in(list)) {
+        parse_choice("count", name, {"launches", "bytes", "syncs", "counts"});
+        diff.fail_on_launches |= name == "launches" || name == "counts";
+        diff.fail_on_bytes |= name == "bytes" || name == "counts";
+        diff.fail_on_synchronisations |= name == "syncs" || name == "counts";
+      }
+    },
+    nullptr, Repeat::adds_list};
+
+constexpr unsigned recording = in_run | in_c;
+constexpr unsigned reports = in_run | in_report | in_c;
+constexpr unsigned exports = in_export | in_c;
+
+std::vector<Option> make_table() {
+  return {
+      row("output", in_run, GPUPROF_FIELD(output), text("FILE"),
+          "Stream the capture to FILE, and print only what a --print flag asks for",
+          {{"-o,--export-profile"}}),
+      row("force_overwrite", in_run, GPUPROF_FIELD(force_overwrite), presence,
+          "Overwrite existing captures", {{"-f,--force-overwrite"}}),
+      row("profile_from_start", in_run, GPUPROF_FIELD(from_start), on_off,
+          "With off, record only between profile_start or cu[da]ProfilerStart and the stop"),
+      row("timeout", in_run, GPUPROF_FIELD(timeout), seconds_or_never,
+          "End the program this long after it starts CUDA, OpenCL or HIP", {{"-t,--timeout"}}),
+      row("print", in_run, GPUPROF_FIELD(print), names,
+          "The views to print, as the --print flags below name them"),
+      row("log_file", in_run, GPUPROF_FIELD(log_file), text("FILE"),
+          "Print there, and not to standard error; %1 is standard output"),
+      row("quiet", in_run, GPUPROF_FIELD(quiet), presence, "Leave the banners out"),
+
+      row("backends", recording, GPUPROF_FIELD(options.backends), names,
+          "Record only these of cuda, opencl, rocm and external; none for scopes alone"),
+      row("stop_timeout", recording, GPUPROF_FIELD(options.stop_timeout), seconds,
+          "How long to wait for unfinished device work when recording ends"),
+      row("buffer_bytes", recording, GPUPROF_FIELD(options.buffer_bytes), bytes,
+          "The size of the recording buffer, from 64K to 4G"),
+      row("memory_bytes", recording, GPUPROF_FIELD(options.memory_bytes), bytes,
+          "The most of the capture to keep in memory"),
+      row("summary_only", recording, GPUPROF_FIELD(options.summary_only), presence,
+          "Keep totals and no single events"),
+      row("keep_last", recording, GPUPROF_FIELD(options.keep_last), seconds,
+          "Keep only the latest events"),
+      row("nvtx_ranges", recording, GPUPROF_FIELD(options.nvtx), on_off,
+          "Record NVTX and roctx ranges as scopes"),
+      row("unified_memory", recording, GPUPROF_FIELD(options.unified_memory), migrations,
+          "Record migrations of managed memory", {{"--unified-memory-profiling"}}),
+      row("opencl_tracked_only", recording, GPUPROF_FIELD(options.opencl_tracked_only), presence,
+          "Record only the OpenCL events that the program passes to gpuprof::track"),
+      // A recording of the whole process streams to `output`, and never detaches.
+      row("stream_to", in_c, GPUPROF_FIELD(options.stream_to), text("FILE"),
+          "Write the capture to FILE while recording"),
+      row("auto_detach", in_c, GPUPROF_FIELD(options.auto_detach), on_off,
+          "Detach from CUPTI after the window, where that is safe"),
+      row("detach_after", in_c, GPUPROF_FIELD(options.detach_after), seconds,
+          "How long to stay attached in case another window starts"),
+
+      row("metrics", recording, GPUPROF_FIELD(options.counters.metrics), names,
+          "Read these counters or sets over each CUDA kernel, which is replayed",
+          {{"-m,--metrics"}}),
+      row("metric_kernels", recording, GPUPROF_FIELD(options.counters.kernels), names,
+          "Read them only over these kernels; * is any text", {{"--kernels"}}),
+      row("metric_launches", recording, GPUPROF_FIELD(options.counters.max_launches), count<>,
+          "Read them only over the first N launches of each kernel", {{"--launch-count"}}),
+      row("single_pass", recording, GPUPROF_FIELD(options.counters.single_pass), presence,
+          "Refuse metrics that need a replay"),
+      row("sample", recording, GPUPROF_FIELD(options.counters.sampled), names,
+          "Sample these counters or sets, such as activity, beside the trace"),
+      row("sample_interval", recording, GPUPROF_FIELD(options.counters.sample_interval),
+          microseconds<10, 1'000'000>, "The time between samples, from 10 to 1000000"),
+
+      row("format", reports, GPUPROF_FIELD(format), {"FORMAT", assign<parse_format>},
+          "table (the default), csv or json",
+          {{"--format"}, {"--csv", "csv", "Print CSV"}, {"--json", "json", "Print JSON"}}),
+      row("time_unit", reports, GPUPROF_FIELD(report.time_unit), {"UNIT", assign<parse_time_unit>},
+          "auto (the default), col, s, ms, us or ns", {{"-u,--normalized-time-unit"}}),
+      row("demangling", reports | exports, GPUPROF_FIELD(report.demangle), on_off,
+          "Demangle kernel names"),
+      row("summary_rows", reports, GPUPROF_FIELD(report), summary_rows,
+          "Limit the summary to its GPU activities or to its API calls"),
+      row("summary_device", reports, GPUPROF_FIELD(report.device),
+          {"BACKEND:INDEX", assign<parse_device>},
+          "Limit the summary's GPU activities to one device, such as cuda:0"),
+      row("scope", reports | exports, GPUPROF_FIELD(report.scope), text("NAME"),
+          "Show only this scope: a name or a/b, in which * is any text"),
+      row("pass", reports | exports, GPUPROF_FIELD(report.scope_call), count<1, 1 << 30>,
+          "Show only this pass through the scope, counted from 1"),
+      row("what_if", reports, GPUPROF_FIELD(report.what_if), items<parse_speedup>("NAME=FACTOR"),
+          "Predict the time if a kernel or scope were FACTOR times as fast"),
+      row("ceiling", reports | exports, GPUPROF_FIELD(report.ceilings),
+          items<parse_ceiling>("[DEVICE:]RESOURCE=RATE"),
+          "A roofline ceiling of your own, such as dram=3.2T or cuda:1:fp32=60T"),
+      row("top", reports, GPUPROF_FIELD(report.top), count<0, 1 << 30>,
+          "How many rows each text table of an analysis shows; 0 for all"),
+
+      row("start", exports, GPUPROF_FIELD(exporting.start_ns), moment,
+          "Leave out what ends before this time, such as 1.5ms"),
+      row("end", exports, GPUPROF_FIELD(exporting.end_ns), moment,
+          "Leave out what starts after this time"),
+      row("title", exports, GPUPROF_FIELD(exporting.title), text("TEXT"),
+          "The title of the HTML report (default: the file's name)"),
+      row("max_events", exports, GPUPROF_FIELD(exporting.max_events), count<1, 10'000'000>,
+          "With more events, the HTML report's timeline merges the shortest"),
+      row("hta", exports, GPUPROF_FIELD(exporting.for_hta), presence,
+          "Name launches and copies as HolisticTraceAnalysis needs"),
+      row("progress", exports, GPUPROF_FIELD(exporting.progress), presence,
+          "Show progress on a terminal", {{"-q,--quiet", "off", "Show no progress"}}),
+
+      row("fail_over", in_diff, GPUPROF_FIELD(diff.fail_over), percentage_or_off,
+          "How much slower a row may be"),
+      row("fail_on", in_diff, GPUPROF_FIELD(diff), gated_counts,
+          "Counts that must not grow: launches, bytes, syncs, or counts for all three"),
+      row("only_rows", in_diff, GPUPROF_FIELD(diff.only), items<copy_of>("NAME"),
+          "Compare only the rows of this name, in which * is any text", {{"--only"}}),
+      row("ignore_rows", in_diff, GPUPROF_FIELD(diff.ignore), items<copy_of>("NAME"),
+          "Leave out the rows of this name", {{"--ignore"}}),
+      row("ignore_under", in_diff, GPUPROF_FIELD(diff.ignore_under_ns), duration,
+          "A row may always grow by this time"),
+      row("run_noise", in_diff, GPUPROF_FIELD(diff.run_noise), percentage_or_auto,
+          "How far unchanged runs may differ, such as 2% (default: by the kind of device)"),
+  };
+}
+
+#undef GPUPROF_FIELD
+
+}  // namespace
+
+std::span<const Option> all() {
+  // Never destroyed, because reports are also printed from exit handlers.
+  static const auto* const table = new std::vector<Option>(make_table());
+  return *table;
+}
+
+}  // namespace gpuprof::options
