@@ -4,7 +4,7 @@
 #include "analysis/critical_path/gaps.hpp"
 #include "analysis/critical_path/path_totals.hpp"
 #include "analysis/critical_path/replay.hpp"
-#include "api/profile_data.hpp"
+#include "report/profile_data.hpp"
 
 namespace gpuprof {
 namespace {

@@ -1,6 +1,6 @@
 #include <gpuprof/diff.hpp>
 
-#include "api/profile_data.hpp"
+#include "report/profile_data.hpp"
 #include "bench/output.hpp"
 #include "diff/compare.hpp"
 #include "diff/files.hpp"

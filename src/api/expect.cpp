@@ -1,7 +1,7 @@
 #include <gpuprof/expect.hpp>
 
 #include "analysis/aggregate/stats.hpp"
-#include "api/profile_data.hpp"
+#include "report/profile_data.hpp"
 #include "base/escape.hpp"
 #include "expect/rule.hpp"
 

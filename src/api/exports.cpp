@@ -1,6 +1,6 @@
 #include <gpuprof/profile.hpp>
 
-#include "api/profile_data.hpp"
+#include "report/profile_data.hpp"
 #include "base/escape.hpp"
 #include "export/writers.hpp"
 

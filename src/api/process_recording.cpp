@@ -1,7 +1,7 @@
 // Starts the recording of the whole process as the library is loaded, and prints its reports.
 #include "core/inject/run/process_recording.hpp"
 
-#include "api/profile_data.hpp"
+#include "report/profile_data.hpp"
 #include "api/recorder.hpp"
 #include "core/inject/run/printing.hpp"
 #include "core/record/session/file_names.hpp"

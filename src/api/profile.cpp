@@ -5,7 +5,7 @@
 #include "analysis/aggregate/stats.hpp"
 #include "analysis/aggregate/streaming_aggregator.hpp"
 #include "analysis/timeline/event_values.hpp"
-#include "api/profile_data.hpp"
+#include "report/profile_data.hpp"
 #include "base/escape.hpp"
 #include "core/capture/capture_file.hpp"
 

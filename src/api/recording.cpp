@@ -2,7 +2,7 @@
 #include <gpuprof/gpuprof.hpp>
 
 #include "api/backend_list.hpp"
-#include "api/profile_data.hpp"
+#include "report/profile_data.hpp"
 #include "api/recorder.hpp"
 #include "base/process_state.hpp"
 #include "base/serial_executor.hpp"

@@ -1,6 +1,6 @@
 #include <gpuprof/io.hpp>
 
-#include "api/profile_data.hpp"
+#include "report/profile_data.hpp"
 #include "export/io_writers.hpp"
 #include "export/writers.hpp"
 

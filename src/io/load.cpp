@@ -1,7 +1,7 @@
 #include <gpuprof/io.hpp>
 
 #include "analysis/aggregate/streaming_aggregator.hpp"
-#include "api/profile_data.hpp"
+#include "report/profile_data.hpp"
 #include "core/capture/capture_file.hpp"
 #include "diff/files.hpp"
 #include "import/import.hpp"

@@ -2,7 +2,7 @@
 #include "support/files.hpp"
 #include "support/results.hpp"
 
-#include "api/profile_data.hpp"
+#include "report/profile_data.hpp"
 
 using namespace gpuprof;
 using namespace test;

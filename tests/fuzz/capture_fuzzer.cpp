@@ -8,7 +8,7 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/aggregate/streaming_aggregator.hpp"
-#include "api/profile_data.hpp"
+#include "report/profile_data.hpp"
 #include "core/capture/capture_layout.hpp"
 #include "reporting.hpp"
 

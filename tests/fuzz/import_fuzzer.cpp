@@ -1,5 +1,5 @@
 // A libFuzzer target for the readers of other tools' traces.
-#include "api/profile_data.hpp"
+#include "report/profile_data.hpp"
 #include "import/import.hpp"
 #include "reporting.hpp"
 

@@ -1,7 +1,7 @@
 // Windows with chosen times, for testing analyses and reports to the nanosecond.
 #pragma once
 
-#include "api/profile_data.hpp"
+#include "report/profile_data.hpp"
 
 namespace test {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/profile_data.hpp"
+#include "report/profile_data.hpp"
 #include "backends/cuda/cuda_backend.hpp"
 #include "core/record/session/recorder.hpp"
 #include "fakes/fake_cuda_driver.hpp"

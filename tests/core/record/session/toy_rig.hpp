@@ -3,7 +3,7 @@
 #include <mutex>
 #include <thread>
 
-#include "api/profile_data.hpp"
+#include "report/profile_data.hpp"
 #include "core/record/definitions.hpp"
 #include "core/record/host_clock.hpp"
 #include "core/record/session/recorder.hpp"

@@ -3,7 +3,7 @@
 #include "analysis/counters/counter_stats.hpp"
 #include "analysis/counters/roofline.hpp"
 #include "analysis/counters/top_down.hpp"
-#include "api/profile_data.hpp"
+#include "report/profile_data.hpp"
 #include "api/recorder.hpp"
 
 namespace gpuprof {

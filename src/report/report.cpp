@@ -4,7 +4,7 @@
 #include <sstream>
 
 #include "analysis/advice/advice.hpp"
-#include "api/profile_data.hpp"
+#include "report/profile_data.hpp"
 #include "base/escape.hpp"
 #include "report/views.hpp"
 

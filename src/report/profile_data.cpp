@@ -1,4 +1,4 @@
-#include "api/profile_data.hpp"
+#include "report/profile_data.hpp"
 
 #include "analysis/timeline/timeline_builder.hpp"
 
