@@ -18,7 +18,8 @@ namespace gpuprof {
 class GPUPROF_API GPUPROF_ABI Profile;
 namespace detail {
 class ProfileData;
-}
+struct Layout;
+}  // namespace detail
 
 enum class View {
   summary,
@@ -89,11 +90,13 @@ class GPUPROF_API GPUPROF_ABI Report {
 
  protected:
   friend class Profile;
+  friend class detail::ProfileData;
   Report(std::shared_ptr<const detail::ProfileData> data, View view, ReportOptions options);
 
   std::shared_ptr<const detail::ProfileData> data_;
   View view_;
   ReportOptions options_;
+  std::shared_ptr<const detail::Layout> layout_;
 };
 
 /// Writes text().

@@ -1,10 +1,10 @@
 #include <gpuprof/diff.hpp>
 
-#include "report/profile_data.hpp"
 #include "bench/output.hpp"
 #include "diff/compare.hpp"
 #include "diff/files.hpp"
 #include "diff/output.hpp"
+#include "report/profile_data.hpp"
 #include "report/render/table.hpp"
 
 namespace gpuprof {

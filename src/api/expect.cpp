@@ -1,9 +1,9 @@
 #include <gpuprof/expect.hpp>
 
 #include "analysis/aggregate/stats.hpp"
-#include "report/profile_data.hpp"
 #include "base/escape.hpp"
 #include "expect/rule.hpp"
+#include "report/profile_data.hpp"
 
 namespace gpuprof::expect {
 

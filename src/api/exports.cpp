@@ -1,8 +1,8 @@
 #include <gpuprof/profile.hpp>
 
-#include "report/profile_data.hpp"
 #include "base/escape.hpp"
 #include "export/writers.hpp"
+#include "report/profile_data.hpp"
 
 namespace gpuprof {
 namespace {

@@ -1,10 +1,10 @@
 // Starts the recording of the whole process as the library is loaded, and prints its reports.
 #include "core/inject/run/process_recording.hpp"
 
-#include "report/profile_data.hpp"
 #include "api/recorder.hpp"
 #include "core/inject/run/printing.hpp"
 #include "core/record/session/file_names.hpp"
+#include "report/profile_data.hpp"
 
 // Defined by the gpuprof command, which must not record itself.
 extern "C" [[gnu::weak]] GPUPROF_API const int gpuprof_detail_is_command;

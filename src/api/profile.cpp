@@ -1,13 +1,12 @@
 #include <gpuprof/profile.hpp>
 
 #include "analysis/aggregate/own_cost.hpp"
-#include "analysis/aggregate/ranks.hpp"
 #include "analysis/aggregate/stats.hpp"
 #include "analysis/aggregate/streaming_aggregator.hpp"
 #include "analysis/timeline/event_values.hpp"
-#include "report/profile_data.hpp"
 #include "base/escape.hpp"
 #include "core/capture/capture_file.hpp"
+#include "report/profile_data.hpp"
 
 namespace gpuprof {
 namespace {
@@ -59,52 +58,8 @@ Profile& Profile::operator+=(const Profile& other) {
   return *this;
 }
 
-Report Profile::report(View view, const ReportOptions& options) const {
-  return {ProfileData::of(*this), view, options};
-}
-
-Summary Profile::summary(const ReportOptions& options) const {
-  const Report view = report(View::summary, options);
-  const Timeline& timeline = view.data_->timeline();
-  const analysis::Totals& totals = view.data_->totals();
-  return {view,
-          analysis::activity_stats(totals, options),
-          analysis::api_stats(totals, options),
-          analysis::scope_stats(totals, options.demangle),
-          timeline.completeness,
-          timeline.diagnostics,
-          analysis::figures_of(totals, analysis::Totals::whole).memory};
-}
-
-ScopeTree Profile::scopes(const ReportOptions& options) const {
-  const Report view = report(View::scopes, options);
-  return {view, analysis::scope_stats(view.data_->totals(), options.demangle)};
-}
-
-Ranks Profile::ranks(const ReportOptions& options) const {
-  const Report view = report(View::ranks, options);
-  analysis::RankComparison found = analysis::compare_ranks(view.data_->windows(), options.demangle);
-  return {view, std::move(found.rows), std::move(found.spread), found.straggler};
-}
-
-Estimate Profile::estimate(const ReportOptions& options) const {
-  const Report view = report(View::estimate, options);
-  const auto& projection = view.data_->timeline().totals.projection;
-  if (!projection) return {view, {}, {}, {}};
-  return {view, projection->sampling(), projection->estimates(false, options.demangle),
-          projection->estimates(true, options.demangle)};
-}
-
 Report Profile::trace(const ReportOptions& options) const {
   return gpu_trace(options);
-}
-
-Report Profile::gpu_trace(const ReportOptions& options) const {
-  return report(View::gpu_trace, options);
-}
-
-Report Profile::api_trace(const ReportOptions& options) const {
-  return report(View::api_trace, options);
 }
 
 std::vector<Activity> Profile::activities() const {

@@ -22,7 +22,8 @@ void add_options(CLI::App& command, options::Place place, options::Given& given)
     for (const options::Flag& flag : option.flags) {
       const std::string help = flag.help != nullptr ? flag.help : option.help;
       if (flag.fixed_value != nullptr) {
-        command.add_flag_callback(flag.names, [add, &flag] { add(flag.fixed_value); }, help);
+        command.add_flag_callback(
+            flag.names, [add, &flag] { add(flag.fixed_value); }, help);
       } else {
         command.add_option_function<std::string>(flag.names, add, help)
             ->type_name(option.value_name)
@@ -69,8 +70,9 @@ CLI::App& add_export(CLI::App& app, ExportRequest& request) {
       "export", "Write captures or traces as an HTML report, or for another viewer");
   command.add_option("FILE", request.files, "As for report; processes are shown side by side")
       ->required();
-  command.add_option("--to", request.format,
-                     names_in(export_formats()) + " (default: by the ending of OUT); svg is the roofline");
+  command.add_option(
+      "--to", request.format,
+      names_in(export_formats()) + " (default: by the ending of OUT); svg is the roofline");
   command
       .add_option("-o,--output", request.output,
                   "The file, or for ctf the folder; - is standard output")
@@ -240,7 +242,8 @@ int run_subcommand(const std::vector<std::string>& arguments) {
       const std::string first = arguments.empty() ? "" : arguments[0];
       std::string hint = hint_if_capture(first);
       if (hint.empty())
-        hint = ". To profile that program, type: gpuprof run " + first + (arguments.size() > 1 ? " ..." : "");
+        hint = ". To profile that program, type: gpuprof run " + first +
+               (arguments.size() > 1 ? " ..." : "");
       throw Error("there is no command named " + json_string(first) + hint);
     }
     throw Error(std::string(error.what()) + " (see gpuprof " +

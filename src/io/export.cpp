@@ -1,8 +1,8 @@
 #include <gpuprof/io.hpp>
 
-#include "report/profile_data.hpp"
 #include "export/io_writers.hpp"
 #include "export/writers.hpp"
+#include "report/profile_data.hpp"
 
 namespace gpuprof::io {
 namespace {

@@ -1,10 +1,10 @@
 #include <gpuprof/io.hpp>
 
 #include "analysis/aggregate/streaming_aggregator.hpp"
-#include "report/profile_data.hpp"
 #include "core/capture/capture_file.hpp"
 #include "diff/files.hpp"
 #include "import/import.hpp"
+#include "report/profile_data.hpp"
 
 namespace gpuprof::io {
 namespace {

@@ -14,6 +14,20 @@ std::shared_ptr<const ProfileData> ProfileData::of(const Profile& profile) {
   return profile.data_ ? profile.data_ : std::make_shared<ProfileData>(core::Captures{});
 }
 
+Profile ProfileData::profile() const {
+  Profile sharing;
+  // Profile changes its data only when it is the sole owner, and here it is not.
+  sharing.data_ = std::const_pointer_cast<ProfileData>(shared_from_this());
+  return sharing;
+}
+
+Report ProfileData::report(View view, const ReportOptions& options,
+                           std::function<report::Document()> make_document) const {
+  Report made(shared_from_this(), view, options);
+  made.layout_ = std::make_shared<const Layout>(Layout{std::move(make_document)});
+  return made;
+}
+
 const analysis::Timeline& ProfileData::timeline() const {
   const std::lock_guard lock(mutex_);
   if (!timeline_) timeline_ = analysis::build_timeline(windows_);

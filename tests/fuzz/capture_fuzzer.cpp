@@ -8,8 +8,8 @@
 #include <nlohmann/json.hpp>
 
 #include "analysis/aggregate/streaming_aggregator.hpp"
-#include "report/profile_data.hpp"
 #include "core/capture/capture_layout.hpp"
+#include "report/profile_data.hpp"
 #include "reporting.hpp"
 
 namespace {

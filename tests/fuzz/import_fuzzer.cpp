@@ -1,6 +1,6 @@
 // A libFuzzer target for the readers of other tools' traces.
-#include "report/profile_data.hpp"
 #include "import/import.hpp"
+#include "report/profile_data.hpp"
 #include "reporting.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

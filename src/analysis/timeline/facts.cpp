@@ -1,6 +1,7 @@
 #include "analysis/timeline/facts.hpp"
 
 #include "analysis/timeline/release_0_4.hpp"
+#include "options/table.hpp"
 
 namespace gpuprof::analysis {
 
@@ -67,6 +68,16 @@ std::optional<std::uint64_t> DeclaredFacts::driver_cost_ns(const Device& device)
   if (declared != driver_costs_.end()) return declared->second;
   const auto derived = release_0_4::driver_cost(device);
   return derived ? std::optional(derived->operation_ns) : std::nullopt;
+}
+
+void respell_options(std::vector<Diagnostic>& diagnostics, Origin origin) {
+  const auto spelling = origin == Origin::command       ? options::Spelling::flag
+                        : origin == Origin::environment ? options::Spelling::variable
+                                                        : options::Spelling::field;
+  for (Diagnostic& diagnostic : diagnostics) {
+    diagnostic.message = options::respell(std::move(diagnostic.message), spelling);
+    diagnostic.fix = options::respell(std::move(diagnostic.fix), spelling);
+  }
 }
 
 }  // namespace gpuprof::analysis

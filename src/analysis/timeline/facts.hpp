@@ -14,6 +14,9 @@ using core::Fact;
 /// Who recorded a profile, which decides how its user can change an option.
 enum class Origin : std::uint8_t { linked, environment, command, imported };
 
+/// Rewrites the options that diagnostics name as this origin's user can set them.
+void respell_options(std::vector<Diagnostic>& diagnostics, Origin origin);
+
 /// The facts that a profile's windows declare. A fact of any one window holds for the profile.
 class DeclaredFacts {
  public:

@@ -423,6 +423,7 @@ Timeline build_timeline(const Captures& windows) {
   for (const auto& capture : windows) WindowBuilder(*capture, timeline, losses, true).build(paths);
   timeline.totals = totals_of(timeline);
   losses.conclude(timeline);
+  respell_options(timeline.diagnostics, timeline.origin());
   return timeline;
 }
 

@@ -1,9 +1,11 @@
+#include "analysis/advice/advice.hpp"
 #include "analysis/aggregate/stats.hpp"
+#include "report/profile_data.hpp"
 #include "report/render/grid.hpp"
-#include "report/views.hpp"
 #include "report/views/cause_tables.hpp"
 
 namespace gpuprof::report {
+namespace {
 
 Document advice_view(const analysis::Timeline& timeline, std::vector<Finding> findings,
                      std::int64_t window_ns, std::size_t top) {
@@ -56,4 +58,20 @@ Document advice_view(const analysis::Timeline& timeline, std::vector<Finding> fi
   return document;
 }
 
+}  // namespace
 }  // namespace gpuprof::report
+
+namespace gpuprof {
+
+Advice Profile::advice(const ReportOptions& options) const {
+  const auto data = detail::ProfileData::of(*this);
+  const critical_path::Selection selection = critical_path::select(data->graph(), options);
+  const std::vector<Finding> findings = advice::findings_in(data->graph(), selection, options);
+  const auto lay_out = [&timeline = data->timeline(), findings, window_ns = selection.length(),
+                        top = options.top] {
+    return report::advice_view(timeline, findings, window_ns, top);
+  };
+  return {data->report(View::advice, options, lay_out), findings};
+}
+
+}  // namespace gpuprof

@@ -1,5 +1,6 @@
 #include "analysis/timeline/event_values.hpp"
-#include "report/views.hpp"
+#include "report/profile_data.hpp"
+#include "report/views/notes.hpp"
 #include "report/views/stats_tables.hpp"
 
 namespace gpuprof::report {
@@ -23,8 +24,6 @@ std::vector<Index> launched_kernels(const Timeline& timeline) {
   }
   return kernels;
 }
-
-}  // namespace
 
 Document api_trace_view(const Timeline& timeline, bool demangle) {
   const Timeline& t = timeline;
@@ -69,4 +68,17 @@ Document api_trace_view(const Timeline& timeline, bool demangle) {
   return document;
 }
 
+}  // namespace
 }  // namespace gpuprof::report
+
+namespace gpuprof {
+
+Report Profile::api_trace(const ReportOptions& options) const {
+  const auto data = detail::ProfileData::of(*this);
+  return data->report(
+      View::api_trace, options, [&timeline = data->timeline(), demangle = options.demangle] {
+        return report::as_trace(report::api_trace_view(timeline, demangle), timeline);
+      });
+}
+
+}  // namespace gpuprof

@@ -1,6 +1,6 @@
 // The counters' values: added up for each kernel and scope, and over time.
 #include "analysis/counters/counter_stats.hpp"
-#include "report/views.hpp"
+#include "report/profile_data.hpp"
 #include "report/views/launch_tables.hpp"
 
 namespace gpuprof::report {
@@ -26,10 +26,8 @@ Table text_table(std::vector<CounterStats> listed, std::string heading) {
           std::move(heading)};
 }
 
-}  // namespace
-
-Document counters_view(const counters::Launched& launched) {
-  auto found = counters::counter_stats(launched);
+Document counters_view(const analysis::Timeline& timeline,
+                       counters::KernelsAndScopes<CounterStats> found) {
   Document document;
   add_launch_tables(document, found, [](const Rows<CounterStats>& rows) {
     return std::vector{
@@ -42,12 +40,11 @@ Document counters_view(const counters::Launched& launched) {
   document.tables.push_back(text_table(std::move(found.scopes), "Scopes:"));
   document.if_empty = std::string("No kernel has counters. ") + how_to_count +
                       "; on AMD, import the output of `rocprofv3 --pmc`.";
-  add_notes_on_launches(document, launched.timeline, false);
+  add_notes_on_launches(document, timeline, false);
   return document;
 }
 
-Document samples_view(const counters::Launched& launched) {
-  const Rows<CounterSample> rows = share(counters::samples_of(launched));
+Document samples_view(const analysis::Timeline& timeline, const Rows<CounterSample>& rows) {
   const auto kernel = [rows](std::size_t row) { return unless_empty((*rows)[row].kernel); };
   Document document;
   document.tables = {
@@ -68,8 +65,31 @@ Document samples_view(const counters::Launched& launched) {
   document.if_empty =
       "No counters were read. On NVIDIA, set Options::counters.sampled or pass --sample activity "
       "to gpuprof run.";
-  add_notes_on_launches(document, launched.timeline, false);
+  add_notes_on_launches(document, timeline, false);
   return document;
 }
 
+}  // namespace
 }  // namespace gpuprof::report
+
+namespace gpuprof {
+
+Counters Profile::counters(const ReportOptions& options) const {
+  const auto data = detail::ProfileData::of(*this);
+  const auto found = counters::counter_stats({data->timeline(), options});
+  const auto lay_out = [&timeline = data->timeline(), found] {
+    return report::counters_view(timeline, found);
+  };
+  return {data->report(View::counters, options, lay_out), found.kernels, found.scopes};
+}
+
+CounterSamples Profile::samples(const ReportOptions& options) const {
+  const auto data = detail::ProfileData::of(*this);
+  const auto rows = report::share(counters::samples_of({data->timeline(), options}));
+  const auto lay_out = [&timeline = data->timeline(), rows] {
+    return report::samples_view(timeline, rows);
+  };
+  return {data->report(View::samples, options, lay_out), *rows};
+}
+
+}  // namespace gpuprof

@@ -1,9 +1,9 @@
 #include "analysis/aggregate/stats.hpp"
 #include "analysis/critical_path/path_totals.hpp"
 #include "analysis/critical_path/replay.hpp"
+#include "report/profile_data.hpp"
 #include "report/render/grid.hpp"
 #include "report/render/units.hpp"
-#include "report/views.hpp"
 #include "report/views/cause_tables.hpp"
 #include "report/views/verdict.hpp"
 
@@ -138,22 +138,14 @@ Table speedups_table(const Rows<Speedup>& rows) {
                        [rows](std::size_t row) { return std::min((*rows)[row].factor, 1e18); })}};
 }
 
-}  // namespace
-
-Document critical_path_view(const critical_path::Graph& graph, const ReportOptions& options) {
-  const analysis::Timeline& timeline = graph.timeline;
-  const critical_path::Selection selection = critical_path::select(graph, options);
-  const critical_path::Changes changes = critical_path::Changes::of(timeline, options.what_if);
-  const Rows<Step> steps = share(critical_path::critical_path(graph, selection));
-  PathTotals totals = critical_path::totals_of(graph, *steps, options.demangle);
-
+Document critical_path_view(const analysis::Timeline& timeline, const Rows<Step>& steps,
+                            PathTotals totals, const Rows<KernelSlack>& kernels,
+                            std::optional<std::int64_t> predicted, const ReportOptions& options) {
   Document document;
   document.if_empty = "No time was recorded.";
   document.diagnostics = what_causes_lack(timeline);
   if (!steps->empty()) document.lead = {verdict_on(totals)};
-  std::optional<std::int64_t> predicted;
-  if (!options.what_if.empty()) {
-    predicted = critical_path::Replay(graph, selection).predict(changes);
+  if (predicted) {
     document.lead.push_back(prediction_text(options.what_if, totals.window_ns, *predicted));
   }
   document.tables = {segments_table(timeline, steps, options.demangle),
@@ -163,10 +155,7 @@ Document critical_path_view(const critical_path::Graph& graph, const ReportOptio
                options.top);
   add_with_top(document, scopes_table(share(std::move(totals.by_scope)), totals.window_ns),
                options.top);
-  add_with_top(
-      document,
-      kernels_table(share(critical_path::kernel_slack(graph, selection, *steps, options.demangle))),
-      options.top);
+  add_with_top(document, kernels_table(kernels), options.top);
   document.tables.push_back(shown_segments(timeline, steps, options));
   document.tables.push_back(speedups_table(share(options.what_if)));
 
@@ -187,4 +176,50 @@ Document critical_path_view(const critical_path::Graph& graph, const ReportOptio
   return document;
 }
 
+}  // namespace
 }  // namespace gpuprof::report
+
+namespace gpuprof {
+
+CriticalPath Profile::critical_path(const ReportOptions& options) const {
+  const auto data = detail::ProfileData::of(*this);
+  const critical_path::Graph& graph = data->graph();
+  const critical_path::Selection selection = critical_path::select(graph, options);
+  std::optional<std::int64_t> predicted;
+  if (!options.what_if.empty()) predicted = what_if(options.what_if, options).predicted_ns;
+  const auto steps = report::share(critical_path::critical_path(graph, selection));
+  const auto totals = critical_path::totals_of(graph, *steps, options.demangle);
+  const auto kernels =
+      report::share(critical_path::kernel_slack(graph, selection, *steps, options.demangle));
+  const auto lay_out = [=, &timeline = graph.timeline] {
+    return report::critical_path_view(timeline, steps, totals, kernels, predicted, options);
+  };
+  return {data->report(View::critical_path, options, lay_out),
+          totals.window_ns,
+          totals.bound,
+          totals.by_cause,
+          totals.by_name,
+          totals.by_scope,
+          *kernels,
+          predicted};
+}
+
+std::vector<Segment> CriticalPath::segments() const {
+  const critical_path::Graph& graph = data_->graph();
+  std::vector<Segment> values;
+  for (const auto& step :
+       critical_path::critical_path(graph, critical_path::select(graph, options_)))
+    values.push_back(critical_path::value_of(graph.timeline, step, options_.demangle));
+  return values;
+}
+
+Prediction Profile::what_if(const std::vector<Speedup>& speedups,
+                            const ReportOptions& options) const {
+  const auto data = detail::ProfileData::of(*this);
+  const critical_path::Graph& graph = data->graph();
+  const critical_path::Selection selection = critical_path::select(graph, options);
+  return {selection.length(), critical_path::Replay(graph, selection)
+                                  .predict(critical_path::Changes::of(graph.timeline, speedups))};
+}
+
+}  // namespace gpuprof

@@ -1,8 +1,8 @@
 #include <cmath>
 
 #include "analysis/aggregate/stats.hpp"
+#include "report/profile_data.hpp"
 #include "report/render/units.hpp"
-#include "report/views.hpp"
 #include "report/views/stats_tables.hpp"
 
 namespace gpuprof::report {
@@ -91,12 +91,9 @@ std::vector<std::string> lead_on(const Sampling& sampling) {
   return lines;
 }
 
-}  // namespace
-
-Document estimate_view(const analysis::Totals& totals, const ReportOptions& options) {
-  const analysis::Projection projection = totals.projection.value_or(analysis::Projection{});
-  const std::vector<Estimated> activities = projection.estimates(false, options.demangle);
-  const std::vector<Estimated> scopes = projection.estimates(true, options.demangle);
+Document estimate_view(const std::optional<Sampling>& sampled,
+                       const std::vector<Estimated>& activities,
+                       const std::vector<Estimated>& scopes) {
   std::vector<Estimated> both = activities;
   both.insert(both.end(), scopes.begin(), scopes.end());
 
@@ -104,11 +101,11 @@ Document estimate_view(const analysis::Totals& totals, const ReportOptions& opti
   document.tables = {table_of(std::move(both), "", activities.size()),
                      table_of(activities, "gpu_activities", activities.size()),
                      table_of(scopes, "scopes", 0)};
-  const Sampling sampling = projection.sampling();
+  const Sampling sampling = sampled.value_or(Sampling{});
   document.json_values = {{"run_ns", sampling.run_ns},       {"covered_ns", sampling.covered_ns},
                           {"active_ns", sampling.active_ns}, {"budget", sampling.budget},
                           {"windows", sampling.windows},     {"steps", sampling.steps}};
-  if (!totals.projection) {
+  if (!sampled) {
     for (auto& entry : document.json_values) entry.second = {};
     document.if_empty = "This profile is not from always-on mode, so its summary needs no scaling.";
     return document;
@@ -121,4 +118,23 @@ Document estimate_view(const analysis::Totals& totals, const ReportOptions& opti
   return document;
 }
 
+}  // namespace
 }  // namespace gpuprof::report
+
+namespace gpuprof {
+
+Estimate Profile::estimate(const ReportOptions& options) const {
+  const auto data = detail::ProfileData::of(*this);
+  std::optional<Sampling> sampling;
+  std::vector<Estimated> activities;
+  std::vector<Estimated> rows;
+  if (const auto& projection = data->totals().projection) {
+    sampling = projection->sampling();
+    activities = projection->estimates(false, options.demangle);
+    rows = projection->estimates(true, options.demangle);
+  }
+  const auto lay_out = [=] { return report::estimate_view(sampling, activities, rows); };
+  return {data->report(View::estimate, options, lay_out), sampling, activities, rows};
+}
+
+}  // namespace gpuprof

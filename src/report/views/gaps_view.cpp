@@ -1,8 +1,8 @@
 #include "analysis/aggregate/stats.hpp"
 #include "analysis/critical_path/gaps.hpp"
 #include "analysis/timeline/arithmetic.hpp"
+#include "report/profile_data.hpp"
 #include "report/render/units.hpp"
-#include "report/views.hpp"
 #include "report/views/cause_tables.hpp"
 
 namespace gpuprof::report {
@@ -112,16 +112,12 @@ Table shown_gaps(const analysis::Timeline& timeline, const Rows<Gap>& gaps,
                                          std::to_string(gaps->size()) + "):"};
 }
 
-}  // namespace
-
-Document gaps_view(const critical_path::Graph& graph, const ReportOptions& options) {
-  const analysis::Timeline& timeline = graph.timeline;
-  const critical_path::Selection selection = critical_path::select(graph, options);
-  critical_path::GapAnalysis found = critical_path::find_gaps(graph, selection, options.demangle);
+/// `found.gaps` has been moved to `gaps`, which can be too long to copy.
+Document gaps_view(const analysis::Timeline& timeline, critical_path::GapAnalysis found,
+                   const Rows<Gap>& gaps, std::int64_t window_ns, const ReportOptions& options) {
   std::int64_t idle_ns = 0;
   for (const Load& load : found.devices) idle_ns = analysis::saturating_add(idle_ns, load.idle_ns);
   std::ranges::stable_sort(found.queues, std::greater(), &Load::busy_ns);
-  const Rows<Gap> gaps = share(std::move(found.gaps));
 
   Document document;
   document.if_empty = timeline.facts.has(core::Fact::no_start_times)
@@ -141,8 +137,35 @@ Document gaps_view(const critical_path::Graph& graph, const ReportOptions& optio
       "window.",
       "Lat.: from the start of a launch to the start of its operation.",
       "Depth: operations launched and unfinished, as mean/max."};
-  document.json_values = {{"window_ns", selection.length()}};
+  document.json_values = {{"window_ns", window_ns}};
   return document;
 }
 
+}  // namespace
 }  // namespace gpuprof::report
+
+namespace gpuprof {
+
+Gaps Profile::gaps(const ReportOptions& options) const {
+  const auto data = detail::ProfileData::of(*this);
+  const critical_path::Selection selection = critical_path::select(data->graph(), options);
+  critical_path::GapAnalysis found =
+      critical_path::find_gaps(data->graph(), selection, options.demangle);
+  const auto rows = report::share(std::exchange(found.gaps, {}));
+  const auto lay_out = [&timeline = data->timeline(), found, rows, window_ns = selection.length(),
+                        options] {
+    return report::gaps_view(timeline, found, rows, window_ns, options);
+  };
+  return {data->report(View::gaps, options, lay_out), found.devices, found.queues, found.by_cause};
+}
+
+std::vector<IdleGap> Gaps::gaps() const {
+  const critical_path::Graph& graph = data_->graph();
+  const critical_path::Selection selection = critical_path::select(graph, options_);
+  std::vector<IdleGap> values;
+  for (const auto& gap : critical_path::find_gaps(graph, selection, options_.demangle).gaps)
+    values.push_back(critical_path::value_of(graph.timeline, gap, options_.demangle));
+  return values;
+}
+
+}  // namespace gpuprof

@@ -1,7 +1,8 @@
 #include <algorithm>
 
 #include "analysis/timeline/event_values.hpp"
-#include "report/views.hpp"
+#include "report/profile_data.hpp"
+#include "report/views/notes.hpp"
 
 namespace gpuprof::report {
 namespace {
@@ -180,9 +181,16 @@ class Trace {
 };
 
 }  // namespace
+}  // namespace gpuprof::report
 
-Document gpu_trace_view(const Timeline& timeline, bool demangle) {
-  return Trace(timeline).document(demangle);
+namespace gpuprof {
+
+Report Profile::gpu_trace(const ReportOptions& options) const {
+  const auto data = detail::ProfileData::of(*this);
+  return data->report(
+      View::gpu_trace, options, [&timeline = data->timeline(), demangle = options.demangle] {
+        return report::as_trace(report::Trace(timeline).document(demangle), timeline);
+      });
 }
 
-}  // namespace gpuprof::report
+}  // namespace gpuprof

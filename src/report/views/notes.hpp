@@ -19,4 +19,7 @@ std::string own_cost_note(const analysis::Timeline& timeline);
 /// The lines under a table. Empty for a complete profile with nothing to remark on.
 std::vector<std::string> notes_on(const Document& document, const analysis::Timeline& timeline);
 
+/// Adds the note that a list of events lacks the windows which kept only totals.
+Document as_trace(Document document, const analysis::Timeline& timeline);
+
 }  // namespace gpuprof::report

@@ -1,5 +1,6 @@
+#include "analysis/aggregate/ranks.hpp"
+#include "report/profile_data.hpp"
 #include "report/render/units.hpp"
-#include "report/views.hpp"
 #include "report/views/stats_tables.hpp"
 
 namespace gpuprof::report {
@@ -64,8 +65,6 @@ Table spread_table(const Rows<Spread>& rows, const Rows<RankStats>& ranks) {
        {"Name", 0, "", "name", Quantity::plain, member(rows, &Spread::name)}}};
 }
 
-}  // namespace
-
 Document ranks_view(const analysis::RankComparison& ranks) {
   const auto rows = share(ranks.rows);
   Document document;
@@ -84,4 +83,16 @@ Document ranks_view(const analysis::RankComparison& ranks) {
   return document;
 }
 
+}  // namespace
 }  // namespace gpuprof::report
+
+namespace gpuprof {
+
+Ranks Profile::ranks(const ReportOptions& options) const {
+  const auto data = detail::ProfileData::of(*this);
+  const auto found = analysis::compare_ranks(data->windows(), options.demangle);
+  return {data->report(View::ranks, options, [found] { return report::ranks_view(found); }),
+          found.rows, found.spread, found.straggler};
+}
+
+}  // namespace gpuprof

@@ -1,8 +1,9 @@
 #include <set>
 
+#include "analysis/counters/roofline.hpp"
+#include "report/profile_data.hpp"
 #include "report/render/grid.hpp"
 #include "report/render/units.hpp"
-#include "report/views.hpp"
 #include "report/views/launch_tables.hpp"
 
 namespace gpuprof::report {
@@ -175,8 +176,6 @@ void say_what_is_missing(Document& document, const counters::RooflineAnalysis& f
   }
 }
 
-}  // namespace
-
 Document roofline_view(const analysis::Timeline& timeline, counters::RooflineAnalysis found,
                        std::size_t top) {
   Document document;
@@ -198,4 +197,19 @@ Document roofline_view(const analysis::Timeline& timeline, counters::RooflineAna
   return document;
 }
 
+}  // namespace
 }  // namespace gpuprof::report
+
+namespace gpuprof {
+
+Roofline Profile::roofline(const ReportOptions& options) const {
+  const auto data = detail::ProfileData::of(*this);
+  const auto found = counters::roofline_of({data->timeline(), options}, options.ceilings);
+  const auto lay_out = [&timeline = data->timeline(), found, top = options.top] {
+    return report::roofline_view(timeline, found, top);
+  };
+  return {data->report(View::roofline, options, lay_out), found.kernels, found.scopes,
+          found.devices};
+}
+
+}  // namespace gpuprof

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "analysis/aggregate/stats.hpp"
-#include "report/views.hpp"
+#include "report/profile_data.hpp"
 #include "report/views/stats_tables.hpp"
 
 namespace gpuprof::report {
@@ -37,10 +37,7 @@ void add_lines(std::vector<Line>& lines, const ScopeStats& row) {
   }
 }
 
-}  // namespace
-
-Document scopes_view(const analysis::Totals& totals, bool demangle) {
-  const auto scopes = share(analysis::scope_stats(totals, demangle));
+Document scopes_view(const Rows<ScopeStats>& scopes) {
   std::vector<Line> tree;
   std::vector<ActivityStats> own;
   std::vector<ScopePath> owners;
@@ -86,4 +83,15 @@ Document scopes_view(const analysis::Totals& totals, bool demangle) {
   return document;
 }
 
+}  // namespace
 }  // namespace gpuprof::report
+
+namespace gpuprof {
+
+ScopeTree Profile::scopes(const ReportOptions& options) const {
+  const auto data = detail::ProfileData::of(*this);
+  const auto rows = report::share(analysis::scope_stats(data->totals(), options.demangle));
+  return {data->report(View::scopes, options, [rows] { return report::scopes_view(rows); }), *rows};
+}
+
+}  // namespace gpuprof

@@ -1,5 +1,5 @@
 #include "analysis/aggregate/stats.hpp"
-#include "report/views.hpp"
+#include "report/profile_data.hpp"
 #include "report/views/stats_tables.hpp"
 
 namespace gpuprof::report {
@@ -27,11 +27,9 @@ void add_group(std::vector<SummaryLine>& lines, const std::string& group,
   }
 }
 
-}  // namespace
-
-Document summary_view(const analysis::Totals& totals, const ReportOptions& options) {
-  const auto activities = share(analysis::activity_stats(totals, options));
-  const auto calls = share(analysis::api_stats(totals, options));
+Document summary_view(const Rows<ActivityStats>& activities, const Rows<ApiStats>& calls,
+                      const Rows<ScopeStats>& scopes, const std::optional<MemoryStats>& memory,
+                      const ReportOptions& options) {
   std::vector<SummaryLine> both;
   add_group(both, "GPU activities", *activities);
   add_group(both, "API calls", *calls);
@@ -43,7 +41,6 @@ Document summary_view(const analysis::Totals& totals, const ReportOptions& optio
                                                 : "No device work and no API calls were recorded.";
   if (activities->empty() && options.gpu_activities)
     document.legend = {"No device work was recorded."};
-  const auto memory = analysis::figures_of(totals, analysis::Totals::whole).memory;
   for (const auto& [key, field] : memory_keys)
     document.json_values.emplace_back(key, memory ? Cell((*memory).*field) : Cell());
   document.tables = {
@@ -60,8 +57,32 @@ Document summary_view(const analysis::Totals& totals, const ReportOptions& optio
         {"Name", 0, "Name", "", Quantity::plain, member(lines, &SummaryLine::name)}}},
       activities_json("gpu_activities", activities),
       api_calls_json(calls),
-      scopes_json(share(analysis::scope_stats(totals, options.demangle)))};
+      scopes_json(scopes)};
   return document;
 }
 
+}  // namespace
 }  // namespace gpuprof::report
+
+namespace gpuprof {
+
+Summary Profile::summary(const ReportOptions& options) const {
+  const auto data = detail::ProfileData::of(*this);
+  const analysis::Totals& totals = data->totals();
+  const auto activities = report::share(analysis::activity_stats(totals, options));
+  const auto calls = report::share(analysis::api_stats(totals, options));
+  const auto rows = report::share(analysis::scope_stats(totals, options.demangle));
+  const auto memory = analysis::figures_of(totals, analysis::Totals::whole).memory;
+  const auto lay_out = [=] {
+    return report::summary_view(activities, calls, rows, memory, options);
+  };
+  return {data->report(View::summary, options, lay_out),
+          *activities,
+          *calls,
+          *rows,
+          data->timeline().completeness,
+          data->timeline().diagnostics,
+          memory};
+}
+
+}  // namespace gpuprof

@@ -1,6 +1,6 @@
 #include "analysis/counters/top_down.hpp"
+#include "report/profile_data.hpp"
 #include "report/render/grid.hpp"
-#include "report/views.hpp"
 #include "report/views/launch_tables.hpp"
 
 namespace gpuprof::report {
@@ -49,10 +49,8 @@ std::vector<Column> shares_of(const Rows<SlotBreakdown>& rows) {
   return columns;
 }
 
-}  // namespace
-
-Document top_down_view(const counters::Launched& launched, std::size_t top) {
-  const auto found = counters::top_down_of(launched);
+Document top_down_view(const analysis::Timeline& timeline,
+                       const counters::KernelsAndScopes<SlotBreakdown>& found, std::size_t top) {
   Document document;
   add_launch_tables(document, found, shares_of);
   std::size_t left_out = 0;
@@ -73,9 +71,23 @@ Document top_down_view(const counters::Launched& launched, std::size_t top) {
                           "The top-down tree is unavailable: no kernel has the counters of "
                           "the set top_down. ") +
                       how_to_count + ".";
-  add_notes_on_launches(document, launched.timeline,
+  add_notes_on_launches(document, timeline,
                         std::ranges::any_of(found.kernels, &Launches::replayed));
   return document;
 }
 
+}  // namespace
 }  // namespace gpuprof::report
+
+namespace gpuprof {
+
+TopDown Profile::top_down(const ReportOptions& options) const {
+  const auto data = detail::ProfileData::of(*this);
+  const auto found = counters::top_down_of({data->timeline(), options});
+  const auto lay_out = [&timeline = data->timeline(), found, top = options.top] {
+    return report::top_down_view(timeline, found, top);
+  };
+  return {data->report(View::top_down, options, lay_out), found.kernels, found.scopes};
+}
+
+}  // namespace gpuprof

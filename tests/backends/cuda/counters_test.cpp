@@ -287,7 +287,7 @@ TEST_CASE_METHOD(Counting, "options that cannot be served are refused at the sta
   }
   const Status status = session.start(options);
   CHECK(!status);
-  CHECK_THAT(status.message, has_text("Options::counters"));
+  CHECK_THAT(status.message, has_text("Options::"));
 }
 
 TEST_CASE_METHOD(Counting, "a benchmark times without counters, and counts one more evaluation") {

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "report/profile_data.hpp"
 #include "backends/cuda/cuda_backend.hpp"
 #include "core/record/session/recorder.hpp"
 #include "fakes/fake_cuda_driver.hpp"
 #include "fakes/fake_cupti.hpp"
+#include "report/profile_data.hpp"
 #include "support/profiles.hpp"
 
 namespace test {

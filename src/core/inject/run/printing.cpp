@@ -7,9 +7,12 @@
 #include <system_error>
 #include <utility>
 
+#include "analysis/aggregate/streaming_aggregator.hpp"
 #include "base/escape.hpp"
 #include "base/file.hpp"
+#include "core/capture/capture_file.hpp"
 #include "core/record/session/file_names.hpp"
+#include "report/profile_data.hpp"
 
 namespace gpuprof::run {
 namespace {
@@ -93,7 +96,9 @@ void Printer::write_sections(std::ostream& out, long process, const Profile& pro
     options.gpu_activities &= section.gpu_activities;
     options.api_calls &= section.api_calls;
     bool written = false;
-    for (const Device& device : section.per_device ? profile.devices() : std::vector<Device>()) {
+    for (const Device& device : section.per_device
+                                    ? detail::ProfileData::of(profile)->timeline().devices
+                                    : std::vector<Device>()) {
       const std::optional<Device>& chosen = settings_.report.device;
       if (chosen && (chosen->backend != device.backend || chosen->index != device.index)) continue;
       options.device = device;
@@ -116,7 +121,9 @@ void Printer::print(long process, const Profile& profile) {
 }
 
 Profile Printer::load(const std::string& path) const {
-  return settings_.prints_events() ? Profile::load(path) : Profile::load_totals(path);
+  return detail::ProfileData::make_profile(settings_.prints_events()
+                                               ? core::read_capture_file(path)
+                                               : analysis::read_totals(File::open_to_read(path)));
 }
 
 }  // namespace gpuprof::run

@@ -3,10 +3,10 @@
 #include <mutex>
 #include <thread>
 
-#include "report/profile_data.hpp"
 #include "core/record/definitions.hpp"
 #include "core/record/host_clock.hpp"
 #include "core/record/session/recorder.hpp"
+#include "report/profile_data.hpp"
 #include "support/profiles.hpp"
 
 namespace test {
