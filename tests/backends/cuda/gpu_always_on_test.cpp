@@ -1,5 +1,6 @@
 // Always-on mode attaches and detaches again and again, on a real GPU.
 #include <barrier>
+#include <cmath>
 
 #include "backends/cuda/gpu_rig.hpp"
 
