@@ -18,6 +18,7 @@ set(GPUPROF_ZLIB AUTO CACHE STRING "Let the command read gzipped files: ON, OFF 
 set(GPUPROF_SQLITE AUTO CACHE STRING "Let the command read and write SQLite: ON, OFF or AUTO")
 set(GPUPROF_PROTOZERO AUTO CACHE STRING "Let the command write Perfetto traces: ON, OFF or AUTO")
 set(GPUPROF_SANITIZE "" CACHE STRING "Sanitizers for all of gpuprof's targets, as for -fsanitize")
+option(GPUPROF_UNITY_BUILD "Compile the sources of each target as one file" ON)
 option(GPUPROF_WERROR "Treat warnings as errors" OFF)
 option(GPUPROF_INSTALL "Add install rules" ${PROJECT_IS_TOP_LEVEL})
 
@@ -31,6 +32,8 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
   set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+  # With no absolute path in __FILE__, ccache serves one checkout from the objects of another.
+  add_compile_options($<$<COMPILE_LANGUAGE:C,CXX>:-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=>)
 endif()
 
 include(GNUInstallDirs)
@@ -38,7 +41,14 @@ include(cmake/compile_options.cmake)
 include(cmake/dependencies.cmake)
 include(cmake/embed_page.cmake)
 
+# The links to each layer's headers are made afresh. A stale link to a header would weaken the check
+# of the layers, and through a stale link to a folder, new links would replace the sources.
+file(REMOVE_RECURSE ${PROJECT_BINARY_DIR}/src/layers)
 add_subdirectory(src)
+if(TARGET gpuprof_command)
+  # It replaces operator new, and GCC warns of a mismatched delete wherever it can inline that.
+  set_target_properties(gpuprof_command PROPERTIES UNITY_BUILD OFF)
+endif()
 if(GPUPROF_INSTALL)
   include(cmake/install.cmake)
 endif()
@@ -47,7 +57,8 @@ if(PROJECT_IS_TOP_LEVEL)
   if(GPUPROF_EXAMPLES OR GPUPROF_BENCHMARKS OR BUILD_TESTING)
     include(cmake/device_programs.cmake)
   endif()
-  if(GPUPROF_EXAMPLES OR BUILD_TESTING)
+  # The tests run the examples, except in a cross-build or a build for fuzzing.
+  if(GPUPROF_EXAMPLES OR (BUILD_TESTING AND NOT CMAKE_CROSSCOMPILING AND NOT GPUPROF_SANITIZE MATCHES "fuzzer"))
     add_subdirectory(examples)
   endif()
   if(GPUPROF_BENCHMARKS)

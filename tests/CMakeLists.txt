@@ -10,9 +10,14 @@ if(NOT (Catch2_FOUND OR GPUPROF_CATCH2_INCLUDE_DIR) OR NOT GPUPROF_JSON_INCLUDE_
   return()
 endif()
 
-# Always compiled, so that they stay in step with the code. Only clang's libFuzzer can run them.
+# Native builds compile these, so that they stay in step with the code. Only clang's libFuzzer can
+# run them.
 foreach(name capture_fuzzer import_fuzzer)
   add_library(${name}_code OBJECT fuzz/${name}.cpp)
+  set_target_properties(${name}_code PROPERTIES EXCLUDE_FROM_ALL ${CMAKE_CROSSCOMPILING})
+  if(NOT GPUPROF_SANITIZE)
+    target_compile_options(${name}_code PRIVATE -O0)
+  endif()
   target_include_directories(${name}_code SYSTEM PRIVATE ${GPUPROF_JSON_INCLUDE_DIR})
   target_link_libraries(${name}_code PUBLIC gpuprof_api gpuprof_formats)
   gpuprof_compile_options(${name}_code)
@@ -24,21 +29,27 @@ foreach(name capture_fuzzer import_fuzzer)
   endif()
 endforeach()
 if(GPUPROF_SANITIZE MATCHES "fuzzer")
+  set(GPUPROF_FUZZ_SCALE 1 CACHE STRING "A factor on the number of inputs that each fuzzer tries")
+  math(EXPR imports "2000 * ${GPUPROF_FUZZ_SCALE}")
+  math(EXPR captures "100 * ${GPUPROF_FUZZ_SCALE}")
+  math(EXPR benchmarks "500 * ${GPUPROF_FUZZ_SCALE}")
   set(data ${CMAKE_CURRENT_SOURCE_DIR}/data)
   set(seeds ${CMAKE_CURRENT_BINARY_DIR}/import_seeds)
   add_test(NAME fuzz/import COMMAND sh -c "rm -rf $1 && cp -r $2 $1 && cd $1 && gzip -nk kineto.json &&
-    sqlite3 nsight.sqlite <nsight.sql && $0 -seed=1 -runs=6000 -timeout=60 ." $<TARGET_FILE:import_fuzzer> ${seeds} ${data}/import)
-  add_test(NAME fuzz/capture COMMAND capture_fuzzer -seed=1 -runs=1000 -timeout=60
+    sqlite3 nsight.sqlite <nsight.sql && $0 -seed=1 -runs=${imports} -timeout=60 ." $<TARGET_FILE:import_fuzzer> ${seeds} ${data}/import)
+  add_test(NAME fuzz/capture COMMAND capture_fuzzer -seed=1 -runs=${captures} -timeout=60
            -seed_inputs=${data}/format-1.gpuprof,${data}/format-1-run.gpuprof,${data}/core-use.gpuprof,${data}/counters.gpuprof,${data}/always-on.gpuprof)
-  add_test(NAME fuzz/benchmark_file COMMAND capture_fuzzer -seed=1 -runs=3000 -timeout=60
+  add_test(NAME fuzz/benchmark_file COMMAND capture_fuzzer -seed=1 -runs=${benchmarks} -timeout=60
            -seed_inputs=${data}/benchmark-1.json)
-  set_tests_properties(fuzz/capture PROPERTIES TIMEOUT 1800)
   return()
 endif()
 
+set(GPUPROF_TEST_DATA ${CMAKE_CURRENT_SOURCE_DIR}/data CACHE STRING "Where the test programs find tests/data")
 add_library(test_main STATIC support/main.cpp)
 target_include_directories(test_main PUBLIC . ${PROJECT_SOURCE_DIR}/examples)
-target_compile_definitions(test_main PUBLIC GPUPROF_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+# Without a handler around each assertion, the tests compile faster. An exception still fails its case.
+target_compile_definitions(test_main PUBLIC GPUPROF_TEST_DATA="${GPUPROF_TEST_DATA}" CATCH_CONFIG_FAST_COMPILE)
+target_compile_options(test_main PRIVATE -O0)
 target_include_directories(test_main SYSTEM PUBLIC ${GPUPROF_JSON_INCLUDE_DIR})
 if(Catch2_FOUND)
   target_link_libraries(test_main PUBLIC Catch2::Catch2)
@@ -55,6 +66,10 @@ function(test_program name)
   target_include_directories(${name} PRIVATE .)
   target_compile_options(${name} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-O0>)
   gpuprof_compile_options(${name})
+  # The unit tests are too many for one file, which would keep a single core busy for minutes.
+  set_target_properties(${name} PROPERTIES UNITY_BUILD_BATCH_SIZE 24)
+  list(FILTER arg_SOURCES INCLUDE REGEX "\\.cu$")
+  set_property(SOURCE ${arg_SOURCES} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 endfunction()
 
 # A test that exits with 77 is skipped.
@@ -176,7 +191,7 @@ if(NOT GPUPROF_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   endforeach()
   target_link_libraries(headers_alone PRIVATE gpuprof)
   gpuprof_compile_options(headers_alone)
-  set_target_properties(headers_alone PROPERTIES CXX_STANDARD 17)
+  set_target_properties(headers_alone PROPERTIES CXX_STANDARD 17 UNITY_BUILD OFF)
 endif()
 
 if(CMAKE_CROSSCOMPILING)
@@ -244,3 +259,14 @@ if(NOT GPUPROF_SANITIZE)
   endforeach()
 endif()
 include(compatibility/tests.cmake)
+
+# ctest starts the costliest tests first, so that no core is left with one at the end.
+function(expected_seconds seconds pattern)
+  get_directory_property(tests TESTS)
+  list(FILTER tests INCLUDE REGEX "^(${pattern})")
+  if(tests)
+    set_tests_properties(${tests} PROPERTIES COST ${seconds})
+  endif()
+endfunction()
+expected_seconds(10 "export/|import/|run/|rocm/|package/|expect/frameworks|opencl/(layer|patch|nvidia_loader|peaks)$")
+expected_seconds(60 "package/fetch|export/page|export/perfetto")

@@ -56,8 +56,16 @@ from_cpack() {
   grep glibcxx_old_string link.log
 }
 
-# As on a machine that has OpenCL's headers, and neither a CUDA toolkit nor CLI11, and in a project
-# that joins its sources into few units.
+# Prints the optimisation level with which the consumer compiles each file whose path matches.
+levels_of() {
+  python3 - "$1" <<'END'
+import json, re, sys
+entries = [one for one in json.load(open("build/compile_commands.json")) if re.search(sys.argv[1], one["file"])]
+print(*sorted({["none", *re.findall(r" (-O\w*)", one["command"])][-1] for one in entries}))
+END
+}
+
+# As on a machine that has OpenCL's headers, and neither a CUDA toolkit nor CLI11.
 from_git() {
   git init --quiet --initial-branch=main origin
   cp -r "$source_folder"/{CMakeLists.txt,LICENSE,cmake,include,src} origin
@@ -65,8 +73,22 @@ from_git() {
   git -C origin -c user.name=test -c user.email=test@example.org commit --quiet --message=gpuprof
   mkdir -p headers/usr/include
   ln -s "$OPENCL_INCLUDE_DIR/CL" headers/usr/include/CL
-  build_and_run_consumer -DGPUPROF_GIT="file://$work/origin" -DCMAKE_UNITY_BUILD=ON \
+  cmake -S consumer -B build -DGPUPROF_GIT="file://$work/origin" -DCMAKE_EXPORT_COMPILE_COMMANDS=ON \
+    -DCMAKE_BUILD_TYPE= -DCMAKE_CXX_FLAGS= \
     -DCMAKE_FIND_ROOT_PATH="$work/headers" -DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY
+
+  # With no build type, gpuprof is an optimised unity build, and the project's own code is neither.
+  test "$(levels_of _deps/gpuprof-.*/Unity/)" = -O2
+  test "$(levels_of _deps/gpuprof-)" = -O2
+  test "$(levels_of examples/vector_add)" = none
+
+  cmake build -DCMAKE_BUILD_TYPE=Debug -DGPUPROF_UNITY_BUILD=OFF >/dev/null
+  test "$(levels_of _deps/gpuprof-)" = none
+  test -z "$(levels_of /Unity/)"
+
+  # The project's own level wins, and this one compiles soonest.
+  build_and_run_consumer -DCMAKE_BUILD_TYPE= -DCMAKE_CXX_FLAGS=-O0 -DGPUPROF_UNITY_BUILD=ON
+  test "$(levels_of _deps/gpuprof-)" = -O0
   grep 'leaving out the CUDA backend: found no CUDA' configure.log
   grep --text 'built without the cuda backend' run.gpuprof >/dev/null
   # Nothing here links the second library, so it must not have been built.
