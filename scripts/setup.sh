@@ -3,6 +3,9 @@
 
 cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit 2
 
+# Tools that do not come from the system's packages are kept here.
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/gpuprof
+
 # Whether a Debian package, or the same thing from elsewhere, is present.
 present() {
   case $1 in
@@ -46,19 +49,68 @@ install_for_tests() {
     babeltrace2 sqlite3 "$@"
 }
 
+# The packages that only some scripts need. .ci/run installs them all at once.
+# shellcheck disable=SC2034
+{
+  for_aarch64=(g++-aarch64-linux-gnu qemu-user)
+  for_fuzzing=(clang-14 libclang-rt-14-dev)
+  for_hip=(hipcc)
+  for_lint=(clang-format-14 shellcheck flake8 mypy)
+  for_viewers=(chromium fonts-dejavu-core)
+}
+
+# Usage: install_from_conda NAME MICROMAMBA_ARGUMENT...
+# Installs into $cache/NAME, unless that has been done with the same arguments.
+install_from_conda() {
+  local prefix=$cache/$1 wanted=${*:2}
+  [[ -e $prefix/installed && $(<"$prefix/installed") == "$wanted" ]] && return
+  if ! command -v micromamba >/dev/null; then
+    echo "Installing $1 needs micromamba, which is not on the PATH." >&2
+    return 1
+  fi
+  echo "Installing $1"
+  micromamba create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${@:2}" &&
+    echo "$wanted" >"$prefix/installed"
+}
+
+# Unlike Debian's, this clang-tidy skips system headers, and so takes under half the time.
+install_clang_tidy() {
+  install_from_conda clang-22 clang-{tools,22}=22.1.0
+}
+
+install_gcc14() {
+  install_from_conda gcc-14 gxx_impl_linux-"$(uname -m | sed s/x86_//)"=14 catch2=3
+}
+
 # The linters and the browser driver of the HTML report. Building needs none of them.
 install_page_tools() {
   command -v npm >/dev/null || install_packages nodejs npm
   [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --no-audit --no-fund --loglevel=error
 }
 
-# Usage: build PRESET [TARGET...]
-build() {
+# Usage: configure PRESET
+configure() {
   if command -v ccache >/dev/null; then
     export CMAKE_CXX_COMPILER_LAUNCHER=ccache CMAKE_CUDA_COMPILER_LAUNCHER=ccache CCACHE_BASEDIR=$PWD
     export CCACHE_NOHASHDIR=1
   fi
+  cmake --preset "$1" -DGPUPROF_WERROR="${GPUPROF_WERROR:-OFF}" \
+    -DGPUPROF_TEST_DATA="${GPUPROF_TEST_DATA:-$PWD/tests/data}" | grep -E '^-- gpuprof:'
+}
+
+# Usage: can_build PRESET TARGET
+can_build() {
+  ninja -C "build/$1" -t query "$2" &>/dev/null
+}
+
+# Usage: build_targets PRESET [TARGET...]
+build_targets() {
   local targets=("${@:2}")
-  cmake --preset "$1" -DGPUPROF_WERROR="${GPUPROF_WERROR:-OFF}" | grep -E '^-- gpuprof:'
   cmake --build --preset "$1" --parallel "$(nproc)" --target "${targets[@]:-all}"
+}
+
+# Usage: build PRESET [TARGET...]
+build() {
+  configure "$1"
+  build_targets "$@"
 }

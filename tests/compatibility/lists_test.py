@@ -106,7 +106,7 @@ class Lists(Case):
         self.run_each("formats.txt")
 
     def test_json_keys(self):
-        listed = {}
+        listed, keys = {}, set()
         for line in lines_of("json_keys.txt"):
             if line.startswith("."):
                 keys.add(line)
