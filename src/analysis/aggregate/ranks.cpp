@@ -5,6 +5,7 @@
 #include <set>
 
 #include "analysis/aggregate/stats.hpp"
+#include "analysis/timeline/arithmetic.hpp"
 #include "analysis/timeline/processes.hpp"
 #include "analysis/timeline/timeline_builder.hpp"
 

@@ -47,7 +47,7 @@ void choose_passes(const Timeline& timeline, const ReportOptions& options, Selec
   }
   if (options.scope_call != 0) {
     std::ranges::stable_sort(found, {}, [&](Index index) { return timeline.spans[index].start; });
-    found = {found[options.scope_call - 1]};
+    found = std::vector{found[options.scope_call - 1]};
   }
   selection.pass_of.assign(timeline.spans.size(), no_index);
   auto next = found.begin();
