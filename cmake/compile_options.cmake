@@ -38,7 +38,7 @@ function(gpuprof_compile_options target)
     set(options -fsanitize=${GPUPROF_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
     target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:C,CXX>:${options}>")
     target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS)
-    target_link_options(${target} PRIVATE $<HOST_LINK:-fsanitize=${GPUPROF_SANITIZE}>)
+    target_link_options(${target} PRIVATE -fsanitize=${GPUPROF_SANITIZE})
   endif()
   set_target_properties(${target} PROPERTIES CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON
                         CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF)

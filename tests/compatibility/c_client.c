@@ -57,8 +57,10 @@ FIELD(metric_launches);
 FIELD(single_pass);
 FIELD(sample_interval_us);
 
-_Static_assert(GPUPROF_OK == 0 && GPUPROF_DEGRADED == 1, "gpuprof_status");
-_Static_assert(GPUPROF_ALREADY_STARTED == 2 && GPUPROF_FAILED == 3, "gpuprof_status");
+_Static_assert(GPUPROF_OK == 0, "gpuprof_status");
+_Static_assert(GPUPROF_DEGRADED == 1, "gpuprof_status");
+_Static_assert(GPUPROF_ALREADY_STARTED == 2, "gpuprof_status");
+_Static_assert(GPUPROF_FAILED == 3, "gpuprof_status");
 
 FUNCTION(const char*, gpuprof_version, void);
 FUNCTION(const char*, gpuprof_last_error, void);
