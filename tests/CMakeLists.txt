@@ -111,7 +111,7 @@ set(unit_files
   analysis/counters/counter_stats analysis/counters/roofline analysis/counters/stored_counters analysis/counters/top_down
   core/device/ceilings bench/ceiling_search
   bench/runner bench/schedule diff/compare diff/files diff/noise expect/predicates export/tracks
-  base/escape options/table report/render/units report/views api/always_on api/benchmark api/known_work api/recording
+  base/escape base/json_writer options/table report/render/units report/views api/always_on api/benchmark api/known_work api/recording
   backends/external/external backends/opencl/in_flight backends/rocm/hook backends/rocm/layout backends/rocm/measured_layout)
 list(APPEND unit_files core/capture/split analysis/timeline/facts)
 if(GPUPROF_WITH_CUDA)

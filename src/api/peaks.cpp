@@ -5,7 +5,7 @@
 #include "bench/ceiling_search.hpp"
 #include "core/device/ceilings.hpp"
 #include "report/render/grid.hpp"
-#include "report/render/json_object.hpp"
+#include "report/render/json.hpp"
 #include "report/views/notes.hpp"
 
 namespace gpuprof {
@@ -70,14 +70,14 @@ DevicePeaks peaks_of(const Device& device, const PeakOptions& options) {
   return result;
 }
 
-std::string json_of(const Ceiling& ceiling) {
-  return JsonObject()
-      .add("resource", std::string(to_string(ceiling.resource)))
-      .add("per_second", ceiling.per_second())
-      .add("supplied", ceiling.supplied)
-      .add("measured", ceiling.measured)
-      .add("theoretical", ceiling.theoretical)
-      .text();
+void write_ceiling(JsonWriter& json, const Ceiling& ceiling) {
+  json.begin_object()
+      .member("resource", to_string(ceiling.resource))
+      .member("per_second", ceiling.per_second())
+      .member("supplied", ceiling.supplied)
+      .member("measured", ceiling.measured)
+      .member("theoretical", ceiling.theoretical)
+      .end();
 }
 
 }  // namespace
@@ -130,24 +130,20 @@ std::string Peaks::text() const {
 }
 
 std::string Peaks::json() const {
-  const auto one = [](const DevicePeaks& found) {
-    return JsonObject()
-        .add("backend", found.device.backend)
-        .add("index", found.device.index)
-        .add("name", found.device.name)
-        .add("driver", found.device.driver)
-        .add("measured_now", found.measured_now)
-        .nest("ceilings",
-              json_array(
-                  found.device.ceilings, [](const Ceiling& each) { return json_of(each); }, 2))
-        .nest("diagnostics", json_diagnostics(found.diagnostics))
-        .text();
+  const auto write_device = [](JsonWriter& json, const DevicePeaks& found) {
+    json.begin_object()
+        .member("backend", found.device.backend)
+        .member("index", found.device.index)
+        .member("name", found.device.name)
+        .member("driver", found.device.driver)
+        .member("measured_now", found.measured_now)
+        .array("ceilings", found.device.ceilings, 2, write_ceiling)
+        .member("diagnostics", found.diagnostics)
+        .end();
   };
-  return JsonObject()
-             .add("schema", std::uint64_t{1})
-             .nest("devices", json_array(devices, one, 1))
-             .text() +
-         "\n";
+  JsonWriter json;
+  json.begin_object().member("schema", 1).array("devices", devices, 1, write_device);
+  return json.end_document().take();
 }
 
 std::ostream& operator<<(std::ostream& out, const Peaks& peaks) {

@@ -1,7 +1,6 @@
 #include "base/escape.hpp"
 
 #include <algorithm>
-
 #include <cstdint>
 
 namespace gpuprof::inline base {
@@ -83,8 +82,18 @@ std::string csv_string(std::string_view text) {
 }
 
 std::string json_string(std::string_view text) {
-  std::string out = "\"";
-  for_each_character(text, [&](const Character& character) {
+  std::string out;
+  append_json_string(out, text);
+  return out;
+}
+
+void append_json_string(std::string& out, std::string_view text) {
+  // Most text needs no escapes, and large exports spend their time here.
+  const auto plain_end = std::ranges::find_if(text, [](unsigned char byte) {
+    return byte < ' ' || byte > '~' || byte == '"' || byte == '\\';
+  });
+  out.append(1, '"').append(text.data(), plain_end - text.begin());
+  for_each_character({plain_end, text.end()}, [&](const Character& character) {
     if (!character.valid) {
       out += "\\ufffd";
     } else if (const char* escape = short_escape(character.code)) {
@@ -96,7 +105,7 @@ std::string json_string(std::string_view text) {
       out += character.bytes;
     }
   });
-  return out += '"';
+  out += '"';
 }
 
 std::string markdown_text(std::string_view text) {

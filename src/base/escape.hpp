@@ -15,6 +15,7 @@ std::string csv_string(std::string_view text);
 
 /// Quoted, with the same characters escaped. A byte that is not UTF-8 becomes U+FFFD.
 std::string json_string(std::string_view text);
+void append_json_string(std::string& out, std::string_view text);
 
 /// printable, and without meaning in Markdown, also inside a table: as prose, or set as code.
 std::string markdown_text(std::string_view text);

@@ -1,4 +1,4 @@
-
+// Benchmark results as JSON: Google Benchmark's layout, with our own figures under "gpuprof".
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,7 +9,7 @@
 
 #include "analysis/aggregate/sample_stats.hpp"
 #include "bench/output.hpp"
-#include "report/render/json_object.hpp"
+#include "report/render/json.hpp"
 
 namespace gpuprof::bench {
 namespace {
@@ -22,46 +22,35 @@ constexpr std::array rates{std::pair("flops_per_second", &BenchmarkResult::flops
                            std::pair("bytes_per_second", &BenchmarkResult::bytes_per_second),
                            std::pair("items_per_second", &BenchmarkResult::items_per_second)};
 
-Cell text(const char* words) {
-  return std::string(words);
+JsonWriter& write_counts(JsonWriter& json, const BenchmarkResult& result) {
+  return json.member("launches", result.launches)
+      .member("copied_bytes", result.copied_bytes)
+      .member("synchronisations", result.synchronisations)
+      .member("allocations", result.allocations)
+      .member("allocated_bytes", result.allocated_bytes);
 }
 
-JsonObject& add_counts(JsonObject& object, const BenchmarkResult& result) {
-  return object.add("launches", result.launches)
-      .add("copied_bytes", result.copied_bytes)
-      .add("synchronisations", result.synchronisations)
-      .add("allocations", result.allocations)
-      .add("allocated_bytes", result.allocated_bytes);
+void write_roofline(JsonWriter& json, const RooflinePoint& point) {
+  json.begin_object()
+      .member("source", point.declared ? "declared" : "measured")
+      .member("roof", unless_empty(point.roof ? to_string(*point.roof) : ""))
+      .member("share", point.share)
+      .member("missing", point.missing)
+      .end();
 }
 
-std::string json_of(const std::map<std::string, std::optional<double>>& counters) {
-  JsonObject object;
-  for (const auto& [name, value] : counters) object.add(name, value);
-  return object.text();
-}
-
-std::string json_of(const std::optional<RooflinePoint>& point) {
-  if (!point) return "null";
-  return JsonObject()
-      .add("source", text(point->declared ? "declared" : "measured"))
-      .add("roof", point->roof ? text(to_string(*point->roof)) : Cell())
-      .add("share", point->share)
-      .add("missing", point->missing)
-      .text();
-}
-
-JsonObject head_of(const KernelTimings& kernel) {
-  return JsonObject()
-      .add("name", kernel.name)
-      .add("kind", text(to_string(kernel.kind)))
-      .add("calls", kernel.calls);
+JsonWriter& begin_kernel(JsonWriter& json, const KernelTimings& kernel) {
+  return json.begin_object()
+      .member("name", kernel.name)
+      .member("kind", to_string(kernel.kind))
+      .member("calls", kernel.calls);
 }
 
 /// The rows of one result in Google Benchmark's list.
 class Rows {
  public:
-  Rows(const BenchmarkResult& result, Count family, Count instance)
-      : result_(result), family_(family), instance_(instance) {
+  Rows(JsonWriter& json, const BenchmarkResult& result, Count family, Count instance)
+      : json_(json), result_(result), family_(family), instance_(instance) {
     if (result && result.device_time && result.wall_time && result.host_time) {
       count_ = std::min(
           {std::max<Count>(result.repetitions, 1), Count{result.device_time->samples_ns.size()},
@@ -69,14 +58,14 @@ class Rows {
     }
   }
 
-  void add_to(std::vector<std::string>& rows) const {
-    if (count_ == 0) return rows.push_back(failure());
+  void write() {
+    if (count_ == 0) return write_failure();
     std::vector<double> device;
     std::vector<double> host;
     for (Count index = 0; index < count_; ++index) {
       device.push_back(analysis::median_of(part(*result_.device_time, index)));
       host.push_back(analysis::median_of(part(*result_.host_time, index)));
-      rows.push_back(repetition(index, device.back(), host.back()));
+      write_repetition(index, device.back(), host.back());
     }
     if (count_ == 1) return;
     const Timings real = analysis::describe(device);
@@ -84,10 +73,10 @@ class Rows {
     const auto variation = [](const Timings& time) {
       return time.mean_ns > 0 ? *time.stddev_ns / time.mean_ns : 0;
     };
-    rows.push_back(aggregate("mean", "time", real.mean_ns, cpu.mean_ns));
-    rows.push_back(aggregate("median", "time", real.median_ns, cpu.median_ns));
-    rows.push_back(aggregate("stddev", "time", *real.stddev_ns, *cpu.stddev_ns));
-    rows.push_back(aggregate("cv", "percentage", variation(real), variation(cpu)));
+    write_aggregate("mean", "time", real.mean_ns, cpu.mean_ns);
+    write_aggregate("median", "time", real.median_ns, cpu.median_ns);
+    write_aggregate("stddev", "time", *real.stddev_ns, *cpu.stddev_ns);
+    write_aggregate("cv", "percentage", variation(real), variation(cpu));
   }
 
  private:
@@ -99,133 +88,130 @@ class Rows {
     return {edge(index), edge(index + 1)};
   }
 
-  JsonObject head(const std::string& name, const char* type) const {
-    return JsonObject()
-        .add("name", name)
-        .add("family_index", family_)
-        .add("per_family_instance_index", instance_)
-        .add("run_name", result_.name)
-        .add("run_type", text(type))
-        .add("repetitions", std::max<Count>(count_, 1))
-        .add("threads", Count{1});
+  JsonWriter& begin_row(const std::string& name, const char* type) {
+    return json_.new_line(2)
+        .begin_object()
+        .member("name", name)
+        .member("family_index", family_)
+        .member("per_family_instance_index", instance_)
+        .member("run_name", result_.name)
+        .member("run_type", type)
+        .member("repetitions", std::max<Count>(count_, 1))
+        .member("threads", 1);
   }
 
   /// Always in nanoseconds: compare.py drops a row whose unit has changed.
-  static JsonObject& add_times(JsonObject& row, Count iterations, double real, double cpu) {
-    return row.add("iterations", iterations)
-        .add("real_time", real)
-        .add("cpu_time", cpu)
-        .add("time_unit", text("ns"));
+  JsonWriter& write_times(Count iterations, double real, double cpu) {
+    return json_.member("iterations", iterations)
+        .member("real_time", real)
+        .member("cpu_time", cpu)
+        .member("time_unit", "ns");
   }
 
-  /// Its times are 0, as in Google Benchmark's own, since compare.py fails without a number.
-  std::string failure() const {
+  /// Its times are 0, as in Google Benchmark's own files, since compare.py fails without a number.
+  void write_failure() {
     const bool skipped = result_.status == BenchmarkResult::Status::skipped;
-    JsonObject row = head(result_.name, "iteration")
-                         .add("repetition_index", Count{0})
-                         .add(skipped ? "skipped" : "error_occurred", true)
-                         .add(skipped ? "skip_message" : "error_message", result_.message);
-    return add_times(row, 0, 0, 0).text();
+    begin_row(result_.name, "iteration")
+        .member("repetition_index", 0)
+        .member(skipped ? "skipped" : "error_occurred", true)
+        .member(skipped ? "skip_message" : "error_message", result_.message);
+    write_times(0, 0, 0).end();
   }
 
-  std::string aggregate(const char* name, const char* unit, double real, double cpu) const {
-    JsonObject row = head(result_.name + "_" + name, "aggregate")
-                         .add("aggregate_name", text(name))
-                         .add("aggregate_unit", text(unit));
-    return add_times(row, count_, real, cpu).text();
+  void write_aggregate(const char* name, const char* unit, double real, double cpu) {
+    begin_row(result_.name + "_" + name, "aggregate")
+        .member("aggregate_name", name)
+        .member("aggregate_unit", unit);
+    write_times(count_, real, cpu).end();
   }
 
-  std::string repetition(Count index, double device_ns, double host_ns) const {
-    const auto samples = [&](const Timings& time) {
-      return json_array(part(time, index), json_number);
-    };
-    const std::optional<CoreTime>& cores = result_.core_time;
-    JsonObject ours;
-    add_counts(ours.add("schema", schema), result_)
-        .add("core_ran_ns", cores ? Cell(cores->ran_ns) : Cell())
-        .add("core_waited_ns", cores ? Cell(cores->waited_ns) : Cell())
-        .add("needs_cores", cores ? Cell(cores->needs_cores) : Cell())
-        .add("uneven_launches", result_.unevenness.launches)
-        .add("uneven_copied_bytes", result_.unevenness.copied_bytes)
-        .add("uneven_synchronisations", result_.unevenness.synchronisations)
-        .nest("devices", json_devices(result_.devices))
-        .nest("device_samples_ns", samples(*result_.device_time))
-        .nest("wall_samples_ns", samples(*result_.wall_time))
-        .nest("host_samples_ns", samples(*result_.host_time))
-        .nest("kernels", json_array(result_.kernels, [&](const KernelTimings& kernel) {
-                return head_of(kernel).nest("samples_ns", samples(kernel.time)).text();
-              }));
-
-    JsonObject row = head(result_.name, "iteration").add("repetition_index", index);
-    add_times(row, part(*result_.device_time, index).size() * result_.evaluations_per_sample,
-              device_ns, host_ns)
-        .add("wall_time", analysis::median_of(part(*result_.wall_time, index)));
+  void write_repetition(Count index, double device_ns, double host_ns) {
+    begin_row(result_.name, "iteration").member("repetition_index", index);
+    write_times(part(*result_.device_time, index).size() * result_.evaluations_per_sample,
+                device_ns, host_ns)
+        .member("wall_time", analysis::median_of(part(*result_.wall_time, index)));
     for (const auto& [key, member] : rates) {
       if (const std::optional<Rate>& rate = result_.*member)
-        row.add(key, rate->at_median * result_.device_time->median_ns / device_ns);
+        json_.member(key, rate->at_median * result_.device_time->median_ns / device_ns);
     }
-    return row.nest("gpuprof", ours.text()).text();
+    const auto of_cores = [&](auto CoreTime::*figure) {
+      return result_.core_time ? std::optional((*result_.core_time).*figure) : std::nullopt;
+    };
+    const auto write_kernel = [&](JsonWriter& json, const KernelTimings& kernel) {
+      begin_kernel(json, kernel).member("samples_ns", part(kernel.time, index)).end();
+    };
+    write_counts(json_.key("gpuprof").begin_object().member("schema", schema), result_)
+        .member("core_ran_ns", of_cores(&CoreTime::ran_ns))
+        .member("core_waited_ns", of_cores(&CoreTime::waited_ns))
+        .member("needs_cores", of_cores(&CoreTime::needs_cores))
+        .member("uneven_launches", result_.unevenness.launches)
+        .member("uneven_copied_bytes", result_.unevenness.copied_bytes)
+        .member("uneven_synchronisations", result_.unevenness.synchronisations)
+        .member("devices", result_.devices)
+        .member("device_samples_ns", part(*result_.device_time, index))
+        .member("wall_samples_ns", part(*result_.wall_time, index))
+        .member("host_samples_ns", part(*result_.host_time, index))
+        .array("kernels", result_.kernels, 0, write_kernel)
+        .end()
+        .end();
   }
 
+  JsonWriter& json_;
   const BenchmarkResult& result_;
   Count family_;
   Count instance_;
   Count count_ = 0;
 };
 
-std::string statistics_of(const std::optional<Timings>& time) {
-  if (!time) return "null";
-  return JsonObject()
-      .add("min_ns", time->min_ns)
-      .add("p25_ns", time->p25_ns)
-      .add("median_ns", time->median_ns)
-      .add("p75_ns", time->p75_ns)
-      .add("max_ns", time->max_ns)
-      .add("mean_ns", time->mean_ns)
-      .add("stddev_ns", time->stddev_ns)
-      .nest("interval_ns", json_pair(time->interval_ns))
-      .add("low_outliers", time->low_outliers)
-      .add("high_outliers", time->high_outliers)
-      .text();
+void write_statistics(JsonWriter& json, const Timings& time) {
+  json.begin_object()
+      .member("min_ns", time.min_ns)
+      .member("p25_ns", time.p25_ns)
+      .member("median_ns", time.median_ns)
+      .member("p75_ns", time.p75_ns)
+      .member("max_ns", time.max_ns)
+      .member("mean_ns", time.mean_ns)
+      .member("stddev_ns", time.stddev_ns)
+      .member("interval_ns", time.interval_ns)
+      .member("low_outliers", time.low_outliers)
+      .member("high_outliers", time.high_outliers)
+      .end();
 }
 
-std::string summary_of(const BenchmarkResult& result) {
-  JsonObject parameters;
-  for (const auto& [name, value] : result.parameters) parameters.add(name, value);
-  JsonObject object;
-  object.add("name", result.name)
-      .nest("parameters", parameters.text())
-      .add("status", text(to_string(result.status)))
-      .add("message", unless_empty(result.message))
-      .add("samples", result.samples)
-      .add("evaluations_per_sample", result.evaluations_per_sample)
-      .add("warmup_evaluations", result.warmup_evaluations)
-      .add("cold_cache", result.cold_cache)
-      .nest("device_time", statistics_of(result.device_time))
-      .nest("wall_time", statistics_of(result.wall_time))
-      .nest("host_time", statistics_of(result.host_time))
-      .nest("kernels", json_array(result.kernels, [](const KernelTimings& kernel) {
-              return head_of(kernel)
-                  .nest("time", statistics_of(kernel.time))
-                  .nest("counters", json_of(kernel.counters))
-                  .text();
-            }));
-  for (const auto& [key, member] : rates) {
-    const std::optional<Rate>& rate = result.*member;
-    object.nest(
-        key, rate
-                 ? JsonObject().add("at_min", rate->at_min).add("at_median", rate->at_median).text()
-                 : "null");
-  }
-  return add_counts(object, result)
-      .nest("roofline", json_of(result.roofline))
-      .nest("counters", json_of(result.counters))
-      .nest("devices", json_devices(result.devices))
-      .nest("diagnostics", json_diagnostics(result.diagnostics))
-      .text();
+void write_kernel_summary(JsonWriter& json, const KernelTimings& kernel) {
+  write_statistics(begin_kernel(json, kernel).key("time"), kernel.time);
+  json.member("counters", kernel.counters).end();
 }
 
-std::string context_of(std::span<const BenchmarkResult> results, const char* version) {
+void write_rate(JsonWriter& json, const Rate& rate) {
+  json.begin_object().member("at_min", rate.at_min).member("at_median", rate.at_median).end();
+}
+
+void write_summary(JsonWriter& json, const BenchmarkResult& result) {
+  json.begin_object().member("name", result.name).key("parameters").begin_object();
+  for (const auto& [name, value] : result.parameters) json.member(name, value);
+  json.end()
+      .member("status", to_string(result.status))
+      .member("message", unless_empty(result.message))
+      .member("samples", result.samples)
+      .member("evaluations_per_sample", result.evaluations_per_sample)
+      .member("warmup_evaluations", result.warmup_evaluations)
+      .member("cold_cache", result.cold_cache)
+      .member("device_time", result.device_time, write_statistics)
+      .member("wall_time", result.wall_time, write_statistics)
+      .member("host_time", result.host_time, write_statistics)
+      .array("kernels", result.kernels, 0, write_kernel_summary);
+  for (const auto& [key, member] : rates) json.member(key, result.*member, write_rate);
+  write_counts(json, result)
+      .member("roofline", result.roofline, write_roofline)
+      .member("counters", result.counters)
+      .member("devices", result.devices)
+      .member("diagnostics", result.diagnostics)
+      .end();
+}
+
+void write_context(JsonWriter& json, std::span<const BenchmarkResult> results,
+                   const char* version) {
   const std::time_t now = std::time(nullptr);
   std::tm parts{};
   std::array<char, 256> date{};
@@ -233,20 +219,21 @@ std::string context_of(std::span<const BenchmarkResult> results, const char* ver
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
 
-  JsonObject context;
-  context.add("date", text(date.data()))
-      .add("host_name", text(host.data()))
-      .add("executable", text(program_invocation_name))
-      .add("num_cpus", std::int64_t{sysconf(_SC_NPROCESSORS_ONLN)})
-      .nest("caches", "[]")
-      .add("json_schema_version", Count{1})
-      .add("gpuprof_version", text(version));
+  json.begin_object()
+      .member("date", date.data())
+      .member("host_name", host.data())
+      .member("executable", program_invocation_name)
+      .member("num_cpus", sysconf(_SC_NPROCESSORS_ONLN))
+      .member("caches", std::vector<int>())
+      .member("json_schema_version", 1)
+      .member("gpuprof_version", version);
   // Text, as Google Benchmark's own additions to the context are.
   const auto found =
       std::ranges::find_if(results, [](const auto& result) { return !result.devices.empty(); });
   if (found != results.end())
-    context.add("device", found->devices.front().name).add("driver", found->devices.front().driver);
-  return context.text();
+    json.member("device", found->devices.front().name)
+        .member("driver", found->devices.front().driver);
+  json.end();
 }
 
 }  // namespace
@@ -261,21 +248,18 @@ std::vector<BenchmarkResult> named_apart(std::vector<BenchmarkResult> results) {
 }
 
 std::string json_of(std::span<const BenchmarkResult> results, const char* version) {
-  std::vector<std::string> rows;
+  JsonWriter json;
+  write_context(json.begin_object().key("context"), results, version);
+  json.new_line(1).key("benchmarks").begin_array();
   std::map<std::string, std::pair<Count, Count>> families;  // each one's index and size
   for (const BenchmarkResult& result : results) {
     auto& [family, instances] =
         families.try_emplace(result.name.substr(0, result.name.find('/')), families.size(), 0)
             .first->second;
-    Rows(result, family, instances++).add_to(rows);
+    Rows(json, result, family, instances++).write();
   }
-  return std::string("{\"context\": ").append(context_of(results, version)) +
-         ",\n \"benchmarks\": " + json_array(rows, std::identity{}, 2) + ",\n \"gpuprof\": " +
-         JsonObject()
-             .add("schema", schema)
-             .nest("results", json_array(results, summary_of, 2))
-             .text() +
-         "}\n";
+  json.end().new_line(1).key("gpuprof").begin_object().member("schema", schema);
+  return json.array("results", results, 2, write_summary).end().end_document().take();
 }
 
 }  // namespace gpuprof::bench

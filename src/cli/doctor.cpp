@@ -6,12 +6,10 @@
 #include "base/escape.hpp"
 #include "cli/commands.hpp"
 #include "report/render/grid.hpp"
-#include "report/render/json_object.hpp"
+#include "report/render/json.hpp"
 
 namespace gpuprof::cli {
 namespace {
-
-using report::JsonObject;
 
 void write_text(const std::vector<BackendInfo>& infos, std::ostream& out) {
   out << "gpuprof " << version() << '\n';
@@ -43,30 +41,31 @@ void write_text(const std::vector<SelfTest>& tests, std::ostream& out) {
   }
 }
 
-std::string json_of(const BackendInfo& info) {
-  return JsonObject()
-      .add("name", info.name)
-      .add("available", info.available)
-      .add("version", report::unless_empty(info.version))
-      .nest("devices", report::json_devices(info.devices))
-      .nest("diagnostics", report::json_diagnostics(info.diagnostics))
-      .text();
+void write_backend(JsonWriter& json, const BackendInfo& info) {
+  json.begin_object()
+      .member("name", info.name)
+      .member("available", info.available)
+      .member("version", report::unless_empty(info.version))
+      .member("devices", info.devices)
+      .member("diagnostics", info.diagnostics)
+      .end();
 }
 
-std::string json_of(const SelfTest& test) {
-  const auto one = [](const SelfTest::Check& check) {
-    return JsonObject()
-        .add("name", check.name)
-        .add("passed", check.passed)
-        .add("detail", check.detail)
-        .text();
-  };
-  return JsonObject()
-      .add("backend", test.device.backend)
-      .add("device", test.device.index)
-      .add("passed", test.passed())
-      .nest("checks", report::json_array(test.checks, one))
-      .text();
+void write_check(JsonWriter& json, const SelfTest::Check& check) {
+  json.begin_object()
+      .member("name", check.name)
+      .member("passed", check.passed)
+      .member("detail", check.detail)
+      .end();
+}
+
+void write_self_test(JsonWriter& json, const SelfTest& test) {
+  json.begin_object()
+      .member("backend", test.device.backend)
+      .member("device", test.device.index)
+      .member("passed", test.passed())
+      .array("checks", test.checks, 0, write_check)
+      .end();
 }
 
 }  // namespace
@@ -79,13 +78,11 @@ int print_doctor(Format format, bool with_self_test, std::ostream& out) {
   }
   const std::vector<SelfTest> tests = with_self_test ? self_test() : std::vector<SelfTest>();
   if (format == Format::json) {
-    const auto each = [](const auto& item) { return json_of(item); };
-    JsonObject document;
-    document.add("schema", std::uint64_t{1})
-        .add("version", std::string(version()))
-        .nest("backends", report::json_array(infos, each, 1));
-    if (with_self_test) document.nest("self_tests", report::json_array(tests, each, 1));
-    out << document.text() << '\n';
+    JsonWriter json;
+    json.begin_object().member("schema", 1).member("version", version());
+    json.array("backends", infos, 1, write_backend);
+    if (with_self_test) json.array("self_tests", tests, 1, write_self_test);
+    out << json.end_document().take();
   } else if (with_self_test) {
     write_text(tests, out);
   }

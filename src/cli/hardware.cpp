@@ -6,7 +6,7 @@
 #include "cli/commands.hpp"
 #include "options/parsing.hpp"
 #include "report/render/grid.hpp"
-#include "report/render/json_object.hpp"
+#include "report/render/json.hpp"
 
 namespace gpuprof::cli {
 
@@ -29,20 +29,18 @@ int print_peaks(const PeaksRequest& request, std::ostream& out) {
 void print_metrics(const std::string& chip, Format format, std::ostream& out) {
   const std::vector<Metric> all = metrics(chip);
   if (format == Format::json) {
-    const auto one = [](const Metric& metric) {
-      return report::JsonObject()
-          .add("name", metric.name)
-          .add("description", metric.description)
-          .add("unit", report::unless_empty(metric.unit))
-          .add("members", metric.members)
-          .add("passes", metric.passes)
-          .text();
+    const auto write_metric = [](JsonWriter& json, const Metric& metric) {
+      json.begin_object()
+          .member("name", metric.name)
+          .member("description", metric.description)
+          .member("unit", report::unless_empty(metric.unit))
+          .member("members", metric.members)
+          .member("passes", metric.passes)
+          .end();
     };
-    out << report::JsonObject()
-               .add("schema", std::uint64_t{1})
-               .nest("metrics", report::json_array(all, one, 1))
-               .text()
-        << '\n';
+    JsonWriter json;
+    json.begin_object().member("schema", 1).array("metrics", all, 1, write_metric);
+    out << json.end_document().take();
     return;
   }
   report::Grid sets{{"Set", "Passes", "Description"}};

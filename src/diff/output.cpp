@@ -6,7 +6,7 @@
 
 #include "base/escape.hpp"
 #include "report/render/grid.hpp"
-#include "report/render/json_object.hpp"
+#include "report/render/json.hpp"
 #include "report/render/units.hpp"
 #include "report/views/notes.hpp"
 
@@ -93,31 +93,30 @@ std::string conclusion_of(const Diff& found) {
          ". More calls, or folders of repeated runs, narrow an interval.";
 }
 
-std::string figures_of(const std::optional<DiffFigures>& figures) {
-  if (!figures) return "null";
-  return JsonObject()
-      .add("runs", figures->runs)
-      .add("samples", figures->samples)
-      .add("median_ns",
-           figures->median_ns ? Cell(std::int64_t{std::llround(*figures->median_ns)}) : Cell())
-      .add("launches", figures->launches)
-      .add("bytes", figures->bytes)
-      .add("synchronisations", figures->synchronisations)
-      .text();
+void write_figures(JsonWriter& json, const DiffFigures& figures) {
+  json.begin_object()
+      .member("runs", figures.runs)
+      .member("samples", figures.samples)
+      .member("median_ns",
+              figures.median_ns ? std::optional(std::llround(*figures.median_ns)) : std::nullopt)
+      .member("launches", figures.launches)
+      .member("bytes", figures.bytes)
+      .member("synchronisations", figures.synchronisations)
+      .end();
 }
 
-std::string json_of(const DiffRow& row) {
-  return JsonObject()
-      .add("type", name_of(row.type))
-      .add("name", row.name)
-      .add("verdict", row.verdict ? Cell(name_of(*row.verdict)) : Cell())
-      .add("gate", name_of(row.gate))
-      .add("change", row.change)
-      .nest("change_interval", json_pair(row.change_interval))
-      .nest("base", figures_of(row.base))
-      .nest("new", figures_of(row.current))
-      .add("note", unless_empty(row.note))
-      .text();
+void write_row(JsonWriter& json, const DiffRow& row) {
+  json.begin_object()
+      .member("type", name_of(row.type))
+      .member("name", row.name)
+      .member("verdict", row.verdict ? Cell(name_of(*row.verdict)) : Cell())
+      .member("gate", name_of(row.gate))
+      .member("change", row.change)
+      .member("change_interval", row.change_interval)
+      .member("base", row.base, write_figures)
+      .member("new", row.current, write_figures)
+      .member("note", unless_empty(row.note))
+      .end();
 }
 
 }  // namespace
@@ -145,18 +144,18 @@ std::string markdown_of(const Diff& found) {
 }
 
 std::string json_of(const Diff& found) {
-  return JsonObject()
-             .add("schema", std::uint64_t{1})
-             .add("gate", name_of(found.gate))
-             .add("exit_status", std::int64_t{found.exit_status()})
-             .add("fail_over", found.options.fail_over)
-             .nest("rows", json_array(
-                               found.rows, [](const DiffRow& row) { return json_of(row); }, 2))
-             .nest("base_devices", json_devices(found.base_devices, 2))
-             .nest("new_devices", json_devices(found.current_devices, 2))
-             .nest("diagnostics", json_diagnostics(found.diagnostics, 2))
-             .text() +
-         "\n";
+  return JsonWriter()
+      .begin_object()
+      .member("schema", 1)
+      .member("gate", name_of(found.gate))
+      .member("exit_status", found.exit_status())
+      .member("fail_over", found.options.fail_over)
+      .array("rows", found.rows, 2, write_row)
+      .array("base_devices", found.base_devices, 2)
+      .array("new_devices", found.current_devices, 2)
+      .array("diagnostics", found.diagnostics, 2)
+      .end_document()
+      .take();
 }
 
 }  // namespace gpuprof::diffing

@@ -1,18 +1,15 @@
-// Chrome's trace events, as Kineto writes them. formats/chrome_export.cpp reads them back.
+// Chrome's trace events, as Kineto writes them. The importer gpuprof_chrome.cpp reads them back.
 #include <algorithm>
 #include <cmath>
 
 #include "analysis/timeline/activity_names.hpp"
-#include "base/escape.hpp"
 #include "export/slice_text.hpp"
 #include "export/writers.hpp"
-#include "report/render/json_object.hpp"
+#include "report/render/json.hpp"
 #include "report/views/notes.hpp"
 
 namespace gpuprof::exporting {
 namespace {
-
-using report::JsonObject;
 
 /// Some readers multiply a double by 1000 and cut off the rest. Where that would lose a
 /// nanosecond, a fourth decimal lifts it, and those that round or read the digits never notice.
@@ -83,32 +80,27 @@ struct Place {
   std::uint32_t tid = 0;
 };
 
-class EventList {
- public:
-  explicit EventList(Output& out) : out_(out) {}
-
-  /// `more` is members, each after a comma.
-  void add(std::string_view phase, std::string_view category, std::string_view name, Place place,
-           std::int64_t time, std::string_view more) {
-    out_ << (std::exchange(first_, false) ? "\n" : ",\n") << R"({"ph": ")" << phase << "\", ";
-    if (!category.empty()) out_ << R"("cat": ")" << category << "\", ";
-    out_ << "\"name\": " << json_string(name) << ", \"pid\": " << std::to_string(place.pid)
-         << ", \"tid\": " << std::to_string(place.tid)
-         << ", \"ts\": " << microseconds(std::max<std::int64_t>(time, 0)) << more << "}";
+/// The array traceEvents, and the ids that all its processes share.
+struct EventList {
+  /// Opens an event's object. The caller adds its other members, and ends it.
+  JsonWriter& begin(std::string_view phase, std::string_view category, std::string_view name,
+                    Place place, std::int64_t time) {
+    json.new_line(0).begin_object().member("ph", phase);
+    if (!category.empty()) json.member("cat", category);
+    json.member("name", name).member("pid", place.pid).member("tid", place.tid);
+    return json.key("ts").raw(microseconds(std::max<std::int64_t>(time, 0)));
   }
 
-  void describe(std::string_view name, Place place, const JsonObject& arguments) {
-    add("M", "", name, place, 0, ", \"args\": " + arguments.text());
+  /// Opens a metadata event and its args. The caller ends both.
+  JsonWriter& begin_metadata(std::string_view name, Place place) {
+    return begin("M", "", name, place, 0).key("args").begin_object();
   }
 
-  ViewerIds ids;
+  JsonWriter& json;
+  ViewerIds ids = {};
   bool has_pid_0 = false;
   std::uint64_t flows = 0;
   std::uint64_t sort_index = 0;
-
- private:
-  Output& out_;
-  bool first_ = true;
 };
 
 class ProcessWriter {
@@ -119,6 +111,7 @@ class ProcessWriter {
         process_(process),
         timeline_(process.timeline),
         list_(list),
+        json_(list.json),
         progress_(progress),
         correlations_(timeline_),
         pid_(list.ids.claim(process.identity.process)),
@@ -142,42 +135,41 @@ class ProcessWriter {
       const Place place{series.device != no_index ? device_pid(series.device) : pid_, 0};
       for (const Point& point : series.points) {
         if (std::isnan(point.value)) continue;
-        list_.add("C", "", series.name, place, point.time,
-                  ", \"args\": " +
-                      JsonObject().add(series.in_bytes ? "bytes" : "value", point.value).text());
+        list_.begin("C", "", series.name, place, point.time).key("args").begin_object();
+        json_.member(series.in_bytes ? "bytes" : "value", point.value).end().end();
       }
     }
   }
 
  private:
   void sort(const char* what, Place place) {
-    list_.describe(what, place, JsonObject().add("sort_index", ++list_.sort_index));
+    list_.begin_metadata(what, place).member("sort_index", ++list_.sort_index).end().end();
   }
 
   void describe_process() {
     const analysis::ProcessIdentity& identity = process_.identity;
-    JsonObject own;
-    own.add("process", identity.process)
-        .add("program", identity.program)
-        .add("host", identity.host)
-        .add("number", identity.rank)
-        .add("ranks", identity.ranks)
-        .add("start_ns", std::max(process_.windows.front().start, model_.extent.start))
-        .add("end_ns", std::min(process_.windows.back().end, model_.extent.end));
-    if (usual_backend_ != no_index) own.add("backend", timeline_.names[usual_backend_]);
-    list_.describe("process_name", {pid_, 0},
-                   JsonObject().add("name", process_.title()).nest("gpuprof", own.text()));
+    list_.begin_metadata("process_name", {pid_, 0}).member("name", process_.title());
+    json_.key("gpuprof")
+        .begin_object()
+        .member("process", identity.process)
+        .member("program", identity.program)
+        .member("host", identity.host)
+        .member("number", identity.rank)
+        .member("ranks", identity.ranks)
+        .member("start_ns", std::max(process_.windows.front().start, model_.extent.start))
+        .member("end_ns", std::min(process_.windows.back().end, model_.extent.end));
+    if (usual_backend_ != no_index) json_.member("backend", timeline_.names[usual_backend_]);
+    json_.end().end().end();
     sort("process_sort_index", {pid_, 0});
     for (const Diagnostic& diagnostic : process_.losses()) {
-      list_.add("i", "diagnostic", "gpuprof: " + diagnostic.code, {pid_, 0}, model_.extent.start,
-                R"(, "s": "p", "args": )" +
-                    JsonObject()
-                        .add("severity", std::string(report::severity_name(diagnostic.severity)))
-                        .add("code", diagnostic.code)
-                        .add("backend", diagnostic.backend)
-                        .add("message", diagnostic.message)
-                        .add("fix", diagnostic.fix)
-                        .text());
+      list_.begin("i", "diagnostic", "gpuprof: " + diagnostic.code, {pid_, 0}, model_.extent.start);
+      json_.member("s", "p").key("args").begin_object();
+      json_.member("severity", report::severity_name(diagnostic.severity))
+          .member("code", diagnostic.code)
+          .member("backend", diagnostic.backend)
+          .member("message", diagnostic.message)
+          .member("fix", diagnostic.fix);
+      json_.end().end();
     }
   }
 
@@ -188,76 +180,81 @@ class ProcessWriter {
     // Kineto numbers a device's process as the device, even as 0.
     const bool is_first = device.index == 0 && !std::exchange(list_.has_pid_0, true);
     entry->second = is_first ? 0 : list_.ids.claim(device.index);
-    JsonObject own;
-    own.add("of", std::uint64_t{pid_})
-        .add("backend", device.backend)
-        .add("device", device.index)
-        .add("name", device.name)
-        .add("driver", device.driver)
-        .add("compute_units", device.compute_units)
-        .add("memory_bytes", device.memory_bytes);
-    if (device.is_cpu) own.add("is_cpu", std::uint64_t{*device.is_cpu ? 1U : 0U});
     const std::string owner = model_.processes.size() > 1 ? " of " + process_.title() : "";
-    list_.describe("process_name", {entry->second, 0},
-                   JsonObject().add("name", title_of(device) + owner).nest("gpuprof", own.text()));
+    list_.begin_metadata("process_name", {entry->second, 0})
+        .member("name", title_of(device) + owner);
+    json_.key("gpuprof")
+        .begin_object()
+        .member("of", pid_)
+        .member("backend", device.backend)
+        .member("device", device.index)
+        .member("name", device.name)
+        .member("driver", device.driver)
+        .member("compute_units", device.compute_units)
+        .member("memory_bytes", device.memory_bytes);
+    if (device.is_cpu) json_.member("is_cpu", *device.is_cpu ? 1 : 0);
+    json_.end().end().end();
     sort("process_sort_index", {entry->second, 0});
     return entry->second;
   }
 
   Place describe(const Track& track) {
-    JsonObject arguments;
-    arguments.add("name", track.name);
     Place place{pid_, 0};
     if (track.thread != no_index) {
       const analysis::Thread& thread = timeline_.threads[track.thread];
       place.tid = track.kind != TrackKind::stack           ? list_.ids.claim(0)
                   : thread.id == process_.identity.process ? pid_
                                                            : list_.ids.claim(thread.id);
-      arguments.nest(
-          "gpuprof",
-          JsonObject().add("thread", thread.id).add("name", timeline_.names[thread.name]).text());
+      list_.begin_metadata("thread_name", place).member("name", track.name);
+      json_.key("gpuprof").begin_object();
+      json_.member("thread", thread.id).member("name", timeline_.names[thread.name]).end();
     } else {
       const analysis::Queue& queue = timeline_.queues[track.queue];
       const bool is_first = track.kind == TrackKind::running && track.lane == 0;
       place = {device_pid(queue.device), list_.ids.claim(is_first ? queue.stream : 0)};
+      list_.begin_metadata("thread_name", place).member("name", track.name);
     }
-    list_.describe("thread_name", place, arguments);
+    json_.end().end();
     sort("thread_sort_index", place);
     return place;
   }
 
   /// What only gpuprof needs, to give each event back its scope and backend.
-  void add_own_arguments(JsonObject& arguments, const Slice& slice) const {
+  void write_own_arguments(const Slice& slice) {
     if (slice.kind == SliceKind::scope) {
-      if (timeline_.spans[slice.item].range) arguments.add("range", std::uint64_t{1});
-      if (joined_.contains(slice.item)) arguments.add("shared as", std::uint64_t{slice.item} + 1);
+      if (timeline_.spans[slice.item].range) json_.member("range", 1);
+      if (joined_.contains(slice.item)) json_.member("shared as", std::uint64_t{slice.item} + 1);
     } else if (slice.kind == SliceKind::join) {
-      arguments.add("joins", std::uint64_t{timeline_.joins[slice.item].span} + 1);
+      json_.member("joins", std::uint64_t{timeline_.joins[slice.item].span} + 1);
     } else if (slice.kind == SliceKind::call) {
       const Index backend = timeline_.calls[slice.item].backend;
-      if (backend != usual_backend_) arguments.add("backend", timeline_.names[backend]);
+      if (backend != usual_backend_) json_.member("backend", timeline_.names[backend]);
     }
   }
 
   void write(const Slice& slice, Place place, bool untimed) {
-    JsonObject arguments;
-    for (const auto& [key, value] : facts_of(timeline_, slice))
-      arguments.add(key, key == "correlation" ? correlations_.of(slice) : value);
-    add_own_arguments(arguments, slice);
-
-    std::string name = name_of(timeline_, slice, model_.options.demangle);
+    const std::string name = name_of(timeline_, slice, model_.options.demangle);
     const bool is_call = slice.kind == SliceKind::call;
     const Index config = is_call ? launched_[slice.item]
                          : slice.kind == SliceKind::operation
                              ? timeline_.operations[slice.item].config
                              : no_index;
-    if (model_.options.for_hta && config != no_index) {
-      std::string listed = name_for_hta(timeline_.configs[config].def, is_call);
-      if (!listed.empty()) arguments.add("real name", std::exchange(name, std::move(listed)));
+    const std::string hta_name = model_.options.for_hta && config != no_index
+                                     ? name_for_hta(timeline_.configs[config].def, is_call)
+                                     : "";
+    list_.begin(untimed ? "i" : "X", category_of(timeline_, slice),
+                hta_name.empty() ? name : hta_name, place, slice.start);
+    if (untimed) {
+      json_.member("s", "t");
+    } else {
+      json_.key("dur").raw(microseconds(slice.length()));
     }
-    list_.add(untimed ? "i" : "X", category_of(timeline_, slice), name, place, slice.start,
-              (untimed ? R"(, "s": "t")" : ", \"dur\": " + microseconds(slice.length())) +
-                  ", \"args\": " + arguments.text());
+    json_.key("args").begin_object();
+    for (const auto& [key, value] : facts_of(timeline_, slice))
+      json_.member(key, key == "correlation" ? correlations_.of(slice) : value);
+    write_own_arguments(slice);
+    if (!hta_name.empty()) json_.member("real name", name);
+    json_.end().end();
     if (slice.is_event()) progress_.count_event();
     if (is_call && !untimed) call_tids_[slice.item] = place.tid;
     if (slice.kind == SliceKind::operation && !untimed) write_flow(slice, place);
@@ -268,15 +265,18 @@ class ProcessWriter {
     const Index call = timeline_.operations[slice.item].call;
     if (call == no_index || call_tids_[call] == 0 || timeline_.calls[call].start > slice.start)
       return;
-    const std::string id = ", \"id\": " + std::to_string(++list_.flows);
-    list_.add("s", "ac2g", "ac2g", {pid_, call_tids_[call]}, timeline_.calls[call].start, id);
-    list_.add("f", "ac2g", "ac2g", place, slice.start, id + R"(, "bp": "e")");
+    const std::uint64_t id = ++list_.flows;
+    list_.begin("s", "ac2g", "ac2g", {pid_, call_tids_[call]}, timeline_.calls[call].start)
+        .member("id", id)
+        .end();
+    list_.begin("f", "ac2g", "ac2g", place, slice.start).member("id", id).member("bp", "e").end();
   }
 
   const ExportModel& model_;
   const Process& process_;
   const Timeline& timeline_;
   EventList& list_;
+  JsonWriter& json_;
   Progress& progress_;
   Correlations correlations_;
   std::uint32_t pid_;
@@ -287,35 +287,33 @@ class ProcessWriter {
   Index usual_backend_ = no_index;
 };
 
-std::string device_properties(const Device& device) {
-  JsonObject properties;
-  properties.add("id", device.index).add("name", device.name);
-  if (device.memory_bytes) properties.add("totalGlobalMem", device.memory_bytes);
-  if (device.compute_units) properties.add("numSms", device.compute_units);
-  return properties.text();
+void write_device_properties(JsonWriter& json, const Device& device) {
+  json.begin_object().member("id", device.index).member("name", device.name);
+  if (device.memory_bytes) json.member("totalGlobalMem", device.memory_bytes);
+  if (device.compute_units) json.member("numSms", device.compute_units);
+  json.end();
 }
 
 }  // namespace
 
 // Trace Compass looks for traceEvents near the start, so all that can be long comes after it.
 void write_chrome(const ExportModel& model, Output& out, Progress& progress) {
-  out << R"({"schemaVersion": 1, "gpuprofExport": {"version": 1},)"
-      << "\n";
+  JsonWriter json([&](std::string_view text) { out << text; });
+  json.begin_object().member("schemaVersion", 1);
+  json.key("gpuprofExport").begin_object().member("version", 1).end();
   if (model.processes.size() == 1 && model.processes[0].identity.rank) {
     const analysis::ProcessIdentity& identity = model.processes[0].identity;
-    out << "\"distributedInfo\": "
-        << JsonObject().add("rank", identity.rank).add("world_size", identity.ranks).text()
-        << ",\n";
+    json.new_line(0).key("distributedInfo").begin_object();
+    json.member("rank", identity.rank).member("world_size", identity.ranks).end();
   }
-  out << R"("displayTimeUnit": "ns", "traceEvents": [)";
-  EventList list(out);
+  json.new_line(0).member("displayTimeUnit", "ns").key("traceEvents").begin_array();
+  EventList list{json};
   for (const Process& process : model.processes)
     ProcessWriter(model, process, list, progress).write();
+  json.new_line(0).end();
   const std::vector<Device> none;
-  out << "\n],\n\"deviceProperties\": "
-      << report::json_array(model.processes.empty() ? none : model.processes[0].timeline.devices,
-                            device_properties, 1)
-      << "}\n";
+  const auto& devices = model.processes.empty() ? none : model.processes[0].timeline.devices;
+  json.new_line(0).array("deviceProperties", devices, 1, write_device_properties).end_document();
 }
 
 }  // namespace gpuprof::exporting

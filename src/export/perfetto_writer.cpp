@@ -8,6 +8,7 @@
 #include <protozero/pbf_writer.hpp>
 
 #include "export/slice_text.hpp"
+#include "report/render/json.hpp"
 #endif
 
 namespace gpuprof::exporting {
@@ -167,9 +168,9 @@ class TraceWriter {
     if (const auto* real = cell.get<double>())
       return entry.add_double(annotation::as_double, *real);
     const auto* text = cell.get<std::string>();
-    entry.add_uint64(
-        annotation::as_string,
-        intern(interned::annotation_values, text != nullptr ? *text : report::json_of(cell)));
+    entry.add_uint64(annotation::as_string,
+                     intern(interned::annotation_values,
+                            text != nullptr ? *text : JsonWriter().value(cell).take()));
   }
 
   Output& out_;

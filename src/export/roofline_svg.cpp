@@ -99,7 +99,7 @@ std::string document(const std::string& body, double height) {
          style + body + "</svg>\n";
 }
 
-const char* title_of(Resource resource) {
+const char* roof_name(Resource resource) {
   return resource == Resource::dram ? "DRAM"
          : resource == Resource::l2 ? "L2"
          : resource == Resource::l1 ? "L1"
@@ -146,7 +146,7 @@ class Panel {
 
   /// Returns its height.
   double draw(std::string& svg) const {
-    svg += text_at(0, 20, R"(font-weight="600")", exporting::title_of(device_));
+    svg += text_at(0, 20, R"(font-weight="600")", title_of(device_));
     draw_axes(svg);
     draw_roofs(svg);
     for (std::size_t index = std::min(points_.size(), most_drawn); index-- > 0;)
@@ -207,7 +207,7 @@ class Panel {
 
   void draw_roofs(std::string& svg) const {
     const auto label = [](const std::pair<double, Resource>& roof) {
-      return title_of(roof.second) + (' ' + report::rate_text(roof.first, roof.second));
+      return roof_name(roof.second) + (' ' + report::rate_text(roof.first, roof.second));
     };
     const double first = std::pow(10, across_.low);
     const double last = std::pow(10, across_.high);
@@ -243,7 +243,7 @@ class Panel {
   static std::string standing_of(const RooflinePoint& point) {
     if (!point.roof) return report::rate_text(point.flops_per_second, "FLOP/s");
     return (point.missing.empty() ? "" : "≥ ") + report::share_text(point.share) + " of " +
-           title_of(*point.roof);
+           roof_name(*point.roof);
   }
 
   std::string open_group(std::size_t index) const {
@@ -284,7 +284,7 @@ class Panel {
     double column = left;
     for (const Resource memory : memories) {
       svg += mark(memory, column + 5, at - 4) +
-             text_at(column + 16, at, R"(class="quiet")", std::string("at ") + title_of(memory));
+             text_at(column + 16, at, R"(class="quiet")", std::string("at ") + roof_name(memory));
       column += 90;
     }
     svg += text_at(column, at, R"(class="quiet")",

@@ -10,31 +10,28 @@ namespace {
 // page_html, page_css and page_scripts
 #include "page_files.inc"
 
-std::string write_tracks(const Process& process, const std::vector<PageTrack>& tracks,
-                         Packer& packer) {
-  std::vector<std::string> items;
-  const auto add = [&](const std::string& heading, const std::string& name, const char* kind,
-                       const std::vector<std::string>& sizes) {
-    items.push_back(JsonObject()
-                        .add("heading", shown(heading))
-                        .add("name", shown(name))
-                        .add("kind", std::string(kind))
-                        .nest("sizes", report::json_array(sizes, std::identity()))
-                        .text());
+/// Describes the tracks in `json`, and gives their events to the packer.
+void write_tracks(JsonWriter& json, const Process& process, const std::vector<PageTrack>& tracks,
+                  Packer& packer) {
+  const auto begin_track = [&](const std::string& heading, const std::string& name,
+                               const char* kind) {
+    json.new_line(1).begin_object().member("heading", printable(heading));
+    json.member("name", printable(name)).member("kind", kind).key("sizes").begin_array();
   };
   packer.begin_process(process.timeline);
+  json.key("tracks").begin_array();
   for (const PageTrack& track : tracks) {
-    std::vector<std::string> sizes;
-    sizes.reserve(track.rows.size());
-    for (const auto& row : track.rows) sizes.push_back(std::to_string(packer.write(row)));
-    add(track.heading, track.name, track.kind, sizes);
+    begin_track(track.heading, track.name, track.kind);
+    for (const auto& row : track.rows) json.value(packer.write(row));
+    json.end().end();
   }
   for (const Series& series : process.series) {
-    add(series.device != no_index ? exporting::title_of(process.timeline.devices[series.device])
-                                  : "Contexts",
-        series.name, series.in_bytes ? "bytes" : "counter", {std::to_string(packer.write(series))});
+    begin_track(
+        series.device != no_index ? title_of(process.timeline.devices[series.device]) : "Contexts",
+        series.name, series.in_bytes ? "bytes" : "counter");
+    json.value(packer.write(series)).end().end();
   }
-  return array_of(items);
+  json.end();
 }
 
 std::string title_for(const ExportModel& model) {
@@ -72,32 +69,33 @@ void write_data(const ExportModel& model, Output& out, Progress& progress) {
 
   out << R"(<script id="packed-events" type="application/octet-stream">)";
   Packer packer(out, progress, labels, grain);
-  std::vector<std::string> processes;
-  for (const Process& process : model.processes) {
-    JsonObject object;
-    object.nest("tracks",
-                write_tracks(process, std::exchange(tracks[processes.size()], {}), packer));
-    add_findings(object, process, process.explanation.value());
-    processes.push_back(object.text());
+  // Packing decides which labels are used, so it comes first, and this text is kept until later.
+  JsonWriter processes;
+  processes.begin_array();
+  for (std::size_t index = 0; index < tracks.size(); ++index) {
+    const Process& process = model.processes[index];
+    write_tracks(processes.new_line(1).begin_object(), process, std::exchange(tracks[index], {}),
+                 packer);
+    write_findings(processes, process, process.explanation.value());
+    processes.end();
   }
   packer.finish();
 
   out << "</script>\n"
       << R"(<script id="model" type="application/json">)";
-  write_inside_script(out, JsonObject()
-                               .add("title", shown(title_for(model)))
-                               .add("start", model.extent.start)
-                               .add("end", model.extent.end)
-                               .add("cutToTime", model.options.start_ns || model.options.end_ns)
-                               .add("cutToScope", shown(scope_filter(model.options)))
-                               .add("eventCount", model.events)
-                               .add("maxEvents", std::uint64_t{model.options.max_events})
-                               .add("grain", grain)
-                               .nest("names", labels.names_json())
-                               .nest("labels", labels.labels_json())
-                               .nest("groups", tables.json())
-                               .nest("processes", array_of(processes))
-                               .text());
+  JsonWriter json;
+  json.begin_object()
+      .member("title", printable(title_for(model)))
+      .member("start", model.extent.start)
+      .member("end", model.extent.end)
+      .member("cutToTime", model.options.start_ns || model.options.end_ns)
+      .member("cutToScope", printable(scope_filter(model.options)))
+      .member("eventCount", model.events)
+      .member("maxEvents", model.options.max_events)
+      .member("grain", grain);
+  labels.write(json);
+  tables.write(json.key("groups"));
+  write_inside_script(out, json.key("processes").raw(processes.end().take()).end().take());
   out << "</script>\n";
 }
 

@@ -9,69 +9,72 @@
 namespace gpuprof::exporting {
 namespace {
 
-using report::json_array;
-
 template <class Item>
 std::span<const Item> first(const std::vector<Item>& items, std::size_t count) {
   return std::span(items).first(std::min(count, items.size()));
 }
 
-std::string time_on_path(const CauseTime& row) {
-  return JsonObject()
-      .add("cause", std::string(to_string(row.kind)))
-      .add("causeName", report::label_of(row.kind))
-      .add("name", shown(row.name))
-      .add("time", row.total_ns)
-      .text();
+void write_time_on_path(JsonWriter& json, const CauseTime& row) {
+  json.begin_object()
+      .member("cause", to_string(row.kind))
+      .member("causeName", report::label_of(row.kind))
+      .member("name", printable(row.name))
+      .member("time", row.total_ns)
+      .end();
 }
 
-std::string advice_in(const Finding& finding) {
-  return JsonObject()
-      .add("code", finding.code)
-      .add("title", shown(finding.title))
-      .add("stake", finding.at_stake_ns)
-      .add("name", shown(finding.name))
-      .add("scope", shown(report::label_of(finding.scope)))
-      .add("evidence", shown(finding.evidence))
-      .add("fix", shown(finding.fix))
-      .text();
+void write_advice(JsonWriter& json, const Finding& finding) {
+  json.begin_object()
+      .member("code", finding.code)
+      .member("title", printable(finding.title))
+      .member("stake", finding.at_stake_ns)
+      .member("name", printable(finding.name))
+      .member("scope", printable(report::label_of(finding.scope)))
+      .member("evidence", printable(finding.evidence))
+      .member("fix", printable(finding.fix))
+      .end();
 }
 
-std::string standing_of(const RooflinePoint& point) {
+void write_roofline_point(JsonWriter& json, const RooflinePoint& point) {
   const Demand* dram = point.demand(Resource::dram);
-  return JsonObject()
-      .add("name", shown(point.name.empty() ? report::label_of(point.scope) : point.name))
-      .add("time", point.time_ns)
-      .add("replayed", point.replayed)
-      .add("flopRate", point.flops_per_second)
-      .add("byteRate", dram != nullptr ? dram->per_second : std::nullopt)
-      .add("intensity", dram != nullptr ? dram->intensity : std::nullopt)
-      .add("roof", report::unless_empty(point.roof ? to_string(*point.roof) : ""))
-      .add("share", point.share)
-      .add("declared", point.declared)
-      .add("missing", point.missing)
-      .text();
+  json.begin_object()
+      .member("name", printable(point.name.empty() ? report::label_of(point.scope) : point.name))
+      .member("time", point.time_ns)
+      .member("replayed", point.replayed)
+      .member("flopRate", point.flops_per_second)
+      .member("byteRate", dram != nullptr ? dram->per_second : std::nullopt)
+      .member("intensity", dram != nullptr ? dram->intensity : std::nullopt)
+      .member("roof", report::unless_empty(point.roof ? to_string(*point.roof) : ""))
+      .member("share", point.share)
+      .member("declared", point.declared)
+      .member("missing", point.missing)
+      .end();
 }
 
-std::string tree_of(const SlotBreakdown& kernel) {
-  const auto node = [](const SlotShare& part) {
-    return JsonObject().add("path", part.path).add("share", part.share).text();
-  };
-  return JsonObject()
-      .add("name", shown(kernel.name))
-      .add("time", kernel.time_ns)
-      .add("dominant", kernel.dominant)
-      .add("explanation", kernel.explanation)
-      .nest("nodes", json_array(kernel.nodes, node))
-      .text();
+void write_top_down_node(JsonWriter& json, const SlotShare& node) {
+  json.begin_object().member("path", node.path).member("share", node.share).end();
+}
+
+void write_load(JsonWriter& json, const Load& load) {
+  json.begin_object()
+      .member("device", printable(title_of(load.device)))
+      .member("busy", load.busy_ns)
+      .end();
+}
+
+void write_top_down(JsonWriter& json, const SlotBreakdown& kernel) {
+  json.begin_object()
+      .member("name", printable(kernel.name))
+      .member("time", kernel.time_ns)
+      .member("dominant", kernel.dominant)
+      .member("explanation", kernel.explanation)
+      .array("nodes", kernel.nodes, 0, write_top_down_node)
+      .end();
 }
 
 }  // namespace
 
-void add_findings(JsonObject& object, const Process& process, const Explanation& explanation) {
-  const auto load = [](const Load& one) {
-    return JsonObject().add("device", shown(title_of(one.device))).add("busy", one.busy_ns).text();
-  };
+void write_findings(JsonWriter& json, const Process& process, const Explanation& explanation) {
   std::vector<RooflinePoint> points = explanation.roofline.kernels;
   points.insert(points.end(), explanation.roofline.mixed.begin(), explanation.roofline.mixed.end());
   std::erase_if(points, [](const RooflinePoint& point) { return point.demands.empty(); });
@@ -84,24 +87,24 @@ void add_findings(JsonObject& object, const Process& process, const Explanation&
   std::erase_if(lacking.diagnostics, [&](const Diagnostic& one) { return is_listed(one.code); });
   std::ranges::copy(explanation.roofline.diagnostics, std::back_inserter(lacking.diagnostics));
   std::vector<std::string> notes = report::notes_on(lacking, process.timeline);
-  for (std::string& note : notes) note = shown(note);
+  for (std::string& note : notes) note = printable(note);
 
   const critical_path::PathTotals& totals = explanation.totals;
-  object.add("title", shown(process.title()))
-      .add("complete", process.timeline.complete())
-      .add("lacksEvents", is_listed("summary_only"))
-      .add("notes", std::move(notes))
-      .add("ownCost", report::own_cost_note(process.timeline))
-      .add("verdict", report::verdict_on(totals))
-      .add("pathTime", totals.window_ns)
-      .nest("causes", json_array(totals.by_cause, time_on_path))
-      .nest("longest", json_array(first(totals.by_name, 6), time_on_path))
-      .add("selectedTime", explanation.selected_ns)
-      .nest("loads", json_array(explanation.loads, load))
-      .nest("advice", json_array(explanation.findings, advice_in))
-      .add("roofline", roofline_svg(explanation.roofline))
-      .nest("standings", json_array(points, standing_of))
-      .nest("slots", json_array(explanation.slots, tree_of));
+  json.member("title", printable(process.title()))
+      .member("complete", process.timeline.complete())
+      .member("lacksEvents", is_listed("summary_only"))
+      .member("notes", notes)
+      .member("ownCost", report::own_cost_note(process.timeline))
+      .member("verdict", report::verdict_on(totals))
+      .member("pathTime", totals.window_ns)
+      .array("causes", totals.by_cause, 0, write_time_on_path)
+      .array("longest", first(totals.by_name, 6), 0, write_time_on_path)
+      .member("selectedTime", explanation.selected_ns)
+      .array("loads", explanation.loads, 0, write_load)
+      .array("advice", explanation.findings, 0, write_advice)
+      .member("roofline", roofline_svg(explanation.roofline))
+      .array("standings", points, 0, write_roofline_point)
+      .array("slots", explanation.slots, 0, write_top_down);
 }
 
 }  // namespace gpuprof::exporting

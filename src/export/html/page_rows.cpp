@@ -10,15 +10,16 @@ namespace {
 constexpr Index queued_lanes = 3;
 
 std::string json_of(const Facts& facts) {
-  JsonObject object;
+  JsonWriter json;
+  json.begin_object();
   for (const auto& [key, value] : facts) {
     if (const auto* path = value.get<ScopePath>()) {
-      object.add(key, shown(report::label_of(*path)));
+      json.member(key, printable(report::label_of(*path)));
     } else {
-      object.add(key, value);
+      json.member(key, value);
     }
   }
-  return object.text();
+  return json.end().take();
 }
 
 const char* name_of(TrackKind kind) {
@@ -51,7 +52,7 @@ class RowMaker {
                                      is_named                ? name
                                      : step.name == no_index ? cause
                                                              : cause + ": " + name,
-                                     no_index, JsonObject().add("cause", cause).text());
+                                     no_index, json_of({{"cause", cause}}));
       }
       row.push_back({step, entry->second, groups_.of_path[step.path]});
       row.back().on_path = true;
@@ -95,10 +96,11 @@ class RowMaker {
     const auto variant = static_cast<std::int64_t>(
         (std::uint64_t{group} << 32) | static_cast<std::uint32_t>(call.result.value_or(0)));
     event.label = label_of(slice, call.name, variant, [&](const std::string& name) {
-      JsonObject facts;
-      if (call.result.value_or(0) != 0) facts.add("result", std::int64_t{call.result.value_or(0)});
+      Facts facts;
+      if (call.result.value_or(0) != 0)
+        facts.emplace_back("result", std::int64_t{call.result.value_or(0)});
       return labels_.find("call", timeline_.facts.role(name).synchronises ? "wait" : "api_call",
-                          name, group, facts.text());
+                          name, group, json_of(facts));
     });
     event.scope = groups_.of_path[timeline_.spans[call.span].path];
     event.call = slice.item;
@@ -135,15 +137,12 @@ class RowMaker {
 
 Index PageLabels::find(const char* type, const std::string& tint, const std::string& name,
                        Index group, const std::string& facts) {
-  const Index text = names_.intern(shown(name));
+  const Index text = names_.intern(printable(name));
   name_count_ = std::max(name_count_, text + 1);
-  const Index label = labels_.intern(JsonObject()
-                                         .add("type", std::string(type))
-                                         .add("tint", tint)
-                                         .add("name", std::uint64_t{text})
-                                         .add("group", position_or_minus_one(group))
-                                         .nest("facts", facts)
-                                         .text());
+  JsonWriter json;
+  json.begin_object().member("type", type).member("tint", tint).member("name", text);
+  json.member("group", position_or_minus_one(group)).key("facts").raw(facts).end();
+  const Index label = labels_.intern(json.take());
   if (label == numbers_.size()) numbers_.push_back(no_index);
   return label;
 }
@@ -153,17 +152,12 @@ Index PageLabels::use(Index label) {
   return numbers_[label];
 }
 
-std::string PageLabels::labels_json() const {
-  std::vector<std::string> items;
-  items.reserve(used_.size());
-  for (const Index label : used_) items.push_back(labels_[label]);
-  return array_of(items);
-}
-
-std::string PageLabels::names_json() const {
-  std::vector<std::string> items;
-  for (Index name = 0; name < name_count_; ++name) items.push_back(json_string(names_[name]));
-  return array_of(items);
+void PageLabels::write(JsonWriter& json) const {
+  json.key("names").begin_array();
+  for (Index name = 0; name < name_count_; ++name) json.new_line(1).value(names_[name]);
+  json.end().key("labels").begin_array();
+  for (const Index label : used_) json.new_line(1).raw(labels_[label]);
+  json.end();
 }
 
 std::vector<PageTrack> page_tracks_of(const Process& process, const PageTables::Groups& groups,

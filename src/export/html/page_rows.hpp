@@ -36,8 +36,8 @@ class PageLabels {
   /// The number that the page knows it by. Only the labels that were asked for are written.
   Index use(Index label);
 
-  std::string labels_json() const;
-  std::string names_json() const;
+  /// Writes the members "names" and "labels".
+  void write(JsonWriter& json) const;
 
  private:
   analysis::Names names_;

@@ -17,20 +17,21 @@ Index find_in(const Map& groups, const Key& key) {
   return found != groups.end() ? found->second : no_index;
 }
 
-JsonObject row_of(const char* type, const std::string& name, std::uint64_t calls,
-                  const std::optional<Durations>& time) {
+JsonWriter& begin_row(JsonWriter& json, const char* type, const std::string& name,
+                      std::uint64_t calls, const std::optional<Durations>& time) {
   const auto of = [&](std::int64_t Durations::*figure) {
     return time ? report::Cell((*time).*figure) : report::Cell();
   };
-  return JsonObject()
-      .add("type", std::string(type))
-      .add("name", shown(name))
-      .add("calls", calls)
-      .add("total", of(&Durations::total_ns))
-      .add("mean", of(&Durations::mean_ns))
-      .add("median", of(&Durations::median_ns))
-      .add("min", of(&Durations::min_ns))
-      .add("max", of(&Durations::max_ns));
+  return json.new_line(1)
+      .begin_object()
+      .member("type", type)
+      .member("name", printable(name))
+      .member("calls", calls)
+      .member("total", of(&Durations::total_ns))
+      .member("mean", of(&Durations::mean_ns))
+      .member("median", of(&Durations::median_ns))
+      .member("min", of(&Durations::min_ns))
+      .member("max", of(&Durations::max_ns));
 }
 
 }  // namespace
@@ -129,47 +130,52 @@ void PageTables::count_durations(const ExportModel& model) {
   });
 }
 
-std::string PageTables::histogram_of(std::size_t group) const {
+void PageTables::write_histogram(JsonWriter& json, std::size_t group) const {
   const Spread& spread = spreads_[group];
-  if (spread.max < 0) return "null";
-  return JsonObject()
-      .add("min", spread.min)
-      .add("max", spread.max)
-      .nest("counts", report::json_array(spread.counts,
-                                         [](std::uint64_t count) { return std::to_string(count); }))
-      .text();
+  json.key("histogram");
+  if (spread.max < 0) {
+    json.null();
+  } else {
+    json.begin_object().member("min", spread.min).member("max", spread.max);
+    json.member("counts", spread.counts).end();
+  }
 }
 
-std::string PageTables::json() const {
-  std::vector<std::string> rows;
-  const auto add = [&](JsonObject& row) {
-    rows.push_back(row.nest("histogram", histogram_of(rows.size())).text());
+void PageTables::write(JsonWriter& json) const {
+  std::size_t group = 0;
+  const auto end_row = [&] {
+    write_histogram(json, group++);
+    json.end();
   };
+  json.begin_array();
   for (const ActivityStats& row : activities_) {
-    add(row_of("operation", row.name, row.calls, row.time)
-            .add("kind", std::string(to_string(row.kind)))
-            .add("backend", shown(row.backend))
-            .add("bytes", row.kind != ActivityKind::kernel ? row.bytes : std::nullopt));
+    begin_row(json, "operation", row.name, row.calls, row.time)
+        .member("kind", to_string(row.kind))
+        .member("backend", printable(row.backend))
+        .member("bytes", row.kind != ActivityKind::kernel ? row.bytes : std::nullopt);
+    end_row();
   }
   for (const ApiStats& row : calls_) {
-    JsonObject object = row_of("call", row.name, row.calls, row.time);
-    add(object);
+    begin_row(json, "call", row.name, row.calls, row.time);
+    end_row();
   }
   for (std::size_t index = 0; index < scopes_.size(); ++index) {
     const ScopeStats& row = scopes_[index];
-    add(JsonObject()
-            .add("type", std::string("scope"))
-            .add("name", row.path.empty() ? "(no scope)" : shown(row.path.back()))
-            .add("parent", position_or_minus_one(parents_[index]))
-            .add("calls", row.path.empty() ? report::Cell() : report::Cell(row.calls))
-            .add("total", row.host_ns)
-            .add("gpu", row.gpu_ns)
-            .add("busy", row.gpu_busy_ns)
-            .add("span", row.gpu_span_ns)
-            .add("kernels", row.kernels)
-            .add("copies", row.copies));
+    json.new_line(1)
+        .begin_object()
+        .member("type", "scope")
+        .member("name", row.path.empty() ? "(no scope)" : printable(row.path.back()))
+        .member("parent", position_or_minus_one(parents_[index]))
+        .member("calls", row.path.empty() ? report::Cell() : report::Cell(row.calls))
+        .member("total", row.host_ns)
+        .member("gpu", row.gpu_ns)
+        .member("busy", row.gpu_busy_ns)
+        .member("span", row.gpu_span_ns)
+        .member("kernels", row.kernels)
+        .member("copies", row.copies);
+    end_row();
   }
-  return array_of(rows);
+  json.end();
 }
 
 }  // namespace gpuprof::exporting

@@ -3,6 +3,7 @@
 
 #include <array>
 
+#include "base/json_writer.hpp"
 #include "export/model.hpp"
 
 namespace gpuprof::exporting {
@@ -22,8 +23,8 @@ class PageTables {
   };
   const Groups& groups_of(std::size_t process) const { return groups_[process]; }
 
-  /// An array, in the order of the groups.
-  std::string json() const;
+  /// Writes an array with a row for each group.
+  void write(JsonWriter& json) const;
 
  private:
   static constexpr std::size_t bins = 24;
@@ -35,7 +36,7 @@ class PageTables {
 
   Groups find_groups(const Timeline& timeline, bool demangle) const;
   void count_durations(const ExportModel& model);
-  std::string histogram_of(std::size_t group) const;
+  void write_histogram(JsonWriter& json, std::size_t group) const;
 
   std::vector<ActivityStats> activities_;
   std::vector<ApiStats> calls_;

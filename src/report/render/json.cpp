@@ -1,98 +1,99 @@
-#include <array>
-#include <charconv>
+#include "report/render/json.hpp"
 
 #include "analysis/aggregate/own_cost.hpp"
-#include "base/escape.hpp"
-#include "report/render/json_object.hpp"
-#include "report/render/units.hpp"
+#include "report/views/notes.hpp"
+
+namespace gpuprof {
+
+void write_json_value(JsonWriter& json, const Device& device) {
+  json.begin_object()
+      .member("backend", device.backend)
+      .member("index", device.index)
+      .member("name", report::unless_empty(device.name))
+      .member("driver", report::unless_empty(device.driver))
+      .member("compute_units", device.compute_units)
+      .member("memory_bytes", device.memory_bytes)
+      .member("is_cpu", device.is_cpu)
+      .end();
+}
+
+void write_json_value(JsonWriter& json, const Diagnostic& diagnostic) {
+  json.begin_object()
+      .member("code", diagnostic.code)
+      .member("severity", report::severity_name(diagnostic.severity))
+      .member("backend", diagnostic.backend)
+      .member("message", diagnostic.message)
+      .member("fix", diagnostic.fix)
+      .end();
+}
+
+}  // namespace gpuprof
 
 namespace gpuprof::report {
 namespace {
 
-struct ToJson {
-  std::string operator()(std::monostate) const { return "null"; }
-  std::string operator()(bool value) const { return value ? "true" : "false"; }
-  std::string operator()(std::uint64_t value) const { return std::to_string(value); }
-  std::string operator()(std::int64_t value) const { return std::to_string(value); }
-  std::string operator()(double value) const { return with_decimals(value, 6); }
-  std::string operator()(const std::string& text) const { return json_string(text); }
-  std::string operator()(const Dim3& size) const {
-    return '[' + std::to_string(size.x) + ", " + std::to_string(size.y) + ", " +
-           std::to_string(size.z) + "]";
+struct CellWriter {
+  JsonWriter& json;
+
+  void operator()(std::monostate) const { json.null(); }
+  void operator()(double value) const { json.floating_point(value); }
+  void operator()(const Dim3& size) const {
+    json.begin_array().value(size.x).value(size.y).value(size.z).end();
   }
-  std::string operator()(const std::vector<std::string>& texts) const {
-    std::string list = "[";
-    for (const std::string& text : texts)
-      list.append(list.size() > 1 ? ", " : "").append(json_string(text));
-    return list + "]";
-  }
-  std::string operator()(const std::map<std::string, double>& values) const {
-    std::string object = "{";
-    for (const auto& [name, value] : values) {
-      std::array<char, 32> digits{};
-      object.append(object.size() > 1 ? ", " : "")
-          .append(json_string(name))
-          .append(": ")
-          .append(digits.data(), std::to_chars(digits.begin(), digits.end(), value).ptr);
-    }
-    return object + "}";
-  }
+  void operator()(const auto& value) const { json.value(value); }
 };
 
-void write_array(std::ostream& out, const Table& table) {
+void write_rows(JsonWriter& json, const Table& table, const std::ostream& out) {
   const auto columns = table.columns_with(&Column::json_key);
-  write_bytes(out, ",\n \"" + table.json_key + "\": [");
+  json.new_line(1).key(table.json_key).begin_array();
   for (std::size_t row = 0; row < table.rows && out; ++row) {
-    std::string line = row == 0 ? "\n  {" : ",\n  {";
-    for (const Column* column : columns) {
-      line.append(column == columns.front() ? "\"" : ", \"")
-          .append(column->json_key)
-          .append("\": ");
-      line += json_of(column->cell(row));
-    }
-    write_bytes(out, line += '}');
+    json.new_line(2).begin_object();
+    for (const Column* column : columns) json.member(column->json_key, column->cell(row));
+    json.end();
   }
-  write_bytes(out, "]");
+  json.end();
 }
 
-Table table_of(const std::vector<Clock>& clocks) {
-  using Row = std::size_t;
-  return {"clocks",
-          clocks.size(),
-          {json_column("backend", [&](Row row) { return clocks[row].backend; }),
-           json_column("name", [&](Row row) { return clocks[row].name; }),
-           json_column("uncertainty_ns", [&](Row row) { return clocks[row].uncertainty_ns; })}};
+void write_clock(JsonWriter& json, const Clock& clock) {
+  json.begin_object()
+      .member("backend", clock.backend)
+      .member("name", clock.name)
+      .member("uncertainty_ns", clock.uncertainty_ns)
+      .end();
 }
 
 }  // namespace
 
-std::string json_of(const Cell& cell) {
-  return std::visit(ToJson{}, cell.value);
+void write_json_value(JsonWriter& json, const Cell& cell) {
+  std::visit(CellWriter{json}, cell.value);
 }
 
 void write_json(std::ostream& out, const Document& document, const analysis::Timeline& timeline) {
-  write_bytes(out, "{\"schema\": 1");
+  JsonWriter json([&](std::string_view text) { write_bytes(out, text); });
+  json.begin_object().member("schema", 1);
   for (const Table& table : document.tables) {
-    if (!table.json_key.empty()) write_array(out, table);
+    if (!table.json_key.empty()) write_rows(json, table, out);
   }
-  for (const auto& [key, cell] : document.json_values)
-    write_bytes(out, ",\n \"" + key + "\": " + json_of(cell));
-  const Completeness& counts = timeline.completeness;
-  const ToJson json;
+  for (const auto& [key, cell] : document.json_values) json.new_line(1).member(key, cell);
   const std::optional<analysis::OwnCost> cost = analysis::own_cost_of(timeline);
-  write_bytes(out, ",\n \"duration_ns\": " + json(timeline.duration_ns) +
-                       ",\n \"own_cost_ns\": " + json_of(cost ? Cell(cost->ns) : Cell()) +
-                       ",\n \"complete\": " + json(timeline.complete()) +
-                       ",\n \"completeness\": {\"kept\": " + json(counts.kept) + ", \"dropped\": " +
-                       json(counts.dropped) + ", \"invalid\": " + json(counts.invalid) +
-                       ", \"untimed\": " + json(counts.untimed) +
-                       ", \"pending\": " + json(counts.pending) + "}");
+  json.new_line(1).member("duration_ns", timeline.duration_ns);
+  json.new_line(1).member("own_cost_ns", cost ? Cell(cost->ns) : Cell());
+  json.new_line(1).member("complete", timeline.complete());
+  const Completeness& counts = timeline.completeness;
+  json.new_line(1)
+      .key("completeness")
+      .begin_object()
+      .member("kept", counts.kept)
+      .member("dropped", counts.dropped)
+      .member("invalid", counts.invalid)
+      .member("untimed", counts.untimed)
+      .member("pending", counts.pending)
+      .end();
   std::vector<Diagnostic> diagnostics = timeline.diagnostics;
   diagnostics.insert(diagnostics.end(), document.diagnostics.begin(), document.diagnostics.end());
-  write_bytes(out, ",\n \"diagnostics\": " + json_diagnostics(diagnostics, 2) +
-                       ",\n \"devices\": " + json_devices(timeline.devices, 2));
-  write_array(out, table_of(timeline.clocks));
-  write_bytes(out, "}\n");
+  json.new_line(1).array("diagnostics", diagnostics, 2);
+  json.new_line(1).array("devices", timeline.devices, 2);
+  json.new_line(1).array("clocks", timeline.clocks, 2, write_clock).end_document();
 }
 
 }  // namespace gpuprof::report

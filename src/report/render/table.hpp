@@ -85,8 +85,6 @@ inline void write_bytes(std::ostream& out, std::string_view bytes) {
   out.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
 }
 
-std::string json_of(const Cell& cell);
-
 void write_text(std::ostream& out, const Document& document, const analysis::Timeline& timeline,
                 TimeUnit unit);
 void write_csv(std::ostream& out, const Document& document, const analysis::Timeline& timeline,
