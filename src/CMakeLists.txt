@@ -51,9 +51,9 @@ gpuprof_layer(run FOLDERS core/inject/run USES report session)
 gpuprof_layer(bench HIDDEN FOLDERS bench USES report session)
 gpuprof_layer(expect HIDDEN FOLDERS expect USES report)
 
-set(heavy_exporters ctf_writer nvvp_writer perfetto_writer sqlite_writer whole_folder)
+set(heavy_exporters export/nvvp.cpp export/perfetto.cpp export/sqlite.cpp)
 list(JOIN heavy_exporters "|" heavy_pattern)
-gpuprof_layer(export FOLDERS export export/html EXCLUDE ${heavy_pattern} USES report)
+gpuprof_layer(export FOLDERS export export/model export/html EXCLUDE ${heavy_pattern} USES report)
 gpuprof_embed_page(gpuprof_export ${CMAKE_CURRENT_SOURCE_DIR}/export/html/page
   model dom units unpack events choice palette viewport lines paint_rows paint_overlays details
   timeline timeline_input timeline_tools table summary_tables event_table panels verdict hardware main)
@@ -153,8 +153,11 @@ endif()
 
 # The second library, so that the first needs neither zlib nor SQLite. It and the command take only
 # their own layer's objects, and call libgpuprof.so for the layers below.
-gpuprof_layer(formats HIDDEN FOLDERS import io EXCLUDE "database|nsight" USES api)
-list(TRANSFORM heavy_exporters REPLACE ".+" "export/\\0.cpp")
+set(io_folders io export/ctf import import/parsing import/compute_profile import/rocprof)
+if(GPUPROF_WITH_SQLITE)
+  list(APPEND io_folders import/nsight)
+endif()
+gpuprof_layer(formats HIDDEN FOLDERS ${io_folders} USES api)
 target_sources(gpuprof_formats PRIVATE ${heavy_exporters})
 gpuprof_library(gpuprof_io ${CMAKE_CURRENT_SOURCE_DIR}/io/exports.map
                 $<TARGET_OBJECTS:gpuprof_formats>)
@@ -169,9 +172,6 @@ foreach(part JSON PROTOZERO ZLIB SQLITE)
     target_link_libraries(gpuprof_io PRIVATE ${GPUPROF_${part}_LIBRARY})
   endif()
 endforeach()
-if(GPUPROF_WITH_SQLITE)
-  target_sources(gpuprof_formats PRIVATE import/database.cpp import/nsight.cpp)
-endif()
 set(built_on_demand gpuprof_formats gpuprof_io)
 
 if(GPUPROF_WITH_COMMAND)

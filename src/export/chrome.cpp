@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "analysis/timeline/activity_names.hpp"
-#include "export/slice_text.hpp"
+#include "export/model/slice_text.hpp"
 #include "export/writers.hpp"
 #include "report/render/json.hpp"
 #include "report/views/notes.hpp"

@@ -1,7 +1,7 @@
 // The exports that only libgpuprof_io.so has. docs/exports.md describes them. All throw Error.
 #pragma once
 
-#include "export/model.hpp"
+#include "export/model/model.hpp"
 
 namespace gpuprof::exporting {
 

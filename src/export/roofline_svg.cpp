@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "base/escape.hpp"
-#include "export/tracks.hpp"
+#include "export/model/tracks.hpp"
 #include "export/writers.hpp"
 #include "report/render/grid.hpp"
 #include "report/render/units.hpp"

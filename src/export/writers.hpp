@@ -1,7 +1,7 @@
 // The formats that need no other library. All throw Error.
 #pragma once
 
-#include "export/model.hpp"
+#include "export/model/model.hpp"
 
 namespace gpuprof::exporting {
 

@@ -1,8 +1,8 @@
 // The readers of single tables. Each starts at the header, and reads to the table's end.
 #pragma once
 
-#include "import/csv_file.hpp"
-#include "import/rocprof_process.hpp"
+#include "import/parsing/csv_file.hpp"
+#include "import/rocprof/rocprof_process.hpp"
 
 namespace gpuprof::importing {
 

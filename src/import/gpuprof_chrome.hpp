@@ -2,7 +2,7 @@
 #pragma once
 
 #include "import/imported_window.hpp"
-#include "import/json_records.hpp"
+#include "import/parsing/json_records.hpp"
 
 namespace gpuprof::importing {
 

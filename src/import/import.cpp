@@ -9,8 +9,11 @@
 #include "import/csv_tables.hpp"
 #include "import/gpuprof_chrome.hpp"
 #include "import/kineto.hpp"
-#include "import/nsight.hpp"
-#include "import/rocprof_json.hpp"
+#include "import/rocprof/rocprof_json.hpp"
+
+#ifdef GPUPROF_WITH_SQLITE
+#include "import/nsight/nsight.hpp"
+#endif
 
 namespace gpuprof::importing {
 namespace {

@@ -5,7 +5,7 @@
 #include <unordered_set>
 
 #include "import/imported_window.hpp"
-#include "import/json_records.hpp"
+#include "import/parsing/json_records.hpp"
 
 namespace gpuprof::importing {
 

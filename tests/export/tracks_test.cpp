@@ -1,5 +1,5 @@
 // The layout that all viewers get, on random schedules, and the library's own calls.
-#include "export/tracks.hpp"
+#include "export/model/tracks.hpp"
 
 #include <nlohmann/json.hpp>
 

@@ -3,7 +3,7 @@
 #include "analysis/advice/advice.hpp"
 #include "analysis/counters/top_down.hpp"
 #include "analysis/critical_path/gaps.hpp"
-#include "export/model.hpp"
+#include "export/model/model.hpp"
 #include "report/views/cause_tables.hpp"
 
 namespace gpuprof::exporting {

@@ -1,7 +1,7 @@
 // One page: the files of page/, with a profile's data between them.
 #include "export/html/page_json.hpp"
 #include "export/html/page_packing.hpp"
-#include "export/tracks.hpp"
+#include "export/model/tracks.hpp"
 #include "export/writers.hpp"
 
 namespace gpuprof::exporting {

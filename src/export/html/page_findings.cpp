@@ -1,5 +1,5 @@
 #include "export/html/page_json.hpp"
-#include "export/tracks.hpp"
+#include "export/model/tracks.hpp"
 #include "export/writers.hpp"
 #include "report/render/grid.hpp"
 #include "report/views/launch_tables.hpp"

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/escape.hpp"
-#include "export/model.hpp"
+#include "export/model/model.hpp"
 #include "report/render/json.hpp"
 
 namespace gpuprof::exporting {

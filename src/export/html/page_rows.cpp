@@ -1,7 +1,7 @@
 #include "export/html/page_rows.hpp"
 
 #include "export/html/page_json.hpp"
-#include "export/slice_text.hpp"
+#include "export/model/slice_text.hpp"
 #include "report/views/cause_tables.hpp"
 
 namespace gpuprof::exporting {

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "base/json_writer.hpp"
-#include "export/model.hpp"
+#include "export/model/model.hpp"
 
 namespace gpuprof::exporting {
 

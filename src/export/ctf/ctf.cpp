@@ -1,0 +1,291 @@
+// A folder in the Common Trace Format 1.8: a file of metadata, and a stream for each process.
+#include <gpuprof/error.hpp>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "analysis/aggregate/stats.hpp"
+#include "analysis/timeline/arithmetic.hpp"
+#include "analysis/timeline/event_values.hpp"
+#include "base/decimal.hpp"
+#include "export/ctf/whole_folder.hpp"
+#include "export/io_writers.hpp"
+#include "export/model/slice_text.hpp"
+
+namespace gpuprof::exporting {
+namespace {
+
+using analysis::saturating_add;
+
+constexpr std::string_view tracer_line = "tracer_name = \"gpuprof\";";
+constexpr std::string_view stream_prefix = "stream_";
+
+constexpr const char* of_thread = "string name; u64 tid;";
+constexpr const char* of_call = "string name; u64 tid; u64 correlation;";
+constexpr const char* of_queue =
+    "string name; string backend; u64 device; u64 context; u64 queue; u64 correlation;";
+
+/// The first ten are a begin and an end for each SliceKind. `stream` is a keyword of the metadata.
+enum EventId : std::uint8_t { untimed_id = 10, counter_id, diagnostic_id };
+
+std::vector<std::pair<std::string, std::string>> event_classes() {
+  return {
+      {"scope_begin", of_thread},
+      {"scope_end", of_thread},
+      {"join_begin", of_thread},
+      {"join_end", of_thread},
+      {"call_begin", of_call},
+      {"call_end", of_call},
+      {"operation_begin",
+       std::string(of_queue) + " string kind; string scope; u8 has_bytes; u64 bytes[has_bytes];"},
+      {"operation_end", of_queue},
+      {"queued_begin", of_queue},
+      {"queued_end", of_queue},
+      {"untimed", "string name; string category; string timing;"},
+      {"counter", "string name; string device; f64 value;"},
+      {"diagnostic", "string code; string message; string fix;"}};
+}
+
+/// As LTTng's: stamps are CLOCK_MONOTONIC, and the offset makes them the time of day.
+std::string metadata(std::int64_t offset_ns) {
+  constexpr std::int64_t second = 1'000'000'000;
+  std::string text = R"(/* CTF 1.8 */
+typealias integer { size = 8; align = 8; signed = false; } := u8;
+typealias integer { size = 32; align = 8; signed = false; } := u32;
+typealias integer { size = 64; align = 8; signed = false; } := u64;
+typealias floating_point { exp_dig = 11; mant_dig = 53; align = 8; } := f64;
+trace { major = 1; minor = 8; byte_order = le; packet.header := struct { u32 magic; u32 stream_id; }; };
+env { )";
+  text.append(tracer_line).append(" gpuprof_schema = 1; };\n");
+  text += R"(clock { name = "monotonic"; freq = 1000000000; absolute = true; offset_s = )" +
+          std::to_string(offset_ns / second) + "; offset = " + std::to_string(offset_ns % second) +
+          R"(; };
+typealias integer { size = 64; align = 8; signed = false; map = clock.monotonic.value; } := stamp;
+stream {
+  id = 0;
+  packet.context := struct { stamp timestamp_begin; stamp timestamp_end; u64 content_size; u64 packet_size; };
+  event.header := struct { u8 id; stamp timestamp; };
+  event.context := struct { u64 pid; u32 process; };
+};
+)";
+  int id = 0;
+  for (const auto& [name, fields] : event_classes()) {
+    text += "event { name = \"gpuprof:" + name + "\"; id = " + std::to_string(id++) +
+            "; stream_id = 0; fields := struct { " + fields + " }; };\n";
+  }
+  return text;
+}
+
+void put(std::string& bytes, std::uint64_t value, int size = 8) {
+  for (int shift = 0; shift < 8 * size; shift += 8) bytes += static_cast<char>(value >> shift);
+}
+
+void put(std::string& bytes, std::string_view text) {
+  bytes.append(plain_text(text)) += '\0';
+}
+
+/// The time of day, as far as the window knows it.
+std::int64_t real_time(const Placement& window, std::int64_t time) {
+  return std::max<std::int64_t>(
+      0, saturating_add(window.wall_ns().value_or(window.monotonic_ns), time - window.start));
+}
+
+struct TraceClock {
+  std::int64_t offset_ns = 0;
+  std::int64_t start_ns = 0;  // of the earliest window, as the time of day
+};
+
+class StreamWriter {
+ public:
+  StreamWriter(const ExportModel& model, const Process& process, TraceClock clock, Output& out)
+      : model_(model), process_(process), timeline_(process.timeline), clock_(clock), out_(out) {}
+
+  void write(Progress& progress) {
+    // No lanes are drawn here, so no queued span is cut.
+    const std::vector<Track> tracks = tracks_of(process_, 0);
+    std::vector<Entry> entries;
+    const std::vector<Diagnostic> losses = process_.losses();
+    const Placement& first = process_.windows.front();
+    for (Index index = 0; index < losses.size(); ++index)
+      entries.push_back({real_time(first, first.start), index, 0, diagnostic_id});
+    for (const Track& track : tracks) {
+      walk(
+          track,
+          [&](const Slice& slice, std::size_t) {
+            const bool untimed = track.kind == TrackKind::untimed;
+            entries.push_back(untimed ? Entry{stamp_of(slice, slice.start), slice.item,
+                                              raw(slice.kind), untimed_id}
+                                      : edge(slice, false));
+          },
+          [&](const Slice& slice) {
+            if (track.kind != TrackKind::untimed) entries.push_back(edge(slice, true));
+          });
+    }
+    for (Index index = 0; index < timeline_.operations.size(); ++index) {
+      if (const auto waited = queued_time(timeline_, timeline_.operations[index])) {
+        const Slice slice{*waited, SliceKind::queued, index};
+        entries.insert(entries.end(), {edge(slice, false), edge(slice, true)});
+      }
+    }
+    for (Index series = 0; series < process_.series.size(); ++series) {
+      const std::vector<Point>& points = process_.series[series].points;
+      for (Index index = 0; index < points.size(); ++index) {
+        if (!std::isnan(points[index].value))
+          entries.push_back({real_time(process_.window_at(points[index].time), points[index].time),
+                             index, series, counter_id});
+      }
+    }
+    std::ranges::stable_sort(entries, {}, &Entry::time);
+
+    for (const Entry& entry : entries) {
+      begin_event(entry);
+      if (entry.id == diagnostic_id) {
+        for (const std::string* text :
+             {&losses[entry.item].code, &losses[entry.item].message, &losses[entry.item].fix})
+          put(events_, *text);
+      } else if (entry.id == counter_id) {
+        put_point(process_.series[entry.owner], entry.item);
+      } else {
+        const Slice slice{
+            {},
+            static_cast<SliceKind>(entry.id == untimed_id ? entry.owner : entry.id / 2),
+            entry.item};
+        put_slice(slice, entry.id);
+        if (slice.is_event() && entry.id % 2 == 0) progress.count_event();
+      }
+      if (events_.size() >= packet_bytes) end_packet();
+    }
+    end_packet();
+  }
+
+ private:
+  static constexpr std::size_t packet_bytes = std::size_t{1} << 18;
+
+  struct Entry {
+    std::int64_t time;
+    Index item;
+    Index owner;  // a series, or the SliceKind of an untimed event
+    std::uint8_t id;
+  };
+
+  /// Windows touch on the time line and not in real time, so a time alone cannot name its window.
+  std::int64_t stamp_of(const Slice& slice, std::int64_t time) const {
+    const auto first = slice.kind == SliceKind::scope  ? &analysis::WindowStarts::span
+                       : slice.kind == SliceKind::join ? &analysis::WindowStarts::join
+                       : slice.kind == SliceKind::call ? &analysis::WindowStarts::call
+                                                       : &analysis::WindowStarts::operation;
+    const auto later = std::ranges::upper_bound(timeline_.windows, slice.item, {}, first);
+    return real_time(process_.windows[later - timeline_.windows.begin() - 1], time);
+  }
+
+  Entry edge(const Slice& slice, bool is_end) const {
+    return {stamp_of(slice, is_end ? slice.end : slice.start), slice.item, 0,
+            static_cast<std::uint8_t>(2 * raw(slice.kind) + (is_end ? 1 : 0))};
+  }
+
+  void begin_event(const Entry& entry) {
+    last_stamp_ = std::max(entry.time, clock_.start_ns) - clock_.offset_ns;
+    if (events_.empty()) first_stamp_ = last_stamp_;
+    put(events_, entry.id, 1);
+    put(events_, last_stamp_);
+    put(events_, process_.identity.process);
+    put(events_, &process_ - model_.processes.data(), 4);
+  }
+
+  void put_point(const Series& series, Index point) {
+    put(events_, series.name);
+    put(events_, series.device != no_index ? title_of(timeline_.devices[series.device]) : "");
+    put(events_, std::bit_cast<std::uint64_t>(series.points[point].value));
+  }
+
+  void put_slice(const Slice& slice, std::uint8_t id) {
+    put(events_, name_of(timeline_, slice, model_.options.demangle));
+    const auto put_thread = [&](Index thread) { put(events_, timeline_.threads[thread].id); };
+    if (id == untimed_id) {
+      put(events_, slice.kind == SliceKind::scope  ? "scope"
+                   : slice.kind == SliceKind::call ? "call"
+                                                   : "operation");
+      return put(events_, to_string(timing_of(timeline_, slice).value_or(Timing::invalid)));
+    }
+    if (slice.kind == SliceKind::scope) return put_thread(timeline_.spans[slice.item].thread);
+    if (slice.kind == SliceKind::join) return put_thread(timeline_.joins[slice.item].thread);
+    if (slice.kind == SliceKind::call) {
+      put_thread(timeline_.calls[slice.item].thread);
+      return put(events_, timeline_.calls[slice.item].correlation);
+    }
+    const analysis::DeviceOperation& operation = timeline_.operations[slice.item];
+    const analysis::Queue& queue = timeline_.queues[operation.queue];
+    put(events_, timeline_.devices[queue.device].backend);
+    for (const std::uint64_t number : {timeline_.devices[queue.device].index, queue.context,
+                                       queue.stream, operation.correlation})
+      put(events_, number);
+    if (slice.kind != SliceKind::operation || id % 2 != 0) return;
+    put(events_, to_string(timeline_.configs[operation.config].def.kind));
+    put(events_, analysis::joined(analysis::launching_scope(timeline_, operation)));
+    put(events_, operation.bytes ? 1 : 0, 1);
+    if (operation.bytes) put(events_, *operation.bytes);
+  }
+
+  void end_packet() {
+    constexpr std::uint32_t magic = 0xc1fc1fc1;
+    constexpr std::size_t head_bytes = 40;
+    if (events_.empty()) return;
+    const std::uint64_t bits = 8 * (head_bytes + events_.size());
+    std::string head;
+    put(head, magic, 4);
+    put(head, 0, 4);
+    for (const std::uint64_t number : {first_stamp_, last_stamp_, bits, bits}) put(head, number);
+    out_ << head << events_;
+    events_.clear();
+  }
+
+  const ExportModel& model_;
+  const Process& process_;
+  const Timeline& timeline_;
+  TraceClock clock_;
+  Output& out_;
+  std::string events_;
+  std::uint64_t first_stamp_ = 0;
+  std::uint64_t last_stamp_ = 0;
+};
+
+/// The offset is the first window's own, unless a stamp would then be negative.
+TraceClock clock_of(const ExportModel& model) {
+  std::optional<TraceClock> clock;
+  for (const Process& process : model.processes) {
+    for (const Placement& window : process.windows) {
+      if (window.length() == 0) continue;  // as one that kept only totals, which has no real time
+      const std::int64_t start = real_time(window, window.start);
+      if (!clock) clock = {std::max<std::int64_t>(window.wall_offset_ns.value_or(0), 0), start};
+      clock = {std::min(clock->offset_ns, start), std::min(clock->start_ns, start)};
+    }
+  }
+  return clock.value_or(TraceClock{});
+}
+
+bool is_our_file(const std::filesystem::path& path) {
+  if (const std::string name = path.filename(); name != "metadata") {
+    return name.starts_with(stream_prefix) && parse_unsigned(name.substr(stream_prefix.size())) &&
+           exists(path.parent_path() / "metadata");
+  }
+  std::string start;
+  File::open_to_read(path).read(start, 4096);
+  return start.find(tracer_line) != std::string::npos;
+}
+
+}  // namespace
+
+void write_ctf(const ExportModel& model, const std::string& folder, Progress& progress) {
+  const TraceClock clock = clock_of(model);
+  write_whole_folder(folder, is_our_file, [&](const std::filesystem::path& made) {
+    write_to(made / "metadata", [&](Output& out) { out << metadata(clock.offset_ns); });
+    for (std::size_t index = 0; index < model.processes.size(); ++index) {
+      write_to(made / (std::string(stream_prefix) + std::to_string(index)), [&](Output& out) {
+        StreamWriter(model, model.processes[index], clock, out).write(progress);
+      });
+    }
+  });
+}
+
+}  // namespace gpuprof::exporting

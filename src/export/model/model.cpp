@@ -1,0 +1,134 @@
+#include "export/model/model.hpp"
+
+#include <gpuprof/error.hpp>
+
+#include <algorithm>
+
+#include "analysis/timeline/arithmetic.hpp"
+#include "analysis/timeline/processes.hpp"
+#include "analysis/timeline/timeline_builder.hpp"
+#include "export/model/filter.hpp"
+#include "export/model/placing.hpp"
+#include "report/render/grid.hpp"
+
+namespace gpuprof::exporting {
+namespace {
+
+Process process_of(const analysis::ProcessIdentity& identity, const core::Captures& windows) {
+  Process process{identity, analysis::build_timeline(windows), {}, {}, {}};
+  Timeline& timeline = process.timeline;
+  for (std::size_t index = 0; index < windows.size(); ++index) {
+    const analysis::WindowStarts& window = timeline.windows[index];
+    process.windows.push_back({timeline.spans[window.span], 0, window.monotonic_ns,
+                               analysis::wall_offset_of(*windows[index])});
+  }
+  if (timeline.lacks_events()) {
+    timeline.diagnostics.push_back({"summary_only", Severity::info, "core",
+                                    "Windows that kept only totals have no events to show.",
+                                    "Record without Options::summary_only."});
+  }
+  return process;
+}
+
+Interval wanted_time(const ExportOptions& options, std::int64_t duration_ns) {
+  const Interval wanted{options.start_ns.value_or(0),
+                        options.end_ns.value_or(analysis::time_limit)};
+  if (wanted.start < 0 || wanted.start >= wanted.end)
+    throw Error("the export's start must be 0 or later, and before its end");
+  if (wanted.start > duration_ns) {
+    throw Error("the export starts at " + report::time_text(wanted.start) +
+                ", and the profile lasts only " + report::time_text(duration_ns));
+  }
+  return wanted;
+}
+
+/// Removes the processes that lack the scope, and returns the passes of the others.
+std::vector<critical_path::Selection> choose(std::vector<Process>& processes,
+                                             const ReportOptions& options) {
+  std::vector<Process> chosen;
+  std::vector<critical_path::Selection> selections;
+  std::optional<std::string> refusal;
+  if (processes.empty()) critical_path::select_passes({}, options);
+  for (Process& process : processes) {
+    try {
+      selections.push_back(critical_path::select_passes(process.timeline, options));
+      chosen.push_back(std::move(process));
+    } catch (const Error& error) {
+      refusal = error.what();
+    }
+  }
+  if (chosen.empty() && refusal) throw Error(*refusal);
+  processes = std::move(chosen);
+  return selections;
+}
+
+}  // namespace
+
+std::optional<std::int64_t> Placement::wall_ns() const {
+  if (!wall_offset_ns) return std::nullopt;
+  return std::clamp(analysis::saturating_add(monotonic_ns, *wall_offset_ns), -analysis::time_limit,
+                    2 * analysis::time_limit);
+}
+
+std::string Process::title() const {
+  std::string text = identity.program.empty() ? "process" : identity.program;
+  if (identity.rank) text = "rank " + std::to_string(*identity.rank) + ": " + text;
+  if (!identity.host.empty()) text += " on " + identity.host;
+  if (identity.process != 0) text += " (pid " + std::to_string(identity.process) + ")";
+  return text;
+}
+
+const Placement& Process::window_at(std::int64_t time) const {
+  const auto later = std::ranges::upper_bound(windows, time, {}, &Placement::start);
+  return later == windows.begin() ? *later : *(later - 1);
+}
+
+std::vector<Diagnostic> Process::losses() const {
+  std::vector<Diagnostic> diagnostics = timeline.diagnostics;
+  std::erase_if(diagnostics, [](const Diagnostic& one) {
+    return one.severity == Severity::info && one.code != "summary_only";
+  });
+  return diagnostics;
+}
+
+ExportModel model_of(const core::Captures& windows, const ExportOptions& options, Depth depth,
+                     Progress& progress) {
+  ExportModel model{options, {}, {}};
+  progress.say("joining the records");
+  for (const auto& [identity, own] : analysis::by_process(windows))
+    model.processes.push_back(process_of(identity, own));
+  const std::int64_t duration_ns = place_side_by_side(model.processes);
+  const Interval wanted = wanted_time(options, duration_ns);
+  const bool narrows = options.start_ns || options.end_ns || !options.scope.empty();
+  const ReportOptions about{.demangle = options.demangle,
+                            .scope = options.scope,
+                            .scope_call = options.scope_call,
+                            .ceilings = options.ceilings};
+  const std::vector<critical_path::Selection> selections = choose(model.processes, about);
+
+  Interval shown{duration_ns, 0};
+  for (std::size_t index = 0; index < selections.size(); ++index) {
+    Process& process = model.processes[index];
+    if (depth == Depth::explained) {
+      progress.say("finding the critical path");
+      process.explanation = explain(process, about, wanted);
+    }
+    move_events(process);
+    // Levels such as the memory in use follow from all events, and not from the chosen ones.
+    process.series = series_of(process.timeline);
+    const Interval own =
+        narrows ? narrow(process, selections[index], wanted) : Interval{0, duration_ns};
+    shown = {std::min(shown.start, own.start), std::max(shown.end, own.end)};
+
+    const Timeline& timeline = process.timeline;
+    model.events += timeline.calls.size() + timeline.operations.size() +
+                    std::ranges::count_if(timeline.spans, is_pass);
+  }
+  if (narrows && model.events == 0)
+    throw Error("no event lies in the time and scope that were chosen");
+  model.extent = {shown.start, std::max(shown.start, std::min(shown.end, duration_ns))};
+  progress.begin_writing(model.events);
+  return model;
+}
+
+}  // namespace gpuprof::exporting

@@ -1,0 +1,213 @@
+#include "export/model/tracks.hpp"
+
+#include <algorithm>
+#include <map>
+#include <queue>
+
+namespace gpuprof::exporting {
+namespace {
+
+using Slices = std::vector<Slice>;
+
+template <class T>
+using LeastFirst = std::priority_queue<T, std::vector<T>, std::greater<>>;
+
+void sort_outer_first(Slices& slices) {
+  const auto key = [](const Slice& slice) {
+    return std::tuple(slice.start, -slice.end, slice.kind);
+  };
+  if (!std::ranges::is_sorted(slices, {}, key)) std::ranges::stable_sort(slices, {}, key);
+}
+
+/// Each slice goes into the first lane that is free.
+std::vector<Slices> in_lanes(Slices slices) {
+  sort_outer_first(slices);
+  std::vector<Slices> lanes;
+  LeastFirst<std::pair<std::int64_t, std::size_t>> taken;
+  LeastFirst<std::size_t> free;
+  for (const Slice& slice : slices) {
+    for (; !taken.empty() && taken.top().first <= slice.start; taken.pop())
+      free.push(taken.top().second);
+    if (free.empty()) {
+      free.push(lanes.size());
+      lanes.emplace_back();
+    }
+    lanes[free.top()].push_back(slice);
+    taken.emplace(slice.end, free.top());
+    free.pop();
+  }
+  return lanes;
+}
+
+/// The slices come by their ends. A host can be thousands of launches ahead, and a lane for each
+/// would bury the other tracks.
+std::vector<Slices> in_few_lanes(const Slices& slices, Index most) {
+  std::vector<Slices> lanes;
+  const auto end_of = [](const Slices& lane) { return lane.back().end; };
+  for (Slice slice : slices) {
+    auto lane =
+        std::ranges::find_if(lanes, [&](const Slices& one) { return end_of(one) <= slice.start; });
+    if (lane == lanes.end() && lanes.size() < most) {
+      lane = lanes.emplace(lanes.end());
+    } else if (lane == lanes.end()) {
+      lane = std::ranges::min_element(lanes, {}, end_of);
+      slice.start = end_of(*lane);
+    }
+    if (slice.start < slice.end) lane->push_back(slice);
+  }
+  return lanes;
+}
+
+/// Moves the slices that would not nest to `beside`.
+void take_out_misfits(Slices& stack, Slices& beside) {
+  sort_outer_first(stack);
+  std::vector<std::int64_t> ends;
+  std::size_t kept = 0;
+  for (const Slice& slice : stack) {
+    while (!ends.empty() && ends.back() <= slice.start) ends.pop_back();
+    if (!ends.empty() && slice.end > ends.back()) {
+      beside.push_back(slice);
+    } else {
+      ends.push_back(slice.end);
+      stack[kept++] = slice;
+    }
+  }
+  stack.resize(kept);
+}
+
+/// The events of one thread or queue, over all windows.
+struct Owner {
+  Index index = no_index;
+  Slices main;
+  Slices calls;
+  Slices beside;
+  Slices untimed;
+};
+
+/// Calls are stamped by another clock than scopes, so one can seem to reach out of its scope. It
+/// must then yield, or it would push the scope off the stack.
+void stack_calls(Owner& thread) {
+  std::vector<std::int64_t> edges;
+  for (const Slice& scope : thread.main) edges.insert(edges.end(), {scope.start, scope.end});
+  std::ranges::sort(edges);
+  for (const Slice& call : std::exchange(thread.calls, {})) {
+    const auto edge = std::ranges::upper_bound(edges, call.start);
+    (edge != edges.end() && *edge < call.end ? thread.beside : thread.main).push_back(call);
+  }
+  take_out_misfits(thread.main, thread.beside);
+}
+
+class Layout {
+ public:
+  explicit Layout(const Process& process) : process_(process), timeline_(process.timeline) {}
+
+  void add_threads() {
+    std::map<std::pair<bool, std::uint64_t>, Owner> threads;  // the main one first
+    const auto owner = [&](Index index) -> Owner& {
+      const std::uint64_t id = timeline_.threads[index].id;
+      Owner& found = threads[{id != process_.identity.process, id}];
+      if (found.index == no_index || !timeline_.names[timeline_.threads[index].name].empty())
+        found.index = index;
+      return found;
+    };
+    for (Index index = 0; index < timeline_.spans.size(); ++index) {
+      const analysis::Span& span = timeline_.spans[index];
+      if (!is_pass(span)) continue;
+      Owner& on = owner(span.thread);
+      (!span.kept() ? on.untimed
+       : span.range ? on.beside
+                    : on.main)
+          .push_back({span, SliceKind::scope, index});
+    }
+    for (Index index = 0; index < timeline_.joins.size(); ++index) {
+      const analysis::Join& join = timeline_.joins[index];
+      owner(join.thread).main.push_back({join, SliceKind::join, index});
+    }
+    for (Index index = 0; index < timeline_.calls.size(); ++index) {
+      const analysis::HostCall& call = timeline_.calls[index];
+      Owner& on = owner(call.thread);
+      (call.kept() ? on.calls : on.untimed).push_back({call, SliceKind::call, index});
+    }
+    for (auto& [key, thread] : threads) {
+      const std::string& given = timeline_.names[timeline_.threads[thread.index].name];
+      const Track base{TrackKind::stack,
+                       thread.index,
+                       no_index,
+                       0,
+                       given.empty() ? "Thread " + std::to_string(key.second) : given,
+                       {}};
+      stack_calls(thread);
+      add(base, TrackKind::stack, "", std::move(thread.main));
+      add_lanes(base, TrackKind::beside, " beside the stack", in_lanes(std::move(thread.beside)));
+      add_untimed(base, std::move(thread.untimed));
+    }
+  }
+
+  void add_queues(Index queued_lanes) {
+    std::map<std::tuple<Index, std::uint64_t, std::uint64_t>, Owner> queues;
+    std::map<Index, std::set<std::uint64_t>> contexts;
+    for (Index index = 0; index < timeline_.operations.size(); ++index) {
+      const analysis::DeviceOperation& operation = timeline_.operations[index];
+      const analysis::Queue& queue = timeline_.queues[operation.queue];
+      Owner& on = queues[{queue.device, queue.context, queue.stream}];
+      if (std::exchange(on.index, operation.queue) == no_index)
+        contexts[queue.device].insert(queue.context);
+      (operation.kept() ? on.main : on.untimed).push_back({operation, SliceKind::operation, index});
+      if (const auto waited = queued_time(timeline_, operation); waited && queued_lanes != 0)
+        on.beside.push_back({*waited, SliceKind::queued, index});
+    }
+    for (auto& entry : queues) {
+      Owner& own = entry.second;
+      const analysis::Queue& queue = timeline_.queues[own.index];
+      const std::string& backend = timeline_.devices[queue.device].backend;
+      std::string name = backend == "cuda" || backend == "rocm" ? "Stream " : "Queue ";
+      name += std::to_string(queue.stream);
+      if (contexts[queue.device].size() > 1) name += " of context " + std::to_string(queue.context);
+      const Track base{TrackKind::running, no_index, own.index, 0, name, {}};
+      add_lanes(base, TrackKind::running, "", in_lanes(std::move(own.main)));
+      add_lanes(base, TrackKind::queued, " queued", in_few_lanes(own.beside, queued_lanes));
+      add_untimed(base, std::move(own.untimed));
+    }
+  }
+
+  std::vector<Track> tracks;
+
+ private:
+  void add(Track track, TrackKind kind, const char* suffix, Slices slices, Index lane = 0) {
+    if (slices.empty()) return;
+    track.kind = kind;
+    track.lane = lane;
+    track.name += suffix;
+    track.slices = std::move(slices);
+    tracks.push_back(std::move(track));
+  }
+
+  void add_lanes(const Track& base, TrackKind kind, const char* suffix, std::vector<Slices> lanes) {
+    for (Index lane = 0; lane < lanes.size(); ++lane)
+      add(base, kind, suffix, std::move(lanes[lane]), lane);
+  }
+
+  void add_untimed(const Track& base, Slices slices) {
+    sort_outer_first(slices);
+    add(base, TrackKind::untimed, " without times", std::move(slices));
+  }
+
+  const Process& process_;
+  const Timeline& timeline_;
+};
+
+}  // namespace
+
+std::vector<Track> tracks_of(const Process& process, Index queued_lanes) {
+  Layout layout(process);
+  layout.add_threads();
+  layout.add_queues(queued_lanes);
+  return std::move(layout.tracks);
+}
+
+std::string title_of(const Device& device) {
+  return device.backend + " " + std::to_string(device.index) +
+         (device.name.empty() ? "" : ": " + device.name);
+}
+
+}  // namespace gpuprof::exporting

@@ -1,0 +1,59 @@
+// A process's events sorted onto tracks. On each, any two slices nest or lie apart, as viewers
+// need.
+#pragma once
+
+#include "export/model/model.hpp"
+
+namespace gpuprof::exporting {
+
+/// Of two slices with the same times, the earlier kind is outside.
+enum class SliceKind : std::uint8_t { scope, join, call, operation, queued };
+
+struct Slice : Interval {
+  SliceKind kind;
+  Index item;  // in the timeline's spans, joins, calls or operations
+
+  /// Whether Completeness counts it.
+  bool is_event() const { return kind != SliceKind::join && kind != SliceKind::queued; }
+};
+
+enum class TrackKind : std::uint8_t {
+  stack,    // a thread's scopes, joins and calls
+  beside,   // its ranges, and the calls that reach over a scope's edge
+  running,  // a queue's operations
+  queued,
+  untimed  // a thread's or a queue's events without times, as points
+};
+
+struct Track {
+  TrackKind kind;
+  Index thread = no_index;  // one of these two
+  Index queue = no_index;
+  Index lane = 0;
+  std::string name;
+  std::vector<Slice> slices;  // by start, the outer first
+};
+
+/// Threads first, then queues by device. A queued span that finds `queued_lanes` full starts when
+/// one becomes free; with 0, there are none.
+std::vector<Track> tracks_of(const Process& process, Index queued_lanes);
+
+/// For the exports that other viewers read.
+inline constexpr Index queued_lanes_in_viewers = 8;
+
+/// Such as "cuda 0: NVIDIA H200".
+std::string title_of(const Device& device);
+
+/// Calls begin(slice, depth) and end(slice) in order of time.
+template <class Begin, class End>
+void walk(const Track& track, Begin&& begin, End&& end) {
+  std::vector<const Slice*> open;
+  for (const Slice& slice : track.slices) {
+    for (; !open.empty() && open.back()->end <= slice.start; open.pop_back()) end(*open.back());
+    begin(slice, open.size());
+    open.push_back(&slice);
+  }
+  for (; !open.empty(); open.pop_back()) end(*open.back());
+}
+
+}  // namespace gpuprof::exporting

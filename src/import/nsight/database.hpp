@@ -1,0 +1,59 @@
+// Someone else's SQLite file, opened so that nothing in it can run.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <set>
+
+#include "import/parsing/input.hpp"
+
+struct sqlite3;
+struct sqlite3_stmt;
+
+namespace gpuprof::importing {
+
+/// All calls throw Error.
+class Database {
+ public:
+  /// Columns go by name, since they differ between versions. One that is absent reads as NULL.
+  class Row {
+   public:
+    std::optional<std::int64_t> integer(std::string_view column) const;
+    /// Empty if it is negative, too.
+    std::optional<std::uint64_t> count(std::string_view column) const;
+    /// It must be there.
+    std::int64_t time(std::string_view column) const;
+    std::optional<std::string_view> text(std::string_view column) const;
+
+   private:
+    friend class Database;
+    Row(const Database& database, std::string table, sqlite3_stmt* statement);
+
+    const Database& database_;
+    std::string table_;
+    sqlite3_stmt* statement_;
+    std::map<std::string, int, std::less<>> columns_;
+    std::uint64_t number_ = 0;
+  };
+
+  /// Content that is not a plain file goes through a temporary one.
+  explicit Database(Input& input);
+
+  bool has(const std::string& table) const { return tables_.contains(table); }
+  bool has_table_like(std::string_view start) const;
+
+  /// A table that is absent has no rows.
+  void for_each_row(const std::string& table, const std::function<void(const Row&)>& visit) const;
+
+ private:
+  void run(const std::string& table, const std::function<void(const Row&)>& visit) const;
+  void open(const std::string& path, std::uint64_t size, std::uint64_t stated_size);
+
+  Input& input_;
+  std::shared_ptr<sqlite3> connection_;
+  std::set<std::string> tables_;
+  /// Computed columns and defaults can give far more text than the file holds.
+  mutable std::uint64_t text_allowance_ = 0;
+};
+
+}  // namespace gpuprof::importing

@@ -1,0 +1,317 @@
+#include "import/nsight/nsight.hpp"
+
+#include <array>
+
+#include "core/device/call_name.hpp"
+#include "import/imported_window.hpp"
+#include "import/nsight/database.hpp"
+
+namespace gpuprof::importing {
+namespace {
+
+using Row = Database::Row;
+
+constexpr Tool nsight{
+    "an Nsight Systems export", "Run nsys with --trace=cuda,nvtx.",
+    "For scopes, run nsys with --trace=cuda,nvtx, and for events with --cuda-event-trace=true."};
+
+constexpr std::uint64_t not_applicable = 0xffff'ffff;
+constexpr std::uint64_t id_mask = 0xff'ffff;  // a global id has 24 bits each for thread and process
+
+// The numbers of the export's ENUM_ tables.
+constexpr std::array copy_kinds{
+    ActivityKind::copy_unknown, ActivityKind::copy_htod, ActivityKind::copy_dtoh,
+    ActivityKind::copy_htoa,    ActivityKind::copy_atoh, ActivityKind::copy_atoa,
+    ActivityKind::copy_atod,    ActivityKind::copy_dtoa, ActivityKind::copy_dtod,
+    ActivityKind::copy_htoh,    ActivityKind::copy_ptop};
+constexpr std::array migrations{"[Unified Memory Memcpy HtoD]", "[Unified Memory Memcpy DtoH]",
+                                "[Unified Memory Memcpy DtoD]"};
+constexpr std::array memory_kinds{MemoryKind::pageable, MemoryKind::pinned,  MemoryKind::device,
+                                  MemoryKind::array,    MemoryKind::managed, MemoryKind::device,
+                                  MemoryKind::managed};
+constexpr std::array wait_kinds{WaitKind::other, WaitKind::host_for_event,
+                                WaitKind::stream_for_event, WaitKind::host_for_stream,
+                                WaitKind::host_for_context};
+constexpr std::uint64_t nvtx_mark = 34;
+constexpr std::uint64_t nvtx_thread_name = 39;
+constexpr std::uint64_t nvtx_push_pop = 59;
+constexpr std::uint64_t nvtx_start_end = 60;
+
+template <class Kind, std::size_t Size>
+Kind pick(const std::array<Kind, Size>& kinds, core::MaybeCount number) {
+  return number && *number < Size ? kinds[*number] : Kind{};
+}
+
+std::uint64_t number(const Row& row, std::string_view column) {
+  return row.count(column).value_or(0);
+}
+
+core::MaybeCount applicable(const Row& row, std::string_view column) {
+  const core::MaybeCount id = row.count(column);
+  return id != not_applicable ? id : std::nullopt;
+}
+
+std::optional<Dim3> dimensions(const Row& row, std::string_view x, std::string_view y,
+                               std::string_view z) {
+  return row.count(x) ? std::optional(Dim3{number(row, x), number(row, y), number(row, z)})
+                      : std::nullopt;
+}
+
+/// PyTorch's emit_nvtx numbers each range, which would give every call a row of its own.
+std::string without_serials(std::string_view text) {
+  std::string name(text);
+  for (const std::string_view key : {", seq = ", ", stashed seq = ", ", op_id = "}) {
+    const std::size_t at = name.find(key);
+    if (at == std::string::npos) continue;
+    const std::size_t end =
+        std::min(name.find_first_not_of("0123456789", at + key.size()), name.size());
+    if (end > at + key.size()) name.erase(at, end - at);
+  }
+  return name;
+}
+
+class NsightReader {
+ public:
+  explicit NsightReader(Input& input) : input_(input), database_(input) {}
+
+  core::Captures read() {
+    check_tables();
+    each("StringIds", &NsightReader::take_string);
+    each("CUPTI_ACTIVITY_KIND_KERNEL", &NsightReader::take_kernel);
+    each("CUPTI_ACTIVITY_KIND_MEMCPY", &NsightReader::take_copy);
+    each("CUPTI_ACTIVITY_KIND_MEMSET", &NsightReader::take_fill);
+    each("CUPTI_ACTIVITY_KIND_GRAPH_TRACE", &NsightReader::take_graph);
+    each("CUPTI_ACTIVITY_KIND_RUNTIME", &NsightReader::take_call);
+    each("CUPTI_ACTIVITY_KIND_CUDA_EVENT", &NsightReader::take_signal);
+    each("CUPTI_ACTIVITY_KIND_SYNCHRONIZATION", &NsightReader::take_wait);
+    each("NVTX_EVENTS", &NsightReader::take_range);
+    std::erase_if(windows_, [](const auto& entry) { return entry.second.empty(); });
+    if (windows_.empty())
+      input_.refuse(
+          "is an Nsight Systems export without CUDA work or NVTX ranges: run nsys with "
+          "--trace=cuda,nvtx");
+    each("ThreadNames", &NsightReader::take_thread_name);
+    each("PROCESSES", &NsightReader::take_process);
+    each("DIAGNOSTIC_EVENT", &NsightReader::take_diagnostic);
+    each("TARGET_INFO_GPU", &NsightReader::take_gpu);
+    each("TARGET_INFO_CUDA_DEVICE", &NsightReader::take_device_number);
+
+    core::Captures captures;
+    for (auto& [key, window] : windows_) {
+      window.process.process = key & id_mask;
+      captures.push_back(std::move(window).finish());
+    }
+    return captures;
+  }
+
+ private:
+  void check_tables() const {
+    if (database_.has("StringTable") && database_.has_table_like("CUPTI_"))
+      input_.refuse(
+          "is nvprof's own database: pass the output of `nvprof -i FILE --print-gpu-trace --csv -u "
+          "ns`");
+    if (database_.has_table_like("rocpd_"))
+      input_.refuse("is a rocpd database: run rocprofv3 with --output-format json or csv");
+    if (!database_.has("StringIds"))
+      input_.refuse(
+          "is an SQLite database, but no Nsight Systems export: it has no table StringIds");
+  }
+
+  void each(const std::string& table, void (NsightReader::*take)(const Row&)) {
+    database_.for_each_row(table, [&](const Row& row) { (this->*take)(row); });
+  }
+
+  static std::uint64_t process_of(const Row& row) {
+    return static_cast<std::uint64_t>(
+               row.integer("globalPid").value_or(row.integer("globalTid").value_or(0))) >>
+           24;
+  }
+
+  /// Correlation ids are each process's own.
+  ImportedWindow& window_of(const Row& row) {
+    if (windows_.size() > max_processes)
+      input_.refuse("has over 4096 processes, which is the limit");
+    return windows_.try_emplace(process_of(row), input_.name(), nsight).first->second;
+  }
+
+  ImportedWindow* known_window_of(const Row& row) {
+    const auto found = windows_.find(process_of(row));
+    return found != windows_.end() ? &found->second : nullptr;
+  }
+
+  static ThreadId thread_of(const Row& row, ImportedWindow& window) {
+    return window.thread(
+        std::to_string(static_cast<std::uint64_t>(row.integer("globalTid").value_or(0)) & id_mask));
+  }
+
+  std::string_view string_in(const Row& row, std::string_view column) const {
+    const core::MaybeCount id = row.count(column);
+    const auto found = id ? strings_.find(*id) : strings_.end();
+    return found != strings_.end() ? found->second : std::string_view();
+  }
+
+  void take_string(const Row& row) { strings_[number(row, "id")] = row.text("value").value_or(""); }
+
+  void add(const Row& row, std::string_view name, const core::LaunchConfigDef& config) {
+    window_of(row).add_operation({name, config, Times{row.time("start"), row.time("end")},
+                                  number(row, "deviceId"), number(row, "contextId"),
+                                  number(row, "streamId"), number(row, "correlationId"),
+                                  row.count("bytes")});
+  }
+
+  void take_kernel(const Row& row) {
+    // The mangled name, as the CUDA backend has it, unless it is too long to demangle.
+    std::string_view name = string_in(row, "mangledName");
+    for (const char* column : {"demangledName", "shortName"}) {
+      if ((name.empty() || name.size() > 1024) && !string_in(row, column).empty()) {
+        name = string_in(row, column);
+        break;
+      }
+    }
+    add(row, name,
+        {.kind = ActivityKind::kernel,
+         .grid = dimensions(row, "gridX", "gridY", "gridZ"),
+         .block = dimensions(row, "blockX", "blockY", "blockZ"),
+         .registers = row.count("registersPerThread"),
+         .static_shared_bytes = row.count("staticSharedMemory"),
+         .dynamic_shared_bytes = row.count("dynamicSharedMemory")});
+  }
+
+  void take_copy(const Row& row) {
+    const std::uint64_t kind = number(row, "copyKind");
+    core::LaunchConfigDef config{
+        .kind = kind < copy_kinds.size() ? copy_kinds[kind] : ActivityKind::copy_unknown,
+        .source_memory = pick(memory_kinds, row.count("srcKind")),
+        .destination_memory = pick(memory_kinds, row.count("dstKind"))};
+    if (config.kind == ActivityKind::copy_ptop) {
+      config.source_device = row.count("srcDeviceId");
+      config.destination_device = row.count("dstDeviceId");
+    }
+    const bool migrates = kind >= copy_kinds.size() && kind < copy_kinds.size() + migrations.size();
+    if (migrates) config.kind = ActivityKind::migrate;
+    add(row, migrates ? migrations[kind - copy_kinds.size()] : "", config);
+  }
+
+  void take_fill(const Row& row) {
+    add(row, {},
+        {.kind = ActivityKind::fill,
+         .destination_memory = pick(memory_kinds, row.count("memKind"))});
+  }
+
+  void take_graph(const Row& row) {
+    add(row, "[CUDA graph]", {});
+    if (std::exchange(saw_graph_, true)) return;
+    window_of(row).say("whole_graphs", Severity::info,
+                       "Each launch of a graph is one operation, without its kernels.",
+                       "Run nsys with --cuda-graph-trace=node.");
+  }
+
+  void take_call(const Row& row) {
+    ImportedWindow& window = window_of(row);
+    const std::string_view name = core::without_suffixes(string_in(row, "nameId"));
+    window.add_call(name.empty() ? "(unknown)" : name, number(row, "correlationId"),
+                    thread_of(row, window), {row.time("start"), row.time("end")},
+                    row.integer("returnValue"));
+  }
+
+  void take_signal(const Row& row) {
+    window_of(row).add_signal({{},
+                               core::Correlation{number(row, "correlationId")},
+                               number(row, "eventId"),
+                               number(row, "contextId"),
+                               number(row, "streamId"),
+                               applicable(row, "eventSyncId").value_or(0)});
+  }
+
+  void take_wait(const Row& row) {
+    window_of(row).add_wait({{},
+                             core::Correlation{number(row, "correlationId")},
+                             pick(wait_kinds, row.count("syncType")),
+                             number(row, "contextId"),
+                             applicable(row, "streamId"),
+                             applicable(row, "eventId"),
+                             applicable(row, "eventSyncId").value_or(0)});
+  }
+
+  void take_range(const Row& row) {
+    const std::uint64_t type = row.count("eventType").value_or(nvtx_push_pop);
+    ImportedWindow& window = window_of(row);
+    const std::string_view text = row.text("text").value_or(string_in(row, "textId"));
+    if (type == nvtx_thread_name) window.name_thread(thread_of(row, window), text);
+    if (type == nvtx_mark) window.leave_out("NVTX marks");
+    if (type != nvtx_push_pop && type != nvtx_start_end) return;
+    const std::string name = without_serials(text);
+    if (name.size() != text.size() && !std::exchange(saw_serials_, true)) {
+      window.say("names_merged", Severity::info,
+                 "PyTorch's seq and op_id numbers were taken off the ranges' names, so that calls "
+                 "of one operator add up.",
+                 "None is needed.");
+    }
+    const std::optional<std::int64_t> end = row.integer("end");
+    if (type == nvtx_start_end || !end)
+      return window.add_range(name, thread_of(row, window), row.time("start"), end);
+    window.add_scope(name, thread_of(row, window), {row.time("start"), *end});
+  }
+
+  void take_thread_name(const Row& row) {
+    ImportedWindow* window = known_window_of(row);
+    if (window != nullptr)
+      window->name_thread(thread_of(row, *window), string_in(row, "nameId"), false);
+  }
+
+  void take_process(const Row& row) {
+    if (ImportedWindow* window = known_window_of(row))
+      window->process.program = row.text("name").value_or("");
+  }
+
+  void take_diagnostic(const Row& row) {
+    const std::string_view text = row.text("text").value_or("");
+    const bool doubts =
+        text.starts_with("Not all CUDA events") || text.starts_with("Not all NVTX events");
+    if (ImportedWindow* window = doubts ? known_window_of(row) : nullptr)
+      window->say("source_said", Severity::info, "The profiler said: " + std::string(text),
+                  "See that profiler's manual.");
+  }
+
+  void take_gpu(const Row& row) {
+    Device& device = gpus_[number(row, "id")] = {{},
+                                                 row.count("cuDevice").value_or(number(row, "id")),
+                                                 std::string(row.text("name").value_or("")),
+                                                 {},
+                                                 row.count("smCount"),
+                                                 row.count("totalMemory"),
+                                                 false};
+    device.unit_limits = {
+        number(row, "threadsPerWarp"), number(row, "threadsPerWarp") * number(row, "maxWarpsPerSm"),
+        number(row, "maxBlocksPerSm"), number(row, "maxRegistersPerSm"),
+        number(row, "maxShmemPerSm"),  number(row, "computeMajor") >= 8 ? 1024U : 0U};
+    for (auto& entry : windows_) entry.second.add_device(device);
+  }
+
+  /// CUDA_VISIBLE_DEVICES gives each process its own numbers.
+  void take_device_number(const Row& row) {
+    const auto gpu = gpus_.find(number(row, "gpuId"));
+    if (gpu == gpus_.end()) return;
+    Device device = gpu->second;
+    device.index = number(row, "cudaId");
+    for (auto& [key, window] : windows_) {
+      if (row.count("pid") == (key & id_mask)) window.add_device(device);
+    }
+  }
+
+  Input& input_;
+  Database database_;
+  std::unordered_map<std::uint64_t, std::string> strings_;
+  std::map<std::uint64_t, ImportedWindow> windows_;
+  std::map<std::uint64_t, Device> gpus_;
+  bool saw_graph_ = false;
+  bool saw_serials_ = false;
+};
+
+}  // namespace
+
+core::Captures read_nsight(Input& input) {
+  return NsightReader(input).read();
+}
+
+}  // namespace gpuprof::importing

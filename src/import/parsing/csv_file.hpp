@@ -1,0 +1,95 @@
+// The tables in a text file, among whatever else a program and a profiler printed there.
+#pragma once
+
+#include <array>
+#include <map>
+
+#include "import/imported_window.hpp"
+#include "import/parsing/csv_cells.hpp"
+#include "import/parsing/csv_headers.hpp"
+#include "import/parsing/input.hpp"
+
+namespace gpuprof::importing {
+
+/// All calls throw Error, with the line.
+class CsvFile {
+ public:
+  /// A position in the header; empty if it has no such column.
+  using Column = std::optional<std::size_t>;
+
+  explicit CsvFile(Input& input) : input_(input) {}
+
+  /// Whether a known header is among these lines.
+  static bool has_header(std::string_view text);
+
+  /// Moves to the next known header.
+  std::optional<TableKind> next_table();
+  /// Moves to the table's next row with a number in it. With `or_words`, any row will do.
+  bool next_row(bool or_words = false);
+
+  /// The first of these that the header has, each written as by column_key.
+  Column column(std::initializer_list<std::string_view> names) const;
+  Column column(std::string_view name) const { return column({name}); }
+  /// NAMEx, NAMEy and NAMEz, for the first of these names that has the first.
+  std::array<Column, 3> columns_xyz(std::initializer_list<std::string_view> names) const;
+
+  // Cells of the current row. An empty one, or "-", has no value.
+  std::string_view text(Column at) const;
+  std::optional<std::uint64_t> count(Column at) const;
+  std::optional<std::int64_t> scaled(Column at, int power) const;
+  std::optional<double> real(Column at) const;
+  std::optional<Dim3> dimensions(const std::array<Column, 3>& at) const;
+  /// Integer nanoseconds, which must be there with all their digits.
+  std::int64_t timestamp(Column at) const;
+
+  /// Whether the current line is the last, and has no line end.
+  bool may_be_cut() const { return unterminated_; }
+  [[noreturn]] void fail(const std::string& cause) const;
+  [[noreturn]] void fail_at(Column at, const std::string& cause) const;
+  /// For a file without any known table.
+  [[noreturn]] void refuse() const;
+
+  /// What the lines outside the rows have said: the process of the latest banner, and the value of
+  /// a comment such as "# CUDA_DEVICE 0 Tesla".
+  std::uint64_t process() const { return process_; }
+  std::optional<std::string> comment(const std::string& key) const;
+  /// Passes on the warnings, and the count of lines that were no rows.
+  void hand_over_remarks(ImportedWindow& window);
+
+  const std::string& name() const { return input_.name(); }
+
+ private:
+  bool next_line();
+  /// False if the line is neither a banner nor a comment.
+  bool take_remark();
+  bool take_keyed_row();
+  bool split_row();
+  bool is_row(bool closed) const;
+  void check_width(bool closed) const;
+  void find_decimal_mark();
+  std::optional<std::string> number(Column at, bool is_whole) const;
+
+  Input& input_;
+  std::string line_;
+  std::uint64_t line_number_ = 0;
+  bool unterminated_ = false;
+  bool line_is_unused_ = false;
+
+  std::optional<TableKind> kind_;
+  char separator_ = ',';
+  std::optional<char> decimal_mark_;
+  bool saw_decimals_ = false;  // or the mark only follows from thousands marks
+  std::string first_cell_;     // of the row before
+  bool ended_full_ = false;    // whether that row's last cell had a value
+  std::vector<std::string> titles_;
+  std::vector<std::string> keys_;
+  std::vector<std::string> cells_;
+
+  std::uint64_t process_ = 0;
+  std::map<std::string, std::string> comments_;
+  std::vector<std::string> warnings_;
+  std::uint64_t stray_lines_ = 0;
+  const char* hint_ = nullptr;  // of a near miss
+};
+
+}  // namespace gpuprof::importing

@@ -1,0 +1,94 @@
+#include "import/parsing/json_text.hpp"
+
+#include <gpuprof/error.hpp>
+
+#include <algorithm>
+
+#include "base/escape.hpp"
+
+namespace gpuprof::importing {
+namespace {
+
+constexpr std::size_t mended_at_once = std::size_t{1} << 16;
+constexpr std::size_t longest_mend = 16;
+constexpr std::uint64_t max_token_bytes = std::uint64_t{16} << 20;
+
+}  // namespace
+
+std::size_t JsonText::mend_in_string(std::string_view rest) {
+  const auto byte = static_cast<unsigned char>(rest[0]);
+  if (byte == '\\') {
+    const bool is_code =
+        rest.size() >= 6 && rest[1] == 'u' &&
+        rest.substr(2, 4).find_first_not_of("0123456789abcdefABCDEF") == std::string_view::npos;
+    const bool escapes = is_code || rest.size() < 2 ||
+                         std::string_view("\"\\/bfnrt").find(rest[1]) != std::string_view::npos;
+    piece_.append(escapes ? rest.substr(0, 2) : "\\\\");
+    return escapes ? std::min<std::size_t>(2, rest.size()) : 1;
+  }
+  if (byte >= 0x80) {
+    const std::size_t size = character_size(rest);
+    piece_.append(size != 0 ? rest.substr(0, size) : "\xef\xbf\xbd");
+    return std::max<std::size_t>(size, 1);
+  }
+  // A line's end is left to the parser: it means a lost quote, and this is the place to say so.
+  if (byte < 0x20 && byte != '\n') {
+    piece_.append(byte < 0x10 ? "\\u000" : "\\u001").push_back("0123456789abcdef"[byte & 0xf]);
+  } else {
+    piece_.push_back(rest[0]);
+    in_string_ = byte != '"';
+  }
+  return 1;
+}
+
+std::size_t JsonText::mend_outside(std::string_view rest) {
+  const std::size_t sign = rest[0] == '-' ? 1 : 0;
+  for (const std::string_view word : {"Infinity", "inf", "nan", "NaN"}) {
+    if (!rest.substr(sign).starts_with(word)) continue;
+    piece_ += "null";
+    return sign + word.size();
+  }
+  // The parser would take a NUL for the end of the file.
+  piece_.push_back(rest[0] != 0 ? rest[0] : '\x01');
+  return 1;
+}
+
+void JsonText::refill() {
+  earlier_lines_ += static_cast<std::uint64_t>(std::ranges::count(piece_, '\n'));
+  earlier_bytes_ += piece_.size();
+  since_token_ += piece_.size();
+  piece_.clear();
+  next_ = 0;
+  if (since_token_ > max_token_bytes)
+    fail("a string, or a run without any, is longer than 16 MiB, which is the limit");
+
+  const std::string_view bytes = input_.peek(mended_at_once + longest_mend);
+  const std::size_t end = std::min(bytes.size(), mended_at_once);
+  std::size_t at = 0;
+  while (at < end) {
+    const std::size_t start = at;
+    for (; at < end; ++at) {
+      const char byte = bytes[at];
+      if (byte == '"') {
+        in_string_ = !in_string_;
+      } else if (in_string_ ? byte == '\\' || static_cast<signed char>(byte) < 0x20
+                            : byte == '-' || byte == 'i' || byte == 'n' || byte == 'I' ||
+                                  byte == 'N' || byte == 0) {
+        break;
+      }
+    }
+    piece_.append(bytes.substr(start, at - start));
+    if (at < end)
+      at += in_string_ ? mend_in_string(bytes.substr(at)) : mend_outside(bytes.substr(at));
+  }
+  input_.skip(at);
+}
+
+void JsonText::fail(const std::string& cause) const {
+  const auto lines = static_cast<std::uint64_t>(
+      std::ranges::count(std::string_view(piece_).substr(0, next_), '\n'));
+  throw Error(input_.name() + ", line " + std::to_string(earlier_lines_ + lines + 1) +
+              ", near byte " + std::to_string(earlier_bytes_ + next_) + ": " + cause);
+}
+
+}  // namespace gpuprof::importing
