@@ -17,6 +17,9 @@ list(JOIN system "," for_nvcc)
 set(CMAKE_C_FLAGS_INIT ${CMAKE_CXX_FLAGS_INIT})
 set(CMAKE_CUDA_FLAGS_INIT -Xcompiler=${for_nvcc})
 set(CMAKE_LIBRARY_ARCHITECTURE ${machine}-linux-gnu)
-# A CUDA program is linked by the host compiler, without the flags of either language.
-set(CMAKE_EXE_LINKER_FLAGS_INIT ${CMAKE_CXX_FLAGS_INIT})
-set(CMAKE_MODULE_LINKER_FLAGS_INIT ${CMAKE_CXX_FLAGS_INIT})
+
+# A CUDA program is linked by the host compiler, without the flags of either language. This linker
+# also defaults to RPATH, which some tests could not override with LD_LIBRARY_PATH.
+foreach(kind EXE MODULE SHARED)
+  set(CMAKE_${kind}_LINKER_FLAGS_INIT "${CMAKE_CXX_FLAGS_INIT} -Wl,--enable-new-dtags")
+endforeach()

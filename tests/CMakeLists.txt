@@ -1,5 +1,6 @@
 enable_language(C)
 find_package(Python3 COMPONENTS Interpreter)
+set(GPUPROF_TEST_DATA ${CMAKE_CURRENT_SOURCE_DIR}/data CACHE STRING "Where the test programs find tests/data")
 
 # Catch2 2.13 and nlohmann/json are headers alone, which also serves a cross-build.
 find_package(Catch2 3 QUIET)
@@ -44,7 +45,6 @@ if(GPUPROF_SANITIZE MATCHES "fuzzer")
   return()
 endif()
 
-set(GPUPROF_TEST_DATA ${CMAKE_CURRENT_SOURCE_DIR}/data CACHE STRING "Where the test programs find tests/data")
 add_library(test_main STATIC support/main.cpp)
 target_include_directories(test_main PUBLIC . ${PROJECT_SOURCE_DIR}/examples)
 # Without a handler around each assertion, the tests compile faster. An exception still fails its case.
