@@ -6,6 +6,7 @@
 
 #include "analysis/timeline/arithmetic.hpp"
 #include "base/decimal.hpp"
+#include "core/device/vendor_facts.hpp"
 
 namespace gpuprof::importing {
 
@@ -77,6 +78,13 @@ StringId ImportedWindow::string(std::string_view text) {
   return id;
 }
 
+StringId ImportedWindow::call_name(std::string_view name) {
+  const auto known = strings_written_;
+  const StringId id = string(name);
+  if (strings_written_ != known) write(role_of(name.substr(0, max_name_bytes)), block_thread_);
+  return id;
+}
+
 template <class Def>
 auto ImportedWindow::defined(Def def) -> decltype(def.id) {
   def.source = source_;
@@ -134,7 +142,7 @@ void ImportedWindow::add_call(std::string_view name, std::uint64_t correlation, 
   count_record();
   ++calls_;
   write_call({.source = source_,
-              .name = string(name),
+              .name = call_name(name),
               .correlation = Correlation{correlation},
               .result = result,
               .thread = on},
@@ -146,7 +154,7 @@ void ImportedWindow::add_call_without_times(std::string_view name, std::uint64_t
   count_record();
   ++calls_;
   write(Call{.source = source_,
-             .name = string(name),
+             .name = call_name(name),
              .correlation = Correlation{correlation},
              .thread = on,
              .timing = why});
@@ -353,10 +361,12 @@ void ImportedWindow::describe_source() {
                            [&](const DeviceKey& key) { return !devices_[key].compute_units; }),
        "the device's size");
   lacks.emplace_back("allocations");
+  declare(Fact::imported);
   say("imported", Severity::info,
       std::string("This is ") + tool_.format + ". Not read from it: " + listed(lacks) + ".",
       tool_.to_get_more);
   if (calls_ == 0) {
+    declare(Fact::no_calls);
     say("no_host_calls", Severity::info,
         "The trace has no API calls, so it cannot say why a device was idle.", tool_.to_get_calls);
   }
@@ -396,6 +406,7 @@ std::shared_ptr<const Capture> ImportedWindow::finish() && {
               ClockPair{ClockId::host, Stamp{extent.end}, extent.end - extent.start, -1},
               WindowStart{Stamp{extent.start}}));
   other_backends_.insert(other_backends_.begin(), backend.substr(0, max_name_bytes));
+  for (const std::string& name : other_backends_) capture->append_record(api_named(name));
   for (std::size_t index = 0; index < other_backends_.size(); ++index)
     capture->append_record(SourceDef{static_cast<SourceId>(index + 1), other_backends_[index],
                                      label_of(other_backends_[index])});

@@ -94,6 +94,7 @@ class ImportedWindow {
   void leave_out(std::string_view sort, std::uint64_t count = 1);
   void say(const char* code, Severity severity, std::string message, std::string fix);
   void say(Diagnostic diagnostic);
+  void declare(core::Fact fact) { definitions_.append_record(core::WindowFact{fact}); }
 
   bool empty() const { return calls_ == 0 && operations_ == 0 && scopes_.empty(); }
 
@@ -116,6 +117,7 @@ class ImportedWindow {
   void flush();
   void count_record();
   core::StringId string(std::string_view text);
+  core::StringId call_name(std::string_view name);
   template <class Def>
   auto defined(Def def) -> decltype(def.id);
 

@@ -10,8 +10,6 @@ namespace {
 using analysis::HostCall;
 using analysis::Join;
 
-constexpr std::int32_t not_ready = 600;  // in CUDA and HIP alike
-
 struct Track {
   std::vector<Index> calls;
   std::vector<Join> stays;  // in a scope
@@ -68,13 +66,14 @@ class Chain {
       if (polling_ == no_index) graph_.call_node[index] = graph_.size() - 1;
       return;
     }
-    const bool polls = graph_.roles[index].polls;
+    const core::CallRole& role = graph_.roles[index];
     const auto& calls = graph_.timeline.calls;
     if (polling_ != no_index && !repeats(calls[graph_.item.back()], call)) polling_ = no_index;
     run_until(call.start);
     // Where a trace has no results, a query that is repeated at once is taken to have failed.
-    const bool in_vain = polls && (call.result ? call.result == not_ready
-                                               : next != no_index && repeats(call, calls[next]));
+    const bool in_vain =
+        role.polls && (call.result ? call.result == role.not_ready
+                                   : next != no_index && repeats(call, calls[next]));
     if (polling_ != no_index && !in_vain) {
       // A loop of queries that ends in success is one wait.
       graph_.time.resize(polling_);

@@ -253,7 +253,7 @@ void ActivityDecoder::write_call(const CUpti_ActivityAPI& record) {
             .name = name.empty() ? definitions_.string(std::string(driver ? "[CUDA driver call "
                                                                           : "[CUDA runtime call ") +
                                                        std::to_string(record.cbid) + "]")
-                                 : definitions_.string(name),
+                                 : definitions_.call_name(name),
             .correlation = widener_.widen(record.correlationId),
             .result = std::int64_t{record.returnValue},
             .clock = setting_.clock,

@@ -87,6 +87,7 @@ class CudaBackend final : public Backend,
                        *hold_.names, hold_.widener, hold_.graph_nodes);
     }
     sink_ = sink;
+    sink.note(cuda_api);
     sink.note(ClockDef{clock_, sink.source, "CUPTI", 1'000'000'000});
     pair_clock();
     if (!options.unified_memory) {
@@ -170,10 +171,11 @@ class CudaBackend final : public Backend,
       hold_.executor.wait(100ms);
     }
     if (is_complete(from, to, true)) return {};
-    return encoded(record_of(fault(
-        "records_held", Severity::warning,
-        "A kernel was still running, so CUPTI held back an unknown number of the latest records.",
-        "Wait for the device first, or wait longer.")));
+    return encoded(WindowFact{Fact::end_missing},
+                   record_of(fault("records_held", Severity::warning,
+                                   "A kernel was still running, so CUPTI held back an unknown "
+                                   "number of the latest records.",
+                                   "Wait for the device first, or wait longer.")));
   }
 
   void stop(const Deadline& deadline) override {

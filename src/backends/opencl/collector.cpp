@@ -317,6 +317,7 @@ Collector::DeviceClock& Collector::device_of(const Command& command) {
     const Device device = describe_device(command.queue.device);
     entry->second = {device.index, ClockId{Buffer::new_id()}, {}};
     sink_.note(record_of(sink_.source, with_cached_ceilings(device)));
+    if (const auto cost = opencl_driver_cost(device)) sink_.note(*cost);
     sink_.note(ClockDef{entry->second.clock, sink_.source, "device " + std::to_string(device.index),
                         1'000'000'000});
   }

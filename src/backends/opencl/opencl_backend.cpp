@@ -86,11 +86,13 @@ class OpenClBackend final : public Backend, CompletionFences {
 
   void start(Sink sink, const Options& options) override {
     sink_ = sink;
+    sink.note(opencl_api);
     with_hooks_ = !options.opencl_tracked_only;
     if (!with_hooks_) {
-      sink.diagnose(fault("tracked_only", Severity::info,
-                          "Only the events that were passed to gpuprof::track are recorded.",
-                          "Turn Options::opencl_tracked_only off to see every call."));
+      sink.declare(Fact::tracked_only,
+                   fault("tracked_only", Severity::info,
+                         "Only the events that were passed to gpuprof::track are recorded.",
+                         "Turn Options::opencl_tracked_only off to see every call."));
     }
     collector_.reset();
     collector_.emplace(sink);

@@ -79,7 +79,7 @@ class CallRecord {
 
   void end(std::optional<std::int64_t> result) const {
     const std::int64_t length = raw(core::HostClock::now()) - raw(start_);
-    const core::StringId name = core::Buffer::name_id(sink_.window, site_, name_);
+    const core::StringId name = core::Buffer::name_id(sink_.window, site_, name_, true);
     if (name == core::StringId::none) return sink_.drop();
     sink_.write(core::Call{sink_.source, name, correlation_, start_,
                            std::max<std::int64_t>(length, 0), result});

@@ -142,7 +142,7 @@ void record_call(const Runtime& runtime, const Runtime::Call& call, const void* 
   const std::optional<std::int64_t> result = result_of(runtime, call.name);
   const bool succeeded = result.value_or(0) == 0;
   const Correlation correlation{current.correlation};
-  if (const StringId name = Buffer::name_id(sink.window, call.site, call.name.c_str());
+  if (const StringId name = Buffer::name_id(sink.window, call.site, call.name.c_str(), true);
       name != StringId::none) {
     sink.write(Call{sink.source, name, correlation, current.start, length, result});
   } else {

@@ -152,6 +152,7 @@ class RocmBackend final : public Backend, CompletionFences {
     if (Hook::runtime()->layout) return tracker_->unfinished(raw(from), raw(to));
     if (is_complete(from, to, true)) return {};
     return encoded(
+        WindowFact{Fact::end_missing},
         record_of(fault("records_held", Severity::warning,
                         "HIP work was still running, so an unknown number of records are missing.",
                         "Wait for the device first, or wait longer.")));
@@ -209,12 +210,13 @@ class RocmBackend final : public Backend, CompletionFences {
   void begin(const Runtime& runtime) {
     const Sink sink = setting_.sink;
     tracker_.emplace(setting_, runtime, streams_);
+    sink.note(hip_api);
     for (const HipDevice& device : runtime.devices)
       sink.note(record_of(sink.source, with_cached_ceilings(device.described)));
     if (runtime.devices.empty())
       return sink.diagnose(no_device(requested_ ? Severity::error : Severity::info));
     if (!runtime.layout) {
-      sink.diagnose(unknown_version(runtime));
+      sink.declare(Fact::no_calls, unknown_version(runtime));
       SourceDef source = describe();
       source.id = sink.source;
       source.records_allocations = false;

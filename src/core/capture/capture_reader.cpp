@@ -70,6 +70,7 @@ class Reader {
              "Copy or record the file again.");
     }
     if (!whole_) {
+      visit_(ThreadId::none, encoded(WindowFact{Fact::end_missing}));
       report("file_cut",
              path_ + " ends early, after " + std::to_string(input_.offset()) +
                  " bytes. What followed is missing and cannot be counted.",

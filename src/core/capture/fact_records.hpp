@@ -66,9 +66,11 @@ struct CallRole {
   bool frees = false;
   bool compiles = false;         // or loads a module
   bool completes_event = false;  // one that earlier calls may be waiting for
+  std::int64_t not_ready = 0;    // what a poll returns while the work is unfinished
   GPUPROF_TRAITS(definition, repeated, detail)
   GPUPROF_RECORD(call_role, name, launches, launches_graph, copies, asynchronous, synchronises,
-                 only_waits, waits_for_device, polls, allocates, frees, compiles, completes_event)
+                 only_waits, waits_for_device, polls, allocates, frees, compiles, completes_event,
+                 not_ready)
 };
 
 }  // namespace gpuprof::core

@@ -41,6 +41,7 @@ CallRole role_of(std::string_view call) {
       frees_and_waits || is({"cudaDeviceSynchronize", "cudaThreadSynchronize", "cuCtxSynchronize",
                              "hipDeviceSynchronize", "hipCtxSynchronize"});
   role.polls = call.ends_with("Query");
+  if (role.polls) role.not_ready = 600;  // cudaErrorNotReady and hipErrorNotReady
   role.allocates =
       !role.asynchronous &&
       starts({"cudaMalloc", "cudaHostAlloc", "cudaHostRegister", "cuMemAlloc", "cuMemHostAlloc",

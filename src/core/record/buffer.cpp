@@ -11,6 +11,7 @@
 #include <thread>
 
 #include "base/crc32.hpp"
+#include "core/device/vendor_facts.hpp"
 #include "core/record/host_clock.hpp"
 #include "core/record/scopes.hpp"
 
@@ -158,10 +159,12 @@ bool Buffer::change_chunk(Writer& writer, WindowId window, std::size_t size) noe
   return writer.room >= size;
 }
 
-StringId Buffer::define_name(WindowId window, detail::Site& site, const char* name) noexcept {
+StringId Buffer::define_name(WindowId window, detail::Site& site, const char* name,
+                             bool is_call) noexcept {
   std::string storage;
   const StringId id{new_id()};
   if (!append(window, StringDef{id, fit_name(name, storage)})) return StringId::none;
+  if (is_call) append(window, role_of(name));
   __atomic_store_n(&site.key, (std::uint64_t{raw(window)} << 32) | raw(id), __ATOMIC_RELEASE);
   return id;
 }

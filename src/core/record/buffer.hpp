@@ -53,12 +53,14 @@ class Buffer {
   }
 
   /// The id of a constant name, defined at the site's first use in a window. None if dropped.
-  static StringId name_id(WindowId window, detail::Site& site, const char* name) noexcept {
+  /// The name of an API call is defined together with its role.
+  static StringId name_id(WindowId window, detail::Site& site, const char* name,
+                          bool is_call = false) noexcept {
     const std::uint64_t key = __atomic_load_n(&site.key, __ATOMIC_ACQUIRE);
     if (key >> 32 == raw(window)) [[likely]] {
       return StringId{static_cast<std::uint32_t>(key)};
     }
-    return define_name(window, site, name);
+    return define_name(window, site, name, is_call);
   }
 
   /// Null if the thread has not recorded yet.
@@ -99,7 +101,8 @@ class Buffer {
   static Writer* claim_writer() noexcept;
   static void release_writer(void* released) noexcept;
   static bool change_chunk(Writer& writer, WindowId window, std::size_t size) noexcept;
-  static StringId define_name(WindowId window, detail::Site& site, const char* name) noexcept;
+  static StringId define_name(WindowId window, detail::Site& site, const char* name,
+                              bool is_call) noexcept;
   static bool wait_for_writers();
 
   static inline std::atomic<WindowId> open_window{WindowId::none};

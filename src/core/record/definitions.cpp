@@ -46,6 +46,13 @@ StringId Definitions::string(std::string_view text) {
   return define(strings_, text, StringDef{{}, text});
 }
 
+StringId Definitions::call_name(std::string_view name) {
+  const std::size_t known = strings_.size();
+  const StringId id = string(name);
+  if (strings_.size() != known) sink_.write(role_of(name));
+  return id;
+}
+
 bool Definitions::complete(std::string_view name, const LaunchConfigDef& config,
                            const QueueDef& queue, Operation& operation) {
   const std::size_t place = place_of(name, config, queue);

@@ -17,6 +17,8 @@ class Definitions {
   explicit Definitions(Sink sink) : sink_(sink) {}
 
   StringId string(std::string_view text);
+  /// The same for the name of an API call, whose role is declared with it.
+  StringId call_name(std::string_view name);
 
   /// Writes the operation with what it refers to, or counts it as dropped. The ids inside the
   /// arguments are filled in here. An empty name stands for the kind's own.

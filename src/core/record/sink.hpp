@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/device/vendor_facts.hpp"
 #include "core/record/buffer.hpp"
 #include "core/record/journal.hpp"
 
@@ -31,6 +32,11 @@ struct alignas(8) Sink {
   }
 
   void diagnose(const Diagnostic& diagnostic) const { note(record_of(diagnostic)); }
+
+  /// Declares a fact for the analyses, with the diagnostic that explains it to the user.
+  void declare(Fact fact, const Diagnostic& diagnostic) const {
+    Journal::add(window, encoded(WindowFact{fact}, record_of(diagnostic)));
+  }
 };
 
 }  // namespace gpuprof::core

@@ -58,6 +58,7 @@ void read_compute_profile_table(CsvFile& file, ImportedWindow& window,
       file.column({"stasmemperblock", "stapmemperworkgroup", "stasmemperworkgroup"});
   const Column dynamic = file.column({"dynsmemperblock", "dynsmemperworkgroup"});
   if (!start_at && !end_at) {
+    window.declare(core::Fact::no_start_times);
     window.say("no_start_times", Severity::info,
                "The log has durations and no start times. Its operations are laid end to end, so "
                "their starts and the gaps mean nothing.",

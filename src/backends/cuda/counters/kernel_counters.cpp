@@ -244,6 +244,8 @@ class KernelCounters final : public CounterReader {
         sink.drop(core::LossCause::links);
       }
     }
+    if (!said_.contains("kernels_replayed"))
+      sink.note(core::WindowFact{core::Fact::kernels_replayed});
     say_once(
         "kernels_replayed", Severity::warning,
         "Kernels ran one at a time for their counters, in " + std::to_string(plan.passes) +

@@ -36,6 +36,7 @@ std::shared_ptr<const Capture> recent_part(const std::shared_ptr<const Capture>&
                      : Diagnostic{"history_shortened", Severity::warning, "core",
                                   "The flight recorder had no room for all of Options::keep_last.",
                                   "Raise Options::memory_bytes."};
+  part->append_record(WindowFact{from == wanted ? Fact::start_discarded : Fact::start_overwritten});
   part->append_record(record_of(diagnostic));
   return apply_cut(part, cut);
 }
