@@ -93,7 +93,7 @@ Gaps gaps_in(const Timeline& timeline, bool is_scope) {
   if (timeline.facts.has(core::Fact::tracked_only))
     gaps.transfers = gaps.calls = gaps.allocations = "Only tracked events were recorded.";
   if (!timeline.sees_all_calls()) note(gaps.calls, "The calls of some API are not recorded.");
-  if (timeline.totals.knows_allocations == false)
+  if (timeline.totals.window.knows_allocations == false)
     gaps.allocations = "A backend does not record allocations.";
   if (timeline.lacks_events())
     gaps.allocations = gaps.details = gaps.calls = "The profile kept only totals.";

@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "analysis/timeline/names.hpp"
-#include "analysis/timeline/process_identity.hpp"
+#include "analysis/timeline/processes.hpp"
 #include "core/capture/capture.hpp"
 #include "import/kind_names.hpp"
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "analysis/advice/evidence.hpp"
-#include "analysis/advice/roofs.hpp"
 
 namespace gpuprof::advice {
 

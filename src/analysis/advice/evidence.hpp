@@ -3,6 +3,7 @@
 
 #include <unordered_map>
 
+#include "analysis/counters/grouping.hpp"
 #include "analysis/critical_path/loads.hpp"
 #include "analysis/critical_path/walk.hpp"
 #include "analysis/formatting/formatting.hpp"
@@ -44,11 +45,10 @@ struct Evidence {
     return timeline.configs[timeline.operations[operation].config].def;
   }
   const Device& device_of(Index operation) const {
-    return timeline.devices[timeline.queues[timeline.operations[operation].queue].device];
+    return timeline.devices[timeline.device_of(timeline.operations[operation])];
   }
   Index name_of(Index operation) const {
-    const analysis::LaunchConfig& config = timeline.configs[timeline.operations[operation].config];
-    return demangled ? config.name : config.mangled_name;
+    return timeline.configs[timeline.operations[operation].config].shown_name(demangled);
   }
 
   /// Calls visit(index, operation) for the timed operations of the selection.
@@ -98,6 +98,8 @@ class Case {
 inline constexpr std::uint64_t many = 8;
 
 // The rules, each group in a file of its own.
+void check_roofs(const counters::Launched& launched, const std::vector<SuppliedCeiling>& supplied,
+                 std::vector<Finding>& findings);  // needs no critical path
 void check_copies(const Evidence& evidence, std::vector<Finding>& findings);
 void check_kernels(const Evidence& evidence, std::vector<Finding>& findings);
 void check_streams(const Evidence& evidence, std::vector<Finding>& findings);

@@ -1,14 +1,9 @@
-#include "analysis/advice/roofs.hpp"
-
+#include "analysis/advice/evidence.hpp"
 #include "analysis/counters/roofline.hpp"
 #include "analysis/counters/top_down.hpp"
-#include "analysis/formatting/formatting.hpp"
 
 namespace gpuprof::advice {
 namespace {
-
-using namespace formatting;
-using analysis::Index;
 
 constexpr double far_below = 0.25;
 // Tuned kernels seldom get nearer to a roof than this.

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "analysis/timeline/arithmetic.hpp"
+#include "analysis/timeline/names.hpp"
 #include "core/device/kernel_names.hpp"
 
 namespace gpuprof::analysis {
@@ -23,14 +24,6 @@ void add_into(double& sum, double more, double least = 0, double most = largest)
 double factor_for(double windows) {
   const double inverse = (3 * windows - 4) / (2 * (windows - 1) * (windows - 1));
   return 1.96 + inverse * (2.37 + inverse * (2.82 + inverse * (2.56 + inverse * 3.0)));
-}
-
-ScopePath path_in(std::string_view names) {
-  ScopePath path;
-  for (std::size_t end = 0; (end = names.find('\0')) != std::string_view::npos;
-       names.remove_prefix(end + 1))
-    path.emplace_back(names.substr(0, end));
-  return path;
 }
 
 }  // namespace

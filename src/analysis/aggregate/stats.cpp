@@ -104,7 +104,7 @@ ScopeStats figures_of(const Totals& totals, Index scope) {
     stats.gpu_busy_ns = row.busy_ns;
     stats.gpu_span_ns = row.span_ns;
   }
-  if (totals.knows_allocations.value_or(false))
+  if (totals.window.knows_allocations.value_or(false))
     stats.memory = {row.allocations, row.allocated_bytes, row.peak_bytes};
   return stats;
 }

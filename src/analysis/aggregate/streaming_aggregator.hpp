@@ -6,7 +6,7 @@
 
 #include "analysis/aggregate/tally.hpp"
 #include "analysis/timeline/losses.hpp"
-#include "analysis/timeline/process_identity.hpp"
+#include "analysis/timeline/processes.hpp"
 #include "core/capture/store.hpp"
 
 namespace gpuprof::analysis {

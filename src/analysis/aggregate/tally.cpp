@@ -67,7 +67,7 @@ class Tally {
     add_activities();
     add_device_times();
     add_memory();
-    totals_.note_allocations_known(part_.knows_allocations);
+    totals_.add(core::WindowTotal{.knows_allocations = part_.knows_allocations});
     carry_over_.end_ns = std::max(
         carry_over_.end_ns, shift_ + part_.duration_ns - part_.totals_only.window.duration_ns);
     if (last_)
@@ -142,7 +142,7 @@ class Tally {
       const Index scope = scope_of(operation.span);
       Recent& recent = recents[operation.config];
       if (recent.group == nullptr || recent.scope != scope || recent.queue != operation.queue) {
-        const Device& device = part_.devices[part_.queues[operation.queue].device];
+        const Device& device = part_.devices[part_.device_of(operation)];
         recent = {
             scope, operation.queue,
             &groups[{scope, {config.mangled_name, config.def.kind, config.backend, device.index}}]};
@@ -165,7 +165,7 @@ class Tally {
 
   [[gnu::flatten]] void add_operation(Index scope, const DeviceOperation& operation) {
     ScopeTotal& row = figures(scope);
-    const ActivityKind kind = part_.configs[operation.config].def.kind;
+    const ActivityKind kind = part_.kind_of(operation);
     ++row.operations;
     row.kernels += kind == ActivityKind::kernel ? 1 : 0;
     if (is_copy(kind)) {

@@ -35,16 +35,6 @@ void add_figures(ScopeTotal& sum, const ScopeTotal& more, std::int64_t offset_ns
   sum.peak_bytes = std::max(sum.peak_bytes, more.peak_bytes);
 }
 
-void add_counts(WindowTotal& sum, const WindowTotal& more) {
-  for (const auto count : {&WindowTotal::kept, &WindowTotal::invalid, &WindowTotal::untimed,
-                           &WindowTotal::pending, &WindowTotal::cut_at_start}) {
-    add_into(sum.*count, more.*count);
-  }
-  add_into(sum.replay_ns, more.replay_ns);
-  sum.duration_ns = std::min(
-      sum.duration_ns + std::clamp<std::int64_t>(more.duration_ns, 0, time_limit), time_limit);
-}
-
 void add_row(Totals::Row& sum, const Totals::Row& more) {
   sum.absorb(more);
   sum.time.tidy();
@@ -83,8 +73,16 @@ Index Totals::child(Index parent, std::string_view name) {
   return entry->second;
 }
 
-void Totals::note_allocations_known(std::optional<bool> known) {
-  if (known) knows_allocations = *known && knows_allocations.value_or(true);
+void Totals::add(const WindowTotal& more) {
+  for (const auto count : {&WindowTotal::kept, &WindowTotal::invalid, &WindowTotal::untimed,
+                           &WindowTotal::pending, &WindowTotal::cut_at_start}) {
+    add_into(window.*count, more.*count);
+  }
+  add_into(window.replay_ns, more.replay_ns);
+  window.duration_ns = std::min(
+      window.duration_ns + std::clamp<std::int64_t>(more.duration_ns, 0, time_limit), time_limit);
+  if (more.knows_allocations)
+    window.knows_allocations = *more.knows_allocations && window.knows_allocations.value_or(true);
 }
 
 void Totals::add(const Totals& other, std::int64_t offset_ns) {
@@ -101,8 +99,7 @@ void Totals::add(const Totals& other, std::int64_t offset_ns) {
   }
   for (const auto& [key, row] : other.calls)
     add_row(calls[{ours(key.first), ours(key.second)}], row);
-  add_counts(window, other.window);
-  note_allocations_known(other.knows_allocations);
+  add(other.window);
   if (other.projection) (projection ? *projection : projection.emplace()).add(*other.projection);
 }
 
@@ -136,9 +133,7 @@ void Totals::write(Capture& capture) const {
     if (block.size() >= std::size_t{1} << 16)
       capture.append(ThreadId::none, std::exchange(block, {}));
   };
-  WindowTotal counts = window;
-  counts.knows_allocations = knows_allocations;
-  put(counts);
+  put(window);
   for (std::size_t index = 0; index < scopes.size(); ++index) {
     const Scope& scope = scopes[index];
     ScopeTotal record = scope.figures;
@@ -164,11 +159,6 @@ void Totals::Reader::read(RecordKind kind, std::string_view body) {
   if (!totals) totals.emplace();
   dispatch_any(kind, body,
                [this](const auto& record) -> decltype(this->add(record)) { add(record); });
-}
-
-void Totals::Reader::add(const WindowTotal& record) {
-  add_counts(totals->window, record);
-  totals->note_allocations_known(record.knows_allocations);
 }
 
 void Totals::Reader::add(const ScopeTotal& record) {

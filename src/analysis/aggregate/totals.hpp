@@ -52,7 +52,7 @@ class Totals {
   /// The other's windows began `offset_ns` into ours, and overlap none of them.
   void add(const Totals& other, std::int64_t offset_ns);
 
-  void note_allocations_known(std::optional<bool> known);
+  void add(const core::WindowTotal& more);
 
   /// Rounds the durations if there are more distinct ones than this.
   void limit_values(std::size_t count);
@@ -72,7 +72,6 @@ class Totals {
   std::vector<Scope> scopes;                     // parents come first
   std::map<std::pair<Index, Index>, Row> calls;  // by name and backend
   core::WindowTotal window;
-  std::optional<bool> knows_allocations;
   std::optional<Projection> projection;  // of always-on mode
   std::size_t max_scopes = ~std::size_t{0};
 
@@ -92,7 +91,7 @@ class Totals::Reader {
   std::optional<Totals> totals;
 
  private:
-  void add(const core::WindowTotal& record);
+  void add(const core::WindowTotal& record) { totals->add(record); }
   void add(const core::ScopeTotal& record);
   void add(const core::ActivityTotal& record);
   void add(const core::CallTotal& record);

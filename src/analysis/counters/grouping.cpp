@@ -81,11 +81,6 @@ std::pair<Launched::Time, std::int64_t> Launched::time_of(const DeviceOperation&
   return {Time::replayed, std::llround(replayed)};
 }
 
-Index Launched::name_of(const DeviceOperation& operation) const {
-  const analysis::LaunchConfig& config = timeline.configs[operation.config];
-  return demangled_ ? config.name : config.mangled_name;
-}
-
 void Launched::describe(Launches& row, bool is_scope, Index subject, Index device) const {
   if (is_scope) {
     row.scope = timeline.path_names(subject);

@@ -37,8 +37,8 @@ class Launched {
   template <class Visit>
   void for_each(Visit&& visit) const {
     for (const DeviceOperation& operation : timeline.operations) {
-      if (timeline.configs[operation.config].def.kind == ActivityKind::kernel &&
-          selection.holds(operation.span) && !later_passes_.contains(&operation))
+      if (timeline.kind_of(operation) == ActivityKind::kernel && selection.holds(operation.span) &&
+          !later_passes_.contains(&operation))
         visit(operation);
     }
   }
@@ -49,10 +49,10 @@ class Launched {
   /// Where its time is from, and its length.
   std::pair<Time, std::int64_t> time_of(const DeviceOperation& operation) const;
 
-  Index name_of(const DeviceOperation& operation) const;
-  Index device_of(const DeviceOperation& operation) const {
-    return timeline.queues[operation.queue].device;
+  Index name_of(const DeviceOperation& operation) const {
+    return timeline.configs[operation.config].shown_name(demangled_);
   }
+  Index device_of(const DeviceOperation& operation) const { return timeline.device_of(operation); }
 
   /// Calls visit(path) for the span's path and those around it. The root stands for no scope.
   template <class Visit>

@@ -115,7 +115,7 @@ void Graph::weigh() {
   const auto class_of = [&](const Edge& edge) {
     const std::size_t place =
         kind[edge.to] == NodeKind::operation_start
-            ? std::size_t{timeline.queues[timeline.operations[item[edge.to]].queue].device} + 1
+            ? std::size_t{timeline.device_of(timeline.operations[item[edge.to]])} + 1
             : 0;
     return place * kinds + static_cast<std::size_t>(edge.kind);
   };

@@ -129,7 +129,7 @@ void Inference::explain_delays(Index first_operation, Index end_operation) {
   const Timeline& timeline = graph_.timeline;
   const auto& time = graph_.time;
   const auto device_of = [&](Index node) {
-    return timeline.queues[timeline.operations[graph_.item[node]].queue].device;
+    return timeline.device_of(timeline.operations[graph_.item[node]]);
   };
   std::vector<Index> ends;
   for (Index operation = first_operation; operation < end_operation; ++operation) {

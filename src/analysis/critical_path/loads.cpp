@@ -159,18 +159,18 @@ std::vector<DeviceLoad> loads_of(const Graph& graph, const Selection& selection)
 
 std::vector<bool> beside_kernels(const Timeline& timeline) {
   const auto is_kernel = [&](const DeviceOperation& operation) {
-    return timeline.configs[operation.config].def.kind == ActivityKind::kernel;
+    return timeline.kind_of(operation) == ActivityKind::kernel;
   };
   std::vector<Running> kernels(timeline.devices.size());
   for (const DeviceOperation& operation : timeline.operations) {
     if (operation.kept() && is_kernel(operation))
-      kernels[timeline.queues[operation.queue].device].add(operation, no_index);
+      kernels[timeline.device_of(operation)].add(operation, no_index);
   }
   std::vector<bool> beside(timeline.operations.size());
   for (Index index = 0; index < beside.size(); ++index) {
     const DeviceOperation& operation = timeline.operations[index];
     if (!operation.kept()) continue;
-    const Running& running = kernels[timeline.queues[operation.queue].device];
+    const Running& running = kernels[timeline.device_of(operation)];
     const Cover& others = is_kernel(operation) ? running.twice : running.once;
     constexpr std::size_t many = 64;  // so that long operations beside short ones stay linear
     beside[index] = others.within(operation).size() > many ||

@@ -5,33 +5,6 @@
 #include "analysis/critical_path/replay.hpp"
 #include "analysis/timeline/arithmetic.hpp"
 
-namespace gpuprof {
-
-const char* to_string(Cause cause) noexcept {
-  switch (cause) {
-    case Cause::host: return "host";
-    case Cause::api_call: return "api_call";
-    case Cause::launch_latency: return "launch_latency";
-    case Cause::queue_gap: return "queue_gap";
-    case Cause::stream_wait: return "stream_wait";
-    case Cause::kernel: return "kernel";
-    case Cause::copy: return "copy";
-    default: return "untraced";
-  }
-}
-
-const char* to_string(Bound bound) noexcept {
-  switch (bound) {
-    case Bound::host: return "host";
-    case Bound::launch: return "launch";
-    case Bound::copy: return "copy";
-    case Bound::kernel: return "kernel";
-    default: return "unknown";
-  }
-}
-
-}  // namespace gpuprof
-
 namespace gpuprof::critical_path {
 namespace {
 
@@ -63,8 +36,7 @@ Bound bound_of(const Graph& graph, const Step& step) {
   }
   const Timeline& timeline = graph.timeline;
   if (step.operation != no_index) {
-    const analysis::DeviceOperation& operation = timeline.operations[step.operation];
-    const ActivityKind kind = timeline.configs[operation.config].def.kind;
+    const ActivityKind kind = timeline.kind_of(timeline.operations[step.operation]);
     return kind == ActivityKind::kernel || kind == ActivityKind::other ? Bound::launch
                                                                        : Bound::copy;
   }
@@ -123,9 +95,6 @@ std::vector<KernelSlack> kernel_slack(const Graph& graph, const Selection& selec
     KernelSlack row;
     std::vector<std::int64_t> slacks;
   };
-  const auto name_of_config = [&](Index config) {
-    return demangled ? timeline.configs[config].name : timeline.configs[config].mangled_name;
-  };
   std::vector<std::int64_t> on_path(timeline.operations.size());
   for (const Step& step : steps) {
     if (step.cause == Cause::kernel) on_path[step.operation] += step.length();
@@ -136,10 +105,10 @@ std::vector<KernelSlack> kernel_slack(const Graph& graph, const Selection& selec
   std::vector<std::int64_t> slack = slack_of_nodes(graph);
   for (Index index = 0; index < timeline.operations.size(); ++index) {
     const analysis::DeviceOperation& operation = timeline.operations[index];
-    if (!operation.kept() || timeline.configs[operation.config].def.kind != ActivityKind::kernel ||
+    if (!operation.kept() || timeline.kind_of(operation) != ActivityKind::kernel ||
         (!selection.holds(operation.span) && on_path[index] == 0))
       continue;
-    const Index name = name_of_config(operation.config);
+    const Index name = timeline.configs[operation.config].shown_name(demangled);
     const auto [entry, added] = positions.try_emplace(name, kernels.size());
     if (added) kernels.push_back({name, {timeline.names[name]}, {}});
     Kernel& kernel = kernels[entry->second];
@@ -160,8 +129,8 @@ std::vector<KernelSlack> kernel_slack(const Graph& graph, const Selection& selec
     kernel.row.median_slack_ns = median_of(kernel.slacks);
     if (rows.size() < kernels_with_gain) {
       Changes halved;
-      for (Index config = 0; config < timeline.configs.size(); ++config)
-        halved.config_scale.push_back(name_of_config(config) == kernel.name ? 0.5 : 1);
+      for (const analysis::LaunchConfig& config : timeline.configs)
+        halved.config_scale.push_back(config.shown_name(demangled) == kernel.name ? 0.5 : 1);
       kernel.row.gain_if_halved_ns = kernel.row.on_path_ns == 0 && selection.passes.empty()
                                          ? 0
                                          : selection.length() - replay.predict(halved);

@@ -70,7 +70,7 @@ Index Walker::step_back(Index node) {
         step.operation = edge != nullptr ? operation_behind(from) : graph_.launched[item];
       break;
     case NodeKind::operation_end: {
-      const ActivityKind kind = timeline.configs[timeline.operations[item].config].def.kind;
+      const ActivityKind kind = timeline.kind_of(timeline.operations[item]);
       step.cause =
           kind == ActivityKind::kernel || kind == ActivityKind::other ? Cause::kernel : Cause::copy;
       step.operation = item;
@@ -105,9 +105,7 @@ Index name_of(const Timeline& timeline, const Step& step, bool demangled) {
   if (step.cause == Cause::untraced) return no_index;
   if (step.cause == Cause::host) return timeline.paths[timeline.spans[step.span].path].name;
   if (step.cause == Cause::api_call) return timeline.calls[step.call].name;
-  const analysis::LaunchConfig& config =
-      timeline.configs[timeline.operations[step.operation].config];
-  return demangled ? config.name : config.mangled_name;
+  return timeline.configs[timeline.operations[step.operation].config].shown_name(demangled);
 }
 
 std::string text_of(const Timeline& timeline, Cause cause, Index name) {

@@ -1,5 +1,6 @@
 #include "analysis/formatting/formatting.hpp"
 
+#include <algorithm>
 #include <array>
 #include <charconv>
 #include <cmath>
@@ -106,25 +107,28 @@ std::string percent_text(std::int64_t part, std::int64_t whole) {
 }
 
 std::string label_of(Cause cause) {
-  switch (cause) {
-    case Cause::host: return "host code";
-    case Cause::api_call: return "API call";
-    case Cause::launch_latency: return "launch latency";
-    case Cause::queue_gap: return "queue gap";
-    case Cause::stream_wait: return "stream wait";
-    default: return to_string(cause);
-  }
+  if (cause == Cause::host) return "host code";
+  if (cause == Cause::api_call) return "API call";
+  std::string label = to_string(cause);
+  std::ranges::replace(label, '_', ' ');
+  return label;
 }
 
 std::string label_of(const ScopePath& path) {
   return path.empty() ? "(no scope)" : analysis::joined(path);
 }
 
+std::string label_of(const Device& device) {
+  return (device.name.empty() ? "Device" : device.name) + " (" + std::to_string(device.index) + ")";
+}
+
+std::string first_bytes(const std::string& text, std::size_t size) {
+  while (size > 0 && size < text.size() && (text[size] & 0xc0) == 0x80) --size;
+  return text.substr(0, size);
+}
+
 std::string shortened(const std::string& name) {
-  std::size_t size = 100;
-  if (name.size() <= size) return name;
-  while (size > 0 && (name[size] & 0xc0) == 0x80) --size;  // not inside a character
-  return name.substr(0, size) + "...";
+  return name.size() <= 100 ? name : first_bytes(name, 100) + "...";
 }
 
 std::string label_of(const Launches& row) {

@@ -48,6 +48,10 @@ std::string label_of(Cause cause);
 std::string label_of(const ScopePath& path);
 /// The kernel's name, or the scope's path.
 std::string label_of(const Launches& row);
+/// The device's name and its index.
+std::string label_of(const Device& device);
+/// At most `size` bytes, without splitting a UTF-8 character.
+std::string first_bytes(const std::string& text, std::size_t size);
 /// Truncates a name so that it fits on a line beside a table's other columns.
 std::string shortened(const std::string& name);
 

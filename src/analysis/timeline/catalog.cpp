@@ -27,7 +27,10 @@ Catalog::Catalog(const Capture& capture, Timeline& timeline, Losses& losses)
   };
   capture.for_each_block([&](ThreadId, std::string_view records) {
     if (!for_each_record(records, read)) {
-      losses_.note_unreadable();
+      losses_.add(
+          {"records_unreadable", Severity::error, "core",
+           "A block of the capture ends inside a record. The rest of that block is missing.",
+           "Record the file again."});
       has_all_calls = false;
     }
   });
@@ -44,7 +47,8 @@ Catalog::Catalog(const Capture& capture, Timeline& timeline, Losses& losses)
   const auto shown = [&](const auto& source) {
     return source.first != SourceId::core && std::ranges::count(hidden_, source.first) == 0;
   };
-  if (stored.totals ? !stored.totals->knows_allocations : std::ranges::none_of(sources_, shown))
+  if (stored.totals ? !stored.totals->window.knows_allocations
+                    : std::ranges::none_of(sources_, shown))
     timeline_.has_window_without_backend = true;
   for (auto& [id, entry] : clocks_) set_pairs(id, std::move(entry.pairs));
   for (auto& [id, entry] : sources_) {
@@ -174,12 +178,9 @@ Index Catalog::add_config(LaunchConfigEntry& entry, SourceId source_id) {
   if (added) readable->second = names.intern(demangle(names[mangled]));
   LaunchConfig made{def, readable->second, mangled, from.name, {}};
   if (def.captured_in != StringId::none) {
-    std::string_view path = names[name(def.captured_in)];
     made.captured_in.emplace();
-    for (std::size_t end = 0; (end = path.find('\0')) != std::string_view::npos;
-         path.remove_prefix(end + 1)) {
-      made.captured_in->push_back(names.intern(path.substr(0, end)));
-    }
+    for (const std::string& scope : path_in(names[name(def.captured_in)]))
+      made.captured_in->push_back(names.intern(scope));
   }
   return entry.index = add_to(timeline_.configs, std::move(made));
 }
@@ -200,8 +201,12 @@ void Catalog::publish_clocks() {
     if (entry.map.empty() || source(entry.source).hidden) continue;
     const Clock clock{timeline_.names[source(entry.source).name], entry.name,
                       entry.map.uncertainty_ns()};
-    if (entry.map.stepped()) losses_.note_step(clock);
     add_clock(timeline_.clocks, clock);
+    if (!entry.map.stepped()) continue;
+    losses_.add({"clock_stepped", Severity::info, clock.backend,
+                 "The clock \"" + clock.name +
+                     "\" jumped during the window. Events close to the jump may be misplaced.",
+                 "Let the system's time be slewed, not stepped, while profiling."});
   }
 }
 

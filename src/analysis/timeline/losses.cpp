@@ -86,19 +86,6 @@ void Losses::write(core::Capture& capture) const {
     capture.append_record(core::record_of(diagnostic));
 }
 
-void Losses::note_unreadable() {
-  add({"records_unreadable", Severity::error, "core",
-       "A block of the capture ends inside a record. The rest of that block is missing.",
-       "Record the file again."});
-}
-
-void Losses::note_step(const Clock& clock) {
-  add({"clock_stepped", Severity::info, clock.backend,
-       "The clock \"" + clock.name +
-           "\" jumped during the window. Events close to the jump may be misplaced.",
-       "Let the system's time be slewed, not stepped, while profiling."});
-}
-
 void Losses::conclude(Timeline& timeline) {
   const core::WindowTotal& window = timeline.totals.window;
   Completeness& counts = timeline.completeness;

@@ -13,9 +13,6 @@ class Losses {
   void add(const core::Loss& loss);
   /// Repeats, as from many windows, are kept once.
   void add(Diagnostic diagnostic);
-  void note_unreadable();
-  void note_step(const Clock& clock);
-
   void add(const Losses& other);
 
   /// As records, from which they can be gathered again.

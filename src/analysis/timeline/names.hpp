@@ -18,6 +18,15 @@ Index add_to(std::vector<T>& items, T item) {
   return static_cast<Index>(items.size() - 1);
 }
 
+/// Splits a scope path that has a NUL after each name.
+inline std::vector<std::string> path_in(std::string_view names) {
+  std::vector<std::string> path;
+  for (std::size_t end = 0; (end = names.find('\0')) != std::string_view::npos;
+       names.remove_prefix(end + 1))
+    path.emplace_back(names.substr(0, end));
+  return path;
+}
+
 /// Each distinct string once, so that equal indexes mean equal text.
 class Names {
  public:

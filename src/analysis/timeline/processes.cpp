@@ -22,12 +22,10 @@ std::optional<std::int64_t> wall_offset_of(const core::Capture& window) {
   std::optional<std::int64_t> offset;
   window.for_each_block([&](ThreadId thread, std::string_view records) {
     if (offset || thread != ThreadId::none) return;
-    core::for_each_record(records, [&](core::RecordKind kind, std::string_view body) {
-      core::dispatch<core::WindowBegin>(kind, body, [&](const core::WindowBegin& begin) {
-        if (begin.wall_ns == 0) return;
-        offset = std::clamp<std::int64_t>(begin.wall_ns, -time_limit, 2 * time_limit) -
-                 std::clamp<std::int64_t>(begin.monotonic_ns, 0, time_limit);
-      });
+    core::for_each<core::WindowBegin>(records, [&](const core::WindowBegin& begin) {
+      if (begin.wall_ns == 0) return;
+      offset = std::clamp<std::int64_t>(begin.wall_ns, -time_limit, 2 * time_limit) -
+               std::clamp<std::int64_t>(begin.monotonic_ns, 0, time_limit);
     });
   });
   return offset;

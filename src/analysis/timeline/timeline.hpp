@@ -40,6 +40,8 @@ struct LaunchConfig {
   Index mangled_name;
   Index backend;                                  // a name
   std::optional<std::vector<Index>> captured_in;  // names
+
+  Index shown_name(bool demangled) const { return demangled ? name : mangled_name; }
 };
 
 /// A node of the scope tree. Parents come before their children.
@@ -179,9 +181,10 @@ struct Timeline {
   bool sees_all_calls() const;
   ScopePath path_names(Index path) const;
   const std::string& name_of(const DeviceOperation& operation, bool demangled = true) const {
-    const LaunchConfig& config = configs[operation.config];
-    return names[demangled ? config.name : config.mangled_name];
+    return names[configs[operation.config].shown_name(demangled)];
   }
+  ActivityKind kind_of(const DeviceOperation& one) const { return configs[one.config].def.kind; }
+  Index device_of(const DeviceOperation& one) const { return queues[one.queue].device; }
 };
 
 /// Adds a clock or, if it is listed, keeps the wider uncertainty.

@@ -108,14 +108,6 @@ class WindowBuilder {
   std::span<HostCall> calls() { return tail(timeline_.calls, first_call_); }
   std::span<DeviceOperation> operations() { return tail(timeline_.operations, first_operation_); }
 
-  template <class Visit>
-  void for_each_operation(Visit&& visit) {
-    capture_.for_each_block([&](ThreadId, std::string_view records) {
-      for_each_record(records,
-                      [&](RecordKind kind, auto body) { dispatch<Operation>(kind, body, visit); });
-    });
-  }
-
   void read_host_records() {
     capture_.for_each_block([&](ThreadId thread, std::string_view records) {
       for_each_record(records, [&](RecordKind kind, std::string_view body) {
@@ -204,7 +196,7 @@ class WindowBuilder {
 
   void place_clocks_without_pairs() {
     std::map<ClockId, std::vector<Bracket>> brackets;
-    for_each_operation([&](const Operation& record) {
+    capture_.for_each<Operation>([&](const Operation& record) {
       const QueueDef& queue = catalog_.queue(record.queue).def;
       if (record.timing != Timing::kept || !catalog_.clock(queue.clock).empty()) return;
       const HostCall* call = timed_call(find_call(queue.source, record.correlation));
@@ -269,15 +261,13 @@ class WindowBuilder {
 
   void add_operations() {
     std::size_t before = timeline_.operations.size();
-    capture_.for_each_block([&](ThreadId, std::string_view records) {
-      for_each_record(records, [&](RecordKind kind, std::string_view body) {
-        if (kind == RecordKind::operation) {
-          before = timeline_.operations.size();
-          add_operation(decode<Operation>(body));
-        } else if (kind == RecordKind::counter && timeline_.operations.size() > before) {
-          counters_.add(timeline_.operations.back(), decode<Counter>(body));
-        }
-      });
+    capture_.for_each<Operation, Counter>([&]<class Record>(const Record& record) {
+      if constexpr (std::is_same_v<Record, Operation>) {
+        before = timeline_.operations.size();
+        add_operation(record);
+      } else if (timeline_.operations.size() > before) {
+        counters_.add(timeline_.operations.back(), record);
+      }
     });
   }
 
@@ -335,13 +325,9 @@ class WindowBuilder {
     if (has_migrations || !in_order) std::ranges::sort(operations(), {}, by_start);
   }
 
-  ActivityKind kind_of(const DeviceOperation& operation) const {
-    return timeline_.configs[operation.config].def.kind;
-  }
-
   bool migrates_on_demand(const DeviceOperation& operation) const {
     return operation.correlation == 0 && operation.kept() &&
-           kind_of(operation) == ActivityKind::migrate;
+           timeline_.kind_of(operation) == ActivityKind::migrate;
   }
 
   /// No call leads to a migration of managed memory, so it goes with the kernel that was running.
@@ -349,8 +335,8 @@ class WindowBuilder {
     std::ranges::stable_sort(operations(), {}, &DeviceOperation::start);
     std::unordered_map<Index, const DeviceOperation*> lasting_longest;
     for (DeviceOperation& operation : operations()) {
-      const DeviceOperation*& kernel = lasting_longest[timeline_.queues[operation.queue].device];
-      if (kind_of(operation) == ActivityKind::kernel && operation.kept()) {
+      const DeviceOperation*& kernel = lasting_longest[timeline_.device_of(operation)];
+      if (timeline_.kind_of(operation) == ActivityKind::kernel && operation.kept()) {
         if (kernel == nullptr || operation.end > kernel->end) kernel = &operation;
       } else if (migrates_on_demand(operation) && kernel != nullptr &&
                  operation.start < kernel->end) {

@@ -27,8 +27,7 @@ void WindowCounters::read(RecordKind kind, std::string_view body) {
 }
 
 bool WindowCounters::take(SourceId source, DeviceOperation& operation) {
-  if (launches_.empty() || timeline_.configs[operation.config].def.kind != ActivityKind::kernel)
-    return true;
+  if (launches_.empty() || timeline_.kind_of(operation) != ActivityKind::kernel) return true;
   const auto found = launches_.find({source, operation.correlation});
   if (found == launches_.end()) return true;
   operation.counters = found->second.counters;

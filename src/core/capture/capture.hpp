@@ -55,6 +55,12 @@ class Capture {
   /// In the order of appending. Throws Error if the temporary file cannot be read.
   void for_each_block(const Visit& visit) const;
 
+  /// Calls handle(record) for each of the Records.
+  template <class... Records, class Handle>
+  void for_each(Handle&& handle) const {
+    for_each_block([&](ThreadId, auto records) { core::for_each<Records...>(records, handle); });
+  }
+
  private:
   /// One block in memory, or a run of them in a file, so that memory does not grow with the file.
   struct Part {

@@ -240,6 +240,13 @@ void dispatch(RecordKind kind, std::string_view body, Handle&& handle) {
       ((kind == Records::record_kind && (handle(decode<Records>(body)), true)) || ...));
 }
 
+/// Calls handle(record) for each of the Records in a block.
+template <class... Records, class Handle>
+void for_each(std::string_view bytes, Handle&& handle) {
+  for_each_record(bytes,
+                  [&](RecordKind kind, auto body) { dispatch<Records...>(kind, body, handle); });
+}
+
 /// Calls handle(record) if it accepts a record of this kind.
 template <class Handle>
 void dispatch_any(RecordKind kind, std::string_view body, Handle&& handle) {

@@ -1,3 +1,4 @@
+#include <gpuprof/causes.hpp>
 #include <gpuprof/kinds.hpp>
 
 #include <array>
@@ -8,8 +9,8 @@ namespace gpuprof {
 namespace {
 
 template <class Enum, std::size_t N>
-const char* name_of(Enum value, const std::array<const char*, N>& names) {
-  return names[raw(value) < N ? raw(value) : 0];
+const char* name_of(Enum value, const std::array<const char*, N>& names, Enum fallback = {}) {
+  return names[raw(raw(value) < N ? value : fallback)];
 }
 
 }  // namespace
@@ -42,6 +43,17 @@ const char* to_string(WaitKind kind) noexcept {
                                     "stream_for_event",
                                     "barrier"};
   return name_of(kind, names);
+}
+
+const char* to_string(Cause cause) noexcept {
+  static constexpr std::array names{"host",        "api_call", "launch_latency", "queue_gap",
+                                    "stream_wait", "kernel",   "copy",           "untraced"};
+  return name_of(cause, names, Cause::untraced);
+}
+
+const char* to_string(Bound bound) noexcept {
+  static constexpr std::array names{"unknown", "host", "launch", "copy", "kernel"};
+  return name_of(bound, names, Bound::unknown);
 }
 
 }  // namespace gpuprof

@@ -98,11 +98,7 @@ Device with_cached_ceilings(Device device) {
   try {
     scan_capture_file(
         File::open_to_read(path), {}, [] {},
-        [&](ThreadId, std::string_view records) {
-          for_each_record(records, [&](RecordKind kind, std::string_view body) {
-            dispatch<DeviceDef>(kind, body, take);
-          });
-        });
+        [&](ThreadId, std::string_view records) { for_each<DeviceDef>(records, take); });
   } catch (const Error&) {
     // It is measured again.
   }

@@ -2,9 +2,9 @@
 #include "export/model/tracks.hpp"
 #include "export/writers.hpp"
 #include "report/render/grid.hpp"
+#include "report/views/cause_tables.hpp"
 #include "report/views/launch_tables.hpp"
 #include "report/views/notes.hpp"
-#include "report/views/verdict.hpp"
 
 namespace gpuprof::exporting {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <gpuprof/exports.hpp>
 
-#include "analysis/timeline/process_identity.hpp"
+#include "analysis/timeline/processes.hpp"
 #include "export/html/explanation.hpp"
 #include "export/model/series.hpp"
 #include "export/output.hpp"

@@ -24,6 +24,7 @@ struct Cell {
   Value value;
 
   Cell() = default;
+  Cell(const char* text) : value(std::string(text)) {}
   template <class T>
   Cell(T known) : value(std::move(known)) {}
   template <class T>

@@ -1,7 +1,6 @@
 #include "analysis/advice/advice.hpp"
 #include "analysis/aggregate/stats.hpp"
 #include "report/profile_data.hpp"
-#include "report/render/grid.hpp"
 #include "report/views/cause_tables.hpp"
 
 namespace gpuprof::report {

@@ -18,7 +18,7 @@ std::vector<Index> launched_kernels(const Timeline& timeline) {
   for (Index index = 0; index < timeline.operations.size(); ++index) {
     const auto& operation = timeline.operations[index];
     if (operation.call == no_index) continue;
-    const bool kernel = timeline.configs[operation.config].def.kind == ActivityKind::kernel;
+    const bool kernel = timeline.kind_of(operation) == ActivityKind::kernel;
     kernels[operation.call] = kernel && !launched[operation.call] ? index : no_index;
     launched[operation.call] = true;
   }
@@ -56,7 +56,7 @@ Document api_trace_view(const Timeline& timeline, bool demangle) {
         {"", 0, "Correlation_ID", "correlation", Quantity::plain,
          of([](Call call) { return call.correlation; })},
         json_column("backend", of([&t](Call call) { return t.names[call.backend]; })),
-        json_column("timing", of([](Call call) { return std::string(to_string(call.timing)); })),
+        json_column("timing", of([](Call call) { return to_string(call.timing); })),
         json_column("result",
                     of([](Call call) { return std::optional<std::int64_t>(call.result); })),
         json_column("thread", of([&t](Call call) { return t.threads[call.thread].id; })),

@@ -20,13 +20,30 @@ Table cause_table(std::string key, std::string title, const Rows<CauseTime>& row
   return {std::move(key),
           rows->size(),
           {json_column("kind", member(rows, &CauseTime::name)),
-           {"Time(%)", 9, "", "", Quantity::percent,
-            [rows, whole](std::size_t row) { return share_of((*rows)[row].total_ns, whole); }},
+           share_column(rows, whole),
            {"Time", 10, "", "total_ns", Quantity::time, member(rows, &CauseTime::total_ns)},
            {counted, 10, "", "count", Quantity::plain, member(rows, &CauseTime::count)},
-           {"Cause", 0, "", "", Quantity::plain,
-            [rows](std::size_t row) { return label_of((*rows)[row].kind); }}},
+           shown(rows, "Cause", 0, [](const auto& row) { return label_of(row.kind); })},
           std::move(title)};
+}
+
+std::string verdict_on(const critical_path::PathTotals& totals) {
+  const std::int64_t time = totals.by_bound[raw(totals.bound)];
+  const std::string share = percent_text(time, totals.window_ns) + " of the critical path (" +
+                            time_text(time) + " of " + time_text(totals.window_ns) + ").";
+  switch (totals.bound) {
+    case Bound::host: return "Host-bound: host code, and calls that launch nothing, take " + share;
+    case Bound::launch:
+      return "Launch-bound: launching kernels, and the gaps around them, take " + share;
+    case Bound::copy: return "Copy-bound: copies, with their calls and latencies, take " + share;
+    case Bound::kernel: return "Kernel-bound: kernels take " + share;
+    default: return "The profile does not say what bounds this run. See the notes below.";
+  }
+}
+
+std::string label_of_cause(Cause cause, const std::string& name, const ScopePath& scope) {
+  if (cause == Cause::host) return label_of(scope);
+  return shortened(name) + (scope.empty() ? "" : "  in " + label_of(scope));
 }
 
 std::vector<Diagnostic> what_causes_lack(const analysis::Timeline& timeline) {

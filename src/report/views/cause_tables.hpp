@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "analysis/critical_path/path_totals.hpp"
 #include "report/views/stats_tables.hpp"
 
 namespace gpuprof::report {
@@ -11,23 +12,64 @@ namespace gpuprof::report {
 /// The same table twice: its first `top` rows for text, and all of them for JSON.
 void add_with_top(Document& document, Table table, std::size_t top);
 
+/// The column "Time(%)": each row's `total_ns` as a share of `whole`.
+template <class Row>
+Column share_column(const Rows<Row>& rows, std::int64_t whole) {
+  return shown(
+      rows, "Time(%)", 9, [whole](const Row& row) { return share_of(row.total_ns, whole); },
+      Quantity::percent);
+}
+
 Table cause_table(std::string key, std::string title, const Rows<CauseTime>& rows,
                   std::int64_t whole, const char* counted);
+
+/// What bounds the run, in a sentence.
+std::string verdict_on(const critical_path::PathTotals& totals);
+
+/// What a segment or a gap was spent on, and in which scope.
+std::string label_of_cause(Cause cause, const std::string& name, const ScopePath& scope);
+
+/// Returns a maker of cell readers for the rows' public values. Such a value is costly to build, so
+/// all the cells of a row share one.
+template <class Row>
+auto value_readers(const analysis::Timeline& timeline, const Rows<Row>& rows, bool demangle) {
+  using Value = decltype(value_of(timeline, rows->front(), demangle));
+  const auto last = std::make_shared<std::pair<std::size_t, Value>>(rows->size(), Value{});
+  return [&timeline, rows, demangle, last](auto read) {
+    return [&timeline, rows, demangle, last, read](std::size_t row) {
+      if (last->first != row) *last = {row, value_of(timeline, (*rows)[row], demangle)};
+      return Cell(std::invoke(read, last->second));
+    };
+  };
+}
 
 /// What the profile lacks for these views.
 std::vector<Diagnostic> what_causes_lack(const analysis::Timeline& timeline);
 
-/// The positions of the `top` longest intervals, longest first; with 0, of all in their own order.
-template <class Intervals>
-std::vector<std::size_t> longest(const Intervals& intervals, std::size_t top) {
+/// The `top` longest intervals, longest first. With 0, all of them in their own order.
+template <class Row>
+std::vector<Row> longest(const std::vector<Row>& intervals, std::size_t top) {
+  if (top == 0) return intervals;
   std::vector<std::size_t> order(intervals.size());
   std::iota(order.begin(), order.end(), 0);
-  if (top == 0) return order;
   const auto end = order.begin() + static_cast<std::ptrdiff_t>(std::min(top, order.size()));
   std::ranges::partial_sort(order, end, {}, [&](std::size_t index) {
     return std::pair(-intervals[index].length(), index);
   });
-  return {order.begin(), end};
+  std::vector<Row> chosen;
+  for (auto index = order.begin(); index != end; ++index) chosen.push_back(intervals[*index]);
+  return chosen;
+}
+
+/// A text table of some of `all` intervals. `columns` follow their start and duration.
+template <class Row>
+Table intervals_table(const std::string& title, const Rows<Row>& rows, std::size_t all,
+                      std::vector<Column> columns) {
+  columns.insert(columns.begin(), {shown(rows, "Start", 9, &Row::start, Quantity::time),
+                                   shown(rows, "Duration", 10, &Row::length, Quantity::time)});
+  const std::string part =
+      " (the " + std::to_string(rows->size()) + " longest of " + std::to_string(all) + ")";
+  return {"", rows->size(), std::move(columns), title + (rows->size() == all ? "" : part) + ":"};
 }
 
 }  // namespace gpuprof::report

@@ -2,10 +2,7 @@
 #include "analysis/critical_path/path_totals.hpp"
 #include "analysis/critical_path/replay.hpp"
 #include "report/profile_data.hpp"
-#include "report/render/grid.hpp"
-#include "report/render/units.hpp"
 #include "report/views/cause_tables.hpp"
-#include "report/views/verdict.hpp"
 
 namespace gpuprof::report {
 namespace {
@@ -28,24 +25,13 @@ std::string prediction_text(const std::vector<Speedup>& speedups, std::int64_t b
 }
 
 Table segments_table(const analysis::Timeline& timeline, const Rows<Step>& steps, bool demangle) {
-  // One value serves all of a row's cells.
-  const auto last = std::make_shared<std::pair<std::size_t, Segment>>(steps->size(), Segment{});
-  const auto of = [&](auto read) {
-    return [&timeline, steps, demangle, last, read](std::size_t row) {
-      if (last->first != row)
-        *last = {row, critical_path::value_of(timeline, (*steps)[row], demangle)};
-      return Cell(std::invoke(read, last->second));
-    };
-  };
+  const auto of = value_readers(timeline, steps, demangle);
   return {"segments",
           steps->size(),
-          {{"", 0, "Kind", "kind", Quantity::plain,
-            of([](const Segment& one) { return std::string(to_string(one.kind)); })},
+          {{"", 0, "Kind", "kind", Quantity::plain, of(kind_name)},
            {"", 0, "Name", "name", Quantity::plain, of(&Segment::name)},
-           {"", 0, "Start", "start_ns", Quantity::time,
-            [steps](std::size_t row) { return (*steps)[row].start; }},
-           {"", 0, "Duration", "duration_ns", Quantity::time,
-            [steps](std::size_t row) { return (*steps)[row].length(); }},
+           {"", 0, "Start", "start_ns", Quantity::time, member(steps, &Step::start)},
+           {"", 0, "Duration", "duration_ns", Quantity::time, member(steps, &Step::length)},
            json_column("scope", of(&Segment::scope)),
            {"", 0, "Scope", "", Quantity::plain,
             of([](const Segment& one) { return analysis::joined(one.scope); })},
@@ -57,58 +43,41 @@ Table segments_table(const analysis::Timeline& timeline, const Rows<Step>& steps
 
 Table shown_segments(const analysis::Timeline& timeline, const Rows<Step>& steps,
                      const ReportOptions& options) {
-  std::vector<std::size_t> chosen = longest(*steps, options.top);
-  std::ranges::sort(chosen);
-  const auto rows = share(std::move(chosen));
-  const auto of = [&](auto read) {
-    return [steps, rows, read](std::size_t row) { return Cell(read((*steps)[(*rows)[row]])); };
+  std::vector<Step> chosen = longest(*steps, options.top);
+  std::ranges::sort(chosen, {}, &Step::start);
+  const Rows<Step> rows = share(std::move(chosen));
+  const auto cause = [](const Step& one) {
+    return label_of(one.cause) + (one.inferred ? "*" : "");
   };
-  return {
-      "",
-      rows->size(),
-      {{"Start", 9, "", "", Quantity::time, of([](const Step& step) { return step.start; })},
-       {"Duration", 10, "", "", Quantity::time, of([](const Step& step) { return step.length(); })},
-       {"Cause", 16, "", "", Quantity::plain,
-        of([](const Step& step) { return label_of(step.cause) + (step.inferred ? "*" : ""); })},
-       {"Name", 0, "", "", Quantity::plain,
-        of([&timeline, demangle = options.demangle](const Step& step) {
-          const Segment one = critical_path::value_of(timeline, step, demangle);
-          if (one.kind == Cause::host) return label_of(one.scope);
-          return shortened(one.name) + (one.scope.empty() ? "" : "  in " + label_of(one.scope));
-        })}},
-      rows->size() == steps->size() ? "Segments:"
-                                    : "Segments (the " + std::to_string(rows->size()) +
-                                          " longest of " + std::to_string(steps->size()) + "):"};
+  const auto name = [&timeline, demangle = options.demangle](const Step& step) {
+    const Segment one = value_of(timeline, step, demangle);
+    return label_of_cause(one.kind, one.name, one.scope);
+  };
+  return intervals_table("Segments", rows, steps->size(),
+                         {shown(rows, "Cause", 16, cause), shown(rows, "Name", 0, name)});
 }
 
 Table names_table(const Rows<CauseTime>& rows, std::int64_t whole) {
-  return {
-      "names",
-      rows->size(),
-      {json_column("kind",
-                   [rows](std::size_t row) { return std::string(to_string((*rows)[row].kind)); }),
-       json_column("name", member(rows, &CauseTime::name)),
-       {"Time(%)", 9, "", "", Quantity::percent,
-        [rows, whole](std::size_t row) { return share_of((*rows)[row].total_ns, whole); }},
-       {"Time", 10, "", "total_ns", Quantity::time, member(rows, &CauseTime::total_ns)},
-       {"Segments", 10, "", "count", Quantity::plain, member(rows, &CauseTime::count)},
-       {"Cause", 16, "", "", Quantity::plain,
-        [rows](std::size_t row) { return label_of((*rows)[row].kind); }},
-       {"Name", 0, "", "", Quantity::plain,
-        [rows](std::size_t row) { return shortened((*rows)[row].name); }}},
-      "By name"};
+  return {"names",
+          rows->size(),
+          {json_column("kind", member(rows, kind_name)),
+           json_column("name", member(rows, &CauseTime::name)),
+           share_column(rows, whole),
+           {"Time", 10, "", "total_ns", Quantity::time, member(rows, &CauseTime::total_ns)},
+           {"Segments", 10, "", "count", Quantity::plain, member(rows, &CauseTime::count)},
+           shown(rows, "Cause", 16, [](const auto& row) { return label_of(row.kind); }),
+           shown(rows, "Name", 0, [](const auto& row) { return shortened(row.name); })},
+          "By name"};
 }
 
 Table scopes_table(const Rows<ScopeTime>& rows, std::int64_t whole) {
   return {"scopes",
           rows->size(),
           {json_column("path", member(rows, &ScopeTime::path)),
-           {"Time(%)", 9, "", "", Quantity::percent,
-            [rows, whole](std::size_t row) { return share_of((*rows)[row].total_ns, whole); }},
+           share_column(rows, whole),
            {"Time", 10, "", "total_ns", Quantity::time, member(rows, &ScopeTime::total_ns)},
            {"Own", 10, "", "own_ns", Quantity::time, member(rows, &ScopeTime::own_ns)},
-           {"Scope", 0, "", "", Quantity::plain,
-            [rows](std::size_t row) { return label_of((*rows)[row].path); }}},
+           shown(rows, "Scope", 0, [](const auto& row) { return label_of(row.path); })},
           "By scope"};
 }
 
@@ -125,8 +94,7 @@ Table kernels_table(const Rows<KernelSlack>& rows) {
             member(rows, &KernelSlack::median_slack_ns)},
            {"Gain at 2x", 12, "", "gain_if_halved_ns", Quantity::time,
             member(rows, &KernelSlack::gain_if_halved_ns)},
-           {"Name", 0, "", "", Quantity::plain,
-            [rows](std::size_t row) { return shortened((*rows)[row].name); }}},
+           shown(rows, "Name", 0, [](const auto& row) { return shortened(row.name); })},
           "Kernels"};
 }
 
@@ -170,7 +138,7 @@ Document critical_path_view(const analysis::Timeline& timeline, const Rows<Step>
                               " windows or processes are laid end to end, each with its own path.");
   }
   document.json_values = {{"window_ns", totals.window_ns},
-                          {"bound", std::string(to_string(totals.bound))},
+                          {"bound", to_string(totals.bound)},
                           {"bound_ns", totals.by_bound[raw(totals.bound)]},
                           {"predicted_ns", predicted}};
   return document;

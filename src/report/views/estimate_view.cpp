@@ -2,7 +2,6 @@
 
 #include "analysis/aggregate/stats.hpp"
 #include "report/profile_data.hpp"
-#include "report/render/units.hpp"
 #include "report/views/stats_tables.hpp"
 
 namespace gpuprof::report {
@@ -51,11 +50,9 @@ Table table_of(std::vector<Estimated> all, const std::string& json_key, std::siz
   } else if (activities == 0) {
     table.columns = {json_column("path", member(rows, &Estimated::path))};
   } else {
-    table.columns = {
-        json_column("name", member(rows, &Estimated::name)),
-        json_column("kind",
-                    [rows](std::size_t row) { return std::string(to_string((*rows)[row].kind)); }),
-        json_column("backend", member(rows, &Estimated::backend))};
+    table.columns = {json_column("name", member(rows, &Estimated::name)),
+                     json_column("kind", member(rows, kind_name)),
+                     json_column("backend", member(rows, &Estimated::backend))};
   }
   add_pair(
       table, rows, column("Time(%)", 9, "share", Quantity::percent), &Estimated::share,
@@ -73,12 +70,9 @@ Table table_of(std::vector<Estimated> all, const std::string& json_key, std::siz
 }
 
 std::vector<std::string> lead_on(const Sampling& sampling) {
-  const auto time = [](std::int64_t ns) {
-    return with_own_unit(static_cast<double>(ns), Quantity::time);
-  };
   const double active =
       static_cast<double>(sampling.active_ns) / std::max(static_cast<double>(sampling.run_ns), 1.0);
-  std::vector<std::string> lines{"Always on for " + time(sampling.run_ns) +
+  std::vector<std::string> lines{"Always on for " + time_text(sampling.run_ns) +
                                  ". gpuprof was active for " + with_decimals(100 * active, 2) +
                                  "% of it, on a budget of " +
                                  with_decimals(100 * sampling.budget, 2) + "%."};
@@ -87,7 +81,7 @@ std::vector<std::string> lead_on(const Sampling& sampling) {
       "Scaled from " + std::to_string(sampling.windows) +
       (sampling.windows == 1 ? " window to " : " windows to ") +
       (sampling.steps != 0 ? std::to_string(sampling.steps) + " steps, which took " : "") +
-      time(sampling.covered_ns) + ".");
+      time_text(sampling.covered_ns) + ".");
   return lines;
 }
 

@@ -2,7 +2,6 @@
 #include "analysis/critical_path/gaps.hpp"
 #include "analysis/timeline/arithmetic.hpp"
 #include "report/profile_data.hpp"
-#include "report/render/units.hpp"
 #include "report/views/cause_tables.hpp"
 
 namespace gpuprof::report {
@@ -11,8 +10,7 @@ namespace {
 using critical_path::Gap;
 
 std::string place_of(const Load& load) {
-  const std::string device = (load.device.name.empty() ? "Device" : load.device.name) + " (" +
-                             std::to_string(load.device.index) + ")";
+  const std::string device = label_of(load.device);
   return load.stream ? device + ", stream " + std::to_string(*load.stream) : device;
 }
 
@@ -47,34 +45,23 @@ Table loads_table(const char* key, const char* title, const Rows<Load>& rows) {
                                         std::to_string(load.max_depth.value_or(0)))
                                  : Cell();
         }},
-       {"Name", 0, "", "", Quantity::plain,
-        [rows](std::size_t row) { return place_of((*rows)[row]); }}},
+       shown(rows, "Name", 0, [](const auto& row) { return place_of(row); })},
       title};
 }
 
 Table gaps_table(const analysis::Timeline& timeline, const Rows<Gap>& gaps, bool demangle) {
-  // One value serves all of a row's cells.
-  const auto last = std::make_shared<std::pair<std::size_t, IdleGap>>(gaps->size(), IdleGap{});
-  const auto of = [&](auto read) {
-    return [&timeline, gaps, demangle, last, read](std::size_t row) {
-      if (last->first != row)
-        *last = {row, critical_path::value_of(timeline, (*gaps)[row], demangle)};
-      return Cell(std::invoke(read, last->second));
-    };
-  };
+  const auto of = value_readers(timeline, gaps, demangle);
   return {"gaps",
           gaps->size(),
           {json_column("backend", of(&IdleGap::backend)),
            {"", 0, "Device", "device", Quantity::plain, of(&IdleGap::device)},
-           {"", 0, "Start", "start_ns", Quantity::time,
-            [gaps](std::size_t row) { return (*gaps)[row].start; }},
-           {"", 0, "Duration", "duration_ns", Quantity::time,
-            [gaps](std::size_t row) { return (*gaps)[row].length(); }},
+           {"", 0, "Start", "start_ns", Quantity::time, member(gaps, &Gap::start)},
+           {"", 0, "Duration", "duration_ns", Quantity::time, member(gaps, &Gap::length)},
            json_column("outside", of(&IdleGap::outside)),
            {"", 0, "Outside", "", Quantity::plain,
             [gaps](std::size_t row) { return std::uint64_t{(*gaps)[row].outside ? 1U : 0U}; }},
            {"", 0, "Cause", "cause", Quantity::plain,
-            of([](const IdleGap& gap) { return std::string(to_string(gap.cause)); })},
+            of([](const IdleGap& gap) { return to_string(gap.cause); })},
            {"", 0, "Name", "name", Quantity::plain, of(&IdleGap::name)},
            json_column("scope", of(&IdleGap::scope)),
            {"", 0, "Scope", "", Quantity::plain,
@@ -86,30 +73,15 @@ Table gaps_table(const analysis::Timeline& timeline, const Rows<Gap>& gaps, bool
 Table shown_gaps(const analysis::Timeline& timeline, const Rows<Gap>& gaps,
                  const ReportOptions& options) {
   const auto rows = share(longest(*gaps, options.top));
-  const auto of = [&](auto read) {
-    return [gaps, rows, read](std::size_t row) { return Cell(read((*gaps)[(*rows)[row]])); };
+  const auto device = [&timeline](const Gap& gap) { return timeline.devices[gap.device].index; };
+  const auto cause = [](const Gap& gap) { return label_of(gap.cause); };
+  const auto name = [&timeline, demangle = options.demangle](const Gap& gap) {
+    const IdleGap one = value_of(timeline, gap, demangle);
+    return label_of_cause(one.cause, one.name, one.scope) + (one.outside ? "  (outside)" : "");
   };
-  return {
-      "",
-      rows->size(),
-      {{"Start", 9, "", "", Quantity::time, of([](const Gap& gap) { return gap.start; })},
-       {"Duration", 10, "", "", Quantity::time, of([](const Gap& gap) { return gap.length(); })},
-       {"Device", 8, "", "", Quantity::plain,
-        of([&timeline](const Gap& gap) { return timeline.devices[gap.device].index; })},
-       {"Cause", 16, "", "", Quantity::plain,
-        of([](const Gap& gap) { return label_of(gap.cause); })},
-       {"Name", 0, "", "", Quantity::plain,
-        of([&timeline, demangle = options.demangle](const Gap& gap) {
-          const IdleGap one = critical_path::value_of(timeline, gap, demangle);
-          const std::string name =
-              one.cause == Cause::host
-                  ? label_of(one.scope)
-                  : shortened(one.name) + (one.scope.empty() ? "" : "  in " + label_of(one.scope));
-          return one.outside ? name + "  (outside)" : name;
-        })}},
-      rows->size() == gaps->size() ? "Gaps:"
-                                   : "Gaps (the " + std::to_string(rows->size()) + " longest of " +
-                                         std::to_string(gaps->size()) + "):"};
+  return intervals_table("Gaps", rows, gaps->size(),
+                         {shown(rows, "Device", 8, device), shown(rows, "Cause", 16, cause),
+                          shown(rows, "Name", 0, name)});
 }
 
 /// `found.gaps` has been moved to `gaps`, which can be too long to copy.

@@ -37,6 +37,11 @@ class Trace {
                         }});
   }
 
+  template <class Read>
+  void add_json(const char* key, Read read) {
+    add("", 0, "", key, Quantity::plain, read);
+  }
+
   template <class Member>
   static auto config(Member LaunchConfigDef::*field) {
     return [field](const Timeline& t, const DeviceOperation& op) {
@@ -94,15 +99,14 @@ class Trace {
       if (text) text->front() = static_cast<char>(text->front() - 'a' + 'A');
       return text;
     });
-    add("", 0, "", json, Quantity::plain, name);
+    add_json(json, name);
   }
 
   void add_transfer() {
-    shown_ = any(
-        [](auto& t, auto& op) { return t.configs[op.config].def.kind != ActivityKind::kernel; });
+    shown_ = any([](auto& t, auto& op) { return t.kind_of(op) != ActivityKind::kernel; });
     add("Size", 10, "Size", "bytes", Quantity::bytes, [](auto&, auto& op) { return op.bytes; });
     add("Throughput", 12, "Throughput", "", Quantity::throughput, [](auto& t, auto& op) {
-      const ActivityKind kind = t.configs[op.config].def.kind;
+      const ActivityKind kind = t.kind_of(op);
       const bool moves = is_copy(kind) || kind == ActivityKind::fill;
       if (!moves || !op.bytes || !op.kept() || op.length() == 0) return Cell();
       return Cell(static_cast<double>(*op.bytes) * 1e9 / static_cast<double>(op.length()));
@@ -111,35 +115,23 @@ class Trace {
     add_memory_kind("DstMemType", "destination_memory", &LaunchConfigDef::destination_memory);
   }
 
-  static const Device& device_of(const Timeline& t, const DeviceOperation& op) {
-    return t.devices[t.queues[op.queue].device];
-  }
-
-  static std::string device_label(const Timeline& t, const DeviceOperation& op) {
-    const Device& device = device_of(t, op);
-    return (device.name.empty() ? "Device" : device.name) + " (" + std::to_string(device.index) +
-           ")";
-  }
-
   void add_id(const char* title, const char* json, std::uint64_t analysis::Queue::*field) {
     // nvprof's CSV quotes these.
     add(title, 10, title, "", Quantity::plain,
         [field](auto& t, auto& op) { return std::to_string(t.queues[op.queue].*field); });
-    add("", 0, "", json, Quantity::plain,
-        [field](auto& t, auto& op) { return t.queues[op.queue].*field; });
+    add_json(json, [field](auto& t, auto& op) { return t.queues[op.queue].*field; });
   }
 
   void add_place() {
     shown_ = true;
-    add("Device", 17, "", "", Quantity::plain, [](auto& t, auto& op) {
-      std::string label = device_label(t, op);
-      std::size_t size = std::min<std::size_t>(15, label.size());
-      while (size > 0 && (label[size] & 0xc0) == 0x80) --size;  // not inside a character
-      return label.substr(0, size);
-    });
-    add("", 0, "Device", "", Quantity::plain, device_label);
-    add("", 0, "", "device", Quantity::plain,
-        [](auto& t, auto& op) { return device_of(t, op).index; });
+    const auto device = [](auto& t, auto& op) -> const Device& {
+      return t.devices[t.device_of(op)];
+    };
+    add("Device", 17, "", "", Quantity::plain,
+        [=](auto& t, auto& op) { return first_bytes(label_of(device(t, op)), 15); });
+    add("", 0, "Device", "", Quantity::plain,
+        [=](auto& t, auto& op) { return label_of(device(t, op)); });
+    add_json("device", [=](auto& t, auto& op) { return device(t, op).index; });
     add_id("Context", "context", &analysis::Queue::context);
     add_id("Stream", "stream", &analysis::Queue::stream);
     shown_ = any(config(&LaunchConfigDef::source_device));
@@ -153,7 +145,7 @@ class Trace {
     shown_ = true;
     add("Name", 0, "", "", Quantity::plain, [demangle](auto& t, auto& op) {
       std::string name = t.name_of(op, demangle);
-      if (t.configs[op.config].def.kind == ActivityKind::kernel)
+      if (t.kind_of(op) == ActivityKind::kernel)
         name += " [" + std::to_string(op.correlation) + "]";
       if (!op.kept()) name += std::string(" (") + to_string(op.timing) + ")";
       return name;
@@ -162,16 +154,12 @@ class Trace {
         [demangle](auto& t, auto& op) { return t.name_of(op, demangle); });
     add("", 0, "Correlation_ID", "correlation", Quantity::plain,
         [](auto&, auto& op) { return op.correlation; });
-    add("", 0, "", "kind", Quantity::plain,
-        [](auto& t, auto& op) { return std::string(to_string(t.configs[op.config].def.kind)); });
-    add("", 0, "", "backend", Quantity::plain,
-        [](auto& t, auto& op) { return t.names[t.configs[op.config].backend]; });
-    add("", 0, "", "timing", Quantity::plain,
-        [](auto&, auto& op) { return std::string(to_string(op.timing)); });
-    add("", 0, "", "scope", Quantity::plain,
-        [](auto& t, auto& op) { return analysis::launching_scope(t, op); });
-    add("", 0, "", "captured_in", Quantity::plain, analysis::capturing_scope);
-    add("", 0, "", "counters", Quantity::plain, analysis::counters_of);
+    add_json("kind", [](auto& t, auto& op) { return to_string(t.kind_of(op)); });
+    add_json("backend", [](auto& t, auto& op) { return t.names[t.configs[op.config].backend]; });
+    add_json("timing", [](auto&, auto& op) { return to_string(op.timing); });
+    add_json("scope", [](auto& t, auto& op) { return analysis::launching_scope(t, op); });
+    add_json("captured_in", analysis::capturing_scope);
+    add_json("counters", analysis::counters_of);
   }
 
   const Timeline& timeline_;

@@ -4,9 +4,6 @@
 #include <charconv>
 #include <cmath>
 
-#include "report/render/grid.hpp"
-#include "report/render/units.hpp"
-
 namespace gpuprof::report {
 
 std::string marked_time_text(const Launches& row) {

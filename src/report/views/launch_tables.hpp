@@ -51,17 +51,7 @@ void add_launch_tables(Document& document, const counters::KernelsAndScopes<Row>
 /// A column for CSV and JSON, under one name.
 template <class Row, class Read>
 Column figure(const Rows<Row>& rows, const std::string& name, Read read) {
-  return {"", 0, name, name, Quantity::plain, [rows, read](std::size_t row) {
-            return Cell(std::invoke(read, (*rows)[row]));
-          }};
-}
-
-/// A column for text.
-template <class Row, class Read>
-Column shown(const Rows<Row>& rows, std::string title, int width, Read read) {
-  return {std::move(title), width, "", "", Quantity::plain, [rows, read](std::size_t row) {
-            return Cell(std::invoke(read, (*rows)[row]));
-          }};
+  return {"", 0, name, name, Quantity::plain, member(rows, read)};
 }
 
 }  // namespace gpuprof::report

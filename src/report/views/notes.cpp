@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "analysis/aggregate/own_cost.hpp"
-#include "report/render/units.hpp"
 
 namespace gpuprof::report {
 namespace {

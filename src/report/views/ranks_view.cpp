@@ -1,6 +1,5 @@
 #include "analysis/aggregate/ranks.hpp"
 #include "report/profile_data.hpp"
-#include "report/render/units.hpp"
 #include "report/views/stats_tables.hpp"
 
 namespace gpuprof::report {
@@ -16,12 +15,9 @@ std::string verdict_on(const analysis::RankComparison& ranks) {
   if (!ranks.straggler) return "No rank stands out.";
   const RankStats& row = ranks.rows[*ranks.straggler];
   const Spread& spread = ranks.spread[ranks.deciding];
-  const auto time = [](std::int64_t ns) {
-    return with_own_unit(static_cast<double>(ns), Quantity::time);
-  };
   return "Straggler: " + std::string(row.rank ? "rank " : "") + rank_label(row) + " on " +
-         row.host + ". " + spread.name + " " + time(spread.max_ns) + ", against a mean of " +
-         time(spread.mean_ns) + ".";
+         row.host + ". " + spread.name + " " + time_text(spread.max_ns) + ", against a mean of " +
+         time_text(spread.mean_ns) + ".";
 }
 
 Table ranks_table(const Rows<RankStats>& rows) {

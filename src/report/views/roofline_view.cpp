@@ -2,8 +2,6 @@
 
 #include "analysis/counters/roofline.hpp"
 #include "report/profile_data.hpp"
-#include "report/render/grid.hpp"
-#include "report/render/units.hpp"
 #include "report/views/launch_tables.hpp"
 
 namespace gpuprof::report {
@@ -102,7 +100,7 @@ Table ceilings_table(const std::vector<Device>& devices) {
     for (const Ceiling& ceiling : device.ceilings) listed.push_back({ceiling, device});
   }
   const Rows<Row> rows = share(std::move(listed));
-  const auto resource = [](const Row& row) { return std::string(to_string(row.resource)); };
+  const auto resource = [](const Row& row) { return to_string(row.resource); };
   const auto source = [](const Row& row) {
     return std::string(row.supplied ? "supplied" : row.measured ? "measured" : "theoretical");
   };

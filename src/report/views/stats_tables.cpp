@@ -28,9 +28,7 @@ std::vector<Column> timed_columns(const Rows<Row>& rows) {
 
 Table activities_json(std::string key, const Rows<ActivityStats>& rows) {
   std::vector<Column> columns = timed_columns(rows);
-  columns.insert(columns.begin() + 1, json_column("kind", [rows](std::size_t row) {
-                   return std::string(to_string((*rows)[row].kind));
-                 }));
+  columns.insert(columns.begin() + 1, json_column("kind", member(rows, kind_name)));
   columns.push_back(json_column("bytes", member(rows, &ActivityStats::bytes)));
   return {std::move(key), rows->size(), std::move(columns)};
 }

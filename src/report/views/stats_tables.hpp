@@ -17,11 +17,23 @@ Rows<Row> share(std::vector<Row> rows) {
   return std::make_shared<const std::vector<Row>>(std::move(rows));
 }
 
-/// Reads one member of each row.
-template <class Row, class Member>
-auto member(Rows<Row> rows, Member Row::*field) {
-  return [rows = std::move(rows), field](std::size_t row) { return Cell((*rows)[row].*field); };
+/// Reads a cell from each row. `read` is a pointer to a member, or a function of the row.
+template <class Row, class Read>
+auto member(Rows<Row> rows, Read read) {
+  return [rows = std::move(rows), read](std::size_t row) {
+    return Cell(std::invoke(read, (*rows)[row]));
+  };
 }
+
+/// A column for text alone.
+template <class Row, class Read>
+Column shown(const Rows<Row>& rows, std::string title, int width, Read read,
+             Quantity quantity = Quantity::plain) {
+  return {std::move(title), width, "", "", quantity, member(rows, read)};
+}
+
+/// The name of a row's `kind`.
+inline constexpr auto kind_name = [](const auto& row) { return to_string(row.kind); };
 
 /// Reads one statistic of each row's durations.
 template <class Row, class Member>

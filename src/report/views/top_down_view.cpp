@@ -1,6 +1,5 @@
 #include "analysis/counters/top_down.hpp"
 #include "report/profile_data.hpp"
-#include "report/render/grid.hpp"
 #include "report/views/launch_tables.hpp"
 
 namespace gpuprof::report {
