@@ -58,7 +58,7 @@ DevicePeaks peaks_of(const Device& device, const PeakOptions& options) {
   if (options.refresh || (!cached && options.supplied.empty())) measure(result);
   for (const auto& [resource, rate] : options.supplied)
     core::ceiling_of(ceilings, resource).supplied = rate;
-  ceilings = core::sound(ceilings);  // which takes out a rate of 0
+  ceilings = core::valid_ceilings(ceilings);  // which takes out a rate of 0
   try {
     if (result.measured_now || !options.supplied.empty()) core::cache_ceilings(result.device);
   } catch (const Error& error) {

@@ -75,7 +75,7 @@ std::vector<ApiCall> Profile::api_calls() const {
 std::vector<ScopeCall> Profile::scope_calls() const {
   const auto data = ProfileData::of(*this);
   return values_of(data->timeline(), data->timeline().spans, [](const analysis::Span& span) {
-    return span.path != root_path && !span.replayed;
+    return span.path != root_path && !span.graph_only;
   });
 }
 

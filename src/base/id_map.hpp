@@ -6,8 +6,8 @@
 
 namespace gpuprof {
 
-/// A map that is asked once for every record. Ids are mostly small and few, so a table of recent
-/// entries answers without hashing or searching. Entries are never removed.
+/// A map that is fast enough to consult for every record. Ids are mostly small and few, so a cache
+/// of recent entries answers without hashing or searching. Entries are never removed.
 template <class Id, class Value, template <class...> class Map = std::unordered_map>
 class IdMap {
  public:

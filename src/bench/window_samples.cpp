@@ -23,7 +23,7 @@ class Stretches {
   explicit Stretches(const analysis::Timeline& timeline) {
     for (const analysis::Span& span : timeline.spans) {
       const analysis::Path& path = timeline.paths[span.path];
-      if (path.depth != 1 || span.replayed) continue;
+      if (path.depth != 1 || span.graph_only) continue;
       const std::string& name = timeline.names[path.name];
       if (name == sample_scope || name == untimed_scope)
         all.push_back({span, name == sample_scope});

@@ -133,7 +133,7 @@ void add_scopes(const Timeline& timeline, Run& run) {
   for (Index index = 0; index < work.size(); ++index) {
     const Span& span = timeline.spans[index];
     // A cut pass has only some of its work, and a graph's scope has that of many launches.
-    if (span.path == root_path || !(span.cut || span.carried || span.replayed))
+    if (span.path == root_path || !(span.cut || span.carried || span.graph_only))
       by_path[span.path].add(work[index]);
   }
   run.rows.front().synchronisations = each(by_path[root_path].sum.synchronisations);

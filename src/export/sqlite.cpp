@@ -173,7 +173,7 @@ class Filler {
   }
 
   Id scope_id(Index span) const {
-    while (span != no_index && timeline_->spans[span].replayed)
+    while (span != no_index && timeline_->spans[span].graph_only)
       span = timeline_->spans[span].parent;
     return span != no_index && is_pass(timeline_->spans[span]) ? Id(first_span_ + span)
                                                                : std::nullopt;

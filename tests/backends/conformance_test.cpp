@@ -4,6 +4,7 @@
 #include "analysis/critical_path/paths.hpp"
 #include "api/known_work.hpp"
 #include "api/recorder.hpp"
+#include "support/declared.hpp"
 #include "support/files.hpp"
 #include "support/profiles.hpp"
 
@@ -57,6 +58,7 @@ TEST_CASE_METHOD(Rig, "counts, bytes, places, order and clock") {
     CHECK(check.passed);
   }
   CHECK(profile.activities()[0].device_name == device.name);
+  check_declared(profile, device.backend);
 }
 
 TEST_CASE_METHOD(Rig, "a window has what was launched in it, and its stop waits for that") {

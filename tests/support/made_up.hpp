@@ -54,7 +54,7 @@ class MadeUpWindow {
     return def.id;
   }
 
-  core::LaunchConfigId kernel_shape(std::string_view name) {
+  core::LaunchConfigId kernel_config(std::string_view name) {
     return config({{},
                    gpuprof::ActivityKind::kernel,
                    string(name),
@@ -77,7 +77,7 @@ class MadeUpWindow {
   void kernel(std::string_view name, std::uint64_t correlation, std::int64_t start,
               std::int64_t length, std::uint64_t stream = 7,
               gpuprof::Timing timing = gpuprof::Timing::kept) {
-    add(core::Operation{kernel_shape(name),
+    add(core::Operation{kernel_config(name),
                         queue(stream),
                         core::Correlation{correlation},
                         core::Stamp{start},

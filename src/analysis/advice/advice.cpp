@@ -13,7 +13,8 @@ std::vector<Finding> findings_in(const critical_path::Graph& graph,
   const analysis::Timeline& timeline = graph.timeline;
   if (!timeline.counters.empty() || !timeline.work.empty())
     check_roofs({timeline, options}, options.ceilings, findings);
-  // Replay makes each launch wait for many runs of its kernel, which is no fault of the program.
+  // Counter replay makes each launch wait for many runs of its kernel, which these rules would
+  // blame on the program.
   if (!timeline.facts.has(core::Fact::no_start_times) &&
       std::ranges::none_of(timeline.operations, &DeviceOperation::replayed)) {
     const Evidence evidence(graph, selection, options.demangle);

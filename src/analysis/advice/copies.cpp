@@ -14,16 +14,16 @@ bool crosses_bus(ActivityKind kind) {
          kind == ActivityKind::copy_htoa || kind == ActivityKind::copy_atoh;
 }
 
-std::string copies_text(const Case& copies) {
+std::string copies_text(const Candidate& copies) {
   return counted(copies.count, "copy", "copies");
 }
 
 }  // namespace
 
 void check_copies(const Evidence& evidence, std::vector<Finding>& findings) {
-  Case small;
-  Case pageable;
-  Case exposed;
+  Candidate small;
+  Candidate pageable;
+  Candidate exposed;
   std::int64_t unhidden_kernels_ns = 0;
   bool exposed_pageable = false;
   evidence.for_each_operation([&](Index index, const DeviceOperation& operation) {

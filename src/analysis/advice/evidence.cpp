@@ -28,8 +28,8 @@ Evidence::Evidence(const critical_path::Graph& source, const critical_path::Sele
     (runs ? running_ns : overhead_ns)[step.operation] += step.length();
   }
   find_slow_first_launches();
-  // The time before the first launch would hide every problem of a whole process, and a device's
-  // idle time those that come to matter once it is kept busy.
+  // The threshold follows the devices' active span and busy time. If it followed the whole window,
+  // a long start-up or an idle device would hide every finding.
   std::int64_t span = 0;
   std::int64_t busy = 0;
   for (const critical_path::DeviceLoad& load : loads) {
@@ -67,7 +67,7 @@ void Evidence::find_slow_first_launches() {
   }
 }
 
-void Case::add(Index name, Index path, std::int64_t stake, Index instance) {
+void Candidate::add(Index name, Index path, std::int64_t stake, Index instance) {
   ++count;
   stake_ns = saturating_add(stake_ns, stake);
   for (auto* weight : {&names_[name], &paths_[path]})
@@ -75,32 +75,32 @@ void Case::add(Index name, Index path, std::int64_t stake, Index instance) {
   if (stake > worst_ns_) std::tie(worst, worst_ns_) = std::pair(instance, stake);
 }
 
-void Case::add_operation(const Evidence& evidence, Index operation, std::int64_t stake) {
+void Candidate::add_operation(const Evidence& evidence, Index operation, std::int64_t stake) {
   const DeviceOperation& one = evidence.timeline.operations[operation];
   total_ns = saturating_add(total_ns, one.length());
   bytes += static_cast<double>(one.bytes.value_or(0));
   add(evidence.name_of(operation), evidence.timeline.spans[one.span].path, stake, operation);
 }
 
-void Case::add_call(const Evidence& evidence, Index call, std::int64_t stake) {
+void Candidate::add_call(const Evidence& evidence, Index call, std::int64_t stake) {
   const analysis::HostCall& one = evidence.timeline.calls[call];
   total_ns = saturating_add(total_ns, one.length());
   add(one.name, evidence.timeline.spans[one.span].path, stake, call);
 }
 
-Index Case::heaviest(const Weights& weights) {
+Index Candidate::heaviest(const Weights& weights) {
   return std::ranges::max_element(
              weights, {},
              [](const auto& entry) { return std::pair(entry.second, no_index - entry.first); })
       ->first;
 }
 
-std::string Case::name(const Evidence& evidence) const {
+std::string Candidate::name(const Evidence& evidence) const {
   return critical_path::text_of(evidence.timeline, Cause::host, heaviest(names_));
 }
 
-void Case::report(const Evidence& evidence, const char* code, std::string title, std::string seen,
-                  std::string fix, std::vector<Finding>& findings) const {
+void Candidate::report(const Evidence& evidence, const char* code, std::string title,
+                       std::string seen, std::string fix, std::vector<Finding>& findings) const {
   if (stake_ns < evidence.least_stake_ns) return;
   findings.push_back({code, std::move(title), stake_ns, count, name(evidence),
                       evidence.timeline.path_names(heaviest(paths_)), std::move(seen),

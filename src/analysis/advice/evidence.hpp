@@ -1,4 +1,4 @@
-// What the rules of the advice look at, and how each adds up its case.
+// The data that the advice rules examine, and how a rule accumulates a finding.
 #pragma once
 
 #include <unordered_map>
@@ -33,12 +33,12 @@ struct Evidence {
   std::vector<std::int64_t> overhead_ns;  // of its launch, the gap before it and the wake-up after
   std::vector<std::int64_t> call_ns;      // for each call
 
-  /// Lazy loading and compilation have no call of their own. These operations were the first of
-  /// their kernel and cost this much more to launch than usual, which is taken out of their
-  /// overhead.
+  /// Lazy loading and JIT compilation have no API call of their own. These operations were the
+  /// first of their kernel, and took this much longer than usual to launch. That excess is
+  /// subtracted from their overhead.
   std::vector<std::pair<Index, std::int64_t>> slow_first_launches;
 
-  /// A smaller stake is not worth the reader's time.
+  /// A finding with less time at stake is not reported.
   std::int64_t least_stake_ns = 0;
 
   const core::LaunchConfigDef& config_of(Index operation) const {
@@ -65,7 +65,7 @@ struct Evidence {
 };
 
 /// The instances of one problem.
-class Case {
+class Candidate {
  public:
   void add_operation(const Evidence& evidence, Index operation, std::int64_t stake);
   void add_call(const Evidence& evidence, Index call, std::int64_t stake);
@@ -85,7 +85,7 @@ class Case {
   Index worst = no_index;  // the instance with the largest stake
 
  private:
-  /// Each key's stake, and its count to settle ties.
+  /// Each key's time at stake, and its count to break ties.
   using Weights = std::unordered_map<Index, std::pair<std::int64_t, std::uint64_t>>;
   static Index heaviest(const Weights& weights);
 

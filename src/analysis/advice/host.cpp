@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "analysis/advice/evidence.hpp"
-#include "analysis/critical_path/replay.hpp"
+#include "analysis/critical_path/what_if.hpp"
 #include "analysis/timeline/work.hpp"
 
 namespace gpuprof::advice {
@@ -16,8 +16,7 @@ bool counts(const Evidence& evidence, Index call) {
   return one.kept() && !one.nested && evidence.selection.holds(one.span);
 }
 
-/// How many separate runs of some calls there are between launches. Set-up and tear-down are one
-/// each.
+/// Counts the groups of some calls that launches separate. Set-up and tear-down are one group each.
 class Rounds {
  public:
   void note_launch() { launched_ = true; }
@@ -35,7 +34,7 @@ void check_synchronising(const Evidence& evidence, std::vector<Finding>& finding
   without.never_waits.resize(evidence.timeline.calls.size());
   for (const Index call : analysis::synchronising_calls(evidence.timeline))
     without.never_waits[call] = counts(evidence, call) && !graph.roles[call].frees;
-  Case waits;
+  Candidate waits;
   Rounds rounds;
   for (Index call = 0; call < without.never_waits.size(); ++call) {
     if (graph.launched[call] != no_index && !without.never_waits[call]) rounds.note_launch();
@@ -45,7 +44,7 @@ void check_synchronising(const Evidence& evidence, std::vector<Finding>& finding
   }
   if (waits.count < many || !rounds.is_loop()) return;
   waits.stake_ns = evidence.selection.length() -
-                   critical_path::Replay(graph, evidence.selection).predict(without);
+                   critical_path::WhatIfModel(graph, evidence.selection).predict(without);
   waits.report(evidence, "sync_in_loop", "Synchronising in a loop",
                "The host waits for the device " + counted(waits.count, "time") + ", mostly in " +
                    waits.name(evidence) + ", for " + time_text(waits.total_ns) +
@@ -56,7 +55,7 @@ void check_synchronising(const Evidence& evidence, std::vector<Finding>& finding
 }
 
 void check_allocating(const Evidence& evidence, std::vector<Finding>& findings) {
-  Case calls;
+  Candidate calls;
   Rounds allocations;
   Rounds releases;
   for (Index call = 0; call < evidence.timeline.calls.size(); ++call) {
@@ -83,7 +82,7 @@ void check_allocating(const Evidence& evidence, std::vector<Finding>& findings) 
 }
 
 void check_compiling(const Evidence& evidence, std::vector<Finding>& findings) {
-  Case loading;
+  Candidate loading;
   for (Index call = 0; call < evidence.timeline.calls.size(); ++call) {
     if (counts(evidence, call) && evidence.graph.roles[call].compiles)
       loading.add_call(evidence, call, evidence.call_ns[call]);
@@ -107,7 +106,7 @@ void check_compiling(const Evidence& evidence, std::vector<Finding>& findings) {
 }
 
 void check_host_code(const Evidence& evidence, std::vector<Finding>& findings) {
-  Case code;
+  Candidate code;
   for (const critical_path::Step& step : evidence.path) {
     if (step.cause == Cause::host)
       code.add(critical_path::name_of(evidence.timeline, step, true),

@@ -41,7 +41,7 @@ std::string grid_text(const core::LaunchConfigDef& config, const Device& device)
              : launch;
 }
 
-void report_grid(const Evidence& evidence, const Case& small, std::vector<Finding>& findings) {
+void report_grid(const Evidence& evidence, const Candidate& small, std::vector<Finding>& findings) {
   small.report(evidence, "small_grid", "A grid too small for the device",
                shortened(small.name(evidence)) + " runs " + counted(small.count, "time") +
                    " with no kernel beside it and as little as " +
@@ -52,7 +52,8 @@ void report_grid(const Evidence& evidence, const Case& small, std::vector<Findin
                findings);
 }
 
-void report_occupancy(const Evidence& evidence, const Case& low, std::vector<Finding>& findings) {
+void report_occupancy(const Evidence& evidence, const Candidate& low,
+                      std::vector<Finding>& findings) {
   const core::LaunchConfigDef& config = evidence.config_of(low.worst);
   const Occupancy found =
       occupancy_of(config, evidence.device_of(low.worst).unit_limits).value_or(Occupancy{});
@@ -88,13 +89,13 @@ void check_kernels(const Evidence& evidence, std::vector<Finding>& findings) {
   std::vector<bool> exempt;
   std::vector<bool> tuned;
   for (const analysis::LaunchConfig& config : timeline.configs) {
-    // Their time is that of the network, and they take few units on purpose.
+    // Communication kernels wait for the network, and use few compute units on purpose.
     exempt.push_back(core::communicates(timeline.names[config.name]));
     tuned.push_back(core::is_tuned_library(timeline.names[config.name]));
   }
-  Case tiny;
-  std::map<Index, Case> small_grids;
-  std::map<Index, Case> low;
+  Candidate tiny;
+  std::map<Index, Candidate> small_grids;
+  std::map<Index, Candidate> low;
   evidence.for_each_operation([&](Index index, const DeviceOperation& operation) {
     const core::LaunchConfigDef& config = evidence.config_of(index);
     if (config.kind != ActivityKind::kernel) return;
@@ -104,8 +105,8 @@ void check_kernels(const Evidence& evidence, std::vector<Finding>& findings) {
     const Device& device = evidence.device_of(index);
     const std::int64_t running = evidence.running_ns[index];
     if (const std::optional<double> share = grid_share(config, device)) {
-      // One larger launch would also spare all but the first of these.
-      Case& small = small_grids[evidence.name_of(index)];
+      // One larger launch would also save the overhead of all but the first of these.
+      Candidate& small = small_grids[evidence.name_of(index)];
       small.add_operation(
           evidence, index,
           part_of(running, 1 - *share) + (small.count != 0 ? evidence.overhead_ns[index] : 0));

@@ -18,7 +18,7 @@ void check_device(const Evidence& evidence, const critical_path::DeviceLoad& loa
       load.queues, [](const Load& queue) { return queue.operations >= many / 2; });
   if (used < 2 || load.whole.overlapped_ns > load.whole.busy_ns / 100) return;
   const Load& busiest = *std::ranges::max_element(load.queues, {}, &Load::busy_ns);
-  Case serial;
+  Candidate serial;
   std::uint64_t held = 0;
   evidence.for_each_operation([&](Index index, const DeviceOperation& operation) {
     const analysis::Queue& queue = evidence.timeline.queues[operation.queue];
@@ -27,7 +27,7 @@ void check_device(const Evidence& evidence, const critical_path::DeviceLoad& loa
     const Index edge = graph.deciding[graph.operation_node[index]];
     const bool is_held =
         edge != no_index && graph.edges[edge].kind == critical_path::EdgeKind::stream_wait;
-    // Nothing but the device's size held it up.
+    // It waited only because the device was full.
     if (is_held && graph.edges[edge].inferred &&
         may_fill(evidence.config_of(index), load.whole.device))
       return;

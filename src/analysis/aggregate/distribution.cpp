@@ -59,7 +59,7 @@ Distribution::Distribution(std::vector<std::int64_t> samples) : count_(samples.s
   }
 }
 
-void Distribution::absorb(const Distribution& other) {
+void Distribution::merge(const Distribution& other) {
   if (other.count_ == 0) return;
   if (count_ == 0) {
     *this = other;
@@ -78,7 +78,7 @@ void Distribution::absorb(const Distribution& other) {
   counts_.insert(counts_.end(), other.counts_.begin(), other.counts_.end());
 }
 
-void Distribution::tidy() {
+void Distribution::compact() {
   if (sorted_ == counts_.size()) return;
   if (rounded_) {
     for (auto& entry : counts_) entry.first = middle_of_its_bucket(entry.first);
@@ -102,7 +102,7 @@ void Distribution::tidy() {
 void Distribution::round() {
   if (std::exchange(rounded_, true)) return;
   sorted_ = 0;
-  tidy();
+  compact();
   counts_.shrink_to_fit();
 }
 

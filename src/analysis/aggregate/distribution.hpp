@@ -9,15 +9,15 @@
 
 namespace gpuprof::analysis {
 
-/// Durations, as the number of times that each occurred.
+/// A histogram of durations, with a count for each distinct value.
 class Distribution {
  public:
   Distribution() = default;
   explicit Distribution(std::vector<std::int64_t> samples);
 
-  /// Call tidy after the last of these.
-  void absorb(const Distribution& other);
-  void tidy();
+  /// Call compact after the last merge. It sorts the values and combines equal ones.
+  void merge(const Distribution& other);
+  void compact();
 
   /// Keeps nine significant bits of each value, which moves a percentile by at most 0.2%. The
   /// count, total, extremes and deviation stay exact.

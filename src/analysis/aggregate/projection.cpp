@@ -15,7 +15,7 @@ using core::ProjectedRun;
 
 constexpr auto largest = static_cast<double>(time_limit);
 
-/// Within what a damaged file could not overflow.
+/// Clamps the sum, so that a damaged file cannot overflow it.
 void add_into(double& sum, double more, double least = 0, double most = largest) {
   if (!std::isnan(more)) sum = std::clamp(sum + more, least, most);
 }
@@ -58,7 +58,7 @@ ProjectedRow Projection::record_of(const Key& key, ProjectedRow row) {
 }
 
 std::vector<Estimated> Projection::estimates(bool of_scopes, bool demangled) const {
-  const double doubt = run.covered_ns >= 1 ? run.bias_bound_ns / run.covered_ns : 0;
+  const double bias_bound = run.covered_ns >= 1 ? run.bias_bound_ns / run.covered_ns : 0;
   const auto bounded = [&](double value, double variance, double bias) {
     Approximate result{value, {}};
     if (run.windows >= 2)
@@ -77,10 +77,10 @@ std::vector<Estimated> Projection::estimates(bool of_scopes, bool demangled) con
       one.backend = backend;
       one.kind = kind;
     }
-    one.calls = bounded(row.calls, row.calls_variance, doubt);
-    one.gpu_ns = bounded(row.gpu_ns, row.gpu_variance, doubt);
+    one.calls = bounded(row.calls, row.calls_variance, bias_bound);
+    one.gpu_ns = bounded(row.gpu_ns, row.gpu_variance, bias_bound);
     if (run.gpu_ns < 1) continue;
-    // To first order. What scales both parts of a share alike cancels.
+    // The delta method. A bias that scales both parts of a share alike cancels out.
     const double share = row.gpu_ns / run.gpu_ns;
     const double variance =
         row.gpu_variance - 2 * share * row.covariance + share * share * run.gpu_variance;

@@ -13,7 +13,7 @@ namespace gpuprof::analysis {
 /// Totals scaled from short windows to their whole run, with their variances. Those of different
 /// runs add up.
 struct Projection {
-  /// As ProjectedRow's name, backend and kind.
+  /// A ProjectedRow's name, backend and kind.
   using Key = std::tuple<std::string, std::string, ActivityKind>;
 
   // These accept any values.

@@ -2,11 +2,11 @@
 
 namespace gpuprof::analysis {
 
-void Projector::add(const Totals& window, double length, double stretch, double doubt) {
-  settle();
+void Projector::add(const Totals& window, double length, double stretch, double bias_bound) {
+  add_latest();
   ++windows_;
   latest_stretch_ = stretch;
-  latest_doubt_ = doubt;
+  latest_bias_bound_ = bias_bound;
   const auto count = [&](const Projection::Key& key, std::uint64_t calls, std::int64_t gpu_ns) {
     if (rows_.size() == max_rows && !rows_.contains(key)) {
       overflowed_ = true;
@@ -34,7 +34,7 @@ void Projector::add(const Totals& window, double length, double stretch, double 
 
 // Half the squared difference between neighbours estimates a window's variance. Unlike the distance
 // from the mean, it is not widened by a slow drift, which evenly spread windows follow well.
-void Projector::settle() {
+void Projector::add_latest() {
   if (windows_ == 0) return;
   const double weight =
       windows_ > 1 ? (earlier_stretch_ * earlier_stretch_ + latest_stretch_ * latest_stretch_) / 4
@@ -52,14 +52,14 @@ void Projector::settle() {
   for (auto& entry : rows_) add_up(entry.second);
   add_up(whole_);
   stretches_ += latest_stretch_;
-  doubted_ += latest_stretch_ * latest_doubt_;
+  bias_bound_sum_ += latest_stretch_ * latest_bias_bound_;
   earlier_stretch_ = latest_stretch_;
 }
 
 Projection Projector::finish(double tail, core::ProjectedRun run) const {
-  Projector settled = *this;
-  settled.latest_stretch_ += tail;
-  settled.settle();
+  Projector finished = *this;
+  finished.latest_stretch_ += tail;
+  finished.add_latest();
   run.windows = static_cast<double>(windows_);
   // There is one difference fewer than there are windows.
   const double scale = windows_ > 1 ? run.windows / (run.windows - 1) : 0;
@@ -67,13 +67,13 @@ Projection Projector::finish(double tail, core::ProjectedRun run) const {
   const auto variance = [&](double sum, double value) {
     return windows_ > 1 ? scale * sum : value * value;
   };
-  run.gpu_ns = settled.whole_.sums.gpu_ns;
-  run.gpu_variance = variance(settled.whole_.sums.gpu_variance, run.gpu_ns);
-  if (settled.stretches_ > 0)
-    run.bias_bound_ns = run.covered_ns * settled.doubted_ / settled.stretches_;
+  run.gpu_ns = finished.whole_.sums.gpu_ns;
+  run.gpu_variance = variance(finished.whole_.sums.gpu_variance, run.gpu_ns);
+  if (finished.stretches_ > 0)
+    run.bias_bound_ns = run.covered_ns * finished.bias_bound_sum_ / finished.stretches_;
 
   Projection projection{run, {}};
-  for (const auto& [key, row] : settled.rows_) {
+  for (const auto& [key, row] : finished.rows_) {
     core::ProjectedRow& sums = projection.rows[key] = row.sums;
     sums.calls_variance = variance(sums.calls_variance, sums.calls);
     sums.gpu_variance = variance(sums.gpu_variance, sums.gpu_ns);

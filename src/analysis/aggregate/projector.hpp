@@ -4,24 +4,25 @@
 
 namespace gpuprof::analysis {
 
-/// Scales windows, each to the stretch of the run since the one before it. A stretch is measured in
-/// any one unit, such as steps. Its memory does not grow with the windows.
+/// Extrapolates always-on mode's windows to the whole run. Each window represents the stretch since
+/// the previous one, measured in any one unit, such as steps. Memory does not grow with the number
+/// of windows.
 class Projector {
  public:
   static constexpr std::size_t max_rows = std::size_t{1} << 16;
 
-  /// The window was `length` of the `stretch`. `doubt` is the share by which that may be off.
-  void add(const Totals& window, double length, double stretch, double doubt);
+  /// The window covered `length` of its `stretch`, with a relative error of at most `bias_bound`.
+  void add(const Totals& window, double length, double stretch, double bias_bound);
 
-  /// The last window also stands for the `tail` after it. Sets the run's windows and device times,
-  /// and its doubt from its covered_ns.
+  /// The last window also represents the `tail` after it. Sets the run's windows and device times,
+  /// and its bias bound from its covered_ns.
   Projection finish(double tail, core::ProjectedRun run) const;
 
   /// Whether rows were left out for lack of room.
   bool overflowed() const { return overflowed_; }
 
  private:
-  /// For one unit of the run.
+  /// Amounts per unit of the run's length.
   struct Rate {
     double calls = 0;
     double gpu_ns = 0;
@@ -33,15 +34,15 @@ class Projector {
   };
 
   /// Adds the latest window to the sums, now that its stretch is known.
-  void settle();
+  void add_latest();
 
   std::map<Projection::Key, Row> rows_;
   Row whole_;
   double earlier_stretch_ = 0;
   double latest_stretch_ = 0;
-  double latest_doubt_ = 0;
+  double latest_bias_bound_ = 0;
   double stretches_ = 0;
-  double doubted_ = 0;  // of the stretches
+  double bias_bound_sum_ = 0;  // weighted by the stretches
   std::uint64_t windows_ = 0;
   bool overflowed_ = false;
 };

@@ -12,7 +12,7 @@
 namespace gpuprof::analysis {
 namespace {
 
-/// One time over the ranks, which are added in order.
+/// The statistics of one duration across the ranks.
 struct Times {
   std::size_t ranks = 0;
   double sum = 0;

@@ -17,7 +17,7 @@ struct RankComparison {
   std::vector<Diagnostic> diagnostics;
 };
 
-/// It joins one process's events at a time.
+/// Builds one process's timeline at a time, to bound the memory.
 RankComparison compare_ranks(const core::Captures& windows, bool demangled);
 
 }  // namespace gpuprof::analysis

@@ -7,17 +7,17 @@
 
 namespace gpuprof::analysis {
 
-/// Of samples in order, and at least one. Linear between ranks, as in NumPy and R by default.
+/// Needs at least one sample, in order. Interpolates linearly, as NumPy and R do by default.
 double quantile(std::span<const double> sorted, double share);
 
-/// Of at least one sample.
+/// Needs at least one sample.
 double median_of(std::vector<double> samples);
 
 /// The largest k for which the kth smallest and the kth largest of `count` samples enclose the true
 /// median with this confidence. 0 if not even the extremes do.
 std::size_t median_bound_rank(std::size_t count, double confidence);
 
-/// Of at least one sample.
+/// Needs at least one sample.
 Timings describe(std::vector<double> samples);
 
 }  // namespace gpuprof::analysis

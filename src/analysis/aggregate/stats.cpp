@@ -26,14 +26,14 @@ class ActivityRows {
     if (added)
       shown->second =
           demangled_ ? core::demangle(totals_.names[key.name]) : totals_.names[key.name];
-    rows_[{shown->second, key.kind, key.backend}].absorb(row);
+    rows_[{shown->second, key.kind, key.backend}].merge(row);
   }
 
   std::vector<ActivityStats> take() {
     std::vector<ActivityStats> result;
     for (auto& [key, row] : std::exchange(rows_, {})) {
       const auto& [name, kind, backend] = key;
-      row.time.tidy();
+      row.time.compact();
       result.push_back({std::string(name), kind, totals_.names[backend], row.calls,
                         row.time.describe(), row.bytes});
     }

@@ -96,18 +96,18 @@ const StreamingAggregator::Limits StreamingAggregator::for_files{
     std::size_t{4} << 20, std::size_t{1} << 21, ~std::size_t{0}};
 
 StreamingAggregator::StreamingAggregator(const Limits& limits)
-    : limits_(limits), held_(new_capture()), impatient_(limits.always_impatient) {
+    : limits_(limits), held_(new_capture()), cuts_early_(limits.always_cuts_early) {
   sums_.aggregate.totals.max_scopes = limits.max_scopes;
 }
 
 StreamingAggregator::StreamingAggregator(const StreamingAggregator& other)
     : limits_(other.limits_),
       held_(other.held_.copy()),
-      folded_until_(other.folded_until_),
-      has_folded_(other.has_folded_),
+      aggregated_until_(other.aggregated_until_),
+      has_cut_(other.has_cut_),
       outgrown_(other.outgrown_),
       stopped_(other.stopped_),
-      impatient_(other.impatient_),
+      cuts_early_(other.cuts_early_),
       process_(other.process_),
       sums_(other.sums()) {}
 
@@ -121,42 +121,43 @@ StreamingAggregator::Sums& StreamingAggregator::sums() const {
 }
 
 void StreamingAggregator::append(ThreadId thread, std::string_view records) {
-  const bool may_be_late = thread != ThreadId::none && has_folded_;
-  const auto moved = may_be_late ? with_late_begins_at(*folded_until_, records) : std::nullopt;
+  const bool may_be_late = thread != ThreadId::none && has_cut_;
+  const auto moved = may_be_late ? with_late_begins_at(*aggregated_until_, records) : std::nullopt;
   held_.append(thread, moved ? *moved : records);
   if (thread != ThreadId::none) return;
   if (auto process = ProcessIdentity::in(records)) process_ = std::move(*process);
-  std::optional<Stamp> settled;
+  std::optional<Stamp> watermark;
   for_each_record(records, [&](RecordKind kind, std::string_view body) {
     stopped_ = stopped_ || kind == RecordKind::window_stop;
-    if (kind == RecordKind::window_start) folded_until_ = decode<WindowStart>(body).time;
-    impatient_ = impatient_ || kind == RecordKind::run_mark;
+    if (kind == RecordKind::window_start) aggregated_until_ = decode<WindowStart>(body).time;
+    cuts_early_ = cuts_early_ || kind == RecordKind::run_mark;
     dispatch<ClockPair>(kind, body, [&](const ClockPair& pair) {
       if (pair.clock == ClockId::host) last_pairs_ = {last_pairs_[1], pair.stamp};
     });
-    if (kind == RecordKind::completion_watermark) settled = decode<CompletionWatermark>(body).time;
+    if (kind == RecordKind::completion_watermark)
+      watermark = decode<CompletionWatermark>(body).time;
   });
   // What is carried over is read again each time, so it must not outweigh what is new.
   const std::uint64_t fresh_bytes = held_.size() - carried_bytes_;
-  const std::uint64_t most_bytes = 8 * limits_.fold_bytes;
-  // Folding has limits, which a saved file of ordinary size is spared.
-  if (!impatient_ && !outgrown_) {
-    if (settled && !stopped_ && fresh_bytes >= most_bytes) start_again_in_parts();
+  const std::uint64_t most_bytes = 8 * limits_.part_bytes;
+  // Aggregating in parts has limits, so a saved file of ordinary size is aggregated whole.
+  if (!cuts_early_ && !outgrown_) {
+    if (watermark && !stopped_ && fresh_bytes >= most_bytes) start_again_in_parts();
     return;
   }
-  if (settled && fresh_bytes >= std::clamp(carried_bytes_, limits_.fold_bytes, most_bytes))
-    return fold_until(*settled);
+  if (watermark && fresh_bytes >= std::clamp(carried_bytes_, limits_.part_bytes, most_bytes))
+    return aggregate_until(*watermark);
   // The drain has made a whole round since the pair before the last, so no scope is missing up to
   // there.
-  if (!impatient_ || stopped_ || fresh_bytes < most_bytes || !folded_until_ ||
-      last_pairs_[0] <= *folded_until_)
+  if (!cuts_early_ || stopped_ || fresh_bytes < most_bytes || !aggregated_until_ ||
+      last_pairs_[0] <= *aggregated_until_)
     return;
   sums().aggregate.losses.add(
       {"folded_early", Severity::info, "core",
        "Totals were added up while device work was still running, so some of it may "
        "be in no scope.",
        "Wait for the device now and then. Profile::load has every scope."});
-  fold_until(last_pairs_[0]);
+  aggregate_until(last_pairs_[0]);
 }
 
 void StreamingAggregator::start_again_in_parts() {
@@ -165,20 +166,20 @@ void StreamingAggregator::start_again_in_parts() {
       .for_each_block([&](ThreadId thread, std::string_view records) { append(thread, records); });
 }
 
-void StreamingAggregator::fold_until(Stamp time) {
-  if (stopped_ || !folded_until_ || time <= *folded_until_) return;
+void StreamingAggregator::aggregate_until(Stamp time) {
+  if (stopped_ || !aggregated_until_ || time <= *aggregated_until_) return;
   Capture before = new_capture();
   Capture after = new_capture();
   const std::int64_t horizon_ns = split(held_, time, into(before), into(after));
   held_ = std::move(after);
   carried_bytes_ = held_.size();
-  folded_until_ = time;
-  has_folded_ = true;
+  aggregated_until_ = time;
+  has_cut_ = true;
   add_part(std::move(before), horizon_ns);
 }
 
 void StreamingAggregator::add_part(Capture part, std::int64_t horizon_ns) {
-  if (!limits_.overlaps) return sums_.add(part, horizon_ns, limits_.max_values);
+  if (!limits_.uses_second_thread) return sums_.add(part, horizon_ns, limits_.max_values);
   const auto task = std::make_shared<std::packaged_task<Sums()>>(
       [mine = std::move(sums()), part = std::move(part), horizon_ns,
        max_values = limits_.max_values]() mutable {
@@ -233,7 +234,7 @@ Captures read_totals(File file, std::string head) {
   std::optional<Aggregate> process;
   std::optional<StreamingAggregator> window;
   StreamingAggregator::Limits limits = StreamingAggregator::for_files;
-  limits.overlaps = true;
+  limits.uses_second_thread = true;
   const auto end_window = [&] {
     if (!window) return;
     Aggregate aggregate = std::move(*window).finish(std::nullopt);

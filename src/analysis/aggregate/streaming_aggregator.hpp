@@ -11,7 +11,7 @@
 
 namespace gpuprof::analysis {
 
-/// All that is kept of windows whose events are not.
+/// Everything that is kept of windows whose events are discarded.
 struct Aggregate {
   ProcessIdentity process;
   Totals totals;
@@ -26,18 +26,18 @@ struct Aggregate {
   std::shared_ptr<const core::Capture> to_capture() const;
 };
 
-/// Takes one window's blocks. Where they say that work has settled, it adds that part up and
-/// forgets its events.
+/// Takes one window's blocks. At a completion watermark, it adds the events before the watermark to
+/// the totals and discards them.
 class StreamingAggregator {
  public:
   struct Limits {
-    std::size_t fold_bytes;  // a smaller part is not worth adding up
+    std::size_t part_bytes;  // a smaller part is not worth adding up
     std::size_t max_values;  // past so many distinct durations, they are rounded
     std::size_t max_scopes;
-    // Past eight times fold_bytes, it folds without waiting for work to settle. For a file, it does
-    // so only if that was streamed: in any other, the vendors were not asked for their records.
-    bool always_impatient = false;
-    bool overlaps = false;  // a second thread adds one part up while the next is cut
+    // Whether to cut without a watermark once eight times part_bytes are held. A file is cut so
+    // only if it was streamed, because otherwise its device records may all come at the end.
+    bool always_cuts_early = false;
+    bool uses_second_thread = false;  // a second thread adds one part up while the next is cut
   };
   static const Limits while_recording;
   static const Limits for_files;
@@ -62,8 +62,8 @@ class StreamingAggregator {
   };
 
   void start_again_in_parts();
-  /// Adds up what was launched before `time`. Work of that part which comes later is in no scope.
-  void fold_until(core::Stamp time);
+  /// Aggregates what was launched before `time`. Any of its work that arrives later gets no scope.
+  void aggregate_until(core::Stamp time);
   void add_part(core::Capture part, std::int64_t horizon_ns);
   /// Waits for the part that is being added.
   Sums& sums() const;
@@ -71,11 +71,11 @@ class StreamingAggregator {
   Limits limits_;
   core::Capture held_;
   std::uint64_t carried_bytes_ = 0;
-  std::optional<core::Stamp> folded_until_;
-  bool has_folded_ = false;
+  std::optional<core::Stamp> aggregated_until_;
+  bool has_cut_ = false;
   bool outgrown_ = false;  // too long to be added up whole
   bool stopped_ = false;
-  bool impatient_;
+  bool cuts_early_;
   std::array<core::Stamp, 2> last_pairs_{};  // of the host's clock
   ProcessIdentity process_;
   mutable Sums sums_;

@@ -17,25 +17,25 @@ std::uint64_t pair_of(Index high, Index low) {
 struct Samples {
   Totals::Row row;
   std::vector<std::int64_t> lengths;
-  std::size_t tidied = std::size_t{1} << 16;
+  std::size_t compacted = std::size_t{1} << 16;
 
   void add(const Timed& event) {
     ++row.calls;
     if (event.kept()) lengths.push_back(event.length());
     // In batches, which stay in the cache.
     if (lengths.size() == std::size_t{1} << 15) {
-      row.time.absorb(Distribution(lengths));
+      row.time.merge(Distribution(lengths));
       lengths.clear();
-      if (row.time.distinct_values() < 2 * tidied) return;
-      row.time.tidy();
-      tidied = row.time.distinct_values();
+      if (row.time.distinct_values() < 2 * compacted) return;
+      row.time.compact();
+      compacted = row.time.distinct_values();
     }
   }
 
   void move_into(Totals::Row& sum) {
-    row.time.absorb(Distribution(std::move(lengths)));
-    sum.absorb(row);
-    sum.time.tidy();
+    row.time.merge(Distribution(std::move(lengths)));
+    sum.merge(row);
+    sum.time.compact();
   }
 };
 
@@ -95,7 +95,7 @@ class Tally {
       if (span.path == root_path) continue;
       ScopeTotal& row = figures(places_[span.path]);
       row.first_use_ns = std::min(row.first_use_ns, span.start + shift_);
-      if (span.replayed) continue;
+      if (span.graph_only) continue;
       if (first_ || !span.carried) {
         ++row.calls;
         count(span);
@@ -126,7 +126,7 @@ class Tally {
 
   void add_activities() {
     std::map<std::pair<Index, Totals::ActivityKey>, Samples> groups;
-    // By shape, the group that it last went to.
+    // For each launch configuration, the group of its latest operation.
     struct Recent {
       Index scope = no_index;
       Index queue = no_index;
@@ -225,8 +225,8 @@ class Tally {
       }
       if (!work || last_ || !(top || span.cut)) continue;
       carry_over_.open_work[key] = *work;
-      // It may yet grow over the gaps between later extents, so those wait, unless they are too
-      // many.
+      // The open scope's extent may yet grow over the gaps between later extents, so those are held
+      // back, up to a limit.
       if (carry_over_.scopes[key.second].span.waiting() < max_waiting)
         horizons[key.second] = std::min(horizons[key.second], work->start);
     }

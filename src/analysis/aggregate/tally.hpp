@@ -11,8 +11,8 @@ namespace gpuprof::analysis {
 /// The length of a union of intervals, which come in batches that are each in order of start.
 class Coverage {
  public:
-  /// Adds to `length`. An interval from `horizon` on waits, since a later batch may have earlier
-  /// ones.
+  /// Adds to `length`. An interval that starts at or after `horizon` is held back, because a later
+  /// batch may have earlier ones.
   void add(Interval interval, std::int64_t horizon, std::int64_t& length);
   void end_batch(std::int64_t horizon, std::int64_t& length);
 
@@ -26,7 +26,8 @@ class Coverage {
   std::vector<Interval> waiting_;
 };
 
-/// What must be remembered between the parts of a window, so that their totals equal the whole's.
+/// The state that is carried from one part of a window to the next, so that the parts' totals equal
+/// those of the whole.
 struct CarryOver {
   struct Scope {
     Coverage busy;
@@ -46,8 +47,8 @@ struct CarryOver {
   std::map<std::pair<Index, std::uint64_t>, Block> blocks;  // by backend and address
 };
 
-/// Adds a part's events. Unless it is the last, the next part holds what is launched from
-/// `horizon_ns` of CLOCK_MONOTONIC on.
+/// Adds a part's events and stored totals. The next part holds what is launched from `horizon_ns`
+/// of CLOCK_MONOTONIC on. The last part has no horizon.
 void tally(const Timeline& part, Totals& totals, CarryOver& carry_over,
            std::optional<std::int64_t> horizon_ns);
 

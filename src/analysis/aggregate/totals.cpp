@@ -36,8 +36,8 @@ void add_figures(ScopeTotal& sum, const ScopeTotal& more, std::int64_t offset_ns
 }
 
 void add_row(Totals::Row& sum, const Totals::Row& more) {
-  sum.absorb(more);
-  sum.time.tidy();
+  sum.merge(more);
+  sum.time.compact();
 }
 
 Totals::Scope new_scope(Index parent, Index name, Index depth) {
@@ -51,9 +51,9 @@ std::optional<std::uint64_t> add_known(std::optional<std::uint64_t> a,
   return a && b ? std::optional(saturating_add(*a, *b)) : std::nullopt;
 }
 
-void Totals::Row::absorb(const Row& other) {
+void Totals::Row::merge(const Row& other) {
   add_into(calls, other.calls);
-  time.absorb(other.time);
+  time.merge(other.time);
   bytes = add_known(bytes, other.bytes);
 }
 

@@ -18,8 +18,8 @@ class Totals {
     Distribution time;
     std::optional<std::uint64_t> bytes = 0;
 
-    /// Leaves `time` to be tidied.
-    void absorb(const Row& other);
+    /// Call `time.compact()` after the last of these.
+    void merge(const Row& other);
   };
   struct ActivityKey {
     Index name;  // mangled
@@ -36,8 +36,7 @@ class Totals {
     Index parent;
     Index name;
     Index depth;
-    core::ScopeTotal
-        figures;  // with those of nested scopes; its number, parent and name are not used
+    core::ScopeTotal figures;  // includes nested scopes; its number, parent and name are unused
     std::map<ActivityKey, Row> own;
   };
 
@@ -49,7 +48,7 @@ class Totals {
   /// Finds or makes a scope. Once there are `max_scopes`, new ones share a row for each parent.
   Index child(Index parent, std::string_view name);
 
-  /// The other's windows began `offset_ns` into ours, and overlap none of them.
+  /// Adds the totals of windows that began `offset_ns` after ours, and overlap none of them.
   void add(const Totals& other, std::int64_t offset_ns);
 
   void add(const core::WindowTotal& more);
@@ -58,7 +57,7 @@ class Totals {
   void limit_values(std::size_t count);
   bool rounded() const;
 
-  /// Whether it stands for any event.
+  /// True if no event was counted.
   bool empty() const {
     return (window.kept | window.invalid | window.untimed | window.pending) == 0;
   }

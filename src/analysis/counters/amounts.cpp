@@ -15,7 +15,7 @@ bool is_possible(const core::ScopeWork& work) {
          work.precision <= core::resources.back() && !is_memory(work.precision);
 }
 
-/// Tells the passes of which the profile may lack some kernels, although it has their scope.
+/// Tells whether the profile has all of a scope call's kernels.
 class Extent {
  public:
   explicit Extent(const Timeline& timeline)
@@ -43,7 +43,7 @@ class Extent {
 };
 
 /// Why declarations are left out, each with its count and first scope.
-class Refusals {
+class Rejections {
  public:
   struct Reason {
     const char* cause;
@@ -65,7 +65,7 @@ class Refusals {
   static constexpr Reason several_devices{"its kernels ran on several devices",
                                           "Declare each device's work in a scope of its own."};
 
-  void refuse(Declaration& declaration, const Reason& reason) {
+  void reject(Declaration& declaration, const Reason& reason) {
     if (!std::exchange(declaration.usable, false)) return;
     auto found = std::ranges::find(entries_, &reason, &Entry::reason);
     if (found == entries_.end()) found = entries_.insert(found, {&reason, declaration.span, 0});
@@ -162,7 +162,7 @@ bool CountedAmounts::only_moves(const DeviceOperation& operation, const Amounts&
 Declarations::Declarations(const Launched& launched) {
   const Timeline& timeline = launched.timeline;
   if (timeline.work.empty()) return;
-  Refusals refusals;
+  Rejections rejections;
   of_span_.assign(timeline.spans.size(), no_index);
   const Extent extent(timeline);
   const bool has_losses = timeline.completeness.dropped != 0 || timeline.has_dropped_details;
@@ -171,11 +171,11 @@ Declarations::Declarations(const Launched& launched) {
     if (of_span_[span] == no_index) of_span_[span] = analysis::add_to(all_, {span});
     Declaration& declaration = all_[of_span_[span]];
     if (!is_possible(record)) {
-      refusals.refuse(declaration, Refusals::impossible);
+      rejections.reject(declaration, Rejections::impossible);
     } else if (has_losses) {
-      refusals.refuse(declaration, Refusals::lost);
+      rejections.reject(declaration, Rejections::lost);
     } else if (!extent.has_all_of(span)) {
-      refusals.refuse(declaration, Refusals::cut);
+      rejections.reject(declaration, Rejections::cut);
     } else {
       add(declaration.amounts, declared_amounts(record.flops, record.bytes, record.precision));
       if (record.flops > 0 && record.bytes == 0) declaration.knows_bytes = false;
@@ -194,15 +194,15 @@ Declarations::Declarations(const Launched& launched) {
     declaration.one_kernel &= launched.name_of(operation) == launched.name_of(first);
     const Launched::Time time = launched.time_of(operation).first;
     if (time == Launched::Time::none || time != launched.time_of(first).first)
-      refusals.refuse(declaration, Refusals::untimed);
+      rejections.reject(declaration, Rejections::untimed);
     if (launched.device_of(operation) != launched.device_of(first))
-      refusals.refuse(declaration, Refusals::several_devices);
+      rejections.reject(declaration, Rejections::several_devices);
   });
   for (Declaration& declaration : all_) {
     if (!declaration.knows_bytes) declaration.amounts[raw(Resource::dram)].reset();
-    if (declaration.first == nullptr) refusals.refuse(declaration, Refusals::no_kernel);
+    if (declaration.first == nullptr) rejections.reject(declaration, Rejections::no_kernel);
   }
-  diagnostics = refusals.diagnostics(timeline);
+  diagnostics = rejections.diagnostics(timeline);
 }
 
 const Declaration* Declarations::of(const DeviceOperation& operation) const {

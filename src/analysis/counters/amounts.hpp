@@ -14,7 +14,7 @@ void add(Amounts& sum, const Amounts& more);
 /// A bit for each amount that is known.
 std::uint64_t known_in(const Amounts& amounts);
 
-/// What GPUPROF_WORK's arguments say. 0 bytes means that they are not known.
+/// Converts GPUPROF_WORK's arguments. 0 bytes means that the bytes are unknown.
 Amounts declared_amounts(double flops, double bytes, Resource precision);
 
 /// Evaluates core::formulas.
@@ -30,8 +30,8 @@ class CountedAmounts {
   std::vector<std::vector<Index>> names_;  // for each formula and term
 };
 
-/// A pass that declares work, and the kernels that it stands for: those in it, except in inner
-/// passes that declare their own.
+/// A scope call that declares work, which covers its kernels except those of inner scope calls that
+/// declare their own.
 struct Declaration {
   Index span = 0;
   Amounts amounts = {};
@@ -45,10 +45,10 @@ class Declarations {
  public:
   explicit Declarations(const Launched& launched);
 
-  /// Null if no usable one stands for the launch.
+  /// Null if no usable declaration covers the launch.
   const Declaration* of(const DeviceOperation& operation) const;
 
-  /// On those that cannot be used.
+  /// Why the other declarations cannot be used.
   std::vector<Diagnostic> diagnostics;
 
  private:

@@ -25,25 +25,26 @@ struct Values {
 
 KernelsAndScopes<CounterStats> counter_stats(const Launched& launched) {
   const Timeline& timeline = launched.timeline;
-  // One window may have had a metric that another lacked. The second sort keeps those rows apart.
-  const auto sort_of = [](Index name, bool missing) {
+  // One window may have had a metric that another lacked. The second variant keeps those rows
+  // apart.
+  const auto variant_of = [](Index name, bool missing) {
     return 2 * std::uint64_t{name} + (missing ? 1 : 0);
   };
   Grouping<Values> grouping(launched);
   launched.for_each([&](const DeviceOperation& operation) {
     const std::int64_t time_ns = launched.time_of(operation).second;
     for (const auto& counter : launched.counters_of(operation)) {
-      grouping.add_to_both(operation, sort_of(counter.first, false),
+      grouping.add_to_both(operation, variant_of(counter.first, false),
                            [&](Values& values) { values.add(counter.second, time_ns); });
     }
     for (const Index name : timeline.missing_metrics) {
       if (!launched.counter(operation, name))
-        grouping.add_to_both(operation, sort_of(name, true), [](Values&) {});
+        grouping.add_to_both(operation, variant_of(name, true), [](Values&) {});
     }
   });
   return grouping.rows<CounterStats>(
-      [&](CounterStats& row, const Values& values, std::uint64_t sort, Index) {
-        row.metric = timeline.names[static_cast<Index>(sort / 2)];
+      [&](CounterStats& row, const Values& values, std::uint64_t variant, Index) {
+        row.metric = timeline.names[static_cast<Index>(variant / 2)];
         if (!values.min) return;
         row.min = values.min;
         row.max = values.max;

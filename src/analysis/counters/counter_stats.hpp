@@ -6,7 +6,7 @@ namespace gpuprof::counters {
 
 KernelsAndScopes<CounterStats> counter_stats(const Launched& launched);
 
-/// In order of time. A kernel without times stands where it was launched.
+/// In order of time. A kernel without times is listed at its launch.
 std::vector<CounterSample> samples_of(const Launched& launched);
 
 }  // namespace gpuprof::counters

@@ -37,8 +37,8 @@ Launched::Launched(const Timeline& source, const ReportOptions& options)
   });
 }
 
-// rocprofv3 runs the program once for each pass. So the nth launch of a kernel in one trace is the
-// nth in the next, if that one has other counters, which another rank's has not.
+// rocprofv3 runs the program once for each counter pass, so the nth launch of a kernel in one trace
+// is the nth in the next. A trace with the same counters is another rank, and not a pass.
 void Launched::join_passes() {
   std::map<std::tuple<Index, Index, std::uint64_t>, const DeviceOperation*> firsts;
   for (std::size_t window = 0; window < timeline.windows.size(); ++window) {

@@ -33,7 +33,7 @@ class Launched {
 
   using Values = std::vector<std::pair<Index, double>>;
 
-  /// Calls visit(operation) in order of time, but for the later passes of a launch.
+  /// Calls visit(operation) in order of time. It skips a launch's further counter passes.
   template <class Visit>
   void for_each(Visit&& visit) const {
     for (const DeviceOperation& operation : timeline.operations) {
@@ -43,10 +43,10 @@ class Launched {
     }
   }
 
-  /// Of all its passes.
+  /// The counters from all of the launch's passes.
   const Values& counters_of(const DeviceOperation& operation) const;
   std::optional<double> counter(const DeviceOperation& operation, Index name) const;
-  /// Where its time is from, and its length.
+  /// The source of the launch's duration, and the duration.
   std::pair<Time, std::int64_t> time_of(const DeviceOperation& operation) const;
 
   Index name_of(const DeviceOperation& operation) const {
@@ -83,8 +83,8 @@ class Launched {
   Values none_;
 };
 
-/// Keeps a Sum for each row. Launches with times of different origin, or of another `sort`, never
-/// share one.
+/// Keeps a Sum for each row. Launches never share a row if their times have different sources, or
+/// if their `variant` differs.
 template <class Sum>
 class Grouping {
  public:
@@ -93,28 +93,30 @@ class Grouping {
   // Each counts the launch, and calls add(sum). Launches must come in order of time.
 
   template <class Add>
-  void add_to_kernel(const DeviceOperation& operation, std::uint64_t sort, Add&& add) {
-    add(cover(false, launched_.name_of(operation), operation, sort));
+  void add_to_kernel(const DeviceOperation& operation, std::uint64_t variant, Add&& add) {
+    add(cover(false, launched_.name_of(operation), operation, variant));
   }
 
   template <class Add>
-  void add_to_scope(const DeviceOperation& operation, Index span, std::uint64_t sort, Add&& add) {
-    add(cover(true, launched_.timeline.spans[span].path, operation, sort));
+  void add_to_scope(const DeviceOperation& operation, Index span, std::uint64_t variant,
+                    Add&& add) {
+    add(cover(true, launched_.timeline.spans[span].path, operation, variant));
   }
 
   /// To the scope of `span`, and those around it.
   template <class Add>
-  void add_to_scopes(const DeviceOperation& operation, Index span, std::uint64_t sort, Add&& add) {
-    launched_.for_each_path(span, [&](Index path) { add(cover(true, path, operation, sort)); });
+  void add_to_scopes(const DeviceOperation& operation, Index span, std::uint64_t variant,
+                     Add&& add) {
+    launched_.for_each_path(span, [&](Index path) { add(cover(true, path, operation, variant)); });
   }
 
   template <class Add>
-  void add_to_both(const DeviceOperation& operation, std::uint64_t sort, Add&& add) {
-    add_to_kernel(operation, sort, add);
-    add_to_scopes(operation, operation.span, sort, add);
+  void add_to_both(const DeviceOperation& operation, std::uint64_t variant, Add&& add) {
+    add_to_kernel(operation, variant, add);
+    add_to_scopes(operation, operation.span, variant, add);
   }
 
-  /// Calls finish(row, sum, sort, device) for each row, whose Launches are filled in.
+  /// Calls finish(row, sum, variant, device) for each row, whose Launches are filled in.
   template <class Row, class Finish>
   KernelsAndScopes<Row> rows(Finish&& finish) const {
     KernelsAndScopes<Row> made;
@@ -124,7 +126,7 @@ class Grouping {
       if (key.time != Launched::Time::none) row.time_ns = entry.time_ns;
       row.replayed = key.time == Launched::Time::replayed;
       launched_.describe(row, key.is_scope, key.subject, key.device);
-      finish(row, entry.sum, key.sort, key.device);
+      finish(row, entry.sum, key.variant, key.device);
     }
     std::ranges::stable_sort(made.kernels, std::greater(), &Row::time_ns);
     return made;
@@ -137,9 +139,9 @@ class Grouping {
     Index subject;
     Index device;
     Launched::Time time;
-    std::uint64_t sort;
+    std::uint64_t variant;
 
-    auto fields() const { return std::tie(is_scope, order, subject, device, time, sort); }
+    auto fields() const { return std::tie(is_scope, order, subject, device, time, variant); }
     bool operator<(const Key& other) const { return fields() < other.fields(); }
   };
   struct Entry {
@@ -149,10 +151,11 @@ class Grouping {
     Sum sum{};
   };
 
-  Sum& cover(bool is_scope, Index subject, const DeviceOperation& operation, std::uint64_t sort) {
+  Sum& cover(bool is_scope, Index subject, const DeviceOperation& operation,
+             std::uint64_t variant) {
     auto [time, length] = launched_.time_of(operation);
     Entry& entry = entries_[{is_scope, is_scope ? launched_.tree_order[subject] : 0, subject,
-                             launched_.device_of(operation), time, sort}];
+                             launched_.device_of(operation), time, variant}];
     if (time == Launched::Time::traced) {
       length = std::max<std::int64_t>(operation.end - std::max(operation.start, entry.end_ns), 0);
       entry.end_ns = std::max(entry.end_ns, operation.end);

@@ -9,8 +9,8 @@
 namespace gpuprof::counters {
 namespace {
 
-// The sorts of rows. Counted ones add the bits of what they know, so that launches with different
-// counters stay apart.
+// The variants of rows. A row from counters uses the bits of known_in, so that launches with
+// different counters stay apart.
 constexpr std::uint64_t without_figures = 0;
 constexpr std::uint64_t declared = std::uint64_t{1} << 32;
 
@@ -32,7 +32,8 @@ std::vector<Device> with_all_ceilings(std::vector<Device> devices,
   return devices;
 }
 
-/// Few chips have every tensor type, and declared work is whole whatever its type.
+/// Whether a missing amount is worth reporting. Few chips have every tensor type, and declared
+/// FLOPs are complete whatever their type.
 bool is_expected(Resource resource, bool is_declared, const Device& device) {
   if (is_declared) return resource == Resource::dram;
   return (resource <= Resource::tensor || is_memory(resource)) &&
@@ -96,22 +97,22 @@ RooflineAnalysis roofline_of(const Launched& launched,
       const auto add_once = [&](Amounts& sum) {
         if (declaration->first == &operation) add(sum, declaration->amounts);
       };
-      // Passes that declare no bytes would lower the others' rate.
-      const std::uint64_t sort = declared + (declaration->amounts[raw(Resource::dram)] ? 0 : 1);
-      grouping.add_to_scopes(operation, declaration->span, sort, add_once);
+      // Scope calls that declare no bytes get their own row, or they would lower the others' rate.
+      const std::uint64_t variant = declared + (declaration->amounts[raw(Resource::dram)] ? 0 : 1);
+      grouping.add_to_scopes(operation, declaration->span, variant, add_once);
       if (declaration->one_kernel) {
-        grouping.add_to_kernel(operation, sort, add_once);
+        grouping.add_to_kernel(operation, variant, add_once);
       } else {
-        mixed.add_to_scope(operation, declaration->span, sort, add_once);
+        mixed.add_to_scope(operation, declaration->span, variant, add_once);
       }
     }
     if (known == 0 && (declaration == nullptr || !declaration->one_kernel))
       grouping.add_to_kernel(operation, without_figures, [](Amounts&) {});
   });
 
-  const auto place = [&](RooflinePoint& point, const Amounts& amounts, std::uint64_t sort,
+  const auto place = [&](RooflinePoint& point, const Amounts& amounts, std::uint64_t variant,
                          Index device) {
-    point.declared = sort >= declared;
+    point.declared = variant >= declared;
     place_under_roofs(point, amounts, point.time_ns, devices[device]);
   };
   RooflineAnalysis found{grouping.rows<RooflinePoint>(place),

@@ -7,7 +7,7 @@ namespace gpuprof::counters {
 struct RooflineAnalysis : KernelsAndScopes<RooflinePoint> {
   std::vector<Device> devices;  // that ran the kernels, with the ceilings that count
   std::vector<Diagnostic> diagnostics;
-  /// Of the scopes that declare work for several kernels together: that work alone.
+  /// The scopes that declare work for several kernels together, with only that work.
   std::vector<RooflinePoint> mixed = {};
 };
 
@@ -16,10 +16,10 @@ struct RooflineAnalysis : KernelsAndScopes<RooflinePoint> {
 RooflineAnalysis roofline_of(const Launched& launched,
                              const std::vector<SuppliedCeiling>& supplied);
 
-/// A larger share is more than the noise of ceilings and times.
+/// A share above this cannot be explained by noise in the ceilings and times.
 inline constexpr double above_roof = 1.1;
 
-/// Fills in all that follows from the amounts and their time, in a point whose `declared` is set.
+/// Computes a point's rates, shares and roof from its amounts and time. Set `declared` first.
 void place_under_roofs(RooflinePoint& point, const Amounts& amounts, std::optional<double> time_ns,
                        const Device& device);
 

@@ -100,7 +100,7 @@ std::optional<Slots> slots_of(const Launched& launched, const DeviceOperation& o
     complete = complete && value;
     return value.value_or(0);
   };
-  // The counters come from different passes, so each is held to the one above it.
+  // The counters come from different passes, so each is clamped to the one before it.
   constexpr double lanes = 32;
   const double all = needed(metric::active_cycles);
   const double issued = std::min(needed(metric::issued), all);
@@ -113,7 +113,8 @@ std::optional<Slots> slots_of(const Launched& launched, const DeviceOperation& o
   slots.of[place_of("divergence")] = executed - active;
   slots.of[place_of("replay")] = issued - executed;
 
-  // Matrix kernels park most of their warps, whose reasons say nothing while the tensor cores work.
+  // Most warps of a matrix kernel stall by design, so stall reasons only count while the tensor
+  // cores are idle.
   const double tensor_share = std::min(optional(metric::tensor_active).value_or(0) / 100, 1.0);
   slots.of[place_of("tensor_pipe")] = (all - issued) * tensor_share;
   const double stalled = (all - issued) * (1 - tensor_share);

@@ -4,7 +4,7 @@
 
 namespace gpuprof::counters {
 
-/// Of the launches that have the counters of the set "top_down".
+/// The issue-slot breakdown of the launches that have the counters of the set "top_down".
 KernelsAndScopes<SlotBreakdown> top_down_of(const Launched& launched);
 
 }  // namespace gpuprof::counters

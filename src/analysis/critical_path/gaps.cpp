@@ -10,9 +10,9 @@ namespace {
 
 using ByCause = std::array<std::int64_t, static_cast<std::size_t>(Cause::untraced) + 1>;
 
-/// The step whose key has the most time. It reorders the steps.
+/// A step of the key that has the most time in total. Reorders the steps.
 template <class Key>
-Step weightiest(std::span<Step> steps, Key key) {
+Step dominant_step(std::span<Step> steps, Key key) {
   if (steps.size() > 1)
     std::ranges::sort(steps, {},
                       [&](const Step& step) { return std::pair(key(step), step.start); });
@@ -50,7 +50,7 @@ GapAnalysis find_gaps(const Graph& graph, const Selection& selection, bool deman
       totals[raw(cause)].count += idle.outside ? 0 : 1;
 
       std::erase_if(steps, [&](const Step& step) { return step.cause != cause; });
-      const Step most = weightiest(steps, [&](const Step& step) {
+      const Step most = dominant_step(steps, [&](const Step& step) {
         return std::pair(name_of(timeline, step, demangled),
                          step.span != no_index ? timeline.spans[step.span].path : no_index);
       });

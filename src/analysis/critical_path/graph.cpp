@@ -15,7 +15,7 @@ std::int64_t median_of(std::span<std::int64_t> values) {
 std::int64_t Graph::ready_at(const Edge& edge) const {
   const std::int64_t from = time[edge.from];
   const std::int64_t to = time[edge.to];
-  // The work was handed over somewhere inside the call.
+  // The work was submitted at some point inside the call, so assume the middle.
   if (edge.kind == EdgeKind::launch_inside && from < to) return from + (to - from) / 2;
   // Work that overlaps its predecessor needed no more than that one's start.
   if (edge.kind == EdgeKind::queue && from > to && kind[edge.from] == NodeKind::operation_end)
@@ -36,14 +36,14 @@ Index Graph::span_of(Index node) const {
 std::int64_t Graph::spare_of_previous(Index node) const {
   const std::int64_t length = time[node] - time[node - 1];
   if (kind[node] != NodeKind::call_end) return length;
-  return length - std::min(length, unhindered_ns[timeline.calls[item[node]].name]);
+  return length - std::min(length, unblocked_ns[timeline.calls[item[node]].name]);
 }
 
 void Graph::finish() {
   index_edges();
   put_in_order();
   decide();
-  weigh();
+  compute_spare();
 }
 
 void Graph::index_edges() {
@@ -108,9 +108,9 @@ void Graph::decide() {
   }
 }
 
-// The deciding input keeps the delay that was seen. The others would have needed the usual delay
-// of their kind, which is measured where that kind decided; the rest of theirs is spare.
-void Graph::weigh() {
+// The deciding input keeps its observed delay. Any other input is assumed to need the median delay
+// of the deciding edges of its kind, and the rest of its delay is spare time.
+void Graph::compute_spare() {
   constexpr auto kinds = static_cast<std::size_t>(EdgeKind::join) + 1;
   const auto class_of = [&](const Edge& edge) {
     const std::size_t place =
@@ -138,7 +138,7 @@ void Graph::weigh() {
     const Edge& edge = edges[deciding[node]];
     delays[class_of(edge)].push_back(time[node] - time[edge.from]);
   }
-  unhindered_ns = medians(lengths);
+  unblocked_ns = medians(lengths);
   const std::vector<std::int64_t> usual = medians(delays);
 
   spare.assign(edges.size(), 0);

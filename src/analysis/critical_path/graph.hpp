@@ -1,4 +1,4 @@
-// The moments of a timeline, and what each had to wait for.
+// The dependency graph. A node is a point in time, and an edge is something that it waited for.
 #pragma once
 
 #include <span>
@@ -13,11 +13,11 @@ using analysis::Interval;
 using analysis::no_index;
 using analysis::Timeline;
 
-/// The first three end a stretch that began at the node before them.
+/// A node of the first three kinds ends an interval that began at the previous node.
 enum class NodeKind : std::uint8_t {
-  host,           // its item is a span
-  call_end,       // a call
-  operation_end,  // an operation
+  host,           // ends host code; its item is a span
+  call_end,       // its item is a call
+  operation_end,  // its item is an operation
   operation_start,
   origin,  // of a thread, at its window's start
   join,    // the latest of its inputs
@@ -46,7 +46,7 @@ struct Graph {
   const Timeline& timeline;
   analysis::CallRoles roles;
 
-  // For each node. A thread's are consecutive, in order of time.
+  // These are indexed by node. A thread's nodes are consecutive, in order of time.
   std::vector<std::int64_t> time;
   std::vector<Index> item;
   std::vector<NodeKind> kind;
@@ -66,7 +66,7 @@ struct Graph {
   std::vector<Index> deciding;      // for each node: an edge, `previous`, or no_index
   std::vector<Index> order;         // inputs first
   std::vector<bool> detached;       // from the node before it, to break a cycle
-  std::vector<std::int64_t> unhindered_ns;  // by name: what a call takes if it need not wait
+  std::vector<std::int64_t> unblocked_ns;  // by name: what a call takes if it need not wait
 
   static constexpr Index previous = no_index - 1;
 
@@ -82,10 +82,10 @@ struct Graph {
     return kind[node] <= NodeKind::operation_end && !detached[node];
   }
 
-  /// The time by which an edge competes to be the one that decided its target.
+  /// When an edge's dependency was satisfied. The input that is satisfied last decides its node.
   std::int64_t ready_at(const Edge& edge) const;
 
-  /// The span whose time the stretch before the node is; no_index for an origin or a join.
+  /// The span that owns the interval before the node; no_index for an origin or a join.
   Index span_of(Index node) const;
 
   /// Calls visit(from, spare, edge) for each input; `edge` is null for the node before.
@@ -99,8 +99,8 @@ struct Graph {
     }
   }
 
-  /// Once all nodes and edges are there: drops the edges that close a cycle, which only damage or
-  /// wild clocks make, and decides each node.
+  /// Call this once all nodes and edges are added. It breaks cycles, which only damage or bad
+  /// clocks cause, and finds each node's deciding input.
   void finish();
 
  private:
@@ -108,10 +108,10 @@ struct Graph {
   void index_edges();
   void put_in_order();
   void decide();
-  void weigh();
+  void compute_spare();
 };
 
-/// The lower one of two; 0 of none. It reorders the values.
+/// The median, or the lower of the two middle values; 0 if there are none. Reorders the values.
 std::int64_t median_of(std::span<std::int64_t> values);
 
 /// The timeline must outlive the graph.

@@ -12,7 +12,7 @@ namespace {
 
 using analysis::Dependency;
 using analysis::DeviceOperation;
-using Doubt = Inference::Doubt;
+using DelayKind = Inference::DelayKind;
 
 /// Up to this size, a copy from pageable memory goes with its command, and the call does not wait.
 constexpr std::uint64_t inline_copy_bytes = std::uint64_t{64} << 10;
@@ -25,7 +25,7 @@ class WindowGraph {
         window_(window),
         begin_(timeline_.windows[window]),
         end_(timeline_.after(window)),
-        lanes_(graph),
+        streams_(graph),
         inference_(graph) {}
 
   void build() {
@@ -47,8 +47,8 @@ class WindowGraph {
     inference_.add_edges(begin_.operation, end_.operation);
 
     const Index end = graph_.add_node(NodeKind::join, timeline_.spans[begin_.span].end);
-    for (const Lane& lane : lanes_.all()) link(lane.all, end, EdgeKind::join);
-    // Without any launch, nothing ties the host to the device, and the path stays on the device.
+    for (const Stream& stream : streams_.all()) link(stream.all, end, EdgeKind::join);
+    // Without any launch, nothing ties the host to the device, and the path visits on the device.
     for (const Index node : thread_ends)
       link(has_launch_ || !last_end_ ? node : no_index, end, EdgeKind::join);
     graph_.window_node.push_back(end);
@@ -58,7 +58,7 @@ class WindowGraph {
   struct Submission {
     Index rank;  // of the call at which it is submitted
     Index operation;
-    Lane* lane;
+    Stream* stream;
   };
   using Submissions = std::span<const Submission>;
   using Waits = std::span<const Dependency* const>;
@@ -112,14 +112,14 @@ class WindowGraph {
         rank = static_cast<Index>(std::ranges::upper_bound(calls_, operation.start, {}, start) -
                                   calls_.begin());
       }
-      submissions_.push_back({rank, index, &lanes_.of(operation)});
+      submissions_.push_back({rank, index, &streams_.of(operation)});
     }
     // An in-order queue ran its work in the order of submission, whatever the calls' times say.
-    std::unordered_map<const Lane*, Index> next_rank;
+    std::unordered_map<const Stream*, Index> next_rank;
     for (std::size_t index = submissions_.size(); index-- > 0;) {
       auto& one = submissions_[index];
-      if (one.lane->out_of_order) continue;
-      Index& next = next_rank.try_emplace(one.lane, one.rank).first->second;
+      if (one.stream->out_of_order) continue;
+      Index& next = next_rank.try_emplace(one.stream, one.rank).first->second;
       next = one.rank = std::min(one.rank, next);
     }
     if (!std::ranges::is_sorted(submissions_, {}, &Submission::rank))
@@ -138,17 +138,17 @@ class WindowGraph {
                              [&](const Dependency* wait) { return rank_of(wait->call); });
   }
 
-  /// Returns when the edge lets its target go.
+  /// Adds an edge, and returns the time at which its dependency was satisfied.
   std::int64_t link(Index from, Index to, EdgeKind kind) {
     if (from == no_index) return std::numeric_limits<std::int64_t>::min();
     return graph_.ready_at(graph_.edges.emplace_back(Edge{from, to, kind}));
   }
 
-  Lane& lane_of(const Dependency& wait) {
-    return lanes_.stream(timeline_.calls[wait.call].backend, wait.context, wait.stream.value_or(0));
+  Stream& stream_of(const Dependency& wait) {
+    return streams_.find(timeline_.calls[wait.call].backend, wait.context, wait.stream.value_or(0));
   }
 
-  /// Empty if the signal was not recorded, and no_index if it stands for no work.
+  /// Empty if the signal was not recorded, and no_index if no work preceded it.
   std::optional<Index> awaited_by(const Dependency& wait) const {
     const auto signal = signals_.find(wait.awaited_call);
     if (signal == signals_.end()) return std::nullopt;
@@ -156,10 +156,10 @@ class WindowGraph {
   }
 
   void take(Index call, Submissions operations, Waits waits) {
-    Lane* held = nullptr;
+    Stream* held = nullptr;
     for (const Dependency* wait : waits) {
       if (wait->kind != WaitKind::stream_for_event || !wait->stream) continue;
-      held = &lane_of(*wait);
+      held = &stream_of(*wait);
       const std::optional<Index> node = awaited_by(*wait);
       held->awaits_unknown = held->awaits_unknown || !node;
       if (node && *node != no_index) held->awaited.push_back(*node);
@@ -173,21 +173,23 @@ class WindowGraph {
     complete_signal(call);
     for (const Dependency* wait : waits) {
       if (wait->kind == WaitKind::barrier && wait->stream)
-        lane_of(*wait).last = completion(lane_of(*wait));
+        stream_of(*wait).last = completion(stream_of(*wait));
     }
-    // Out of order, a wait list holds up only its own command.
+    // On an out-of-order queue, a wait list delays only its own command.
     if (held != nullptr && held->out_of_order) {
-      held->all = lanes_.marker(*held);
+      held->all = streams_.marker(*held);
       held->awaited.clear();
     }
     if (!blocks) wait_on_host(call, waits);
   }
 
-  /// Of a marker or barrier. Out of order, one with a wait list waits for that alone.
-  Index completion(Lane& lane) {
-    const Index all = lanes_.marker(lane);
-    return lane.out_of_order && !lane.awaited.empty() ? lanes_.join(lane.last, lane.awaited[0])
-                                                      : all;
+  /// When a marker or barrier completes. On an out-of-order queue, a wait list replaces earlier
+  /// work.
+  Index completion(Stream& stream) {
+    const Index all = streams_.marker(stream);
+    return stream.out_of_order && !stream.awaited.empty()
+               ? streams_.join(stream.last, stream.awaited[0])
+               : all;
   }
 
   void complete_signal(Index call) {
@@ -199,35 +201,36 @@ class WindowGraph {
       signal->second.node = graph_.operation_node[own] + 1;
     } else if (wait.awaited_stream) {
       signal->second.node = completion(
-          lanes_.stream(timeline_.calls[call].backend, wait.awaited_context, *wait.awaited_stream));
+          streams_.find(timeline_.calls[call].backend, wait.awaited_context, *wait.awaited_stream));
     }
   }
 
-  /// A graph's nodes may run on several streams, and together take one place in the launching one.
+  /// A graph's nodes may run on several streams, but are ordered as one command of the launching
+  /// one.
   void submit_all(Index call, Submissions operations, bool blocks) {
-    std::vector<Lane*> spread;
+    std::vector<Stream*> spread;
     for (const Submission& one : operations.size() > 1 ? operations : Submissions()) {
       if (call != no_index && timeline_.operations[one.operation].call == call)
-        spread.push_back(one.lane);
+        spread.push_back(one.stream);
     }
 
-    std::ranges::sort(spread, {}, &Lane::number);
+    std::ranges::sort(spread, {}, &Stream::number);
     spread.erase(std::unique(spread.begin(), spread.end()), spread.end());
     if (spread.size() == 1) spread.clear();
     const auto gather = [&] {
       Index all = no_index;
-      for (Lane* lane : spread) all = lanes_.join(all, lanes_.marker(*lane));
-      for (Lane* lane : spread) lane->last = lane->all = all;
+      for (Stream* stream : spread) all = streams_.join(all, streams_.marker(*stream));
+      for (Stream* stream : spread) stream->last = stream->all = all;
     };
     gather();
     for (const Submission& one : operations) {
       const bool own = timeline_.operations[one.operation].call == call;
-      submit(one.operation, *one.lane, blocks && own, own && !spread.empty());
+      submit(one.operation, *one.stream, blocks && own, own && !spread.empty());
     }
     gather();
   }
 
-  void submit(Index index, Lane& lane, bool blocks, bool in_graph) {
+  void submit(Index index, Stream& stream, bool blocks, bool in_graph) {
     const DeviceOperation& operation = timeline_.operations[index];
     const Index start = graph_.operation_node[index];
     const Index call = node_of(operation.call);
@@ -238,29 +241,29 @@ class WindowGraph {
       ready = inside ? link(call - 1, start, EdgeKind::launch_inside)
                      : link(call, start, EdgeKind::launch);
       if (blocks) link(start + 1, call, EdgeKind::host_wait);
-      if (!blocks && !wait_in_copy(operation, start, lane))
-        inference_.note_launch(operation.call, lane);
+      if (!blocks && !wait_in_copy(operation, start, stream))
+        inference_.note_launch(operation.call, stream);
     }
     const std::int64_t launched = ready;
-    ready = std::max(ready, link(lane.last, start, EdgeKind::queue));
-    for (const Index node : lane.awaited)
+    ready = std::max(ready, link(stream.last, start, EdgeKind::queue));
+    for (const Index node : stream.awaited)
       ready = std::max(ready, link(node, start, EdgeKind::stream_wait));
-    lane.awaited.clear();
-    ready = std::max(ready, follow_default_stream(start, lane));
+    stream.awaited.clear();
+    ready = std::max(ready, follow_default_stream(start, stream));
     const bool has_unknown_needs =
-        std::exchange(lane.awaits_unknown, false) || in_graph || call == no_index;
+        std::exchange(stream.awaits_unknown, false) || in_graph || call == no_index;
     inference_.note_delay(start, ready,
-                          has_unknown_needs  ? Doubt::none
-                          : ready > launched ? Doubt::after_work
-                                             : Doubt::after_host);
+                          has_unknown_needs  ? DelayKind::unrecorded
+                          : ready > launched ? DelayKind::after_work
+                                             : DelayKind::after_host);
 
     const Index end = start + 1;
-    const bool ends_last =
-        !lane.out_of_order && (lane.all == no_index || graph_.time[lane.all] <= operation.end);
-    lane.all = ends_last ? end : lanes_.join(lane.all, end);
-    if (!lane.out_of_order) lane.last = end;
-    lane.ends.push_back(end);
-    Lanes::note_change(lane);
+    const bool ends_last = !stream.out_of_order &&
+                           (stream.all == no_index || graph_.time[stream.all] <= operation.end);
+    stream.all = ends_last ? end : streams_.join(stream.all, end);
+    if (!stream.out_of_order) stream.last = end;
+    stream.ends.push_back(end);
+    Streams::note_change(stream);
   }
 
   /// CUDA and HIP record no wait for a copy that blocks.
@@ -271,7 +274,7 @@ class WindowGraph {
   }
 
   /// A copy to the device may return once its data is staged. Returns whether this one may block.
-  bool wait_in_copy(const DeviceOperation& copy, Index start, const Lane& lane) {
+  bool wait_in_copy(const DeviceOperation& copy, Index start, const Stream& stream) {
     const core::LaunchConfigDef& config = timeline_.configs[copy.config].def;
     const core::CallRole& role = graph_.roles[copy.call];
     const bool staged = role.copies && config.source_memory == MemoryKind::pageable &&
@@ -281,28 +284,28 @@ class WindowGraph {
 
     if (copy.start < graph_.time[call]) {
       link(start + 1, call, EdgeKind::host_wait);
-    } else if (lane.all != no_index && graph_.time[lane.all] <= graph_.time[call]) {
-      link(lane.all, call, EdgeKind::host_wait);
+    } else if (stream.all != no_index && graph_.time[stream.all] <= graph_.time[call]) {
+      link(stream.all, call, EdgeKind::host_wait);
     }
     return true;
   }
 
-  std::int64_t follow_default_stream(Index start, Lane& lane) {
+  std::int64_t follow_default_stream(Index start, Stream& stream) {
     std::int64_t ready = std::numeric_limits<std::int64_t>::min();
-    const auto follow = [&](Index node, Lane& other) {
+    const auto follow = [&](Index node, Stream& other) {
       inference_.note_default_order(node, start, other);
       if (node != no_index && !other.ignores_default) ready = std::max(ready, graph_.time[node]);
     };
-    Context& context = *lane.context;
-    if (context.default_lane == &lane) {
-      for (Lane* other : std::exchange(context.changed_since_default, {})) {
+    Context& context = *stream.context;
+    if (context.default_stream == &stream) {
+      for (Stream* other : std::exchange(context.changed_since_default, {})) {
         other->changed_since_default = false;
-        if (other != &lane && other->device == lane.device) follow(other->all, *other);
+        if (other != &stream && other->device == stream.device) follow(other->all, *other);
       }
-    } else if (const Lane* legacy = context.default_lane;
-               legacy != nullptr && legacy->device == lane.device &&
-               std::exchange(lane.default_seen, legacy->all) != legacy->all) {
-      follow(legacy->all, lane);
+    } else if (const Stream* legacy = context.default_stream;
+               legacy != nullptr && legacy->device == stream.device &&
+               std::exchange(stream.default_seen, legacy->all) != legacy->all) {
+      follow(legacy->all, stream);
     }
     return ready;
   }
@@ -311,9 +314,9 @@ class WindowGraph {
   std::optional<Index> target_of(const Dependency& wait) {
     if (wait.kind == WaitKind::host_for_event) return awaited_by(wait);
     if (wait.kind == WaitKind::host_for_context)
-      return lanes_.marker(lanes_.context(timeline_.calls[wait.call].backend, wait.context));
+      return streams_.marker(streams_.context(timeline_.calls[wait.call].backend, wait.context));
     if (!wait.stream) return std::nullopt;
-    return lanes_.marker(lane_of(wait));
+    return streams_.marker(stream_of(wait));
   }
 
   void wait_on_host(Index call, Waits waits) {
@@ -335,15 +338,15 @@ class WindowGraph {
     if (!recorded && !polled && !role.synchronises) return;
     if (!recorded) {
       Context* only =
-          role.waits_for_device ? lanes_.only_context(timeline_.calls[call].backend) : nullptr;
-      const Index all = only != nullptr ? lanes_.marker(*only) : no_index;
+          role.waits_for_device ? streams_.only_context(timeline_.calls[call].backend) : nullptr;
+      const Index all = only != nullptr ? streams_.marker(*only) : no_index;
       // A free does not always wait, and then leaves work running.
       known = only != nullptr &&
               (!role.frees || all == no_index || graph_.time[all] <= graph_.time[node]);
       if (known) ready = std::max(ready, link(all, node, EdgeKind::host_wait));
       if (role.frees && only != nullptr) return;
     }
-    inference_.note_delay(node, ready, known ? Doubt::after_host : Doubt::none);
+    inference_.note_delay(node, ready, known ? DelayKind::after_host : DelayKind::unrecorded);
   }
 
   Graph& graph_;
@@ -351,7 +354,7 @@ class WindowGraph {
   std::size_t window_;
   analysis::WindowStarts begin_;
   analysis::WindowStarts end_;
-  Lanes lanes_;
+  Streams streams_;
   Inference inference_;
   std::optional<std::int64_t> last_end_;  // of any operation
   bool has_launch_ = false;

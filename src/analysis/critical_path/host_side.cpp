@@ -12,7 +12,7 @@ using analysis::Join;
 
 struct Track {
   std::vector<Index> calls;
-  std::vector<Join> stays;  // in a scope
+  std::vector<Join> visits;  // the intervals that it spent in scopes
   bool matters = false;
   std::int64_t last_ns = 0;
 };
@@ -23,12 +23,12 @@ struct Change {
   Index span;
 };
 
-std::vector<Change> changes_in(std::vector<Join>& stays, Index top) {
-  const auto outer_first = [](const Join& stay) { return std::pair(stay.start, -stay.end); };
-  if (!std::ranges::is_sorted(stays, {}, outer_first))
-    std::ranges::stable_sort(stays, {}, outer_first);
+std::vector<Change> changes_in(std::vector<Join>& visits, Index top) {
+  const auto outer_first = [](const Join& visit) { return std::pair(visit.start, -visit.end); };
+  if (!std::ranges::is_sorted(visits, {}, outer_first))
+    std::ranges::stable_sort(visits, {}, outer_first);
   std::vector<Change> changes;
-  changes.reserve(2 * stays.size());
+  changes.reserve(2 * visits.size());
   std::vector<const Join*> open;
   const auto close_until = [&](std::int64_t time) {
     while (!open.empty() && open.back()->end <= time) {
@@ -37,21 +37,21 @@ std::vector<Change> changes_in(std::vector<Join>& stays, Index top) {
       changes.push_back({end, open.empty() ? top : open.back()->span});
     }
   };
-  for (const Join& stay : stays) {
-    close_until(stay.start);
-    open.push_back(&stay);
-    changes.push_back({stay.start, stay.span});
+  for (const Join& visit : visits) {
+    close_until(visit.start);
+    open.push_back(&visit);
+    changes.push_back({visit.start, visit.span});
   }
   close_until(std::numeric_limits<std::int64_t>::max());
   return changes;
 }
 
 bool repeats(const HostCall& query, const HostCall& next) {
-  constexpr std::int64_t longest_nap_ns = 2'000'000;
-  return next.name == query.name && next.start - query.end <= longest_nap_ns;
+  constexpr std::int64_t longest_sleep_ns = 2'000'000;
+  return next.name == query.name && next.start - query.end <= longest_sleep_ns;
 }
 
-/// Lays one thread's nodes down.
+/// Appends one thread's nodes to the graph.
 class Chain {
  public:
   Chain(Graph& graph, Index top, std::vector<Change> changes)
@@ -71,10 +71,10 @@ class Chain {
     if (polling_ != no_index && !repeats(calls[graph_.item.back()], call)) polling_ = no_index;
     run_until(call.start);
     // Where a trace has no results, a query that is repeated at once is taken to have failed.
-    const bool in_vain =
+    const bool poll_failed =
         role.polls && (call.result ? call.result == role.not_ready
                                    : next != no_index && repeats(call, calls[next]));
-    if (polling_ != no_index && !in_vain) {
+    if (polling_ != no_index && !poll_failed) {
       // A loop of queries that ends in success is one wait.
       graph_.time.resize(polling_);
       graph_.item.resize(polling_);
@@ -82,8 +82,8 @@ class Chain {
       polling_ = no_index;
     }
     const Index node = graph_.add_node(NodeKind::call_end, std::max(call.end, now()), index);
-    if (!in_vain) graph_.call_node[index] = node;
-    if (in_vain && polling_ == no_index) polling_ = node;
+    if (!poll_failed) graph_.call_node[index] = node;
+    if (poll_failed && polling_ == no_index) polling_ = node;
   }
 
   void run_until(std::int64_t time) {
@@ -111,9 +111,9 @@ class Chain {
 
 using Range = std::pair<Index, Index>;
 
-/// If, in the stretch that ends at a node, another thread worked in one burst up to its node
-/// `last`, and was idle and in no scope before and after: the burst's first node. Otherwise
-/// no_index.
+/// Checks whether another thread did a single burst of work, up to its node `last`, within the
+/// interval that ends at `stretch_end`, and was idle outside any scope before and after. Returns
+/// the burst's first node, or no_index.
 Index burst_within(const Graph& graph, Index stretch_end, Index last, Range thread) {
   const auto& time = graph.time;
   const std::int64_t from = time[stretch_end - 1];
@@ -137,8 +137,8 @@ struct BurstWait {
   Index last;
 };
 
-/// Nothing records that one thread waits for others. It is taken to have if the latest one's burst
-/// fills most of its stretch, and the stretch ends soon after.
+/// Waits between threads are not recorded. A thread is assumed to have waited if another thread's
+/// burst fills most of its interval, and the interval ends soon after the burst.
 void add_waits_for_bursts(const Graph& graph, Index stretch_end, Index last, Range latest,
                           const std::vector<Range>& threads, std::vector<BurstWait>& waits) {
   constexpr std::int64_t shortest_ns = 20'000;  // less than it takes to wake two threads
@@ -157,7 +157,7 @@ void add_waits_for_bursts(const Graph& graph, Index stretch_end, Index last, Ran
                                                          time.begin() + thread.second, time[last]) -
                                         time.begin() - 1);
     if (const Index begin = burst_within(graph, stretch_end, end, thread); begin != no_index) {
-      // Of workers side by side, the later one only seems to have waited for the earlier.
+      // Of two parallel workers, the later one only appears to have waited for the earlier.
       const auto inside =
           std::ranges::upper_bound(waits, time[stretch_end - 1], {},
                                    [&](const BurstWait& wait) { return time[wait.stretch_end]; });
@@ -170,30 +170,30 @@ void add_waits_for_bursts(const Graph& graph, Index stretch_end, Index last, Ran
 }
 
 void add_hand_offs(Graph& graph, const std::vector<Range>& threads) {
-  struct Mark {
+  struct TimedNode {
     std::int64_t time = 0;
     Index node = no_index;
     Index thread = no_index;
   };
-  std::vector<Mark> marks;
+  std::vector<TimedNode> nodes;
   for (Index thread = 0; thread < threads.size(); ++thread) {
     for (Index node = threads[thread].first + 1; node < threads[thread].second; ++node)
-      marks.push_back({graph.time[node], node, thread});
+      nodes.push_back({graph.time[node], node, thread});
   }
-  std::ranges::stable_sort(marks, {}, &Mark::time);
+  std::ranges::stable_sort(nodes, {}, &TimedNode::time);
   std::vector<BurstWait> waits;
-  Mark latest;
-  Mark other;  // the latest of another thread than `latest`'s
-  for (const Mark& mark : marks) {
-    if (mark.thread != latest.thread) other = latest;
-    latest = mark;
-    if (other.node == no_index || graph.kind[mark.node] != NodeKind::host) continue;
+  TimedNode latest;
+  TimedNode other;  // the latest of another thread than `latest`'s
+  for (const TimedNode& next : nodes) {
+    if (next.thread != latest.thread) other = latest;
+    latest = next;
+    if (other.node == no_index || graph.kind[next.node] != NodeKind::host) continue;
     // A thread that was in no scope until now was started or woken by another.
-    if (graph.kind[mark.node - 1] == NodeKind::origin &&
-        graph.item[mark.node] == graph.item[mark.node - 1]) {
-      graph.edges.push_back({other.node, mark.node, EdgeKind::hand_off, true});
+    if (graph.kind[next.node - 1] == NodeKind::origin &&
+        graph.item[next.node] == graph.item[next.node - 1]) {
+      graph.edges.push_back({other.node, next.node, EdgeKind::hand_off, true});
     } else {
-      add_waits_for_bursts(graph, mark.node, other.node, threads[other.thread], threads, waits);
+      add_waits_for_bursts(graph, next.node, other.node, threads[other.thread], threads, waits);
     }
   }
   for (const BurstWait& wait : waits) {
@@ -208,18 +208,18 @@ std::map<Index, Track> tracks_of(const Graph& graph, std::size_t window,
   const analysis::WindowStarts& begin = timeline.windows[window];
   const analysis::WindowStarts end = timeline.after(window);
   std::map<Index, Track> tracks;
-  const auto add_stay = [&](const Join& stay) {
-    Track& track = tracks[stay.thread];
-    track.stays.push_back(stay);
+  const auto add_visit = [&](const Join& visit) {
+    Track& track = tracks[visit.thread];
+    track.visits.push_back(visit);
     track.matters = true;
-    track.last_ns = std::max(track.last_ns, stay.end);
+    track.last_ns = std::max(track.last_ns, visit.end);
   };
   for (Index index = begin.span + 1; index < end.span; ++index) {
     const analysis::Span& span = timeline.spans[index];
-    if (span.kept() && !span.replayed && !span.range)
-      add_stay({{span.start, span.end}, span.thread, index});
+    if (span.kept() && !span.graph_only && !span.range)
+      add_visit({{span.start, span.end}, span.thread, index});
   }
-  for (Index index = begin.join; index < end.join; ++index) add_stay(timeline.joins[index]);
+  for (Index index = begin.join; index < end.join; ++index) add_visit(timeline.joins[index]);
   for (const Index index : calls) {
     const HostCall& call = timeline.calls[index];
     Track& track = tracks[call.thread];
@@ -253,7 +253,7 @@ std::vector<Index> add_host_side(Graph& graph, std::size_t window, std::span<con
   std::vector<Index> ends;
   for (auto& [thread, track] : tracks) {
     const Index first = graph.size();
-    Chain chain(graph, top, changes_in(track.stays, top));
+    Chain chain(graph, top, changes_in(track.visits, top));
     for (std::size_t at = 0; at < track.calls.size(); ++at)
       chain.add_call(track.calls[at], at + 1 < track.calls.size() ? track.calls[at + 1] : no_index);
     chain.run_until(thread == last->first ? std::max(track.last_ns, stop_ns.value_or(0))

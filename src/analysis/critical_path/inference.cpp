@@ -10,44 +10,44 @@ constexpr std::int64_t max_skew_ns = 10'000;
 constexpr std::int64_t rounding_ns = 1000;  // some traces have whole microseconds
 constexpr std::size_t deep_queue = 64;
 
-std::int64_t unusual_ns(Inference::Doubt doubt) {
-  return doubt == Inference::Doubt::after_work ? 5000 : 20'000;
+std::int64_t unusual_ns(Inference::DelayKind kind) {
+  return kind == Inference::DelayKind::after_work ? 5000 : 20'000;
 }
 
 }  // namespace
 
-void Inference::note_delay(Index node, std::int64_t ready_ns, Doubt doubt) {
+void Inference::note_delay(Index node, std::int64_t ready_ns, DelayKind kind) {
   constexpr std::size_t sampled_fully = 1024;  // and after those, one in 61
-  const Delay delay{node, doubt, ready_ns};
-  if (graph_.kind[node] == NodeKind::operation_start && doubt != Doubt::none &&
+  const Delay delay{node, kind, ready_ns};
+  if (graph_.kind[node] == NodeKind::operation_start && kind != DelayKind::unrecorded &&
       (++operations_ <= sampled_fully || operations_ % 61 == 0))
     samples_.push_back(delay);
-  if (doubt == Doubt::none || graph_.time[node] - ready_ns > unusual_ns(doubt))
+  if (kind == DelayKind::unrecorded || graph_.time[node] - ready_ns > unusual_ns(kind))
     delays_.push_back(delay);
 }
 
-void Inference::note_default_order(Index from, Index to, Lane& lane) {
-  if (from == no_index || lane.ignores_default) return;
-  lane.ignores_default = graph_.time[from] > graph_.time[to] + rounding_ns;
-  default_orders_.push_back({{from, to, EdgeKind::stream_wait}, &lane});
+void Inference::note_default_order(Index from, Index to, Stream& stream) {
+  if (from == no_index || stream.ignores_default) return;
+  stream.ignores_default = graph_.time[from] > graph_.time[to] + rounding_ns;
+  default_orders_.push_back({{from, to, EdgeKind::stream_wait}, &stream});
 }
 
-void Inference::note_launch(Index call, Lane& lane) {
-  if (graph_.timeline.devices[lane.device].is_cpu.value_or(false)) return;
+void Inference::note_launch(Index call, Stream& stream) {
+  if (graph_.timeline.devices[stream.device].is_cpu.value_or(false)) return;
   const auto& time = graph_.time;
   const Index node = graph_.call_node[call];
   const auto skip_until = [&](std::int64_t until) {
-    while (lane.finished < lane.ends.size() && time[lane.ends[lane.finished]] <= until)
-      ++lane.finished;
+    while (stream.finished < stream.ends.size() && time[stream.ends[stream.finished]] <= until)
+      ++stream.finished;
   };
   skip_until(time[node - 1]);
-  const std::size_t before = lane.finished;
+  const std::size_t before = stream.finished;
   skip_until(time[node]);
-  if (lane.ends.size() - before < deep_queue) {
+  if (stream.ends.size() - before < deep_queue) {
     free_launches_[graph_.timeline.calls[graph_.item[node]].name].push_back(time[node] -
                                                                             time[node - 1]);
-  } else if (lane.finished > before) {
-    held_up_.push_back({lane.ends[lane.finished - 1], node, EdgeKind::host_wait, true});
+  } else if (stream.finished > before) {
+    held_up_.push_back({stream.ends[stream.finished - 1], node, EdgeKind::host_wait, true});
   }
 }
 
@@ -72,8 +72,9 @@ Inference::Ends Inference::until(Index node, Ends ends) const {
 bool Inference::stands_out(const Delay& delay, Index end, std::int64_t usual_ns) const {
   const std::int64_t now = graph_.time[delay.node];
   const std::int64_t length = now - delay.ready_ns;
-  return delay.doubt == Doubt::none || (length > unusual_ns(delay.doubt) &&
-                                        length / 4 > std::max(usual_ns, now - graph_.time[end]));
+  return delay.kind == DelayKind::unrecorded ||
+         (length > unusual_ns(delay.kind) &&
+          length / 4 > std::max(usual_ns, now - graph_.time[end]));
 }
 
 bool Inference::explain_start(const Delay& delay, Ends ends, std::int64_t usual_ns) {
@@ -99,18 +100,18 @@ void Inference::explain_wait(const Delay& delay, Ends ends) {
   // The device's clock may be a little ahead.
   const std::int64_t since =
       time[delay.node] - std::max(time[delay.node - 1], count != 0 ? time[ends[count - 1]] : 0);
-  if (delay.doubt == Doubt::none && count < ends.size() && was_launched(ends[count]) &&
+  if (delay.kind == DelayKind::unrecorded && count < ends.size() && was_launched(ends[count]) &&
       time[ends[count]] - time[delay.node] < std::min(max_skew_ns, since / 2))
     ++count;
   if (count == 0 || !was_launched(ends[count - 1]) || !stands_out(delay, ends[count - 1], 0))
     return;
 
-  // Waits in a row with nothing new to wait for are for one stream after another.
+  // Consecutive waits with no new work between them are assumed to be for different streams.
   constexpr std::size_t most_streams = 64;
   Index awaited = ends[count - 1];
-  const bool is_news =
+  const bool has_new_work =
       std::exchange(last_awaited_, awaited) != awaited || time[awaited] > time[delay.node - 1];
-  if (is_news || queues_awaited_.size() == most_streams) queues_awaited_.clear();
+  if (has_new_work || queues_awaited_.size() == most_streams) queues_awaited_.clear();
   for (std::size_t back = 1; back <= std::min(count, most_streams); ++back) {
     const Index end = ends[count - back];
     if (std::ranges::count(queues_awaited_, operation(end).queue) != 0 || !was_launched(end))
@@ -141,7 +142,7 @@ void Inference::explain_delays(Index first_operation, Index end_operation) {
   std::map<Index, std::vector<Index>> ends_by_device;
   for (const Index end : ends) ends_by_device[device_of(end)].push_back(end);
 
-  // From when the device was free too, or a device that is always full would make waiting usual.
+  // Measure from when the device became free, or queueing on a busy device would seem usual.
   std::vector<std::int64_t> lengths;
   for (const Delay& sample : samples_) {
     const Ends earlier = until(sample.node, ends_by_device[device_of(sample.node)]);
@@ -155,14 +156,14 @@ void Inference::explain_delays(Index first_operation, Index end_operation) {
       explain_wait(delay, ends);
     } else if (!explain_start(delay, ends_by_device[device_of(delay.node)], usual) &&
                timeline.operations[graph_.item[delay.node]].call != no_index) {
-      explain_start({delay.node, Doubt::after_host, delay.ready_ns}, ends, usual);
+      explain_start({delay.node, DelayKind::after_host, delay.ready_ns}, ends, usual);
     }
   }
 }
 
 void Inference::add_edges(Index first_operation, Index end_operation) {
-  for (const auto& [edge, lane] : default_orders_) {
-    if (!lane->ignores_default) graph_.edges.push_back(edge);
+  for (const auto& [edge, stream] : default_orders_) {
+    if (!stream->ignores_default) graph_.edges.push_back(edge);
   }
   add_full_queues();
   explain_delays(first_operation, end_operation);

@@ -1,37 +1,39 @@
 // Dependencies that no record states, and that the times suggest.
 #pragma once
 
-#include "analysis/critical_path/lanes.hpp"
+#include "analysis/critical_path/streams.hpp"
 
 namespace gpuprof::critical_path {
 
-/// Gathers one window's suspicions, and adds the edges that hold once it has seen them all.
+/// Collects one window's candidate dependencies, and at the end adds the edges that the times
+/// support.
 class Inference {
  public:
   explicit Inference(Graph& graph) : graph_(graph) {}
 
-  /// How long a delay must be to call for an explanation.
-  enum class Doubt : std::uint8_t {
-    none,        // the node is sure to have needed more than is recorded
-    after_work,  // the device had it in hand, and starts such work promptly
+  /// What a delay follows, which sets how long it must be before an explanation is sought.
+  enum class DelayKind : std::uint8_t {
+    unrecorded,  // the node certainly has a dependency that was not recorded
+    after_work,  // already queued, so the device should start it promptly
     after_host,
   };
 
-  /// An operation's start or a wait's end came after all that it is known to need, at `ready_ns`.
-  void note_delay(Index node, std::int64_t ready_ns, Doubt doubt);
+  /// Notes an operation's start or a wait's end whose known inputs were all ready at `ready_ns`.
+  void note_delay(Index node, std::int64_t ready_ns, DelayKind kind);
 
-  /// The legacy default stream orders these two, unless `lane` turns out to ignore it.
-  void note_default_order(Index from, Index to, Lane& lane);
+  /// The legacy default stream orders these two, unless `stream` turns out to ignore it.
+  void note_default_order(Index from, Index to, Stream& stream);
 
-  /// Before the operation joins its lane. A driver blocks launches while its queue is full.
-  void note_launch(Index call, Lane& lane);
+  /// Call this before the operation joins its stream. A driver blocks launches while its queue is
+  /// full.
+  void note_launch(Index call, Stream& stream);
 
   void add_edges(Index first_operation, Index end_operation);
 
  private:
   struct Delay {
     Index node;
-    Doubt doubt;
+    DelayKind kind;
     std::int64_t ready_ns;
   };
 
@@ -49,8 +51,8 @@ class Inference {
   std::vector<Delay> samples_;  // of operations
   std::uint64_t operations_ = 0;
   Index last_awaited_ = no_index;
-  std::vector<Index> queues_awaited_;  // by the waits that came to it
-  std::vector<std::pair<Edge, const Lane*>> default_orders_;
+  std::vector<Index> queues_awaited_;  // by the consecutive waits that led to last_awaited_
+  std::vector<std::pair<Edge, const Stream*>> default_orders_;
   std::vector<Edge> held_up_;
   std::map<Index, std::vector<std::int64_t>> free_launches_;  // their lengths, by name
 };

@@ -23,7 +23,7 @@ struct Cover {
     }
   }
 
-  /// Those that have some time in the period, or lie in it.
+  /// The parts that overlap the period, including empty ones that lie in it.
   std::span<const Part> within(Interval period) const {
     const auto first = std::ranges::partition_point(parts, [&](const Part& part) {
       return part.end <= period.start && part.start < period.start;
@@ -172,7 +172,7 @@ std::vector<bool> beside_kernels(const Timeline& timeline) {
     if (!operation.kept()) continue;
     const Running& running = kernels[timeline.device_of(operation)];
     const Cover& others = is_kernel(operation) ? running.twice : running.once;
-    constexpr std::size_t many = 64;  // so that long operations beside short ones stay linear
+    constexpr std::size_t many = 64;  // so that long operations beside short ones visit linear
     beside[index] = others.within(operation).size() > many ||
                     others.length_within(operation) > operation.length() / 2;
   }

@@ -19,8 +19,8 @@ struct DeviceLoad {
   std::vector<Idle> idle;
 };
 
-/// Of the devices that ran anything in the selection. A period in which one ran nothing is left out
-/// of its figures, since it may be another process's.
+/// The load of each device that ran anything in the selection. A period in which a device ran
+/// nothing is left out of its figures, since the period may belong to another process.
 std::vector<DeviceLoad> loads_of(const Graph& graph, const Selection& selection);
 
 /// For each operation: whether its device ran a kernel beside it for at least half of its time.

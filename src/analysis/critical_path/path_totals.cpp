@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/critical_path/replay.hpp"
+#include "analysis/critical_path/what_if.hpp"
 #include "analysis/timeline/arithmetic.hpp"
 
 namespace gpuprof::critical_path {
@@ -41,7 +41,7 @@ Bound bound_of(const Graph& graph, const Step& step) {
                                                                        : Bound::copy;
   }
   if (!graph.roles[step.call].only_waits) return Bound::host;
-  // A long wait for no known work is one for work that the profile lacks.
+  // A long wait with no known cause must be for work that the profile lacks.
   constexpr std::int64_t idle_wait_ns = 100'000;
   return step.length() <= idle_wait_ns ? Bound::launch : Bound::unknown;
 }
@@ -80,7 +80,7 @@ PathTotals totals_of(const Graph& graph, std::span<const Step> steps, bool deman
   const bool all_untimed =
       !timeline.operations.empty() &&
       std::ranges::none_of(timeline.operations, [](const auto& one) { return one.kept(); });
-  // A replay passes for a slow launch.
+  // Counter replay would look like a slow launch.
   if (all_untimed || timeline.facts.has(Fact::no_start_times) ||
       timeline.facts.has(Fact::kernels_replayed))
     totals.bound = Bound::unknown;
@@ -123,7 +123,7 @@ std::vector<KernelSlack> kernel_slack(const Graph& graph, const Selection& selec
   });
 
   std::vector<KernelSlack> rows;
-  Replay replay(graph, selection);
+  WhatIfModel model(graph, selection);
   for (Kernel& kernel : kernels) {
     kernel.row.min_slack_ns = std::ranges::min(kernel.slacks);
     kernel.row.median_slack_ns = median_of(kernel.slacks);
@@ -133,7 +133,7 @@ std::vector<KernelSlack> kernel_slack(const Graph& graph, const Selection& selec
         halved.config_scale.push_back(config.shown_name(demangled) == kernel.name ? 0.5 : 1);
       kernel.row.gain_if_halved_ns = kernel.row.on_path_ns == 0 && selection.passes.empty()
                                          ? 0
-                                         : selection.length() - replay.predict(halved);
+                                         : selection.length() - model.predict(halved);
     }
     rows.push_back(std::move(kernel.row));
   }

@@ -35,7 +35,7 @@ void choose_passes(const Timeline& timeline, const ReportOptions& options, Selec
   std::vector<Index> found;
   for (Index index = 0; index < timeline.spans.size(); ++index) {
     const Span& span = timeline.spans[index];
-    if (named[span.path] && span.kept() && !span.replayed) found.push_back(index);
+    if (named[span.path] && span.kept() && !span.graph_only) found.push_back(index);
   }
   if (found.empty()) {
     throw Error("the profile has no pass through a scope named \"" + options.scope +

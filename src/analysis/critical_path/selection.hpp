@@ -1,4 +1,5 @@
-// The part of a profile that a view is about: all of it, or the passes through a scope.
+// The part of a profile that a view is about: all of it, or the passes through a scope. A pass is
+// one call of the scope, as in the flag --pass.
 #pragma once
 
 #include <gpuprof/report.hpp>
@@ -7,13 +8,13 @@
 
 namespace gpuprof::critical_path {
 
-/// Ends at `node`, or inside the stretch before it. Of windows that kept only totals, it has none.
+/// An interval that ends at `node` or just before it. A window of totals alone has no node.
 struct Period : Interval {
   Index node = no_index;
 };
 
 struct Selection {
-  /// In order, and apart. A pass lasts until its work has ended, and passes that overlap are one.
+  /// Sorted and disjoint. A pass lasts until its device work ends, and overlapping passes merge.
   std::vector<Period> periods;
   std::vector<Index> passes;   // spans; empty for the whole profile
   std::vector<Index> pass_of;  // for each span, a position in `passes` or no_index
@@ -28,10 +29,11 @@ Selection select(const Graph& graph, const ReportOptions& options);
 /// The same without the periods, which need the graph.
 Selection select_passes(const Timeline& timeline, const ReportOptions& options);
 
-/// For each path, whether its name or its names joined by slashes are `name`, or else fit it.
+/// For each path, whether its last name or its whole path equals `name` or, if none does, matches
+/// it.
 std::vector<bool> paths_named(const Timeline& timeline, const std::string& name);
 
-/// The node that ends the stretch of a span's thread in which `time` lies, or else its window.
+/// The first node of the span's thread at or after `time`. If there is none, its window's end.
 Index node_at(const Graph& graph, Index span, std::int64_t time);
 
 }  // namespace gpuprof::critical_path

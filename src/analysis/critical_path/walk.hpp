@@ -1,4 +1,4 @@
-// The walk backwards along whatever decided each moment.
+// Finds the critical path by walking backwards along each node's deciding input.
 #pragma once
 
 #include "analysis/critical_path/selection.hpp"
@@ -17,8 +17,8 @@ class Walker {
  public:
   explicit Walker(const Graph& graph);
 
-  /// Appends steps that tile the period, the latest first. Each is clamped to the one after it, so
-  /// clocks that disagree cost accuracy and never the tiling.
+  /// Appends steps that cover the period exactly, the latest first. Each is clamped to the next
+  /// one, so clocks that disagree reduce accuracy but never cause a gap or an overlap.
   void walk(const Period& period, std::vector<Step>& steps);
 
  private:
@@ -29,7 +29,7 @@ class Walker {
   void emit(std::int64_t start, Step step);
 
   const Graph& graph_;
-  std::uint64_t budget_;  // of steps, so that many walks over wild times stay linear
+  std::uint64_t budget_;  // of steps, so that many walks over corrupt times visit linear
   Interval left_;
   std::vector<Step>* steps_ = nullptr;
 };

@@ -10,7 +10,7 @@ namespace gpuprof::analysis {
 /// What nvprof calls an operation that has no name of its own, as in "[CUDA memcpy HtoD]".
 std::string generic_name(std::string_view backend_label, ActivityKind kind);
 
-/// Of a copy: "HtoD" and the like, or nothing.
+/// The direction of a copy, such as "HtoD". Empty if it has none.
 std::string direction_of(ActivityKind kind);
 
 }  // namespace gpuprof::analysis

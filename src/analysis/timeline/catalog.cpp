@@ -98,7 +98,7 @@ void Catalog::add(const DeviceDef& def) {
                                        def.memory_bytes,
                                        def.is_cpu,
                                        def.unit,
-                                       sound(def.ceilings)};
+                                       valid_ceilings(def.ceilings)};
 }
 
 void Catalog::add(const CoreUse& use) {
@@ -154,7 +154,7 @@ Index Catalog::device(SourceId source_id, std::uint64_t index) {
 }
 
 const Catalog::QueueEntry& Catalog::add_queue(QueueId id) {
-  // The clock of an undefined queue is not known, and must not pass for the host's.
+  // The clock of an undefined queue is unknown, and must not be mistaken for the host's.
   if (queues_.find(id) == nullptr) queues_[id].def.clock = ClockId{~std::uint64_t{0}};
   QueueEntry& entry = queues_[id];
   const QueueDef& def = entry.def;

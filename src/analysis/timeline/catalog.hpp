@@ -10,8 +10,9 @@
 
 namespace gpuprof::analysis {
 
-/// What one window defines, read ahead of its events because definitions may come late. It turns
-/// the window's ids into the timeline's indexes. An id that damage left undefined gets a stand-in.
+/// One window's definitions, read in a pass of their own because they may follow the events that
+/// use them. It maps the window's ids to the timeline's indexes. An undefined id gets a
+/// placeholder.
 class Catalog {
  public:
   struct Source {
@@ -66,7 +67,7 @@ class Catalog {
   std::optional<std::int64_t> closed_ns;
   /// Whether the window is the later part of a longer one.
   bool continues = false;
-  /// Set if it may hold calls and operations that were launched before this.
+  /// If set, the window may hold calls and operations from before this time, which are skipped.
   std::optional<core::Stamp> slice_start;
   Totals::Reader stored;
   /// Whether every call of the window is in the capture.

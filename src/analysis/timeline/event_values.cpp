@@ -4,7 +4,7 @@ namespace gpuprof::analysis {
 
 ScopePath launching_scope(const Timeline& timeline, const DeviceOperation& operation) {
   Index span = operation.span;
-  while (timeline.spans[span].replayed) span = timeline.spans[span].parent;
+  while (timeline.spans[span].graph_only) span = timeline.spans[span].parent;
   return timeline.path_names(timeline.spans[span].path);
 }
 

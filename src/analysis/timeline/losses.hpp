@@ -7,18 +7,18 @@
 
 namespace gpuprof::analysis {
 
-/// Gathers what the windows lack, and puts it into counts and words.
+/// Collects the windows' losses and diagnostics, and turns them into a profile's completeness.
 class Losses {
  public:
   void add(const core::Loss& loss);
-  /// Repeats, as from many windows, are kept once.
+  /// A diagnostic that several windows repeat is kept once.
   void add(Diagnostic diagnostic);
   void add(const Losses& other);
 
-  /// As records, from which they can be gathered again.
+  /// Writes them as records, which a reader collects again.
   void write(core::Capture& capture) const;
 
-  /// Fills in the completeness and the diagnostics of a timeline that has all its events.
+  /// Fills in the completeness and the diagnostics of a timeline whose totals are final.
   void conclude(Timeline& timeline);
 
  private:

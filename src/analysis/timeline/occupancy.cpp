@@ -42,7 +42,7 @@ std::optional<Occupancy> occupancy_of(const core::LaunchConfigDef& kernel, const
   }
   if (const std::uint64_t shared = fixed + dynamic + unit.reserved_shared_bytes;
       unit.shared_bytes != 0 && shared != 0) {
-    // The generations that reserve some, from Ampere on, also hand it out in smaller pieces.
+    // From Ampere on, GPUs reserve shared memory for each block, and allocate it in smaller steps.
     limit(Occupancy::Limit::shared_memory,
           unit.shared_bytes / rounded_up(shared, unit.reserved_shared_bytes != 0 ? 128 : 256));
   }

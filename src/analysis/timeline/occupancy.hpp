@@ -1,4 +1,4 @@
-// How much of a compute unit a kernel's blocks can fill.
+// Theoretical occupancy: how much of a compute unit a kernel's blocks can fill.
 #pragma once
 
 #include <gpuprof/events.hpp>
@@ -15,7 +15,7 @@ struct Occupancy {
   Limit limit = Limit::threads;
 };
 
-/// Empty if the block or the unit is not known. A limit that is not known is taken not to bind.
+/// Empty if the block size or the unit is unknown. A limit that is unknown is ignored.
 std::optional<Occupancy> occupancy_of(const core::LaunchConfigDef& kernel, const UnitLimits& unit);
 
 inline double volume(const Dim3& size) {

@@ -13,7 +13,7 @@ namespace {
 // Joins can chain ranges without end. Past this depth they are listed side by side.
 constexpr Index max_path_depth = 1024;
 
-constexpr std::int64_t untold = std::numeric_limits<std::int64_t>::min();
+constexpr std::int64_t unplaced = std::numeric_limits<std::int64_t>::min();
 
 }  // namespace
 
@@ -30,7 +30,7 @@ ScopeNesting::ScopeNesting(Timeline& timeline, Catalog& catalog)
 
 std::int64_t ScopeNesting::place(Stamp time) {
   const auto placed = clock_.place(time);
-  if (!placed) return untold;
+  if (!placed) return unplaced;
   extent_ = {std::min(extent_.start, *placed), std::max(extent_.end, *placed)};
   return *placed;
 }
@@ -38,9 +38,9 @@ std::int64_t ScopeNesting::place(Stamp time) {
 ScopeNesting::Level ScopeNesting::make_level(ThreadId thread, Stamp time, Index name) {
   const std::int64_t start = place(time);
   Level level;
-  level.start = start != untold ? start : 0;
+  level.start = start != unplaced ? start : 0;
   level.end = time_limit;
-  level.timing = start != untold ? Timing::kept : Timing::invalid;
+  level.timing = start != unplaced ? Timing::kept : Timing::invalid;
   level.name = name;
   level.carried = catalog_.continues && catalog_.start && time < *catalog_.start;
   level.thread = catalog_.thread(thread);
@@ -56,9 +56,9 @@ void ScopeNesting::push(ThreadId thread, const Level& level) {
 
 void ScopeNesting::end(Level& level, Stamp time) {
   const std::int64_t placed = place(time);
-  if (placed == untold) level.timing = Timing::invalid;
+  if (placed == unplaced) level.timing = Timing::invalid;
   // Two cores' counters can differ by a few ticks.
-  level.end = std::max(level.start, placed != untold ? placed : 0);
+  level.end = std::max(level.start, placed != unplaced ? placed : 0);
   level.open = false;
 }
 
@@ -195,8 +195,8 @@ Index ScopeNesting::span_at(ThreadId thread, std::int64_t time) {
   return level != no_index ? levels_[level].span : window_span_;
 }
 
-Index ScopeNesting::replay_span(Index launching, const std::vector<Index>& captured_in,
-                                PathIndex& paths) {
+Index ScopeNesting::graph_node_span(Index launching, const std::vector<Index>& captured_in,
+                                    PathIndex& paths) {
   std::size_t shared = captured_in.size();
   const auto& nodes = timeline_.paths;
   for (Index path = timeline_.spans[launching].path; path != root_path; path = nodes[path].parent) {
@@ -211,11 +211,11 @@ Index ScopeNesting::replay_span(Index launching, const std::vector<Index>& captu
        next < captured_in.size() && nodes[timeline_.spans[outer].path].depth < max_path_depth;
        ++next) {
     const auto [entry, added] =
-        replays_.try_emplace((std::uint64_t{outer} << 32) | captured_in[next]);
+        graph_spans_.try_emplace((std::uint64_t{outer} << 32) | captured_in[next]);
     if (added) {
       Span span = timeline_.spans[outer];
       span.cut = span.carried = false;
-      span.replayed = true;
+      span.graph_only = true;
       span.parent = outer;
       span.path = paths.child(timeline_, span.path, captured_in[next]);
       entry->second = add_to(timeline_.spans, span);

@@ -8,7 +8,7 @@
 
 namespace gpuprof::analysis {
 
-/// Finds or makes the child of a path. It lasts for all the windows of a timeline.
+/// Finds or creates the child of a scope path. One index serves all the windows of a timeline.
 class PathIndex {
  public:
   Index child(Timeline& timeline, Index parent, Index name);
@@ -33,12 +33,12 @@ class ScopeNesting {
   /// Adds the spans to the timeline under one for the window, and returns that one.
   Index resolve(Interval window, PathIndex& paths);
 
-  /// After resolve.
+  /// The thread's innermost span at a time. Call this after resolve.
   Index span_at(ThreadId thread, std::int64_t time);
 
-  /// The span for a graph's node that was captured in one scope and launched in another: below the
-  /// launching span, it has what the two paths do not share.
-  Index replay_span(Index launching, const std::vector<Index>& captured_in, PathIndex& paths);
+  /// The span for a graph node that was captured in one scope and launched in another. The part of
+  /// the capturing path that the launching path lacks is added below the launching span.
+  Index graph_node_span(Index launching, const std::vector<Index>& captured_in, PathIndex& paths);
 
  private:
   /// A scope, a range or a join.
@@ -57,7 +57,7 @@ class ScopeNesting {
   struct Track {
     std::vector<Index> levels;  // in order of their start
     Index innermost = no_index;
-    std::size_t begun = 0;  // how many had, at the time last asked for
+    std::size_t begun = 0;  // how many had begun at the time of the last look-up
   };
 
   Level make_level(ThreadId thread, core::Stamp time, Index name);
@@ -65,7 +65,7 @@ class ScopeNesting {
   void pop(ThreadId thread, core::Stamp time, bool cut);
   void end(Level& level, core::Stamp time);
   void cut_all();
-  /// `untold` if it cannot be placed.
+  /// `unplaced` if it cannot be placed.
   std::int64_t place(core::Stamp time);
   Index outer_of(const Level& level) const;
   void add_span(Level& level, Index outer, Interval window, PathIndex& paths);
@@ -80,7 +80,7 @@ class ScopeNesting {
   std::vector<std::pair<Index, core::ScopeWork>> work_;  // with its level
   Interval extent_{time_limit, -time_limit};
   Index window_span_ = no_index;
-  std::unordered_map<std::uint64_t, Index> replays_;  // by parent and name
+  std::unordered_map<std::uint64_t, Index> graph_spans_;  // by parent and name
 };
 
 }  // namespace gpuprof::analysis

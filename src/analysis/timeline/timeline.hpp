@@ -1,4 +1,4 @@
-// A profile's records, joined and placed on one time line. All analyses start from here.
+// A profile's records, joined and mapped to one clock. All analyses start from here.
 #pragma once
 
 #include <gpuprof/diagnostic.hpp>
@@ -15,7 +15,7 @@ namespace gpuprof::analysis {
 
 using core::Interval;
 
-/// An event's times, which mean something only if it was kept.
+/// An event's times. They are valid only if `timing` is `kept`.
 struct Timed : Interval {
   Timing timing = Timing::kept;
 
@@ -52,19 +52,19 @@ struct Path {
 };
 inline constexpr Index root_path = 0;
 
-/// One pass through a scope. Parents come first; each window's top is a span of the root path.
+/// One call of a scope. Parents come before their children. Each window has a top span, whose path
+/// is the root.
 struct Span : Timed {
   bool cut = false;
-  bool carried = false;  // it began before its window, which was cut from a longer one
-  bool range = false;    // it is on no thread's stack, and holds only the work of those who join it
-  bool replayed =
-      false;  // no pass at all: it holds a graph's nodes that were captured in this scope
+  bool carried = false;     // it began before its window, which was cut from a longer one
+  bool range = false;       // on no thread's stack: it owns only the work of threads that join it
+  bool graph_only = false;  // not a real call: it holds graph nodes captured in this scope
   Index path = root_path;
   Index parent = no_index;
   Index thread = no_index;
 };
 
-/// A thread worked for another's scope or for a range.
+/// An interval in which a thread worked for another thread's scope, or for a range.
 struct Join : Interval {
   Index thread = 0;
   Index span = 0;
@@ -91,7 +91,7 @@ struct DeviceOperation : Timed {
   std::optional<std::uint64_t> bytes;
 };
 
-/// What the user declared of a pass through a scope.
+/// The FLOPs and bytes that the user declared for one call of a scope.
 struct DeclaredWork {
   Index span = 0;
   core::ScopeWork record;
@@ -171,13 +171,13 @@ struct Timeline {
   bool has_dropped_details = false;  // records that Completeness does not count, such as joins
   std::vector<Diagnostic> diagnostics;
 
-  /// Where the window at this position ends.
+  /// Where the events of the window with this index end.
   WindowStarts after(std::size_t window) const;
   bool complete() const;
   /// Whether some windows stored only totals, and so are missing from the vectors of events.
   bool lacks_events() const { return !totals_only.empty(); }
   Origin origin() const { return facts.origin(); }
-  /// False if some work's API is one whose other calls gpuprof does not see.
+  /// False if the profile may lack some API calls, such as synchronisations.
   bool sees_all_calls() const;
   ScopePath path_names(Index path) const;
   const std::string& name_of(const DeviceOperation& operation, bool demangled = true) const {

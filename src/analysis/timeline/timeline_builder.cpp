@@ -29,7 +29,7 @@ template <class T>
 void reserve_more(std::vector<T>& items, std::size_t more) {
   if (items.capacity() - items.size() >= more) return;
   items.reserve(std::max(items.size() + more, 2 * items.size()));
-  // Faulting them in page by page would take longer than filling them.
+  // Ask for huge pages: taking a page fault every 4 KiB would cost more than filling the vector.
   constexpr std::size_t huge_page = std::size_t{2} << 20;
   auto* const first = reinterpret_cast<char*>(items.data());
   const std::size_t head = -reinterpret_cast<std::uintptr_t>(first) % huge_page;
@@ -174,8 +174,8 @@ class WindowBuilder {
   /// The outermost call with this id, or no_index.
   Index find_call(SourceId source, Correlation correlation) {
     const auto key = std::pair(catalog_.source(source).name, raw(correlation));
-    // Records mostly come in the order of their calls, so look just past the last one first.
-    // A graph's nodes all have the same.
+    // Records mostly come in the order of their calls, so look just past the last match first. All
+    // the nodes of a graph share one call.
     constexpr std::ptrdiff_t near = 16;
     const auto after = calls().begin() + last_found_;
     auto found = after;
@@ -280,8 +280,8 @@ class WindowBuilder {
     return extent_.start <= extent_.end ? extent_ : Interval{};
   }
 
-  /// A call lies wholly inside or outside a scope, so its middle is the surest point to ask at. If
-  /// the window's edge cuts it, only the rest has scopes.
+  /// A call lies wholly inside or outside a scope, so its middle is the safest time at which to
+  /// look the scope up. If the call crosses the window's edge, only the part inside has scopes.
   std::int64_t middle_of(Interval call) const {
     if (start_ns_ && call.start < *start_ns_ && *start_ns_ <= call.end && catalog_.continues)
       call.start = *start_ns_;
@@ -314,7 +314,7 @@ class WindowBuilder {
     for (DeviceOperation& operation : operations()) {
       operation.span = operation.call != no_index ? timeline_.calls[operation.call].span : top;
       if (const auto& captured_in = timeline_.configs[operation.config].captured_in)
-        operation.span = scopes_.replay_span(operation.span, *captured_in, paths);
+        operation.span = scopes_.graph_node_span(operation.span, *captured_in, paths);
       const HostCall* launch = operation.kept() ? nullptr : timed_call(operation.call);
       move_to_timeline(operation, launch != nullptr ? launch->end - shift_ : window.end);
       has_migrations = has_migrations || migrates_on_demand(operation);
@@ -330,7 +330,7 @@ class WindowBuilder {
            timeline_.kind_of(operation) == ActivityKind::migrate;
   }
 
-  /// No call leads to a migration of managed memory, so it goes with the kernel that was running.
+  /// An on-demand migration has no API call, so it gets the scope of the kernel that was running.
   void assign_migrations() {
     std::ranges::stable_sort(operations(), {}, &DeviceOperation::start);
     std::unordered_map<Index, const DeviceOperation*> lasting_longest;

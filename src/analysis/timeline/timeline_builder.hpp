@@ -9,7 +9,7 @@ namespace gpuprof::analysis {
 /// Joins operations to their calls, and calls to their scopes. Accepts any bytes.
 Timeline build_timeline(const core::Captures& windows);
 
-/// The same for one part of a window. Its completeness and diagnostics are left in `losses`.
+/// The same for one part of a window, without totals or waits. Its losses are added to `losses`.
 Timeline build_part(const core::Capture& capture, Losses& losses);
 
 }  // namespace gpuprof::analysis

@@ -11,17 +11,17 @@ class WindowCounters {
  public:
   WindowCounters(Timeline& timeline, Catalog& catalog) : timeline_(timeline), catalog_(catalog) {}
 
-  /// Ahead of the operations. It ignores other kinds of record.
+  /// Call this before the operations are added. It ignores other kinds of record.
   void read(core::RecordKind kind, std::string_view body);
 
-  /// Gives a kernel the counters of its call, which cost it its times. False if it is only another
-  /// pass of a kernel that has them.
+  /// Gives a kernel the counters of its call, and marks it as untimed because it was replayed.
+  /// False if the operation is only a further replay pass of a kernel that already has them.
   bool take(core::SourceId source, DeviceOperation& operation);
 
   /// For a record without a correlation, which follows its operation.
   void add(DeviceOperation& operation, const core::Counter& record);
 
-  /// Adds those that lie in the window, which begins at `start` of the timeline.
+  /// Adds the samples that lie in the window, which begins at `start` on the timeline.
   void add_samples(Interval window, std::int64_t start);
 
  private:

@@ -62,7 +62,7 @@ std::vector<Index> synchronising_calls(const Timeline& timeline) {
   for (const Dependency& wait : timeline.dependencies) {
     const bool on_host =
         wait.kind >= WaitKind::host_for_event && wait.kind <= WaitKind::host_for_operation;
-    // CUPTI gives cudaEventQuery and its kin the same record.
+    // CUPTI also records a wait for polls such as cudaEventQuery, which do not block.
     if (on_host && !roles[wait.call].polls) waited[wait.call] = true;
   }
   for (const DeviceOperation& operation : timeline.operations) {

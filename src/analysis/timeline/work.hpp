@@ -1,4 +1,4 @@
-// The device work of single passes through a scope, which totals do not keep apart.
+// The device work and waits of single scope calls, which totals do not keep apart.
 #pragma once
 
 #include "analysis/timeline/arithmetic.hpp"
@@ -38,13 +38,13 @@ class CallRoles {
 /// an asynchronous one does if it writes to pageable memory.
 bool copy_waits(const core::CallRole& call, const core::LaunchConfigDef& copy);
 
-/// For each span, with that of the spans inside it. A window's top span has all of its work.
+/// The work of each span, including the spans inside it. A window's top span has all its work.
 std::vector<Work> work_by_span(const Timeline& timeline);
 
 /// The positions, in order, of the calls in which the host waited for a device.
 std::vector<Index> synchronising_calls(const Timeline& timeline);
 
-/// Whether it is the allocation of device memory, and no release.
+/// Whether the record allocates device memory.
 bool allocates_on_device(const core::Allocation& record);
 
 }  // namespace gpuprof::analysis

@@ -29,7 +29,7 @@ class Capture {
   /// If the temporary file fails, the block stays in memory and spill_error says why.
   void append(ThreadId thread, std::string_view records);
 
-  /// The same, but never to the file.
+  /// Like append, but never spills to the file.
   void append_in_memory(ThreadId thread, std::string_view records);
 
   template <class Record>
@@ -47,7 +47,7 @@ class Capture {
   /// Adds blocks that lie in a file, each with its header.
   void append_stored(std::shared_ptr<const File> file, std::uint64_t offset, std::uint64_t size);
 
-  /// In bytes, wherever they are.
+  /// In bytes, in memory and in the temporary file together.
   std::uint64_t size() const { return used_bytes_ + file_size_; }
 
   const std::string& spill_error() const { return spill_error_; }

@@ -117,7 +117,7 @@ class Reader {
       const std::string_view body =
           input_.peek(sizeof *header + header->size).substr(sizeof *header, header->size);
       const bool cut = body.size() < header->size;
-      // A cut block has no checksum to trust, but its header vouches for what it is.
+      // A truncated block's checksum cannot match, but its valid header shows that it is ours.
       const std::string_view records = cut ? whole_records(body) : body;
       if (!cut && crc32(body) != header->body_crc) {
         mark_damage();
@@ -140,7 +140,7 @@ class Reader {
     return bytes.substr(0, static_cast<std::size_t>(end - bytes.data()));
   }
 
-  /// Moves to the next block whose header is sound.
+  /// Moves to the next block that has a valid header.
   std::optional<BlockHeader> next_header() {
     for (;;) {
       const std::string_view bytes = input_.peek(sizeof(BlockHeader));
@@ -218,7 +218,7 @@ Captures read_capture_file(File file, std::string head) {
   std::vector<std::shared_ptr<Capture>> windows;
   std::size_t loaded_bytes = 0;
   const auto add_window = [&] {
-    // The windows share one allowance, but a small window is not worth a file of its own.
+    // The windows share one memory limit, but a small window is not worth a temporary file.
     const std::size_t allowance = Options{}.memory_bytes;
     const std::size_t left = allowance - std::min(allowance, loaded_bytes);
     windows.push_back(std::make_shared<Capture>(std::max(left, allowance / 8)));

@@ -8,7 +8,7 @@
 
 namespace gpuprof::core {
 
-/// Replaces a regular file only once the new one is whole.
+/// Replaces a regular file only once the new one is completely written.
 void write_capture_file(const std::string& path, const Captures& windows);
 
 void write_captures(File& file, const Captures& windows);
@@ -22,7 +22,7 @@ Captures read_capture_file(const std::string& path);
 /// The same for a file, perhaps a pipe, whose first bytes have been read already.
 Captures read_capture_file(File file, std::string head);
 
-/// The same without keeping anything: `begin_window` comes before each window's blocks.
+/// Streams the file without keeping it. `begin_window` is called before each window's blocks.
 void scan_capture_file(File file, std::string head, const std::function<void()>& begin_window,
                        const Capture::Visit& visit);
 

@@ -53,8 +53,8 @@ struct Framer {
   void end() { add(end_of_file, 0, {}); }
 };
 
-/// Calls visit(header, body) for the whole blocks at the start of `bytes`, without checking their
-/// sums. Returns the length of those blocks.
+/// Calls visit(header, body) for each complete block at the start of `bytes`, without verifying
+/// checksums. Returns the total length of those blocks.
 template <class Visit>
 std::size_t for_each_framed(std::string_view bytes, Visit&& visit) {
   std::size_t used = 0;

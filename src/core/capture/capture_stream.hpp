@@ -44,8 +44,8 @@ class CaptureStream {
 
   Create create_;
   std::shared_ptr<File> file_;
-  // Starts with the last few blocks that were written: after a failure, they make room for its
-  // cause.
+  // Still holds the last few blocks that were written. If the disk fills up, they are overwritten
+  // to make room for the diagnostic.
   layout::Framer framer_;
   std::size_t kept_bytes_ = 0;
   std::uint64_t offset_ = 0;  // of framer_.bytes in the file

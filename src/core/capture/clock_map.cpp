@@ -121,8 +121,8 @@ std::vector<ClockPair> pairs_from_brackets(std::vector<Bracket> brackets) {
       first = std::min(first, next->stamp);
       last = std::max(last, next->stamp);
     }
-    // The lower bound, not the middle: drivers stamp early in the call, and a call may block for
-    // long. So no operation precedes its launch, and none seems to outlast a wait for it.
+    // Take the lower bound and not the middle, because drivers stamp early in a call, and a call
+    // may block for long. Then no operation precedes its launch or seems to outlast a wait for it.
     const std::int64_t offset = low != -time_limit ? low : high;
     const bool bounded = low != -time_limit && high != time_limit;
     for (const Stamp stamp : {first, last}) {

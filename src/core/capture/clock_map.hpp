@@ -20,7 +20,7 @@ class ClockMap {
   bool empty() const { return runs_.empty(); }
   bool stepped() const { return runs_.size() > 1; }
 
-  /// The widest of the pairs' uncertainties; empty if one is not known.
+  /// The largest of the pairs' uncertainties. Empty if any of them is unknown.
   std::optional<std::int64_t> uncertainty_ns() const { return uncertainty_ns_; }
 
   /// After a step backwards a stamp has two meanings; the first one from `not_before` on wins.
@@ -43,7 +43,7 @@ class ClockMap {
  private:
   using Run = std::vector<ClockPair>;
 
-  /// The stamps from one pair up to the next.
+  /// The linear map between two neighbouring pairs.
   struct Segment {
     std::int64_t from = 0;
     std::int64_t to = 0;
@@ -65,7 +65,7 @@ class ClockMap {
   std::vector<Run> runs_;
   double ns_per_tick_ = 1;
   std::optional<std::int64_t> uncertainty_ns_;
-  mutable Segment recent_;  // stamps mostly come in order
+  mutable Segment recent_;  // cached, because stamps mostly come in order
 };
 
 /// A nanosecond stamp that was taken between two host times. Either may be unknown, not both.

@@ -1,4 +1,4 @@
-// Strong types for what records refer to. Ids hold within one window, and 0 is "none".
+// Strong types for ids and times. An id is valid within one window, and 0 means "none".
 #pragma once
 
 #include <cstdint>
@@ -17,14 +17,14 @@ enum class QueueId : std::uint64_t { none = 0 };
 enum class RangeId : std::uint64_t { none = 0 };
 enum class Correlation : std::uint64_t { none = 0 };  // unique within a source
 
-/// A reading of a declared clock, less that clock's origin. Only a ClockMap makes a time of it.
+/// A reading of a declared clock, minus that clock's origin. A ClockMap converts it to a time.
 enum class Stamp : std::int64_t {};
 
 constexpr Stamp stamp_since(std::uint64_t origin, std::uint64_t reading) {
   return static_cast<Stamp>(static_cast<std::int64_t>(reading - origin));
 }
 
-/// No time on a time line is larger (73 years), so that a few of them can be added freely.
+/// The largest time on a timeline (73 years), so that a few times can be added without overflow.
 inline constexpr std::int64_t time_limit = std::int64_t{1} << 61;
 
 /// In nanoseconds.

@@ -12,19 +12,19 @@ namespace gpuprof::core {
 /// records may use, the latest clock pairs, and the scopes that are open. Its size is bounded.
 class Preamble {
  public:
-  /// Takes a block in. Each thread's blocks must come in order.
+  /// Reads a block's scopes and definitions. Each thread's blocks must come in order.
   void absorb(ThreadId thread, std::string_view records, bool with_definitions = true);
 
-  /// The same, but leaves the scopes out.
+  /// Reads only a block's definitions.
   void absorb_definitions(std::string_view records);
 
   void write_definitions(const Capture::Visit& out) const;
 
-  /// The beginnings of open scopes and ranges. `now` is no earlier than any of them.
+  /// Writes the begin records of open scopes and ranges. `now` is no earlier than any of them.
   void write_open_scopes(const Capture::Visit& out, Stamp now) const;
 
-  /// The latest scopes and ranges that gave out a handle, as passes that end before `now`. A thread
-  /// may still join them. They go ahead of the open scopes.
+  /// Writes the latest scopes and ranges that gave out a handle, since a thread may still join
+  /// them. They end just before `now`. Call this before write_open_scopes.
   void write_joinable(const Capture::Visit& out, Stamp now) const;
 
  private:
@@ -42,7 +42,7 @@ class Preamble {
 
   void define(RecordKind kind, std::string_view body);
   void note_joinable(RangeId id, OpenRange place);
-  /// The beginnings of a level and of those around it. Returns how many.
+  /// Writes the begin records of a level and of those around it. Returns how many.
   static std::size_t write_levels(const Capture::Visit& out, ThreadId thread,
                                   const Level* innermost);
 
@@ -52,7 +52,7 @@ class Preamble {
   std::map<ThreadId, std::shared_ptr<const Level>> innermost_;
   std::map<RangeId, OpenRange> ranges_;
   std::map<RangeId, OpenRange> joinable_;
-  std::set<RangeId> ended_early_;  // by a thread whose blocks came first
+  std::set<RangeId> ended_early_;  // ranges whose end was read before their begin
 };
 
 }  // namespace gpuprof::core

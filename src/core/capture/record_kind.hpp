@@ -1,4 +1,4 @@
-// What all records have in common.
+// The list of record kinds, and the traits and macros with which each kind describes itself.
 #pragma once
 
 #include <optional>
@@ -110,7 +110,7 @@ struct Retention {
 
 using MaybeCount = std::optional<std::uint64_t>;
 
-/// Stored in full, because the recording path has no time to pack it.
+/// Stored at a fixed width, because the recording path has no time for a varint.
 struct FixedStamp {
   Stamp value{};
 };

@@ -11,7 +11,7 @@
 
 namespace gpuprof::core {
 
-// Scopes. Their thread is that of the block that holds them, and their clock is the host's.
+// Scopes. A scope record belongs to the thread of its block, and uses the host's clock.
 
 /// Scopes that nest deeper than this are dropped and counted.
 inline constexpr std::uint32_t max_scope_depth = 1024;
@@ -30,7 +30,7 @@ struct ScopeEnd {
   GPUPROF_RECORD(scope_end, time)
 };
 
-/// The same, for a scope that its thread never ended.
+/// Like ScopeEnd, for a scope that was still open when its thread exited.
 struct ScopeCut {
   FixedStamp time;
   GPUPROF_TRAITS(scope, by_thread, detail)
@@ -58,7 +58,7 @@ struct ScopeShare {
   GPUPROF_RECORD(scope_share, range)
 };
 
-/// What the user declares of the thread's innermost scope.
+/// The FLOPs and bytes that the user declares for the thread's innermost scope.
 struct ScopeWork {
   double flops = 0;
   double bytes = 0;
@@ -108,17 +108,17 @@ struct Operation {
   MaybeCount bytes;
   std::optional<std::int64_t> queued_before;  // ticks from being enqueued to `start`
   Timing timing{};
-  bool handed_over = false;  // its call came after the enqueue, not around it
+  bool handed_over = false;  // its call is gpuprof::track, which follows the enqueue
   std::uint64_t graph = 0;
   std::uint64_t graph_node = 0;
-  bool ended_before_call = false;  // known of some that are handed over
+  bool ended_before_call = false;  // if handed over: it had finished by then
   GPUPROF_TRAITS(event, by_call, counted)
   GPUPROF_RECORD(operation, config, queue, correlation, start, length, bytes, queued_before, timing,
                  handed_over, graph, graph_node, ended_before_call)
 };
 
-/// A hardware counter's value over the kernel of a call, which was replayed for it. Without a
-/// correlation, it is over the operation that was stored last before it.
+/// A hardware counter's value for the kernel that a call launched, read by replaying the kernel.
+/// Without a correlation, it belongs to the operation that precedes it in the capture.
 struct Counter {
   StringId name{};
   double value = 0;
@@ -128,7 +128,7 @@ struct Counter {
   GPUPROF_RECORD(counter, name, value, source, correlation)
 };
 
-/// A hardware counter's value over a stretch of a whole device's time.
+/// A hardware counter's value for a whole device over an interval.
 struct Sample {
   StringId name{};
   double value = 0;
@@ -141,14 +141,15 @@ struct Sample {
   GPUPROF_RECORD(sample, name, value, start, length, clock, source, device)
 };
 
-/// A call made `event` stand for its own command or, if it has none, for the stream's earlier work.
-/// Vendors reuse event ids, so a wait means the latest signal before it, unless `serial` is given.
+/// A call recorded `event`, which completes with the call's own command or, if it has none, with
+/// the stream's earlier work. Vendors reuse event ids, so a wait refers to the latest signal before
+/// it, unless `serial` is given.
 struct Signal {
   SourceId source{};
   Correlation correlation{};
   std::uint64_t event = 0;
   std::uint64_t context = 0;
-  MaybeCount stream;  // none: the host signals
+  MaybeCount stream;  // empty if the host completes the event
   std::uint64_t serial = 0;
   GPUPROF_TRAITS(event, by_call, detail)
   GPUPROF_RECORD(signal, source, correlation, event, context, stream, serial)
@@ -236,14 +237,14 @@ struct EarlierCalls {
   GPUPROF_RECORD(earlier_calls, source, first, last)
 };
 
-/// The window was cut from a longer recording at `start`, and may hold strays from before that.
+/// The window was cut from a longer recording at `start`, and may hold some earlier records.
 struct Slice {
   Stamp start{};
   GPUPROF_TRAITS(window, repeated, detail)
   GPUPROF_RECORD(slice, start)
 };
 
-/// The window was cut from a recording that had this source, and did not ask for it.
+/// The longer recording had this source, but this window did not ask for it, so readers skip it.
 struct SourceHidden {
   SourceId source{};
   GPUPROF_TRAITS(window, repeated, detail)
@@ -280,7 +281,7 @@ struct StringDef {
 struct ThreadDef {
   ThreadId id{};
   std::string_view name;
-  bool chosen = false;  // by the user, which beats the system's name
+  bool chosen = false;  // by the user, and so preferred to the system's name
   Retention retention() const { return {chosen ? 1U : 0U, raw(id), 1 << 14}; }
   GPUPROF_TRAITS(definition, repeated, detail)
   GPUPROF_RECORD(thread_def, id, name, chosen)
@@ -308,8 +309,8 @@ inline DeviceDef record_of(SourceId source, const Device& device) {
           device.is_cpu, device.unit_limits,   device.ceilings};
 }
 
-/// For a device that is the host's CPU: how long the threads that may be its own ran in the window,
-/// and how long they were ready and had no core.
+/// For a device that is the host's CPU: how long the threads that may be its workers ran during the
+/// window, and how long they were runnable but waited for a core.
 struct CoreUse {
   std::uint64_t ran_ns = 0;
   std::uint64_t waited_ns = 0;
@@ -355,7 +356,8 @@ struct LaunchConfigDef {
                  local_memory_bytes, source_device, destination_device, captured_in, source)
 };
 
-/// A clock without pairs is placed by its operations' enqueue stamps, which lie inside their calls.
+/// A clock without pairs is mapped through its operations' enqueue stamps, which lie inside their
+/// calls.
 struct ClockDef {
   ClockId id{};
   SourceId source{};
@@ -375,7 +377,7 @@ struct ClockPair {
   GPUPROF_RECORD(clock_pair, clock, stamp, monotonic_ns, uncertainty_ns)
 };
 
-// What went missing.
+// Losses and diagnostics.
 
 enum class LossCause : std::uint8_t {
   buffer_full = 0,

@@ -18,7 +18,7 @@ class Sides {
   Sides(const Capture& window, Stamp time, Purpose purpose) : time_(time), purpose_(purpose) {
     std::map<ClockId, std::pair<std::vector<ClockPair>, std::uint64_t>> clocks;
     std::vector<std::pair<ClockId, Stamp>> starts;
-    // What is not used is never touched.
+    // Reserved pages cost nothing until they are written.
     starts.reserve(std::min<std::uint64_t>(window.size() / 8, std::size_t{1} << 21));
     calls_.reserve(starts.capacity());
     window.for_each_block([&](ThreadId, std::string_view records) {
@@ -47,7 +47,7 @@ class Sides {
       calls_[index].second =
           calls_[index].second && is_later(starts[index].first, starts[index].second);
     }
-    // Of calls that share an id, an earlier one then comes first.
+    // If calls share an id, the one on the earlier side sorts first and decides.
     if (!std::ranges::is_sorted(calls_)) std::ranges::sort(calls_);
   }
 
@@ -126,7 +126,7 @@ class Sides {
                : std::nullopt;
   }
 
-  /// For a call that is not here: it may have been passed on already, or may not have returned yet.
+  /// Whether a call that this window lacks has yet to return, and was not in an earlier part.
   bool is_still_to_come(SourceId source, Correlation correlation) const {
     const auto earlier = earlier_.find(source);
     return earlier == earlier_.end() || correlation > earlier->second.last;
@@ -145,7 +145,8 @@ class Sides {
       if (purpose_ == Purpose::until) return false;
       if (purpose_ == Purpose::both) return is_still_to_come(queue.source, operation.correlation);
     }
-    // A flight recorder is most wanted for the work that hangs, however old that is.
+    // A flight recorder keeps unfinished work of any age, because it may be the hang being
+    // debugged.
     if (operation.timing != Timing::kept)
       return purpose_ == Purpose::since_carried && operation.timing == Timing::pending;
     return is_later(queue.clock, operation.start);
@@ -166,7 +167,7 @@ class Splitter {
   Splitter(const Capture& window, Stamp time, Purpose purpose)
       : sides(window, time, purpose), window_(window), time_(time), purpose_(purpose) {}
 
-  /// Also gathers what the later part needs of this one.
+  /// Also builds the later part's preamble, so call it first. `out` may be null.
   void write_earlier(const Out& out) {
     std::map<ThreadId, bool> crossed;
     std::size_t position = 0;

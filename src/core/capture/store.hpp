@@ -8,13 +8,13 @@
 
 namespace gpuprof::core {
 
-/// Where a window that goes on is to end for one reader.
+/// Where a snapshot ends a window that continues to record.
 struct Cut {
   Stamp time{};
-  std::string records;  // for that reader alone, such as the work that is pending
+  std::string records;  // added to the snapshot alone, such as its pending work
 };
 
-/// What becomes of the blocks that the drain takes. One call at a time.
+/// Receives the blocks that the drain thread takes from the buffer. Calls must not overlap.
 class Store {
  public:
   /// Makes the capture of what a store held. It may take long, so it runs outside the drain's lock.
@@ -30,16 +30,16 @@ class Store {
   /// After each round of the drain. All blocks so far were written before `now`.
   virtual void flush([[maybe_unused]] Stamp now) {}
 
-  /// Its window ends at this time, although the records of running work are still to come.
+  /// The window ends at this time, although the records of running work are still to come.
   virtual void stopping([[maybe_unused]] Stamp time) {}
 
   /// No block follows.
   virtual void close() {}
 
-  /// Whether the vendors are to be asked for their records as they finish.
+  /// Whether to flush the vendors' buffers while recording, which slows the program.
   virtual bool live() const { return true; }
 
-  /// While it is, records stay in the buffer, which then drops and counts new ones.
+  /// While a store is full, records stay in the buffer, which then drops and counts new ones.
   virtual bool full() const { return false; }
 
   virtual Contents contents() = 0;

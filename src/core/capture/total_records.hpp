@@ -1,4 +1,4 @@
-// Records that stand for events which the capture no longer has, or never had.
+// Records that sum up events which the capture does not store one by one.
 #pragma once
 
 #include <gpuprof/kinds.hpp>
@@ -73,7 +73,7 @@ struct CallTotal {
 /// A run of which always-on mode recorded short windows.
 struct ProjectedRun {
   double run_ns = 0;
-  double covered_ns = 0;  // the part that the windows stand for
+  double covered_ns = 0;  // the part of the run that the estimates cover
   double active_ns = 0;   // from each attach to its detach
   double allowed_ns = 0;  // by the budget
   double windows = 0;

@@ -66,7 +66,7 @@ void fill_in(std::vector<Ceiling>& ceilings, const std::vector<Ceiling>& more) {
   }
 }
 
-std::vector<Ceiling> sound(const std::vector<Ceiling>& ceilings) {
+std::vector<Ceiling> valid_ceilings(const std::vector<Ceiling>& ceilings) {
   std::vector<Ceiling> kept;
   fill_in(kept, ceilings);
   return kept;
@@ -81,7 +81,7 @@ bool is_chosen(const Device& device, const std::string& choice) {
 std::string cache_path(const Device& device) {
   const std::string folder = cache_folder();
   if (folder.empty()) return {};
-  // The count of units tells slices of a GPU, and shares of a CPU, apart.
+  // The number of compute units tells MIG slices of a GPU, or shares of a CPU, apart.
   const std::string key = device.backend + '\n' + device.name + '\n' + device.driver + '\n' +
                           std::to_string(device.compute_units.value_or(0));
   return folder + "/" + std::to_string(crc32(key)) + ".gpuprof";
@@ -100,7 +100,7 @@ Device with_cached_ceilings(Device device) {
         File::open_to_read(path), {}, [] {},
         [&](ThreadId, std::string_view records) { for_each<DeviceDef>(records, take); });
   } catch (const Error&) {
-    // It is measured again.
+    // A damaged cache counts as empty, so the ceilings are measured again.
   }
   return device;
 }
@@ -108,7 +108,7 @@ Device with_cached_ceilings(Device device) {
 void cache_ceilings(const Device& device) {
   const std::string path = cache_path(device);
   if (path.empty()) throw Error("neither HOME nor XDG_CACHE_HOME names a folder");
-  std::error_code ignored;  // writing says why
+  std::error_code ignored;  // if this fails, the write below reports why
   std::filesystem::create_directories(std::filesystem::path(path).parent_path(), ignored);
   auto capture = std::make_shared<Capture>(~std::size_t{0});
   constexpr SourceId source{1};

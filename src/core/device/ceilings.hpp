@@ -19,24 +19,24 @@ constexpr bool is_rate(double per_second) {
   return per_second >= 1 && per_second <= largest_amount;
 }
 
-/// Adds it, in the order of the resources, if the list lacks it.
+/// Finds the resource's ceiling, or inserts one so that the list stays sorted by resource.
 Ceiling& ceiling_of(std::vector<Ceiling>& ceilings, Resource resource);
 
 /// Takes from `more` the rates that `ceilings` lacks. Unknown resources and impossible rates, which
 /// a newer or a damaged file may have, are left out.
 void fill_in(std::vector<Ceiling>& ceilings, const std::vector<Ceiling>& more);
-std::vector<Ceiling> sound(const std::vector<Ceiling>& ceilings);
+std::vector<Ceiling> valid_ceilings(const std::vector<Ceiling>& ceilings);
 
-/// As PeakOptions::device.
+/// Whether the device matches `choice`, which is spelled as PeakOptions::device is.
 bool is_chosen(const Device& device, const std::string& choice);
 
 /// The device's file in the cache; empty if the user has no folder for it.
 std::string cache_path(const Device& device);
 
-/// With what the cache has of it filled in. A missing or damaged file adds nothing.
+/// The device with its cached ceilings filled in. A missing or damaged file adds nothing.
 Device with_cached_ceilings(Device device);
 
-/// Replaces what the cache has of it. Throws Error.
+/// Replaces the device's cached ceilings. Throws Error.
 void cache_ceilings(const Device& device);
 
 }  // namespace gpuprof::core

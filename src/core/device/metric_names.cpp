@@ -21,7 +21,7 @@ Terms nvidia_flops(const std::string& unit, char letter) {
   return terms;
 }
 
-/// No chip has two of these that overlap.
+/// No chip has two of these counters that count the same operations.
 Terms nvidia_tensor(std::initializer_list<const char*> types) {
   Terms terms;
   for (const char* type : types)
@@ -58,8 +58,8 @@ std::vector<Formula> make_formulas() {
                                       "fp4_fp6_fp8_dst_fp16", "fp4_fp6_fp8_dst_fp32"})},
           {tensor_fp64, nvidia_tensor({"fp64"})},
           {dram, {{"dram__bytes.sum"}}},
-          // Only what the SMs ask for, as in its ceiling. lts__t_bytes also has what the cache's
-          // halves pass to each other.
+          // Counts only the SMs' requests, as the ceiling does. lts__t_bytes would also count the
+          // traffic between the two halves of the cache.
           {l2, {{"lts__t_sectors_srcunit_tex.sum", 32}}},
           {l1, {{"l1tex__t_bytes.sum"}}},
 
@@ -114,7 +114,7 @@ bool adds_up(std::string_view counter) {
   if (counter.ends_with(".sum") || counter.ends_with("_sum") ||
       std::ranges::count(counts, counter) != 0)
     return true;
-  // AMD's raw counters are in capitals, as only some of its derived rates are.
+  // AMD's raw counters are in capitals, but so are a few of its derived rates.
   const auto is_lower = [](char letter) { return letter >= 'a' && letter <= 'z'; };
   const auto has = [&](std::string_view word) {
     return counter.find(word) != std::string_view::npos;

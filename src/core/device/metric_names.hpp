@@ -1,4 +1,4 @@
-// The counters that the analyses understand. The named sets ask for these, so the two cannot part.
+// The counters that the analyses understand. The named metric sets are built from these lists.
 #pragma once
 
 #include <gpuprof/events.hpp>
@@ -24,8 +24,7 @@ struct Formula {
   std::vector<std::string> devices = {};
 };
 
-/// The first that can be evaluated counts. The first for each resource is the one that is
-/// collected.
+/// Analysis uses a resource's first formula that it can evaluate. Recording collects the first one.
 const std::vector<Formula>& formulas();
 
 bool holds_for(const Formula& formula, const Device& device);
@@ -68,7 +67,7 @@ inline std::string stalled(std::string_view reason) {
 }
 }  // namespace metric
 
-/// Whether values of the counter add up over launches, as a rate's or a share's do not.
+/// Whether a counter's values can be summed over launches. Those of a rate or a share cannot.
 bool adds_up(std::string_view counter);
 
 }  // namespace gpuprof::core

@@ -37,7 +37,7 @@ bool membarrier(int command) {
 
 /// A full memory fence on every thread of the process.
 void fence_all_threads() {
-  // Where the call is filtered out, outwait any store buffer.
+  // Where a sandbox blocks the call, wait long enough for every store buffer to drain.
   if (!membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) std::this_thread::sleep_for(1ms);
 }
 
@@ -64,7 +64,7 @@ std::size_t drain_writer(Writer& writer, const Buffer::Reader& read) {
   // Bounded, so that one fast writer cannot keep the drain from the others.
   for (std::size_t left = pool.load()->size(); left > 0; --left) {
     Chunk* chunk = writer.reading;
-    Chunk* next = chunk->next.load(std::memory_order_acquire);  // first: it makes `end` final
+    Chunk* next = chunk->next.load(std::memory_order_acquire);  // read first: then `end` is final
     const char* end = chunk->committed.load(std::memory_order_acquire);
     const std::string_view bytes(writer.read_position, end);
     if (!bytes.empty()) read(chunk->thread, bytes);
@@ -231,7 +231,7 @@ void Buffer::close(const Reader& read) {
         if (reusable && writer.reading != nullptr) pool.load()->give_back(writer.reading);
         writer.reading = nullptr;
       });
-      // A thread suspended inside an append may yet write to the pool, so it keeps it for good.
+      // A thread suspended inside an append may yet write to the pool, so the pool is leaked.
       if (!reusable) abandon_pool();
     }
   } reclaim;

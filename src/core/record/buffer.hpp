@@ -71,13 +71,14 @@ class Buffer {
     return thread_writer != nullptr ? thread_writer : claim_writer();
   }
 
-  /// Call while Busy. True if `window` is open and the writer has `size` bytes of room in it.
+  /// Call this while holding Busy. True if `window` is open and the writer has `size` bytes of
+  /// room.
   static bool make_room(Writer& writer, WindowId window, std::size_t size) noexcept {
     if (window != Buffer::window()) return false;
     return (writer.window == window && writer.room >= size) || change_chunk(writer, window, size);
   }
 
-  // For the session, one call at a time.
+  // Only the session calls these, one at a time.
 
   /// Sets the pool up, outside a window. Throws std::bad_alloc.
   static void reserve(std::size_t bytes);

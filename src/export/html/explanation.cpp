@@ -55,7 +55,7 @@ Explanation explain(const Process& process, const ReportOptions& options, Interv
   const counters::Launched launched(timeline, options);
   made.roofline = counters::roofline_of(launched, options.ceilings);
   made.slots = counters::top_down_of(launched).kernels;
-  made.lacks = report::what_causes_lack(timeline);
+  made.lacks = report::cause_diagnostics(timeline);
   return made;
 }
 

@@ -46,7 +46,7 @@ struct ExportModel {
 
 /// Whether a span is a pass through a scope, and not a window or the holder of a graph's nodes.
 inline bool is_pass(const analysis::Span& span) {
-  return span.path != analysis::root_path && !span.replayed;
+  return span.path != analysis::root_path && !span.graph_only;
 }
 
 enum class Depth { events, explained };

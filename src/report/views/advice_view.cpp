@@ -46,7 +46,7 @@ Document advice_view(const analysis::Timeline& timeline, std::vector<Finding> fi
         counted(rows->size() - shown, "smaller finding is", "smaller findings are") + " left out.");
   if (shown > 1)
     document.legend.emplace_back("Findings can share time, so their stakes do not add up.");
-  document.diagnostics = what_causes_lack(timeline);
+  document.diagnostics = cause_diagnostics(timeline);
   if (std::ranges::any_of(timeline.operations, &analysis::DeviceOperation::replayed)) {
     document.diagnostics.push_back(
         {"advice_limited", Severity::info, "core",

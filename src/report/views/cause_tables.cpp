@@ -46,31 +46,32 @@ std::string label_of_cause(Cause cause, const std::string& name, const ScopePath
   return shortened(name) + (scope.empty() ? "" : "  in " + label_of(scope));
 }
 
-std::vector<Diagnostic> what_causes_lack(const analysis::Timeline& timeline) {
+std::vector<Diagnostic> cause_diagnostics(const analysis::Timeline& timeline) {
   std::vector<Diagnostic> diagnostics;
-  const auto say = [&](const char* code, std::string message, const char* fix) {
+  const auto note = [&](const char* code, std::string message, const char* fix) {
     diagnostics.push_back({code, Severity::info, "core", std::move(message), fix});
   };
   if (timeline.lacks_events()) {
-    say("summary_only", "Windows that kept only totals have no events to explain their time.",
-        "Record without Options::summary_only.");
+    note("summary_only", "Windows that kept only totals have no events to explain their time.",
+         "Record without Options::summary_only.");
   }
   const auto unlaunched = std::ranges::count_if(timeline.operations, [&](const auto& operation) {
     return operation.kept() &&
            (operation.call == analysis::no_index || !timeline.calls[operation.call].kept());
   });
   if (unlaunched != 0) {
-    say("launches_missing",
-        std::to_string(unlaunched) + " of " + std::to_string(timeline.operations.size()) +
-            " operations have no recorded launch, so the time ahead of each is untraced.",
-        "Record the API calls too, from before the work is launched.");
+    note("launches_missing",
+         std::to_string(unlaunched) + " of " + std::to_string(timeline.operations.size()) +
+             " operations have no recorded launch, so the time ahead of each is untraced.",
+         "Record the API calls too, from before the work is launched.");
   }
   const Completeness& counts = timeline.completeness;
   if ((counts.dropped | counts.invalid | counts.untimed | counts.pending) != 0) {
-    say("causes_uncertain",
-        "Some records are missing or have no times. Their time goes to the host code, wait or gap "
-        "around them.",
-        "See the profile's other diagnostics.");
+    note("causes_uncertain",
+         "Some records are missing or have no times. Their time is attributed to the host code, "
+         "wait or gap "
+         "around them.",
+         "See the profile's other diagnostics.");
   }
   return diagnostics;
 }

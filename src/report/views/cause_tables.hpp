@@ -43,8 +43,8 @@ auto value_readers(const analysis::Timeline& timeline, const Rows<Row>& rows, bo
   };
 }
 
-/// What the profile lacks for these views.
-std::vector<Diagnostic> what_causes_lack(const analysis::Timeline& timeline);
+/// Diagnostics on the records that these views need and the profile lacks.
+std::vector<Diagnostic> cause_diagnostics(const analysis::Timeline& timeline);
 
 /// The `top` longest intervals, longest first. With 0, all of them in their own order.
 template <class Row>

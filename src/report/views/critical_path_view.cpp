@@ -1,6 +1,6 @@
 #include "analysis/aggregate/stats.hpp"
 #include "analysis/critical_path/path_totals.hpp"
-#include "analysis/critical_path/replay.hpp"
+#include "analysis/critical_path/what_if.hpp"
 #include "report/profile_data.hpp"
 #include "report/views/cause_tables.hpp"
 
@@ -111,7 +111,7 @@ Document critical_path_view(const analysis::Timeline& timeline, const Rows<Step>
                             std::optional<std::int64_t> predicted, const ReportOptions& options) {
   Document document;
   document.if_empty = "No time was recorded.";
-  document.diagnostics = what_causes_lack(timeline);
+  document.diagnostics = cause_diagnostics(timeline);
   if (!steps->empty()) document.lead = {verdict_on(totals)};
   if (predicted) {
     document.lead.push_back(prediction_text(options.what_if, totals.window_ns, *predicted));
@@ -130,7 +130,7 @@ Document critical_path_view(const analysis::Timeline& timeline, const Rows<Step>
   document.legend = {"Slack: how much longer a launch could run without making its window longer.",
                      "Gain at 2x: the time saved if the kernel were twice as fast."};
   if (totals.inferred_steps != 0) {
-    document.legend.push_back("*: a dependency that only the times suggest. The path has " +
+    document.legend.push_back("*: a dependency that was inferred from the times. The path has " +
                               counted(totals.inferred_steps, "such segment") + ".");
   }
   if (timeline.windows.size() > 1) {
@@ -186,7 +186,7 @@ Prediction Profile::what_if(const std::vector<Speedup>& speedups,
   const auto data = detail::ProfileData::of(*this);
   const critical_path::Graph& graph = data->graph();
   const critical_path::Selection selection = critical_path::select(graph, options);
-  return {selection.length(), critical_path::Replay(graph, selection)
+  return {selection.length(), critical_path::WhatIfModel(graph, selection)
                                   .predict(critical_path::Changes::of(graph.timeline, speedups))};
 }
 

@@ -107,8 +107,8 @@ Document estimate_view(const std::optional<Sampling>& sampled,
   document.lead = lead_on(sampling);
   document.if_empty = "No window has recorded a scope or device work.";
   document.legend = {
-      "Times are the device's. +- is the error at 95%, which needs two windows.",
-      "Work that fell in no window is missing, and rare work is less sure than its error says."};
+      "Times are device times. +- is the 95% confidence interval, which needs two windows.",
+      "Work that no window saw is missing, and the error of rare work is understated."};
   return document;
 }
 

@@ -96,7 +96,7 @@ Document gaps_view(const analysis::Timeline& timeline, critical_path::GapAnalysi
                           ? "Gaps need start times, which this trace lacks."
                           : "No timed device work was recorded.";
   document.has_rows = !found.devices.empty();
-  document.diagnostics = what_causes_lack(timeline);
+  document.diagnostics = cause_diagnostics(timeline);
   document.tables = {gaps_table(timeline, gaps, options.demangle),
                      loads_table("device_loads", "Devices:", share(std::move(found.devices)))};
   add_with_top(document, loads_table("queue_loads", "Queues", share(std::move(found.queues))),

@@ -18,7 +18,7 @@ Cell whole(std::optional<double> amount);
 /// With six significant digits, and all the digits of a whole number.
 std::string value_text(std::optional<double> value);
 
-/// What names a row and says what it covers, for JSON or for CSV.
+/// The columns that identify a row and its launches, for JSON or for CSV.
 std::vector<Column> launch_columns(std::function<const Launches&(std::size_t)> at, Format format,
                                    bool of_scopes);
 

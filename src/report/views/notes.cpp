@@ -7,7 +7,7 @@
 namespace gpuprof::report {
 namespace {
 
-/// A backend that the program evidently did not need is no news once another has recorded work.
+/// Once any backend has recorded work, a note on an unavailable one is not worth showing.
 bool only_explains_absence(const Diagnostic& diagnostic) {
   return diagnostic.severity == Severity::info &&
          (diagnostic.code == "backend_unavailable" || diagnostic.code == "backend_not_built");
@@ -28,7 +28,8 @@ std::string own_cost_note(const analysis::Timeline& timeline) {
   const std::optional<analysis::OwnCost> cost = analysis::own_cost_of(timeline);
   if (!cost || cost->ns == 0 || timeline.duration_ns <= 0) return {};
   const auto ns = static_cast<double>(cost->ns);
-  const double step = std::pow(10, std::floor(std::log10(ns)) - 1);  // two digits are all it has
+  const double step =
+      std::pow(10, std::floor(std::log10(ns)) - 1);  // the model is good for two digits
   std::string time = with_own_unit(std::round(ns / step) * step, Quantity::time);
   if (const std::size_t unit = time.find_first_not_of("0123456789.");
       time.find('.') != std::string::npos) {

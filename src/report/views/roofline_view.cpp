@@ -126,8 +126,8 @@ std::string listed(const std::set<std::string>& names) {
   return text;
 }
 
-void say_what_is_missing(Document& document, const counters::RooflineAnalysis& found) {
-  const auto say = [&](const char* code, std::string message, std::string fix) {
+void note_missing_inputs(Document& document, const counters::RooflineAnalysis& found) {
+  const auto note = [&](const char* code, std::string message, std::string fix) {
     document.diagnostics.push_back(
         {code, Severity::info, "core", std::move(message), std::move(fix)});
   };
@@ -149,28 +149,28 @@ void say_what_is_missing(Document& document, const counters::RooflineAnalysis& f
   const auto bare =
       std::ranges::count_if(found.kernels, &std::vector<Demand>::empty, &Point::demands);
   if (bare != 0) {
-    say("work_unknown", counted(bare, "kernel has", "kernels have") + " no known FLOPs or bytes.",
-        std::string("Put GPUPROF_WORK(flops, bytes) in a scope that launches only that kernel. ") +
-            how_to_count + ", with the set roofline.");
+    note("work_unknown", counted(bare, "kernel has", "kernels have") + " no known FLOPs or bytes.",
+         std::string("Put GPUPROF_WORK(flops, bytes) in a scope that launches only that kernel. ") +
+             how_to_count + ", with the set roofline.");
   }
   if (!amounts.empty()) {
-    say("amounts_missing", "Some rows lack the amounts for " + listed(amounts) + ".",
-        "Declare the bytes too, or collect all the counters that docs/roofline.md lists.");
+    note("amounts_missing", "Some rows lack the amounts for " + listed(amounts) + ".",
+         "Declare the bytes too, or collect all the counters that docs/roofline.md lists.");
   }
   if (lacks_time) {
-    say("times_missing", "Some rows have no times, and so no rates.",
-        "Collect gpu__time_duration.sum with the other counters.");
+    note("times_missing", "Some rows have no times, and so no rates.",
+         "Collect gpu__time_duration.sum with the other counters.");
   }
   if (!ceilings.empty()) {
-    say("ceilings_missing", "There is no ceiling for " + listed(ceilings) + ".",
+    note(
+        "ceilings_missing", "There is no ceiling for " + listed(ceilings) + ".",
         "Run `gpuprof peaks` where the program runs or, as for another tool's trace, pass the data "
         "sheet's: --ceiling dram=3.2T.");
   }
   if (is_above) {
-    say("above_roof", "A share is over 100%.",
-        "Declared bytes may fit in a cache, or be too many. Else run `gpuprof peaks --refresh` on "
-        "an idle "
-        "device, and profile again.");
+    note("above_roof", "A share is over 100%.",
+         "Declared bytes may fit in a cache, or be too many. Otherwise run `gpuprof peaks "
+         "--refresh` on an idle device, and profile again.");
   }
 }
 
@@ -178,13 +178,13 @@ Document roofline_view(const analysis::Timeline& timeline, counters::RooflineAna
                        std::size_t top) {
   Document document;
   document.diagnostics = found.diagnostics;
-  say_what_is_missing(document, found);
+  note_missing_inputs(document, found);
   add_launch_tables(document, found, figures_of);
   add_notes_on_launches(document, timeline,
                         std::ranges::any_of(found.kernels, &Launches::replayed));
   if (std::ranges::any_of(found.kernels,
                           [](const Point& one) { return one.share && !one.missing.empty(); }))
-    document.legend.emplace_back("≥ A resource that is missing may bind more.");
+    document.legend.emplace_back("≥ A resource without figures may be closer to its roof.");
   if (std::ranges::all_of(found.scopes, &ScopePath::empty, &Launches::scope) &&
       std::ranges::none_of(found.scopes, &Point::declared))
     found.scopes.clear();

@@ -21,12 +21,12 @@ void add_lines(std::vector<Line>& lines, const ScopeStats& row) {
   const std::string scope = analysis::joined(row.path);
   const std::string indent(outside ? 0 : 2 * (row.path.size() - 1), ' ');
   const std::string name = outside ? "(no scope)" : row.path.back();
-  const bool only_replayed = !outside && row.calls == 0;
-  const std::string flag = row.cut != 0    ? " (" + std::to_string(row.cut) + " cut)"
-                           : only_replayed ? " (graph)"
-                                           : "";
+  const bool graph_only = !outside && row.calls == 0;
+  const std::string flag = row.cut != 0 ? " (" + std::to_string(row.cut) + " cut)"
+                           : graph_only ? " (graph)"
+                                        : "";
   lines.push_back({"Scope", scope, name, indent + name + flag,
-                   outside || only_replayed ? Cell() : Cell(row.calls), row.host_ns, row.gpu_ns,
+                   outside || graph_only ? Cell() : Cell(row.calls), row.host_ns, row.gpu_ns,
                    row.gpu_busy_ns, row.gpu_span_ns, row.kernels, row.copies,
                    row.memory ? Cell(row.memory->peak_bytes) : Cell()});
   const Cell blank = std::string();

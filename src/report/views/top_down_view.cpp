@@ -26,7 +26,7 @@ void add_tree(std::vector<std::string>& lines, const SlotBreakdown& row) {
     lines.push_back(std::string(8 - std::min<std::size_t>(share.size(), 8), ' ') + share +
                     std::string(2 * node.path.size(), ' ') + node.path.back());
   }
-  lines.push_back("  Most is " + row.dominant + ". " + row.explanation);
+  lines.push_back("  The largest share is " + row.dominant + ". " + row.explanation);
 }
 
 std::vector<Column> shares_of(const Rows<SlotBreakdown>& rows) {

@@ -47,8 +47,8 @@ TEST_CASE("parts add up to the whole, and rounding moves only percentiles, by 0.
     for (std::int64_t& sample : samples)
       sample = static_cast<std::int64_t>(random() >> (random() % 12));
     all.insert(all.end(), samples.begin(), samples.end());
-    sum.absorb(Distribution::decode(Distribution(samples).encode()));
-    sum.tidy();
+    sum.merge(Distribution::decode(Distribution(samples).encode()));
+    sum.compact();
   }
   const gpuprof::Durations exact = describe_durations(all).value();
   CHECK(sum.describe()->p90_ns == exact.p90_ns);

@@ -50,7 +50,7 @@ TEST_CASE("a launch that was replayed for counters is all cost, with or without 
 TEST_CASE("a cost that is only partly known says so, and another tool's is not guessed") {
   test::MadeUpWindow on_amd;
   on_amd.add(core::SourceDef{test::MadeUpWindow::source, "rocm", "HIP"});
-  on_amd.add(core::Operation{on_amd.kernel_shape("add"), on_amd.queue(1), {}, core::Stamp{10}, 5});
+  on_amd.add(core::Operation{on_amd.kernel_config("add"), on_amd.queue(1), {}, core::Stamp{10}, 5});
   CHECK_THAT(on_amd.stop(100).summary().text(), has_text("own cost: at least "));
   test::MadeUpWindow window;
   window.call("cudaFree", 1, 0, 10);

@@ -52,7 +52,7 @@ TEST_CASE("each window stands for its own stretch, and the last also for the tai
   CHECK(std::pair(step.path, step.gpu_ns.value) == std::pair(ScopePath{"step"}, 9000.0));
 }
 
-TEST_CASE("doubt about a window's length widens the totals, and not the shares") {
+TEST_CASE("a bias bound on a window's length widens the totals, and not the shares") {
   Projector projector;
   for (int window = 0; window < 3; ++window) projector.add(window_of(30, 10), 1, 100, 0.25);
   const Estimated a = a_in(projector.finish(0, {.covered_ns = 1000}));

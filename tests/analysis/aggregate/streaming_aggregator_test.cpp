@@ -63,9 +63,9 @@ Profile random_window(MadeUpWindow& window, unsigned seed) {
     }
     deliver(now);
     if (up_to(40) != 0) continue;
-    std::int64_t settled = now;
-    for (const auto& [end, launch] : running) settled = std::min(settled, launch.time);
-    window.add(core::CompletionWatermark{Stamp{settled}});
+    std::int64_t watermark = now;
+    for (const auto& [end, launch] : running) watermark = std::min(watermark, launch.time);
+    window.add(core::CompletionWatermark{Stamp{watermark}});
   }
   deliver(2 * length);
   return window.stop(length);
@@ -81,13 +81,13 @@ std::string first_difference(const Report& a, const Report& b) {
   return {};
 }
 
-/// With enough new bytes ahead of it to be worth a fold.
-void settle(MadeUpWindow& window, std::int64_t time) {
+/// With enough new bytes ahead of it to be worth a cut.
+void add_watermark(MadeUpWindow& window, std::int64_t time) {
   window.string(std::string(16, 'x'));
   window.add(core::CompletionWatermark{Stamp{time}});
 }
 
-Profile folded(const core::Capture& capture, analysis::StreamingAggregator::Limits limits) {
+Profile aggregated(const core::Capture& capture, analysis::StreamingAggregator::Limits limits) {
   analysis::StreamingAggregator aggregator(limits);
   capture.for_each_block(
       [&](ThreadId thread, std::string_view records) { aggregator.append(thread, records); });
@@ -96,14 +96,15 @@ Profile folded(const core::Capture& capture, analysis::StreamingAggregator::Limi
 
 }  // namespace
 
-TEST_CASE("totals that are folded part by part equal those of the whole window") {
+TEST_CASE("totals that are aggregated part by part equal those of the whole window") {
   MadeUpWindow window;
   const Profile whole = random_window(window, GENERATE(1U, 2U, 3U, 4U, 5U, 6U));
-  const bool overlaps = GENERATE(false, true);
+  const bool uses_second_thread = GENERATE(false, true);
   // With the larger, many parts have been read before the first is cut.
-  const std::size_t fold_bytes = GENERATE(1, 1000);
-  REQUIRE(window.capture().size() > 10 * fold_bytes);
-  const Profile totals = folded(window.capture(), {fold_bytes, 100'000, 1000, false, overlaps});
+  const std::size_t part_bytes = GENERATE(1, 1000);
+  REQUIRE(window.capture().size() > 10 * part_bytes);
+  const Profile totals =
+      aggregated(window.capture(), {part_bytes, 100'000, 1000, false, uses_second_thread});
   CHECK(totals.activities().empty());
   CHECK(first_difference(totals.summary(), whole.summary()) == none);
   CHECK(first_difference(totals.scopes(), whole.scopes()) == none);
@@ -145,10 +146,10 @@ TEST_CASE("a scope that was open at the start is not reported as open at the end
 TEST_CASE("past their limits, totals round percentiles and merge scopes, and say so") {
   MadeUpWindow window;
   const Profile whole = random_window(window, 1);
-  const Profile few_scopes = folded(window.capture(), {1, 100'000, 6});
+  const Profile few_scopes = aggregated(window.capture(), {1, 100'000, 6});
   CHECK(test::says(few_scopes, "too_many_scopes"));
   CHECK(few_scopes.scope("thread 1").gpu_ns == whole.scope("thread 1").gpu_ns);
-  CHECK(test::says(folded(window.capture(), {1, 10, 1000}), "percentiles_rounded"));
+  CHECK(test::says(aggregated(window.capture(), {1, 10, 1000}), "percentiles_rounded"));
 }
 
 TEST_CASE("the two sides of any time share the launches out, each with its own work") {
@@ -178,7 +179,7 @@ TEST_CASE("the two sides of any time share the launches out, each with its own w
   CHECK(found == expected);
 }
 
-TEST_CASE("a range keeps its path across a fold, after the scope in which it began has ended") {
+TEST_CASE("a range keeps its path across a cut, after the scope in which it began has ended") {
   MadeUpWindow window;
   window.begin("submit", 10);
   window.add(core::RangeBegin{Stamp{20}, core::RangeId{1}, "request"});
@@ -191,10 +192,10 @@ TEST_CASE("a range keeps its path across a fold, after the scope in which it beg
   window.add(core::RangeEnd{Stamp{80}, core::RangeId{1}}, 2);
   const Profile whole = window.stop(100);
   CHECK(whole.scope({"submit", "request"}).kernels == 1);
-  CHECK(folded(window.capture(), {1, 100, 100}).scopes().json() == whole.scopes().json());
+  CHECK(aggregated(window.capture(), {1, 100, 100}).scopes().json() == whole.scopes().json());
 }
 
-TEST_CASE("a scope or range that has ended can be joined across folds") {
+TEST_CASE("a scope or range that has ended can be joined across cuts") {
   MadeUpWindow window;
   window.begin("step", 5);
   window.begin("submit", 10);
@@ -205,15 +206,15 @@ TEST_CASE("a scope or range that has ended can be joined across folds") {
   if (GENERATE(false, true)) window.end(40);
   for (std::uint64_t id = 1; id <= 6; ++id) {
     const auto time = static_cast<std::int64_t>(100 * id);
-    settle(window, time);
+    add_watermark(window, time);
     window.add(core::JoinBegin{{Stamp{time + 10}}, core::RangeId{1 + id % 2}}, 2);
     window.call("launch", id, time + 12, 2, 2);
     window.kernel("work", id, time + 15, 10);
-    if (id % 3 == 0) settle(window, time + 13);
+    if (id % 3 == 0) add_watermark(window, time + 13);
     window.end(time + 20, 2);
   }
   const Profile whole = window.stop(1000);
-  const Profile totals = folded(window.capture(), {1, 100, 100});
+  const Profile totals = aggregated(window.capture(), {1, 100, 100});
   CHECK(totals.scope("request").kernels == 3);
   CHECK(totals.scope("submit").kernels == 6);
   for (const char* name : {"step", "submit", "request"}) {
@@ -224,22 +225,22 @@ TEST_CASE("a scope or range that has ended can be joined across folds") {
   CHECK(totals.completeness().kept == whole.completeness().kept);
 }
 
-TEST_CASE("a call that is under way at a fold keeps its time, its scope and its work") {
+TEST_CASE("a call that is under way at a cut keeps its time, its scope and its work") {
   constexpr std::int64_t second = 1'000'000'000;
   MadeUpWindow window;
-  const std::int64_t fold = GENERATE(1, 9) * second;
+  const std::int64_t cut = GENERATE(1, 9) * second;
   const bool returned_first = GENERATE(false, true);
   window.begin("read", 10);
-  if (!returned_first) settle(window, fold);
+  if (!returned_first) add_watermark(window, cut);
   // The drain pairs the clocks ten times a second.
   window.add(core::ClockPair{core::ClockId::host, Stamp{10 * second},
                              MadeUpWindow::start_ns + 10 * second, 0});
   window.call("blocking", 1, 20, 10 * second);
   window.kernel("work", 1, 10 * second, 10);
   window.end(10 * second + 30);
-  if (returned_first) settle(window, fold);
+  if (returned_first) add_watermark(window, cut);
   const Profile whole = window.stop(11 * second);
-  const Profile totals = folded(window.capture(), {1, 100, 100});
+  const Profile totals = aggregated(window.capture(), {1, 100, 100});
   CHECK(totals.scope("read").kernels == 1);
   CHECK(first_difference(totals.summary(), whole.summary()) == none);
 }
@@ -250,10 +251,10 @@ TEST_CASE("counters that come ahead of their launch's call stay with its kernel"
   window.kernel("replayed", 1, 0, 0, 7, Timing::pending);
   window.add(core::Counter{window.string("dram__bytes.sum"), 5, MadeUpWindow::source,
                            core::Correlation{1}});
-  settle(window, 50);
+  add_watermark(window, 50);
   window.call("launch", 1, 40, 30);
   const Profile whole = window.stop(100);
-  const Profile totals = folded(window.capture(), {1, 100, 100});
+  const Profile totals = aggregated(window.capture(), {1, 100, 100});
   CHECK(totals.completeness().pending == 0);
   CHECK(totals.summary().gpu_activities.at(0).calls == 1);
   CHECK(totals.completeness().untimed == whole.completeness().untimed);
@@ -271,13 +272,14 @@ TEST_CASE("work that never settles does not make a streamed window pile up") {
   }
   window.kernel("late", 1, 5, 9000);
   window.stop(10'000);
-  const Profile totals = folded(window.capture(), {1000, 100, 100, false, GENERATE(false, true)});
+  const Profile totals =
+      aggregated(window.capture(), {1000, 100, 100, false, GENERATE(false, true)});
   CHECK(test::says(totals, "folded_early"));
   CHECK(totals.scope("tick").calls == 999);
   CHECK(totals.summary().gpu_activities.at(0).calls == 1);
 }
 
-TEST_CASE("a scope whose record comes after the fold that it began before is counted once") {
+TEST_CASE("a scope whose record comes after the cut that it began before is counted once") {
   namespace core = gpuprof::core;
   using core::Stamp;
   const ThreadId thread{1};

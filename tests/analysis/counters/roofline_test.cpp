@@ -121,8 +121,8 @@ TEST_CASE("work that would give a false rate is left out, with the cause") {
   }
   SECTION("two devices") {
     window.add(core::QueueDef{core::QueueId{900}, MadeUpWindow::source, 1});
-    window.add(core::Operation{window.kernel_shape("far"), core::QueueId{900}, core::Correlation{1},
-                               core::Stamp{50}, 5});
+    window.add(core::Operation{window.kernel_config("far"), core::QueueId{900},
+                               core::Correlation{1}, core::Stamp{50}, 5});
     says("several devices");
   }
   SECTION("dropped") {

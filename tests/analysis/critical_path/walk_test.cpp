@@ -138,7 +138,7 @@ TEST_CASE("out of order, only wait lists, barriers and user events order command
                            std::int64_t start, std::int64_t length) {
     window.call("clEnqueueNDRangeKernel", call, at, 10);
     window.add(
-        core::Operation{window.kernel_shape(name), queue, id(call), core::Stamp{start}, length});
+        core::Operation{window.kernel_config(name), queue, id(call), core::Stamp{start}, length});
   };
   window.call("clCreateUserEvent", 1, 0, 10);
   window.add(core::Signal{source, id(1), 77});

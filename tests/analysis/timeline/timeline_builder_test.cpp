@@ -151,7 +151,7 @@ TEST_CASE("a handed-over operation that had finished lies before the call that h
   constexpr std::int64_t second = 1'000'000'000;
   window.add(core::ClockDef{clock, MadeUpWindow::source, "device", second});
   window.call("gpuprof::track", 1, 3 * second, 10);
-  window.add(core::Operation{.config = window.kernel_shape("k"),
+  window.add(core::Operation{.config = window.kernel_config("k"),
                              .queue = window.queue(1, clock),
                              .correlation = Correlation{1},
                              .length = 500,

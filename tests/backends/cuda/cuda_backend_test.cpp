@@ -4,12 +4,21 @@
 
 #include "backends/cuda/fake_records.hpp"
 #include "backends/cuda/fake_session.hpp"
+#include "support/declared.hpp"
 #include "support/files.hpp"
 
 using namespace gpuprof;
 using namespace std::chrono_literals;
 using namespace fake_records;
 using test::FakeCudaSession;
+
+TEST_CASE("a window declares CUDA's facts and the role of each call") {
+  FakeCudaSession session(settings(27U));
+  REQUIRE(session.start().code == Status::Code::ok);
+  launch(2);
+  call(3, copy_id);
+  test::check_declared(session.stop(), "cuda");
+}
 
 TEST_CASE("kernels, copies and fills arrive whole, under their scope, on CUDA 12 and 13") {
   FakeCudaSession session(settings(GENERATE(19U, 24U, 27U, 130000U, 130001U)));

@@ -48,8 +48,8 @@ TEST_CASE("rates that cannot be, and resources of a later release, are left out"
   const std::string bytes = core::encoded(core::DeviceDef{
       .ceilings = {
           {Resource::l1, NAN, 7e12, -1}, {Resource{99}, 1e9}, {Resource::fp32, 0, INFINITY}}});
-  const std::vector<Ceiling> kept =
-      core::sound(core::decode<core::DeviceDef>(std::string_view(bytes).substr(2)).ceilings);
+  const std::vector<Ceiling> kept = core::valid_ceilings(
+      core::decode<core::DeviceDef>(std::string_view(bytes).substr(2)).ceilings);
   REQUIRE(kept.size() == 1);
   CHECK(kept[0].per_second() == 7e12);
   CHECK(!kept[0].theoretical);

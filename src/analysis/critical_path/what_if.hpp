@@ -1,4 +1,4 @@
-// The graph run again with other durations.
+// What-if analysis: the graph evaluated again with other durations.
 #pragma once
 
 #include "analysis/critical_path/selection.hpp"
@@ -15,9 +15,10 @@ struct Changes {
   static Changes of(const Timeline& timeline, const std::vector<Speedup>& speedups);
 };
 
-class Replay {
+class WhatIfModel {
  public:
-  Replay(const Graph& graph, const Selection& selection) : graph_(graph), selection_(selection) {}
+  WhatIfModel(const Graph& graph, const Selection& selection)
+      : graph_(graph), selection_(selection) {}
 
   /// The selection's length after the changes. Without any, it is exactly the recorded one.
   std::int64_t predict(const Changes& changes);
@@ -25,7 +26,7 @@ class Replay {
  private:
   const Graph& graph_;
   const Selection& selection_;
-  /// How much later than recorded each node comes. Such small numbers stay exact in a double.
+  /// How much later than recorded each node comes. Such small numbers visit exact in a double.
   std::vector<double> shifts_;
 };
 

@@ -10,8 +10,8 @@ namespace gpuprof::critical_path {
 
 struct Context;
 
-/// A stream or queue.
-struct Lane {
+/// A CUDA or HIP stream, or an OpenCL queue.
+struct Stream {
   Context* context = nullptr;
   std::size_t number = 0;
   Index device = no_index;
@@ -19,11 +19,11 @@ struct Lane {
 
   Index last = no_index;       // the node that the next command follows
   Index all = no_index;        // the node at which all commands so far have finished
-  std::vector<Index> awaited;  // by the next command, too
+  std::vector<Index> awaited;  // further nodes that the next command waits for
   bool awaits_unknown = false;
 
   std::vector<Index> ends;   // of its operations
-  std::size_t finished = 0;  // how many of those had come by the latest launch
+  std::size_t finished = 0;  // how many of those had ended by the latest launch
 
   bool changed_since_sync = false;
   bool changed_since_default = false;
@@ -32,31 +32,31 @@ struct Lane {
 };
 
 struct Context {
-  Lane* default_lane = nullptr;
+  Stream* default_stream = nullptr;
   Index all = no_index;
-  std::vector<Lane*> changed_since_sync;
-  std::vector<Lane*> changed_since_default;
+  std::vector<Stream*> changed_since_sync;
+  std::vector<Stream*> changed_since_default;
 };
 
-class Lanes {
+class Streams {
  public:
-  explicit Lanes(Graph& graph) : graph_(graph) {}
+  explicit Streams(Graph& graph) : graph_(graph) {}
 
   /// Call it for every operation before any stream is looked up.
-  Lane& of(const analysis::DeviceOperation& operation);
-  Lane& stream(Index backend, std::uint64_t context_id, std::uint64_t id);
+  Stream& of(const analysis::DeviceOperation& operation);
+  Stream& find(Index backend, std::uint64_t context_id, std::uint64_t id);
   Context& context(Index backend, std::uint64_t id);
   /// Null unless the backend has exactly one.
   Context* only_context(Index backend);
 
-  /// Either may be no_index.
+  /// A node that follows both. Either may be no_index.
   Index join(Index a, Index b);
   /// The node at which an event that is recorded now completes.
-  Index marker(Lane& lane);
+  Index marker(Stream& stream);
   Index marker(Context& whole);
-  static void note_change(Lane& lane);
+  static void note_change(Stream& stream);
 
-  std::deque<Lane>& all() { return lanes_; }
+  std::deque<Stream>& all() { return streams_; }
 
  private:
   core::ApiFacts api_of(Index backend) const {
@@ -64,11 +64,11 @@ class Lanes {
   }
 
   Graph& graph_;
-  std::deque<Lane> lanes_;
+  std::deque<Stream> streams_;
   std::map<std::pair<Index, std::uint64_t>, Context> contexts_;
-  std::map<std::tuple<Index, std::uint64_t, std::uint64_t>, Lane*> by_stream_;
-  std::map<std::pair<const Lane*, Index>, Lane*> on_other_devices_;
-  std::unordered_map<Index, Lane*> by_queue_;
+  std::map<std::tuple<Index, std::uint64_t, std::uint64_t>, Stream*> by_stream_;
+  std::map<std::pair<const Stream*, Index>, Stream*> on_other_devices_;
+  std::unordered_map<Index, Stream*> by_queue_;
 };
 
 }  // namespace gpuprof::critical_path

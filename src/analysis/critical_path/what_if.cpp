@@ -1,4 +1,4 @@
-#include "analysis/critical_path/replay.hpp"
+#include "analysis/critical_path/what_if.hpp"
 
 #include <gpuprof/error.hpp>
 
@@ -123,7 +123,7 @@ std::int64_t rounded(double ns) {
 std::int64_t length_of_passes(const Graph& graph, const Selection& selection,
                               const std::vector<double>& shifts) {
   const Timeline& timeline = graph.timeline;
-  // Each window is replayed from its own start, so one must not run into the next.
+  // Each window is evaluated from its own start, so one must not run into the next.
   std::vector<std::pair<Index, Interval>> passes;
   passes.reserve(selection.passes.size());
   for (const Index index : selection.passes) {
@@ -164,7 +164,7 @@ Changes Changes::of(const Timeline& timeline, const std::vector<Speedup>& speedu
   return changes;
 }
 
-std::int64_t Replay::predict(const Changes& changes) {
+std::int64_t WhatIfModel::predict(const Changes& changes) {
   find_shifts(graph_, changes, shifts_);
   if (!selection_.passes.empty()) return length_of_passes(graph_, selection_, shifts_);
   std::int64_t length = 0;
