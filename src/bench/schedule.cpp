@@ -5,7 +5,6 @@
 
 #include "analysis/aggregate/sample_stats.hpp"
 #include "report/render/grid.hpp"
-#include "report/render/units.hpp"
 
 namespace gpuprof::bench {
 namespace {

@@ -7,7 +7,6 @@
 #include "base/escape.hpp"
 #include "bench/output.hpp"
 #include "report/render/grid.hpp"
-#include "report/render/units.hpp"
 #include "report/views/launch_tables.hpp"
 #include "report/views/notes.hpp"
 

@@ -7,7 +7,6 @@
 #include "base/escape.hpp"
 #include "report/render/grid.hpp"
 #include "report/render/json.hpp"
-#include "report/render/units.hpp"
 #include "report/views/notes.hpp"
 
 namespace gpuprof::diffing {

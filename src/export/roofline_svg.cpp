@@ -7,7 +7,6 @@
 #include "export/model/tracks.hpp"
 #include "export/writers.hpp"
 #include "report/render/grid.hpp"
-#include "report/render/units.hpp"
 #include "report/views/launch_tables.hpp"
 
 namespace gpuprof::exporting {

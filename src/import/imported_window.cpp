@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "analysis/formatting/formatting.hpp"
 #include "analysis/timeline/arithmetic.hpp"
 #include "base/decimal.hpp"
 #include "core/device/vendor_facts.hpp"
@@ -28,12 +29,6 @@ const char* label_of(std::string_view backend) {
          : backend == "rocm"   ? "HIP"
          : backend == "opencl" ? "OpenCL"
                                : "GPU";
-}
-
-std::string listed(const std::vector<std::string>& items) {
-  std::string text;
-  for (const std::string& item : items) text.append(text.empty() ? "" : ", ").append(item);
-  return text;
 }
 
 }  // namespace
@@ -363,7 +358,8 @@ void ImportedWindow::describe_source() {
   lacks.emplace_back("allocations");
   declare(Fact::imported);
   say("imported", Severity::info,
-      std::string("This is ") + tool_.format + ". Not read from it: " + listed(lacks) + ".",
+      std::string("This is ") + tool_.format +
+          ". Not read from it: " + formatting::comma_separated(lacks) + ".",
       tool_.to_get_more);
   if (calls_ == 0) {
     declare(Fact::no_calls);
@@ -374,7 +370,8 @@ void ImportedWindow::describe_source() {
   for (const auto& [sort, count] : left_out_)
     sorts.push_back(sort + " (" + std::to_string(count) + ")");
   if (!sorts.empty())
-    say("left_out", Severity::info, "Left out of the import: " + listed(sorts) + ".",
+    say("left_out", Severity::info,
+        "Left out of the import: " + formatting::comma_separated(sorts) + ".",
         "None is needed, unless they should be device work.");
 }
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/decimal.hpp"
-#include "core/device/call_name.hpp"
+#include "core/device/vendor_facts.hpp"
 
 namespace gpuprof::importing {
 namespace {

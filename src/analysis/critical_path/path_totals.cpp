@@ -24,8 +24,7 @@ std::vector<ScopeTime> by_scope(const Timeline& timeline, const std::vector<std:
   return rows;
 }
 
-}  // namespace
-
+/// What a step's time counts towards.
 Bound bound_of(const Graph& graph, const Step& step) {
   switch (step.cause) {
     case Cause::host: return Bound::host;
@@ -45,6 +44,8 @@ Bound bound_of(const Graph& graph, const Step& step) {
   constexpr std::int64_t idle_wait_ns = 100'000;
   return step.length() <= idle_wait_ns ? Bound::launch : Bound::unknown;
 }
+
+}  // namespace
 
 PathTotals totals_of(const Graph& graph, std::span<const Step> steps, bool demangled) {
   const Timeline& timeline = graph.timeline;

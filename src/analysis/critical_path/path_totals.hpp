@@ -17,9 +17,6 @@ struct PathTotals {
   std::vector<ScopeTime> by_scope;
 };
 
-/// What a step's time counts towards.
-Bound bound_of(const Graph& graph, const Step& step);
-
 PathTotals totals_of(const Graph& graph, std::span<const Step> steps, bool demangled);
 
 /// The kernels that were launched in the selection or lie on its path, the longest on it first.

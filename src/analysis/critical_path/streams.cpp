@@ -15,6 +15,12 @@ bool is_default_stream(const Graph& graph, const analysis::DeviceOperation& oper
 
 }  // namespace
 
+const core::ApiFacts& Streams::api_of(Index backend) {
+  const auto [entry, added] = apis_.try_emplace(backend);
+  if (added) entry->second = graph_.timeline.facts.api(graph_.timeline.names[backend]);
+  return entry->second;
+}
+
 Stream& Streams::of(const analysis::DeviceOperation& operation) {
   const Index backend = graph_.timeline.configs[operation.config].backend;
   Stream*& stream = by_queue_[operation.queue];

@@ -59,11 +59,10 @@ class Streams {
   std::deque<Stream>& all() { return streams_; }
 
  private:
-  core::ApiFacts api_of(Index backend) const {
-    return graph_.timeline.facts.api(graph_.timeline.names[backend]);
-  }
+  const core::ApiFacts& api_of(Index backend);
 
   Graph& graph_;
+  std::map<Index, core::ApiFacts> apis_;  // cached, since every operation needs them
   std::deque<Stream> streams_;
   std::map<std::pair<Index, std::uint64_t>, Context> contexts_;
   std::map<std::tuple<Index, std::uint64_t, std::uint64_t>, Stream*> by_stream_;

@@ -55,4 +55,10 @@ std::string first_bytes(const std::string& text, std::size_t size);
 /// Truncates a name so that it fits on a line beside a table's other columns.
 std::string shortened(const std::string& name);
 
+std::string comma_separated(const auto& texts) {
+  std::string text;
+  for (const std::string& item : texts) text.append(text.empty() ? "" : ", ").append(item);
+  return text;
+}
+
 }  // namespace gpuprof::formatting

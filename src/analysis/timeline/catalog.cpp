@@ -14,11 +14,10 @@ using namespace core;
 Catalog::Catalog(const Capture& capture, Timeline& timeline, Losses& losses)
     : timeline_(timeline), losses_(losses) {
   sources_[SourceId::core] = {timeline_.names.intern("core"), "unknown"};
-  std::array<std::size_t, record_table.size()> events{};
   const auto read = [&](RecordKind kind, std::string_view body) {
     switch (traits_of(kind).record_class) {
       case RecordClass::scope:
-      case RecordClass::event: ++events[raw(kind)]; return;
+      case RecordClass::event: ++counts_[raw(kind)]; return;
       case RecordClass::definition:
       case RecordClass::window: return read_definition(kind, body);
       case RecordClass::total: return stored.read(kind, body);
@@ -34,12 +33,6 @@ Catalog::Catalog(const Capture& capture, Timeline& timeline, Losses& losses)
       has_all_calls = false;
     }
   });
-  for (const RecordKind kind : {RecordKind::scope_begin, RecordKind::named_scope_begin,
-                                RecordKind::join_begin, RecordKind::range_begin})
-    scopes += events[raw(kind)];
-  calls = events[raw(RecordKind::call)];
-  operations = events[raw(RecordKind::operation)];
-  waits = events[raw(RecordKind::wait)];
   has_all_calls = has_all_calls && ended_;
   if (const auto& pairs = clocks_[ClockId::host].pairs; ended_ && !pairs.empty()) {
     closed_ns = pairs.back().monotonic_ns;

@@ -72,10 +72,12 @@ class Catalog {
   Totals::Reader stored;
   /// Whether every call of the window is in the capture.
   bool has_all_calls = true;
-  std::size_t scopes = 0;  // with ranges and joins
-  std::size_t calls = 0;
-  std::size_t operations = 0;
-  std::size_t waits = 0;
+
+  /// How many scope or event records of these kinds the window has.
+  template <class... Records>
+  std::size_t count() const {
+    return (counts_[raw(Records::record_kind)] + ...);
+  }
 
  private:
   struct ClockEntry {
@@ -125,6 +127,7 @@ class Catalog {
   Timeline& timeline_;
   Losses& losses_;
   bool ended_ = false;
+  std::array<std::size_t, core::record_table.size()> counts_{};
   std::vector<core::EarlierCalls> earlier_;
   std::vector<core::SourceId> hidden_;
   IdMap<core::StringId, Index> strings_;

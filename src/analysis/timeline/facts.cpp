@@ -5,16 +5,13 @@
 
 namespace gpuprof::analysis {
 
-void DeclaredFacts::add(const core::ApiFacts& record) {
-  (apis_[std::string(record.backend)] = record).backend = {};
-}
-
-void DeclaredFacts::add(const core::CallRole& record) {
-  (roles_[std::string(record.name)] = record).name = {};
-}
-
-void DeclaredFacts::add(const core::DriverCost& record) {
-  driver_costs_[{std::string(record.backend), record.device}] = record.operation_ns;
+template <class Record>
+std::optional<Record> DeclaredFacts::find(std::string_view name, std::uint64_t device) const {
+  std::optional<Record> found;
+  const auto entry = records_.find(std::tuple(Record::record_kind, name, device));
+  if (entry != records_.end())
+    core::for_each<Record>(entry->second, [&](const Record& record) { found = record; });
+  return found;
 }
 
 void DeclaredFacts::add(const core::RunMark& record) {
@@ -28,23 +25,12 @@ void DeclaredFacts::add(const core::DiagnosticRecord& record) {
 
 void DeclaredFacts::merge(DeclaredFacts other) {
   window_facts_.merge(other.window_facts_);
-  apis_.merge(other.apis_);
-  roles_.merge(other.roles_);
-  driver_costs_.merge(other.driver_costs_);
+  records_.merge(other.records_);
 }
 
 void DeclaredFacts::write(core::Capture& capture) const {
   for (const Fact fact : window_facts_) capture.append_record(core::WindowFact{fact});
-  for (auto [backend, record] : apis_) {
-    record.backend = backend;
-    capture.append_record(record);
-  }
-  for (auto [name, record] : roles_) {
-    record.name = name;
-    capture.append_record(record);
-  }
-  for (const auto& [device, ns] : driver_costs_)
-    capture.append_record(core::DriverCost{device.first, device.second, ns});
+  for (const auto& [key, record] : records_) capture.append_in_memory(ThreadId::none, record);
 }
 
 Origin DeclaredFacts::origin() const {
@@ -54,30 +40,17 @@ Origin DeclaredFacts::origin() const {
 }
 
 core::ApiFacts DeclaredFacts::api(std::string_view backend) const {
-  const auto declared = apis_.find(backend);
-  return declared != apis_.end() ? declared->second : release_0_4::api_named(backend);
+  return find<core::ApiFacts>(backend).value_or(release_0_4::api_named(backend));
 }
 
 core::CallRole DeclaredFacts::role(std::string_view call) const {
-  const auto declared = roles_.find(call);
-  return declared != roles_.end() ? declared->second : release_0_4::role_of(call);
+  return find<core::CallRole>(call).value_or(release_0_4::role_of(call));
 }
 
 std::optional<std::uint64_t> DeclaredFacts::driver_cost_ns(const Device& device) const {
-  const auto declared = driver_costs_.find({device.backend, device.index});
-  if (declared != driver_costs_.end()) return declared->second;
-  const auto derived = release_0_4::driver_cost(device);
-  return derived ? std::optional(derived->operation_ns) : std::nullopt;
-}
-
-void respell_options(std::vector<Diagnostic>& diagnostics, Origin origin) {
-  const auto spelling = origin == Origin::command       ? options::Spelling::flag
-                        : origin == Origin::environment ? options::Spelling::variable
-                                                        : options::Spelling::field;
-  for (Diagnostic& diagnostic : diagnostics) {
-    diagnostic.message = options::respell(std::move(diagnostic.message), spelling);
-    diagnostic.fix = options::respell(std::move(diagnostic.fix), spelling);
-  }
+  auto cost = find<core::DriverCost>(device.backend, device.index);
+  if (!cost) cost = release_0_4::driver_cost(device);
+  return cost ? std::optional(cost->operation_ns) : std::nullopt;
 }
 
 }  // namespace gpuprof::analysis

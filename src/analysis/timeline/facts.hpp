@@ -21,9 +21,9 @@ void respell_options(std::vector<Diagnostic>& diagnostics, Origin origin);
 class DeclaredFacts {
  public:
   void add(const core::WindowFact& record) { window_facts_.insert(record.fact); }
-  void add(const core::ApiFacts& record);
-  void add(const core::CallRole& record);
-  void add(const core::DriverCost& record);
+  void add(const core::ApiFacts& record) { keep(record.backend, 0, record); }
+  void add(const core::CallRole& record) { keep(record.name, 0, record); }
+  void add(const core::DriverCost& record) { keep(record.backend, record.device, record); }
   void add(const core::RunMark& record);
   void add(const core::DiagnosticRecord& record);
   void merge(DeclaredFacts other);
@@ -38,11 +38,17 @@ class DeclaredFacts {
   std::optional<std::uint64_t> driver_cost_ns(const Device& device) const;
 
  private:
+  template <class Record>
+  void keep(std::string_view name, std::uint64_t device, const Record& record) {
+    records_[{Record::record_kind, std::string(name), device}] = core::encoded(record);
+  }
+  template <class Record>
+  std::optional<Record> find(std::string_view name, std::uint64_t device = 0) const;
+
   std::set<Fact> window_facts_;
-  // The keys own the names. The records' own views of them are left empty.
-  std::map<std::string, core::ApiFacts, std::less<>> apis_;
-  std::map<std::string, core::CallRole, std::less<>> roles_;
-  std::map<std::pair<std::string, std::uint64_t>, std::uint64_t> driver_costs_;
+  // By kind, name and device. They stay encoded, because a record does not own its texts.
+  std::map<std::tuple<core::RecordKind, std::string, std::uint64_t>, std::string, std::less<>>
+      records_;
 };
 
 }  // namespace gpuprof::analysis

@@ -25,7 +25,7 @@ Index PathIndex::child(Timeline& timeline, Index parent, Index name) {
 
 ScopeNesting::ScopeNesting(Timeline& timeline, Catalog& catalog)
     : timeline_(timeline), catalog_(catalog), clock_(catalog.clock(ClockId::host)) {
-  levels_.reserve(catalog.scopes);
+  levels_.reserve(catalog.count<ScopeBegin, NamedScopeBegin, JoinBegin, RangeBegin>());
 }
 
 std::int64_t ScopeNesting::place(Stamp time) {

@@ -66,10 +66,10 @@ class WindowBuilder {
     if (catalog_.stop) stop_ns_ = catalog_.clock(ClockId::host).place(*catalog_.stop);
     if (catalog_.slice_start)
       slice_start_ns_ = catalog_.clock(ClockId::host).place(*catalog_.slice_start);
-    reserve_more(timeline.spans, catalog_.scopes + 1);
-    reserve_more(timeline.calls, catalog_.calls);
-    reserve_more(timeline.operations, catalog_.operations);
-    if (with_waits) waits_.reserve(catalog_.waits);
+    reserve_more(timeline.spans, catalog_.count<ScopeBegin, NamedScopeBegin, RangeBegin>() + 1);
+    reserve_more(timeline.calls, catalog_.count<Call>());
+    reserve_more(timeline.operations, catalog_.count<Operation>());
+    if (with_waits) waits_.reserve(catalog_.count<core::Wait>());
   }
 
   void build(PathIndex& paths) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/device/call_name.hpp"
+#include "core/device/vendor_facts.hpp"
 
 namespace gpuprof::cuda {
 namespace {

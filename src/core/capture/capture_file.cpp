@@ -181,23 +181,21 @@ class Reader {
 
 }  // namespace
 
-void write_captures(File& file, const Captures& windows) {
-  layout::Framer framer;
-  for (std::uint32_t window = 0; window < windows.size(); ++window) {
-    windows[window]->for_each_block([&](ThreadId thread, std::string_view body) {
-      framer.add(window, raw(thread), body);
-      if (framer.bytes.size() >= std::size_t{1} << 20) {
-        file.write(framer.bytes);
-        framer.bytes.clear();
-      }
-    });
-  }
-  framer.end();
-  file.write(framer.bytes);
-}
-
 void write_capture_file(const std::string& path, const Captures& windows) {
-  write_whole_file(path, [&](File& file) { write_captures(file, windows); });
+  write_whole_file(path, [&](File& file) {
+    layout::Framer framer;
+    for (std::uint32_t window = 0; window < windows.size(); ++window) {
+      windows[window]->for_each_block([&](ThreadId thread, std::string_view body) {
+        framer.add(window, raw(thread), body);
+        if (framer.bytes.size() >= std::size_t{1} << 20) {
+          file.write(framer.bytes);
+          framer.bytes.clear();
+        }
+      });
+    }
+    framer.end();
+    file.write(framer.bytes);
+  });
 }
 
 bool starts_a_capture(std::string_view head) {

@@ -11,8 +11,6 @@ namespace gpuprof::core {
 /// Replaces a regular file only once the new one is completely written.
 void write_capture_file(const std::string& path, const Captures& windows);
 
-void write_captures(File& file, const Captures& windows);
-
 inline constexpr std::size_t signature_bytes = 16;
 /// Whether a file's first bytes are a capture's, even if it is cut there or was copied as text.
 bool starts_a_capture(std::string_view head);

@@ -18,6 +18,18 @@ std::optional<DriverCost> opencl_driver_cost(const Device& device) {
   return std::nullopt;
 }
 
+std::string_view without_suffixes(std::string_view name) {
+  for (;;) {
+    const std::size_t underscore = name.rfind('_');
+    if (underscore == std::string_view::npos) return name;
+    const std::string_view suffix = name.substr(underscore + 1);
+    const bool version = suffix.size() > 1 && suffix[0] == 'v' &&
+                         suffix.find_first_not_of("0123456789", 1) == std::string_view::npos;
+    if (!version && suffix != "ptsz" && suffix != "ptds") return name;
+    name = name.substr(0, underscore);
+  }
+}
+
 CallRole role_of(std::string_view call) {
   using Words = std::initializer_list<std::string_view>;
   const auto is = [&](Words names) { return std::ranges::find(names, call) != names.end(); };

@@ -39,6 +39,9 @@ ApiFacts api_named(std::string_view backend);
 /// Empty for a driver whose cost has not been measured.
 std::optional<DriverCost> opencl_driver_cost(const Device& device);
 
+/// "cudaMemcpy_ptds_v7000" is cudaMemcpy, and "cuMemAlloc_v2" is cuMemAlloc.
+std::string_view without_suffixes(std::string_view name);
+
 /// The role of a CUDA, HIP or OpenCL function.
 CallRole role_of(std::string_view call);
 

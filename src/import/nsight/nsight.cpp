@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "core/device/call_name.hpp"
+#include "core/device/vendor_facts.hpp"
 #include "import/imported_window.hpp"
 #include "import/nsight/database.hpp"
 

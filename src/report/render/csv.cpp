@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "base/escape.hpp"
-#include "report/render/units.hpp"
 #include "report/views/notes.hpp"
 
 namespace gpuprof::report {

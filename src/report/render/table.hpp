@@ -81,6 +81,12 @@ struct Document {
   std::vector<std::string> lead = {};   // lines ahead of the tables, in text
 };
 
+/// One unit for a whole column: the chosen one for times, or else that of its largest value.
+Unit column_unit(const Table& table, const Column& column, TimeUnit chosen);
+
+/// The value of a numeric cell.
+std::optional<double> number_in(const Cell& cell);
+
 /// Unformatted, so that the stream's locale, width and flags change nothing.
 inline void write_bytes(std::ostream& out, std::string_view bytes) {
   out.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));

@@ -3,7 +3,6 @@
 #include <utility>
 
 #include "base/escape.hpp"
-#include "report/render/units.hpp"
 #include "report/views/notes.hpp"
 
 namespace gpuprof::report {

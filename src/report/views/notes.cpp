@@ -28,8 +28,8 @@ std::string own_cost_note(const analysis::Timeline& timeline) {
   const std::optional<analysis::OwnCost> cost = analysis::own_cost_of(timeline);
   if (!cost || cost->ns == 0 || timeline.duration_ns <= 0) return {};
   const auto ns = static_cast<double>(cost->ns);
-  const double step =
-      std::pow(10, std::floor(std::log10(ns)) - 1);  // the model is good for two digits
+  // The model is good for two digits.
+  const double step = std::pow(10, std::floor(std::log10(ns)) - 1);
   std::string time = with_own_unit(std::round(ns / step) * step, Quantity::time);
   if (const std::size_t unit = time.find_first_not_of("0123456789.");
       time.find('.') != std::string::npos) {

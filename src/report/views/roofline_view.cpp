@@ -120,12 +120,6 @@ Table ceilings_table(const std::vector<Device>& devices) {
           "Ceilings:"};
 }
 
-std::string listed(const std::set<std::string>& names) {
-  std::string text;
-  for (const std::string& name : names) text.append(text.empty() ? "" : ", ").append(name);
-  return text;
-}
-
 void note_missing_inputs(Document& document, const counters::RooflineAnalysis& found) {
   const auto note = [&](const char* code, std::string message, std::string fix) {
     document.diagnostics.push_back(
@@ -154,7 +148,7 @@ void note_missing_inputs(Document& document, const counters::RooflineAnalysis& f
              how_to_count + ", with the set roofline.");
   }
   if (!amounts.empty()) {
-    note("amounts_missing", "Some rows lack the amounts for " + listed(amounts) + ".",
+    note("amounts_missing", "Some rows lack the amounts for " + comma_separated(amounts) + ".",
          "Declare the bytes too, or collect all the counters that docs/roofline.md lists.");
   }
   if (lacks_time) {
@@ -163,7 +157,7 @@ void note_missing_inputs(Document& document, const counters::RooflineAnalysis& f
   }
   if (!ceilings.empty()) {
     note(
-        "ceilings_missing", "There is no ceiling for " + listed(ceilings) + ".",
+        "ceilings_missing", "There is no ceiling for " + comma_separated(ceilings) + ".",
         "Run `gpuprof peaks` where the program runs or, as for another tool's trace, pass the data "
         "sheet's: --ceiling dram=3.2T.");
   }

@@ -1,4 +1,4 @@
-#include "report/render/units.hpp"
+#include "report/render/table.hpp"
 
 #include "support/catch.hpp"
 
