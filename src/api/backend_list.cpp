@@ -1,5 +1,3 @@
-#include "api/backend_list.hpp"
-
 #include <gpuprof/gpuprof.hpp>
 
 #ifdef GPUPROF_WITH_CUDA
@@ -9,6 +7,7 @@
 #include "backends/opencl/opencl_backend.hpp"
 #endif
 
+#include "api/recorder.hpp"
 #include "backends/external/external_backend.hpp"
 #include "backends/rocm/rocm_backend.hpp"
 

@@ -3,7 +3,6 @@
 #include <gpuprof/scope.hpp>
 
 #include <algorithm>
-#include <array>
 #include <numeric>
 
 #include "report/render/grid.hpp"
@@ -36,20 +35,6 @@ std::vector<Step> steps() {
     all.push_back({"compute", ActivityKind::kernel, round % 2, 50U + round});
   all.push_back({"download", ActivityKind::copy_dtoh, 1, downloaded_bytes});
   return all;
-}
-
-/// Passes unless `fault` has something to say of a step and its record.
-template <class Fault>
-Check check_each(const char* name, const std::vector<Activity>& found, std::string if_passed,
-                 Fault&& fault) {
-  const std::vector<Step> wanted = steps();
-  for (std::size_t index = 0; index < wanted.size(); ++index) {
-    if (const std::string why = fault(wanted[index], found[index], index); !why.empty())
-      return {
-          name, false,
-          "Operation " + std::to_string(index + 1) + ", " + found[index].name + ", " + why + "."};
-  }
-  return {name, true, std::move(if_passed)};
 }
 
 std::int64_t end_of(const Activity& activity) {
@@ -120,51 +105,56 @@ std::vector<Check> check_known_work(const Profile& profile, const Device& device
   std::vector<Activity> found = profile.activities();
   std::ranges::stable_sort(found, {}, &Activity::correlation);
   const std::string count = report::counted(found.size(), "operation");
-  if (found.size() != steps().size() ||
+  const std::vector<Step> wanted = steps();
+  if (found.size() != wanted.size() ||
       std::ranges::count(found, Timing::kept, &Activity::timing) != std::ssize(found)) {
     checks.push_back(
         {"counts", false,
-         count + ", where " + std::to_string(steps().size()) + " with times were expected."});
+         count + ", where " + std::to_string(wanted.size()) + " with times were expected."});
     return checks;
   }
 
-  using Why = std::string;
-  checks.push_back(check_each("counts", found, count + " of the right kinds and names.",
-                              [](const Step& step, const Activity& one, auto) -> Why {
-                                if (one.kind != step.kind)
-                                  return Why("is a ")
-                                      .append(to_string(one.kind))
-                                      .append(" and no ")
-                                      .append(to_string(step.kind));
-                                return one.kind != ActivityKind::kernel ||
-                                               one.name == core::Workload::kernel_name
-                                           ? ""
-                                           : "has the wrong name";
-                              }));
-  checks.push_back(check_each(
-      "bytes", found, "Each transfer has its size, and each kernel its grid.",
-      [](const Step& step, const Activity& one, auto) -> Why {
-        if (step.kind != ActivityKind::kernel)
-          return one.bytes == step.size ? "" : "has " + report::counted(one.bytes, "byte");
-        return one.grid == Dim3{step.size} && one.block == Dim3{group_size}
-                   ? ""
-                   : "has the wrong grid or block";
-      }));
-  checks.push_back(check_each("places", found, "Each has its scope, device and stream.",
-                              [&](const Step& step, const Activity& one, auto) -> Why {
-                                if (one.scope != ScopePath{step.scope})
-                                  return "is in the wrong scope";
-                                if (one.device != device.index) return "is on the wrong device";
-                                return (one.stream == found[0].stream) == (step.stream == 0)
-                                           ? ""
-                                           : "is on the wrong stream";
-                              }));
-  checks.push_back(check_each("order", found, "Each starts after the one before has ended.",
-                              [&](const Step&, const Activity& one, std::size_t index) -> Why {
-                                return index == 0 || *one.start_ns >= end_of(found[index - 1])
-                                           ? ""
-                                           : "starts before the one before has ended";
-                              }));
+  // `mismatch` says how an operation differs from its step, or nothing.
+  const auto check_each = [&](const char* name, std::string if_passed, const auto& mismatch) {
+    Check& check = checks.emplace_back(Check{name, true, std::move(if_passed)});
+    for (std::size_t index = 0; index < wanted.size() && check.passed; ++index) {
+      if (const std::string why = mismatch(wanted[index], found[index], index); !why.empty())
+        check = {
+            name, false,
+            "Operation " + std::to_string(index + 1) + ", " + found[index].name + ", " + why + "."};
+    }
+  };
+  check_each("counts", count + " of the right kinds and names.",
+             [](const Step& step, const Activity& one, auto) -> std::string {
+               if (one.kind != step.kind)
+                 return std::string("is a ") + to_string(one.kind) + ", not a " +
+                        to_string(step.kind);
+               return one.kind != ActivityKind::kernel || one.name == core::Workload::kernel_name
+                          ? ""
+                          : "has the wrong name";
+             });
+  check_each("bytes", "Each transfer has its size, and each kernel its grid.",
+             [](const Step& step, const Activity& one, auto) -> std::string {
+               if (step.kind != ActivityKind::kernel)
+                 return one.bytes == step.size ? "" : "has " + report::counted(one.bytes, "byte");
+               return one.grid == Dim3{step.size} && one.block == Dim3{group_size}
+                          ? ""
+                          : "has the wrong grid or block";
+             });
+  check_each("places", "Each has its scope, device and stream.",
+             [&](const Step& step, const Activity& one, auto) -> std::string {
+               if (one.scope != ScopePath{step.scope}) return "is in the wrong scope";
+               if (one.device != device.index) return "is on the wrong device";
+               return (one.stream == found[0].stream) == (step.stream == 0)
+                          ? ""
+                          : "is on the wrong stream";
+             });
+  check_each("order", "Each starts after the one before has ended.",
+             [&](const Step&, const Activity& one, std::size_t index) -> std::string {
+               return index == 0 || *one.start_ns >= end_of(found[index - 1])
+                          ? ""
+                          : "starts before the one before has ended";
+             });
   checks.push_back(check_clock(profile, found));
   return checks;
 }

@@ -7,6 +7,9 @@
 
 namespace gpuprof::api {
 
+/// The one list of backends.
+core::Backends make_backends();
+
 /// A forked child gets a new one.
 session::Recorder& recorder();
 

@@ -1,12 +1,11 @@
 // The process's one recorder.
 #include <gpuprof/gpuprof.hpp>
 
-#include "api/backend_list.hpp"
-#include "report/profile_data.hpp"
 #include "api/recorder.hpp"
 #include "base/process_state.hpp"
 #include "base/serial_executor.hpp"
-#include "core/record/process_listener.hpp"
+#include "core/record/life_cycle.hpp"
+#include "report/profile_data.hpp"
 
 namespace gpuprof {
 namespace {

@@ -35,6 +35,7 @@ enum class Fence : std::uint64_t { beginning = 0 };
 /// written. `urgent` means that a thread is waiting for the answer.
 class CompletionFences {
  public:
+  virtual ~CompletionFences() = default;
   /// A fence after all the work that has been launched so far.
   virtual Fence insert_fence(bool urgent) = 0;
 
@@ -49,14 +50,12 @@ class CompletionFences {
 
   /// Encoded records that stand for the unwritten work between two fences.
   virtual std::string pending_records(Fence from, Fence to) = 0;
-
- protected:
-  ~CompletionFences() = default;
 };
 
 /// For a backend that slows the program for as long as it is attached, even outside a window.
 class Detachable {
  public:
+  virtual ~Detachable() = default;
   virtual bool attached() const = 0;
 
   /// Called outside a window, while the program is quiet. Returns why it failed, or nothing.
@@ -65,19 +64,14 @@ class Detachable {
   /// Why a later detach would fail, or nothing. Without quiet points, the backend would have to
   /// find a safe moment by itself.
   virtual std::string detach_blocker(bool at_quiet_points) = 0;
-
- protected:
-  ~Detachable() = default;
 };
 
 /// For a backend that acts on Options::counters, and reports any failure to do so.
 class HardwareCounters {
  public:
+  virtual ~HardwareCounters() = default;
   /// As gpuprof::metrics.
   virtual std::vector<Metric> metrics(const std::string& chip) const = 0;
-
- protected:
-  ~HardwareCounters() = default;
 };
 
 /// Traces one vendor's API. The session makes one call at a time, in this order for each window:
@@ -96,9 +90,6 @@ class Backend {
   /// How to record a process from its start without starting a driver ahead of the program.
   enum class Startup { attach, start_unattached, wait_for_use };
 
-  Backend() = default;
-  Backend(const Backend&) = delete;
-  Backend& operator=(const Backend&) = delete;
   virtual ~Backend() = default;
 
   /// The backend's name and label. The session fills in the id.

@@ -14,9 +14,6 @@ namespace gpuprof::core {
 /// A benchmark's control of one device.
 class DeviceControl {
  public:
-  DeviceControl() = default;
-  DeviceControl(const DeviceControl&) = delete;
-  DeviceControl& operator=(const DeviceControl&) = delete;
   virtual ~DeviceControl() = default;
 
   /// Makes it the calling thread's current device, if the API has one, for this object's lifetime.
@@ -39,9 +36,6 @@ class Workload {
   static constexpr std::size_t buffer_bytes = std::size_t{1} << 20;
   static constexpr const char* kernel_name = "gpuprof_increment";
 
-  Workload() = default;
-  Workload(const Workload&) = delete;
-  Workload& operator=(const Workload&) = delete;
   virtual ~Workload() = default;
 
   // These four may be asynchronous, and work on the start of the buffer.
@@ -80,6 +74,7 @@ struct Probes {
 /// the session, so they are made without the session's lock.
 class DeviceServices {
  public:
+  virtual ~DeviceServices() = default;
   // These two return null if there is no such device.
   virtual std::unique_ptr<DeviceControl> make_control(std::uint64_t device) const = 0;
   virtual std::unique_ptr<Workload> make_workload(std::uint64_t device) const = 0;
@@ -88,9 +83,6 @@ class DeviceServices {
 
   /// A function that gives its own thread the current device of this one. Null if there is none.
   virtual std::function<void()> current_device_setter() const { return nullptr; }
-
- protected:
-  ~DeviceServices() = default;
 };
 
 }  // namespace gpuprof::core

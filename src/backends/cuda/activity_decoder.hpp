@@ -1,10 +1,7 @@
 #pragma once
 
 #include <map>
-#include <string>
 #include <unordered_map>
-
-#include <vector>
 
 #include "backends/cuda/call_names.hpp"
 #include "backends/cuda/graph_nodes.hpp"

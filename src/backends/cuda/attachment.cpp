@@ -9,7 +9,7 @@
 #include "backends/cuda/writer_priority_lock.hpp"
 #include "core/inject/environment.hpp"
 #include "core/record/host_clock.hpp"
-#include "core/record/process_listener.hpp"
+#include "core/record/life_cycle.hpp"
 #include "core/record/scopes.hpp"
 
 namespace gpuprof::cuda {
@@ -24,14 +24,13 @@ std::atomic<bool> subscribed_before_fork{false};
 thread_local bool instantiating = false;
 
 Diagnostic stepped_aside(const std::string& tool) {
-  return fault("cupti_busy", Severity::warning,
-               tool +
-                   " holds CUPTI, so gpuprof stepped aside and CUDA work is not in this profile." +
-                   (core::Mirror::installed() != nullptr
-                        ? " Scopes and windows go to that tool through NVTX."
-                        : ""),
-               "Read that tool's report, or run without Nsight, cuda-gdb, compute-sanitizer or a "
-               "framework's own profiler.");
+  return {"cupti_busy", Severity::warning, "cuda",
+          tool + " holds CUPTI, so gpuprof stepped aside and CUDA work is not in this profile." +
+              (core::Mirror::installed() != nullptr
+                   ? " Scopes and windows go to that tool through NVTX."
+                   : ""),
+          "Read that tool's report, or run without Nsight, cuda-gdb, compute-sanitizer or a "
+          "framework's own profiler."};
 }
 
 /// Since 13.0 each thread has buffers of its own, and a flush can free one under a thread that was
@@ -74,28 +73,29 @@ std::optional<Diagnostic> Attachment::attach() {
 std::optional<Diagnostic> Attachment::load() {
   if (!driver) driver.emplace();
   if (!driver->error().empty()) {
-    return fault("backend_unavailable", Severity::info,
-                 "There is no NVIDIA driver: " + driver->error() + ".",
-                 "To profile CUDA, install the driver; in a container, pass the GPU through.");
+    return Diagnostic{"backend_unavailable", Severity::info, "cuda",
+                      "There is no NVIDIA driver: " + driver->error() + ".",
+                      "To profile CUDA, install the driver; in a container, pass the GPU through."};
   }
   // Such a tool subscribes only when CUDA starts, and would then find its place taken.
   if (const std::string tool = core::other_cuda_tool(); !tool.empty()) return stepped_aside(tool);
   if (!cupti) cupti.emplace(driver->major());
   if (!cupti->error.empty()) {
-    return fault(
-        "cupti_missing", Severity::warning,
+    return Diagnostic{
+        "cupti_missing", Severity::warning, "cuda",
         "CUDA work cannot be recorded without CUPTI: " + cupti->error + ".",
         std::string("Install CUPTI for CUDA 12 or 13, or set GPUPROF_CUPTI_LIBRARY to its path.") +
-            or_leave_out);
+            or_leave_out};
   }
   return std::nullopt;
 }
 
 std::optional<Diagnostic> Attachment::subscribe() {
   if (subscribed_before_fork) {
-    return fault("cupti_forked", Severity::warning,
-                 "CUPTI was attached before this process was forked, and does not survive that.",
-                 std::string("Fork before gpuprof::prepare and the first window.") + or_leave_out);
+    return Diagnostic{
+        "cupti_forked", Severity::warning, "cuda",
+        "CUPTI was attached before this process was forked, and does not survive that.",
+        std::string("Fork before gpuprof::prepare and the first window.") + or_leave_out};
   }
   const CUptiResult result = threads_.during([&] {
     const WriterPriorityLock right_of_way;
@@ -108,10 +108,11 @@ std::optional<Diagnostic> Attachment::subscribe() {
   if (result == CUPTI_SUCCESS) return std::nullopt;
   if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
     return stepped_aside("Another tool");
-  return fault(
-      "cupti_failed", Severity::warning, "CUPTI cannot start: " + cupti->describe(result) + ".",
+  return Diagnostic{
+      "cupti_failed", Severity::warning, "cuda",
+      "CUPTI cannot start: " + cupti->describe(result) + ".",
       std::string("Check that nvidia-smi sees a GPU and that the driver is no older than CUPTI.") +
-          or_leave_out);
+          or_leave_out};
 }
 
 CUptiResult Attachment::set_up() {

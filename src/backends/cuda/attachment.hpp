@@ -23,6 +23,7 @@ class Attachment {
   /// Gets what CUPTI delivers, on any thread.
   class Client {
    public:
+    virtual ~Client() = default;
     virtual bool wants_records() const = 0;
     virtual void on_record(const CUpti_Activity& record) noexcept = 0;
     /// Of cuMemMap and cuMemUnmap, for which CUPTI has no records.
@@ -32,14 +33,9 @@ class Attachment {
     virtual void on_context_end(CUcontext context) = 0;
     /// CUPTI has finalised itself.
     virtual void on_fatal_error(const char* message) noexcept = 0;
-
-   protected:
-    ~Client() = default;
   };
 
   explicit Attachment(Client& client) : client_(client) {}
-  Attachment(const Attachment&) = delete;
-  Attachment& operator=(const Attachment&) = delete;
   ~Attachment();
 
   /// Also calls off a detach that has not happened yet.
@@ -141,9 +137,5 @@ class Attachment {
   std::int64_t counted_threads_ns_ = 0;
   bool was_alone_ = false;
 };
-
-inline Diagnostic fault(const char* code, Severity severity, std::string message, std::string fix) {
-  return {code, severity, "cuda", std::move(message), std::move(fix)};
-}
 
 }  // namespace gpuprof::cuda

@@ -7,7 +7,7 @@
 #include "backends/cuda/record_kinds.hpp"
 #include "core/device/ceilings.hpp"
 #include "core/record/host_clock.hpp"
-#include "core/record/process_listener.hpp"
+#include "core/record/life_cycle.hpp"
 
 namespace gpuprof::cuda {
 namespace {
@@ -43,9 +43,9 @@ class CudaBackend final : public Backend,
       info.version += ", " + cupti().version_text() + " from " + cupti().path;
     if (const std::string error = driver.initialise(); !error.empty()) {
       info.available = false;
-      info.diagnostics.push_back(fault("backend_unavailable", Severity::error,
-                                       "The driver cannot start: " + error + ".",
-                                       "Check nvidia-smi and CUDA_VISIBLE_DEVICES."));
+      info.diagnostics.push_back({"backend_unavailable", Severity::error, "cuda",
+                                  "The driver cannot start: " + error + ".",
+                                  "Check nvidia-smi and CUDA_VISIBLE_DEVICES."});
     }
     info.devices = driver.devices();
     return info;
@@ -91,9 +91,9 @@ class CudaBackend final : public Backend,
     sink.note(ClockDef{clock_, sink.source, "CUPTI", 1'000'000'000});
     pair_clock();
     if (!options.unified_memory) {
-      sink.diagnose(fault("migrations_off", Severity::info,
-                          "Migrations of managed memory are not recorded.",
-                          "Turn Options::unified_memory on to see them."));
+      sink.diagnose({"migrations_off", Severity::info, "cuda",
+                     "Migrations of managed memory are not recorded.",
+                     "Turn Options::unified_memory on to see them."});
     }
     if (wants_counters(options)) {
       counters_.open(
@@ -172,10 +172,10 @@ class CudaBackend final : public Backend,
     }
     if (is_complete(from, to, true)) return {};
     return encoded(WindowFact{Fact::end_missing},
-                   record_of(fault("records_held", Severity::warning,
-                                   "A kernel was still running, so CUPTI held back an unknown "
-                                   "number of the latest records.",
-                                   "Wait for the device first, or wait longer.")));
+                   record_of(Diagnostic{"records_held", Severity::warning, "cuda",
+                                        "A kernel was still running, so CUPTI held back an unknown "
+                                        "number of the latest records.",
+                                        "Wait for the device first, or wait longer."}));
   }
 
   void stop(const Deadline& deadline) override {
@@ -206,11 +206,11 @@ class CudaBackend final : public Backend,
     counters_.finish(at_exit_);
     if (hold_.attached()) flush_last();
     if (hold_.kernels.flushing_is_hazardous(cupti())) {
-      sink_.load().diagnose(fault(
-          "cupti_defect", Severity::info,
-          "Several threads launch graphs, and CUPTI 12.9 can destroy their context if a window "
-          "stops meanwhile.",
-          "Stop while those threads rest, or set GPUPROF_CUPTI_LIBRARY to CUPTI 12.6 or 13."));
+      sink_.load().diagnose(
+          {"cupti_defect", Severity::info, "cuda",
+           "Several threads launch graphs, and CUPTI 12.9 can destroy their context if a window "
+           "stops meanwhile.",
+           "Stop while those threads rest, or set GPUPROF_CUPTI_LIBRARY to CUPTI 12.6 or 13."});
     }
     const bool worked = ask_decoder(&ActivityDecoder::saw_operation);
     if (!std::exchange(noted_refusal_, false)) note_refused_migrations();
@@ -225,10 +225,9 @@ class CudaBackend final : public Backend,
       return;
     if (const std::string obstacle = hold_.detach_later(*detach_after_);
         worked && !obstacle.empty()) {
-      sink.diagnose(
-          fault("stays_attached", Severity::info,
-                "CUPTI stays attached, which slows launches, since " + obstacle + ".",
-                "Call gpuprof::detach() at a point where no other thread is using CUDA."));
+      sink.diagnose({"stays_attached", Severity::info, "cuda",
+                     "CUPTI stays attached, which slows launches, since " + obstacle + ".",
+                     "Call gpuprof::detach() at a point where no other thread is using CUDA."});
     }
   }
 
@@ -250,12 +249,12 @@ class CudaBackend final : public Backend,
   const Cupti& cupti() const { return *hold_.cupti; }
 
   static Diagnostic blocked(const std::string& what) {
-    return fault(
-        "cupti_blocked", Severity::error,
+    return {
+        "cupti_blocked", Severity::error, "cuda",
         what +
             " is missing: CUPTI was blocked by another thread, whose CUDA call waits for a running "
             "kernel.",
-        "Let that kernel finish first. cudaFree and a kernel's first launch are such calls.");
+        "Let that kernel finish first. cudaFree and a kernel's first launch are such calls."};
   }
 
   template <class Task>
@@ -286,10 +285,10 @@ class CudaBackend final : public Backend,
         hold_.executor.idle() && is_complete({}, Fence{loans_at_stop_.load()}, true);
     if (!all_back && hold_.kernels.on() && !faulted_) {
       sink_.load().diagnose(
-          fault("stop_timed_out", Severity::info,
-                "profile_stop gave up waiting. With graphs, or a CUPTI before 13.0 Update 1, "
-                "kernels from outside the window can hold it up too.",
-                "None is needed unless work is pending. Then wait for it before the stop."));
+          {"stop_timed_out", Severity::info, "cuda",
+           "profile_stop gave up waiting. With graphs, or a CUPTI before 13.0 Update 1, "
+           "kernels from outside the window can hold it up too.",
+           "None is needed unless work is pending. Then wait for it before the stop."});
     }
     if (!all_back) post_forced_flush();
     post([this] {
@@ -319,9 +318,9 @@ class CudaBackend final : public Backend,
     take_dropped();
     if (const CUptiResult result = hold_.claim_buffers()) {
       return sink_.load().diagnose(
-          fault("cupti_failed", Severity::error,
-                "CUPTI refused gpuprof's buffers: " + cupti().describe(result) + ".",
-                "Run without other profilers."));
+          {"cupti_failed", Severity::error, "cuda",
+           "CUPTI refused gpuprof's buffers: " + cupti().describe(result) + ".",
+           "Run without other profilers."});
     }
     promise_zeroed_buffers(cupti(), true);
     kinds_on_ = true;
@@ -368,9 +367,9 @@ class CudaBackend final : public Backend,
   void note_refused_migrations() {
     if (const CUptiResult result = hold_.migrations_refused) {
       sink_.load().diagnose(
-          fault("migrations_unavailable", Severity::warning,
-                "Migrations of managed memory are not recorded: " + cupti().describe(result) + ".",
-                "CUPTI lacks them on some systems. Turn Options::unified_memory off there."));
+          {"migrations_unavailable", Severity::warning, "cuda",
+           "Migrations of managed memory are not recorded: " + cupti().describe(result) + ".",
+           "CUPTI lacks them on some systems. Turn Options::unified_memory off there."});
     }
   }
 
@@ -427,10 +426,10 @@ class CudaBackend final : public Backend,
     try {
       counters_.abandon();
       sink_.load().diagnose(
-          fault("cupti_fatal", Severity::error,
-                std::string("CUPTI shut down inside the window, and its records are lost: ") +
-                    (message != nullptr ? message : "it gave no cause"),
-                "Check that the device has free memory, and profile again."));
+          {"cupti_fatal", Severity::error, "cuda",
+           std::string("CUPTI shut down inside the window, and its records are lost: ") +
+               (message != nullptr ? message : "it gave no cause"),
+           "Check that the device has free memory, and profile again."});
     } catch (const std::exception&) {
       sink_.load().drop(LossCause::vendor);
     }

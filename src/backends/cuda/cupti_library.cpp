@@ -1,6 +1,5 @@
 #include "backends/cuda/cupti_library.hpp"
 
-#include <array>
 #include <cstdlib>
 #include <vector>
 
@@ -40,50 +39,23 @@ SharedLibrary find_library(int driver_major, std::string& error) {
                  "libcupti.so.13");
   }
   const std::vector<std::string> folders = folders_to_search();
+  std::string missing;
   for (const std::string& name : names) {
     for (const std::string& folder : folders) {
       if (SharedLibrary library = SharedLibrary::load(folder + name)) return library;
     }
-    error.append(error.empty() ? "found no " : " or ").append(name);
+    missing.append(missing.empty() ? "found no " : " or ").append(name);
   }
+  error = missing;
   return {};
 }
 
 }  // namespace
 
-Cupti::Cupti(int driver_major) {
-  library = find_library(driver_major, error);
-  if (!library) return;
-  error.clear();
-
-  const auto need = [&](auto& function, const char* symbol) {
-    if (!library.bind(function, symbol) && error.empty())
-      error = std::string("the library lacks ") + symbol;
-  };
-  decltype(&cuptiGetVersion) get_version = nullptr;
-  need(get_version, "cuptiGetVersion");
-  need(result_string, "cuptiGetResultString");
-  need(timestamp, "cuptiGetTimestamp");
-  need(callback_name, "cuptiGetCallbackName");
-  need(subscribe, "cuptiSubscribe");
-  need(unsubscribe, "cuptiUnsubscribe");
-  need(enable_domain, "cuptiEnableDomain");
-  need(set_thread_id_type, "cuptiSetThreadIdType");
-  need(set_attribute, "cuptiActivitySetAttribute");
-  need(register_buffers, "cuptiActivityRegisterCallbacks");
-  need(enable, "cuptiActivityEnable");
-  need(disable, "cuptiActivityDisable");
-  need(flush, "cuptiActivityFlushAll");
-  need(next_record, "cuptiActivityGetNextRecord");
-  need(dropped_records, "cuptiActivityGetNumDroppedRecords");
-  need(enable_callback, "cuptiEnableCallback");
-  need(enable_and_dump, "cuptiActivityEnableAndDump");
-  need(configure_migrations, "cuptiActivityConfigureUnifiedMemoryCounter");
-  need(graph_node_id, "cuptiGetGraphNodeId");
-  need(finalize, "cuptiFinalize");
+Cupti::Cupti(int driver_major) : library(find_library(driver_major, error)) {
   library.bind(enable_driver_call, "cuptiActivityEnableDriverApi");
   library.bind(enable_all_sync_records, "cuptiActivityEnableAllSyncRecords");
-  if (!error.empty() || get_version == nullptr) return;
+  if (!error.empty()) return;
 
   path = SharedLibrary::path_of(get_version);
   get_version(&version);

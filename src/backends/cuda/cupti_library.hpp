@@ -36,30 +36,42 @@ struct Cupti {
   std::uint32_t version = 0;
   SharedLibrary library;
 
-  decltype(&cuptiGetResultString) result_string = nullptr;
-  decltype(&cuptiGetTimestamp) timestamp = nullptr;
-  decltype(&cuptiGetCallbackName) callback_name = nullptr;
-  decltype(&cuptiSubscribe) subscribe = nullptr;
-  decltype(&cuptiUnsubscribe) unsubscribe = nullptr;
-  decltype(&cuptiEnableDomain) enable_domain = nullptr;
-  decltype(&cuptiSetThreadIdType) set_thread_id_type = nullptr;
-  decltype(&cuptiActivitySetAttribute) set_attribute = nullptr;
-  decltype(&cuptiActivityRegisterCallbacks) register_buffers = nullptr;
-  decltype(&cuptiActivityEnable) enable = nullptr;
-  decltype(&cuptiActivityDisable) disable = nullptr;
-  decltype(&cuptiActivityFlushAll) flush = nullptr;
-  decltype(&cuptiActivityGetNextRecord) next_record = nullptr;
-  decltype(&cuptiActivityGetNumDroppedRecords) dropped_records = nullptr;
-
-  decltype(&cuptiEnableCallback) enable_callback = nullptr;
-  decltype(&cuptiActivityEnableAndDump) enable_and_dump = nullptr;
-  decltype(&cuptiActivityConfigureUnifiedMemoryCounter) configure_migrations = nullptr;
-  decltype(&cuptiGetGraphNodeId) graph_node_id = nullptr;
-  decltype(&cuptiFinalize) finalize = nullptr;
+#define GPUPROF_CUPTI_FUNCTION(member, symbol) \
+  decltype(&(symbol)) member = need<decltype(symbol)>(#symbol)
+  GPUPROF_CUPTI_FUNCTION(get_version, cuptiGetVersion);
+  GPUPROF_CUPTI_FUNCTION(result_string, cuptiGetResultString);
+  GPUPROF_CUPTI_FUNCTION(timestamp, cuptiGetTimestamp);
+  GPUPROF_CUPTI_FUNCTION(callback_name, cuptiGetCallbackName);
+  GPUPROF_CUPTI_FUNCTION(subscribe, cuptiSubscribe);
+  GPUPROF_CUPTI_FUNCTION(unsubscribe, cuptiUnsubscribe);
+  GPUPROF_CUPTI_FUNCTION(enable_domain, cuptiEnableDomain);
+  GPUPROF_CUPTI_FUNCTION(set_thread_id_type, cuptiSetThreadIdType);
+  GPUPROF_CUPTI_FUNCTION(set_attribute, cuptiActivitySetAttribute);
+  GPUPROF_CUPTI_FUNCTION(register_buffers, cuptiActivityRegisterCallbacks);
+  GPUPROF_CUPTI_FUNCTION(enable, cuptiActivityEnable);
+  GPUPROF_CUPTI_FUNCTION(disable, cuptiActivityDisable);
+  GPUPROF_CUPTI_FUNCTION(flush, cuptiActivityFlushAll);
+  GPUPROF_CUPTI_FUNCTION(next_record, cuptiActivityGetNextRecord);
+  GPUPROF_CUPTI_FUNCTION(dropped_records, cuptiActivityGetNumDroppedRecords);
+  GPUPROF_CUPTI_FUNCTION(enable_callback, cuptiEnableCallback);
+  GPUPROF_CUPTI_FUNCTION(enable_and_dump, cuptiActivityEnableAndDump);
+  GPUPROF_CUPTI_FUNCTION(configure_migrations, cuptiActivityConfigureUnifiedMemoryCounter);
+  GPUPROF_CUPTI_FUNCTION(graph_node_id, cuptiGetGraphNodeId);
+  GPUPROF_CUPTI_FUNCTION(finalize, cuptiFinalize);
+#undef GPUPROF_CUPTI_FUNCTION
 
   // Null in early releases of CUDA 12, whose headers also lack them.
   CUptiResult (*enable_driver_call)(CUpti_CallbackId, std::uint8_t) = nullptr;
   CUptiResult (*enable_all_sync_records)(std::uint8_t) = nullptr;
+
+ private:
+  template <class Function>
+  Function* need(const char* symbol) {
+    Function* function = nullptr;
+    if (!library.bind(function, symbol) && error.empty())
+      error = std::string("the library lacks ") + symbol;
+    return function;
+  }
 };
 
 }  // namespace gpuprof::cuda

@@ -2,7 +2,7 @@
 // whether the program links cudart statically, dynamically or not at all.
 #include <gpuprof/export.h>
 
-#include "core/record/process_listener.hpp"
+#include "core/record/life_cycle.hpp"
 
 extern "C" GPUPROF_API int InitializeInjection() {
   gpuprof::core::ProcessListener::notify_use(gpuprof::core::Vendor::cuda);

@@ -23,10 +23,10 @@ std::vector<Diagnostic> enable_kinds(Attachment& hold, bool with_peer_copies) {
     if (result == CUPTI_SUCCESS ||
         (kind == CUPTI_ACTIVITY_KIND_CUDA_EVENT && cupti.version < cupti_version::v12_9))
       return;
-    refusals.push_back(fault("cupti_failed", Severity::error,
-                             "CUPTI refused to record activity kind " + std::to_string(kind) +
-                                 ": " + cupti.describe(result) + ".",
-                             "Use the CUPTI that came with the program's CUDA toolkit."));
+    refusals.push_back({"cupti_failed", Severity::error, "cuda",
+                        "CUPTI refused to record activity kind " + std::to_string(kind) + ": " +
+                            cupti.describe(result) + ".",
+                        "Use the CUPTI that came with the program's CUDA toolkit."});
   };
   for (const auto kind : call_kinds) check(kind, cupti.enable(kind));
   if (cupti.enable_driver_call != nullptr && hold.names->kernel_name_query() != 0)

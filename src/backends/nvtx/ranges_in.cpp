@@ -76,10 +76,6 @@ int push_range(Handle domain, Text text) noexcept {
   return core::push_foreign_range(domain, [domain, text] { return name_of(domain, text); });
 }
 
-int pop_range(Handle domain) noexcept {
-  return core::pop_foreign_range(domain);
-}
-
 template <class Text>
 std::uint64_t start_range(Handle domain, Text text) noexcept {
   try {
@@ -105,9 +101,9 @@ class Table {
   }
 
   template <class Handler>
-  void set(unsigned call, Handler* handler) const {
+  void set(unsigned call, Handler handler) const {
     if (call < entries_ && table_[call] != nullptr)
-      *table_[call] = reinterpret_cast<Function>(handler);
+      *table_[call] = reinterpret_cast<Function>(+handler);
   }
 
  private:
@@ -117,10 +113,8 @@ class Table {
 
 template <class Text>
 void set_plain_calls(const Table& table, CoreCall push_call, CoreCall start_call) {
-  table.set(
-      push_call, +[](Text text) { return push_range(nullptr, text); });
-  table.set(
-      start_call, +[](Text text) { return start_range(nullptr, text); });
+  table.set(push_call, [](Text text) { return push_range(nullptr, text); });
+  table.set(start_call, [](Text text) { return start_range(nullptr, text); });
 }
 
 }  // namespace
@@ -136,23 +130,18 @@ extern "C" GPUPROF_API int InitializeInjectionNvtx2(GetExport get_export) {
   set_plain_calls<const Attributes*>(plain, push_ex, start_ex);
   set_plain_calls<const char*>(plain, push_a, start_a);
   set_plain_calls<const wchar_t*>(plain, push_w, start_w);
-  plain.set(
-      pop, +[] { return pop_range(nullptr); });
-  plain.set(
-      end, +[](std::uint64_t range) { detail::end_range({range}); });
+  plain.set(pop, [] { return core::pop_foreign_range(nullptr); });
+  plain.set(end, [](std::uint64_t range) { detail::end_range({range}); });
   plain.set(name_thread_a, name_thread<const char*>);
   plain.set(name_thread_w, name_thread<const wchar_t*>);
 
   const Table domains(*callbacks, domain_module);
   domains.set(domain_push, push_range<const Attributes*>);
-  domains.set(domain_pop, pop_range);
+  domains.set(domain_pop, core::pop_foreign_range);
   domains.set(domain_start, start_range<const Attributes*>);
-  domains.set(
-      domain_end, +[](Handle, std::uint64_t range) { detail::end_range({range}); });
-  domains.set(
-      register_a, +[](Handle, const char* text) { return handle_for(text); });
-  domains.set(
-      register_w, +[](Handle, const wchar_t* text) { return handle_for(text); });
+  domains.set(domain_end, [](Handle, std::uint64_t range) { detail::end_range({range}); });
+  domains.set(register_a, [](Handle, const char* text) { return handle_for(text); });
+  domains.set(register_w, [](Handle, const wchar_t* text) { return handle_for(text); });
   domains.set(create_domain_a, handle_for<const char*>);
   domains.set(create_domain_w, handle_for<const wchar_t*>);
   return 1;

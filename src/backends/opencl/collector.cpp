@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <thread>
 #include <utility>
 
 #include "backends/opencl/platforms.hpp"
@@ -21,23 +20,14 @@ constexpr std::uint64_t commands_between_helps = 4;
 std::atomic<Command*> inbox{nullptr};  // newest first
 std::atomic<std::size_t> submitted{0};
 std::atomic<std::size_t> released{0};  // changed only under in_use
-std::atomic_flag in_use;               // guards `current` and all that it holds
+// Guards `current` and all that it holds. Releasing an event may run the application's callbacks,
+// which may ask for a Pause.
+SpinLock in_use;
 Collector* current = nullptr;
 std::atomic<bool> has_event_callbacks{false};
 
 /// Contexts are numbered in order of first use. Under in_use.
 ProcessState<std::map<cl_context, std::uint64_t>> context_numbers;
-
-/// Not a mutex: releasing an event may run the application's callbacks, which may ask for a Pause.
-class Exclusive {
- public:
-  Exclusive() {
-    while (in_use.test_and_set(std::memory_order_acquire)) std::this_thread::yield();
-  }
-  Exclusive(const Exclusive&) = delete;
-  Exclusive& operator=(const Exclusive&) = delete;
-  ~Exclusive() { in_use.clear(std::memory_order_release); }
-};
 
 void let_go(std::unique_ptr<Command>& command) {
   command.reset();
@@ -70,30 +60,24 @@ void Collector::note_event_callback() noexcept {
 // On a CPU, releasing events on another thread contends for the allocator, which costs the program
 // more than reading them itself. With NVIDIA's driver it is the other way round.
 void Collector::help(std::uint64_t queue) noexcept {
-  if (in_use.test_and_set(std::memory_order_acquire)) return;
+  const std::unique_lock lock(in_use, std::try_to_lock);
+  if (!lock || current == nullptr) return;
   try {
-    if (current != nullptr) {
-      current->take_inbox();
-      current->write_first_finished(current->waiting_[queue], 4 * commands_between_helps);
-    }
+    current->take_inbox();
+    current->write_first_finished(current->waiting_[queue], 4 * commands_between_helps);
   } catch (const std::bad_alloc&) {
     // The next poll tries again, and reports it.
   }
-  in_use.clear(std::memory_order_release);
 }
 
 // Bounded, since the caller may be a driver's callback that the collector is waiting for. A count
 // that is then one too high is within the specification, which calls it stale anyway.
-Collector::Pause::Pause() : held_(!in_use.test_and_set(std::memory_order_acquire)) {
+Collector::Pause::Pause() : held_(in_use, std::try_to_lock) {
   for (const auto deadline = std::chrono::steady_clock::now() + 20ms;
        !held_ && std::chrono::steady_clock::now() < deadline;) {
     std::this_thread::yield();
-    held_ = !in_use.test_and_set(std::memory_order_acquire);
+    if (held_.try_lock()) return;
   }
-}
-
-Collector::Pause::~Pause() {
-  if (held_) in_use.clear(std::memory_order_release);
 }
 
 cl_uint Collector::Pause::references_to(cl_event event) const {
@@ -111,12 +95,12 @@ cl_uint Collector::Pause::references_to(cl_event event) const {
 }
 
 Collector::Collector(Sink sink) : sink_(sink), definitions_(sink) {
-  const Exclusive exclusive;
+  const std::lock_guard lock(in_use);
   current = this;
 }
 
 Collector::~Collector() {
-  const Exclusive exclusive;
+  const std::lock_guard lock(in_use);
   current = nullptr;
   for (auto& [queue, commands] : waiting_) std::ranges::for_each(commands, let_go);
 }
@@ -126,7 +110,7 @@ void Collector::forget_after_fork() noexcept {
   submitted = released = 0;
   current = nullptr;
   context_numbers.abandon();
-  in_use.clear();
+  in_use.unlock();
 }
 
 void Collector::take_inbox() {
@@ -155,7 +139,7 @@ void Collector::Pause::release_finished() const noexcept {
 }
 
 bool Collector::poll() {
-  const Exclusive exclusive;
+  const std::lock_guard lock(in_use);
   write_finished();
   std::erase_if(waiting_, [](const auto& queue) { return queue.second.empty(); });
   return waiting_.empty();
@@ -188,7 +172,7 @@ void Collector::write_finished() {
 }
 
 bool Collector::awaits(Correlation from, Correlation to) {
-  const Exclusive exclusive;
+  const std::lock_guard lock(in_use);
   take_inbox();
   return std::ranges::any_of(waiting_, [&](const auto& queue) {
     return std::ranges::any_of(queue.second, [&](const auto& command) {
@@ -198,7 +182,7 @@ bool Collector::awaits(Correlation from, Correlation to) {
 }
 
 std::string Collector::as_pending(Correlation from, Correlation to) {
-  const Exclusive exclusive;
+  const std::lock_guard lock(in_use);
   write_finished();
   std::string records;
   for (const auto& [queue, commands] : waiting_) {
@@ -215,7 +199,7 @@ std::string Collector::as_pending(Correlation from, Correlation to) {
 }
 
 void Collector::give_up() {
-  const Exclusive exclusive;
+  const std::lock_guard lock(in_use);
   take_inbox();
   for (auto& [queue, commands] : waiting_) {
     for (; !commands.empty(); commands.pop_front()) {

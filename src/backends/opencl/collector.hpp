@@ -24,14 +24,11 @@ class Collector {
   class Pause {
    public:
     Pause();
-    Pause(const Pause&) = delete;
-    Pause& operator=(const Pause&) = delete;
-    ~Pause();
     cl_uint references_to(cl_event event) const;
     void release_finished() const noexcept;
 
    private:
-    bool held_;
+    std::unique_lock<SpinLock> held_;
   };
 
   explicit Collector(core::Sink sink);

@@ -6,12 +6,27 @@
 
 #include <array>
 #include <atomic>
+#include <mutex>
 #include <optional>
 #include <string>
+#include <thread>
 
 namespace gpuprof::opencl {
 
 using Dispatch = cl_icd_dispatch;
+
+/// Unlike a mutex, its holder may try to lock it again, and a forked child may unlock it.
+class SpinLock {
+ public:
+  void lock() {
+    while (!try_lock()) std::this_thread::yield();
+  }
+  bool try_lock() { return !locked_.test_and_set(std::memory_order_acquire); }
+  void unlock() { locked_.clear(std::memory_order_release); }
+
+ private:
+  std::atomic_flag locked_;
+};
 
 /// Copies of tables as they were before hooking: the loader's, or one for each patched driver.
 class NextTables {

@@ -1,6 +1,5 @@
 // An extension's clEnqueue function has no place in the dispatch table, and a signature that we do
 // not know. Its look-up gets a wrapper that counts the calls, so that no command is lost unseen.
-#include <cstring>
 #include <utility>
 
 #include "backends/opencl/hook.hpp"

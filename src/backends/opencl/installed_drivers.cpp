@@ -6,9 +6,9 @@
 #include <fstream>
 #include <span>
 #include <sstream>
-#include <vector>
 
 #include "backends/opencl/installers.hpp"
+#include "backends/opencl/platforms.hpp"
 
 namespace gpuprof::opencl {
 namespace {
@@ -49,11 +49,7 @@ std::vector<cl_platform_id> platforms_of(const SharedLibrary& driver) {
   if (!driver.bind(look_up, "clGetExtensionFunctionAddress")) return {};
   const auto list =
       reinterpret_cast<decltype(&clGetPlatformIDs)>(look_up("clIcdGetPlatformIDsKHR"));
-  cl_uint count = 0;
-  if (list == nullptr || list(0, nullptr, &count) != CL_SUCCESS) return {};
-  std::vector<cl_platform_id> platforms(count);
-  if (count != 0 && list(count, platforms.data(), nullptr) != CL_SUCCESS) return {};
-  return platforms;
+  return list != nullptr ? list_with<cl_platform_id>(list) : std::vector<cl_platform_id>();
 }
 
 }  // namespace

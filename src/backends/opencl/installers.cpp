@@ -1,6 +1,5 @@
 #include "backends/opencl/installers.hpp"
 
-#include <cstdio>
 #include <cstring>
 
 #include "backends/opencl/hook.hpp"

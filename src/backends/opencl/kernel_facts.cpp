@@ -1,7 +1,5 @@
 #include "backends/opencl/kernel_facts.hpp"
 
-#include <memory>
-
 namespace gpuprof::opencl {
 namespace {
 
@@ -16,7 +14,7 @@ struct Question {
 
 /// It has no destructor, since other threads may enqueue while the process exits.
 struct alignas(64) Answer {
-  std::atomic_flag taken;  // whoever finds it so asks the driver instead
+  SpinLock lock;  // whoever finds it locked asks the driver instead
   Question question;
   core::MaybeCount local_memory_bytes;
   std::size_t name_size = 0;
@@ -34,9 +32,7 @@ void describe_kernel(Command& command, cl_kernel kernel) {
                           current_era.load(std::memory_order_relaxed)};
   Answer& answer =
       answers[reinterpret_cast<std::uintptr_t>(kernel) * 0x9e3779b97f4a7c15U >> (64 - answer_bits)];
-  const auto give_back = [](Answer* taken) { taken->taken.clear(std::memory_order_release); };
-  const std::unique_ptr<Answer, decltype(give_back)> ours(
-      answer.taken.test_and_set(std::memory_order_acquire) ? nullptr : &answer);
+  const std::unique_lock ours(answer.lock, std::try_to_lock);
   if (ours && answer.question == question) {
     command.name.append(answer.name.data(), answer.name_size);
     command.config.local_memory_bytes = answer.local_memory_bytes;

@@ -7,7 +7,7 @@
 #include "backends/opencl/installers.hpp"
 #include "backends/opencl/platforms.hpp"
 #include "core/inject/environment.hpp"
-#include "core/record/process_listener.hpp"
+#include "core/record/life_cycle.hpp"
 
 namespace {
 

@@ -16,10 +16,6 @@ using namespace core;
 
 constexpr const char* loader_name = "libOpenCL.so.1";
 
-Diagnostic fault(const char* code, Severity severity, std::string message, std::string fix) {
-  return {code, severity, "opencl", std::move(message), std::move(fix)};
-}
-
 class OpenClBackend final : public Backend, CompletionFences {
  public:
   SourceDef describe() const override {
@@ -46,13 +42,13 @@ class OpenClBackend final : public Backend, CompletionFences {
     if (info.devices.empty()) {
       info.available = false;
       info.diagnostics.push_back(
-          fault("backend_unavailable", Severity::error, "No OpenCL platform has a device.",
-                "Check the driver with clinfo, or install pocl-opencl-icd for the CPU."));
+          {"backend_unavailable", Severity::error, "opencl", "No OpenCL platform has a device.",
+           "Check the driver with clinfo, or install pocl-opencl-icd for the CPU."});
     } else if (!layer_installed()) {
-      info.diagnostics.push_back(fault("no_layer", Severity::info,
-                                       "The loader did not take gpuprof's layer, so queues made "
-                                       "before the first window may be untimed.",
-                                       "Call gpuprof::prepare() before creating queues."));
+      info.diagnostics.push_back({"no_layer", Severity::info, "opencl",
+                                  "The loader did not take gpuprof's layer, so queues made "
+                                  "before the first window may be untimed.",
+                                  "Call gpuprof::prepare() before creating queues."});
     }
     return info;
   }
@@ -64,9 +60,9 @@ class OpenClBackend final : public Backend, CompletionFences {
       loader_ = SharedLibrary::load(loader_name);
       if (!loader_) {
         diagnostics.push_back(
-            fault("backend_unavailable", Severity::error,
-                  "There is no OpenCL loader: " + loader_.error() + ".",
-                  "Install ocl-icd-libopencl1 and a driver, such as pocl-opencl-icd."));
+            {"backend_unavailable", Severity::error, "opencl",
+             "There is no OpenCL loader: " + loader_.error() + ".",
+             "Install ocl-icd-libopencl1 and a driver, such as pocl-opencl-icd."});
         return false;
       }
     }
@@ -75,10 +71,10 @@ class OpenClBackend final : public Backend, CompletionFences {
     install_hooks();
     diagnostics.insert(diagnostics.end(), unhooked_.begin(), unhooked_.end());
     if (!platforms_.empty()) return true;
-    diagnostics.push_back(fault(
-        "backend_unavailable", requested ? Severity::error : Severity::info,
-        "The OpenCL loader found no platform.",
-        "Install a driver, such as pocl-opencl-icd, or point OCL_ICD_VENDORS at its .icd file."));
+    diagnostics.push_back(
+        {"backend_unavailable", requested ? Severity::error : Severity::info, "opencl",
+         "The OpenCL loader found no platform.",
+         "Install a driver, such as pocl-opencl-icd, or point OCL_ICD_VENDORS at its .icd file."});
     return false;
   }
 
@@ -90,9 +86,9 @@ class OpenClBackend final : public Backend, CompletionFences {
     with_hooks_ = !options.opencl_tracked_only;
     if (!with_hooks_) {
       sink.declare(Fact::tracked_only,
-                   fault("tracked_only", Severity::info,
-                         "Only the events that were passed to gpuprof::track are recorded.",
-                         "Turn Options::opencl_tracked_only off to see every call."));
+                   {"tracked_only", Severity::info, "opencl",
+                    "Only the events that were passed to gpuprof::track are recorded.",
+                    "Turn Options::opencl_tracked_only off to see every call."});
     }
     collector_.reset();
     collector_.emplace(sink);
@@ -153,10 +149,10 @@ class OpenClBackend final : public Backend, CompletionFences {
     if (asked_to_attach_) {
       if (!loader_ && !at_exit_) check_late_loader();
     } else if (!hooks_installed() && find_loader()) {
-      sink_.diagnose(fault("opencl_not_seen", Severity::info,
-                           "The program has an OpenCL loader, but gpuprof saw no call of it.",
-                           "If it did use OpenCL, run it under `gpuprof run` with ocl-icd 2.3 or "
-                           "later, or call gpuprof::prepare() first."));
+      sink_.diagnose({"opencl_not_seen", Severity::info, "opencl",
+                      "The program has an OpenCL loader, but gpuprof saw no call of it.",
+                      "If it did use OpenCL, run it under `gpuprof run` with ocl-icd 2.3 or "
+                      "later, or call gpuprof::prepare() first."});
     }
   }
 
@@ -188,27 +184,27 @@ class OpenClBackend final : public Backend, CompletionFences {
       const std::string name = text_info(NextTables::of(platform).clGetPlatformInfo, platform,
                                          cl_platform_info{CL_PLATFORM_NAME});
       unhooked_.push_back(
-          fault("platform_not_hooked", Severity::warning,
-                "Commands on the platform \"" + name + "\" are not seen: " + cause + ".",
-                "Load gpuprof before the first OpenCL call, under a loader with layers, or pass "
-                "events to gpuprof::track."));
+          {"platform_not_hooked", Severity::warning, "opencl",
+           "Commands on the platform \"" + name + "\" are not seen: " + cause + ".",
+           "Load gpuprof before the first OpenCL call, under a loader with layers, or pass "
+           "events to gpuprof::track."});
     }
   }
 
   void check_late_loader() {
     loader_ = find_loader();
     if (!loader_) {
-      sink_.diagnose(fault("backend_unavailable", Severity::info,
-                           "The program has not loaded an OpenCL loader.",
-                           "To profile OpenCL, link with -lOpenCL."));
+      sink_.diagnose({"backend_unavailable", Severity::info, "opencl",
+                      "The program has not loaded an OpenCL loader.",
+                      "To profile OpenCL, link with -lOpenCL."});
       return;
     }
     install_hooks();
     if (with_hooks_ && !layer_installed() && !platforms_.empty()) {
-      sink_.diagnose(fault("loader_came_late", Severity::warning,
-                           "An OpenCL loader without layers was loaded inside the window, so its "
-                           "commands were not seen.",
-                           "Call gpuprof::prepare with \"opencl\" in Options::backends first."));
+      sink_.diagnose({"loader_came_late", Severity::warning, "opencl",
+                      "An OpenCL loader without layers was loaded inside the window, so its "
+                      "commands were not seen.",
+                      "Call gpuprof::prepare with \"opencl\" in Options::backends first."});
     }
   }
 

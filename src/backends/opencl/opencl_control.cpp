@@ -1,11 +1,8 @@
 #include "backends/opencl/opencl_control.hpp"
 
-#include <gpuprof/error.hpp>
-
 #include <algorithm>
 
 #include "backends/nvml/throttle_watch.hpp"
-#include "backends/opencl/platforms.hpp"
 
 namespace gpuprof::opencl {
 namespace {
@@ -21,20 +18,11 @@ constexpr const char* reader_source = R"(
   })";
 
 /// It works in a context of its own, and behind the hooks, so the program sees nothing of it.
-class OpenClControl final : public core::DeviceControl {
+class OpenClControl final : public core::DeviceControl, OwnedObjects {
  public:
   explicit OpenClControl(cl_device_id device) : cl_(NextTables::of(device)), device_(device) {
     if (about<cl_uint>(CL_DEVICE_VENDOR_ID) == nvidia)
       throttle_.emplace(about<nvml::Uuid>(device_uuid));
-  }
-
-  ~OpenClControl() override {
-    if (given_up_) return;
-    if (reader_ != nullptr) cl_.clReleaseKernel(reader_);
-    if (program_ != nullptr) cl_.clReleaseProgram(program_);
-    if (scratch_ != nullptr) cl_.clReleaseMemObject(scratch_);
-    if (queue_ != nullptr) cl_.clReleaseCommandQueue(queue_);
-    if (context_ != nullptr) cl_.clReleaseContext(context_);
   }
 
   void evict_cache() override {
@@ -47,7 +35,7 @@ class OpenClControl final : public core::DeviceControl {
   }
 
   std::string throttling() override { return throttle_ ? throttle_->causes() : ""; }
-  void give_up() override { given_up_ = true; }
+  void give_up() override { leaks = true; }
 
  private:
   template <class T>
@@ -65,38 +53,34 @@ class OpenClControl final : public core::DeviceControl {
   }
 
   void prepare_eviction() {
-    cl_int status = CL_SUCCESS;
     bytes_ = scratch_bytes();
-    context_ = cl_.clCreateContext(nullptr, 1, &device_, nullptr, nullptr, &status);
-    require(status, "clCreateContext");
-    queue_ = cl_.clCreateCommandQueue(context_, device_, 0, &status);
-    require(status, "clCreateCommandQueue");
-    scratch_ = cl_.clCreateBuffer(context_, CL_MEM_READ_WRITE, bytes_, nullptr, &status);
-    require(status, "clCreateBuffer");
-    const char* source = reader_source;
-    program_ = cl_.clCreateProgramWithSource(context_, 1, &source, nullptr, &status);
-    require(status, "clCreateProgramWithSource");
-    require(cl_.clBuildProgram(program_, 1, &device_, "", nullptr, nullptr), "clBuildProgram");
-    reader_ = cl_.clCreateKernel(program_, "gpuprof_evict_cache", &status);
-    require(status, "clCreateKernel");
-    require(cl_.clSetKernelArg(reader_, 0, sizeof(cl_mem), &scratch_), "clSetKernelArg");
+    context_ = make("clCreateContext", cl_.clCreateContext, cl_.clReleaseContext, nullptr, 1,
+                    &device_, nullptr, nullptr);
+    queue_ = make("clCreateCommandQueue", cl_.clCreateCommandQueue, cl_.clReleaseCommandQueue,
+                  context_, device_, 0);
+    cl_mem scratch = make("clCreateBuffer", cl_.clCreateBuffer, cl_.clReleaseMemObject, context_,
+                          CL_MEM_READ_WRITE, bytes_, nullptr);
+    const char* text = reader_source;
+    cl_program program = make("clCreateProgramWithSource", cl_.clCreateProgramWithSource,
+                              cl_.clReleaseProgram, context_, 1, &text, nullptr);
+    require(cl_.clBuildProgram(program, 1, &device_, "", nullptr, nullptr), "clBuildProgram");
+    reader_ = make("clCreateKernel", cl_.clCreateKernel, cl_.clReleaseKernel, program,
+                   "gpuprof_evict_cache");
+    require(cl_.clSetKernelArg(reader_, 0, sizeof(cl_mem), &scratch), "clSetKernelArg");
     // On a CPU, pages that were never written are all one page.
     const cl_int one = 1;
     require(
-        cl_.clEnqueueFillBuffer(queue_, scratch_, &one, sizeof one, 0, bytes_, 0, nullptr, nullptr),
+        cl_.clEnqueueFillBuffer(queue_, scratch, &one, sizeof one, 0, bytes_, 0, nullptr, nullptr),
         "clEnqueueFillBuffer");
   }
 
   const Dispatch& cl_;
   cl_device_id device_;
   std::optional<nvml::ThrottleWatch> throttle_;
-  bool given_up_ = false;
 
   std::size_t bytes_ = 0;
   cl_context context_ = nullptr;
   cl_command_queue queue_ = nullptr;
-  cl_mem scratch_ = nullptr;
-  cl_program program_ = nullptr;
   cl_kernel reader_ = nullptr;
 };
 

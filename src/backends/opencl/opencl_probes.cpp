@@ -1,7 +1,5 @@
 // The kernels that measure an OpenCL device's ceilings. OpenCL has no portable way to its tensor
 // cores, and none to the sizes of a GPU's caches.
-#include <gpuprof/error.hpp>
-
 #include <unistd.h>
 
 #include <algorithm>
@@ -9,8 +7,6 @@
 #include <map>
 
 #include "backends/opencl/opencl_control.hpp"
-#include "backends/opencl/platforms.hpp"
-#include "base/cleanups.hpp"
 
 namespace gpuprof::opencl {
 namespace {
@@ -54,7 +50,7 @@ constexpr const char* updating_source = R"(
   })";
 
 /// A context of its own, behind the hooks.
-class Rig {
+class Rig : OwnedObjects {
  public:
   explicit Rig(cl_device_id device) : cl_(NextTables::of(device)), device_(device) {
     context_ = make("clCreateContext", cl_.clCreateContext, cl_.clReleaseContext, nullptr, 1,
@@ -116,15 +112,6 @@ class Rig {
   }
 
  private:
-  template <class Maker, class Handle, class... Args>
-  Handle make(const char* step, Maker maker, cl_int (*release)(Handle), Args... args) {
-    cl_int status = CL_SUCCESS;
-    Handle handle = maker(args..., &status);
-    require(status, step);
-    cleanups_.add([release, handle] { release(handle); });
-    return handle;
-  }
-
   /// Written, since a CPU would otherwise read one shared page of zeros.
   cl_mem buffer(std::size_t size) {
     cl_mem memory = make("clCreateBuffer", cl_.clCreateBuffer, cl_.clReleaseMemObject, context_,
@@ -143,7 +130,6 @@ class Rig {
   cl_command_queue queue_ = nullptr;
   cl_mem data_ = nullptr;
   std::map<std::string, cl_kernel> kernels_;
-  Cleanups cleanups_;
 
  public:
   const bool is_cpu = (about<cl_device_type>(CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU) != 0;

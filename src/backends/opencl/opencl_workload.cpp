@@ -1,10 +1,6 @@
-#include <gpuprof/error.hpp>
-
 #include <array>
 
 #include "backends/opencl/opencl_control.hpp"
-#include "backends/opencl/platforms.hpp"
-#include "base/cleanups.hpp"
 
 // Through the loader, as a program's calls go, so that the hooks see them.
 #define LOADED(function) loaded<decltype(function)>(#function)
@@ -15,25 +11,25 @@ namespace {
 constexpr const char* source =
     "kernel void gpuprof_increment(global uint* words) { words[get_global_id(0)] += 1; }";
 
-class OpenClWorkload final : public core::Workload {
+class OpenClWorkload final : public core::Workload, OwnedObjects {
  public:
   explicit OpenClWorkload(cl_device_id device) {
-    context_ = make(LOADED(clCreateContext), LOADED(clReleaseContext), nullptr, 1, &device, nullptr,
-                    nullptr);
+    context_ = make("a call", LOADED(clCreateContext), LOADED(clReleaseContext), nullptr, 1,
+                    &device, nullptr, nullptr);
     const char* text = source;
-    cl_program program = make(LOADED(clCreateProgramWithSource), LOADED(clReleaseProgram), context_,
-                              1, &text, nullptr);
+    cl_program program = make("a call", LOADED(clCreateProgramWithSource), LOADED(clReleaseProgram),
+                              context_, 1, &text, nullptr);
     require(LOADED(clBuildProgram)(program, 1, &device, "", nullptr, nullptr));
-    kernel_ = make(LOADED(clCreateKernel), LOADED(clReleaseKernel), program, kernel_name);
-    buffer_ = make(LOADED(clCreateBuffer), LOADED(clReleaseMemObject), context_, CL_MEM_READ_WRITE,
-                   buffer_bytes, nullptr);
+    kernel_ = make("a call", LOADED(clCreateKernel), LOADED(clReleaseKernel), program, kernel_name);
+    buffer_ = make("a call", LOADED(clCreateBuffer), LOADED(clReleaseMemObject), context_,
+                   CL_MEM_READ_WRITE, buffer_bytes, nullptr);
     require(LOADED(clSetKernelArg)(kernel_, 0, sizeof(cl_mem), &buffer_));
     // The call of OpenCL 1.2, which every driver has.
     const auto create_queue =
         loaded<cl_command_queue(cl_context, cl_device_id, cl_command_queue_properties, cl_int*)>(
             "clCreateCommandQueue");
     for (cl_command_queue& queue : queues_)
-      queue = make(create_queue, LOADED(clReleaseCommandQueue), context_, device, 0);
+      queue = make("a call", create_queue, LOADED(clReleaseCommandQueue), context_, device, 0);
   }
 
   void upload(int stream, const void* data, std::size_t bytes) override {
@@ -81,21 +77,11 @@ class OpenClWorkload final : public core::Workload {
     return function;
   }
 
-  template <class Maker, class Handle, class... Args>
-  Handle make(Maker maker, cl_int (*release)(Handle), Args... args) {
-    cl_int status = CL_SUCCESS;
-    Handle handle = maker(args..., &status);
-    require(status);
-    cleanups_.add([release, handle] { release(handle); });
-    return handle;
-  }
-
   SharedLibrary loader_ = find_loader();
   cl_context context_ = nullptr;
   cl_kernel kernel_ = nullptr;
   cl_mem buffer_ = nullptr;
   std::array<cl_command_queue, 2> queues_{};
-  Cleanups cleanups_;
 };
 
 }  // namespace

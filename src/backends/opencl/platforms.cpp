@@ -7,15 +7,6 @@ namespace {
 
 constexpr std::uint64_t devices_per_platform = 100;
 
-template <class Handle, class List>
-std::vector<Handle> list_with(List list) {
-  cl_uint count = 0;
-  if (list(0, nullptr, &count) != CL_SUCCESS) return {};
-  std::vector<Handle> handles(count);
-  if (count != 0 && list(count, handles.data(), nullptr) != CL_SUCCESS) return {};
-  return handles;
-}
-
 template <class Handle>
 std::uint64_t position_in(const std::vector<Handle>& handles, Handle handle) {
   return static_cast<std::uint64_t>(std::ranges::find(handles, handle) - handles.begin());

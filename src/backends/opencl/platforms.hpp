@@ -18,6 +18,16 @@ inline void require(cl_int status, const char* step = "a call") {
     throw Error(std::string(step) + " failed with OpenCL error " + std::to_string(status));
 }
 
+/// The result of a call like clGetPlatformIDs; empty on failure.
+template <class Handle, class List>
+std::vector<Handle> list_with(List list) {
+  cl_uint count = 0;
+  if (list(0, nullptr, &count) != CL_SUCCESS) return {};
+  std::vector<Handle> handles(count);
+  if (count != 0 && list(count, handles.data(), nullptr) != CL_SUCCESS) return {};
+  return handles;
+}
+
 /// The loader that the process has loaded, under any of its names; empty if none.
 SharedLibrary find_loader();
 

@@ -4,7 +4,7 @@
 #include "backends/opencl/collector.hpp"
 #include "backends/opencl/hook.hpp"
 #include "backends/opencl/queues.hpp"
-#include "core/record/process_listener.hpp"
+#include "core/record/life_cycle.hpp"
 
 namespace gpuprof::opencl {
 namespace {

@@ -1,7 +1,6 @@
 #include "backends/opencl/queues.hpp"
 
 #include <new>
-#include <thread>
 
 namespace gpuprof::opencl {
 namespace {
@@ -107,15 +106,10 @@ std::optional<std::size_t> Queue::given_properties(
   return count;
 }
 
-template <class Step>
-void Queue::exclusively(Step&& step) {
-  while (locked_.test_and_set(std::memory_order_acquire)) std::this_thread::yield();
-  step();
-  locked_.clear(std::memory_order_release);
-}
-
 void Queue::note_release() {
-  exclusively([&] { unflushed_ = false; });
+  std::unique_lock lock(lock_);
+  unflushed_ = false;
+  lock.unlock();
   if (alive()) references_.fetch_sub(1, std::memory_order_relaxed);
 }
 
@@ -123,7 +117,7 @@ void Queue::forget_use() noexcept {
   for (const auto& bucket : buckets) {
     for (Queue* queue = bucket.load(); queue != nullptr; queue = queue->next_) {
       queue->unflushed_ = false;
-      queue->locked_.clear();
+      queue->lock_.unlock();
     }
   }
 }
@@ -132,15 +126,13 @@ void Queue::flush_used() {
   for (const auto& bucket : buckets) {
     for (Queue* queue = bucket.load(); queue != nullptr; queue = queue->next_) {
       // An unflushed queue has not been released since its last command, so it still exists.
-      const Dispatch* cl = nullptr;
-      queue->exclusively([&] {
-        if (!queue->unflushed_.exchange(false)) return;
-        cl = &NextTables::of(queue->handle_);
-        cl->clRetainCommandQueue(queue->handle_);
-      });
-      if (cl == nullptr) continue;
-      cl->clFlush(queue->handle_);
-      cl->clReleaseCommandQueue(queue->handle_);
+      std::unique_lock lock(queue->lock_);
+      if (!queue->unflushed_.exchange(false)) continue;
+      const Dispatch& cl = NextTables::of(queue->handle_);
+      cl.clRetainCommandQueue(queue->handle_);
+      lock.unlock();
+      cl.clFlush(queue->handle_);
+      cl.clReleaseCommandQueue(queue->handle_);
     }
   }
 }

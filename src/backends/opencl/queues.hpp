@@ -69,8 +69,6 @@ class Queue {
   explicit Queue(cl_command_queue handle) : handle_(handle) {}
   static Queue* find_or_add(cl_command_queue handle) noexcept;
   void look_into();
-  template <class Step>
-  void exclusively(Step&& step);
 
   cl_command_queue handle_;
   Queue* next_ = nullptr;
@@ -89,7 +87,7 @@ class Queue {
 
   std::atomic<int> references_{0};  // the application's
   std::atomic<bool> unflushed_{false};
-  std::atomic_flag locked_;  // held for an instant, to keep a flush from meeting a release
+  SpinLock lock_;  // held for an instant, to keep a flush from meeting a release
 };
 
 }  // namespace gpuprof::opencl

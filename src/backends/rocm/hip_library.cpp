@@ -94,14 +94,11 @@ std::string Hip::path() const {
   return library_.bind(any, "hipRuntimeGetVersion") ? SharedLibrary::path_of(any) : "libamdhip64";
 }
 
-std::string Hip::name_of(int result) const {
-  const char* (*error_name)(int) = nullptr;
-  return library_.bind(error_name, "hipGetErrorName") ? error_name(result)
-                                                      : "error " + std::to_string(result);
-}
-
 void Hip::fail(const char* name, int result) const {
-  throw Error(std::string(name) + " failed with " + name_of(result));
+  const char* (*error_name)(int) = nullptr;
+  throw Error(std::string(name) + " failed with " +
+              (library_.bind(error_name, "hipGetErrorName") ? error_name(result)
+                                                            : "error " + std::to_string(result)));
 }
 
 std::vector<HipDevice> Hip::devices(const std::string& driver) const {

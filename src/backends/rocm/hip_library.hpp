@@ -48,7 +48,6 @@ class Hip {
   void require(const char* name, Args... args) const {
     if (const int result = call(name, args...)) fail(name, result);
   }
-  std::string name_of(int result) const;
 
   std::vector<HipDevice> devices(const std::string& driver) const;
 

@@ -1,8 +1,6 @@
 // The callback in HIP's one slot for a tracer. It has no argument of ours, so its state is global.
 #pragma once
 
-#include <atomic>
-
 #include "backends/rocm/messages.hpp"
 #include "base/inbox.hpp"
 #include "core/record/sink.hpp"

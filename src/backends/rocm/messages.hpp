@@ -14,13 +14,7 @@ struct Stream {
   void* handle = nullptr;    // null for a default stream
   std::uint32_t thread = 0;  // whose per-thread default stream it is
 
-  bool operator<(const Stream& other) const { return key() < other.key(); }
-  bool operator==(const Stream& other) const { return key() == other.key(); }
-
- private:
-  std::tuple<int, std::uintptr_t, std::uint32_t> key() const {
-    return {device, reinterpret_cast<std::uintptr_t>(handle), thread};
-  }
+  auto operator<=>(const Stream&) const = default;
 };
 
 /// A call that concerns streams has begun.

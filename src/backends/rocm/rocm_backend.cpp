@@ -9,7 +9,7 @@
 #include "base/serial_executor.hpp"
 #include "core/device/ceilings.hpp"
 #include "core/record/host_clock.hpp"
-#include "core/record/process_listener.hpp"
+#include "core/record/life_cycle.hpp"
 
 namespace gpuprof::rocm {
 namespace {
@@ -20,17 +20,13 @@ using namespace std::chrono_literals;
 constexpr std::int64_t millisecond = 1'000'000;
 constexpr std::uint64_t all_calls = ~std::uint64_t{0};
 
-Diagnostic fault(const char* code, Severity severity, std::string message, std::string fix) {
-  return {code, severity, "rocm", std::move(message), std::move(fix)};
-}
-
 Diagnostic unknown_version(const Runtime& runtime) {
-  return fault("hip_version_unknown", Severity::warning,
-               "This gpuprof does not know the tracing layout of " + runtime.version_text +
-                   ". It records device work alone, without calls, scopes or grids, and of a "
-                   "non-blocking stream only what the program has waited for.",
-               "Build gpuprof with the headers of HIP " + runtime.version.text() +
-                   ": install hip-dev, and set ROCM_PATH.");
+  return {"hip_version_unknown", Severity::warning, "rocm",
+          "This gpuprof does not know the tracing layout of " + runtime.version_text +
+              ". It records device work alone, without calls, scopes or grids, and of a "
+              "non-blocking stream only what the program has waited for.",
+          "Build gpuprof with the headers of HIP " + runtime.version.text() +
+              ": install hip-dev, and set ROCM_PATH."};
 }
 
 /// rocprof 1 and 2 use the same slot. rocprofv3 does not.
@@ -75,19 +71,18 @@ class RocmBackend final : public Backend, CompletionFences {
     if (hip_ == nullptr && !requested) return true;  // the program may yet load it
     const Severity severity = requested ? Severity::error : Severity::warning;
     if (hip_ == nullptr) {
-      diagnostics.push_back(fault("backend_unavailable", severity,
-                                  "There is no HIP runtime, libamdhip64.",
-                                  "Install ROCm, or set ROCM_PATH."));
+      diagnostics.push_back({"backend_unavailable", severity, "rocm",
+                             "There is no HIP runtime, libamdhip64.",
+                             "Install ROCm, or set ROCM_PATH."});
     } else if (hip_->register_tracer == nullptr) {
-      diagnostics.push_back(
-          fault("hip_too_old", severity,
-                hip_->path() + " has no hook for a tracer, so HIP is not recorded.",
-                "Use ROCm 5.6 or later."));
+      diagnostics.push_back({"hip_too_old", severity, "rocm",
+                             hip_->path() + " has no hook for a tracer, so HIP is not recorded.",
+                             "Use ROCm 5.6 or later."});
     } else if (started_by_rocprof()) {
       diagnostics.push_back(
-          fault("hook_busy", severity,
-                "rocprof has HIP's one hook for a tracer, so gpuprof leaves HIP to it.",
-                "Run without rocprof."));
+          {"hook_busy", severity, "rocm",
+           "rocprof has HIP's one hook for a tracer, so gpuprof leaves HIP to it.",
+           "Run without rocprof."});
     } else {
       Hook::install(*hip_);  // each time, since roctracer may have had the slot in between
       hook_roctx();
@@ -151,11 +146,11 @@ class RocmBackend final : public Backend, CompletionFences {
     pair_clock();
     if (Hook::runtime()->layout) return tracker_->unfinished(raw(from), raw(to));
     if (is_complete(from, to, true)) return {};
-    return encoded(
-        WindowFact{Fact::end_missing},
-        record_of(fault("records_held", Severity::warning,
-                        "HIP work was still running, so an unknown number of records are missing.",
-                        "Wait for the device first, or wait longer.")));
+    return encoded(WindowFact{Fact::end_missing},
+                   record_of(Diagnostic{
+                       "records_held", Severity::warning, "rocm",
+                       "HIP work was still running, so an unknown number of records are missing.",
+                       "Wait for the device first, or wait longer."}));
   }
 
   void stop(const Deadline& deadline) override {
@@ -191,8 +186,8 @@ class RocmBackend final : public Backend, CompletionFences {
 
  private:
   static Diagnostic no_device(Severity severity) {
-    return fault("backend_unavailable", severity, "HIP found no device.",
-                 "Check rocminfo, the permissions of /dev/kfd, and HIP_VISIBLE_DEVICES.");
+    return {"backend_unavailable", severity, "rocm", "HIP found no device.",
+            "Check rocminfo, the permissions of /dev/kfd, and HIP_VISIBLE_DEVICES."};
   }
 
   /// False while the program has made no call in the window.
@@ -222,10 +217,10 @@ class RocmBackend final : public Backend, CompletionFences {
       source.records_allocations = false;
       sink.note(source);
     }
-    if (uses_roctx_without_hook()) {
-      sink.diagnose(fault("roctx_not_seen", Severity::info,
-                          "The ranges of rocprofiler-sdk's roctx library are not recorded.",
-                          "Link with libroctx64 instead, or use GPUPROF_SCOPE."));
+    if (SharedLibrary::find_loaded_like("librocprofiler-sdk-roctx")) {  // which has no hook
+      sink.diagnose({"roctx_not_seen", Severity::info, "rocm",
+                     "The ranges of rocprofiler-sdk's roctx library are not recorded.",
+                     "Link with libroctx64 instead, or use GPUPROF_SCOPE."});
     }
     sink.note(ClockDef{setting_.clock, sink.source, "HSA", 1'000'000'000});
     pair_clock();
@@ -262,10 +257,10 @@ class RocmBackend final : public Backend, CompletionFences {
         return;
       try {
         sink.diagnose(
-            fault("hook_taken", Severity::error,
-                  "Another tool took HIP's one hook for a tracer inside the window. What followed "
-                  "is missing.",
-                  "Do not run torch.profiler, or another user of roctracer, at the same time."));
+            {"hook_taken", Severity::error, "rocm",
+             "Another tool took HIP's one hook for a tracer inside the window. What followed "
+             "is missing.",
+             "Do not run torch.profiler, or another user of roctracer, at the same time."});
       } catch (const std::bad_alloc&) {
         sink.drop(LossCause::vendor);
       }
@@ -275,18 +270,18 @@ class RocmBackend final : public Backend, CompletionFences {
   void note_absence() const {
     if (hip_ != nullptr) {
       // HIP 6.0 tells the hook nothing of a call in which it fails to start.
-      return setting_.sink.diagnose(fault("backend_unavailable", Severity::info,
-                                          "HIP found no device, or the program did not use it.",
-                                          "Run `gpuprof doctor`."));
+      return setting_.sink.diagnose({"backend_unavailable", Severity::info, "rocm",
+                                     "HIP found no device, or the program did not use it.",
+                                     "Run `gpuprof doctor`."});
     }
     setting_.sink.diagnose(
         find_hip(false) == nullptr
-            ? fault("backend_unavailable", Severity::info,
-                    "The program has not loaded HIP's runtime.",
-                    "To profile HIP, link with -lamdhip64.")
-            : fault("hip_came_late", Severity::warning,
-                    "HIP's runtime was loaded inside the window, so its work was not seen.",
-                    "Load it first, or use `gpuprof run`."));
+            ? Diagnostic{"backend_unavailable", Severity::info, "rocm",
+                         "The program has not loaded HIP's runtime.",
+                         "To profile HIP, link with -lamdhip64."}
+            : Diagnostic{"hip_came_late", Severity::warning, "rocm",
+                         "HIP's runtime was loaded inside the window, so its work was not seen.",
+                         "Load it first, or use `gpuprof run`."});
   }
 
   Devices device_services_;

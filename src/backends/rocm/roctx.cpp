@@ -82,8 +82,4 @@ void hook_roctx() {
     register_tracer(on_annotation);
 }
 
-bool uses_roctx_without_hook() {
-  return static_cast<bool>(SharedLibrary::find_loaded_like("librocprofiler-sdk-roctx"));
-}
-
 }  // namespace gpuprof::rocm

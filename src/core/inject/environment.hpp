@@ -2,7 +2,6 @@
 #pragma once
 
 #include <string>
-#include <string_view>
 
 #pragma GCC visibility push(default)  // the command calls these
 namespace gpuprof::core {

@@ -27,8 +27,6 @@ class ChunkPool {
  public:
   /// Throws std::bad_alloc.
   explicit ChunkPool(std::size_t chunks);
-  ChunkPool(const ChunkPool&) = delete;
-  ChunkPool& operator=(const ChunkPool&) = delete;
   ~ChunkPool();
 
   std::size_t size() const { return chunks_.size(); }

@@ -7,7 +7,7 @@
 
 #include "core/record/buffer.hpp"
 #include "core/record/host_clock.hpp"
-#include "core/record/process_listener.hpp"
+#include "core/record/life_cycle.hpp"
 
 namespace gpuprof {
 namespace {

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <string>
-
 #include "core/capture/ids.hpp"
 
 namespace gpuprof::core {

@@ -41,9 +41,6 @@ class CounterReader {
     std::function<void()> take_records;  // from CUPTI, also those without times
   };
 
-  CounterReader() = default;
-  CounterReader(const CounterReader&) = delete;
-  CounterReader& operator=(const CounterReader&) = delete;
   virtual ~CounterReader() = default;
 
   // On the program's threads.

@@ -12,9 +12,6 @@ namespace gpuprof::cuda {
 /// until it has finished, so that a launch which it saw begin finds it again on returning.
 class CounterSlot {
  public:
-  CounterSlot() = default;
-  CounterSlot(const CounterSlot&) = delete;
-  CounterSlot& operator=(const CounterSlot&) = delete;
   ~CounterSlot() { executor_.wait(std::chrono::hours(1)); }
 
   /// `watch` switches the callbacks of launches. `may_wait` is false inside the driver's start.

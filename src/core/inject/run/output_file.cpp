@@ -1,7 +1,5 @@
 #include "core/inject/run/output_file.hpp"
 
-#include <gpuprof/error.hpp>
-
 #include <unistd.h>
 
 #include "core/capture/capture_layout.hpp"

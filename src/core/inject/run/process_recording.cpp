@@ -15,7 +15,7 @@
 #include "core/inject/environment.hpp"
 #include "core/inject/run/status_messages.hpp"
 #include "core/record/host_clock.hpp"
-#include "core/record/process_listener.hpp"
+#include "core/record/life_cycle.hpp"
 #include "core/record/scopes.hpp"
 
 namespace gpuprof::run {

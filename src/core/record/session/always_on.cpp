@@ -21,16 +21,6 @@ double ns_in(std::chrono::nanoseconds time) {
 
 }  // namespace
 
-class AlwaysOn::WindowStore final : public core::Store {
- public:
-  void append(ThreadId thread, std::string_view records) override {
-    folder.append(thread, records);
-  }
-  Contents contents() override { return nullptr; }  // it has no readers while it is open
-
-  StreamingAggregator folder{StreamingAggregator::while_recording};
-};
-
 std::string AlwaysOn::validate(const AlwaysOnOptions& options) {
   if (std::isnan(options.budget) || options.budget < 0.0001 || options.budget > 0.5)
     return "AlwaysOnOptions::budget is a share, and must be between 0.0001 and 0.5.";
@@ -102,7 +92,7 @@ bool AlwaysOn::open() {
     return false;
   }
   refused_ = false;
-  store_ = std::make_shared<WindowStore>();
+  store_ = std::make_shared<TotalsStore>();
   if (!recorder_.background.open(options_.recording, store_)) return false;
   phase_ = Phase::recording;
   charged_from_ns_ = begun;
@@ -121,7 +111,7 @@ void AlwaysOn::close() {
   owes_detach_ =
       !recorder_.background.close(core::Deadline::after(options_.recording.stop_timeout));
   if (owes_detach_) return;
-  const analysis::Aggregate window = std::move(store_->folder).finish(std::nullopt);
+  const analysis::Aggregate window = std::move(store_->aggregator).finish(std::nullopt);
   store_.reset();
   double length = std::max(closed_at - opened_at_, 1.0);
   double doubt = 0;

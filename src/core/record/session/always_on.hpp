@@ -5,9 +5,9 @@
 #include <random>
 
 #include "analysis/aggregate/projector.hpp"
-#include "analysis/aggregate/streaming_aggregator.hpp"
 #include "core/record/session/budget.hpp"
 #include "core/record/session/recorder.hpp"
+#include "core/record/session/stores.hpp"
 
 namespace gpuprof::session {
 
@@ -33,7 +33,6 @@ class AlwaysOn {
   std::shared_ptr<const core::Capture> capture() const;
 
  private:
-  class WindowStore;
   enum class Phase { saving, recording, lingering };
 
   double now() const { return static_cast<double>(clock_() - origin_); }
@@ -82,7 +81,7 @@ class AlwaysOn {
   double opened_ns_ = 0;
   double recorded_ns_ = 0;
 
-  std::shared_ptr<WindowStore> store_;
+  std::shared_ptr<TotalsStore> store_;
   analysis::Aggregate aggregate_;
   analysis::Projector projector_;
 };

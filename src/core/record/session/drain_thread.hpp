@@ -16,8 +16,6 @@ class DrainThread {
   using Task = std::function<std::chrono::microseconds()>;
 
   DrainThread();
-  DrainThread(const DrainThread&) = delete;
-  DrainThread& operator=(const DrainThread&) = delete;
   ~DrainThread();
 
   /// Throws std::system_error if no thread can be made.

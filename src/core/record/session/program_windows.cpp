@@ -148,7 +148,7 @@ Status ProgramWindows::detach() {
 std::optional<bool> ProgramWindows::wait_for_device(std::chrono::milliseconds timeout) {
   const Session::Lock lock(session_);
   if (!started_ || session_.window() == nullptr) return std::nullopt;
-  return session_.window()->wait_for_launched(started_->from, Deadline::after(timeout));
+  return session_.window()->wait_for_launched(started_->from, Deadline::after(timeout)).complete;
 }
 
 }  // namespace gpuprof::session

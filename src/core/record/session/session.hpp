@@ -24,8 +24,6 @@ class Session {
     /// For a vendor's callback, which may hold a lock that the session is waiting for, or run
     /// inside a call of the session's. Fails at once in the second case.
     Lock(Session& session, std::chrono::milliseconds timeout);
-    Lock(const Lock&) = delete;
-    Lock& operator=(const Lock&) = delete;
     ~Lock() { release(); }
 
     explicit operator bool() const { return lock_.owns_lock(); }
@@ -37,8 +35,6 @@ class Session {
   };
 
   explicit Session(core::Backends list) : backends(std::move(list)) {}
-  Session(const Session&) = delete;
-  Session& operator=(const Session&) = delete;
   ~Session();
 
   // These need the lock.

@@ -1,6 +1,5 @@
 #include "core/record/session/stores.hpp"
 
-#include "analysis/aggregate/streaming_aggregator.hpp"
 #include "core/capture/split.hpp"
 #include "core/record/session/file_names.hpp"
 
@@ -9,6 +8,7 @@ namespace {
 
 using namespace core;
 
+/// Keeps everything: in memory, and past `memory_bytes` in a temporary file.
 class WholeStore final : public Store {
  public:
   explicit WholeStore(std::size_t memory_bytes) : capture_(memory_bytes) {}
@@ -35,21 +35,6 @@ class WholeStore final : public Store {
   Capture capture_;
 };
 
-class TotalsStore final : public Store {
- public:
-  void append(ThreadId thread, std::string_view records) override {
-    folder_.append(thread, records);
-  }
-
-  Contents contents() override {
-    return [copy = std::make_shared<analysis::StreamingAggregator>(folder_)](
-               const std::optional<Cut>& cut) { return std::move(*copy).finish(cut).to_capture(); };
-  }
-
- private:
-  analysis::StreamingAggregator folder_{analysis::StreamingAggregator::while_recording};
-};
-
 }  // namespace
 
 std::shared_ptr<const Capture> apply_cut(std::shared_ptr<const Capture> capture,
@@ -60,21 +45,19 @@ std::shared_ptr<const Capture> apply_cut(std::shared_ptr<const Capture> capture,
   return kept;
 }
 
-std::shared_ptr<Store> make_whole_store(std::size_t memory_bytes) {
-  return std::make_shared<WholeStore>(memory_bytes);
-}
-
-std::shared_ptr<Store> make_totals_store() {
-  return std::make_shared<TotalsStore>();
+Store::Contents TotalsStore::contents() {
+  return [copy = std::make_shared<analysis::StreamingAggregator>(aggregator)](
+             const std::optional<Cut>& cut) { return std::move(*copy).finish(cut).to_capture(); };
 }
 
 std::shared_ptr<Store> make_store(const Options& options) {
   std::shared_ptr<Store> kept = options.keep_last.count() > 0 ? make_recent_store(options)
-                                : options.summary_only        ? make_totals_store()
+                                : options.summary_only        ? std::make_shared<TotalsStore>()
                                                               : nullptr;
-  if (options.stream_to.empty()) return kept ? kept : make_whole_store(options.memory_bytes);
+  if (options.stream_to.empty())
+    return kept ? kept : std::make_shared<WholeStore>(options.memory_bytes);
   const std::string path = expand_file_name(absolute_pattern(options.stream_to));
-  if (!kept && is_special_file(path)) kept = make_whole_store(options.memory_bytes);
+  if (!kept && is_special_file(path)) kept = std::make_shared<WholeStore>(options.memory_bytes);
   return make_stream_store(path, std::move(kept));
 }
 

@@ -3,6 +3,7 @@
 
 #include <gpuprof/options.hpp>
 
+#include "analysis/aggregate/streaming_aggregator.hpp"
 #include "core/capture/store.hpp"
 
 namespace gpuprof::session {
@@ -10,11 +11,15 @@ namespace gpuprof::session {
 /// Throws Error if the options' file cannot be made.
 std::shared_ptr<core::Store> make_store(const Options& options);
 
-/// Keeps everything: in memory, and past `memory_bytes` in a temporary file.
-std::shared_ptr<core::Store> make_whole_store(std::size_t memory_bytes);
+/// Keeps only totals.
+struct TotalsStore final : core::Store {
+  void append(ThreadId thread, std::string_view records) override {
+    aggregator.append(thread, records);
+  }
+  Contents contents() override;
 
-/// Keeps totals alone.
-std::shared_ptr<core::Store> make_totals_store();
+  analysis::StreamingAggregator aggregator{analysis::StreamingAggregator::while_recording};
+};
 
 /// The flight recorder.
 std::shared_ptr<core::Store> make_recent_store(const Options& options);

@@ -210,20 +210,15 @@ void Window::remove_store(const Store& store) {
       [&] { std::erase_if(stores_, [&](const auto& other) { return other.get() == &store; }); });
 }
 
-bool Window::wait_for(const Fences& from, const Fences& to, const Deadline& deadline) {
-  bool done = false;
-  wait_until(deadline, [&] {
-    const std::lock_guard lock(polling_);
-    return done = is_complete(from, to, Flush::urgently);
-  });
-  return done;
-}
-
-bool Window::wait_for_launched(const Fences& from, const Deadline& deadline) {
+Window::Waited Window::wait_for_launched(const Fences& from, const Deadline& deadline) {
   std::unique_lock lock(polling_);
-  const Fences to = insert_fences(true);
+  Waited waited{insert_fences(true)};
   lock.unlock();
-  return wait_for(from, to, deadline);
+  wait_until(deadline, [&] {
+    const std::lock_guard polling(polling_);
+    return waited.complete = is_complete(from, waited.to, Flush::urgently);
+  });
+  return waited;
 }
 
 Window::Reading Window::read(Store& reader, const Fences& from, const Deadline& deadline,
@@ -234,12 +229,9 @@ Window::Reading Window::read(Store& reader, const Fences& from, const Deadline& 
     cut.time = HostClock::now();
     if (last) reader.stopping(cut.time);
   });
-  std::unique_lock lock(polling_);
-  const Fences to = insert_fences(true);
-  lock.unlock();
-  wait_for(from, to, deadline);
+  const Fences to = wait_for_launched(from, deadline).to;
   // Both locks: what finishes from here on must not be both pending and stored.
-  lock.lock();
+  const std::lock_guard polling(polling_);
   const std::lock_guard draining(draining_);
   for (std::size_t index = 0; index < to.size(); ++index) {
     CompletionFences& part = *fenced_[index]->parts().fences;

@@ -19,8 +19,6 @@ class Window {
 
   /// Opens the buffer, which must be reserved. Only a `shared` window can take stores later.
   Window(Options options, Stores stores, bool shared);
-  Window(const Window&) = delete;
-  Window& operator=(const Window&) = delete;
   ~Window();
 
   /// Starts a backend, unless it has been started. Returns why it could not, or nothing.
@@ -41,8 +39,12 @@ class Window {
   Fences add_store(const std::shared_ptr<Store>& store);
   void remove_store(const Store& store);
 
-  /// Whether the work launched since `from` finished by the deadline. Recording goes on.
-  bool wait_for_launched(const Fences& from, const Deadline& deadline);
+  struct Waited {
+    Fences to;
+    bool complete = false;
+  };
+  /// Waits, up to the deadline, for the work launched since `from`, while recording continues.
+  Waited wait_for_launched(const Fences& from, const Deadline& deadline);
 
   using Reading = std::function<std::shared_ptr<const Capture>()>;
 
@@ -71,7 +73,6 @@ class Window {
   Fences insert_fences(bool urgent);
   enum class Flush { never, lazily, urgently };
   bool is_complete(const Fences& from, const Fences& to, Flush flush);
-  bool wait_for(const Fences& from, const Fences& to, const Deadline& deadline);
   std::optional<Stamp> poll_backends(bool live);
   void pair_host_clock();
   void store(ThreadId thread, std::string_view records);

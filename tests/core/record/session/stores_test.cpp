@@ -29,7 +29,7 @@ void step(Rig& rig, const char* name, std::chrono::nanoseconds length = 1us) {
 /// Opens a window for the whole process, and returns its store.
 std::shared_ptr<core::Store> record_process(Rig& rig, bool from_start = true,
                                             const Options& options = {}) {
-  auto store = session::make_whole_store(Options{}.memory_bytes);
+  auto store = session::make_store({});
   rig.recorder.process.begin(options, [store] { return store; });
   rig.recorder.process.keep_window_open(from_start);
   return store;
