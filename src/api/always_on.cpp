@@ -13,7 +13,7 @@ namespace {
 using namespace std::chrono_literals;
 
 struct Mode {
-  std::mutex switching;  // for a whole start or stop, which wait for the ticker
+  std::mutex switching;  // held for a whole start or stop, which wait for the drain thread
   std::mutex mutex;      // guards `run`
   std::optional<session::AlwaysOn> run;
   core::DrainThread drain_thread;

@@ -41,8 +41,8 @@ std::int64_t end_of(const Activity& activity) {
   return *activity.start_ns + *activity.duration_ns;
 }
 
-/// No operation may start before its call does, or end after the wait for it. The closest that each
-/// comes bounds the error of the clock.
+/// No operation may start before its call does, or end after the wait for it. The smallest margins
+/// bound the error of the clock.
 Check check_clock(const Profile& profile, const std::vector<Activity>& found) {
   const std::vector<ApiCall> calls = profile.api_calls();
   std::vector<ScopeCall> waits = profile.scope_calls();

@@ -19,7 +19,8 @@ std::string id_of(const Device& device) {
 
 void measure(DevicePeaks& result) {
   Device& device = result.device;
-  const auto say = [&](const char* code, Severity severity, std::string message, const char* fix) {
+  const auto diagnose = [&](const char* code, Severity severity, std::string message,
+                            const char* fix) {
     result.diagnostics.push_back({code, severity, device.backend, std::move(message), fix});
   };
   constexpr const char* supply = "Supply the data sheet's, as in `gpuprof peaks --set dram=3.2T`.";
@@ -29,25 +30,26 @@ void measure(DevicePeaks& result) {
       probes = devices->make_probes(device.index);
     if (probes.all.empty()) throw Error("its backend has no kernels for that");
   } catch (const Error& error) {
-    return say("peaks_failed", Severity::warning,
-               std::string("The ceilings cannot be measured: ") + error.what() + ".", supply);
+    return diagnose("peaks_failed", Severity::warning,
+                    std::string("The ceilings cannot be measured: ") + error.what() + ".", supply);
   }
   const bench::CeilingSearch found = bench::search_ceilings(probes.all);
   for (const Ceiling& one : found.measured)
     core::ceiling_of(device.ceilings, one.resource).measured = one.measured;
   result.measured_now = !found.measured.empty();
   for (const auto& [resource, cause] : found.failures) {
-    say("peaks_failed", Severity::warning,
+    diagnose(
+        "peaks_failed", Severity::warning,
         std::string("The ") + to_string(resource) + " ceiling cannot be measured: " + cause + ".",
         supply);
   }
   for (const Resource resource : found.unsteady) {
-    say("peaks_unsteady", Severity::warning,
-        std::string("The ") + to_string(resource) + " rate varied widely, and may be too low.",
-        "Measure again with --refresh while nothing else uses the device.");
+    diagnose("peaks_unsteady", Severity::warning,
+             std::string("The ") + to_string(resource) + " rate varied widely, and may be too low.",
+             "Measure again with --refresh while nothing else uses the device.");
   }
   for (const std::string& caveat : probes.caveats)
-    say("peaks_limited", Severity::info, caveat, supply);
+    diagnose("peaks_limited", Severity::info, caveat, supply);
 }
 
 DevicePeaks peaks_of(const Device& device, const PeakOptions& options) {
@@ -90,7 +92,7 @@ Peaks peaks(const PeakOptions& options) {
   if (profiling()) throw Error("a window is open: call profile_stop before measuring peaks");
   std::vector<Device> chosen;
   std::string known;
-  // Also of a backend that cannot trace, since the probes need no tracing.
+  // This includes backends that cannot trace, since the probes need no tracing.
   for (const BackendInfo& backend :
        api::inspect_backends(options.device.substr(0, options.device.find(':')))) {
     for (const Device& device : backend.devices) {

@@ -28,7 +28,7 @@ void print_at_exit(const run::Settings& settings, const run::Output& output, boo
   if (settings.sections.empty() || (path.empty() && !output.failure().empty()) ||
       (!output.has_work() && !is_first))
     return;
-  const bool readable = !output.keeps() && !path.empty() && !is_special_file(path);
+  const bool readable = !output.in_memory() && !path.empty() && !is_special_file(path);
   printer.print(getpid(),
                 readable ? printer.load(path) : detail::ProfileData::make_profile(output.kept()));
 }

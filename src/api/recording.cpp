@@ -24,12 +24,12 @@ void finish_streaming(GlobalRecorder& existing) noexcept {
       try {
         existing.process.end(core::Deadline::after(session::exit_wait_for_device, true));
       } catch (const std::exception&) {
-        // The file reads as one that was cut.
+        // The file then reads as a truncated one.
       }
     });
     executor.wait(session::exit_wait_for_device + session::exit_wait_for_vendors);
   } catch (const std::exception&) {
-    // So it does without a thread.
+    // The same holds if no thread can be started.
   }
 }
 

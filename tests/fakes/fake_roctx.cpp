@@ -12,7 +12,7 @@ struct Annotation {
 
 std::atomic<int (*)(std::uint32_t, std::uint32_t, void*)> tracer{nullptr};
 
-std::uint64_t tell(std::uint32_t operation, Annotation annotation) {
+std::uint64_t notify(std::uint32_t operation, Annotation annotation) {
   if (const auto told = tracer.load()) told(6, operation, &annotation);
   return annotation.id;
 }
@@ -24,17 +24,17 @@ extern "C" void roctxRegisterTracerCallback(int (*function)(std::uint32_t, std::
 }
 
 int roctxRangePushA(const char* message) {
-  return static_cast<int>(tell(1, {message, 0}));
+  return static_cast<int>(notify(1, {message, 0}));
 }
 int roctxRangePop() {
-  return static_cast<int>(tell(2, {}));
+  return static_cast<int>(notify(2, {}));
 }
 
 std::uint64_t roctxRangeStartA(const char* message) {
   static std::atomic<std::uint64_t> last{0};
-  return tell(3, {message, ++last});
+  return notify(3, {message, ++last});
 }
 
 void roctxRangeStop(std::uint64_t id) {
-  tell(4, {nullptr, id});
+  notify(4, {nullptr, id});
 }

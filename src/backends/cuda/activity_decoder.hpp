@@ -42,12 +42,12 @@ class ActivityDecoder {
 
   void write_mapping(const Mapping& mapping);
 
-  /// Whether a record without an end is unfinished, and not broken.
+  /// Whether a record without an end time counts as pending, and not as invalid.
   void expect_unfinished(bool expected) {
     unfinished_ = expected && !faulted_ ? Timing::pending : Timing::invalid;
   }
 
-  /// Says once that a kernel has ruined its context, with this result.
+  /// Reports, once, that a kernel fault has left its context with this sticky error.
   void note_fault(int result);
 
   bool saw_operation() const { return saw_operation_; }

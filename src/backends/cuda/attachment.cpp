@@ -1,4 +1,4 @@
-// Attaching to CUPTI, and its callbacks. detaching.cpp has the way back.
+// Attaching to CUPTI, and its callbacks. detaching.cpp undoes it.
 #include "backends/cuda/attachment.hpp"
 
 #include <cupti.h>
@@ -23,7 +23,7 @@ constexpr const char* or_leave_out =
 std::atomic<bool> subscribed_before_fork{false};
 thread_local bool instantiating = false;
 
-Diagnostic stepped_aside(const std::string& tool) {
+Diagnostic cupti_busy(const std::string& tool) {
   return {"cupti_busy", Severity::warning, "cuda",
           tool + " holds CUPTI, so gpuprof stepped aside and CUDA work is not in this profile." +
               (core::Mirror::installed() != nullptr
@@ -51,7 +51,7 @@ Attachment::~Attachment() {
   if (!attached()) return;
   subscribed = nullptr;
   cupti->unsubscribe(subscriber_);
-  buffers.write_off();
+  buffers.abandon();
 }
 
 void Attachment::abandon_after_fork() noexcept {
@@ -77,8 +77,8 @@ std::optional<Diagnostic> Attachment::load() {
                       "There is no NVIDIA driver: " + driver->error() + ".",
                       "To profile CUDA, install the driver; in a container, pass the GPU through."};
   }
-  // Such a tool subscribes only when CUDA starts, and would then find its place taken.
-  if (const std::string tool = core::other_cuda_tool(); !tool.empty()) return stepped_aside(tool);
+  // Such a tool subscribes only when CUDA starts, and would then find the subscription taken.
+  if (const std::string tool = core::other_cuda_tool(); !tool.empty()) return cupti_busy(tool);
   if (!cupti) cupti.emplace(driver->major());
   if (!cupti->error.empty()) {
     return Diagnostic{
@@ -98,7 +98,7 @@ std::optional<Diagnostic> Attachment::subscribe() {
         std::string("Fork before gpuprof::prepare and the first window.") + or_leave_out};
   }
   const CUptiResult result = threads_.during([&] {
-    const WriterPriorityLock right_of_way;
+    const WriterPriorityLock priority;
     CUptiResult status = cupti->subscribe(&subscriber_, on_callback, nullptr);
     if (status != CUPTI_SUCCESS || (status = set_up()) == CUPTI_SUCCESS) return status;
     subscribed = nullptr;
@@ -106,8 +106,7 @@ std::optional<Diagnostic> Attachment::subscribe() {
     return status;
   });
   if (result == CUPTI_SUCCESS) return std::nullopt;
-  if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED)
-    return stepped_aside("Another tool");
+  if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) return cupti_busy("Another tool");
   return Diagnostic{
       "cupti_failed", Severity::warning, "cuda",
       "CUPTI cannot start: " + cupti->describe(result) + ".",
@@ -167,7 +166,7 @@ CUptiResult Attachment::set_up() {
     cupti->enable_all_sync_records(0);  // a polling loop would flood
 
   if (const CUptiResult result = share_buffers_among_threads(*cupti)) return result;
-  if (const CUptiResult result = claim_buffers()) return result;
+  if (const CUptiResult result = register_buffers()) return result;
   // The first enable sets up every context. That cost, and any refusal, belong here.
   return kernels.switch_on(*cupti);
 }
@@ -183,13 +182,13 @@ void Attachment::watch_launches(bool on) {
                          CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
 }
 
-CUptiResult Attachment::claim_buffers() const {
+CUptiResult Attachment::register_buffers() const {
   cupti->set_thread_id_type(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
   return cupti->register_buffers(on_request, on_return);
 }
 
-// Only for a program that has such memory, since it costs a thread. It must precede the allocation,
-// and is never disabled, which takes two seconds.
+// Migration records cost a thread, so they are enabled only for managed memory. That must precede
+// the allocation. They are never disabled, since that takes two seconds.
 void Attachment::note_managed_memory() {
   if (!wants_migrations_ || records_migrations_.exchange(true)) return;
   std::array<CUpti_ActivityUnifiedMemoryCounterConfig, 3> counters{};
@@ -199,7 +198,7 @@ void Attachment::note_managed_memory() {
                           CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_KIND_BYTES_TRANSFER_DTOD}) {
     *next++ = {CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_SCOPE_PROCESS_ALL_DEVICES, kind, 0, 1};
   }
-  migrations_refused = threads_.during([&] {
+  migration_error = threads_.during([&] {
     const CUptiResult result = cupti->configure_migrations(counters.data(), counters.size());
     return result != CUPTI_SUCCESS ? result
                                    : cupti->enable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
@@ -210,19 +209,19 @@ void Attachment::on_driver_call(Watched call, const CUpti_CallbackData& data) {
   const bool entering = data.callbackSite == CUPTI_API_ENTER;
   const bool succeeded =
       !entering && *static_cast<const CUresult*>(data.functionReturnValue) == CUDA_SUCCESS;
-  const auto tell = [&](Launch::Of what) {
+  const auto notify = [&](Launch::Of what) {
     if (!watching_launches_) return;
     client_.on_launch({what, entering, succeeded, data.context,
                        what == Launch::Of::kernel ? data.symbolName : nullptr},
                       data.correlationId);
   };
   switch (call) {
-    case Watched::graph_launch: kernels.note_graph_launch(); return tell(Launch::Of::graph);
-    case Watched::launch: return tell(Launch::Of::kernel);
-    case Watched::memory_work: return tell(Launch::Of::other);
+    case Watched::graph_launch: kernels.note_graph_launch(); return notify(Launch::Of::graph);
+    case Watched::launch: return notify(Launch::Of::kernel);
+    case Watched::memory_work: return notify(Launch::Of::other);
     case Watched::begin_capture:
       open_captures_ += succeeded ? 1 : 0;
-      return tell(Launch::Of::other);
+      return notify(Launch::Of::other);
     case Watched::end_capture:
       building_graph_ = false;
       if (!entering && open_captures_ > 0) --open_captures_;
@@ -232,7 +231,7 @@ void Attachment::on_driver_call(Watched call, const CUpti_CallbackData& data) {
     case Watched::unmap:
       if (succeeded) {
         const auto& range =
-            *static_cast<const cuMemUnmap_params*>(data.functionParams);  // cuMemMap's start alike
+            *static_cast<const cuMemUnmap_params*>(data.functionParams);  // cuMemMap's begin alike
         client_.on_mapping({data.correlationId, range.ptr, range.size, call == Watched::unmap});
       }
       return;
@@ -243,7 +242,7 @@ void Attachment::on_driver_call(Watched call, const CUpti_CallbackData& data) {
           listener != nullptr && entering == (call == Watched::profiler_stop))
         listener(!entering);
       return;
-    case Watched::copy_and_wait: tell(Launch::Of::other); [[fallthrough]];
+    case Watched::copy_and_wait: notify(Launch::Of::other); [[fallthrough]];
     case Watched::wait: return succeeded ? try_to_detach() : void();
     case Watched::no: return;
   }
@@ -286,7 +285,7 @@ void Attachment::on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackI
       self->on_resource(id, *static_cast<const CUpti_ResourceData*>(data));
     } else if (domain == CUPTI_CB_DOMAIN_STATE && id == CUPTI_CBID_STATE_FATAL_ERROR) {
       subscribed = nullptr;  // the next window attaches again
-      buffers.write_off();
+      buffers.abandon();
       self->client_.on_fatal_error(static_cast<const CUpti_StateData*>(data)->notification.message);
     }
   } catch (const std::exception&) {
@@ -295,8 +294,8 @@ void Attachment::on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackI
 }
 
 void Attachment::on_request(std::uint8_t** buffer, std::size_t* size, std::size_t* max_records) {
-  *buffer = buffers.lend();
-  // Declining makes CUPTI drop and count, but before 12.9 it can crash instead.
+  *buffer = buffers.issue();
+  // Giving no buffer makes CUPTI drop and count records, but before 12.9 it can crash instead.
   Attachment* self = subscribed;
   if (*buffer == nullptr && (self == nullptr || self->cupti->version < cupti_version::v12_9)) {
     *buffer = static_cast<std::uint8_t*>(std::calloc(1, ActivityBuffers::buffer_size));
@@ -304,10 +303,10 @@ void Attachment::on_request(std::uint8_t** buffer, std::size_t* size, std::size_
   *size = *buffer != nullptr ? buffers.next_size(monotonic_ns()) : 0;
   *max_records = 0;
 
-  // A kernel that runs for long holds back all later buffers, which nobody wants outside a window.
+  // A long kernel keeps all later buffers from coming back. Outside a window, force them out.
   constexpr std::size_t max_unwanted = 64;
   try {
-    if (self == nullptr || self->client_.wants_records() || buffers.out() < max_unwanted ||
+    if (self == nullptr || self->client_.wants_records() || buffers.outstanding() < max_unwanted ||
         !self->executor.idle())
       return;
     self->executor.post([self] {

@@ -16,8 +16,8 @@
 
 namespace gpuprof::cuda {
 
-/// gpuprof's hold on CUPTI, from subscribing to finalising. It outlasts windows.
-/// CUPTI has one set of callbacks for a process, so only one of these may be attached at a time.
+/// The attachment to CUPTI, from subscribing to finalising. It outlasts windows. CUPTI has one set
+/// of callbacks for a process, so only one of these may be attached at a time.
 class Attachment {
  public:
   /// Gets what CUPTI delivers, on any thread.
@@ -26,7 +26,7 @@ class Attachment {
     virtual ~Client() = default;
     virtual bool wants_records() const = 0;
     virtual void on_record(const CUpti_Activity& record) noexcept = 0;
-    /// Of cuMemMap and cuMemUnmap, for which CUPTI has no records.
+    /// A call of cuMemMap or cuMemUnmap, for which CUPTI has no records.
     virtual void on_mapping(const Mapping& mapping) noexcept = 0;
     /// Only while launches are watched. The launch lacks its correlation, which is CUPTI's `id`.
     virtual void on_launch(Launch launch, std::uint32_t id) = 0;
@@ -38,15 +38,15 @@ class Attachment {
   explicit Attachment(Client& client) : client_(client) {}
   ~Attachment();
 
-  /// Also calls off a detach that has not happened yet.
+  /// Also cancels an automatic detach that has not happened yet.
   void configure(const Options& options);
 
-  /// Returns why it could not, or nothing. It leaves the tracing of kernels on.
+  /// Returns the cause of a failure, or nothing. It leaves the tracing of kernels on.
   std::optional<Diagnostic> attach();
   bool attached() const { return subscribed == this; }
 
-  /// At each start, because a client that never subscribes, as CUDA.jl, may have taken them over.
-  CUptiResult claim_buffers() const;
+  /// Call at each start: a client that never subscribes, such as CUDA.jl, may have replaced them.
+  CUptiResult register_buffers() const;
 
   /// From now on, and until detaching, CUPTI records migrations, if the options want them.
   void note_managed_memory();
@@ -56,27 +56,27 @@ class Attachment {
   /// A graph under construction may be a capture that began before we attached.
   bool may_be_capturing() const { return open_captures_ != 0 || building_graph_; }
 
-  /// Returns why it could not, or nothing.
+  /// Returns the cause of a failure, or nothing.
   std::string detach();
 
-  /// Detaches after the grace period, when that is safe. Returns why it is not expected to be.
+  /// Detaches after the grace period, when that is safe. Returns what is likely to block it.
   std::string detach_later(std::chrono::milliseconds grace);
 
-  /// Without attaching: why detaching, unasked or not, is not expected to work.
-  std::string foreseen_obstacle(bool unasked);
+  /// What would block an automatic or an explicit detach. It does not attach.
+  std::string expected_detach_blocker(bool automatic);
 
   static void abandon_after_fork() noexcept;
 
-  // The first three are there once attach has got that far.
+  // The first three are set once `attach` has got that far.
   std::optional<Driver> driver;
   std::optional<Cupti> cupti;
   std::optional<CallNames> names;
   CorrelationWidener widener;
   GraphNodes graph_nodes;
   KernelTracing kernels;
-  std::atomic<CUptiResult> migrations_refused{CUPTI_SUCCESS};
-  /// For the calls into CUPTI around a window. They block while another thread's cudaFree or module
-  /// load waits for a kernel.
+  std::atomic<CUptiResult> migration_error{CUPTI_SUCCESS};
+  /// Makes a window's calls into CUPTI, which block while another thread's cudaFree or module load
+  /// waits for a kernel.
   SerialExecutor executor{"cupti"};
   static inline ActivityBuffers buffers;
 
@@ -92,7 +92,7 @@ class Attachment {
     unmap,
     profiler_start,
     profiler_stop,
-    wait,  // from here on, only when asked for
+    wait,  // this and the rest are enabled only while needed
     copy_and_wait,
     launch,
     memory_work,
@@ -106,7 +106,7 @@ class Attachment {
   void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data);
   void try_to_detach();
   bool has_one_context();
-  std::string obstacle_to_detaching() const;
+  std::string detach_blocker() const;
   void finalise();
 
   static void CUPTIAPI on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id,
@@ -135,7 +135,7 @@ class Attachment {
   std::int64_t next_try_ns_ = 0;
   std::int64_t retry_ns_ = 0;
   std::int64_t counted_threads_ns_ = 0;
-  bool was_alone_ = false;
+  bool single_threaded_ = false;
 };
 
 }  // namespace gpuprof::cuda

@@ -19,8 +19,8 @@ constexpr std::int64_t millisecond = 1'000'000;
 constexpr std::int64_t pair_interval_ns = 100 * millisecond;
 
 // CUPTI puts a record in a buffer at the launch. A plain flush closes the buffers, and returns them
-// in order once their records have all finished. So their return is the wait, and no device is
-// synchronised.
+// in order once their records have all finished. So a stop waits for the buffers to come back, and
+// never synchronises a device.
 class CudaBackend final : public Backend,
                           CompletionFences,
                           Detachable,
@@ -35,11 +35,11 @@ class CudaBackend final : public Backend,
     BackendInfo info;
     info.name = "cuda";
     info.available = attach(true, info.diagnostics);
-    const Driver& driver = *hold_.driver;
+    const Driver& driver = *attachment_.driver;
     if (!driver.error().empty()) return info;
 
     info.version = driver.version_text();
-    if (hold_.cupti && cupti().error.empty())
+    if (attachment_.cupti && cupti().error.empty())
       info.version += ", " + cupti().version_text() + " from " + cupti().path;
     if (const std::string error = driver.initialise(); !error.empty()) {
       info.available = false;
@@ -53,16 +53,16 @@ class CudaBackend final : public Backend,
 
   void configure(const Options& options) override {
     just_attached_ = false;
-    // Switching off just as a graph is launched would rule the detach out.
+    // Switching kernel tracing off just as a graph is launched would make detaching unsafe.
     detaches_at_once_ = options.auto_detach && options.detach_after < 0ms;
-    hold_.configure(options);
+    attachment_.configure(options);
   }
 
   bool attach(bool requested, std::vector<Diagnostic>& diagnostics) override {
-    if (hold_.attached()) return true;
-    std::optional<Diagnostic> failure = hold_.attach();
+    if (attachment_.attached()) return true;
+    std::optional<Diagnostic> failure = attachment_.attach();
     if (!failure) {
-      if (!detaches_at_once_) hold_.kernels.switch_off(cupti());
+      if (!detaches_at_once_) attachment_.kernels.switch_off(cupti());
       return just_attached_ = true;
     }
     if (requested) failure->severity = Severity::error;
@@ -71,7 +71,7 @@ class CudaBackend final : public Backend,
   }
 
   Startup startup() override {
-    return hold_.attached() || Driver::in_use() ? Startup::attach : Startup::wait_for_use;
+    return attachment_.attached() || Driver::in_use() ? Startup::attach : Startup::wait_for_use;
   }
 
   void start(Sink sink, const Options& options) override {
@@ -84,7 +84,7 @@ class CudaBackend final : public Backend,
     {
       const std::lock_guard lock(decoding_);
       decoder_.emplace(ActivityDecoder::Setting{sink, clock_, origin_, cupti().version},
-                       *hold_.names, hold_.widener, hold_.graph_nodes);
+                       *attachment_.names, attachment_.widener, attachment_.graph_nodes);
     }
     sink_ = sink;
     sink.note(cuda_api);
@@ -97,78 +97,81 @@ class CudaBackend final : public Backend,
     }
     if (wants_counters(options)) {
       counters_.open(
-          {*hold_.driver, cupti(), sink, clock_, origin_, options.counters,
-           [this] { return hold_.may_be_capturing(); }, [this] { force_flush(); }},
-          [this](bool on) { hold_.watch_launches(on); },
+          {*attachment_.driver, cupti(), sink, clock_, origin_, options.counters,
+           [this] { return attachment_.may_be_capturing(); }, [this] { force_flush(); }},
+          [this](bool on) { attachment_.watch_launches(on); },
           ProcessListener::notifications_in_progress == 0);
     }
     faulted_ = noted_devices_ = false;
     progress_ns_ = flushed_ns_ = polled_ns_ = monotonic_ns();
-    // Attaching has just waited for the same, and may be running inside cuInit, which excludes
-    // other threads.
+    // Attaching has just waited for CUPTI, so it is not blocked. And this may be inside cuInit,
+    // which would block the executor's thread.
     if (std::exchange(just_attached_, false)) return begin_records();
     post([this] { begin_records(); });
-    if (!hold_.executor.wait(std::clamp<std::chrono::milliseconds>(options.stop_timeout, 1s, 10s)))
+    if (!attachment_.executor.wait(
+            std::clamp<std::chrono::milliseconds>(options.stop_timeout, 1s, 10s)))
       sink.diagnose(blocked("The start of this window"));
   }
 
   void poll() override {
-    if (!hold_.attached()) return;
-    // As early as this, so that the file of a process that is killed has them.
+    if (!attachment_.attached()) return;
+    // The devices are recorded early, so that the file of a killed process has them.
     if (!noted_devices_ && ask_decoder(&ActivityDecoder::saw_operation)) note_devices();
     if (monotonic_ns() - polled_ns_ < pair_interval_ns) return;
     polled_ns_ = monotonic_ns();
     pair_clock();
     counters_.poll();
-    if (!hold_.executor.idle()) return;
+    if (!attachment_.executor.idle()) return;
     post([this] {
       note_dropped();
-      if (ask_decoder(&ActivityDecoder::saw_managed_memory)) hold_.note_managed_memory();
+      if (ask_decoder(&ActivityDecoder::saw_managed_memory)) attachment_.note_managed_memory();
     });
-    if (!std::exchange(noted_refusal_, hold_.migrations_refused != CUPTI_SUCCESS))
-      note_refused_migrations();
-    // A kernel that runs on and on holds back every later buffer. Its times are given up for
-    // theirs.
-    const std::size_t out = Attachment::buffers.out();
-    if ((out >= 768 || (out >= 96 && stalled_ns() > 5000 * millisecond))) post_forced_flush();
+    if (!std::exchange(noted_migration_error_, attachment_.migration_error != CUPTI_SUCCESS))
+      note_migration_error();
+    // A kernel that never ends keeps every later buffer from coming back. A forced flush gives up
+    // its times to save those of the later work.
+    const std::size_t outstanding = Attachment::buffers.outstanding();
+    if ((outstanding >= 768 || (outstanding >= 96 && stalled_ns() > 5000 * millisecond)))
+      post_forced_flush();
   }
 
   Fence insert_fence(bool urgent) override {
-    if (urgent) urged_ns_ = monotonic_ns();
-    return Fence{Attachment::buffers.loans()};
+    if (urgent) urgent_ns_ = monotonic_ns();
+    return Fence{Attachment::buffers.issued()};
   }
 
   bool is_complete(Fence, Fence to, bool) override {
-    return !hold_.attached() || !Attachment::buffers.any_out_of_first(raw(to));
+    return !attachment_.attached() || !Attachment::buffers.outstanding_up_to(raw(to));
   }
 
-  // No launch leads to a migration, so the buffers say nothing of when its record comes.
-  bool needs_flushes() const override { return hold_.records_migrations(); }
+  // A migration has no launch, so its record may come after all buffers have come back.
+  bool needs_flushes() const override { return attachment_.records_migrations(); }
 
   void request_flush(bool urgent) override {
-    if (!hold_.attached() || (!urgent && hold_.kernels.flushing_is_hazardous(cupti()))) return;
-    // Each flush closes a buffer, and behind a running kernel they would add up.
+    if (!attachment_.attached() || (!urgent && attachment_.kernels.flushing_is_hazardous(cupti())))
+      return;
+    // Each flush closes a buffer, and closed buffers would pile up behind a running kernel.
     const std::int64_t stalled = stalled_ns();
     const std::int64_t now = monotonic_ns();
     const std::int64_t interval =
-        urgent ? std::min(stalled, now - urged_ns_) / 8 : std::max(40 * millisecond, stalled / 8);
-    if (now - flushed_ns_ < interval || !hold_.executor.idle()) return;
+        urgent ? std::min(stalled, now - urgent_ns_) / 8 : std::max(40 * millisecond, stalled / 8);
+    if (now - flushed_ns_ < interval || !attachment_.executor.idle()) return;
     flushed_ns_ = now;
     if (faulted_) return post_forced_flush();
     post([this, look_for_fault = stalled > (urgent ? 20 : 200) * millisecond] {
       cupti().flush(0);
-      if (look_for_fault) note_fault(hold_.driver->fault_in_primary_contexts());
+      if (look_for_fault) note_fault(attachment_.driver->fault_in_primary_contexts());
     });
   }
 
   std::string pending_records(Fence from, Fence to) override {
     pair_clock();
-    if (hold_.executor.wait(5ms)) {
+    if (attachment_.executor.wait(5ms)) {
       post([this] {
         note_dropped();
         if (!noted_devices_) note_devices();
       });
-      hold_.executor.wait(100ms);
+      attachment_.executor.wait(100ms);
     }
     if (is_complete(from, to, true)) return {};
     return encoded(WindowFact{Fact::end_missing},
@@ -181,31 +184,32 @@ class CudaBackend final : public Backend,
   void stop(const Deadline& deadline) override {
     at_exit_ = deadline.at_exit;
     counters_.stop();
-    loans_at_stop_ = ~std::uint64_t{0} - 1;
-    progress_ns_ = flushed_ns_ = urged_ns_ = monotonic_ns();
+    issued_at_stop_ = ~std::uint64_t{0} - 1;
+    progress_ns_ = flushed_ns_ = urgent_ns_ = monotonic_ns();
     post([this] {
-      disable_kinds(hold_, detaches_at_once_);
+      disable_kinds(attachment_, detaches_at_once_);
       kinds_on_ = false;
-      loans_at_stop_ = Attachment::buffers.loans();
+      issued_at_stop_ = Attachment::buffers.issued();
       cupti().flush(0);
     });
   }
 
   bool collect() override {
-    if (!hold_.executor.wait(1ms)) return false;
-    if (is_complete({}, Fence{loans_at_stop_.load()}, true) || faulted_) return true;
+    if (!attachment_.executor.wait(1ms)) return false;
+    if (is_complete({}, Fence{issued_at_stop_.load()}, true) || faulted_) return true;
     // Later work must not pile up without bound behind a record that does not finish.
-    if (Attachment::buffers.loans() - loans_at_stop_ >= 64 && Attachment::buffers.out() >= 128)
+    if (Attachment::buffers.issued() - issued_at_stop_ >= 64 &&
+        Attachment::buffers.outstanding() >= 128)
       return true;
-    if (stalled_ns() > 20 * millisecond) note_fault(hold_.driver->fault_here());
+    if (stalled_ns() > 20 * millisecond) note_fault(attachment_.driver->fault_here());
     request_flush(true);
     return false;
   }
 
   void finish() override {
     counters_.finish(at_exit_);
-    if (hold_.attached()) flush_last();
-    if (hold_.kernels.flushing_is_hazardous(cupti())) {
+    if (attachment_.attached()) flush_last();
+    if (attachment_.kernels.flushing_is_hazardous(cupti())) {
       sink_.load().diagnose(
           {"cupti_defect", Severity::info, "cuda",
            "Several threads launch graphs, and CUPTI 12.9 can destroy their context if a window "
@@ -213,32 +217,32 @@ class CudaBackend final : public Backend,
            "Stop while those threads rest, or set GPUPROF_CUPTI_LIBRARY to CUPTI 12.6 or 13."});
     }
     const bool worked = ask_decoder(&ActivityDecoder::saw_operation);
-    if (!std::exchange(noted_refusal_, false)) note_refused_migrations();
+    if (!std::exchange(noted_migration_error_, false)) note_migration_error();
     if (!noted_devices_) note_devices();
     const Sink sink = sink_.exchange({});
     {
       const std::lock_guard lock(decoding_);
       decoder_.reset();
     }
-    // The recording of a whole process needs CUPTI to hear cuProfilerStart.
-    if (!detach_after_ || at_exit_ || !hold_.executor.idle() || ProcessListener::installed())
+    // The recording of a whole process stays attached, to see cuProfilerStart.
+    if (!detach_after_ || at_exit_ || !attachment_.executor.idle() || ProcessListener::installed())
       return;
-    if (const std::string obstacle = hold_.detach_later(*detach_after_);
-        worked && !obstacle.empty()) {
+    if (const std::string blocker = attachment_.detach_later(*detach_after_);
+        worked && !blocker.empty()) {
       sink.diagnose({"stays_attached", Severity::info, "cuda",
-                     "CUPTI stays attached, which slows launches, since " + obstacle + ".",
+                     "CUPTI stays attached, which slows launches, since " + blocker + ".",
                      "Call gpuprof::detach() at a point where no other thread is using CUDA."});
     }
   }
 
   std::string detach() override {
-    return counters_.idle() ? hold_.detach()
+    return counters_.idle() ? attachment_.detach()
                             : "CUPTI stays attached, since counters are still being read.";
   }
 
-  bool attached() const override { return hold_.attached(); }
+  bool attached() const override { return attachment_.attached(); }
   std::string detach_blocker(bool at_quiet_points) override {
-    return hold_.foreseen_obstacle(!at_quiet_points);
+    return attachment_.expected_detach_blocker(!at_quiet_points);
   }
 
   std::vector<Metric> metrics(const std::string& chip) const override { return list_metrics(chip); }
@@ -246,7 +250,7 @@ class CudaBackend final : public Backend,
   void abandon_after_fork() noexcept override { Attachment::abandon_after_fork(); }
 
  private:
-  const Cupti& cupti() const { return *hold_.cupti; }
+  const Cupti& cupti() const { return *attachment_.cupti; }
 
   static Diagnostic blocked(const std::string& what) {
     return {
@@ -259,9 +263,9 @@ class CudaBackend final : public Backend,
 
   template <class Task>
   void post(Task task) {
-    hold_.executor.post([this, task] {
+    attachment_.executor.post([this, task] {
       try {
-        if (hold_.attached()) task();
+        if (attachment_.attached()) task();
       } catch (const std::exception&) {
         sink_.load().drop(LossCause::vendor);
       }
@@ -282,8 +286,8 @@ class CudaBackend final : public Backend,
 
   void flush_last() {
     const bool all_back =
-        hold_.executor.idle() && is_complete({}, Fence{loans_at_stop_.load()}, true);
-    if (!all_back && hold_.kernels.on() && !faulted_) {
+        attachment_.executor.idle() && is_complete({}, Fence{issued_at_stop_.load()}, true);
+    if (!all_back && attachment_.kernels.on() && !faulted_) {
       sink_.load().diagnose(
           {"stop_timed_out", Severity::info, "cuda",
            "profile_stop gave up waiting. With graphs, or a CUPTI before 13.0 Update 1, "
@@ -295,10 +299,10 @@ class CudaBackend final : public Backend,
       promise_zeroed_buffers(cupti(), false);
       note_dropped();
     });
-    // However long the decoding takes, but not for a flush that is blocked.
-    for (std::uint64_t returns = Attachment::buffers.returns();
-         !hold_.executor.wait(at_exit_ ? 300ms : 1000ms);) {
-      if (std::exchange(returns, Attachment::buffers.returns()) != Attachment::buffers.returns())
+    // Wait as long as buffers keep coming back, but not for a flush that is blocked.
+    for (std::uint64_t returned = Attachment::buffers.returned();
+         !attachment_.executor.wait(at_exit_ ? 300ms : 1000ms);) {
+      if (std::exchange(returned, Attachment::buffers.returned()) != Attachment::buffers.returned())
         continue;
       sink_.load().diagnose(blocked("The end of this window"));
       break;
@@ -306,17 +310,18 @@ class CudaBackend final : public Backend,
     pair_clock();
   }
 
-  /// For how long buffers have been out without one coming back.
+  /// How long buffers have been outstanding without one coming back.
   std::int64_t stalled_ns() {
-    const std::uint64_t returns = Attachment::buffers.returns();
-    if (std::exchange(returns_seen_, returns) != returns || Attachment::buffers.out() == 0)
+    const std::uint64_t returned = Attachment::buffers.returned();
+    if (std::exchange(returned_seen_, returned) != returned ||
+        Attachment::buffers.outstanding() == 0)
       progress_ns_ = monotonic_ns();
     return monotonic_ns() - progress_ns_;
   }
 
   void begin_records() {
     take_dropped();
-    if (const CUptiResult result = hold_.claim_buffers()) {
+    if (const CUptiResult result = attachment_.register_buffers()) {
       return sink_.load().diagnose(
           {"cupti_failed", Severity::error, "cuda",
            "CUPTI refused gpuprof's buffers: " + cupti().describe(result) + ".",
@@ -325,13 +330,13 @@ class CudaBackend final : public Backend,
     promise_zeroed_buffers(cupti(), true);
     kinds_on_ = true;
     const bool may_have_peers =
-        ProcessListener::notifications_in_progress != 0 || !hold_.driver->has_lone_gpu();
-    for (const Diagnostic& refusal : enable_kinds(hold_, may_have_peers))
-      sink_.load().diagnose(refusal);
+        ProcessListener::notifications_in_progress != 0 || !attachment_.driver->has_lone_gpu();
+    for (const Diagnostic& error : enable_kinds(attachment_, may_have_peers))
+      sink_.load().diagnose(error);
   }
 
   void pair_clock() {
-    if (!hold_.attached()) return;
+    if (!attachment_.attached()) return;
     const ClockPair pair = measure_pair(clock_, [&] {
       std::uint64_t now = 0;
       cupti().timestamp(&now);
@@ -343,7 +348,7 @@ class CudaBackend final : public Backend,
 
   std::size_t take_dropped() const {
     std::size_t dropped = 0;
-    return hold_.attached() && cupti().dropped_records(nullptr, 0, &dropped) == CUPTI_SUCCESS
+    return attachment_.attached() && cupti().dropped_records(nullptr, 0, &dropped) == CUPTI_SUCCESS
                ? dropped
                : 0;
   }
@@ -354,18 +359,18 @@ class CudaBackend final : public Backend,
       sink.note(Loss{sink.source, LossCause::vendor, dropped});
   }
 
-  /// On a thread of ours or with the kinds off, so that its calls are not recorded.
+  /// Call on our own thread or with tracing off, so that these driver calls are not recorded.
   void note_devices() {
     const std::lock_guard lock(listing_devices_);
-    if (devices_.empty()) devices_ = hold_.driver->devices();
+    if (devices_.empty()) devices_ = attachment_.driver->devices();
     const Sink sink = sink_;
     for (const Device& device : devices_)
       sink.note(record_of(sink.source, with_cached_ceilings(device)));
     noted_devices_ = !devices_.empty();
   }
 
-  void note_refused_migrations() {
-    if (const CUptiResult result = hold_.migrations_refused) {
+  void note_migration_error() {
+    if (const CUptiResult result = attachment_.migration_error) {
       sink_.load().diagnose(
           {"migrations_unavailable", Severity::warning, "cuda",
            "Migrations of managed memory are not recorded: " + cupti().describe(result) + ".",
@@ -411,7 +416,7 @@ class CudaBackend final : public Backend,
     if (!reader) return;
     if (!launch.entering && launch.what == Launch::Of::kernel) {
       const std::lock_guard lock(decoding_);
-      launch.correlation = hold_.widener.widen(id);
+      launch.correlation = attachment_.widener.widen(id);
     }
     reader->on_launch(launch);
   }
@@ -442,16 +447,16 @@ class CudaBackend final : public Backend,
   std::optional<std::chrono::milliseconds> detach_after_;
   bool at_exit_ = false;
   bool just_attached_ = false;
-  bool noted_refusal_ = false;
+  bool noted_migration_error_ = false;
   std::atomic<bool> detaches_at_once_{false};
   std::atomic<bool> kinds_on_{false};
   std::atomic<bool> faulted_{false};
-  std::atomic<std::uint64_t> loans_at_stop_{0};
-  std::uint64_t returns_seen_ = 0;
+  std::atomic<std::uint64_t> issued_at_stop_{0};
+  std::uint64_t returned_seen_ = 0;
   std::int64_t polled_ns_ = 0;
   std::int64_t flushed_ns_ = 0;
   std::int64_t progress_ns_ = 0;
-  std::int64_t urged_ns_ = 0;
+  std::int64_t urgent_ns_ = 0;
 
   std::mutex listing_devices_;
   std::vector<Device> devices_;
@@ -459,8 +464,8 @@ class CudaBackend final : public Backend,
 
   std::mutex decoding_;
   std::optional<ActivityDecoder> decoder_;
-  // Last, since their destructors wait for errands that use the rest.
-  Attachment hold_{*this};
+  // Last, since their destructors wait for posted tasks that use the other members.
+  Attachment attachment_{*this};
   CounterSlot counters_;
 };
 

@@ -70,7 +70,7 @@ class CudaControl final : public core::DeviceControl {
   void give_up() override { given_up_ = true; }
 
  private:
-  /// The program's own if that is on this device. Otherwise the primary one, which is never
+  /// The program's context, if that is on this device. Otherwise the primary one, which is never
   /// released, as after cudaSetDevice: the callable may have put memory into it.
   CUcontext context_on_device() const {
     CUcontext context = nullptr;

@@ -1,4 +1,4 @@
-// CUDA's side of a benchmark, a self-test and the peaks.
+// CUDA's device services, for benchmarks, self-tests and peaks.
 #pragma once
 
 #include "backends/device_services.hpp"

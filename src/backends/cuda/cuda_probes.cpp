@@ -13,9 +13,9 @@ namespace {
 
 using Run = core::Probe::Run;
 
-class Rig {
+class ProbeRunner {
  public:
-  Rig(Driver driver, CUdevice device) : context_(std::move(driver), device) {
+  ProbeRunner(Driver driver, CUdevice device) : context_(std::move(driver), device) {
     context_.make("cuStreamCreate", "cuStreamDestroy_v2", stream_,
                   unsigned{CU_STREAM_NON_BLOCKING});
     for (CUevent& event : events_) context_.make("cuEventCreate", "cuEventDestroy_v2", event, 0U);
@@ -44,7 +44,7 @@ class Rig {
     });
   }
 
-  /// Of one half of the buffer to the other.
+  /// Copies one half of the buffer to the other. Returns the seconds of all the copies.
   double copy(std::uint32_t times) {
     return timed(times, [&] {
       context_.call("cuMemcpyDtoDAsync_v2", data_ + bytes / 2, data_, bytes / 2, stream_);
@@ -86,35 +86,36 @@ core::Probes Devices::make_probes(std::uint64_t device) const {
   // Whole waves, whether an SM holds 1, 2, 3, 4, 6 or 8 blocks.
   const auto blocks = static_cast<unsigned>(
       24 * driver.attribute_of(*handle, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT));
-  const auto rig = std::make_shared<Rig>(driver, *handle);
+  const auto runner = std::make_shared<ProbeRunner>(driver, *handle);
 
   core::Probes probes;
   for (const ArithmeticProbe& probe : arithmetic_probes(capability)) {
     probes.all.push_back(
         {probe.resource, [=](std::uint32_t rounds) {
-           return Run{probe.flops * blocks * rounds, rig->launch(probe.ptx, blocks, rounds, 0)};
+           return Run{probe.flops * blocks * rounds, runner->launch(probe.ptx, blocks, rounds, 0)};
          }});
   }
-  const auto whole = static_cast<double>(rig->bytes);
-  probes.all.push_back({Resource::dram, [=](std::uint32_t sweeps) {
-                          const auto tiles = static_cast<unsigned>(rig->bytes / probe_tile_bytes);
-                          return Run{whole * sweeps, rig->launch(reading_probe(false), tiles, 1,
-                                                                 mask_for(rig->bytes), sweeps)};
-                        }});
+  const auto whole = static_cast<double>(runner->bytes);
+  probes.all.push_back(
+      {Resource::dram, [=](std::uint32_t sweeps) {
+         const auto tiles = static_cast<unsigned>(runner->bytes / probe_tile_bytes);
+         return Run{whole * sweeps, runner->launch(reading_probe(false), tiles, 1,
+                                                   mask_for(runner->bytes), sweeps)};
+       }});
   probes.all.push_back({Resource::dram, [=](std::uint32_t times) {
-                          return Run{whole * times, rig->copy(times)};
+                          return Run{whole * times, runner->copy(times)};
                         }});
 
-  // A quarter, since a cache in two halves may hold a line in both.
+  // A quarter of L2, since a cache with two partitions may hold a line in both.
   const std::size_t in_l2 = std::bit_floor(
       std::clamp<std::size_t>(driver.attribute_of(*handle, CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE) / 4,
-                              probe_tile_bytes, rig->bytes));
+                              probe_tile_bytes, runner->bytes));
   for (const Resource cache : {Resource::l2, Resource::l1}) {
     const bool is_l1 = cache == Resource::l1;
     probes.all.push_back({cache, [=](std::uint32_t rounds) {
                             return Run{static_cast<double>(probe_tile_bytes) * blocks * rounds,
-                                       rig->launch(reading_probe(is_l1), blocks, rounds,
-                                                   mask_for(is_l1 ? probe_tile_bytes : in_l2))};
+                                       runner->launch(reading_probe(is_l1), blocks, rounds,
+                                                      mask_for(is_l1 ? probe_tile_bytes : in_l2))};
                           }});
   }
   if (capability >= 100 && capability < 120) {

@@ -28,7 +28,7 @@ SharedLibrary find_library(int driver_major, std::string& error) {
     if (!library) error = "GPUPROF_CUPTI_LIBRARY is set, but " + library.error();
     return library;
   }
-  // Two copies of CUPTI in one process fight over the driver.
+  // Two copies of CUPTI in one process conflict in the driver.
   for (const char* name : {"libcupti.so.13", "libcupti.so.12"}) {
     if (SharedLibrary library = SharedLibrary::find_loaded(name)) return library;
   }

@@ -10,7 +10,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr const char* too_old = "detaching unasked needs CUPTI 12.6";
+constexpr const char* too_old = "automatic detaching needs CUPTI 12.6";
 constexpr const char* several_threads =
     "the program has several threads, and one might be launching a graph";
 
@@ -19,19 +19,19 @@ constexpr std::int64_t last_retry_ns = 10'000'000'000;
 
 }  // namespace
 
-std::string Attachment::obstacle_to_detaching() const {
+std::string Attachment::detach_blocker() const {
   if (cupti->version < cupti_version::v12_5) return "finalising a CUPTI before 12.5 can crash";
   if (!kernels.finalising_is_safe())
     return "the first graph was launched at the very moment of a stop";
   return {};
 }
 
-std::string Attachment::foreseen_obstacle(bool unasked) {
-  if (unasked && !threads_.program_has_one()) return several_threads;
-  if (load()) return {};  // it will not attach either, and say why
-  if (unasked && driver->active_devices().size() > 1) return "the program uses several devices";
-  if (unasked && cupti->version < cupti_version::v12_6) return too_old;
-  return obstacle_to_detaching();
+std::string Attachment::expected_detach_blocker(bool automatic) {
+  if (automatic && !threads_.program_has_one()) return several_threads;
+  if (load()) return {};  // attaching will fail too, and report why
+  if (automatic && driver->active_devices().size() > 1) return "the program uses several devices";
+  if (automatic && cupti->version < cupti_version::v12_6) return too_old;
+  return detach_blocker();
 }
 
 void Attachment::finalise() {
@@ -39,14 +39,14 @@ void Attachment::finalise() {
   subscribed = nullptr;
   watching_waits_ = false;
   cupti->finalize();
-  buffers.write_off();
+  buffers.abandon();
 }
 
 std::string Attachment::detach() {
   const std::lock_guard lock(detaching_);
   if (!attached()) return {};
-  if (const std::string obstacle = obstacle_to_detaching(); !obstacle.empty())
-    return "CUPTI stays attached, since " + obstacle + ".";
+  if (const std::string blocker = detach_blocker(); !blocker.empty())
+    return "CUPTI stays attached, since " + blocker + ".";
   if (!executor.wait(10s))
     return "CUPTI stays attached, since another thread is blocked inside CUDA.";
   finalise();
@@ -64,7 +64,7 @@ void Attachment::watch_waits(bool on) {
 std::string Attachment::detach_later(std::chrono::milliseconds grace) {
   const std::lock_guard lock(detaching_);
   if (!attached()) return {};
-  if (std::string obstacle = obstacle_to_detaching(); !obstacle.empty()) return obstacle;
+  if (std::string blocker = detach_blocker(); !blocker.empty()) return blocker;
   if (cupti->version < cupti_version::v12_6) return too_old;
   const std::int64_t now = monotonic_ns();
   next_try_ns_ =
@@ -75,9 +75,9 @@ std::string Attachment::detach_later(std::chrono::milliseconds grace) {
   // Listing the threads takes longer than a short window does.
   if (counted_threads_ns_ == 0 || now - counted_threads_ns_ > 1'000'000'000) {
     counted_threads_ns_ = now;
-    was_alone_ = threads_.program_has_one();
+    single_threaded_ = threads_.program_has_one();
   }
-  return was_alone_ ? "" : several_threads;
+  return single_threaded_ ? "" : several_threads;
 }
 
 bool Attachment::has_one_context() {
@@ -97,7 +97,7 @@ void Attachment::try_to_detach() {
   if (!lock || !watching_waits_ || monotonic_ns() < next_try_ns_) return;
   next_try_ns_ = monotonic_ns() + retry_ns_;
   retry_ns_ = std::min(2 * retry_ns_, last_retry_ns);
-  if (!may_be_capturing() && executor.idle() && obstacle_to_detaching().empty() &&
+  if (!may_be_capturing() && executor.idle() && detach_blocker().empty() &&
       threads_.caller_is_alone() && driver->context_is_idle() && has_one_context()) {
     finalise();
   }

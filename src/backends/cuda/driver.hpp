@@ -13,7 +13,7 @@
 
 namespace gpuprof::cuda {
 
-/// Whether a result of the driver or the runtime means that a kernel has ruined its context.
+/// Whether a result of the driver or the runtime is the sticky error of a kernel fault.
 bool is_kernel_fault(int result);
 
 /// libcuda, loaded at run time.
@@ -57,7 +57,7 @@ class Driver {
   /// it can open the memory of others. False until CUDA is initialised.
   bool has_lone_gpu(const char* listing = "/proc/driver/nvidia/gpus") const;
 
-  /// Those whose primary context is in use.
+  /// The devices whose primary context is in use.
   std::vector<int> active_devices() const;
 
   /// 0 if the driver cannot say.

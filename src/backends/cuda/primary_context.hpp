@@ -5,8 +5,8 @@
 
 namespace gpuprof::cuda {
 
-/// A hold on a device's primary context, for gpuprof's own work on any thread. It releases what was
-/// made through it. Failures throw Error.
+/// A reference to a device's primary context, for gpuprof's own work on any thread. It releases the
+/// objects that were made through it. Failures throw Error.
 class PrimaryContext {
  public:
   PrimaryContext(Driver driver, CUdevice device) : driver_(std::move(driver)) {

@@ -20,8 +20,8 @@ struct ArithmeticProbe {
 /// `capability` is 90 for 9.0.
 std::vector<ArithmeticProbe> arithmetic_probes(std::uint64_t capability);
 
-/// A block reads this many bytes in a round, and the grid then moves on. Its place wraps by `mask`,
-/// which counts in 16 bytes.
+/// A block reads this many bytes in a round, and the grid then moves on. The address wraps by
+/// `mask`, in units of 16 bytes.
 inline constexpr unsigned probe_tile_bytes = probe_block * 4 * 16;
 std::string reading_probe(bool through_l1);
 

@@ -15,32 +15,32 @@ constexpr std::array transfer_kinds{CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_K
 
 }  // namespace
 
-std::vector<Diagnostic> enable_kinds(Attachment& hold, bool with_peer_copies) {
-  const Cupti& cupti = *hold.cupti;
-  std::vector<Diagnostic> refusals;
+std::vector<Diagnostic> enable_kinds(Attachment& attachment, bool with_peer_copies) {
+  const Cupti& cupti = *attachment.cupti;
+  std::vector<Diagnostic> errors;
   const auto check = [&](CUpti_ActivityKind kind, CUptiResult result) {
     // Before 12.9, event records come with synchronisation records and cannot be asked for.
     if (result == CUPTI_SUCCESS ||
         (kind == CUPTI_ACTIVITY_KIND_CUDA_EVENT && cupti.version < cupti_version::v12_9))
       return;
-    refusals.push_back({"cupti_failed", Severity::error, "cuda",
-                        "CUPTI refused to record activity kind " + std::to_string(kind) + ": " +
-                            cupti.describe(result) + ".",
-                        "Use the CUPTI that came with the program's CUDA toolkit."});
+    errors.push_back({"cupti_failed", Severity::error, "cuda",
+                      "CUPTI refused to record activity kind " + std::to_string(kind) + ": " +
+                          cupti.describe(result) + ".",
+                      "Use the CUPTI that came with the program's CUDA toolkit."});
   };
   for (const auto kind : call_kinds) check(kind, cupti.enable(kind));
-  if (cupti.enable_driver_call != nullptr && hold.names->kernel_name_query() != 0)
-    cupti.enable_driver_call(hold.names->kernel_name_query(), 0);
-  check(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, hold.kernels.switch_on(cupti));
+  if (cupti.enable_driver_call != nullptr && attachment.names->kernel_name_query() != 0)
+    cupti.enable_driver_call(attachment.names->kernel_name_query(), 0);
+  check(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, attachment.kernels.switch_on(cupti));
   for (const auto kind : transfer_kinds) {
     if (with_peer_copies || kind != CUPTI_ACTIVITY_KIND_MEMCPY2) check(kind, cupti.enable(kind));
   }
-  return refusals;
+  return errors;
 }
 
-void disable_kinds(Attachment& hold, bool keep_kernels) {
-  const Cupti& cupti = *hold.cupti;
-  if (!keep_kernels) hold.kernels.switch_off(cupti);
+void disable_kinds(Attachment& attachment, bool keep_kernels) {
+  const Cupti& cupti = *attachment.cupti;
+  if (!keep_kernels) attachment.kernels.switch_off(cupti);
   if (cupti.version >= cupti_version::v13_0_update_1) {
     for (const auto kind : transfer_kinds) cupti.disable(kind);
   }

@@ -5,14 +5,14 @@
 
 namespace gpuprof::cuda {
 
-/// Returns a diagnostic for each kind that CUPTI refuses. Watching for peer copies costs each node
-/// of a graph up to a tenth more.
-std::vector<Diagnostic> enable_kinds(Attachment& hold, bool with_peer_copies);
+/// Returns a diagnostic for each kind that CUPTI refuses. Tracing peer copies makes each node of a
+/// graph up to 10% slower.
+std::vector<Diagnostic> enable_kinds(Attachment& attachment, bool with_peer_copies);
 
-/// Those of device work stay on where switching them off is unsafe.
-void disable_kinds(Attachment& hold, bool keep_kernels);
+/// The kinds for device work stay enabled where disabling them is unsafe.
+void disable_kinds(Attachment& attachment, bool keep_kernels);
 
-/// Only inside a window: another client's buffers need not be zeroed.
+/// Promise this only inside a window, since another client's buffers need not be zeroed.
 void promise_zeroed_buffers(const Cupti& cupti, bool promise);
 
 }  // namespace gpuprof::cuda

@@ -6,7 +6,7 @@
 
 namespace gpuprof::cuda {
 
-/// What the driver says of a device. 0 is not known.
+/// A device's attributes, from the driver. 0 means unknown.
 struct Specification {
   std::uint64_t capability = 0;  // 90 for 9.0
   std::uint64_t units = 0;
@@ -16,7 +16,7 @@ struct Specification {
   std::uint64_t fp32_for_each_fp64 = 0;
 };
 
-/// At the highest clocks. A chip that is not known here gets only its memory's.
+/// The ceilings at the highest clocks. An unknown chip gets only that of its memory.
 std::vector<Ceiling> theoretical_ceilings(const Specification& device);
 
 }  // namespace gpuprof::cuda

@@ -7,8 +7,8 @@
 
 namespace gpuprof::cuda {
 
-/// Tells the program's threads from those of the driver, CUPTI and gpuprof. CUPTI's have no names,
-/// so they are known only by when they appeared. In doubt, a thread is the program's.
+/// Distinguishes the program's threads from those of the driver, CUPTI and gpuprof. CUPTI's have no
+/// names, so they are known only by when they appeared. An unknown thread counts as the program's.
 class VendorThreads {
  public:
   /// Whether the calling thread is the only one that the program has.
@@ -16,11 +16,11 @@ class VendorThreads {
   /// The same, from any thread.
   bool program_has_one() { return count_programs(false) <= 1; }
 
-  /// Runs a call into CUPTI, and takes the threads that it starts for CUPTI's.
+  /// Runs a call into CUPTI, and counts the threads that it starts as CUPTI's.
   template <class Call>
   auto during(Call&& call) {
     const bool alone = caller_is_alone();
-    const Unpinned unpinned;  // CUPTI's worker would take turns with a pinned launcher
+    const Unpinned unpinned;  // or CUPTI's worker would share a pinned thread's core
     const auto result = call();
     if (alone) adopt(false);
     return result;
@@ -30,7 +30,7 @@ class VendorThreads {
   void after_driver_start() { adopt(true); }
 
  private:
-  /// Many, if the system does not say.
+  /// A huge number, if the threads cannot be listed.
   std::size_t count_programs(bool without_caller);
   void adopt(bool since_driver_start);
 

@@ -15,7 +15,7 @@ namespace {
 using Lock = int (*)(pthread_rwlock_t*);
 
 constexpr std::int64_t period_ns = 100'000'000;
-constexpr std::int64_t hold_ns = 30'000'000;
+constexpr std::int64_t block_ns = 30'000'000;
 
 std::atomic<pid_t> writer{0};
 std::atomic<pthread_rwlock_t*> wanted{nullptr};
@@ -30,9 +30,9 @@ int lock_exclusively(pthread_rwlock_t* lock) {
   return result;
 }
 
-// Each hold ends by itself, so a reader that another reader waits for cannot deadlock here.
+// Readers are blocked only for a while, so one that another reader waits for cannot deadlock.
 int lock_shared(pthread_rwlock_t* lock) {
-  while (lock == wanted && (monotonic_ns() - wanted_since_ns) % period_ns >= period_ns - hold_ns) {
+  while (lock == wanted && (monotonic_ns() - wanted_since_ns) % period_ns >= period_ns - block_ns) {
     std::this_thread::sleep_for(std::chrono::microseconds(200));
   }
   return pthread_rwlock_rdlock(lock);

@@ -2,10 +2,10 @@
 
 namespace gpuprof::cuda {
 
-/// Subscribing to CUPTI needs a lock of the driver's that every CUDA call holds shared, and that
-/// prefers its readers. With a few threads that are always inside CUDA, it is never free (driver
-/// 580). While this object lives and its thread has waited for that lock in vain, new calls are
-/// held up for a few milliseconds now and then. One at a time.
+/// Subscribing to CUPTI write-locks a driver lock that every CUDA call read-locks, and that prefers
+/// readers. A few threads that are always inside CUDA starve the writer (driver 580). While this
+/// object's thread waits for that lock, new readers are blocked for the last 30 ms of every 100.
+/// Only one such object may exist at a time.
 class WriterPriorityLock {
  public:
   WriterPriorityLock();

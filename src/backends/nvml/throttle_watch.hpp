@@ -17,7 +17,7 @@ class ThrottleWatch {
   ThrottleWatch& operator=(const ThrottleWatch&) = delete;
   ~ThrottleWatch();
 
-  /// As core::DeviceControl::throttling.
+  /// The result of core::DeviceControl::throttling.
   std::string causes() const;
 
  private:

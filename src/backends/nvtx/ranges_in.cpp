@@ -87,7 +87,7 @@ std::uint64_t start_range(Handle domain, Text text) noexcept {
 
 template <class Text>
 void name_thread(std::uint32_t thread, Text text) noexcept {
-  // Programs pass either kind of id, and only a thread's own can be told.
+  // Programs pass either kind of id, and only the calling thread's can be recognised.
   if (thread != static_cast<std::uint32_t>(gettid()) &&
       thread != static_cast<std::uint32_t>(pthread_self()))
     return;

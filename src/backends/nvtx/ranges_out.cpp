@@ -113,8 +113,8 @@ constexpr core::Mirror mirror{
     []() noexcept { call<int>(core_module, pop); }, begin_range, end_range, show_window};
 
 // NVTX reads its variable at a module's first annotation, which may be long before any window.
-[[gnu::constructor]] void take_a_side() {
-  if (core::switched_off("GPUPROF_NVTX")) return;
+[[gnu::constructor]] void choose_nvtx_role() {
+  if (core::value_of("GPUPROF_NVTX") == "off") return;
   if (core::other_tool_in(core::nvtx_tool_variable).empty()) {
     return core::offer_as_tool(core::nvtx_tool_variable, core::own_library_path());
   }

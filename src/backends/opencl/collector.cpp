@@ -15,7 +15,7 @@ using namespace core;
 using namespace std::chrono_literals;
 
 constexpr std::size_t max_waiting = std::size_t{1} << 20;
-constexpr std::uint64_t commands_between_helps = 4;
+constexpr std::uint64_t inline_collect_interval = 4;
 
 std::atomic<Command*> inbox{nullptr};  // newest first
 std::atomic<std::size_t> submitted{0};
@@ -26,10 +26,10 @@ SpinLock in_use;
 Collector* current = nullptr;
 std::atomic<bool> has_event_callbacks{false};
 
-/// Contexts are numbered in order of first use. Under in_use.
+/// Contexts are numbered in order of first use. Guarded by in_use.
 ProcessState<std::map<cl_context, std::uint64_t>> context_numbers;
 
-void let_go(std::unique_ptr<Command>& command) {
+void release_command(std::unique_ptr<Command>& command) {
   command.reset();
   released.store(released.load(std::memory_order_relaxed) + 1, std::memory_order_release);
 }
@@ -44,13 +44,13 @@ void Collector::submit(std::unique_ptr<Command> command, Sink sink) noexcept {
     return sink.drop(LossCause::backlog);
   }
   const std::uint64_t queue = command->queue.serial;
-  const bool helps = command->queue.on_cpu && earlier % commands_between_helps == 0;
+  const bool collects = command->queue.on_cpu && earlier % inline_collect_interval == 0;
   Command* node = command.release();
   node->next = inbox.load(std::memory_order_relaxed);
   while (!inbox.compare_exchange_weak(node->next, node, std::memory_order_release,
                                       std::memory_order_relaxed)) {
   }
-  if (helps && !has_event_callbacks.load(std::memory_order_relaxed)) help(queue);
+  if (collects && !has_event_callbacks.load(std::memory_order_relaxed)) collect_inline(queue);
 }
 
 void Collector::note_event_callback() noexcept {
@@ -58,20 +58,20 @@ void Collector::note_event_callback() noexcept {
 }
 
 // On a CPU, releasing events on another thread contends for the allocator, which costs the program
-// more than reading them itself. With NVIDIA's driver it is the other way round.
-void Collector::help(std::uint64_t queue) noexcept {
+// more than reading them itself. With NVIDIA's driver, the opposite holds.
+void Collector::collect_inline(std::uint64_t queue) noexcept {
   const std::unique_lock lock(in_use, std::try_to_lock);
   if (!lock || current == nullptr) return;
   try {
     current->take_inbox();
-    current->write_first_finished(current->waiting_[queue], 4 * commands_between_helps);
+    current->write_first_finished(current->waiting_[queue], 4 * inline_collect_interval);
   } catch (const std::bad_alloc&) {
     // The next poll tries again, and reports it.
   }
 }
 
-// Bounded, since the caller may be a driver's callback that the collector is waiting for. A count
-// that is then one too high is within the specification, which calls it stale anyway.
+// The wait is bounded, since the caller may be a driver's callback that the collector is waiting
+// for. A count that is then one too high is within the specification, which calls it stale anyway.
 Collector::Pause::Pause() : held_(in_use, std::try_to_lock) {
   for (const auto deadline = std::chrono::steady_clock::now() + 20ms;
        !held_ && std::chrono::steady_clock::now() < deadline;) {
@@ -102,7 +102,7 @@ Collector::Collector(Sink sink) : sink_(sink), definitions_(sink) {
 Collector::~Collector() {
   const std::lock_guard lock(in_use);
   current = nullptr;
-  for (auto& [queue, commands] : waiting_) std::ranges::for_each(commands, let_go);
+  for (auto& [queue, commands] : waiting_) std::ranges::for_each(commands, release_command);
 }
 
 void Collector::forget_after_fork() noexcept {
@@ -125,7 +125,8 @@ void Collector::take_inbox() {
     if (command->window == sink_.window) {
       waiting_[command->queue.serial].push_back(std::move(command));
     } else {
-      let_go(command);  // its enqueue outlived an earlier window, which counted it as pending
+      release_command(
+          command);  // its enqueue outlived an earlier window, which counted it as pending
     }
   }
 }
@@ -147,7 +148,7 @@ bool Collector::poll() {
 
 void Collector::write_first_finished(Commands& commands, std::size_t most) {
   for (; most != 0 && !commands.empty() && write_if_finished(*commands.front()); --most) {
-    let_go(commands.front());
+    release_command(commands.front());
     commands.pop_front();
   }
 }
@@ -161,7 +162,7 @@ void Collector::write_finished() {
       Commands unfinished;
       for (; !commands.empty(); commands.pop_front()) {
         if (write_if_finished(*commands.front())) {
-          let_go(commands.front());
+          release_command(commands.front());
         } else {
           unfinished.push_back(std::move(commands.front()));
         }
@@ -171,7 +172,7 @@ void Collector::write_finished() {
   }
 }
 
-bool Collector::awaits(Correlation from, Correlation to) {
+bool Collector::has_outstanding(Correlation from, Correlation to) {
   const std::lock_guard lock(in_use);
   take_inbox();
   return std::ranges::any_of(waiting_, [&](const auto& queue) {
@@ -188,24 +189,22 @@ std::string Collector::as_pending(Correlation from, Correlation to) {
   for (const auto& [queue, commands] : waiting_) {
     for (const auto& command : commands) {
       if (command->correlation <= from || command->correlation > to) continue;
-      if (Operation operation{.timing = Timing::pending}; complete(*command, operation)) {
+      if (Operation operation{.timing = Timing::pending}; complete(*command, operation))
         encode_onto(records, operation);
-      } else {
-        sink_.drop();
-      }
     }
   }
   return records;
 }
 
-void Collector::give_up() {
+void Collector::write_rest_as_pending() {
   const std::lock_guard lock(in_use);
   take_inbox();
   for (auto& [queue, commands] : waiting_) {
     for (; !commands.empty(); commands.pop_front()) {
-      if (Operation pending{.timing = Timing::pending}; !write_if_finished(*commands.front()))
-        write(*commands.front(), pending);
-      let_go(commands.front());
+      if (Operation pending{.timing = Timing::pending};
+          !write_if_finished(*commands.front()) && complete(*commands.front(), pending))
+        sink_.write(pending);
+      release_command(commands.front());
     }
   }
 }
@@ -239,7 +238,7 @@ bool Collector::write_if_finished(const Command& command) {
                 "Check the execution status of the commands' events.");
     }
   }
-  write(command, operation);
+  if (complete(command, operation)) sink_.write(operation);
   return true;
 }
 
@@ -250,7 +249,7 @@ void Collector::read_times(const Command& command, Operation& operation) {
   const cl_ulong start = stamp(CL_PROFILING_COMMAND_START);
   const cl_ulong end = stamp(CL_PROFILING_COMMAND_END);
   if (start == 0 || end < start) {
-    // NVIDIA's driver (580) does not stamp these. For any other command it is a fault.
+    // NVIDIA's driver (580) does not stamp these. For any other command it is an error.
     const bool optional =
         command.config.kind == ActivityKind::migrate || command.config.kind == ActivityKind::free;
     operation.timing = optional ? Timing::untimed : Timing::invalid;
@@ -270,14 +269,6 @@ void Collector::read_times(const Command& command, Operation& operation) {
   }
 }
 
-void Collector::write(const Command& command, Operation& operation) {
-  if (complete(command, operation)) {
-    sink_.write(operation);
-  } else {
-    sink_.drop();
-  }
-}
-
 bool Collector::complete(const Command& command, Operation& operation) {
   const DeviceClock& device = device_of(command);
   const auto context =
@@ -286,13 +277,14 @@ bool Collector::complete(const Command& command, Operation& operation) {
   operation.bytes = command.bytes;
   operation.handed_over = command.handed_over;
   operation.ended_before_call = command.ended_before_call;
-  return definitions_.complete(command.name, command.config,
-                               {.device = device.index,
-                                .context = context->second,
-                                .stream = command.queue.serial,
-                                .clock = device.clock,
-                                .out_of_order = command.queue.out_of_order},
-                               operation);
+  const QueueDef queue{.device = device.index,
+                       .context = context->second,
+                       .stream = command.queue.serial,
+                       .clock = device.clock,
+                       .out_of_order = command.queue.out_of_order};
+  if (definitions_.complete(command.name, command.config, queue, operation)) return true;
+  sink_.drop();
+  return false;
 }
 
 Collector::DeviceClock& Collector::device_of(const Command& command) {

@@ -20,7 +20,7 @@ class Collector {
   /// From now on, an enqueue may come from an event's callback, under that event's lock.
   static void note_event_callback() noexcept;
 
-  /// Holds the collector still for a moment, so that a hook can look at its events.
+  /// Locks the collector for a moment, so that a hook can look at its events.
   class Pause {
    public:
     Pause();
@@ -40,13 +40,13 @@ class Collector {
   bool poll();
 
   /// Whether a command with an id after `from`, up to `to`, has not been written.
-  bool awaits(core::Correlation from, core::Correlation to);
+  bool has_outstanding(core::Correlation from, core::Correlation to);
 
   /// Those commands as the records of pending operations. They stay with the collector.
   std::string as_pending(core::Correlation from, core::Correlation to);
 
   /// Writes what is left as pending.
-  void give_up();
+  void write_rest_as_pending();
 
   /// In a forked child, where the events mean nothing.
   static void forget_after_fork() noexcept;
@@ -60,15 +60,14 @@ class Collector {
 
   using Commands = std::deque<std::unique_ptr<Command>>;
 
-  static void help(std::uint64_t queue) noexcept;
+  static void collect_inline(std::uint64_t queue) noexcept;
   void take_inbox();
   void write_finished();
   void write_first_finished(Commands& commands, std::size_t most);
   bool write_if_finished(const Command& command);
   void read_times(const Command& command, core::Operation& operation);
-  /// Fills in what the command says. False if the buffer has no room for its definitions.
+  /// Fills in the operation from the command. If the buffer is full, counts a loss and fails.
   bool complete(const Command& command, core::Operation& operation);
-  void write(const Command& command, core::Operation& operation);
   DeviceClock& device_of(const Command& command);
   void warn_once(const char* code, const char* message, const char* fix);
 

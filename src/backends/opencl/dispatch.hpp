@@ -1,4 +1,4 @@
-// The functions behind our hooks. gpuprof's own calls go there too, and so are never recorded.
+// The real functions behind our hooks. gpuprof calls them directly, so its calls are not recorded.
 #pragma once
 
 #define CL_TARGET_OPENCL_VERSION 300

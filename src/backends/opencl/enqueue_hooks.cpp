@@ -130,12 +130,12 @@ void launch(Command& command, cl_kernel function, std::optional<Dim3> global,
 
 void hook_kernels(Dispatch& table) {
   hook<GPUPROF_CL(clReleaseKernel)>(table, [](auto& call, cl_kernel function) {
-    if (call.sink()) forget_kernels();
+    if (call.sink()) invalidate_kernel_cache();
     return call(function);
   });
   hook<GPUPROF_CL(clSetKernelArg)>(table, [](auto& call, cl_kernel function, cl_uint index,
                                              std::size_t size, const void* value) {
-    if (value == nullptr && call.sink()) forget_kernels();  // as for local memory
+    if (value == nullptr && call.sink()) invalidate_kernel_cache();  // as for local memory
     return call(function, index, size, value);
   });
   hook_enqueue<GPUPROF_CL(clEnqueueNDRangeKernel)>(

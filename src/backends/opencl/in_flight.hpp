@@ -8,7 +8,7 @@
 namespace gpuprof::opencl {
 
 /// Counts one window's enqueues that have not returned yet. Lock-free.
-class UnderWay {
+class InFlight {
  public:
   void open(core::WindowId window) { state_ = std::uint64_t{raw(window)} << 32; }
   /// From here on, the count only falls.
@@ -19,9 +19,9 @@ class UnderWay {
     return count_in(state, false) + count_in(state, true);
   }
 
-  /// Counts those that are under way now apart from later ones, which may never pause.
-  void set_apart() { state_ ^= second_count; }
-  std::uint32_t count_set_apart() const {
+  /// Separates the enqueues in flight now from later ones, which may never stop coming.
+  void begin_epoch() { state_ ^= second_count; }
+  std::uint32_t count_earlier() const {
     const std::uint64_t state = state_;
     return count_in(state, (state & second_count) == 0);
   }
@@ -29,7 +29,7 @@ class UnderWay {
   /// One enqueue. False if its window has closed.
   class Entry {
    public:
-    Entry(UnderWay& all, core::WindowId window)
+    Entry(InFlight& all, core::WindowId window)
         : all_(all),
           window_(raw(window)),
           entered_(window != core::WindowId::none && change(true)) {}
@@ -50,7 +50,7 @@ class UnderWay {
       return true;
     }
 
-    UnderWay& all_;
+    InFlight& all_;
     std::uint32_t window_;
     std::uint32_t unit_ = 0;
     bool entered_;

@@ -27,7 +27,7 @@ int find_layers_variable(dl_phdr_info* object, std::size_t, void*) {
 }
 
 std::vector<std::string> driver_names() {
-  std::vector<std::string> names{"libnvidia-opencl.so.1"};  // NVIDIA's loader takes it unasked
+  std::vector<std::string> names{"libnvidia-opencl.so.1"};  // NVIDIA's loader always tries it
   const char* listed = secure_getenv("OCL_ICD_FILENAMES");
   std::istringstream list(listed != nullptr ? listed : "");
   for (std::string name; std::getline(list, name, ':');) {

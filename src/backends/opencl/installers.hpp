@@ -20,7 +20,7 @@ bool hooks_installed();
 /// From inside the start-up of a loader that has no layers: patches the drivers that it will load.
 void patch_installed_drivers();
 
-/// Patches the platform's table, unless that is done. Returns why it could not, or nothing.
+/// Patches the platform's table, unless that is done. Returns the cause of a failure, or nothing.
 /// Without a loader, it does not check that calls pass through that table.
 std::string patch_platform(const SharedLibrary& loader, cl_platform_id platform);
 

@@ -1,5 +1,5 @@
-// What a launch asks the driver about its kernel. The answers are kept, since each question takes
-// the driver's lock.
+// The kernel properties that each launch records. They are cached, since each query takes the
+// driver's lock.
 #pragma once
 
 #include "backends/opencl/command.hpp"
@@ -10,6 +10,6 @@ namespace gpuprof::opencl {
 void describe_kernel(Command& command, cl_kernel kernel);
 
 /// Call before any kernel is released, or its local memory changes.
-void forget_kernels() noexcept;
+void invalidate_kernel_cache() noexcept;
 
 }  // namespace gpuprof::opencl

@@ -19,7 +19,7 @@ constexpr cl_uint layer_name_query = 0x4241;
 constexpr cl_uint layer_api_version = 100;
 
 bool switched_off() {
-  return core::switched_off("GPUPROF_OPENCL_LAYER");
+  return core::value_of("GPUPROF_OPENCL_LAYER") == "off";
 }
 
 // The loader reads OPENCL_LAYERS once, at the first OpenCL call. We go last in the list, because

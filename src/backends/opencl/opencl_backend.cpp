@@ -98,21 +98,22 @@ class OpenClBackend final : public Backend, CompletionFences {
 
   void poll() override { collector_->poll(); }
 
-  static UnderWay& under_way(bool urgent) {
-    return urgent ? Recorder::enqueues : Recorder::unsettled_enqueues;
+  static InFlight& in_flight(bool urgent) {
+    return urgent ? Recorder::enqueues : Recorder::watermark_enqueues;
   }
 
   Fence insert_fence(bool urgent) override {
     const Fence fence{raw(Recorder::last_correlation_so_far())};
-    // Those that the drain still waits for must stay apart.
-    if (urgent || under_way(urgent).count_set_apart() == 0) under_way(urgent).set_apart();
+    // A new epoch would mix new enqueues with those that the drain thread still waits for.
+    if (urgent || in_flight(urgent).count_earlier() == 0) in_flight(urgent).begin_epoch();
     return fence;
   }
 
   bool is_complete(Fence from, Fence to, bool urgent) override {
-    const bool all_returned = under_way(urgent).count_set_apart() == 0;
+    const bool all_returned = in_flight(urgent).count_earlier() == 0;
     collector_->poll();
-    return all_returned && !collector_->awaits(Correlation{raw(from)}, Correlation{raw(to)});
+    return all_returned &&
+           !collector_->has_outstanding(Correlation{raw(from)}, Correlation{raw(to)});
   }
 
   void request_flush(bool urgent) override {
@@ -121,7 +122,7 @@ class OpenClBackend final : public Backend, CompletionFences {
 
   std::string pending_records(Fence from, Fence to) override {
     std::string records = collector_->as_pending(Correlation{raw(from)}, Correlation{raw(to)});
-    if (const std::uint64_t stuck = Recorder::enqueues.count_set_apart())
+    if (const std::uint64_t stuck = Recorder::enqueues.count_earlier())
       encode_onto(records, still_in_call(stuck));
     if (Recorder::unseen_commands > 0) encode_onto(records, unseen());
     return records;
@@ -133,7 +134,7 @@ class OpenClBackend final : public Backend, CompletionFences {
   }
 
   bool collect() override {
-    // In this order: once no enqueue is under way, every command is with the collector.
+    // In this order: once no enqueue is in flight, every command is with the collector.
     const bool all_returned = Recorder::enqueues.count() == 0;
     // At exit, a command that starts now may need a compiler that has been destroyed.
     if (!at_exit_) Queue::flush_used();
@@ -143,7 +144,7 @@ class OpenClBackend final : public Backend, CompletionFences {
   void finish() override {
     if (const std::uint64_t stuck = Recorder::enqueues.count()) sink_.note(still_in_call(stuck));
     if (const auto use = Queue::any_on_cpu() ? cores_->read() : std::nullopt) sink_.note(*use);
-    collector_->give_up();
+    collector_->write_rest_as_pending();
     collector_.reset();
     if (Recorder::unseen_commands > 0) sink_.note(unseen());
     if (asked_to_attach_) {
@@ -163,7 +164,7 @@ class OpenClBackend final : public Backend, CompletionFences {
   }
 
  private:
-  /// Each stands for a call and its command.
+  /// Each enqueue that has not returned loses two records: its call and its command.
   Loss still_in_call(std::uint64_t enqueues) const {
     return {sink_.source, LossCause::still_in_call, 2 * enqueues};
   }

@@ -17,7 +17,7 @@ constexpr const char* reader_source = R"(
     if (data[get_global_id(0) * 8] == 0) data[0] = 1;
   })";
 
-/// It works in a context of its own, and behind the hooks, so the program sees nothing of it.
+/// It has its own context and bypasses the hooks, so the program sees nothing of it.
 class OpenClControl final : public core::DeviceControl, OwnedObjects {
  public:
   explicit OpenClControl(cl_device_id device) : cl_(NextTables::of(device)), device_(device) {

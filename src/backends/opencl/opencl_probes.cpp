@@ -42,17 +42,17 @@ constexpr const char* reading_source = R"(
     if (all(a + b + c + d == (V)(0x5eed))) data[0] = a;
   })";
 
-// Some memories move more when they are written too.
+// Some memories have more bandwidth when reads and writes are mixed.
 constexpr const char* updating_source = R"(
   kernel void gpuprof_probe(global V* data, uint rounds) {
     global V* at = data + get_group_id(0) * get_local_size(0) * rounds + get_local_id(0);
     for (uint round = 0; round < rounds; ++round, at += get_local_size(0)) *at = *at * rounds;
   })";
 
-/// A context of its own, behind the hooks.
-class Rig : OwnedObjects {
+/// Runs probes in a context of its own, bypassing the hooks.
+class ProbeRunner : OwnedObjects {
  public:
-  explicit Rig(cl_device_id device) : cl_(NextTables::of(device)), device_(device) {
+  explicit ProbeRunner(cl_device_id device) : cl_(NextTables::of(device)), device_(device) {
     context_ = make("clCreateContext", cl_.clCreateContext, cl_.clReleaseContext, nullptr, 1,
                     &device_, nullptr, nullptr);
     queue_ = make("clCreateCommandQueue", cl_.clCreateCommandQueue, cl_.clReleaseCommandQueue,
@@ -88,7 +88,7 @@ class Rig : OwnedObjects {
                         "gpuprof_probe");
   }
 
-  /// Its arguments follow the buffer. Returns its seconds.
+  /// The kernel gets the buffer and then `arguments`. Returns its duration in seconds.
   double launch(cl_kernel probe, std::size_t groups, std::initializer_list<cl_uint> arguments) {
     cl_uint index = 0;
     require(cl_.clSetKernelArg(probe, index++, sizeof(cl_mem), &data_), "clSetKernelArg");
@@ -112,7 +112,7 @@ class Rig : OwnedObjects {
   }
 
  private:
-  /// Written, since a CPU would otherwise read one shared page of zeros.
+  /// The buffer is filled, since a CPU would otherwise read one shared page of zeros.
   cl_mem buffer(std::size_t size) {
     cl_mem memory = make("clCreateBuffer", cl_.clCreateBuffer, cl_.clReleaseMemObject, context_,
                          CL_MEM_READ_WRITE, size, nullptr);
@@ -148,70 +148,72 @@ std::string with_types(const std::string& scalar, unsigned width, const char* so
          (width > 1 ? std::to_string(width) : "") + "\n" + source;
 }
 
-void add_arithmetic(core::Probes& probes, const std::shared_ptr<Rig>& rig, Resource resource,
-                    const char* scalar, const char* extension) {
-  if (extension != nullptr && !rig->has(extension)) return;
+void add_arithmetic(core::Probes& probes, const std::shared_ptr<ProbeRunner>& runner,
+                    Resource resource, const char* scalar, const char* extension) {
+  if (extension != nullptr && !runner->has(extension)) return;
   const std::string pragma =
       extension != nullptr ? std::string("#pragma OPENCL EXTENSION ") + extension + " : enable\n"
                            : "";
-  for (const unsigned width : rig->is_cpu ? std::vector{4U, 8U, 16U} : std::vector{1U, 2U}) {
+  for (const unsigned width : runner->is_cpu ? std::vector{4U, 8U, 16U} : std::vector{1U, 2U}) {
     const std::string source = pragma + with_types(scalar, width, arithmetic_source);
     probes.all.push_back(
         {resource, [=](std::uint32_t rounds) {
-           const auto lanes = static_cast<double>(rig->filling_groups * rig->group_size * width);
+           const auto lanes =
+               static_cast<double>(runner->filling_groups * runner->group_size * width);
            return Run{2 * fmas_in_a_round * lanes * rounds,
-                      rig->launch(rig->kernel(source), rig->filling_groups, {rounds, 1})};
+                      runner->launch(runner->kernel(source), runner->filling_groups, {rounds, 1})};
          }});
   }
 }
 
 /// Half of a core's cache, or what overflows every GPU's nearer cache and fits its next.
-std::size_t resident_bytes(const Rig& rig, Resource cache) {
+std::size_t resident_bytes(const ProbeRunner& runner, Resource cache) {
   const bool first = cache == Resource::l1;
-  if (!rig.is_cpu) return first ? 16 << 10 : 2 << 20;
+  if (!runner.is_cpu) return first ? 16 << 10 : 2 << 20;
   const long size = sysconf(first ? _SC_LEVEL1_DCACHE_SIZE : _SC_LEVEL2_CACHE_SIZE);
   return size > 0 ? std::bit_floor(static_cast<std::size_t>(size) / 2)
          : first  ? 16 << 10
                   : 256 << 10;
 }
 
-void add_memories(core::Probes& probes, const std::shared_ptr<Rig>& rig, unsigned width) {
+void add_memories(core::Probes& probes, const std::shared_ptr<ProbeRunner>& runner,
+                  unsigned width) {
   const std::string source = with_types("uint", width, reading_source);
   const std::size_t element = width * sizeof(cl_uint);
-  const auto tile = static_cast<cl_uint>(loads_in_a_round * rig->group_size);
+  const auto tile = static_cast<cl_uint>(loads_in_a_round * runner->group_size);
 
-  const auto elements = static_cast<cl_uint>(rig->bytes / element);
-  const cl_uint each = rig->is_cpu ? std::max(elements / 256, tile) : tile;
+  const auto elements = static_cast<cl_uint>(runner->bytes / element);
+  const cl_uint each = runner->is_cpu ? std::max(elements / 256, tile) : tile;
   probes.all.push_back({Resource::dram, [=](std::uint32_t sweeps) {
-                          Run run{static_cast<double>(rig->bytes) * sweeps};
+                          Run run{static_cast<double>(runner->bytes) * sweeps};
                           for (std::uint32_t sweep = 0; sweep < sweeps; ++sweep)
-                            run.seconds += rig->launch(rig->kernel(source), elements / each,
-                                                       {each / tile, elements - 1, each, tile});
+                            run.seconds += runner->launch(runner->kernel(source), elements / each,
+                                                          {each / tile, elements - 1, each, tile});
                           return run;
                         }});
 
   const std::string updating = with_types("uint", width, updating_source);
   probes.all.push_back({Resource::dram, [=](std::uint32_t sweeps) {
-                          Run run{2 * static_cast<double>(rig->bytes) * sweeps};
-                          const auto rounds = static_cast<cl_uint>(each / rig->group_size);
+                          Run run{2 * static_cast<double>(runner->bytes) * sweeps};
+                          const auto rounds = static_cast<cl_uint>(each / runner->group_size);
                           for (std::uint32_t sweep = 0; sweep < sweeps; ++sweep)
                             run.seconds +=
-                                rig->launch(rig->kernel(updating), elements / each, {rounds});
+                                runner->launch(runner->kernel(updating), elements / each, {rounds});
                           return run;
                         }});
 
   for (const Resource cache : {Resource::l2, Resource::l1}) {
     const auto resident =
-        static_cast<cl_uint>(std::min(resident_bytes(*rig, cache), rig->bytes) / element);
+        static_cast<cl_uint>(std::min(resident_bytes(*runner, cache), runner->bytes) / element);
     if (resident < tile) continue;
-    probes.all.push_back({cache, [=](std::uint32_t rounds) {
-                            // Groups start far apart, so that those on one unit do not fetch for
-                            // each other.
-                            return Run{
-                                static_cast<double>(rig->filling_groups * tile * element) * rounds,
-                                rig->launch(rig->kernel(source), rig->filling_groups,
-                                            {rounds, resident - 1, 37 * tile, tile})};
-                          }});
+    probes.all.push_back(
+        {cache, [=](std::uint32_t rounds) {
+           // Groups start far apart, so that those on one unit do not fetch for
+           // each other.
+           return Run{static_cast<double>(runner->filling_groups * tile * element) * rounds,
+                      runner->launch(runner->kernel(source), runner->filling_groups,
+                                     {rounds, resident - 1, 37 * tile, tile})};
+         }});
   }
 }
 
@@ -220,13 +222,13 @@ void add_memories(core::Probes& probes, const std::shared_ptr<Rig>& rig, unsigne
 core::Probes Devices::make_probes(std::uint64_t device) const {
   cl_device_id found = device_at(device);
   if (found == nullptr) throw Error("the device is gone");
-  const auto rig = std::make_shared<Rig>(found);
+  const auto runner = std::make_shared<ProbeRunner>(found);
   core::Probes probes;
-  for (const unsigned width : rig->is_cpu ? std::vector{8U, 16U} : std::vector{2U, 4U})
-    add_memories(probes, rig, width);
-  add_arithmetic(probes, rig, Resource::fp32, "float", nullptr);
-  add_arithmetic(probes, rig, Resource::fp64, "double", "cl_khr_fp64");
-  add_arithmetic(probes, rig, Resource::fp16, "half", "cl_khr_fp16");
+  for (const unsigned width : runner->is_cpu ? std::vector{8U, 16U} : std::vector{2U, 4U})
+    add_memories(probes, runner, width);
+  add_arithmetic(probes, runner, Resource::fp32, "float", nullptr);
+  add_arithmetic(probes, runner, Resource::fp64, "double", "cl_khr_fp64");
+  add_arithmetic(probes, runner, Resource::fp16, "half", "cl_khr_fp16");
   return probes;
 }
 

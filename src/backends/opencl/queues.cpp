@@ -49,7 +49,7 @@ Queue* Queue::find_or_add(cl_command_queue handle) noexcept {
   }
 }
 
-void Queue::look_into() {
+void Queue::query_properties() {
   const Dispatch& cl = NextTables::of(handle_);
   const auto ask = [&]<class T>(T fallback, cl_command_queue_info name) {
     return info<T>(cl.clGetCommandQueueInfo, handle_, name).value_or(fallback);
@@ -74,7 +74,7 @@ Queue* Queue::of(cl_command_queue handle) noexcept {
   Queue* queue = find_or_add(handle);
   if (queue == nullptr || queue->references_.load(std::memory_order_acquire) > 0) return queue;
   // Made before the hooks, or by an extension. Several threads may get here, with equal results.
-  queue->look_into();
+  queue->query_properties();
   queue->forced_ = false;
   if (queue->seen_created_.exchange(false)) queue->serial_ = 0;
   if (std::uint64_t none = 0; queue->serial_ == 0)
@@ -87,7 +87,7 @@ void Queue::created(cl_command_queue handle, bool forced,
                     std::optional<std::span<const cl_queue_properties>> given) noexcept {
   Queue* queue = find_or_add(handle);
   if (queue == nullptr) return;
-  queue->look_into();
+  queue->query_properties();
   queue->serial_ = ++last_serial;
   queue->forced_ = forced;
   queue->seen_created_ = true;

@@ -29,7 +29,7 @@ class Queue {
   /// Null if the address has never been seen.
   static Queue* find(cl_command_queue handle) noexcept;
 
-  /// The entry of a valid queue, which is looked into if it is new. Null if out of memory.
+  /// The entry of a valid queue, whose properties are queried if it is new. Null if out of memory.
   static Queue* of(cl_command_queue handle) noexcept;
 
   /// For a queue that was just made. If we `forced` profiling on, `given` is the application's
@@ -68,12 +68,12 @@ class Queue {
  private:
   explicit Queue(cl_command_queue handle) : handle_(handle) {}
   static Queue* find_or_add(cl_command_queue handle) noexcept;
-  void look_into();
+  void query_properties();
 
   cl_command_queue handle_;
   Queue* next_ = nullptr;
 
-  // Atomic only because the driver's allocator, which we cannot see, orders a takeover.
+  // Atomic only because the driver's allocator, which we cannot see, orders an entry's reuse.
   std::atomic<std::uint64_t> serial_{0};
   std::atomic<cl_device_id> device_{nullptr};
   std::atomic<cl_device_id> own_device_{nullptr};
@@ -87,7 +87,7 @@ class Queue {
 
   std::atomic<int> references_{0};  // the application's
   std::atomic<bool> unflushed_{false};
-  SpinLock lock_;  // held for an instant, to keep a flush from meeting a release
+  SpinLock lock_;  // held briefly, so that a flush cannot race with a release
 };
 
 }  // namespace gpuprof::opencl

@@ -26,7 +26,7 @@ class Recorder {
 
   static void open(core::Sink sink, bool with_hooks) {
     enqueues.open(sink.window);
-    unsettled_enqueues.open(sink.window);
+    watermark_enqueues.open(sink.window);
     unseen_commands = 0;
     for_tracking = sink;
     for_hooks = with_hooks ? sink : core::Sink{};
@@ -38,23 +38,24 @@ class Recorder {
     enqueues.close();
   }
 
-  /// Counts an enqueue as under way, so that stop waits for its command. False once stop has begun.
+  /// Counts an enqueue as in flight, so that stop waits for its command. False once stop has begun.
   class Admission {
    public:
     explicit Admission(core::Sink sink)
-        : entry_(enqueues, sink.window), unsettled_(unsettled_enqueues, sink.window) {}
+        : entry_(enqueues, sink.window), for_watermark_(watermark_enqueues, sink.window) {}
     explicit operator bool() const { return static_cast<bool>(entry_); }
 
    private:
-    UnderWay::Entry entry_;
-    UnderWay::Entry unsettled_;
+    InFlight::Entry entry_;
+    InFlight::Entry for_watermark_;
   };
 
-  // The same enqueues twice, since a waiting reader and the drain each set their own apart.
-  alignas(64) static inline UnderWay enqueues;
-  static inline UnderWay unsettled_enqueues;
+  // The same enqueues are counted twice: a waiting reader and the drain thread have separate
+  // epochs.
+  alignas(64) static inline InFlight enqueues;
+  static inline InFlight watermark_enqueues;
 
-  /// The window's calls of extensions' enqueue functions, less the events handed over for them.
+  /// The window's calls of extensions' enqueue functions, less those whose events were tracked.
   static inline std::atomic<std::int64_t> unseen_commands{0};
 
  private:

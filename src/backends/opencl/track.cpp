@@ -1,4 +1,4 @@
-// Events that the user hands over.
+// Events that the program passes to gpuprof::track.
 #include "backends/opencl/collector.hpp"
 #include "backends/opencl/opencl_backend.hpp"
 #include "backends/opencl/recorder.hpp"
@@ -45,7 +45,7 @@ ActivityKind kind_of(cl_command_type type) {
   }
 }
 
-void hand_over(core::Sink sink, cl_event event, std::string_view name) {
+void track_event(core::Sink sink, cl_event event, std::string_view name) {
   const Dispatch& cl = NextTables::of(event);
   auto* handle =
       info<cl_command_queue>(cl.clGetEventInfo, event, cl_event_info{CL_EVENT_COMMAND_QUEUE})
@@ -102,7 +102,7 @@ void track(cl_event event, std::string_view name) noexcept {
     return;
   }
   try {
-    hand_over(sink, event, name);
+    track_event(sink, event, name);
   } catch (const std::bad_alloc&) {
     sink.drop();
   }

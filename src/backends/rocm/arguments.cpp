@@ -64,7 +64,7 @@ Entered Arguments::entered(std::uint64_t correlation) const {
   if (!source && !destination) return entered;
   entered.bytes = get<std::uint64_t>(Argument::size);
   if (entered.bytes) *entered.bytes *= get<std::uint64_t>(Argument::width).value_or(1);
-  // The end of a copy that is not given as a pointer is a symbol.
+  // A source or destination that is not given as a pointer is a device symbol.
   const Place symbol{MemoryKind::device, {}};
   const Place from = source ? hip_.place_of(*source, runtime_.devices) : symbol;
   const Place to = destination ? hip_.place_of(*destination, runtime_.devices) : symbol;
@@ -77,7 +77,7 @@ Entered Arguments::entered(std::uint64_t correlation) const {
   return entered;
 }
 
-std::pair<int, int> Arguments::ask_resources(const void* function) const {
+std::pair<int, int> Arguments::query_resources(const void* function) const {
   int registers = -1;
   int shared_bytes = -1;
   alignas(8) std::array<char, Layout::max_attribute_bytes> attributes{};
@@ -105,7 +105,7 @@ void Arguments::describe_kernel(core::WindowId window, Returned& returned) const
   if (name == nullptr) return;
   returned.kernel = name;
 
-  // Asking costs more than the launch.
+  // The query costs more than the launch, so its result is cached.
   const std::uint64_t hash = (reinterpret_cast<std::uintptr_t>(function) ^
                               std::hash<std::string>{}(returned.kernel) ^ raw(window)) *
                              0x9e3779b97f4a7c15U;
@@ -113,7 +113,7 @@ void Arguments::describe_kernel(core::WindowId window, Returned& returned) const
   const auto key = static_cast<std::uint32_t>(hash >> 24) | 1;
   Resources known = slot.load(std::memory_order_relaxed);
   if (known.key != key) {
-    const auto [registers, shared_bytes] = ask_resources(function);
+    const auto [registers, shared_bytes] = query_resources(function);
     known = {key, registers & 0x3ff, shared_bytes & 0xfffff};
     if (registers != known.registers || shared_bytes != known.shared_bytes) known = {key, -1, -1};
     slot.store(known, std::memory_order_relaxed);

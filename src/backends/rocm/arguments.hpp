@@ -6,8 +6,8 @@
 
 namespace gpuprof::rocm {
 
-/// The arguments of one call, in the hook's block. Each method may ask the runtime, so its caller
-/// must be declining calls.
+/// The arguments of one call, in the hook's block. Each method may call the runtime, so the hook
+/// must not be tracing this thread's nested calls.
 class Arguments {
  public:
   Arguments(const Hip& hip, const Runtime& runtime, const CallLayout& layout, const void* block)
@@ -33,7 +33,7 @@ class Arguments {
   std::optional<Dim3> size(Argument argument) const;
   Stream stream() const;
   /// A kernel's registers and static shared bytes, or -1.
-  std::pair<int, int> ask_resources(const void* function) const;
+  std::pair<int, int> query_resources(const void* function) const;
 
   const Hip& hip_;
   const Runtime& runtime_;

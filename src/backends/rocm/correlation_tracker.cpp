@@ -27,7 +27,8 @@ enum Command : std::uint32_t {
   fill_image = 0x1208,
 };
 
-/// For the runtime, pinned memory is a buffer like any other, so only the pointers can tell.
+/// For the runtime, pinned memory is a buffer like any other, so only the pointers show a
+/// direction.
 ActivityKind direction_of(const LaunchConfigDef& config, MemoryKind host) {
   const MemoryKind from = config.source_memory;
   const MemoryKind to = config.destination_memory;
@@ -109,7 +110,7 @@ void CorrelationTracker::add(Entered entered, std::int64_t now_ns) {
     case Role::wait_for_stream: return wait(WaitKind::host_for_stream, stream, {});
     case Role::wait_for_device: return wait(WaitKind::host_for_context, {}, {});
     default:
-      launches_[entered.correlation] = {.entered = entered, .stream = stream, .news_ns = now_ns};
+      launches_[entered.correlation] = {.entered = entered, .stream = stream, .updated_ns = now_ns};
   }
 }
 
@@ -120,9 +121,9 @@ void CorrelationTracker::add(Returned returned, std::int64_t now_ns) {
   launch.entered.config.registers = returned.registers;
   launch.entered.config.static_shared_bytes = returned.static_shared_bytes;
   launch.returned = std::move(returned);
-  launch.news_ns = now_ns;
+  launch.updated_ns = now_ns;
   for (const Finished& finished : std::exchange(launch.early, {})) write(finished, &launch);
-  close_if_whole(entry);
+  close_if_complete(entry);
 }
 
 void CorrelationTracker::add(Finished finished, std::int64_t now_ns) {
@@ -134,10 +135,10 @@ void CorrelationTracker::add(Finished finished, std::int64_t now_ns) {
   if (entry == launches_.end()) return write(finished, nullptr);
   Launch& launch = entry->second;
   ++launch.records;
-  launch.news_ns = now_ns;
+  launch.updated_ns = now_ns;
   if (!launch.returned) return launch.early.push_back(std::move(finished));
   write(finished, &launch);
-  close_if_whole(entry);
+  close_if_complete(entry);
 }
 
 void CorrelationTracker::add(Flushed flushed, std::int64_t now_ns) {
@@ -146,27 +147,27 @@ void CorrelationTracker::add(Flushed flushed, std::int64_t now_ns) {
     launch.flushed = flushed.done;
     any_flushed_ = any_flushed_ || flushed.done;
     if (flushed.done) {
-      launch.news_ns = now_ns;
+      launch.updated_ns = now_ns;
     } else {
       launch.ticket = 0;
     }
   }
 }
 
-/// Nothing says how many records a graph gives, so only a flush closes its launch.
-void CorrelationTracker::close_if_whole(Launches::iterator entry) {
+/// The number of a graph's records is unknown, so only a flush closes its launch.
+void CorrelationTracker::close_if_complete(Launches::iterator entry) {
   const Launch& launch = entry->second;
   if (launch.missing() == 0 &&
       (launch.entered.role != Role::graph || launch.returned->commands == 0))
     launches_.erase(entry);
 }
 
-void CorrelationTracker::settle(std::int64_t now_ns) {
+void CorrelationTracker::close_flushed(std::int64_t now_ns) {
   if (!std::exchange(any_flushed_, false)) return;
   std::erase_if(launches_, [&](const auto& entry) {
     const Launch& launch = entry.second;
     if (!launch.flushed) return false;
-    if (now_ns - launch.news_ns < (launch.missing() == 0 ? graph_quiet_ns : overdue_ns)) {
+    if (now_ns - launch.updated_ns < (launch.missing() == 0 ? graph_quiet_ns : overdue_ns)) {
       any_flushed_ = true;
       return false;
     }
@@ -207,20 +208,20 @@ void CorrelationTracker::write(const Finished& finished, const Launch* launch) {
                                queue, operation);
 }
 
-bool CorrelationTracker::awaits(std::uint64_t from, std::uint64_t to) const {
+bool CorrelationTracker::has_outstanding(std::uint64_t from, std::uint64_t to) const {
   const auto next = launches_.upper_bound(from);
   return next != launches_.end() && next->first <= to;
 }
 
 std::vector<CorrelationTracker::Flush> CorrelationTracker::take_flushes(std::int64_t older_than_ns,
                                                                         bool graphs_only,
-                                                                        bool spare_default) {
+                                                                        bool skip_default) {
   std::map<Stream, std::uint32_t> tickets;
   const auto unflushed = [](const Launch& launch) { return launch.returned && launch.ticket == 0; };
   for (const auto& [correlation, launch] : launches_) {
-    if (unflushed(launch) && launch.news_ns <= older_than_ns &&
+    if (unflushed(launch) && launch.updated_ns <= older_than_ns &&
         (!graphs_only || launch.entered.role == Role::graph) &&
-        (!spare_default || launch.entered.stream.handle != nullptr) &&
+        (!skip_default || launch.entered.stream.handle != nullptr) &&
         !tickets.contains(launch.entered.stream))
       tickets[launch.entered.stream] = ++last_ticket_;
   }
@@ -235,7 +236,7 @@ std::vector<CorrelationTracker::Flush> CorrelationTracker::take_flushes(std::int
   return flushes;
 }
 
-std::string CorrelationTracker::unfinished(std::uint64_t from, std::uint64_t to) {
+std::string CorrelationTracker::pending_records(std::uint64_t from, std::uint64_t to) {
   std::string records;
   for (auto entry = launches_.upper_bound(from); entry != launches_.end() && entry->first <= to;
        ++entry) {

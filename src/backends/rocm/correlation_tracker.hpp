@@ -38,19 +38,19 @@ class CorrelationTracker {
       : setting_(setting), runtime_(runtime), streams_(streams), definitions_(setting.sink) {}
 
   void take(Message message, std::int64_t now_ns);
-  /// Closes the calls whose streams have been flushed, if their time has come.
-  void settle(std::int64_t now_ns);
+  /// Closes the launches whose streams have been flushed, once no more records are likely.
+  void close_flushed(std::int64_t now_ns);
 
-  /// Whether a call after `from`, and up to `to`, may still give records.
-  bool awaits(std::uint64_t from, std::uint64_t to) const;
+  /// Whether a call after `from`, and up to `to`, may still produce records.
+  bool has_outstanding(std::uint64_t from, std::uint64_t to) const;
 
   /// The streams that hold back the records of calls from before that time. Each must be answered
   /// with a Flushed.
   std::vector<Flush> take_flushes(std::int64_t older_than_ns, bool graphs_only,
-                                  bool spare_default = false);
+                                  bool skip_default = false);
 
-  /// Records that stand for what those calls have not yet given.
-  std::string unfinished(std::uint64_t from, std::uint64_t to);
+  /// Encoded records that stand for the unfinished work of the calls in that interval.
+  std::string pending_records(std::uint64_t from, std::uint64_t to);
 
  private:
   struct Launch {
@@ -60,7 +60,7 @@ class CorrelationTracker {
     std::vector<Finished> early;  // from before it returned
     std::uint64_t records = 0;
     std::uint32_t ticket = 0;
-    std::int64_t news_ns = 0;  // when it was last heard of
+    std::int64_t updated_ns = 0;  // of its latest message
     bool flushed = false;
 
     std::uint64_t missing() const {
@@ -74,7 +74,7 @@ class CorrelationTracker {
   void add(Finished finished, std::int64_t now_ns);
   void add(Flushed flushed, std::int64_t now_ns);
   void write(const Finished& finished, const Launch* launch);
-  void close_if_whole(Launches::iterator entry);
+  void close_if_complete(Launches::iterator entry);
 
   Setting setting_;
   const Runtime& runtime_;

@@ -9,7 +9,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// All that a callback gets.
+/// Packed into a stream callback's one pointer of user data.
 struct Ticket {
   std::uint32_t owner;  // a window, or a device
   std::uint32_t number;
@@ -27,8 +27,8 @@ bool add_callback(const Hip& hip, int device, void* stream, Callback callback, T
          hip.call("hipStreamAddCallback", stream, callback, std::bit_cast<void*>(ticket), 0U) == 0;
 }
 
-void answer(Ticket ticket, bool done) {
-  Hook::inbox().post([&] {
+void post_result(Ticket ticket, bool done) {
+  Hook::inbox.post([&] {
     return Message{static_cast<core::WindowId>(ticket.owner), Flushed{ticket.number, done}};
   });
 }
@@ -40,16 +40,16 @@ void flush_stream(const Hip& hip, core::WindowId window,
   const Hook::OwnCalls own;
   const Stream& stream = flush.stream;
   const Ticket ticket{raw(window), flush.ticket};
-  const Hook::StreamsAtRest at_rest(stream.handle);
-  if (!at_rest) return answer(ticket, false);
+  const Hook::FlushGuard guard(stream.handle);
+  if (!guard) return post_result(ticket, false);
   // Destroying a stream has flushed it.
   if (stream.device < 0 ||
       (stream.handle != nullptr && hip.device_of_stream(stream.handle) != stream.device))
-    return answer(ticket, true);
+    return post_result(ticket, true);
   const Callback reached = [](void*, int, void* data) {
-    answer(std::bit_cast<Ticket>(data), true);
+    post_result(std::bit_cast<Ticket>(data), true);
   };
-  if (!add_callback(hip, stream.device, stream.handle, reached, ticket)) answer(ticket, false);
+  if (!add_callback(hip, stream.device, stream.handle, reached, ticket)) post_result(ticket, false);
 }
 
 bool flush_default_streams(const Hip& hip, const Runtime& runtime) noexcept {

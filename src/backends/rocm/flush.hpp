@@ -12,7 +12,7 @@ namespace gpuprof::rocm {
 void flush_stream(const Hip& hip, core::WindowId window,
                   const CorrelationTracker::Flush& flush) noexcept;
 
-/// Without a layout, streams are not known. Each default stream flushes those that it waits for.
+/// Without a layout, streams are unknown, so this flushes the default streams and those they await.
 /// Returns whether they finished within a moment.
 bool flush_default_streams(const Hip& hip, const Runtime& runtime) noexcept;
 

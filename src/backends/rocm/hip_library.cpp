@@ -42,7 +42,7 @@ SharedLibrary load_installed() {
 
 }  // namespace
 
-/// As the runtime itself finds them: first among the process's own symbols.
+/// Binds an HSA function as the runtime does: first among the process's own symbols.
 template <class Function>
 void Hip::bind_hsa(Function*& function, const char* name) const {
   function = reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));

@@ -21,7 +21,7 @@ struct HipDevice {
   std::uint64_t agent = 0;            // by which memory names it
 };
 
-/// Where some memory is.
+/// The location of some memory.
 struct Place {
   MemoryKind memory = MemoryKind::unknown;
   std::optional<std::uint64_t> device;
@@ -51,7 +51,7 @@ class Hip {
 
   std::vector<HipDevice> devices(const std::string& driver) const;
 
-  // The rest are no calls of HIP's API, and have no such effects.
+  // The rest do not go through HIP's API, and have neither of those effects.
 
   /// The clock of the device records, in nanoseconds. Empty while the runtime has not started.
   std::optional<std::uint64_t> now_ns() const;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <thread>
 
 #include "backends/rocm/arguments.hpp"
@@ -51,24 +50,21 @@ std::atomic<const Hip*> hip{nullptr};
 std::atomic<const Runtime*> known_runtime{nullptr};
 std::atomic<Sink> for_calls{};
 std::atomic<Sink> for_records{};
-std::atomic<std::uint64_t> last_id{0};
-std::atomic<int> entering_calls{0};
-std::atomic<int> upsetting_calls{0};
+std::atomic<int> calls_excluding_flush{0};
 std::atomic<bool> flushing{false};
 std::array<std::atomic<void*>, 32> streams_being_destroyed{};
 std::atomic<std::uint64_t> devices_with_commands{0};  // a bit for each
-Inbox<Message> messages;
 
-struct Asker : SerialExecutor {
-  Asker() : SerialExecutor("hip") {}
+struct QueryExecutor : SerialExecutor {
+  QueryExecutor() : SerialExecutor("hip") {}
 };
-ProcessState<Asker> asker;
+ProcessState<QueryExecutor> queries;
 
-/// The thread's outermost call. One inside it is declined: as it ended, it would take the outer
-/// one's id from the commands that follow.
+/// The thread's outermost call. A nested call is not traced, since its end would clear the outer
+/// call's correlation id for the commands that follow.
 struct Current {
   bool busy;
-  bool heard;
+  bool reached_hook;
   Sink sink;
   std::uint64_t correlation;
   Stamp start;
@@ -78,22 +74,22 @@ struct Current {
 };
 thread_local Current current{};
 
-bool upsets_streams(Role role) {
-  return role == Role::upsets_streams || role == Role::destroy_stream || role == Role::stream_waits;
+bool excludes_flush(Role role) {
+  return role == Role::excludes_flush || role == Role::destroy_stream || role == Role::stream_waits;
 }
 
 template <class Make>
 void post(Sink sink, Make&& make) {
-  if (!messages.post([&] { return Message{sink.window, make()}; })) sink.drop();
+  if (!Hook::inbox.post([&] { return Message{sink.window, make()}; })) sink.drop();
 }
 
-/// On another thread, so that the program's last error stays as it is. Once a call has waited in
-/// vain, none does until the answer has come.
-const Runtime* learn_runtime() noexcept {
-  static std::atomic<bool> waited_in_vain{false};
+/// Queries on another thread, so that the program's last error stays as it is. After one call has
+/// timed out here, no other waits until the query has finished.
+const Runtime* query_runtime() noexcept {
+  static std::atomic<bool> timed_out{false};
   try {
-    if (waited_in_vain && !asker->idle()) return nullptr;
-    asker->post([] {
+    if (timed_out && !queries->idle()) return nullptr;
+    queries->post([] {
       try {
         const Hook::OwnCalls own;
         if (known_runtime == nullptr) known_runtime = new Runtime(Runtime::ask(*hip));
@@ -101,9 +97,9 @@ const Runtime* learn_runtime() noexcept {
         // The next call tries again.
       }
     });
-    waited_in_vain = !asker->wait(std::chrono::seconds(2));
+    timed_out = !queries->wait(std::chrono::seconds(2));
   } catch (const std::exception&) {
-    // So it does without a thread.
+    // The same holds if no thread can be started.
   }
   return known_runtime;
 }
@@ -111,27 +107,28 @@ const Runtime* learn_runtime() noexcept {
 void enter(std::uint32_t id, void* block) {
   const Runtime& runtime = *known_runtime;
   const CallLayout& layout = runtime.calls[id].layout;
-  if (upsets_streams(layout.role)) {
+  if (excludes_flush(layout.role)) {
     // A destruction may wait for long, so it holds up only its own stream's flush.
-    void* doomed = layout.role == Role::destroy_stream
+    void* stream = layout.role == Role::destroy_stream
                        ? Arguments(*hip, runtime, layout, block).stream_handle()
                        : nullptr;
     for (auto& slot : streams_being_destroyed) {
-      if (void* none = nullptr; doomed != nullptr && current.destroying == nullptr &&
-                                slot.compare_exchange_strong(none, doomed))
+      if (void* none = nullptr; stream != nullptr && current.destroying == nullptr &&
+                                slot.compare_exchange_strong(none, stream))
         current.destroying = &slot;
     }
-    if (current.destroying == nullptr) ++upsetting_calls;
+    if (current.destroying == nullptr) ++calls_excluding_flush;
     while (flushing) std::this_thread::yield();
   }
-  if (current.sink && concerns_streams(layout.role))
+  if (current.sink && uses_stream(layout.role))
     post(current.sink,
          [&] { return Arguments(*hip, runtime, layout, block).entered(current.correlation); });
-  --entering_calls;
+  --Hook::entering_calls;
   current.start = HostClock::now();
 }
 
-/// The hook is not told. But before 6.4, each call leaves its result as the last error.
+/// The hook does not get a call's result. But before 6.4, each call leaves its result as the last
+/// error.
 std::optional<std::int64_t> result_of(const Runtime& runtime, std::string_view name) {
   if (!runtime.version.before(6, 4) || name.ends_with("GetLastError")) return std::nullopt;
   return hip.load()->peek_at_last_error();
@@ -158,7 +155,7 @@ void record_call(const Runtime& runtime, const Runtime::Call& call, const void* 
     memory->time = current.start;
     sink.write(*memory);
   }
-  if (!gives_work(role)) return;
+  if (!launches_work(role)) return;
   post(sink, [&] {
     // The runtime asks about each copy once, but about dispatches at other times too.
     const bool transfer = role == Role::copy || role == Role::fill;
@@ -172,7 +169,7 @@ void record_call(const Runtime& runtime, const Runtime::Call& call, const void* 
   });
 }
 
-void tell_listener(Role role) {
+void notify_listener(Role role) {
   if (role != Role::starts_profiler && role != Role::stops_profiler) return;
   if (const auto listener = ProcessListener::on_profiler_call.load())
     listener(role == Role::starts_profiler);
@@ -185,11 +182,11 @@ void leave(std::uint32_t id, void* block) {
   if (current.sink) record_call(runtime, call, block);
   if (current.destroying != nullptr) {
     *current.destroying = nullptr;
-  } else if (upsets_streams(role)) {
-    --upsetting_calls;
+  } else if (excludes_flush(role)) {
+    --calls_excluding_flush;
   }
   current = {};
-  tell_listener(role);
+  notify_listener(role);
 }
 
 /// The block is not initialised, and its arguments are filled in only for `enter`.
@@ -203,33 +200,33 @@ int fill_in(const Layout& layout, void* block, std::uint64_t correlation) {
 int on_call(std::uint32_t id, void* block) {
   const Runtime* runtime = known_runtime;
   if (current.busy) {
-    current.heard = true;
+    current.reached_hook = true;
     return decline;
   }
   if (runtime == nullptr && (for_calls.load() || ProcessListener::installed()))
-    runtime = learn_runtime();
+    runtime = query_runtime();
   if (runtime == nullptr) {
     if (const Sink sink = for_calls) sink.drop(LossCause::vendor);
     return decline;
   }
   if (!runtime->layout) {
-    if (id < runtime->calls.size()) tell_listener(runtime->calls[id].layout.role);
-    if (for_calls.load()) ++last_id;
+    if (id < runtime->calls.size()) notify_listener(runtime->calls[id].layout.role);
+    if (for_calls.load()) ++Hook::last_correlation;
     return decline;
   }
   const Role role = id < runtime->calls.size() ? runtime->calls[id].layout.role : Role::ignored;
   const bool always =
-      upsets_streams(role) || role == Role::starts_profiler || role == Role::stops_profiler;
+      excludes_flush(role) || role == Role::starts_profiler || role == Role::stops_profiler;
   if (role == Role::ignored || !(always || for_calls.load())) return decline;
 
-  ++entering_calls;  // before the sink is read, so that a stop sees either this or no call
+  ++Hook::entering_calls;  // before the sink is read, so that a stop sees either this or no call
   const Sink sink = for_calls;
-  current = {.busy = true, .sink = sink, .correlation = sink ? ++last_id : 0};
+  current = {.busy = true, .sink = sink, .correlation = sink ? ++Hook::last_correlation : 0};
   return fill_in(*runtime->layout, block, current.correlation);
 }
 
 /// The runtime asks as it makes a command, and about dispatches also before it delivers any record.
-int on_question(std::uint32_t operation) {
+int on_enabled_query(std::uint32_t operation) {
   const Runtime* runtime = known_runtime;
   if (runtime == nullptr || !for_records.load()) return decline;
   if (const int device = runtime->layout ? -1 : hip.load()->device_of_stream(nullptr);
@@ -266,7 +263,7 @@ void on_record(const Record& record) {
 int trace(std::uint32_t domain, std::uint32_t operation, void* data) {
   if (domain == calls_domain && data != nullptr) return on_call(operation, data);
   if (domain != commands_domain) return decline;
-  if (data == nullptr) return on_question(operation);
+  if (data == nullptr) return on_enabled_query(operation);
   // The newest runtimes pass 1 to say that a record will follow.
   if (reinterpret_cast<std::uintptr_t>(data) != 1) on_record(*static_cast<const Record*>(data));
   return accept;
@@ -315,23 +312,14 @@ void Hook::close() {
 
 void Hook::forget_after_fork() noexcept {
   close();
-  entering_calls = upsetting_calls = 0;
+  entering_calls = calls_excluding_flush = 0;
   flushing = false;
-  messages.forget();
-  asker.abandon();
+  inbox.forget();
+  queries.abandon();
 }
 
-std::uint64_t Hook::last_correlation() {
-  return last_id;
-}
 bool Hook::had_commands(std::size_t device) {
   return device < 64 && (devices_with_commands >> device & 1) != 0;
-}
-bool Hook::entering() {
-  return entering_calls != 0;
-}
-Inbox<Message>& Hook::inbox() {
-  return messages;
 }
 
 Hook::OwnCalls::OwnCalls() {
@@ -340,19 +328,19 @@ Hook::OwnCalls::OwnCalls() {
 Hook::OwnCalls::~OwnCalls() {
   current = {};
 }
-bool Hook::OwnCalls::heard() {
-  return current.heard;
+bool Hook::OwnCalls::reached_hook() {
+  return current.reached_hook;
 }
 
-// Each side announces itself before it looks at the other, so they cannot both go on.
-Hook::StreamsAtRest::StreamsAtRest(void* stream) {
+// A flush and a conflicting call each set their flag before reading the other's, so one yields.
+Hook::FlushGuard::FlushGuard(void* stream) {
   flushing = true;
   held_ =
-      upsetting_calls == 0 &&
+      calls_excluding_flush == 0 &&
       (stream == nullptr || std::ranges::count(streams_being_destroyed, stream,
                                                [](const auto& slot) { return slot.load(); }) == 0);
 }
-Hook::StreamsAtRest::~StreamsAtRest() {
+Hook::FlushGuard::~FlushGuard() {
   flushing = false;
 }
 

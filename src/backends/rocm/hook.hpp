@@ -1,13 +1,15 @@
 // The callback in HIP's one slot for a tracer. It has no argument of ours, so its state is global.
 #pragma once
 
+#include <atomic>
+
 #include "backends/rocm/messages.hpp"
 #include "base/inbox.hpp"
 #include "core/record/sink.hpp"
 
 namespace gpuprof::rocm {
 
-/// What can be asked only once the program has started the runtime. It never changes.
+/// What can be queried only once the program has started the runtime. It never changes.
 struct Runtime {
   struct Call {
     std::string name;
@@ -27,7 +29,7 @@ struct Runtime {
 
 class Hook {
  public:
-  /// Takes the slot, also from another tool. `library` must never be destroyed.
+  /// Takes HIP's one tracer slot, even from another tool. `library` must never be destroyed.
   static void install(const Hip& library);
 
   /// Null until the program has made a call that was to be recorded.
@@ -39,15 +41,15 @@ class Hook {
   static void close();
   static void forget_after_fork() noexcept;
 
-  /// Each call up to this one is in the inbox, once none is `entering`. Without a layout, it grows
+  /// Each call up to this one is in the inbox, once none is entering. Without a layout, it grows
   /// with the calls all the same.
-  static std::uint64_t last_correlation();
-  static bool entering();
+  static inline std::atomic<std::uint64_t> last_correlation{0};
+  static inline std::atomic<int> entering_calls{0};
   /// Without a layout: whether a thread made a command while this device was its own.
   static bool had_commands(std::size_t device);
-  static Inbox<Message>& inbox();
+  static inline Inbox<Message> inbox;
 
-  /// While one lasts, this thread's calls are gpuprof's own, and are not recorded.
+  /// While this exists, the thread's calls are gpuprof's own, and are not recorded.
   class OwnCalls {
    public:
     OwnCalls();
@@ -56,21 +58,24 @@ class Hook {
     ~OwnCalls();
 
     /// Whether one of them reached the hook, which shows that it still has the slot.
-    static bool heard();
+    static bool reached_hook();
   };
 
-  /// While one lasts and is true, no thread is destroying that stream or starting a capture.
-  class StreamsAtRest {
+  /// While this exists and is true, no thread is destroying that stream or starting a capture.
+  class FlushGuard {
    public:
-    explicit StreamsAtRest(void* stream);
-    StreamsAtRest(const StreamsAtRest&) = delete;
-    StreamsAtRest& operator=(const StreamsAtRest&) = delete;
-    ~StreamsAtRest();
+    explicit FlushGuard(void* stream);
+    FlushGuard(const FlushGuard&) = delete;
+    FlushGuard& operator=(const FlushGuard&) = delete;
+    ~FlushGuard();
     explicit operator bool() const { return held_; }
 
    private:
     bool held_;
   };
 };
+
+/// Makes the program's roctx ranges scopes, if it has loaded libroctx64.
+void hook_roctx();
 
 }  // namespace gpuprof::rocm

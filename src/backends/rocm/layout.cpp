@@ -26,7 +26,7 @@ Role role_by_name(std::string_view name) {
   if (name == "hipDeviceSynchronize") return Role::wait_for_device;
   if (name == "hipProfilerStart") return Role::starts_profiler;
   if (name == "hipProfilerStop") return Role::stops_profiler;
-  if (name == "hipDeviceReset" || has("BeginCapture")) return Role::upsets_streams;
+  if (name == "hipDeviceReset" || has("BeginCapture")) return Role::excludes_flush;
   if (has("Graph") || has("HostFunc")) return Role::other;
   if (has("Launch")) return Role::kernel;
   if (has("Memcpy")) return Role::copy;

@@ -13,7 +13,7 @@ namespace gpuprof::rocm {
 enum class Role : std::uint8_t {
   other,
   ignored,
-  // These give a device work.
+  // These launch work on a device.
   kernel,
   module_kernel,
   graph,
@@ -33,15 +33,15 @@ enum class Role : std::uint8_t {
   map,
   free,
   // The rest.
-  upsets_streams,
+  excludes_flush,
   starts_profiler,
   stops_profiler,
 };
 
-constexpr bool gives_work(Role role) {
+constexpr bool launches_work(Role role) {
   return role >= Role::kernel && role <= Role::fill;
 }
-constexpr bool concerns_streams(Role role) {
+constexpr bool uses_stream(Role role) {
   return role >= Role::kernel && role <= Role::destroy_stream;
 }
 constexpr bool changes_memory(Role role) {

@@ -1,4 +1,4 @@
-// What the hook tells the ledger. The hook runs on the program's and the runtime's threads.
+// The hook's messages to the correlation tracker, from the program's and the runtime's threads.
 #pragma once
 
 #include <variant>
@@ -17,7 +17,7 @@ struct Stream {
   auto operator<=>(const Stream&) const = default;
 };
 
-/// A call that concerns streams has begun.
+/// A call that uses a stream has begun.
 struct Entered {
   std::uint64_t correlation = 0;
   Role role = Role::other;
@@ -27,7 +27,7 @@ struct Entered {
   core::MaybeCount bytes;
 };
 
-/// A call that gives work has ended.
+/// A call that launches work has returned.
 struct Returned {
   std::uint64_t correlation = 0;
   std::uint64_t commands = 0;  // for which records will come; a graph counts as one
@@ -49,7 +49,7 @@ struct Finished {
   std::uint64_t bytes = 0;
 };
 
-/// What came of a flush of one stream.
+/// The result of flushing one stream.
 struct Flushed {
   std::uint32_t ticket = 0;
   bool done = false;  // or else it must be tried again

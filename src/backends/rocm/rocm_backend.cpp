@@ -1,13 +1,12 @@
 #include "backends/rocm/rocm_backend.hpp"
 
-#include <cstdlib>
 #include <utility>
 
 #include "backends/rocm/flush.hpp"
 #include "backends/rocm/rocm_control.hpp"
-#include "backends/rocm/roctx.hpp"
 #include "base/serial_executor.hpp"
 #include "core/device/ceilings.hpp"
+#include "core/inject/environment.hpp"
 #include "core/record/host_clock.hpp"
 #include "core/record/life_cycle.hpp"
 
@@ -32,10 +31,8 @@ Diagnostic unknown_version(const Runtime& runtime) {
 /// rocprof 1 and 2 use the same slot. rocprofv3 does not.
 bool started_by_rocprof() {
   for (const char* variable : {"HSA_TOOLS_LIB", "LD_PRELOAD"}) {
-    const char* value = secure_getenv(variable);
-    const std::string_view list = value != nullptr ? value : "";
     for (const char* tool : {"libroctracer", "librocprofiler64", "librocprofiler_tool"}) {
-      if (list.find(tool) != std::string_view::npos) return true;
+      if (value_of(variable).find(tool) != std::string_view::npos) return true;
     }
   }
   return false;
@@ -100,7 +97,7 @@ class RocmBackend final : public Backend, CompletionFences {
     const std::optional<std::uint64_t> now = hooked_ ? hip_->now_ns() : std::nullopt;
     // ROCr's clock, where the runtime has yet to start.
     setting_ = {sink, ClockId{Buffer::new_id()}, now.value_or(read_clock_ns(CLOCK_BOOTTIME)),
-                Hook::last_correlation()};
+                Hook::last_correlation.load()};
     *flushed_until_ = setting_.earlier_calls;
     paired_ns_ = 0;
     checked_ns_ = monotonic_ns();
@@ -110,7 +107,7 @@ class RocmBackend final : public Backend, CompletionFences {
   }
 
   void poll() override {
-    // The end of a window cannot check if that is the end of the process.
+    // Checked periodically, since a window that ends with the process cannot check at its end.
     if (hooked_ && monotonic_ns() - checked_ns_ > 1000 * millisecond && executor_.idle())
       check_slot();
     if (!read_inbox()) return;
@@ -119,15 +116,16 @@ class RocmBackend final : public Backend, CompletionFences {
     flush(1000 * millisecond, true);  // or a long window would keep every graph's launch
   }
 
-  Fence insert_fence(bool) override { return Fence{Hook::last_correlation()}; }
+  Fence insert_fence(bool) override { return Fence{Hook::last_correlation.load()}; }
 
   bool is_complete(Fence from, Fence to, bool urgent) override {
-    const bool entering = Hook::entering();  // first: afterwards, each such call is in the inbox
+    const bool entering =
+        Hook::entering_calls != 0;  // first: afterwards, each such call is in the inbox
     if (!read_inbox()) return !entering;
-    // Only the default stream can be flushed then, which is not done unasked.
+    // Only the default stream can be flushed then, and only for a reader that is waiting.
     if (!Hook::runtime()->layout)
       return !urgent || *flushed_until_ >= raw(to) || Hook::runtime()->devices.empty();
-    return !entering && !tracker_->awaits(raw(from), raw(to));
+    return !entering && !tracker_->has_outstanding(raw(from), raw(to));
   }
 
   bool needs_flushes() const override { return tracker_ && !Hook::runtime()->layout; }
@@ -136,7 +134,7 @@ class RocmBackend final : public Backend, CompletionFences {
     if (!tracker_ || !executor_.idle()) return;
     if (Hook::runtime()->layout) return flush(urgent ? 0 : 100 * millisecond, false);
     if (!urgent) return;
-    executor_.post([hip = hip_, until = flushed_until_, last = Hook::last_correlation()] {
+    executor_.post([hip = hip_, until = flushed_until_, last = Hook::last_correlation.load()] {
       if (flush_default_streams(*hip, *Hook::runtime())) *until = std::max(until->load(), last);
     });
   }
@@ -144,7 +142,7 @@ class RocmBackend final : public Backend, CompletionFences {
   std::string pending_records(Fence from, Fence to) override {
     if (!tracker_) return {};
     pair_clock();
-    if (Hook::runtime()->layout) return tracker_->unfinished(raw(from), raw(to));
+    if (Hook::runtime()->layout) return tracker_->pending_records(raw(from), raw(to));
     if (is_complete(from, to, true)) return {};
     return encoded(WindowFact{Fact::end_missing},
                    record_of(Diagnostic{
@@ -193,12 +191,13 @@ class RocmBackend final : public Backend, CompletionFences {
   /// False while the program has made no call in the window.
   bool read_inbox() {
     const Runtime* runtime = Hook::runtime();
-    if (runtime == nullptr || (!tracker_ && Hook::last_correlation() == setting_.earlier_calls))
+    if (runtime == nullptr ||
+        (!tracker_ && Hook::last_correlation.load() == setting_.earlier_calls))
       return false;
     if (!tracker_) begin(*runtime);
     const std::int64_t now = monotonic_ns();
-    Hook::inbox().take([&](Message message) { tracker_->take(std::move(message), now); });
-    tracker_->settle(now);
+    Hook::inbox.take([&](Message message) { tracker_->take(std::move(message), now); });
+    tracker_->close_flushed(now);
     return true;
   }
 
@@ -237,22 +236,23 @@ class RocmBackend final : public Backend, CompletionFences {
   void flush(std::int64_t age_ns, bool graphs_only) {
     if (!executor_.idle()) return;
     // A callback on the default stream is a barrier for all blocking streams, which could deadlock
-    // those that wait for each other. So only a waiting reader adds one beside them.
-    const bool spare_default = age_ns != 0 && streams_.any_but_default();
+    // those that wait for each other. So while there are other streams, one is added only for a
+    // waiting reader.
+    const bool skip_default = age_ns != 0 && streams_.any_but_default();
     for (const CorrelationTracker::Flush& one :
-         tracker_->take_flushes(monotonic_ns() - age_ns, graphs_only, spare_default))
+         tracker_->take_flushes(monotonic_ns() - age_ns, graphs_only, skip_default))
       executor_.post(
           [hip = hip_, window = setting_.sink.window, one] { flush_stream(*hip, window, one); });
   }
 
-  /// The slot cannot be read, and whoever registers last has it. So a call of ours must be heard.
+  /// The slot cannot be read, and whoever registers last has it. So see if a call reaches our hook.
   void check_slot() {
     checked_ns_ = monotonic_ns();
     if (!hip_->now_ns()) return;  // that call would start the runtime
     executor_.post([hip = hip_, sink = setting_.sink, lost = slot_lost_] {
       const Hook::OwnCalls own;
       int count = 0;
-      if (hip->call("hipGetDeviceCount", &count) != 0 || Hook::OwnCalls::heard() ||
+      if (hip->call("hipGetDeviceCount", &count) != 0 || Hook::OwnCalls::reached_hook() ||
           std::exchange(*lost, true))
         return;
       try {
@@ -297,7 +297,7 @@ class RocmBackend final : public Backend, CompletionFences {
   std::int64_t paired_ns_ = 0;
 
   std::int64_t checked_ns_ = 0;
-  std::shared_ptr<bool> slot_lost_;  // for the errands alone
+  std::shared_ptr<bool> slot_lost_;  // used only on the executor's thread
   // Without a layout: the last call whose work has been flushed.
   std::shared_ptr<std::atomic<std::uint64_t>> flushed_until_ =
       std::make_shared<std::atomic<std::uint64_t>>(0);

@@ -15,7 +15,7 @@ class RocmControl final : public core::DeviceControl {
 
   void make_current() override { chosen_.emplace(hip_, device_); }
 
-  /// By a fill: a kernel that reads would need a compiler.
+  /// Uses a fill, since a kernel that reads would need a compiler.
   void evict_cache() override {
     constexpr std::size_t bytes = std::size_t{512} << 20;  // twice an MI300's last-level cache
     const CurrentDevice current(hip_, device_);

@@ -1,4 +1,4 @@
-// HIP's side of a benchmark and of a self-test.
+// HIP's device services, for benchmarks and self-tests.
 #pragma once
 
 #include "backends/device_services.hpp"

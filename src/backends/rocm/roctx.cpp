@@ -1,11 +1,9 @@
-#include "backends/rocm/roctx.hpp"
-
 #include <gpuprof/range.hpp>
 
 #include <array>
 #include <atomic>
 
-#include "backends/rocm/hip_library.hpp"
+#include "backends/rocm/hook.hpp"
 #include "core/record/buffer.hpp"
 #include "core/record/foreign_ranges.hpp"
 #include "core/record/scopes.hpp"
@@ -21,8 +19,7 @@ struct Annotation {
   std::uint64_t id;
 };
 
-/// roctx chooses a range's id, so the open ones are kept here: near their id's place, without a
-/// lock.
+/// roctx chooses a range's id, so the open ones are kept here: in a lock-free hash table.
 class OpenRanges {
  public:
   bool add(std::uint64_t id, RangeHandle range) {

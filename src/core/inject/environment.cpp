@@ -10,11 +10,6 @@
 namespace gpuprof::core {
 namespace {
 
-std::string_view value_of(const char* variable) {
-  const char* value = secure_getenv(variable);
-  return value != nullptr ? value : "";
-}
-
 /// The file's name, without its version.
 std::string_view stem_of(std::string_view path) {
   path.remove_prefix(path.rfind('/') + 1);
@@ -31,6 +26,11 @@ void set_if_different(const char* variable, const std::string& value) {
 }
 
 }  // namespace
+
+std::string_view value_of(const char* variable) {
+  const char* value = secure_getenv(variable);
+  return value != nullptr ? value : "";
+}
 
 std::string own_library_path() {
   Dl_info self{};
@@ -85,12 +85,8 @@ void offer_as_hsa_tool(const std::string& module) {
   for (const char byte : module)
     list.append(byte == ' ' || byte == '"' || byte == '\\' ? "\\" : "").push_back(byte);
   setenv(variable, list.c_str(), 1);
-  // Or a runtime that has met rocprofiler-register may load none of them.
+  // Without this, a runtime that has rocprofiler-register may ignore the list.
   setenv("HSA_TOOLS_ROCPROFILER_V1_TOOLS", "1", 0);
-}
-
-bool switched_off(const char* variable) {
-  return value_of(variable) == "off";
 }
 
 }  // namespace gpuprof::core

@@ -10,6 +10,9 @@ inline constexpr const char* cuda_tool_variable = "CUDA_INJECTION64_PATH";
 inline constexpr const char* nvtx_tool_variable = "NVTX_INJECTION64_PATH";
 inline constexpr const char* opencl_layers_variable = "OPENCL_LAYERS";
 
+/// Empty if the variable is not set.
+std::string_view value_of(const char* variable);
+
 /// The real path of the file that holds this code. Empty if another copy of libgpuprof was loaded
 /// first, since that one is the process's recorder.
 std::string own_library_path();
@@ -28,9 +31,6 @@ void offer_in_list(const char* variable, const std::string& library);
 
 /// Adds `module` to the tools that AMD's HSA runtime loads, unless a copy of it is among them.
 void offer_as_hsa_tool(const std::string& module);
-
-/// Whether a variable of ours says "off".
-bool switched_off(const char* variable);
 
 }  // namespace gpuprof::core
 #pragma GCC visibility pop

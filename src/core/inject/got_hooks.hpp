@@ -1,12 +1,11 @@
-// Redirects the calls that loaded objects make to a function of another, through their offset
-// tables.
+// Redirects a loaded object's calls of an imported function, through its global offset table.
 #pragma once
 
 #include <string_view>
 
 namespace gpuprof::core {
 
-/// In each object whose file name starts with `object_prefix`, except the one that holds this code.
+/// Hooks each loaded object whose file name starts with `object_prefix`, except gpuprof's own.
 void hook_got_entry(std::string_view object_prefix, std::string_view symbol,
                     void* replacement) noexcept;
 

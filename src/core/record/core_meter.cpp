@@ -27,7 +27,7 @@ std::optional<CoreUse> CoreMeter::read() const {
   CoreUse sum;
   for (const auto& [thread, now] : accounts()) {
     const auto known = before_.find(thread);
-    // A smaller account is that of a new thread with an old one's id.
+    // Smaller counts belong to a new thread that reuses an old one's id.
     const bool same = known != before_.end() && known->second.ran_ns <= now.ran_ns &&
                       known->second.waited_ns <= now.waited_ns;
     sum.ran_ns += now.ran_ns - (same ? known->second.ran_ns : 0);

@@ -6,7 +6,7 @@ namespace {
 constexpr std::size_t max_strings = std::size_t{1} << 16;
 constexpr std::size_t recent_count = 256;
 
-/// Of the few parts that mostly tell operations apart.
+/// A hash of the few fields in which operations usually differ.
 std::size_t place_of(std::string_view name, const LaunchConfigDef& config, const QueueDef& queue) {
   std::uint64_t mixed =
       name.size() + 0x100 * queue.stream + 0x10000 * std::uint64_t{raw(config.kind)};

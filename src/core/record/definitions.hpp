@@ -10,7 +10,7 @@
 
 namespace gpuprof::core {
 
-/// Writes each string, shape and queue once for a window. For one thread at a time.
+/// Writes each string, launch configuration and queue once for a window. For one thread at a time.
 /// Each call returns `none` if the buffer is full, and tries again next time.
 class Definitions {
  public:

@@ -1,10 +1,11 @@
 #include "core/record/host_clock.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <fstream>
 #include <string>
 #include <thread>
+
+#include "core/inject/environment.hpp"
 
 namespace gpuprof::core {
 namespace {
@@ -28,9 +29,7 @@ bool kernel_trusts_counter() {
 
 void HostClock::calibrate() {
   [[maybe_unused]] static const bool done = [] {
-    const char* choice = secure_getenv("GPUPROF_CLOCK");
-    const bool refused = choice != nullptr && std::string_view(choice) == "monotonic";
-    uses_counter = !refused && kernel_trusts_counter();
+    uses_counter = value_of("GPUPROF_CLOCK") != "monotonic" && kernel_trusts_counter();
     if (!uses_counter) return true;
     // A rough rate, which each window's pairs refine. A longer base line might span a suspend.
     const auto read = [] { return stamp_since(0, counter()); };

@@ -7,8 +7,8 @@
 
 namespace gpuprof::core {
 
-/// The way into a capture for the few records that a full buffer must not lose: the window's
-/// frame, clocks, losses and diagnostics. It takes a short lock, so hooks do not use it.
+/// A side channel for the few records that a full buffer must not lose: the window's start and
+/// stop, clocks, losses and diagnostics. It takes a short lock, so hooks do not use it.
 class Journal {
  public:
   /// Ignored unless `window` is open.

@@ -18,7 +18,7 @@ struct Filler {
     for (int n = 0; n < count; ++n) {
       for (; out.size() > lag; out.pop_front())
         REQUIRE(buffers.take_back(out.front().first, out.front().second));
-      std::uint8_t* const memory = buffers.lend();
+      std::uint8_t* const memory = buffers.issue();
       const std::size_t size = buffers.next_size(now);
       out.emplace_back(memory, size);
       now += lasted = static_cast<std::int64_t>(size) * ns_per_ms / bytes_per_ms;

@@ -142,16 +142,16 @@ TEST_CASE("an old CUPTI is never finalised") {
 
 #ifndef __SANITIZE_THREAD__  // whose own thread counts as the program's
 TEST_CASE("gpuprof detaches unasked only where that is safe") {
-  const std::string obstacle = GENERATE("", "option", "grace", "prepared", "thread", "busy",
-                                        "contexts", "capture", "old capture");
+  const std::string blocker = GENERATE("", "option", "grace", "prepared", "thread", "busy",
+                                       "contexts", "capture", "old capture");
   auto chosen = settings();
-  chosen.contexts = obstacle == "contexts" ? 2 : 1;
+  chosen.contexts = blocker == "contexts" ? 2 : 1;
   FakeCudaSession session(chosen);
   Options options;
-  options.auto_detach = obstacle != "option";
-  options.detach_after = obstacle == "grace" ? 1h : 0h;
+  options.auto_detach = blocker != "option";
+  options.detach_after = blocker == "grace" ? 1h : 0h;
   std::jthread other;
-  if (obstacle == "thread") {
+  if (blocker == "thread") {
     other = std::jthread([](const std::stop_token& token) {
       while (!token.stop_requested()) std::this_thread::sleep_for(1ms);
     });
@@ -159,19 +159,18 @@ TEST_CASE("gpuprof detaches unasked only where that is safe") {
   session.start(options);
   launch(1);
   const Profile profile = session.stop();
-  if (obstacle == "thread")
+  if (blocker == "thread")
     CHECK_THAT(test::diagnostic(profile, "stays_attached").value().fix,
                has_text("gpuprof::detach()"));
-  if (obstacle == "prepared") session->prepare(options);
-  if (obstacle == "capture") driver_call(CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCapture_v2);
-  if (obstacle == "old capture") graph_event(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, 1);
-  fake_driver::busy = obstacle == "busy";
+  if (blocker == "prepared") session->prepare(options);
+  if (blocker == "capture") driver_call(CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCapture_v2);
+  if (blocker == "old capture") graph_event(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, 1);
+  fake_driver::busy = blocker == "busy";
   for (int round = 0; round < 3; ++round, std::this_thread::sleep_for(25ms)) wait_for_stream();
-  INFO(obstacle);
-  if (!obstacle.empty()) CHECK(fake_cupti::finalisations() == 0);
+  INFO(blocker);
+  if (!blocker.empty()) CHECK(fake_cupti::finalisations() == 0);
 
-  if (obstacle == "option" || obstacle == "grace" || obstacle == "prepared" ||
-      obstacle == "contexts")
+  if (blocker == "option" || blocker == "grace" || blocker == "prepared" || blocker == "contexts")
     return;
   other = {};
   fake_driver::busy = false;

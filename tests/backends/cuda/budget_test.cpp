@@ -163,7 +163,7 @@ TEST_CASE("a CUPTI that could not be finalised is never attached") {
 }
 
 #ifndef __SANITIZE_THREAD__  // whose own thread is taken for the program's
-TEST_CASE("without quiet points, no window opens until CUPTI has let go of the last") {
+TEST_CASE("without quiet points, no window opens until CUPTI has detached after the last") {
   Program program({.budget = 0.1});
   const auto run = [&](bool waits) {
     for (int step = 0; step < 300; ++step) {

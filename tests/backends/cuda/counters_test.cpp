@@ -202,7 +202,7 @@ TEST_CASE_METHOD(Counting, "samples lie on the trace's clock, and none is lost b
   CHECK(rows.back().device == 1);
 }
 
-TEST_CASE_METHOD(Counting, "an overflow is said, and sampling starts again") {
+TEST_CASE_METHOD(Counting, "an overflow is reported, and sampling starts again") {
   counters.sampled = {"dram__bytes"};
   const Profile profile = record([&] {
     launch();

@@ -17,7 +17,7 @@ TEST_CASE("throttling is read from the right GPU, and idling is none") {
   CHECK(fake_nvml::users == 0);
 }
 
-TEST_CASE("a device that is absent, or a driver's refusal, is said") {
+TEST_CASE("a device that is absent, or a driver's refusal, is reported") {
   CHECK(!Devices().make_control(2));
   CHECK_THROWS_WITH(Devices().make_control(0)->evict_cache(),
                     has_text("cuDevicePrimaryCtxRetain failed"));

@@ -120,7 +120,7 @@ TEST_CASE_METHOD(
   CHECK(test::kernels_in(record([&] { kernels::spin(first.get(), 0); })) == 1);
 }
 
-TEST_CASE("a program with one thread is let go of unasked, again and again, with its graph intact",
+TEST_CASE("a program with one thread is detached automatically, many times, with its graph intact",
           "[alone]") {
   Options options = test::with_backend("cuda");
   options.detach_after = 0ms;

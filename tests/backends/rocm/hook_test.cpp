@@ -9,7 +9,7 @@ using namespace gpuprof::rocm;
 
 namespace {
 
-/// A toy window, whose sink and clock the ledger borrows.
+/// A toy window, whose sink and clock the tracker borrows.
 template <class Feed>
 Profile fed(const Runtime& runtime, Feed&& feed) {
   struct Lender : ToyBackend {
@@ -50,8 +50,7 @@ TEST_CASE("a question, an announcement and a record without a name do no harm") 
   Hook::close();
 
   std::vector<Finished> found;
-  Hook::inbox().take(
-      [&](Message message) { found.push_back(std::get<Finished>(message.content)); });
+  Hook::inbox.take([&](Message message) { found.push_back(std::get<Finished>(message.content)); });
   REQUIRE(found.size() == 1);
   CHECK(std::pair(found[0].correlation, found[0].kernel) == std::pair(42UL, std::string()));
 }
@@ -64,10 +63,10 @@ TEST_CASE("a record that has not come long after its flush is counted as lost") 
     const std::uint32_t ticket = tracker.take_flushes(0, false).at(0).ticket;
     send(Flushed{ticket, false});
     send(Flushed{tracker.take_flushes(0, false).at(0).ticket, true});
-    tracker.settle(1'000'000);
-    CHECK(tracker.awaits(0, 11));
-    tracker.settle(1'000'000'000);
-    CHECK(!tracker.awaits(0, 11));
+    tracker.close_flushed(1'000'000);
+    CHECK(tracker.has_outstanding(0, 11));
+    tracker.close_flushed(1'000'000'000);
+    CHECK(!tracker.has_outstanding(0, 11));
   });
   CHECK(profile.completeness().dropped == 1);
 }
@@ -78,9 +77,9 @@ TEST_CASE("a record may come before its call returns, without a name, or with ba
     send(Finished{10, 0, true, 5, 6});  // of an earlier window
     send(Entered{11, Role::kernel});
     send(Finished{11, 0, true, 6, 5});
-    CHECK(tracker.awaits(0, 11));
+    CHECK(tracker.has_outstanding(0, 11));
     send(Returned{11, 1, "from the call"});
-    CHECK(!tracker.awaits(0, 11));
+    CHECK(!tracker.has_outstanding(0, 11));
   });
   REQUIRE(profile.activities().size() == 1);
   CHECK(std::pair(profile.activities()[0].name, profile.activities()[0].timing) ==

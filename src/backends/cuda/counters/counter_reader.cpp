@@ -6,12 +6,12 @@
 
 namespace gpuprof::cuda {
 
-void say_unavailable(const CounterReader::Setting& setting, const Refusal& refusal) {
+void report_unavailable(const CounterReader::Setting& setting, const CounterError& error) {
   core::Journal::add(setting.sink.window,
-                     core::counters_unavailable(setting.options, refusal.what(), refusal.fix));
+                     core::counters_unavailable(setting.options, error.what(), error.fix));
 }
 
-void say_unknown(const CounterReader::Setting& setting, const MetricPlan& plan) {
+void report_unknown(const CounterReader::Setting& setting, const MetricPlan& plan) {
   for (const auto& [name, hint] : plan.unknown) {
     setting.sink.diagnose({"metric_unknown", Severity::warning, "cuda",
                            "The chip " + plan.chip + " has no metric or set \"" + name + "\"" +
@@ -25,8 +25,8 @@ std::shared_ptr<CounterReader> make_counter_reader(const CounterReader::Setting&
   try {
     return setting.options.metrics.empty() ? make_device_sampler(setting)
                                            : make_kernel_counters(setting);
-  } catch (const Refusal& refusal) {
-    say_unavailable(setting, refusal);
+  } catch (const CounterError& error) {
+    report_unavailable(setting, error);
     return nullptr;
   }
 }
@@ -41,8 +41,8 @@ std::vector<Metric> list_metrics(const std::string& chip) {
   try {
     ProfilerApi api(cupti);
     return describe_metrics(api, chip.empty() ? api.chip_of(0) : chip);
-  } catch (const Refusal& refusal) {
-    throw Error(std::string(refusal.what()) + ". " + refusal.fix);
+  } catch (const CounterError& error) {
+    throw Error(std::string(error.what()) + ". " + error.fix);
   }
 }
 

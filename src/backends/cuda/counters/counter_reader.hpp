@@ -1,5 +1,5 @@
-// Hardware counters for one window. Only this header is free of the profiler's own, which older
-// toolkits lack.
+// Hardware counters for one window. This header does not include CUPTI's profiler headers, which
+// older toolkits lack.
 #pragma once
 
 #include <gpuprof/counters.hpp>
@@ -14,9 +14,10 @@
 
 namespace gpuprof::cuda {
 
-/// A driver call that gives a context work, as it begins or returns.
+/// A driver call that submits work to a context, as it begins or returns.
 struct Launch {
-  /// `other` is a copy, a fill, a free or the start of a capture, none of which may meet a replay.
+  /// `other` is a copy, a fill, a free or the start of a capture, none of which may overlap a
+  /// counter replay.
   enum class Of : std::uint8_t { kernel, graph, other };
 
   Of what = Of::kernel;
@@ -27,7 +28,7 @@ struct Launch {
   core::Correlation correlation{};
 };
 
-/// What goes wrong becomes a diagnostic, and tracing goes on.
+/// A failure becomes a diagnostic, and tracing continues.
 class CounterReader {
  public:
   struct Setting {
@@ -56,7 +57,7 @@ class CounterReader {
   // These may block for as long as a kernel runs, and come one at a time.
   virtual void begin() {}
   virtual void poll() {}
-  /// Gives the hardware back, unless the process is exiting. Not called after `abandon`.
+  /// Releases the counter hardware, unless the process is exiting. Not called after `abandon`.
   virtual void finish(bool at_exit) = 0;
 };
 

@@ -8,8 +8,8 @@ using namespace std::chrono_literals;
 
 namespace {
 
-/// CUPTI keeps pointers into a reader that has not given the hardware back.
-void keep_for_good(std::shared_ptr<CounterReader> reader) {
+/// CUPTI keeps pointers into a reader that has not released the counter hardware.
+void leak(std::shared_ptr<CounterReader> reader) {
   static auto* const kept = new std::vector<std::shared_ptr<CounterReader>>;
   kept->push_back(std::move(reader));
 }
@@ -72,7 +72,7 @@ void CounterSlot::finish(bool at_exit) {
   post([this, at_exit](CounterReader&) {
     watch_(false);
     const std::lock_guard lock(mutex_);
-    if (at_exit || abandoned_) keep_for_good(reader_);
+    if (at_exit || abandoned_) leak(reader_);
     reader_.reset();
   });
   const core::Sink sink = std::exchange(sink_, {});

@@ -14,12 +14,12 @@ class CounterSlot {
  public:
   ~CounterSlot() { executor_.wait(std::chrono::hours(1)); }
 
-  /// `watch` switches the callbacks of launches. `may_wait` is false inside the driver's start.
+  /// `watch` switches the launch callbacks on or off. `may_wait` is false inside cuInit.
   void open(const CounterReader::Setting& setting, std::function<void(bool)> watch, bool may_wait);
   void poll();
   void stop();
   void finish(bool at_exit);
-  /// From any thread, as CounterReader's.
+  /// As CounterReader::abandon. Safe from any thread.
   void abandon();
   bool idle() const { return executor_.idle(); }
 

@@ -1,5 +1,5 @@
 // Counters over time. The hardware writes a sample at each interval into a buffer of its own, which
-// is decoded while the window goes on.
+// is decoded while recording continues.
 #include <atomic>
 #include <map>
 #include <mutex>
@@ -24,10 +24,11 @@ class Sampler {
         device_(device),
         plan_(plan_for(setting, api, device)),
         definitions_(setting.sink) {
-    say_unknown(setting, plan_);
+    report_unknown(setting, plan_);
     if (plan_.passes > 1) {
-      throw Refusal("sampling has one pass, and these metrics need " + std::to_string(plan_.passes),
-                    "Choose fewer, or the set activity.");
+      throw CounterError(
+          "sampling has one pass, and these metrics need " + std::to_string(plan_.passes),
+          "Choose fewer, or the set activity.");
     }
   }
 
@@ -63,8 +64,8 @@ class Sampler {
       decoded = PROFILER_CALL(api_, cuptiPmSamplingDecodeData, PmSampling_DecodeData,
                               .pPmSamplingObject = object_, .pCounterDataImage = data_.data(),
                               .counterDataImageSize = data_.size());
-    } catch (const Refusal& refusal) {
-      if (refusal.result != CUPTI_ERROR_OUT_OF_MEMORY) throw;
+    } catch (const CounterError& error) {
+      if (error.result != CUPTI_ERROR_OUT_OF_MEMORY) throw;
     }
     const std::size_t count =
         PROFILER_CALL(api_, cuptiPmSamplingGetCounterDataInfo, PmSampling_GetCounterDataInfo,
@@ -94,7 +95,7 @@ class Sampler {
       PROFILER_CALL(api_, cuptiPmSamplingStop, PmSampling_Stop, .pPmSamplingObject = object_);
   }
 
-  /// Not in a destructor, which an exit must not run.
+  /// This is not a destructor, because it must not run while the process exits.
   void disable() noexcept {
     try {
       if (object_ != nullptr)
@@ -197,8 +198,8 @@ class DeviceSampler final : public CounterReader {
     }
     const std::lock_guard lock(listing_);
     if (samplers_.empty())
-      say_unavailable(setting_,
-                      Refusal("no CUDA device was in use", "gpuprof samples only through CUDA."));
+      report_unavailable(setting_, CounterError("no CUDA device was in use",
+                                                "gpuprof samples only through CUDA."));
     if (at_exit) return;
     samplers_.clear();
     api_.release();
@@ -212,8 +213,8 @@ class DeviceSampler final : public CounterReader {
     std::unique_ptr<Sampler>& sampler = samplers_[device];
     try {
       sampler = std::make_unique<Sampler>(setting_, api_, device);
-    } catch (const Refusal& refusal) {
-      return say_unavailable(setting_, refusal);
+    } catch (const CounterError& error) {
+      return report_unavailable(setting_, error);
     }
     attempt(*sampler, [&] { sampler->start(); });
   }
@@ -231,9 +232,9 @@ class DeviceSampler final : public CounterReader {
   void attempt(Sampler& sampler, Step&& step) {
     try {
       step();
-    } catch (const Refusal& refusal) {
+    } catch (const CounterError& error) {
       sampler.disable();
-      say_unavailable(setting_, refusal);
+      report_unavailable(setting_, error);
     }
   }
 
@@ -242,7 +243,7 @@ class DeviceSampler final : public CounterReader {
   std::atomic<bool> stopped_{false};
   std::atomic<CUcontext> last_context_{nullptr};
   std::mutex listing_;
-  std::map<int, std::unique_ptr<Sampler>> samplers_;  // null after a refusal
+  std::map<int, std::unique_ptr<Sampler>> samplers_;  // null after an error
 };
 
 }  // namespace

@@ -27,25 +27,25 @@ class KernelCounters final : public CounterReader {
 
   void on_launch(const Launch& launch) override {
     std::unique_lock lock(mutex_);
-    const auto known = turns_.find(std::this_thread::get_id());
-    if (known == turns_.end()) {
+    const auto known = active_calls_.find(std::this_thread::get_id());
+    if (known == active_calls_.end()) {
       if (launch.entering) enter(launch, lock);
     } else if ((known->second.depth += launch.entering ? 1 : -1) == 0) {
       leave(known->second, launch, lock);
-      turns_.erase(known);
+      active_calls_.erase(known);
     }
   }
 
   void on_context_end(CUcontext context) override {
     if (!gate_.enter(context, true)) return;
-    const Pass pass(gate_, context, true);
+    const GateGuard guard(gate_, context, true);
     const std::lock_guard lock(mutex_);
     const auto ended = profilers_.extract(context);
     if (!ended || !ended.mapped()) return;
-    // With a turn, so that what CUPTI calls meanwhile does not wait at the gate.
-    const auto [turn, added] = turns_.try_emplace(std::this_thread::get_id());
+    // As an active call, so that the driver calls which CUPTI makes do not wait at the gate.
+    const auto [call, added] = active_calls_.try_emplace(std::this_thread::get_id());
     ended.mapped()->disable();
-    if (added) turns_.erase(turn);
+    if (added) active_calls_.erase(call);
   }
 
   void stop() override { stopped_ = true; }
@@ -67,13 +67,14 @@ class KernelCounters final : public CounterReader {
       api_.release();
     }
     if (chosen_any_) return;
-    say_unavailable(setting_,
-                    setting_.options.kernels.empty()
-                        ? Refusal("no CUDA kernel that can be counted was launched in the window",
-                                  "Launch kernels outside graphs. For other APIs, declare the work "
-                                  "with GPUPROF_WORK.")
-                        : Refusal("no kernel that can be counted has one of the names asked for",
-                                  "The summary lists the kernels. In a name, * is any text."));
+    report_unavailable(
+        setting_,
+        setting_.options.kernels.empty()
+            ? CounterError("no CUDA kernel that can be counted was launched in the window",
+                           "Launch kernels outside graphs. For other APIs, declare the work "
+                           "with GPUPROF_WORK.")
+            : CounterError("no kernel that can be counted has one of the names asked for",
+                           "The summary lists the kernels. In a name, * is any text."));
   }
 
  private:
@@ -82,25 +83,25 @@ class KernelCounters final : public CounterReader {
     std::uint64_t launches = 0;
   };
 
-  /// Leaves the gate when it goes.
-  class Pass {
+  /// Leaves the gate when it is destroyed.
+  class GateGuard {
    public:
-    Pass(LaunchGate& gate, CUcontext context, bool alone)
-        : gate_(gate), context_(context), alone_(alone) {}
-    Pass(const Pass&) = delete;
-    Pass& operator=(const Pass&) = delete;
-    ~Pass() { gate_.leave(context_, alone_); }
+    GateGuard(LaunchGate& gate, CUcontext context, bool exclusive)
+        : gate_(gate), context_(context), exclusive_(exclusive) {}
+    GateGuard(const GateGuard&) = delete;
+    GateGuard& operator=(const GateGuard&) = delete;
+    ~GateGuard() { gate_.leave(context_, exclusive_); }
 
    private:
     LaunchGate& gate_;
     CUcontext context_;
-    bool alone_;
+    bool exclusive_;
   };
 
   /// A thread's call, from its entry to its return.
-  struct Turn {
+  struct ActiveCall {
     int depth = 1;  // it may make such calls itself
-    std::optional<Pass> pass;
+    std::optional<GateGuard> guard;
     RangeProfiler* running = nullptr;
   };
 
@@ -118,43 +119,43 @@ class KernelCounters final : public CounterReader {
   }
 
   void enter(const Launch& launch, Lock& lock) {
-    Turn& turn = turns_[std::this_thread::get_id()];
+    ActiveCall& call = active_calls_[std::this_thread::get_id()];
     const bool chosen = !stopped_ && is_chosen(launch);
     if (!unlocked(lock, [&] { return gate_.enter(launch.context, chosen); })) return;
-    turn.pass.emplace(gate_, launch.context, chosen);
+    call.guard.emplace(gate_, launch.context, chosen);
     // A capture may have begun during the wait.
     if (!chosen || stopped_ || skips_for_graphs(launch)) return;
     chosen_any_ = true;
     attempt(launch.context, [&] {
       RangeProfiler* profiler = profiler_of(launch.context);
       if (profiler != nullptr) unlocked(lock, [&] { profiler->start(); });
-      turn.running = profiler;
+      call.running = profiler;
     });
   }
 
-  void leave(Turn& turn, const Launch& launch, Lock& lock) {
-    if (turn.running == nullptr) return;
-    turn.depth = 1;
+  void leave(ActiveCall& call, const Launch& launch, Lock& lock) {
+    if (call.running == nullptr) return;
+    call.depth = 1;
     attempt(launch.context, [&] {
-      const bool one_kernel = unlocked(lock, [&] { return turn.running->stop(); });
+      const bool one_kernel = unlocked(lock, [&] { return call.running->stop(); });
       // CUPTI never finishes a replayed kernel's record, which would hold back all later ones.
       // The context is idle now, so none of its other work loses its times.
       unlocked(lock, setting_.take_records);
       if (launch.succeeded)
-        write(turn.running->plan(), one_kernel ? turn.running->values() : std::vector<double>(),
+        write(call.running->plan(), one_kernel ? call.running->values() : std::vector<double>(),
               launch.correlation);
     });
   }
 
-  /// After a failure, the context is left alone.
+  /// After a failure, no more counters are read in that context.
   template <class Step>
   void attempt(CUcontext context, Step&& step) noexcept {
     try {
       try {
         step();
-      } catch (const Refusal& refusal) {
+      } catch (const CounterError& error) {
         if (const auto failed = std::move(profilers_[context])) failed->disable();
-        say_unavailable(setting_, refusal);
+        report_unavailable(setting_, error);
       }
     } catch (const std::exception&) {
       setting_.sink.drop(core::LossCause::links);
@@ -163,9 +164,10 @@ class KernelCounters final : public CounterReader {
 
   bool skips_for_graphs(const Launch& launch) {
     if (launch.what != Launch::Of::graph && !setting_.capturing()) return false;
-    say_once("counters_skip_graphs", Severity::info,
-             "Kernels in graphs, and those launched while a graph is being made, have no counters.",
-             "Launch them outside a graph to count them, or sample the device.");
+    report_once(
+        "counters_skip_graphs", Severity::info,
+        "Kernels in graphs, and those launched while a graph is being made, have no counters.",
+        "Launch them outside a graph to count them, or sample the device.");
     return true;
   }
 
@@ -186,7 +188,7 @@ class KernelCounters final : public CounterReader {
     const std::vector<std::string>& patterns = setting_.options.kernels;
     if (!patterns.empty() && std::ranges::none_of(patterns, fits)) return false;
     if (!core::communicates(name)) return true;
-    say_once(
+    report_once(
         "counters_skip_communication", Severity::info,
         "Communication kernels have no counters, since they would wait for their peers for ever.",
         "None is needed. They are traced as usual.");
@@ -218,12 +220,13 @@ class KernelCounters final : public CounterReader {
                   .try_emplace(device, api_, chip, false, std::move(available),
                                setting_.options.metrics)
                   .first;
-      say_unknown(setting_, known->second);
+      report_unknown(setting_, known->second);
     }
     if (const std::size_t passes = known->second.passes;
         setting_.options.single_pass && passes > 1) {
-      throw Refusal("these metrics need " + std::to_string(passes) + " passes, and one is allowed",
-                    "Choose fewer, or the set memory or utilisation.");
+      throw CounterError(
+          "these metrics need " + std::to_string(passes) + " passes, and one is allowed",
+          "Choose fewer, or the set memory or utilisation.");
     }
     return known->second;
   }
@@ -235,18 +238,18 @@ class KernelCounters final : public CounterReader {
       const std::string& name = plan.names[index];
       if (values.empty() || !std::isfinite(values[index])) {
         if (missing_.insert(name).second) sink.note(core::MetricMissing{name});
-        say_once("counters_incomplete", Severity::warning,
-                 "CUPTI gave no value for some counters of some launches.",
-                 "A ratio has none where its divisor is 0. Otherwise ask for fewer metrics.");
+        report_once("counters_incomplete", Severity::warning,
+                    "CUPTI gave no value for some counters of some launches.",
+                    "A ratio has none where its divisor is 0. Otherwise ask for fewer metrics.");
       } else if (const core::StringId id = definitions_.string(name); id != core::StringId::none) {
         sink.write(core::Counter{id, values[index], sink.source, correlation});
       } else {
         sink.drop(core::LossCause::links);
       }
     }
-    if (!said_.contains("kernels_replayed"))
+    if (!reported_.contains("kernels_replayed"))
       sink.note(core::WindowFact{core::Fact::kernels_replayed});
-    say_once(
+    report_once(
         "kernels_replayed", Severity::warning,
         "Kernels ran one at a time for their counters, in " + std::to_string(plan.passes) +
             (plan.passes == 1 ? " pass" : " passes") +
@@ -254,8 +257,8 @@ class KernelCounters final : public CounterReader {
         "Profile without counters for times.");
   }
 
-  void say_once(const char* code, Severity severity, std::string message, const char* fix) {
-    if (said_.insert(code).second)
+  void report_once(const char* code, Severity severity, std::string message, const char* fix) {
+    if (reported_.insert(code).second)
       setting_.sink.diagnose({code, severity, "cuda", std::move(message), fix});
   }
 
@@ -265,14 +268,14 @@ class KernelCounters final : public CounterReader {
   LaunchGate gate_;
 
   std::recursive_mutex mutex_;  // guards the rest; CUPTI's own calls may call back
-  std::map<std::thread::id, Turn> turns_;
+  std::map<std::thread::id, ActiveCall> active_calls_;
   bool chosen_any_ = false;
   core::Definitions definitions_;
   std::map<std::string, Kernel> kernels_;
   std::map<CUdevice, MetricPlan> plans_;
-  std::map<CUcontext, std::unique_ptr<RangeProfiler>> profilers_;  // null after a refusal
+  std::map<CUcontext, std::unique_ptr<RangeProfiler>> profilers_;  // null after an error
   std::set<std::string> missing_;
-  std::set<std::string_view> said_;
+  std::set<std::string_view> reported_;
 };
 
 }  // namespace

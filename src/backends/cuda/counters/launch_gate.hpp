@@ -9,44 +9,45 @@
 
 namespace gpuprof::cuda {
 
-/// Lets a counted launch have its context to itself. Other contexts go on, since its kernel may be
-/// queued behind one that waits for theirs.
+/// A read-write lock for each context, which a launch holds exclusively while its counters are
+/// read. Other contexts keep running, since its kernel may be queued behind one that waits for
+/// them.
 class LaunchGate {
  public:
-  /// Waits for its turn. False, and not inside, once the gate is closed.
-  bool enter(CUcontext context, bool alone) {
+  /// Blocks until the caller may launch. Once the gate is closed, returns false without entering.
+  bool enter(CUcontext context, bool exclusive) {
     std::unique_lock lock(mutex_);
-    Room& room = rooms_[context];
-    changed_.wait(lock, [&] { return closed_ || !room.reserved; });
+    ContextState& state = contexts_[context];
+    changed_.wait(lock, [&] { return closed_ || !state.reserved; });
     if (closed_) return false;
-    if (!alone) {
-      ++room.sharing;
+    if (!exclusive) {
+      ++state.sharing;
       return true;
     }
-    room.reserved = true;
-    changed_.wait(lock, [&] { return closed_ || room.sharing == 0; });
+    state.reserved = true;
+    changed_.wait(lock, [&] { return closed_ || state.sharing == 0; });
     if (!closed_) return true;
-    room.reserved = false;
+    state.reserved = false;
     changed_.notify_all();
     return false;
   }
 
-  void leave(CUcontext context, bool alone) {
+  void leave(CUcontext context, bool exclusive) {
     const std::lock_guard lock(mutex_);
-    Room& room = rooms_[context];
-    if (alone) {
-      room.reserved = false;
+    ContextState& state = contexts_[context];
+    if (exclusive) {
+      state.reserved = false;
     } else {
-      --room.sharing;
+      --state.sharing;
     }
     changed_.notify_all();
   }
 
-  /// Waits for those that are alone inside, and then turns all away.
+  /// Waits for the exclusive holders to leave, and then closes the gate.
   void close_when_free() {
     std::unique_lock lock(mutex_);
     const auto is_reserved = [](const auto& entry) { return entry.second.reserved; };
-    changed_.wait(lock, [&] { return closed_ || std::ranges::none_of(rooms_, is_reserved); });
+    changed_.wait(lock, [&] { return closed_ || std::ranges::none_of(contexts_, is_reserved); });
     closed_ = true;
     changed_.notify_all();
   }
@@ -58,14 +59,14 @@ class LaunchGate {
   }
 
  private:
-  struct Room {
+  struct ContextState {
     int sharing = 0;
     bool reserved = false;
   };
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::map<CUcontext, Room> rooms_;
+  std::map<CUcontext, ContextState> contexts_;
   bool closed_ = false;
 };
 

@@ -25,7 +25,7 @@ std::shared_ptr<Host> open_host(const ProfilerApi& api, const std::string& chip,
             try {
               PROFILER_CALL(api, cuptiProfilerHostDeinitialize, Profiler_Host_Deinitialize,
                             .pHostObject = done);
-            } catch (const Refusal&) {
+            } catch (const CounterError&) {
               // Only its memory is lost.
             }
           }};
@@ -96,7 +96,7 @@ class Catalog {
 }  // namespace
 
 MetricPlan::MetricPlan(const ProfilerApi& api, std::string chip_name, bool sampling,
-                       Image available, const std::vector<std::string>& asked)
+                       Image available, const std::vector<std::string>& requested)
     : chip(std::move(chip_name)),
       api_(api),
       available_(std::move(available)),
@@ -108,7 +108,7 @@ MetricPlan::MetricPlan(const ProfilerApi& api, std::string chip_name, bool sampl
     return !full.empty();
   };
   const std::vector<MetricSet> sets = metric_sets();
-  for (const std::string& word : asked) {
+  for (const std::string& word : requested) {
     const auto set = std::ranges::find(sets, word, &MetricSet::name);
     if (set != sets.end() ? std::ranges::count_if(set->members, add) == 0 : !add(word))
       unknown.emplace_back(word, catalog.hint_for(word));
@@ -151,8 +151,8 @@ std::vector<double> MetricPlan::evaluate(const Image& data, std::size_t index) c
 std::vector<Metric> describe_metrics(const ProfilerApi& api, std::string chip) {
   try {
     PROFILER_CALL(api, cuptiProfilerInitialize, Profiler_Initialize, );
-  } catch (const Refusal&) {
-    // Without a driver it fails, but has loaded the host's half by then.
+  } catch (const CounterError&) {
+    // Without a driver it fails, but has loaded the host API by then.
   }
   for (char& letter : chip)
     letter = letter >= 'a' && letter <= 'z' ? static_cast<char>(letter - 'a' + 'A') : letter;
@@ -162,7 +162,7 @@ std::vector<Metric> describe_metrics(const ProfilerApi& api, std::string chip) {
   if (std::ranges::count(known, chip) == 0) {
     std::string choice = "Choose from";
     for (const char* name : known) choice.append(" ").append(name);
-    throw Refusal("this CUPTI knows no chip \"" + chip + "\"", choice + ".");
+    throw CounterError("this CUPTI knows no chip \"" + chip + "\"", choice + ".");
   }
 
   std::vector<Metric> all;
@@ -171,7 +171,7 @@ std::vector<Metric> describe_metrics(const ProfilerApi& api, std::string chip) {
       const MetricPlan plan(api, chip, set.for_sampling, {}, {set.name});
       if (!plan.names.empty())
         all.push_back({set.name, set.description, {}, plan.names, plan.passes});
-    } catch (const Refusal&) {
+    } catch (const CounterError&) {
       if (!set.for_sampling) throw;  // Volta cannot sample
     }
   }

@@ -1,5 +1,5 @@
-// The host's half of the profiler: what a chip can count, and in how many passes. It needs no GPU.
-// All of it throws Refusal.
+// CUPTI's profiler host API: what a chip can count, and in how many passes. It needs no GPU.
+// Failures throw CounterError.
 #pragma once
 
 #include <gpuprof/counters.hpp>
@@ -13,20 +13,21 @@ namespace gpuprof::cuda {
 /// How to collect some metrics on one chip.
 class MetricPlan {
  public:
-  /// `asked` are metrics and sets. `available` is the device's image of its counters, if known.
+  /// `requested` names metrics and sets. `available` is the device's image of its counters, if
+  /// known.
   MetricPlan(const ProfilerApi& api, std::string chip_name, bool sampling, Image available,
-             const std::vector<std::string>& asked);
+             const std::vector<std::string>& requested);
 
   /// The values of `names` in one range or sample.
   std::vector<double> evaluate(const Image& data, std::size_t index) const;
 
-  /// As CUPTI wants them.
+  /// `names` as C strings, for CUPTI.
   std::vector<const char*> pointers() const;
 
   std::string chip;
-  /// Empty if nothing asked for is known. Over kernels, the duration is among them.
+  /// Empty if no requested name is known. For kernels, the duration is always added.
   std::vector<std::string> names;
-  /// Each with a sentence that suggests another, or nothing.
+  /// The unknown names, each with a sentence that suggests another, or with an empty one.
   std::vector<std::pair<std::string, std::string>> unknown;
   Image config;
   std::size_t passes = 0;

@@ -43,7 +43,7 @@ ProfilerApi::InFlight::InFlight() {
   ++calls_in_flight;
   if (!exiting) return;
   --calls_in_flight;
-  throw Refusal("the process is exiting", "Stop the window before the exit.");
+  throw CounterError("the process is exiting", "Stop the window before the exit.");
 }
 
 ProfilerApi::InFlight::~InFlight() {
@@ -62,12 +62,13 @@ void ProfilerApi::release() noexcept {
 ProfilerApi::ProfilerApi(const Cupti& cupti) : cupti_(cupti) {
   if (decltype(&cuptiRangeProfilerEnable) enable = nullptr;
       !cupti.library.bind(enable, "cuptiRangeProfilerEnable")) {
-    throw Refusal(cupti.path + " is older than the range profiler",
-                  "Set GPUPROF_CUPTI_LIBRARY to the CUPTI of CUDA 12.6 Update 2 or later.");
+    throw CounterError(cupti.path + " is older than the range profiler",
+                       "Set GPUPROF_CUPTI_LIBRARY to the CUPTI of CUDA 12.6 Update 2 or later.");
   }
   if (sanitizer_would_object(cupti)) {
-    throw Refusal("the program has a sanitizer, which refuses the way that CUPTI loads its metrics",
-                  "Read counters in a build without sanitizers.");
+    throw CounterError(
+        "the program has a sanitizer, which refuses the way that CUPTI loads its metrics",
+        "Read counters in a build without sanitizers.");
   }
 }
 
@@ -78,26 +79,27 @@ std::string ProfilerApi::chip_of(std::size_t device) {
       .pChipName;
 }
 
-void ProfilerApi::refuse(const char* name, CUptiResult result) const {
+void ProfilerApi::fail(const char* name, CUptiResult result) const {
   const std::string call = std::string(name) + " failed with " + cupti_.describe(result);
   switch (result) {
     case CUPTI_ERROR_INSUFFICIENT_PRIVILEGES:
     case CUPTI_ERROR_VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES:
-      throw Refusal(
-          "the driver keeps them for administrators (" + call + ")",
+      throw CounterError(
+          "the driver restricts them to administrators (" + call + ")",
           "Run as root, give the container CAP_SYS_ADMIN, or load the nvidia module with "
           "NVreg_RestrictProfilingToAdminUsers=0. GPUPROF_WORK gives a roofline without them.");
     case CUPTI_ERROR_HARDWARE_BUSY:
     case CUPTI_ERROR_OLD_PROFILER_API_INITIALIZED:
-      throw Refusal("another program or profiler holds them (" + call + ")",
-                    "End the other profiler, or pause DCGM with `dcgmi profile --pause`.");
+      throw CounterError("another program or profiler holds them (" + call + ")",
+                         "End the other profiler, or pause DCGM with `dcgmi profile --pause`.");
     case CUPTI_ERROR_OUT_OF_MEMORY:
-      throw Refusal("memory ran out (" + call + ")",
-                    "Free some device memory, or choose a set that needs one pass.", result);
+      throw CounterError("memory ran out (" + call + ")",
+                         "Free some device memory, or choose a set that needs one pass.", result);
     default:
-      throw Refusal(call,
-                    "Check that the GPU is Turing or later and not virtual, that libnvperf_host.so "
-                    "and libnvperf_target.so lie beside CUPTI, and that DCGM is paused.");
+      throw CounterError(
+          call,
+          "Check that the GPU is Turing or later and not virtual, that libnvperf_host.so "
+          "and libnvperf_target.so lie beside CUPTI, and that DCGM is paused.");
   }
 }
 

@@ -14,8 +14,8 @@
 namespace gpuprof::cuda {
 
 /// Why counters cannot be read. Its text is a clause, and its fix a sentence.
-struct Refusal : std::runtime_error {
-  Refusal(const std::string& cause, std::string remedy, CUptiResult code = CUPTI_ERROR_UNKNOWN)
+struct CounterError : std::runtime_error {
+  CounterError(const std::string& cause, std::string remedy, CUptiResult code = CUPTI_ERROR_UNKNOWN)
       : std::runtime_error(cause), fix(std::move(remedy)), result(code) {}
   std::string fix;
   CUptiResult result;
@@ -23,27 +23,27 @@ struct Refusal : std::runtime_error {
 
 class ProfilerApi {
  public:
-  /// Throws Refusal for a CUPTI that is too old, or that would end the program.
+  /// Throws CounterError for a CUPTI that is too old, or that would end the program.
   explicit ProfilerApi(const Cupti& cupti);
 
-  /// Returns the struct with its outputs. Throws Refusal.
+  /// Returns the struct with its outputs. Throws CounterError.
   template <class Function, class Params>
   Params call(const char* name, Params params) const {
     const InFlight in_flight;
     Function* function = nullptr;
     const CUptiResult result =
         cupti_.library.bind(function, name) ? function(&params) : CUPTI_ERROR_API_NOT_IMPLEMENTED;
-    if (result != CUPTI_SUCCESS) refuse(name, result);
+    if (result != CUPTI_SUCCESS) fail(name, result);
     return params;
   }
 
-  /// Also readies the profiler, which needs CUDA to be initialised.
+  /// Also initialises the profiler, which needs CUDA to be initialised.
   std::string chip_of(std::size_t device);
-  /// Undoes that, once nothing of the profiler is left.
+  /// Deinitialises the profiler. Call once all its objects are destroyed.
   void release() noexcept;
 
  private:
-  /// Keeps an exit from tearing CUPTI down under a call. Throws Refusal once that has begun.
+  /// Keeps an exit from tearing CUPTI down under a call. Throws CounterError once that has begun.
   struct InFlight {
     InFlight();
     InFlight(const InFlight&) = delete;
@@ -51,14 +51,14 @@ class ProfilerApi {
     ~InFlight();
   };
 
-  [[noreturn]] void refuse(const char* name, CUptiResult result) const;
+  [[noreturn]] void fail(const char* name, CUptiResult result) const;
 
   const Cupti& cupti_;
   bool initialised_ = false;
 };
 
-/// Call it once the profiler has started. Exit handlers run in reverse, and a recording must end
-/// before those that the profiler has registered by then.
+/// Call once the profiler has started, so that recording ends before the profiler's own exit
+/// handlers run.
 void precede_profiler_at_exit();
 
 using Image = std::vector<std::uint8_t>;

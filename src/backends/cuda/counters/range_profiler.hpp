@@ -4,7 +4,7 @@
 
 namespace gpuprof::cuda {
 
-/// The range profiler on one context. Failures throw Refusal.
+/// The range profiler on one context. Failures throw CounterError.
 class RangeProfiler {
  public:
   RangeProfiler(const ProfilerApi& api, CUcontext context, const MetricPlan& plan)
@@ -21,7 +21,7 @@ class RangeProfiler {
       data_.resize(PROFILER_CALL(api_, cuptiRangeProfilerGetCounterDataSize,
                                  RangeProfiler_GetCounterDataSize, .pRangeProfilerObject = object_,
                                  .pMetricNames = names.data(), .numMetrics = names.size(),
-                                 .maxNumOfRanges = room, .maxNumRangeTreeNodes = room)
+                                 .maxNumOfRanges = max_ranges, .maxNumRangeTreeNodes = max_ranges)
                        .counterDataSize);
     }
     PROFILER_CALL(api_, cuptiRangeProfilerCounterDataImageInitialize,
@@ -32,7 +32,7 @@ class RangeProfiler {
                     .pRangeProfilerObject = object_, .configSize = plan_.config.size(),
                     .pConfig = plan_.config.data(), .counterDataImageSize = data_.size(),
                     .pCounterDataImage = data_.data(), .range = CUPTI_AutoRange,
-                    .replayMode = CUPTI_KernelReplay, .maxRangesPerPass = room,
+                    .replayMode = CUPTI_KernelReplay, .maxRangesPerPass = max_ranges,
                     .numNestingLevels = 1, .minNestingLevel = 1, .targetNestingLevel = 1);
     }
     PROFILER_CALL(api_, cuptiRangeProfilerStart, RangeProfiler_Start,
@@ -53,7 +53,7 @@ class RangeProfiler {
 
   std::vector<double> values() const { return plan_.evaluate(data_, 0); }
 
-  /// Not in a destructor, which an exit must not run.
+  /// This is not a destructor, because it must not run while the process exits.
   void disable() noexcept {
     try {
       PROFILER_CALL(api_, cuptiRangeProfilerDisable, RangeProfiler_Disable,
@@ -66,7 +66,7 @@ class RangeProfiler {
   const MetricPlan& plan() const { return plan_; }
 
  private:
-  static constexpr std::uint32_t room = 2;  // for ranges, so that a second one shows
+  static constexpr std::uint32_t max_ranges = 2;  // for ranges, so that a second one shows
 
   const ProfilerApi& api_;
   const MetricPlan& plan_;

@@ -1,4 +1,4 @@
-// The two readers, and how both report.
+// The two counter readers, and the diagnostics that they share.
 #pragma once
 
 #include "backends/cuda/counters/counter_reader.hpp"
@@ -6,11 +6,11 @@
 
 namespace gpuprof::cuda {
 
-// These throw Refusal.
+// These throw CounterError.
 std::shared_ptr<CounterReader> make_kernel_counters(const CounterReader::Setting& setting);
 std::shared_ptr<CounterReader> make_device_sampler(const CounterReader::Setting& setting);
 
-void say_unavailable(const CounterReader::Setting& setting, const Refusal& refusal);
-void say_unknown(const CounterReader::Setting& setting, const MetricPlan& plan);
+void report_unavailable(const CounterReader::Setting& setting, const CounterError& error);
+void report_unknown(const CounterReader::Setting& setting, const MetricPlan& plan);
 
 }  // namespace gpuprof::cuda

@@ -60,10 +60,11 @@ Output::Output(Settings settings, RunIdentity run)
 }
 
 std::shared_ptr<Store> Output::new_window() {
-  if (keeps()) return std::make_shared<WindowStore>(*this, session::make_store(settings_.options));
+  if (in_memory())
+    return std::make_shared<WindowStore>(*this, session::make_store(settings_.options));
   const std::lock_guard lock(mutex_);
   stream_->begin_window();
-  if (!std::exchange(marked_, true)) stream_->append(ThreadId::none, run_mark(run_));
+  if (!std::exchange(wrote_run_mark_, true)) stream_->append(ThreadId::none, run_mark(run_));
   return std::make_shared<WindowStore>(*this, nullptr);
 }
 
@@ -151,7 +152,7 @@ void Output::finish(bool first_process) {
   std::unique_lock lock(mutex_);
   if (!has_work_ && !(first_process && (has_calls_ || run_.folder.empty()))) return;
   if (!std::exchange(has_work_, true)) post_status(run_.folder, StatusMessage::only_calls);
-  if (stream_) return marked_ ? stream_->end() : void();
+  if (stream_) return wrote_run_mark_ ? stream_->end() : void();
   lock.unlock();
   save(kept());
 }

@@ -18,8 +18,8 @@ class Output {
 
   std::shared_ptr<core::Store> new_window();
 
-  /// Whether it keeps its windows in memory.
-  bool keeps() const { return !stream_; }
+  /// Whether windows stay in memory, instead of being streamed to the file.
+  bool in_memory() const { return !stream_; }
 
   /// Replaces the file with what is kept, and the open window if there is one.
   void save_so_far(const std::shared_ptr<const core::Capture>& open_window);
@@ -47,7 +47,7 @@ class Output {
   mutable std::mutex mutex_;
   bool has_work_ = false;
   bool has_calls_ = false;
-  bool marked_ = false;
+  bool wrote_run_mark_ = false;
   std::string path_;
   std::string failure_;
   std::optional<core::CaptureStream> stream_;

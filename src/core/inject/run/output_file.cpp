@@ -20,7 +20,7 @@ bool starts_with_mark(File& file, const std::string& mark) {
 }
 
 /// Moves the file to `path`, unless what is there must stay.
-bool take(File& file, const std::string& path, const RunIdentity& run, bool force) {
+bool try_move(File& file, const std::string& path, const RunIdentity& run, bool force) {
   while (!file.move_to(path, false)) {
     if (is_special_file(path) || access(path.c_str(), R_OK | W_OK) != 0) return false;
     File old = File::open_to_read(path);
@@ -50,9 +50,9 @@ File create_exclusively(const std::string& path, std::string_view head, const Ru
     file.write(head);
     const std::string own = path + "." + std::to_string(getpid());
     // A process id repeats across nodes, and after an exec.
-    bool placed = take(file, follow_links(path), run, force) || take(file, own, run, force);
+    bool placed = try_move(file, follow_links(path), run, force) || try_move(file, own, run, force);
     for (int number = 2; !placed; ++number)
-      placed = take(file, own + "." + std::to_string(number), run, force);
+      placed = try_move(file, own + "." + std::to_string(number), run, force);
   } catch (...) {
     unlink(file.path().c_str());
     throw;
@@ -68,7 +68,7 @@ void write_placeholder(const std::string& path, const RunIdentity& run,
   File file = File::create_beside(path);
   try {
     file.write(framer.bytes);
-    if (take(file, follow_links(path), run, force)) return;
+    if (try_move(file, follow_links(path), run, force)) return;
   } catch (...) {
     unlink(file.path().c_str());
     throw;

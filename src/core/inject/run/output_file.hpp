@@ -14,8 +14,8 @@ std::string run_mark(const RunIdentity& run);
 File create_exclusively(const std::string& path, std::string_view head, const RunIdentity& run,
                         bool force);
 
-/// Keeps the name for the run with a capture that says why it holds nothing. It replaces an older
-/// file only by `force`, and never one that a process of the run has written. Throws Error.
+/// Reserves the name for the run with a capture that says why it holds nothing. It replaces an
+/// older file only by `force`, and never one that a process of the run has written. Throws Error.
 void write_placeholder(const std::string& path, const RunIdentity& run,
                        const Diagnostic& diagnostic, bool force);
 void remove_placeholder(const std::string& path, const RunIdentity& run);

@@ -77,7 +77,7 @@ class ProcessRecording {
     windows().keep_window_open(plan->settings.from_start);
   }
 
-  /// A backend whose vendor has just called us. If the session is busy, the supervisor tries again.
+  /// Attaches a backend whose API is starting. If the session is busy, the supervisor tries again.
   void attach(std::size_t index) {
     const auto diagnostics = windows().attach_on_use(attached_on_use[index].name);
     retry_attach_[index] = !diagnostics;
@@ -87,7 +87,7 @@ class ProcessRecording {
     }
   }
 
-  /// Safe in a signal handler.
+  /// Wakes the supervisor to end the recording, and waits for it. Safe in a signal handler.
   void end() noexcept {
     if (process_ != getpid()) return;  // the child of a vfork
     ending_ = true;
@@ -103,7 +103,7 @@ class ProcessRecording {
     }
   }
 
-  /// What `gpuprof run` would print once the program has ended.
+  /// In a linked program, prints what `gpuprof run` would once the program has ended.
   void print_at_exit() {
     if (!plan->run.folder.empty() || !ended_ || printed_.exchange(true)) return;
     plan->hooks.print(plan->settings, output_, is_first_process());
@@ -125,7 +125,7 @@ class ProcessRecording {
   }
 
   void save_so_far() {
-    if (!output_.keeps() || plan->settings.output.empty() || Clock::now() < next_save_ ||
+    if (!output_.in_memory() || plan->settings.output.empty() || Clock::now() < next_save_ ||
         !output_.has_work())
       return;
     const auto begun = Clock::now();
@@ -139,8 +139,8 @@ class ProcessRecording {
   bool watch() {
     const auto deadline =
         plan->settings.timeout ? Clock::now() + *plan->settings.timeout : Clock::time_point::max();
-    for (; !ending_ && Clock::now() < deadline; sleep(
-             std::min<Clock::duration>(output_.keeps() ? 20ms : 200ms, deadline - Clock::now()))) {
+    for (; !ending_ && Clock::now() < deadline; sleep(std::min<Clock::duration>(
+             output_.in_memory() ? 20ms : 200ms, deadline - Clock::now()))) {
       if (only_our_threads_left()) ending_ = true;
       for (std::size_t index = 0; index < attached_on_use.size(); ++index) {
         if (retry_attach_[index]) attach(index);

@@ -1,4 +1,4 @@
-// What the processes of a run tell `gpuprof run`, through a file in its folder.
+// What the processes of a run report to `gpuprof run`, through a file in its folder.
 #pragma once
 
 #include <string>

@@ -12,7 +12,8 @@ using analysis::StreamingAggregator;
 using analysis::Totals;
 
 constexpr double second_ns = 1e9;
-// Until it has been measured. Loading CUPTI, attaching and detaching take about this long.
+// The estimate until it has been measured. Loading CUPTI, attaching and detaching take about this
+// long.
 constexpr double first_attach_ns = 60e6;
 
 double ns_in(std::chrono::nanoseconds time) {
@@ -46,12 +47,12 @@ AlwaysOn::AlwaysOn(Recorder& recorder, AlwaysOnOptions options, Clock clock, std
   aggregate_.totals.max_scopes = StreamingAggregator::while_recording.max_scopes;
 }
 
-void AlwaysOn::say(const char* code, Severity severity, std::string message, const char* fix) {
+void AlwaysOn::diagnose(const char* code, Severity severity, std::string message, const char* fix) {
   aggregate_.losses.add({code, severity, "core", std::move(message), fix});
 }
 
 double AlwaysOn::step_ns() const {
-  return steps_ > rested_at_ ? (last_step_ns_ - rested_ns_) / (steps_ - rested_at_) : 0;
+  return steps_ > idle_from_ ? (last_step_ns_ - idle_from_ns_) / (steps_ - idle_from_) : 0;
 }
 
 double AlwaysOn::due() const {
@@ -60,7 +61,7 @@ double AlwaysOn::due() const {
   return std::max(not_before_ns_, budget_.due(overhead_ns_ + length));
 }
 
-// A window opens a random way past its due time. Otherwise it could keep step with the program, or
+// A window opens after a random delay. Otherwise it could fall into phase with the program, or
 // mostly follow its longest steps.
 void AlwaysOn::consider_window() {
   if (!opens_at_) {
@@ -70,7 +71,7 @@ void AlwaysOn::consider_window() {
       overhead_ns_ = first_attach_ns;
       return;
     }
-    opens_at_ = position() + random() * (position() - rested_at_) / 2 - (by_steps_ ? 0.5 : 0);
+    opens_at_ = position() + random() * (position() - idle_from_) / 2 - (by_steps_ ? 0.5 : 0);
   }
   if (position() < *opens_at_) return;
   opens_at_.reset();
@@ -79,19 +80,20 @@ void AlwaysOn::consider_window() {
 
 bool AlwaysOn::open() {
   const double begun = now();
-  if (const std::string obstacle =
+  if (const std::string blocker =
           recorder_.background.detach_blocker(options_.recording, by_steps_);
-      !obstacle.empty()) {
-    say("always_on_waits", Severity::info,
-        "No window could open for a time, since " + obstacle + ".",
-        by_steps_ ? "Set GPUPROF_CUPTI_LIBRARY to CUPTI 12.6 or later, and mark only quiet points."
-                  : "Call gpuprof::quiet_point() after each step.");
+      !blocker.empty()) {
+    diagnose("always_on_waits", Severity::info,
+             "No window could open for a time, since " + blocker + ".",
+             by_steps_
+                 ? "Set GPUPROF_CUPTI_LIBRARY to CUPTI 12.6 or later, and mark only quiet points."
+                 : "Call gpuprof::quiet_point() after each step.");
     // The earlier windows were of another kind of run, and say nothing of this stretch.
     uncovered_ += position() - std::exchange(scaled_until_, position());
-    refused_ = true;
+    blocked_ = true;
     return false;
   }
-  refused_ = false;
+  blocked_ = false;
   store_ = std::make_shared<TotalsStore>();
   if (!recorder_.background.open(options_.recording, store_)) return false;
   phase_ = Phase::recording;
@@ -107,17 +109,17 @@ bool AlwaysOn::open() {
 void AlwaysOn::close() {
   const double closed_at = position();
   recorded_ns_ = std::max(now() - opened_ns_, 1.0);
-  phase_ = Phase::lingering;
-  owes_detach_ =
+  phase_ = Phase::detaching;
+  needs_detach_ =
       !recorder_.background.close(core::Deadline::after(options_.recording.stop_timeout));
-  if (owes_detach_) return;
+  if (needs_detach_) return;
   const analysis::Aggregate window = std::move(store_->aggregator).finish(std::nullopt);
   store_.reset();
   double length = std::max(closed_at - opened_at_, 1.0);
-  double doubt = 0;
+  double bias_bound = 0;
   if (!by_steps_) {
-    // Tracing held the program up by about its cost, as far as the device was idle. And work that
-    // outlasts the window may have been more than its due.
+    // Tracing delayed the program by about its own cost, as far as the device was idle. And work
+    // that outlasts the window may be more than the window's share.
     const core::ScopeTotal& work = window.totals.scopes[Totals::whole].figures;
     const auto duration = static_cast<double>(window.totals.window.duration_ns);
     const double lost = std::clamp(
@@ -130,46 +132,47 @@ void AlwaysOn::close() {
     const double edges = std::min(duration - static_cast<double>(work.span_ns), length);
     const double unseen =
         expects_attach_ ? std::max(edges, length / (static_cast<double>(work.operations) + 1)) : 0;
-    doubt = unseen / std::max(length - unseen, length / 2);
+    bias_bound = unseen / std::max(length - unseen, length / 2);
     length -= lost;
-    doubt += (lost + overhang) / length;
+    bias_bound += (lost + overhang) / length;
     least_window_ns_ = std::clamp(5 * overhang, least_window_ns_, 10 * second_ns);
     window_ns_ = std::clamp(5 * unseen, least_window_ns_, 10 * second_ns);
   }
-  projector_.add(window.totals, length, closed_at - std::exchange(scaled_until_, closed_at), doubt);
+  projector_.add(window.totals, length, closed_at - std::exchange(scaled_until_, closed_at),
+                 bias_bound);
   if (aggregate_.totals.window.duration_ns == 0) aggregate_.process = window.process;
   aggregate_.add(window);
   aggregate_.totals.limit_values(StreamingAggregator::while_recording.max_values);
 }
 
-void AlwaysOn::let_go() {
+void AlwaysOn::finish_window() {
   if (by_steps_ && recorder_.background.still_attached()) {
     if (const Status status = recorder_.program.detach(); status.code == Status::Code::failed) {
-      say("always_on_attached", Severity::warning, status.message,
-          "Mark only points at which no other thread is using CUDA.");
+      diagnose("always_on_attached", Severity::warning, status.message,
+               "Mark only points at which no other thread is using CUDA.");
     }
   }
   if (recorder_.background.still_attached()) {
     if (!by_steps_ && now() - opened_ns_ - recorded_ns_ > second_ns) {
-      say("always_on_attached", Severity::warning,
-          "CUPTI stayed attached for over a second after a window, which slowed launches.",
-          "Call gpuprof::quiet_point() after each step.");
+      diagnose("always_on_attached", Severity::warning,
+               "CUPTI stayed attached for over a second after a window, which slowed launches.",
+               "Call gpuprof::quiet_point() after each step.");
     }
     return;
   }
-  phase_ = Phase::saving;
-  rested_ns_ = now();
-  rested_at_ = position();
-  overhead_ns_ = rested_ns_ - charged_from_ns_ - recorded_ns_;
-  budget_.charge(charged_from_ns_, rested_ns_);
+  phase_ = Phase::idle;
+  idle_from_ns_ = now();
+  idle_from_ = position();
+  overhead_ns_ = idle_from_ns_ - charged_from_ns_ - recorded_ns_;
+  budget_.charge(charged_from_ns_, idle_from_ns_);
 }
 
 std::chrono::microseconds AlwaysOn::tick() {
   if (by_steps_) return 1s;
-  if (phase_ == Phase::saving) consider_window();
+  if (phase_ == Phase::idle) consider_window();
   if (phase_ == Phase::recording && now() >= closes_at_) close();
-  if (phase_ == Phase::lingering) let_go();
-  const double next = phase_ == Phase::saving      ? opens_at_.value_or(due())
+  if (phase_ == Phase::detaching) finish_window();
+  const double next = phase_ == Phase::idle        ? opens_at_.value_or(due())
                       : phase_ == Phase::recording ? closes_at_
                                                    : now() + (now() - charged_from_ns_) / 32;
   return std::chrono::microseconds(std::llround(std::clamp(next - now(), 1e5, second_ns) / 1e3));
@@ -183,10 +186,10 @@ void AlwaysOn::begin_steps() {
   window_ns_ = ns_in(options_.window);
   projector_ = {};
   opens_at_.reset();
-  scaled_until_ = rested_at_ = not_before_ns_ = uncovered_ = 0;
-  refused_ = false;
-  owes_detach_ = true;
-  first_step_ns_ = last_step_ns_ = rested_ns_ = now();
+  scaled_until_ = idle_from_ = not_before_ns_ = uncovered_ = 0;
+  blocked_ = false;
+  needs_detach_ = true;
+  first_step_ns_ = last_step_ns_ = idle_from_ns_ = now();
 }
 
 void AlwaysOn::quiet_point() {
@@ -196,22 +199,22 @@ void AlwaysOn::quiet_point() {
   } else {
     begin_steps();
   }
-  if (phase_ == Phase::saving && owes_detach_)
-    owes_detach_ = recorder_.program.detach().code == Status::Code::already_started;
-  if (phase_ == Phase::saving) return steps_ > rested_at_ ? consider_window() : void();
-  // Steps can suddenly take far longer than those that it was planned by.
+  if (phase_ == Phase::idle && needs_detach_)
+    needs_detach_ = recorder_.program.detach().code == Status::Code::already_started;
+  if (phase_ == Phase::idle) return steps_ > idle_from_ ? consider_window() : void();
+  // Steps can suddenly take far longer than those that the window's length was chosen by.
   if (phase_ == Phase::recording &&
       (steps_ >= closes_at_ || last_step_ns_ - opened_ns_ > 8 * window_ns_))
     close();
-  if (phase_ == Phase::lingering) let_go();
+  if (phase_ == Phase::detaching) finish_window();
 }
 
 void AlwaysOn::end() {
   if (phase_ == Phase::recording) {
     recorder_.background.close(core::Deadline::after({}));
-    phase_ = Phase::lingering;
+    phase_ = Phase::detaching;
   }
-  if (phase_ == Phase::lingering) let_go();
+  if (phase_ == Phase::detaching) finish_window();
 }
 
 /// A timed window sees only the scopes that begin in it, and so far too little of the long ones.
@@ -233,23 +236,23 @@ std::shared_ptr<const core::Capture> AlwaysOn::capture() const {
   core::ProjectedRun run{.run_ns = now(), .steps = steps_};
   const double end = by_steps_ ? steps_ : run.run_ns;
   const double tail = end - scaled_until_;
-  const double covered = 1 - (uncovered_ + (refused_ ? tail : 0)) / std::max(end, 1.0);
+  const double covered = 1 - (uncovered_ + (blocked_ ? tail : 0)) / std::max(end, 1.0);
   run.covered_ns = covered * (by_steps_ ? last_step_ns_ - first_step_ns_ : run.run_ns);
-  run.active_ns = budget_.spent() + (phase_ != Phase::saving ? run.run_ns - charged_from_ns_ : 0);
+  run.active_ns = budget_.spent() + (phase_ != Phase::idle ? run.run_ns - charged_from_ns_ : 0);
   run.allowed_ns = options_.budget * run.run_ns;
 
   analysis::Aggregate aggregate;
   aggregate.process = aggregate_.process;
   aggregate.add(aggregate_);
   const analysis::Projection& projection =
-      aggregate.totals.projection.emplace(projector_.finish(refused_ ? 0 : tail, run));
+      aggregate.totals.projection.emplace(projector_.finish(blocked_ ? 0 : tail, run));
   if (!by_steps_) leave_out_long_scopes(aggregate);
   const auto note = [&](const char* code, Severity severity, std::string message, const char* fix) {
     aggregate.losses.add({code, severity, "core", std::move(message), fix});
   };
   if (projection.run.windows == 0) {
     note("always_on_empty", Severity::warning, "Always-on mode has not finished a window.",
-         "A window is saved up for first. Run for longer, or raise the budget.");
+         "Run for longer, or raise the budget: a window opens once enough has built up.");
   } else {
     note("always_on", Severity::info, "Only short windows of this run were recorded.",
          "The view `estimate` scales them to the whole run.");

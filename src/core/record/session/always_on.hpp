@@ -11,8 +11,8 @@
 
 namespace gpuprof::session {
 
-/// One run of always-on mode: when its windows open and close, and what they add up to. Until the
-/// first quiet point, `tick` drives it. One call at a time.
+/// One run of always-on mode: it schedules the windows, and aggregates them. Until the first quiet
+/// point, `tick` drives it. One call at a time.
 class AlwaysOn {
  public:
   /// In nanoseconds, from any origin.
@@ -27,13 +27,13 @@ class AlwaysOn {
   std::chrono::microseconds tick();
   void quiet_point();
 
-  /// Gives up an open window.
+  /// Discards an open window.
   void end();
 
   std::shared_ptr<const core::Capture> capture() const;
 
  private:
-  enum class Phase { saving, recording, lingering };
+  enum class Phase { idle, recording, detaching };
 
   double now() const { return static_cast<double>(clock_() - origin_); }
   double random() { return std::uniform_real_distribution<double>()(random_); }
@@ -46,9 +46,9 @@ class AlwaysOn {
   void consider_window();
   bool open();
   void close();
-  void let_go();
+  void finish_window();
   static void leave_out_long_scopes(analysis::Aggregate& aggregate);
-  void say(const char* code, Severity severity, std::string message, const char* fix);
+  void diagnose(const char* code, Severity severity, std::string message, const char* fix);
 
   Recorder& recorder_;
   AlwaysOnOptions options_;
@@ -56,7 +56,7 @@ class AlwaysOn {
   std::int64_t origin_;
   std::minstd_rand random_;
   Budget budget_;
-  Phase phase_ = Phase::saving;
+  Phase phase_ = Phase::idle;
 
   bool by_steps_ = false;
   double steps_ = 0;
@@ -67,16 +67,16 @@ class AlwaysOn {
   double least_window_ns_;
   double overhead_ns_ = 2e6;  // of the last window: its attach, stop and detach
   bool expects_attach_ = false;
-  bool owes_detach_ = true;  // the program may have prepared, or displaced a window
-  bool refused_ = false;     // at the last try to open a window
-  double uncovered_ = 0;     // of the positions up to scaled_until_
+  bool needs_detach_ = true;  // the program may have prepared, or displaced a window
+  bool blocked_ = false;      // at the last try to open a window
+  double uncovered_ = 0;      // of the positions up to scaled_until_
   double not_before_ns_ = 0;
   std::optional<double> opens_at_;  // a position
   double closes_at_ = 0;            // a position
   double opened_at_ = 0;            // a position
   double scaled_until_ = 0;         // a position
-  double rested_at_ = 0;            // a position, and then its time
-  double rested_ns_ = 0;
+  double idle_from_ = 0;            // a position
+  double idle_from_ns_ = 0;
   double charged_from_ns_ = 0;
   double opened_ns_ = 0;
   double recorded_ns_ = 0;

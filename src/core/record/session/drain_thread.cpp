@@ -3,11 +3,6 @@
 #include "base/threads.hpp"
 
 namespace gpuprof::core {
-namespace {
-
-constexpr std::chrono::microseconds first_interval{1000};
-
-}  // namespace
 
 DrainThread::DrainThread() {
   remember_cores();
@@ -39,6 +34,7 @@ void DrainThread::pause_within(std::chrono::milliseconds timeout) {
 
 void DrainThread::loop() {
   using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::microseconds first_interval{1000};
   auto counted_threads = Clock::now();
   std::unique_lock lock(mutex_);
   auto interval = first_interval;

@@ -21,7 +21,7 @@ class DrainThread {
   /// Throws std::system_error if no thread can be made.
   void run(Task task);
 
-  /// Waits for a run in progress; no other follows.
+  /// Removes the task, and waits for a run that is in progress.
   void pause() { run(nullptr); }
 
   /// The same, but gives up waiting for a run that is stuck in a vendor's library.

@@ -13,20 +13,21 @@ namespace {
 using namespace core;
 using namespace std::chrono_literals;
 
-struct Reach {
+struct Retention {
   std::chrono::nanoseconds length;
   std::optional<Stamp> start;
   std::optional<Stamp> stop;
-  std::optional<Stamp> forgotten_until;
+  std::optional<Stamp> evicted_until;
 };
 
 std::shared_ptr<const Capture> recent_part(const std::shared_ptr<const Capture>& held,
-                                           const Reach& reach, const std::optional<Cut>& cut) {
-  const Stamp end = cut ? cut->time : reach.stop.value_or(HostClock::now());
-  const Stamp wanted = HostClock::before(end, reach.length);
-  if (!reach.forgotten_until && reach.start >= wanted) return apply_cut(held, cut);
+                                           const Retention& retention,
+                                           const std::optional<Cut>& cut) {
+  const Stamp end = cut ? cut->time : retention.stop.value_or(HostClock::now());
+  const Stamp wanted = HostClock::before(end, retention.length);
+  if (!retention.evicted_until && retention.start >= wanted) return apply_cut(held, cut);
 
-  const Stamp from = std::min(std::max(wanted, reach.forgotten_until.value_or(wanted)), end);
+  const Stamp from = std::min(std::max(wanted, retention.evicted_until.value_or(wanted)), end);
   auto part = std::make_shared<Capture>(Options{}.memory_bytes);
   core::part_since(*held, from, true, core::into(*part));
   const Diagnostic diagnostic =
@@ -44,15 +45,15 @@ std::shared_ptr<const Capture> recent_part(const std::shared_ptr<const Capture>&
 class RecentStore final : public Store {
  public:
   explicit RecentStore(const Options& options)
-      : reach_{std::min<std::chrono::milliseconds>(options.keep_last, 87600h)},
+      : retention_{std::min<std::chrono::milliseconds>(options.keep_last, 87600h)},
         max_bytes_(options.memory_bytes),
         summary_only_(options.summary_only) {}
 
   void append(ThreadId thread, std::string_view records) override {
     if (records.empty()) return;
-    if (thread == ThreadId::none && !reach_.start) {
+    if (thread == ThreadId::none && !retention_.start) {
       for_each_record(records, [&](RecordKind kind, std::string_view body) {
-        if (kind == RecordKind::window_start) reach_.start = decode<WindowStart>(body).time;
+        if (kind == RecordKind::window_start) retention_.start = decode<WindowStart>(body).time;
       });
     }
     blocks_.push_back({thread, {}, std::make_shared<std::string>(records)});
@@ -63,27 +64,29 @@ class RecentStore final : public Store {
     for (auto block = blocks_.rbegin(); block != blocks_.rend() && !block->taken; ++block)
       block->taken = now;
     // The margin is for a snapshot, which ends before it has finished waiting.
-    const Stamp too_old = HostClock::before(reach_.stop.value_or(now), reach_.length + 500ms);
+    const Stamp too_old =
+        HostClock::before(retention_.stop.value_or(now), retention_.length + 500ms);
     for (; !blocks_.empty() && (blocks_.front().taken < too_old || bytes_ > max_bytes_);
          blocks_.pop_front()) {
       const Block& block = blocks_.front();
-      forgotten_.absorb(block.thread, *block.records);
-      reach_.forgotten_until = block.taken;
+      evicted_.absorb(block.thread, *block.records);
+      retention_.evicted_until = block.taken;
       bytes_ -= block.cost();
     }
   }
 
-  void stopping(Stamp time) override { reach_.stop = time; }
+  void stopping(Stamp time) override { retention_.stop = time; }
 
   Contents contents() override {
     auto held = std::make_shared<Capture>(~std::size_t{0});
-    if (reach_.forgotten_until) {
-      forgotten_.write_definitions(core::into(*held));
-      forgotten_.write_open_scopes(core::into(*held), *reach_.forgotten_until);
+    if (retention_.evicted_until) {
+      evicted_.write_definitions(core::into(*held));
+      evicted_.write_open_scopes(core::into(*held), *retention_.evicted_until);
     }
     for (const Block& block : blocks_) held->append_shared(block.thread, block.records);
-    return [held, reach = reach_, summary_only = summary_only_](const std::optional<Cut>& cut) {
-      auto part = recent_part(held, reach, cut);
+    return [held, retention = retention_,
+            summary_only = summary_only_](const std::optional<Cut>& cut) {
+      auto part = recent_part(held, retention, cut);
       return summary_only ? analysis::aggregate_of(*part).to_capture() : part;
     };
   }
@@ -97,12 +100,12 @@ class RecentStore final : public Store {
     std::size_t cost() const { return records->size() + 3 * sizeof(Block); }
   };
 
-  Reach reach_;
+  Retention retention_;
   std::size_t max_bytes_;
   bool summary_only_;
   std::deque<Block> blocks_;
   std::size_t bytes_ = 0;
-  Preamble forgotten_;
+  Preamble evicted_;
 };
 
 }  // namespace

@@ -34,16 +34,16 @@ SliceStore::SliceStore(Options options)
     : options_(std::move(options)), store_(make_store(options_)), held_(options_.memory_bytes) {}
 
 void SliceStore::append(ThreadId thread, std::string_view records) {
-  if (!start_settled_ || !stopping_) passed_.absorb_definitions(records);
+  if (!past_start_ || !stopping_) passed_.absorb_definitions(records);
   if (!held_) return store_->append(thread, records);
   held_->append(thread, records);
   if (thread != ThreadId::none || stopping_) return;
   for_each_record(records, [&](RecordKind kind, std::string_view body) {
     if (kind == RecordKind::completion_watermark &&
         decode<CompletionWatermark>(body).time >= start_)
-      start_settled_ = true;
+      past_start_ = true;
   });
-  if (start_settled_) pass_on();
+  if (past_start_) pass_on();
 }
 
 void SliceStore::pass_on() {
@@ -52,9 +52,9 @@ void SliceStore::pass_on() {
 }
 
 void SliceStore::flush(Stamp now) {
-  // Earlier work that runs on must not hold up a stream, or let the blocks pile up.
+  // Earlier work that is still running must not delay streaming, or let the blocks pile up.
   if (held_ && !stopping_ && HostClock::before(now, std::chrono::milliseconds(200)) > start_) {
-    start_settled_ = true;
+    past_start_ = true;
     held_->append_record(Slice{start_});
     pass_on();
   }
@@ -71,7 +71,7 @@ void SliceStore::stopping(Stamp time) {
 
 void SliceStore::close() {
   if (held_)
-    finish(*held_, start_settled_ ? std::nullopt : std::optional(start_), std::nullopt, *store_);
+    finish(*held_, past_start_ ? std::nullopt : std::optional(start_), std::nullopt, *store_);
   held_.reset();
 }
 
@@ -85,7 +85,7 @@ Store::Contents SliceStore::contents() {
   unstreamed.stream_to.clear();
   // A snapshot must leave the window's own store as it is.
   return [held = std::make_shared<Capture>(held_->copy()),
-          start = start_settled_ ? std::nullopt : std::optional(start_),
+          start = past_start_ ? std::nullopt : std::optional(start_),
           store = stopping_ ? store_ : make_store(unstreamed)](const std::optional<Cut>& cut) {
     finish(*held, start, cut, *store);
     return store->contents()(std::nullopt);

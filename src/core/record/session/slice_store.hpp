@@ -9,8 +9,8 @@
 
 namespace gpuprof::session {
 
-/// A window inside a longer recording. It holds blocks back near its two ends, where they mix its
-/// own records with those of the time outside, and passes the rest straight to the window's store.
+/// A window inside a longer recording. Near its start and its stop, blocks also have records from
+/// outside it, so it buffers and cuts those. The rest go straight to the window's store.
 class SliceStore final : public core::Store {
  public:
   /// Throws Error as make_store does.
@@ -34,7 +34,7 @@ class SliceStore final : public core::Store {
   core::Stamp start_{std::numeric_limits<std::int64_t>::max()};
   std::optional<core::Capture> held_;
   core::Preamble passed_;
-  bool start_settled_ = false;
+  bool past_start_ = false;
   bool stopping_ = false;
 };
 

@@ -24,10 +24,10 @@ struct TotalsStore final : core::Store {
 /// The flight recorder.
 std::shared_ptr<core::Store> make_recent_store(const Options& options);
 
-/// Writes a file as the blocks come. Its contents are read from that file, or are those of
-/// `beside`.
+/// Writes a file as the blocks come. Its contents are read from that file, unless there is a
+/// `secondary` store.
 std::shared_ptr<core::Store> make_stream_store(const std::string& path,
-                                               std::shared_ptr<core::Store> beside);
+                                               std::shared_ptr<core::Store> secondary);
 
 /// The capture, up to the cut if there is one.
 std::shared_ptr<const core::Capture> apply_cut(std::shared_ptr<const core::Capture> capture,

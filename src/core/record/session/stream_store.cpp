@@ -11,7 +11,7 @@ namespace {
 
 using namespace core;
 
-/// A new file and not the old one emptied, which an earlier profile may still be reading.
+/// Creates a new file instead of truncating the old one, which an earlier profile may still read.
 File create_stream(const std::string& path, std::string_view head) {
   if (is_special_file(path)) {
     File device = File::open_to_stream(path);
@@ -35,9 +35,9 @@ File create_stream(const std::string& path, std::string_view head) {
 
 class StreamStore final : public Store {
  public:
-  StreamStore(const std::string& path, std::shared_ptr<Store> beside)
+  StreamStore(const std::string& path, std::shared_ptr<Store> secondary)
       : stream_([path](std::string_view head) { return create_stream(path, head); }),
-        beside_(std::move(beside)) {
+        secondary_(std::move(secondary)) {
     // One block, so that the file opens from the first moment.
     stream_.begin_window();
     stream_.append(ThreadId::none, encoded(RunMark{}));
@@ -47,31 +47,31 @@ class StreamStore final : public Store {
 
   void append(ThreadId thread, std::string_view records) override {
     stream_.append(thread, records);
-    if (beside_) beside_->append(thread, records);
+    if (secondary_) secondary_->append(thread, records);
   }
 
   void flush(Stamp now) override {
     stream_.flush();
-    if (beside_) beside_->flush(now);
+    if (secondary_) secondary_->flush(now);
   }
 
   void stopping(Stamp time) override {
-    if (beside_) beside_->stopping(time);
+    if (secondary_) secondary_->stopping(time);
   }
 
   void close() override {
     stream_.end();
-    if (beside_) beside_->close();
+    if (secondary_) secondary_->close();
   }
 
-  bool full() const override { return beside_ && beside_->full(); }
+  bool full() const override { return secondary_ && secondary_->full(); }
 
   Contents contents() override {
     stream_.flush();
     const std::optional<Diagnostic>& failure = stream_.failure();
-    if (beside_) {
-      if (failure) beside_->append(ThreadId::none, encoded(record_of(*failure)));
-      return beside_->contents();
+    if (secondary_) {
+      if (failure) secondary_->append(ThreadId::none, encoded(record_of(*failure)));
+      return secondary_->contents();
     }
     auto capture = std::make_shared<Capture>(~std::size_t{0});
     stream_.share_window(*capture);
@@ -84,13 +84,14 @@ class StreamStore final : public Store {
 
  private:
   CaptureStream stream_;
-  std::shared_ptr<Store> beside_;
+  std::shared_ptr<Store> secondary_;
 };
 
 }  // namespace
 
-std::shared_ptr<Store> make_stream_store(const std::string& path, std::shared_ptr<Store> beside) {
-  return std::make_shared<StreamStore>(path, std::move(beside));
+std::shared_ptr<Store> make_stream_store(const std::string& path,
+                                         std::shared_ptr<Store> secondary) {
+  return std::make_shared<StreamStore>(path, std::move(secondary));
 }
 
 }  // namespace gpuprof::session

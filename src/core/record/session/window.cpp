@@ -133,7 +133,7 @@ bool Window::is_complete(const Fences& from, const Fences& to, Flush flush) {
   return all;
 }
 
-/// Returns a time before which everything has now been written.
+/// Returns a new completion watermark, if any: all work launched before it has been written.
 std::optional<Stamp> Window::poll_backends(bool live) {
   const std::lock_guard lock(polling_);
   if (stopped_) return std::nullopt;
@@ -143,7 +143,8 @@ std::optional<Stamp> Window::poll_backends(bool live) {
     const Stamp now = HostClock::now();
     pending_watermark_.emplace(now, insert_fences(false));
   }
-  // Flush disturbs the program. What settles by itself still lets a saved file be read in parts.
+  // Flushing the vendor's buffers slows the program, so only streamed windows do it. Watermarks
+  // that come without a flush still let a saved file be aggregated in parts.
   if (!pending_watermark_ ||
       !is_complete({}, pending_watermark_->second, live ? Flush::lazily : Flush::never))
     return std::nullopt;
@@ -171,7 +172,7 @@ std::size_t Window::drain() {
     check_room();
     store(thread, records);
   });
-  // A mark that is under way may be older than these records, and the one after it is not.
+  // The pending watermark may be older than these records, so the one after it is due as well.
   if (drained != 0) watermarks_due_ = 2;
   return drained;
 }
@@ -286,7 +287,7 @@ void Window::stop(const Deadline& deadline) {
 void Window::close() {
   const std::lock_guard lock(draining_);
   pair_host_clock();
-  store_notes();  // ahead of the records, where a cut file still has them
+  store_notes();  // before the records, so that a truncated file still has them
   Buffer::close([&](ThreadId thread, std::string_view records) { store(thread, records); });
   Journal::note(id_, WindowEnd{});
   store_notes();

@@ -21,13 +21,13 @@ class Window {
   Window(Options options, Stores stores, bool shared);
   ~Window();
 
-  /// Starts a backend, unless it has been started. Returns why it could not, or nothing.
+  /// Starts a backend, unless it has been started. Returns the cause of a failure, or nothing.
   std::string add_backend(Backend& backend);
 
   /// Makes the store's readers ignore some of the backends that have been started.
   void hide_sources(Store& store, const std::function<bool(const Backend&)>& hidden);
 
-  /// Lets scopes in. The window's time counts from here.
+  /// Starts recording scopes. The window's time counts from here.
   void start();
 
   /// One round of background work. Returns how long to pause before the next.
@@ -35,7 +35,7 @@ class Window {
 
   void diagnose(const Diagnostic& diagnostic) const { Journal::note(id_, record_of(diagnostic)); }
 
-  /// The store gets the definitions so far, and every later block. Returns where the backends are.
+  /// The store gets the definitions so far, and every later block. Returns the current fences.
   Fences add_store(const std::shared_ptr<Store>& store);
   void remove_store(const Store& store);
 
@@ -48,9 +48,8 @@ class Window {
 
   using Reading = std::function<std::shared_ptr<const Capture>()>;
 
-  /// Waits, up to the deadline, for the work launched since `from`, while recording goes on. The
-  /// result makes what the store then held, and needs no lock. On the store's `last` call, it is
-  /// removed.
+  /// Waits as `wait_for_launched` does. The returned function needs no lock, and builds a capture
+  /// of what the store held at that point. If this is its `last` read, the store is removed.
   Reading read(Store& reader, const Fences& from, const Deadline& deadline, bool last);
 
   /// Runs `use` while no block is being stored.

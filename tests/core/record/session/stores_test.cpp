@@ -62,7 +62,7 @@ TEST_CASE("a streamed file opens from the start, fills while recording, and equa
   CHECK(folder.entries() == 1);
 }
 
-TEST_CASE("a plain window notes what has settled, without asking the vendor") {
+TEST_CASE("a plain window writes completion watermarks without requesting flushes") {
   struct Watched : test::ToyBackend {
     void poll() override { ++polls; }
     void request_flush(bool) override { ++requests; }
@@ -76,7 +76,7 @@ TEST_CASE("a plain window notes what has settled, without asking the vendor") {
   vendor.trusted = GENERATE(true, false);
   Rig rig(std::move(made));
   REQUIRE(rig.program.start({}));
-  // Each outlasts a mark, so a live window would have to ask.
+  // Each outlasts a fence, so a streamed window would have to flush.
   for (int steps = 0; steps < 3 || vendor.polls < 50; ++steps) {
     step(rig, "step", 60ms);
     std::this_thread::sleep_for(100ms);
@@ -84,18 +84,18 @@ TEST_CASE("a plain window notes what has settled, without asking the vendor") {
   const auto capture = rig.program.stop();
   CHECK(vendor.requests == 0);
 
-  int settled = 0;
-  analysis::StreamingAggregator folder({1, 1000, 1000});
+  int watermarks = 0;
+  analysis::StreamingAggregator aggregator({1, 1000, 1000});
   capture->for_each_block([&](ThreadId thread, std::string_view records) {
-    folder.append(thread, records);
+    aggregator.append(thread, records);
     core::for_each_record(records, [&](core::RecordKind kind, std::string_view) {
-      settled += kind == core::RecordKind::completion_watermark ? 1 : 0;
+      watermarks += kind == core::RecordKind::completion_watermark ? 1 : 0;
     });
   });
-  CHECK((settled > 0) == vendor.trusted);
+  CHECK((watermarks > 0) == vendor.trusted);
   const auto whole = detail::ProfileData::make_profile({capture}).scope("step");
   const auto in_parts =
-      detail::ProfileData::make_profile({std::move(folder).finish(std::nullopt).to_capture()})
+      detail::ProfileData::make_profile({std::move(aggregator).finish(std::nullopt).to_capture()})
           .scope("step");
   CHECK(in_parts.calls == whole.calls);
   CHECK(in_parts.kernels == whole.calls);
