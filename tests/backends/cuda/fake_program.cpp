@@ -1,6 +1,7 @@
 // A CUDA program for the fake libraries, which takes its steps from its arguments.
 #include <cstdlib>
 #include <string>
+#include <thread>
 
 #include "backends/cuda/fake_records.hpp"
 #ifdef WITH_COUNTERS
@@ -22,6 +23,15 @@ int main(int argc, char** argv) {
 #ifdef WITH_COUNTERS
     if (step.starts_with("kernel=")) fake_records::counted_launch(++id, argv[next] + 7);
 #endif
+    if (step == "slow-kernel") {
+      fake_records::call(++id);
+      void* record = fake_records::emit(fake_records::kernel(id, 0, 0), false);
+      std::thread([record, start = fake_cupti::now()] {
+        std::this_thread::sleep_for(
+            std::chrono::seconds(3));  // longer than an exit waits by default
+        fake_cupti::finish_kernel(record, start, fake_cupti::now());
+      }).detach();
+    }
     if (step == "exit-locked") fake_cupti::exit_holding_lock(3);
   }
   // A real library outlives the exit handlers, and the fake's objects would not.

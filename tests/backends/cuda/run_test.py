@@ -18,6 +18,16 @@ class Run(Case):
             summary = self.record("--profile-from-start", "off", *keep, PROGRAM, *STEPS)
             self.assertEqual(kernels(summary), 10)
 
+    def test_only_the_chosen_backends_attach(self):
+        self.assertEqual(kernels(self.record("--backends", "cuda", PROGRAM, "2")), 2)
+        # An attach would be refused, and say so.
+        done = self.gpuprof("--backends", "opencl", PROGRAM, "2", env={"CUPTI_IS_BUSY": "1"})
+        self.assertNotIn("CUPTI", done.stderr)
+
+    def test_an_exit_waits_for_the_chosen_stop_timeout(self):
+        summary = self.record("--stop-timeout", "60", PROGRAM, "slow-kernel")
+        self.assertEqual((kernels(summary), summary["completeness"]["pending"]), (1, 0))
+
     def test_a_summary_for_each_device(self):
         printed = self.gpuprof("--print-summary-per-gpu", PROGRAM, "2").stderr
         self.assertIn('Device "Fake GPU B (1)"', printed)
