@@ -67,6 +67,28 @@ class Flags(Case):
         both = self.gpuprof("--json", "--log-file", "%1", "-i", "out", "out").stdout
         self.assertEqual(kernels(json.loads(both)), 4)
 
+    def test_every_view_has_a_flag_that_takes_its_options(self):
+        self.gpuprof("-o", "out", LINKED, "scope", "2")
+        listing = self.gpuprof("report", "out", "--view", "?", status=2).stderr
+        for view in listing.strip().split("choose from ")[1].split(", "):
+            printed = self.gpuprof("--print-" + view, "--json", "--log-file", "%1", "-i", "out")
+            self.assertEqual(json.loads(printed.stdout), self.report("out", view=view))
+        self.assertIn("would become", self.gpuprof(
+            "--print-critical-path", "--what-if", "touch=2", PLAIN, "2").stderr)
+        self.assertIn("--scope goes with", self.gpuprof(
+            "run", "--scope", "host", "true", status=125).stderr)
+        self.assertIn("--top goes with", self.gpuprof("--top", "1", PLAIN, "1").stderr)
+        self.assertIn("--top goes with", self.gpuprof("report", "out", "--top", "1").stderr)
+
+    def test_a_fix_names_what_this_user_can_set(self):
+        self.assertIn("raise --stop-timeout", self.gpuprof(PLAIN, "hang").stderr)
+        for more in [{}, {"GPUPROF_OUTPUT": "out"}]:
+            printed = self.call(LINKED, "hang", env={"GPUPROF_PRINT": "summary", **more}).stderr
+            self.assertIn("raise GPUPROF_STOP_TIMEOUT", printed)
+        self.assertIn("raise GPUPROF_STOP_TIMEOUT", self.gpuprof("report", "out").stdout)
+        self.assertIn("--buffer-bytes is 1024", self.gpuprof(
+            "run", "--buffer-bytes", "1K", "true", status=125).stderr)
+
     def test_csv_in_a_log_file_with_patterns(self):
         self.gpuprof("--csv", "-uns", "--quiet", "--log-file=%h.%q{JOB}.%p.%%", "-o", "out.%p",
                      "--print-gpu-trace", PLAIN, "2", env={"JOB": "job"})
