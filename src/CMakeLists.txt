@@ -107,7 +107,7 @@ endforeach()
 # Symbols in these namespaces and classes of gpuprof:: get the private version.
 set(private_patterns "")
 foreach(name advice analysis api base core counters critical_path detail::ProfileData diffing
-             exporting options report run session)
+             exporting formatting options report run session)
   string(REPLACE "::" ";" parts ${name})
   set(mangled 7gpuprof)
   foreach(part IN LISTS parts)

@@ -34,7 +34,7 @@ GPUPROF_API Profile profile_stop() noexcept;
 GPUPROF_API Profile
 snapshot(std::chrono::milliseconds wait = std::chrono::milliseconds(100)) noexcept;
 
-/// Lets go of CUPTI, which returns launches to their unprofiled cost. Call it outside a window,
+/// Detaches CUPTI, which returns launches to their unprofiled cost. Call it outside a window,
 /// while no other thread is using CUDA. It waits for running kernels. The next window attaches
 /// again.
 GPUPROF_API Status detach() noexcept;

@@ -64,7 +64,7 @@ struct ReportOptions {
   bool api_calls = true;
   std::optional<Device> device;  ///< Only this device's activities, by backend and index.
 
-  // These are for the views that explain. A name that fits nothing is an Error.
+  // docs/options.md says which views take these. A name that matches nothing is an Error.
   std::string scope =
       {};  ///< Only the passes through this scope: a name or a/b, where * is any text.
   std::size_t scope_call = 0;         ///< Only this one of those passes, counted from 1.

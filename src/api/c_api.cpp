@@ -30,7 +30,7 @@ std::string_view or_else(const char* text, std::string_view fallback) {
 gpuprof::Options options_from(const gpuprof_options* theirs) {
   gpuprof::Options options;
   if (theirs == nullptr) return options;
-  // Of the first release. A later field may be read only if `size` covers it.
+  // The size of the oldest layout. A later field may be read only if `size` covers it.
   constexpr std::uint64_t smallest_size = 48;
   if (theirs->size < smallest_size) {
     throw gpuprof::Error("gpuprof_options.size is too small: set it to sizeof(gpuprof_options)");

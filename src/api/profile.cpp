@@ -100,7 +100,7 @@ ScopeDetail Profile::scope(std::string_view name) const {
   auto rows = analysis::scope_stats(ProfileData::of(*this)->totals(), false);
   std::erase_if(rows,
                 [&](const ScopeStats& row) { return row.path.empty() || row.path.back() != name; });
-  // A scope that was entered goes before the rows that only hold its graph's nodes.
+  // Prefer a scope that was entered to rows that only hold the nodes of a graph captured in it.
   const auto replayed = [](const ScopeStats& row) { return row.calls == 0; };
   if (!std::ranges::all_of(rows, replayed)) std::erase_if(rows, replayed);
   std::vector<ScopePath> found(rows.size());

@@ -19,7 +19,7 @@ Child::Child(const std::vector<std::string>& command) {
 
   sigfillset(&watched_);
   sigprocmask(SIG_BLOCK, &watched_, &previous_);
-  const auto inherited = std::signal(SIGCHLD, SIG_DFL);  // if it is ignored, there is no status
+  const auto inherited = std::signal(SIGCHLD, SIG_DFL);  // ignoring it would lose the status
 
   witness_.emplace();
 
@@ -28,7 +28,7 @@ Child::Child(const std::vector<std::string>& command) {
   if (pipe2(exec_error.data(), O_CLOEXEC) != 0 || (id_ = fork()) < 0)
     throw std::system_error(errno, std::generic_category());
   if (id_ == 0) {
-    // SIGKILL cannot be passed on otherwise.
+    // We cannot catch SIGKILL to forward it, so the kernel sends it when we die.
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) == 0 && getppid() != parent) raise(SIGKILL);
     std::signal(SIGCHLD, inherited);
     sigprocmask(SIG_SETMASK, &previous_, nullptr);
@@ -46,7 +46,7 @@ Child::Child(const std::vector<std::string>& command) {
 }
 
 Child::~Child() {
-  // Such as the interrupt that ended the program, which must not cost it its report.
+  // Discard pending signals. The Ctrl-C that ended the program must not also stop its report.
   for (const timespec at_once{}; sigtimedwait(&watched_, nullptr, &at_once) > 0;) {
   }
   sigprocmask(SIG_SETMASK, &previous_, nullptr);
@@ -57,7 +57,7 @@ void Child::pass_on(const siginfo_t& signal) const {
   const bool from_us = signal.si_code <= SI_USER && signal.si_pid == getpid();
   if (number == SIGCHLD || from_us) return;
   if (witness_->saw(number) && getpgid(id_) == getpgrp()) {
-    // `timeout` signals us and then the group, which the program alone would have taken for one.
+    // timeout(1) signals us and then our group. Unprofiled, the two would have merged into one.
     const sigset_t one = set_of(number);
     const timespec at_once{};
     sigtimedwait(&one, nullptr, &at_once);
@@ -83,7 +83,7 @@ std::optional<int> Child::wait(std::chrono::milliseconds timeout) {
 int end_like(int wait_status) {
   if (!WIFSIGNALED(wait_status)) return WEXITSTATUS(wait_status);
   const int number = WTERMSIG(wait_status);
-  prctl(PR_SET_DUMPABLE, 0);  // the program's core is the one that is wanted
+  prctl(PR_SET_DUMPABLE, 0);  // our core dump must not replace the program's
   const sigset_t one = set_of(number);
   std::signal(number, SIG_DFL);
   sigprocmask(SIG_UNBLOCK, &one, nullptr);

@@ -40,7 +40,7 @@ class Child {
   std::optional<SignalWitness> witness_;
 };
 
-/// The exit status for a wait status. For a signal it does not return, but dies of it too.
+/// The exit status for a wait status. If a signal killed the program, it kills us too.
 int end_like(int wait_status);
 
 }  // namespace gpuprof::cli

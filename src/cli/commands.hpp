@@ -27,7 +27,7 @@ struct ExportRequest {
   options::Given given;
 };
 
-/// What the profile lacks goes to `err`.
+/// Notes on what the export lacks go to `err`.
 void export_files(const ExportRequest& request, std::ostream& out, std::ostream& err);
 
 struct DiffRequest {
@@ -68,6 +68,9 @@ std::string names_in(const Table& table) {
   for (const auto& entry : table) names.append(names.empty() ? "" : ", ").append(entry.name);
   return names;
 }
+
+/// A hint for a word that was mistaken for a command or a program. Empty unless it names a capture.
+std::string hint_if_capture(const std::string& word);
 
 /// Prints the message, and returns the status.
 int fail(std::string_view message, int status);

@@ -7,7 +7,6 @@
 
 #include "base/escape.hpp"
 #include "cli/commands.hpp"
-#include "cli/inputs.hpp"
 #include "report/view_table.hpp"
 
 namespace gpuprof::cli {

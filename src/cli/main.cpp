@@ -1,9 +1,13 @@
+#include <unistd.h>
+
 #include <algorithm>
+#include <filesystem>
 #include <iostream>
 
 #include "base/escape.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags.hpp"
+#include "core/capture/capture_file.hpp"
 
 // The library looks for this symbol, so that the variables of a run do not make the command record
 // itself.
@@ -35,6 +39,14 @@ int dispatch(std::vector<std::string> words) {
 int fail(std::string_view message, int status) {
   std::cerr << "gpuprof: " << printable(message) << '\n';
   return status;
+}
+
+std::string hint_if_capture(const std::string& word) {
+  std::error_code error;
+  if (!std::filesystem::is_regular_file(word, error) || access(word.c_str(), R_OK) != 0) return {};
+  std::string head;
+  File::open_to_read(word).read(head, core::signature_bytes);
+  return core::starts_a_capture(head) ? ". To read that capture, type: gpuprof report " + word : "";
 }
 
 options::Values defaults_of(options::Place command) {

@@ -12,7 +12,6 @@
 #include "cli/child.hpp"
 #include "cli/commands.hpp"
 #include "cli/flags.hpp"
-#include "cli/inputs.hpp"
 #include "core/inject/environment.hpp"
 #include "core/inject/run/output_file.hpp"
 #include "core/inject/run/printing.hpp"

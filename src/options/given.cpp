@@ -31,7 +31,7 @@ std::string Option::name(Spelling spelling) const {
 
 const Option& find(std::string_view key) {
   std::vector<std::string_view> keys;
-  for (const Option& option : all()) keys.push_back(option.key);
+  for (const Option& option : all()) keys.emplace_back(option.key);
   return all()[parse_choice("option", key, keys)];
 }
 

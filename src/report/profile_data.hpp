@@ -40,7 +40,7 @@ class GPUPROF_API ProfileData : public std::enable_shared_from_this<ProfileData>
   const analysis::Totals& totals() const { return timeline().totals; }
   const critical_path::Graph& graph() const;
 
-  /// Only for a sole owner.
+  /// Call this only while no other profile or report shares the data.
   void append(const core::Captures& more);
 
  private:

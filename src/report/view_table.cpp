@@ -90,6 +90,6 @@ std::vector<std::string> check_options(const std::vector<View>& views,
 
 gpuprof::View gpuprof::parse_view(std::string_view name) {
   std::vector<std::string_view> names;
-  for (const report::ViewInfo& info : report::all_views()) names.push_back(info.name);
+  for (const report::ViewInfo& info : report::all_views()) names.emplace_back(info.name);
   return report::all_views()[options::parse_choice("view", name, names)].view;
 }

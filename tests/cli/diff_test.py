@@ -23,6 +23,13 @@ class Diff(Case):
                               (["--ignore", "brief"], 0), (["--only", "br*"], 1)]:
             self.gpuprof("diff", *flags, BASE, PLANTED, status=status)
 
+    def test_a_variable_sets_an_option_and_a_flag_overrides_it(self):
+        lenient = {"GPUPROF_FAIL_OVER": "20%"}
+        self.gpuprof("diff", BASE, PLANTED, env=lenient)
+        self.gpuprof("diff", BASE, PLANTED, "--fail-over", "5%", env=lenient, status=1)
+        self.assertIn("GPUPROF_FAIL_OVER: ", self.gpuprof(
+            "diff", BASE, PLANTED, env={"GPUPROF_FAIL_OVER": "5"}, status=2).stderr)
+
     def test_json_and_markdown(self):
         found = json.loads(self.gpuprof("diff", BASE, PLANTED, "--format", "json", status=1).stdout)
         row = found["rows"][0]

@@ -210,7 +210,11 @@ TEST_CASE("the sample of runs on a GPU opens whole, with its events or as totals
   for (const Profile& profile : {Profile::load(path), Profile::load_totals(path)}) {
     test::require_complete(profile);
     const test::Json now = test::Json::parse(profile.summary().json()).flatten();
-    for (const auto& entry : then.items()) CHECK(now.at(entry.key()) == entry.value());
+    for (const auto& entry : then.items()) {
+      if (!entry.key().ends_with("/fix")) CHECK(now.at(entry.key()) == entry.value());
+    }
+    // `gpuprof run` wrote the file, so the stored fix is respelled for its user.
+    CHECK_THAT(profile.summary().text(), has_text("--keep-last asked for that"));
     CHECK(profile.scope({"step", "model", "layer"}).copies == 4);
     CHECK(profile.scope("all").memory.value().peak_bytes == std::uint64_t{11} << 20);
     CHECK(profile.ranks().rows.back().rank == 1U);

@@ -22,7 +22,7 @@ std::string banner(long process, const std::string& text) {
          "\n";
 }
 
-/// Not a pipe or a device, nor what a descriptor of the caller's leads to.
+/// False for a pipe, a device, or a path to one of the caller's open descriptors.
 bool is_own_file(const std::string& name) {
   return !name.empty() && !name.starts_with("/proc/") && !is_special_file(name);
 }
@@ -114,7 +114,7 @@ void Printer::write_sections(std::ostream& out, long process, const Profile& pro
 void Printer::print(long process, const Profile& profile) {
   for (const std::string& warning : std::exchange(settings_.warnings, {})) warn(process, warning);
   std::ostream& out = log_of(process);
-  // In one piece where it is small, so that the reports of several ranks do not mix.
+  // A small report is written in one piece, so that the reports of several ranks do not mix.
   std::ostringstream whole;
   write_sections(settings_.prints_events() ? out : whole, process, profile);
   write_all(out, whole.str());

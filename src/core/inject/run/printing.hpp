@@ -27,10 +27,10 @@ class Printer {
   void inform(long process, const std::string& text);
   void warn(long process, const std::string& text);
 
-  /// All the sections of the settings.
+  /// Prints each section that the settings ask for.
   void print(long process, const Profile& profile);
 
-  /// No more than those sections need.
+  /// Loads only totals if no section needs single events.
   Profile load(const std::string& path) const;
 
  private:

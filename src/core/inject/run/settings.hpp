@@ -42,10 +42,10 @@ struct Settings : options::Values {
   bool prints_events() const;
 };
 
-/// Those that are set and not empty.
+/// The variables of a run's options that are set and not empty.
 Variables variables_in_environment();
 
-/// Sets these, and unsets all others of ours.
+/// Sets these, and unsets the variables of a run's other options.
 void set_environment(const Variables& variables);
 
 /// Makes CUDA, OpenCL and NVTX load `library` in this process and in those that it starts.
