@@ -60,8 +60,13 @@ Output::Output(Settings settings, RunIdentity run)
 }
 
 std::shared_ptr<Store> Output::new_window() {
-  if (in_memory())
-    return std::make_shared<WindowStore>(*this, session::make_store(settings_.options));
+  if (in_memory()) {
+    // A report that is printed from memory has no file, and so no run mark, to tell its origin.
+    const Fact origin = run_.folder.empty() ? Fact::run_by_environment : Fact::run_by_command;
+    std::shared_ptr<Store> store = session::make_store(settings_.options);
+    store->append(ThreadId::none, encoded(WindowFact{origin}));
+    return std::make_shared<WindowStore>(*this, std::move(store));
+  }
   const std::lock_guard lock(mutex_);
   stream_->begin_window();
   if (!std::exchange(wrote_run_mark_, true)) stream_->append(ThreadId::none, run_mark(run_));

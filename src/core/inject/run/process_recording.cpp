@@ -50,13 +50,6 @@ session::ProcessWindows& windows() {
   return plan->hooks.recorder().process;
 }
 
-/// An exit waits only briefly for running work, unless the user has chosen a timeout.
-std::chrono::milliseconds device_wait_at_exit(std::chrono::milliseconds chosen) {
-  return chosen == Options{}.stop_timeout
-             ? session::exit_wait_for_device
-             : std::clamp<std::chrono::milliseconds>(chosen, 0ms, 87600h);
-}
-
 /// One process's recording. A thread of its own ends it, so that an exit can stop waiting for that.
 class ProcessRecording {
  public:
@@ -179,8 +172,7 @@ class ProcessRecording {
   }
 
   Output output_;
-  const std::chrono::milliseconds device_wait_ =
-      device_wait_at_exit(plan->settings.options.stop_timeout);
+  const std::chrono::milliseconds device_wait_ = plan->settings.exit_timeout;
   sem_t wake_{};
   Clock::time_point next_save_;
   std::atomic<pid_t> process_{0};

@@ -10,6 +10,7 @@
 #include "core/inject/environment.hpp"
 #include "core/record/session/backend_set.hpp"
 #include "core/record/session/file_names.hpp"
+#include "core/record/session/recorder.hpp"
 #include "options/parsing.hpp"
 #include "report/view_table.hpp"
 
@@ -42,6 +43,8 @@ std::vector<Section> all_sections() {
 Settings Settings::from(const options::Given& given) {
   Settings settings{given.values()};
   settings.spelling = given.spelling;
+  settings.exit_timeout =
+      given.has("stop_timeout") ? settings.options.stop_timeout : session::exit_wait_for_device;
   const auto check = [&](std::string_view key, auto&& step) {
     try {
       if (given.has(key)) step();
