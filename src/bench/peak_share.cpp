@@ -2,8 +2,7 @@
 
 #include <cmath>
 
-#include "analysis/counters/counter_stats.hpp"
-#include "analysis/counters/roofline.hpp"
+#include "analysis/counters/analyses.hpp"
 #include "bench/caller.hpp"
 
 namespace gpuprof::bench {

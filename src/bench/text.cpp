@@ -3,7 +3,7 @@
 #include <cmath>
 #include <map>
 
-#include "analysis/counters/roofline.hpp"
+#include "analysis/counters/analyses.hpp"
 #include "base/escape.hpp"
 #include "bench/output.hpp"
 #include "report/render/grid.hpp"

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/timeline/activity_names.hpp"
+#include "analysis/formatting/formatting.hpp"
 #include "export/model/slice_text.hpp"
 #include "export/writers.hpp"
 #include "report/render/json.hpp"
@@ -72,7 +72,7 @@ std::string name_for_hta(const core::LaunchConfigDef& config, bool of_launch) {
   if (config.kind == ActivityKind::kernel) return of_launch ? "cudaLaunchKernel" : "";
   if (config.kind == ActivityKind::fill) return of_launch ? "cudaMemsetAsync" : "Memset";
   if (of_launch) return "cudaMemcpyAsync";
-  return "Memcpy " + analysis::direction_of(config.kind);
+  return "Memcpy " + formatting::direction_of(config.kind);
 }
 
 struct Place {

@@ -6,8 +6,6 @@
 #include <optional>
 
 #include "analysis/critical_path/graph.hpp"
-#include "analysis/timeline/timeline.hpp"
-#include "core/capture/capture.hpp"
 #include "report/render/table.hpp"
 
 namespace gpuprof::detail {

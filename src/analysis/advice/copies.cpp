@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "analysis/advice/evidence.hpp"
-#include "analysis/timeline/arithmetic.hpp"
 
 namespace gpuprof::advice {
 namespace {

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <map>
 
-#include "analysis/timeline/arithmetic.hpp"
-
 namespace gpuprof::advice {
 
 using analysis::saturating_add;

@@ -1,10 +1,8 @@
 #include <algorithm>
-
 #include <utility>
 
 #include "analysis/advice/evidence.hpp"
 #include "analysis/critical_path/what_if.hpp"
-#include "analysis/timeline/work.hpp"
 
 namespace gpuprof::advice {
 namespace {

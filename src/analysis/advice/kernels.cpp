@@ -1,4 +1,3 @@
-#include <algorithm>
 #include <map>
 
 #include "analysis/advice/evidence.hpp"

@@ -1,6 +1,5 @@
 #include "analysis/advice/evidence.hpp"
-#include "analysis/counters/roofline.hpp"
-#include "analysis/counters/top_down.hpp"
+#include "analysis/counters/analyses.hpp"
 
 namespace gpuprof::advice {
 namespace {

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/timeline/arithmetic.hpp"
-
 namespace gpuprof::analysis {
 
 OwnCost own_cost_of(const Totals& totals, const DeclaredFacts& facts,

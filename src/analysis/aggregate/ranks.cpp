@@ -1,11 +1,8 @@
-#include "analysis/aggregate/ranks.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <set>
 
 #include "analysis/aggregate/stats.hpp"
-#include "analysis/timeline/arithmetic.hpp"
 #include "analysis/timeline/processes.hpp"
 #include "analysis/timeline/timeline_builder.hpp"
 

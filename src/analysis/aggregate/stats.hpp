@@ -1,6 +1,7 @@
 // Totals as the public API's rows.
 #pragma once
 
+#include <gpuprof/diagnostic.hpp>
 #include <gpuprof/report.hpp>
 
 #include "analysis/aggregate/totals.hpp"
@@ -20,5 +21,17 @@ std::string joined(const ScopePath& path);
 
 /// One row, without its path and its own activities.
 ScopeStats figures_of(const Totals& totals, Index scope);
+
+/// A profile's processes side by side.
+struct RankComparison {
+  std::vector<RankStats> rows;
+  std::vector<Spread> spread;  // the totals first, then by how far the slowest is from the mean
+  std::optional<std::size_t> straggler;
+  std::size_t deciding = 0;  // the row of `spread` that names the straggler
+  std::vector<Diagnostic> diagnostics;
+};
+
+/// Builds one process's timeline at a time, to bound the memory.
+RankComparison compare_ranks(const core::Captures& windows, bool demangled);
 
 }  // namespace gpuprof::analysis

@@ -3,7 +3,6 @@
 
 #include <map>
 
-#include "analysis/timeline/arithmetic.hpp"
 #include "analysis/timeline/timeline.hpp"
 
 namespace gpuprof::analysis {
@@ -42,9 +41,8 @@ struct CarryOver {
   std::optional<std::int64_t> origin_ns;  // of the first part
   std::int64_t end_ns = 0;
   std::vector<Scope> scopes;
-  std::map<std::pair<std::uint64_t, Index>, Interval>
-      open_work;                                            // the extents of open scopes, by thread
-  std::map<std::pair<Index, std::uint64_t>, Block> blocks;  // by backend and address
+  std::map<std::pair<std::uint64_t, Index>, Interval> open_work;  // open scopes' extents, by thread
+  std::map<std::pair<Index, std::uint64_t>, Block> blocks;        // by backend and address
 };
 
 /// Adds a part's events and stored totals. The next part holds what is launched from `horizon_ns`

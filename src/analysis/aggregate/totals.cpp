@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "analysis/timeline/arithmetic.hpp"
-
 namespace gpuprof::analysis {
 namespace {
 
@@ -40,16 +38,18 @@ void add_row(Totals::Row& sum, const Totals::Row& more) {
   sum.time.compact();
 }
 
+void for_each_row(auto& totals, auto&& visit) {
+  for (auto& scope : totals.scopes) {
+    for (auto& entry : scope.own) visit(entry.second);
+  }
+  for (auto& entry : totals.calls) visit(entry.second);
+}
+
 Totals::Scope new_scope(Index parent, Index name, Index depth) {
   return {parent, name, depth, {.first_use_ns = time_limit, .copied_bytes = 0}, {}};
 }
 
 }  // namespace
-
-std::optional<std::uint64_t> add_known(std::optional<std::uint64_t> a,
-                                       std::optional<std::uint64_t> b) {
-  return a && b ? std::optional(saturating_add(*a, *b)) : std::nullopt;
-}
 
 void Totals::Row::merge(const Row& other) {
   add_into(calls, other.calls);
@@ -101,14 +101,6 @@ void Totals::add(const Totals& other, std::int64_t offset_ns) {
     add_row(calls[{ours(key.first), ours(key.second)}], row);
   add(other.window);
   if (other.projection) (projection ? *projection : projection.emplace()).add(*other.projection);
-}
-
-template <class Self, class Visit>
-void Totals::for_each_row(Self& totals, Visit&& visit) {
-  for (auto& scope : totals.scopes) {
-    for (auto& entry : scope.own) visit(entry.second);
-  }
-  for (auto& entry : totals.calls) visit(entry.second);
 }
 
 void Totals::limit_values(std::size_t count) {

@@ -5,6 +5,7 @@
 
 #include "analysis/aggregate/distribution.hpp"
 #include "analysis/aggregate/projection.hpp"
+#include "analysis/timeline/arithmetic.hpp"
 #include "analysis/timeline/names.hpp"
 #include "core/capture/capture.hpp"
 
@@ -75,9 +76,6 @@ class Totals {
   std::size_t max_scopes = ~std::size_t{0};
 
  private:
-  template <class Self, class Visit>
-  static void for_each_row(Self& totals, Visit&& visit);
-
   std::unordered_map<std::uint64_t, Index> children_;
 };
 
@@ -102,9 +100,5 @@ class Totals::Reader {
 
   std::unordered_map<std::uint64_t, Index> scopes_;
 };
-
-/// The sum, which is unknown if a part is.
-std::optional<std::uint64_t> add_known(std::optional<std::uint64_t> a,
-                                       std::optional<std::uint64_t> b);
 
 }  // namespace gpuprof::analysis

@@ -1,5 +1,4 @@
-#include "analysis/counters/counter_stats.hpp"
-
+#include "analysis/counters/analyses.hpp"
 #include "core/device/metric_names.hpp"
 
 namespace gpuprof::counters {

@@ -8,7 +8,6 @@
 #include <unordered_set>
 
 #include "analysis/critical_path/selection.hpp"
-#include "analysis/timeline/arithmetic.hpp"
 
 namespace gpuprof::counters {
 
@@ -90,17 +89,15 @@ class Grouping {
  public:
   explicit Grouping(const Launched& launched) : launched_(launched) {}
 
-  // Each counts the launch, and calls add(sum). Launches must come in order of time.
+  // Each counts the launch in its rows, and returns the sum or calls add(sum). Launches must come
+  // in order of time.
 
-  template <class Add>
-  void add_to_kernel(const DeviceOperation& operation, std::uint64_t variant, Add&& add) {
-    add(cover(false, launched_.name_of(operation), operation, variant));
+  Sum& add_to_kernel(const DeviceOperation& operation, std::uint64_t variant) {
+    return cover(false, launched_.name_of(operation), operation, variant);
   }
 
-  template <class Add>
-  void add_to_scope(const DeviceOperation& operation, Index span, std::uint64_t variant,
-                    Add&& add) {
-    add(cover(true, launched_.timeline.spans[span].path, operation, variant));
+  Sum& add_to_scope(const DeviceOperation& operation, Index span, std::uint64_t variant) {
+    return cover(true, launched_.timeline.spans[span].path, operation, variant);
   }
 
   /// To the scope of `span`, and those around it.
@@ -112,7 +109,7 @@ class Grouping {
 
   template <class Add>
   void add_to_both(const DeviceOperation& operation, std::uint64_t variant, Add&& add) {
-    add_to_kernel(operation, variant, add);
+    add(add_to_kernel(operation, variant));
     add_to_scopes(operation, operation.span, variant, add);
   }
 

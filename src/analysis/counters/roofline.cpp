@@ -1,9 +1,8 @@
-#include "analysis/counters/roofline.hpp"
-
 #include <gpuprof/error.hpp>
 
 #include <set>
 
+#include "analysis/counters/analyses.hpp"
 #include "core/device/metric_names.hpp"
 
 namespace gpuprof::counters {
@@ -101,13 +100,13 @@ RooflineAnalysis roofline_of(const Launched& launched,
       const std::uint64_t variant = declared + (declaration->amounts[raw(Resource::dram)] ? 0 : 1);
       grouping.add_to_scopes(operation, declaration->span, variant, add_once);
       if (declaration->one_kernel) {
-        grouping.add_to_kernel(operation, variant, add_once);
+        add_once(grouping.add_to_kernel(operation, variant));
       } else {
-        mixed.add_to_scope(operation, declaration->span, variant, add_once);
+        add_once(mixed.add_to_scope(operation, declaration->span, variant));
       }
     }
     if (known == 0 && (declaration == nullptr || !declaration->one_kernel))
-      grouping.add_to_kernel(operation, without_figures, [](Amounts&) {});
+      grouping.add_to_kernel(operation, without_figures);
   });
 
   const auto place = [&](RooflinePoint& point, const Amounts& amounts, std::uint64_t variant,

@@ -1,8 +1,7 @@
 // docs/counters.md has the formulas.
-#include "analysis/counters/top_down.hpp"
-
 #include <numeric>
 
+#include "analysis/counters/analyses.hpp"
 #include "core/device/metric_names.hpp"
 
 namespace gpuprof::counters {

@@ -1,9 +1,8 @@
-#include "analysis/critical_path/gaps.hpp"
-
 #include <algorithm>
 #include <array>
 
-#include "analysis/timeline/arithmetic.hpp"
+#include "analysis/critical_path/loads.hpp"
+#include "analysis/critical_path/walk.hpp"
 
 namespace gpuprof::critical_path {
 namespace {

@@ -117,4 +117,10 @@ std::int64_t median_of(std::span<std::int64_t> values);
 /// The timeline must outlive the graph.
 Graph build_graph(const Timeline& timeline);
 
+/// Adds a window's threads, for build_graph. `calls` are its timed, outermost calls in order of
+/// time. The thread that was active last runs on until `stop_ns`. Returns the last nodes of the
+/// threads that matter: those that launched, waited or had a scope.
+std::vector<Index> add_host_side(Graph& graph, std::size_t window, std::span<const Index> calls,
+                                 std::optional<std::int64_t> stop_ns);
+
 }  // namespace gpuprof::critical_path

@@ -4,7 +4,6 @@
 #include <limits>
 #include <utility>
 
-#include "analysis/critical_path/host_side.hpp"
 #include "analysis/critical_path/inference.hpp"
 
 namespace gpuprof::critical_path {
@@ -48,7 +47,7 @@ class WindowGraph {
 
     const Index end = graph_.add_node(NodeKind::join, timeline_.spans[begin_.span].end);
     for (const Stream& stream : streams_.all()) link(stream.all, end, EdgeKind::join);
-    // Without any launch, nothing ties the host to the device, and the path visits on the device.
+    // Without any launch, nothing ties the host to the device, and the path stays on the device.
     for (const Index node : thread_ends)
       link(has_launch_ || !last_end_ ? node : no_index, end, EdgeKind::join);
     graph_.window_node.push_back(end);
@@ -213,7 +212,6 @@ class WindowGraph {
       if (call != no_index && timeline_.operations[one.operation].call == call)
         spread.push_back(one.stream);
     }
-
     std::ranges::sort(spread, {}, &Stream::number);
     spread.erase(std::unique(spread.begin(), spread.end()), spread.end());
     if (spread.size() == 1) spread.clear();

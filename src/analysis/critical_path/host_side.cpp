@@ -1,8 +1,9 @@
-#include "analysis/critical_path/host_side.hpp"
-
+// The host's part of the graph: each thread's calls and scopes, and hand-offs between threads.
 #include <algorithm>
 #include <limits>
 #include <map>
+
+#include "analysis/critical_path/graph.hpp"
 
 namespace gpuprof::critical_path {
 namespace {

@@ -146,9 +146,8 @@ void Inference::explain_delays(Index first_operation, Index end_operation) {
   std::vector<std::int64_t> lengths;
   for (const Delay& sample : samples_) {
     const Ends earlier = until(sample.node, ends_by_device[device_of(sample.node)]);
-    lengths.push_back(time[sample.node] - std::max(sample.ready_ns, earlier.empty()
-                                                                        ? sample.ready_ns
-                                                                        : time[earlier.back()]));
+    const std::int64_t free_ns = earlier.empty() ? sample.ready_ns : time[earlier.back()];
+    lengths.push_back(time[sample.node] - std::max(sample.ready_ns, free_ns));
   }
   const std::int64_t usual = median_of(lengths);
   for (const Delay& delay : delays_) {

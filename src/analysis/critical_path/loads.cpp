@@ -172,7 +172,7 @@ std::vector<bool> beside_kernels(const Timeline& timeline) {
     if (!operation.kept()) continue;
     const Running& running = kernels[timeline.device_of(operation)];
     const Cover& others = is_kernel(operation) ? running.twice : running.once;
-    constexpr std::size_t many = 64;  // so that long operations beside short ones visit linear
+    constexpr std::size_t many = 64;  // bounds the search beside a very long operation
     beside[index] = others.within(operation).size() > many ||
                     others.length_within(operation) > operation.length() / 2;
   }

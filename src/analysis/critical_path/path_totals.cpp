@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "analysis/critical_path/what_if.hpp"
-#include "analysis/timeline/arithmetic.hpp"
 
 namespace gpuprof::critical_path {
 namespace {

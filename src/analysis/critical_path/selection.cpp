@@ -30,37 +30,6 @@ std::vector<Period> whole(const Graph& graph) {
   return periods;
 }
 
-void choose_passes(const Timeline& timeline, const ReportOptions& options, Selection& selection) {
-  const std::vector<bool> named = paths_named(timeline, options.scope);
-  std::vector<Index> found;
-  for (Index index = 0; index < timeline.spans.size(); ++index) {
-    const Span& span = timeline.spans[index];
-    if (named[span.path] && span.kept() && !span.graph_only) found.push_back(index);
-  }
-  if (found.empty()) {
-    throw Error("the profile has no pass through a scope named \"" + options.scope +
-                "\": the scopes view lists the names");
-  }
-  if (options.scope_call > found.size()) {
-    throw Error("there is no pass " + std::to_string(options.scope_call) + " through \"" +
-                options.scope + "\": the last is number " + std::to_string(found.size()));
-  }
-  if (options.scope_call != 0) {
-    std::ranges::stable_sort(found, {}, [&](Index index) { return timeline.spans[index].start; });
-    found = std::vector{found[options.scope_call - 1]};
-  }
-  selection.pass_of.assign(timeline.spans.size(), no_index);
-  auto next = found.begin();
-  for (Index index = 0; index < timeline.spans.size(); ++index) {
-    const Index parent = timeline.spans[index].parent;
-    Index& pass = selection.pass_of[index];
-    if (parent != no_index) pass = selection.pass_of[parent];
-    if (next == found.end() || *next != index) continue;
-    ++next;
-    if (pass == no_index) pass = analysis::add_to(selection.passes, index);
-  }
-}
-
 std::vector<Period> periods_of_passes(const Graph& graph, const Selection& selection) {
   const Timeline& timeline = graph.timeline;
   std::vector<Period> passes;
@@ -124,11 +93,38 @@ Index node_at(const Graph& graph, Index span, std::int64_t time) {
 }
 
 Selection select_passes(const Timeline& timeline, const ReportOptions& options) {
+  if (options.scope.empty()) {
+    if (options.scope_call != 0) throw Error("a pass can be chosen only together with its scope");
+    return {};
+  }
+  const std::vector<bool> named = paths_named(timeline, options.scope);
+  std::vector<Index> found;
+  for (Index index = 0; index < timeline.spans.size(); ++index) {
+    const Span& span = timeline.spans[index];
+    if (named[span.path] && span.kept() && !span.graph_only) found.push_back(index);
+  }
+  if (found.empty()) {
+    throw Error("the profile has no pass through a scope named \"" + options.scope +
+                "\": the scopes view lists the names");
+  }
+  if (options.scope_call > found.size()) {
+    throw Error("there is no pass " + std::to_string(options.scope_call) + " through \"" +
+                options.scope + "\": the last is number " + std::to_string(found.size()));
+  }
+  if (options.scope_call != 0) {
+    std::ranges::stable_sort(found, {}, [&](Index index) { return timeline.spans[index].start; });
+    found = std::vector{found[options.scope_call - 1]};
+  }
   Selection selection;
-  if (!options.scope.empty()) {
-    choose_passes(timeline, options, selection);
-  } else if (options.scope_call != 0) {
-    throw Error("a pass can be chosen only together with its scope");
+  selection.pass_of.assign(timeline.spans.size(), no_index);
+  auto next = found.begin();
+  for (Index index = 0; index < timeline.spans.size(); ++index) {
+    const Index parent = timeline.spans[index].parent;
+    Index& pass = selection.pass_of[index];
+    if (parent != no_index) pass = selection.pass_of[parent];
+    if (next == found.end() || *next != index) continue;
+    ++next;
+    if (pass == no_index) pass = analysis::add_to(selection.passes, index);
   }
   return selection;
 }

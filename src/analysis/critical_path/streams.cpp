@@ -49,10 +49,6 @@ Stream& Streams::find(Index backend, std::uint64_t context_id, std::uint64_t id)
   return *stream;
 }
 
-Context& Streams::context(Index backend, std::uint64_t id) {
-  return contexts_[{backend, id}];
-}
-
 Context* Streams::only_context(Index backend) {
   const auto first = contexts_.lower_bound({backend, 0});
   const auto end = contexts_.lower_bound({backend + 1, 0});

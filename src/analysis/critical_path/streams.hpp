@@ -45,7 +45,7 @@ class Streams {
   /// Call it for every operation before any stream is looked up.
   Stream& of(const analysis::DeviceOperation& operation);
   Stream& find(Index backend, std::uint64_t context_id, std::uint64_t id);
-  Context& context(Index backend, std::uint64_t id);
+  Context& context(Index backend, std::uint64_t id) { return contexts_[{backend, id}]; }
   /// Null unless the backend has exactly one.
   Context* only_context(Index backend);
 

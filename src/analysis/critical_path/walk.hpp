@@ -29,7 +29,7 @@ class Walker {
   void emit(std::int64_t start, Step step);
 
   const Graph& graph_;
-  std::uint64_t budget_;  // of steps, so that many walks over corrupt times visit linear
+  std::uint64_t budget_;  // of steps, so that many walks over corrupt times stay linear
   Interval left_;
   std::vector<Step>* steps_ = nullptr;
 };

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "analysis/timeline/arithmetic.hpp"
 #include "base/pattern.hpp"
 
 namespace gpuprof::critical_path {

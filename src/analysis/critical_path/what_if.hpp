@@ -26,7 +26,7 @@ class WhatIfModel {
  private:
   const Graph& graph_;
   const Selection& selection_;
-  /// How much later than recorded each node comes. Such small numbers visit exact in a double.
+  /// How much later than recorded each node comes. Such small numbers stay exact in a double.
   std::vector<double> shifts_;
 };
 

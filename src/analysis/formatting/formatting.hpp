@@ -55,6 +55,12 @@ std::string first_bytes(const std::string& text, std::size_t size);
 /// Truncates a name so that it fits on a line beside a table's other columns.
 std::string shortened(const std::string& name);
 
+/// What nvprof calls an operation that has no name of its own, as in "[CUDA memcpy HtoD]".
+std::string generic_name(std::string_view backend_label, ActivityKind kind);
+
+/// The direction of a copy, such as "HtoD". Empty if it has none.
+std::string direction_of(ActivityKind kind);
+
 std::string comma_separated(const auto& texts) {
   std::string text;
   for (const std::string& item : texts) text.append(text.empty() ? "" : ", ").append(item);

@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "analysis/timeline/activity_names.hpp"
-#include "analysis/timeline/arithmetic.hpp"
+#include "analysis/formatting/formatting.hpp"
 #include "core/device/ceilings.hpp"
 #include "core/device/kernel_names.hpp"
 
@@ -71,10 +70,6 @@ void Catalog::add(const SourceDef& def) {
   if (!def.label.empty())
     timeline_.knows_allocations =
         def.records_allocations && timeline_.knows_allocations.value_or(true);
-}
-
-void Catalog::add(const StringDef& def) {
-  strings_[def.id] = timeline_.names.intern(def.text);
 }
 
 void Catalog::add(const ThreadDef& def) {
@@ -166,7 +161,7 @@ Index Catalog::add_config(LaunchConfigEntry& entry, SourceId source_id) {
   const Source& from = source(source_id);
   const Index mangled = def.name != StringId::none
                             ? name(def.name)
-                            : names.intern(generic_name(from.label, def.kind));
+                            : names.intern(formatting::generic_name(from.label, def.kind));
   const auto [readable, added] = demangled_.try_emplace(mangled);
   if (added) readable->second = names.intern(demangle(names[mangled]));
   LaunchConfig made{def, readable->second, mangled, from.name, {}};

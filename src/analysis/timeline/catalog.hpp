@@ -5,7 +5,6 @@
 
 #include "analysis/timeline/losses.hpp"
 #include "base/id_map.hpp"
-#include "core/capture/capture.hpp"
 #include "core/capture/clock_map.hpp"
 
 namespace gpuprof::analysis {
@@ -112,7 +111,7 @@ class Catalog {
   void add(const core::SourceHidden& record) { hidden_.push_back(record.source); }
   void add(const core::Slice& record) { slice_start = record.start; }
   void add(const core::SourceDef& def);
-  void add(const core::StringDef& def);
+  void add(const core::StringDef& def) { strings_[def.id] = timeline_.names.intern(def.text); }
   void add(const core::ThreadDef& def);
   void add(const core::DeviceDef& def);
   void add(const core::QueueDef& def) { queues_[def.id].def = def; }

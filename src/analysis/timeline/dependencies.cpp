@@ -1,7 +1,7 @@
-#include "analysis/timeline/dependencies.hpp"
-
 #include <algorithm>
 #include <map>
+
+#include "analysis/timeline/timeline_builder.hpp"
 
 namespace gpuprof::analysis {
 
@@ -10,9 +10,10 @@ using namespace core;
 void add_dependencies(Timeline& timeline, std::vector<Signal> signals,
                       const std::vector<core::Wait>& waits, const FindCall& find_call) {
   // A serial names one recording of an event; without one, the latest before the wait is meant.
-  std::ranges::sort(signals, {}, [](const Signal& signal) {
+  const auto key_of = [](const Signal& signal) {
     return std::tuple(signal.source, signal.event, signal.correlation);
-  });
+  };
+  std::ranges::sort(signals, {}, key_of);
   std::map<std::tuple<SourceId, std::uint64_t, std::uint64_t>, const Signal*> by_serial;
   for (const Signal& signal : signals) {
     if (signal.serial != 0) by_serial[{signal.source, signal.event, signal.serial}] = &signal;
@@ -29,10 +30,7 @@ void add_dependencies(Timeline& timeline, std::vector<Signal> signals,
       return found != by_serial.end() ? found->second : nullptr;
     }
     const auto later = std::ranges::lower_bound(
-        signals, std::tuple(wait.source, *wait.event, wait.correlation), {},
-        [](const Signal& signal) {
-          return std::tuple(signal.source, signal.event, signal.correlation);
-        });
+        signals, std::tuple(wait.source, *wait.event, wait.correlation), {}, key_of);
     if (later == signals.begin()) return nullptr;
     const Signal& signal = *(later - 1);
     const auto is_meant = [&](const Signal& one) {

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "analysis/formatting/formatting.hpp"
-#include "analysis/timeline/arithmetic.hpp"
 
 namespace gpuprof::analysis {
 namespace {

@@ -36,7 +36,6 @@ class Names {
   }
   Names(Names&&) = default;
   Names& operator=(Names&&) = default;
-  ~Names() = default;
 
   Index intern(std::string_view text) {
     if (const Index known = find(text); known != no_index) return known;

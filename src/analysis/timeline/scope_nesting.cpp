@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "analysis/timeline/arithmetic.hpp"
-
 namespace gpuprof::analysis {
 
 using namespace core;

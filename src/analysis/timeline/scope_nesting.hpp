@@ -3,7 +3,6 @@
 #include <unordered_map>
 #include <vector>
 
-#include "analysis/timeline/arithmetic.hpp"
 #include "analysis/timeline/catalog.hpp"
 
 namespace gpuprof::analysis {

@@ -6,8 +6,6 @@
 #include <span>
 
 #include "analysis/aggregate/tally.hpp"
-#include "analysis/timeline/arithmetic.hpp"
-#include "analysis/timeline/dependencies.hpp"
 #include "analysis/timeline/scope_nesting.hpp"
 #include "analysis/timeline/window_counters.hpp"
 

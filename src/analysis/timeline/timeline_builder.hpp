@@ -1,8 +1,8 @@
 #pragma once
 
+#include <functional>
+
 #include "analysis/timeline/losses.hpp"
-#include "analysis/timeline/timeline.hpp"
-#include "core/capture/capture.hpp"
 
 namespace gpuprof::analysis {
 
@@ -11,5 +11,12 @@ Timeline build_timeline(const core::Captures& windows);
 
 /// The same for one part of a window, without totals or waits. Its losses are added to `losses`.
 Timeline build_part(const core::Capture& capture, Losses& losses);
+
+/// The outermost call with an id, or no_index.
+using FindCall = std::function<Index(core::SourceId, core::Correlation)>;
+
+/// Matches one window's waits with its signals, and adds the dependencies to the timeline.
+void add_dependencies(Timeline& timeline, std::vector<core::Signal> signals,
+                      const std::vector<core::Wait>& waits, const FindCall& find_call);
 
 }  // namespace gpuprof::analysis

@@ -20,7 +20,6 @@ bool is_possible(double value) {
 
 void WindowCounters::read(RecordKind kind, std::string_view body) {
   if (kind == RecordKind::sample) return samples_.push_back(decode<Sample>(body));
-  if (kind != RecordKind::counter) return;
   const auto record = decode<Counter>(body);
   if (record.correlation != Correlation::none)
     add(launches_[{record.source, raw(record.correlation)}].counters, record);

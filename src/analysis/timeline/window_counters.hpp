@@ -11,7 +11,7 @@ class WindowCounters {
  public:
   WindowCounters(Timeline& timeline, Catalog& catalog) : timeline_(timeline), catalog_(catalog) {}
 
-  /// Call this before the operations are added. It ignores other kinds of record.
+  /// Takes a Counter or a Sample. Call this before the operations are added.
   void read(core::RecordKind kind, std::string_view body);
 
   /// Gives a kernel the counters of its call, and marks it as untimed because it was replayed.

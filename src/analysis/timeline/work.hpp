@@ -1,7 +1,6 @@
 // The device work and waits of single scope calls, which totals do not keep apart.
 #pragma once
 
-#include "analysis/timeline/arithmetic.hpp"
 #include "analysis/timeline/timeline.hpp"
 
 namespace gpuprof::analysis {

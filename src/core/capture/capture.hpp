@@ -2,7 +2,6 @@
 
 #include <functional>
 #include <memory>
-
 #include <string>
 #include <vector>
 
@@ -21,7 +20,6 @@ class Capture {
 
   Capture(Capture&&) = default;
   Capture& operator=(Capture&&) = default;
-  ~Capture() = default;
 
   /// Shares the blocks so far. What is then appended to the copy stays in memory.
   Capture copy() const;

@@ -221,12 +221,11 @@ Captures read_capture_file(File file, std::string head) {
     const std::size_t left = allowance - std::min(allowance, loaded_bytes);
     windows.push_back(std::make_shared<Capture>(std::max(left, allowance / 8)));
   };
-  Reader(std::move(file), std::move(head), add_window,
-         [&](ThreadId thread, std::string_view records) {
-           windows.back()->append(thread, records);
-           loaded_bytes += records.size();
-         })
-      .read();
+  const auto add_block = [&](ThreadId thread, std::string_view records) {
+    windows.back()->append(thread, records);
+    loaded_bytes += records.size();
+  };
+  scan_capture_file(std::move(file), std::move(head), add_window, add_block);
   return {windows.begin(), windows.end()};
 }
 

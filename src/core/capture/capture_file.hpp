@@ -1,9 +1,6 @@
 // Captures to and from the .gpuprof file of docs/file-format.md. All calls throw gpuprof::Error.
 #pragma once
 
-#include <string>
-
-#include "base/file.hpp"
 #include "core/capture/capture.hpp"
 
 namespace gpuprof::core {

@@ -1,7 +1,6 @@
 #include "core/capture/clock_map.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace gpuprof::core {
 namespace {

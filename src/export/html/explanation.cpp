@@ -1,8 +1,8 @@
 #include "export/html/explanation.hpp"
 
 #include "analysis/advice/advice.hpp"
-#include "analysis/counters/top_down.hpp"
-#include "analysis/critical_path/gaps.hpp"
+#include "analysis/counters/analyses.hpp"
+#include "analysis/critical_path/loads.hpp"
 #include "export/model/model.hpp"
 #include "report/views/cause_tables.hpp"
 

@@ -1,7 +1,7 @@
 // What the page says about a process, beyond its events.
 #pragma once
 
-#include "analysis/counters/roofline.hpp"
+#include "analysis/counters/analyses.hpp"
 #include "analysis/critical_path/loads.hpp"
 #include "analysis/critical_path/path_totals.hpp"
 

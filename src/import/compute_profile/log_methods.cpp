@@ -1,6 +1,6 @@
 #include "import/compute_profile/log_methods.hpp"
 
-#include "analysis/timeline/activity_names.hpp"
+#include "analysis/formatting/formatting.hpp"
 #include "base/decimal.hpp"
 #include "base/escape.hpp"
 #include "core/capture/ids.hpp"
@@ -31,7 +31,7 @@ std::string exported_method(ActivityKind kind, std::string_view kernel) {
   // The Visual Profiler refuses a file with memcpyPtoP, and does not draw memcpyHtoH.
   if (is_copy(kind) && kind != ActivityKind::copy_unknown && kind != ActivityKind::copy_ptop &&
       kind != ActivityKind::copy_htoh)
-    return std::string("memcpy") + analysis::direction_of(kind);
+    return std::string("memcpy") + formatting::direction_of(kind);
   if (kind != ActivityKind::kernel) return std::string("[") + to_string(kind) + "]";
   const std::string method = escaped_for_log(kernel.empty() ? "unknown" : kernel);
   const bool misleads =

@@ -1,12 +1,8 @@
-#include <algorithm>
-
 #include "base/escape.hpp"
 #include "report/views/notes.hpp"
 
 namespace gpuprof::report {
 namespace {
-
-constexpr const char* three_empty_fields = ",,";
 
 std::string title_of(const Column& column) {
   const std::string& title = column.csv_title;
@@ -14,8 +10,9 @@ std::string title_of(const Column& column) {
   return csv_string(title + " X") + "," + csv_string(title + " Y") + "," + csv_string(title + " Z");
 }
 
+/// Dimensions take three fields.
 std::string empty_field(const Column& column) {
-  return column.quantity == Quantity::dimensions ? three_empty_fields : "";
+  return column.quantity == Quantity::dimensions ? ",," : "";
 }
 
 std::string field_of(const Cell& cell, const Column& column, const Unit& unit) {

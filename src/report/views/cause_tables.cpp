@@ -69,8 +69,7 @@ std::vector<Diagnostic> cause_diagnostics(const analysis::Timeline& timeline) {
   if ((counts.dropped | counts.invalid | counts.untimed | counts.pending) != 0) {
     note("causes_uncertain",
          "Some records are missing or have no times. Their time is attributed to the host code, "
-         "wait or gap "
-         "around them.",
+         "wait or gap around them.",
          "See the profile's other diagnostics.");
   }
   return diagnostics;

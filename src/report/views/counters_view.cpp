@@ -1,5 +1,5 @@
 // The counters' values: added up for each kernel and scope, and over time.
-#include "analysis/counters/counter_stats.hpp"
+#include "analysis/counters/analyses.hpp"
 #include "report/profile_data.hpp"
 #include "report/views/launch_tables.hpp"
 
@@ -40,7 +40,7 @@ Document counters_view(const analysis::Timeline& timeline,
   document.tables.push_back(text_table(std::move(found.scopes), "Scopes:"));
   document.if_empty = std::string("No kernel has counters. ") + how_to_count +
                       "; on AMD, import the output of `rocprofv3 --pmc`.";
-  add_notes_on_launches(document, timeline, false);
+  note_missing_events(document, timeline);
   return document;
 }
 
@@ -65,7 +65,7 @@ Document samples_view(const analysis::Timeline& timeline, const Rows<CounterSamp
   document.if_empty =
       "No counters were read. On NVIDIA, set Options::counters.sampled or pass --sample activity "
       "to gpuprof run.";
-  add_notes_on_launches(document, timeline, false);
+  note_missing_events(document, timeline);
   return document;
 }
 

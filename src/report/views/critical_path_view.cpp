@@ -1,5 +1,4 @@
 #include "analysis/aggregate/stats.hpp"
-#include "analysis/critical_path/path_totals.hpp"
 #include "analysis/critical_path/what_if.hpp"
 #include "report/profile_data.hpp"
 #include "report/views/cause_tables.hpp"

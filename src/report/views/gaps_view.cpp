@@ -1,6 +1,5 @@
 #include "analysis/aggregate/stats.hpp"
-#include "analysis/critical_path/gaps.hpp"
-#include "analysis/timeline/arithmetic.hpp"
+#include "analysis/critical_path/loads.hpp"
 #include "report/profile_data.hpp"
 #include "report/views/cause_tables.hpp"
 
@@ -14,39 +13,35 @@ std::string place_of(const Load& load) {
   return load.stream ? device + ", stream " + std::to_string(*load.stream) : device;
 }
 
+Cell depth_of(const Load& load) {
+  if (!load.mean_depth) return {};
+  return with_decimals(*load.mean_depth, 1) + "/" + std::to_string(load.max_depth.value_or(0));
+}
+
 Table loads_table(const char* key, const char* title, const Rows<Load>& rows) {
   const auto time = [&](const char* shown, const char* json, auto field) {
     return Column{shown, 10, "", json, Quantity::time, member(rows, field)};
   };
-  return {
-      key,
-      rows->size(),
-      {json_column("backend", [rows](std::size_t row) { return (*rows)[row].device.backend; }),
-       json_column("device", [rows](std::size_t row) { return (*rows)[row].device.index; }),
-       json_column("context", member(rows, &Load::context)),
-       json_column("stream", member(rows, &Load::stream)),
-       json_column("operations", member(rows, &Load::operations)),
-       {"Busy(%)", 9, "", "", Quantity::percent,
-        [rows](std::size_t row) { return share_of((*rows)[row].busy_ns, (*rows)[row].span_ns); }},
-       time("Span", "span_ns", &Load::span_ns),
-       time("Busy", "busy_ns", &Load::busy_ns),
-       time("Idle", "idle_ns", &Load::idle_ns),
-       time("Overlap", "overlapped_ns", &Load::overlapped_ns),
-       time("Outside", "outside_ns", &Load::outside_ns),
-       time("Min lat.", "min_latency_ns", &Load::min_latency_ns),
-       time("Med lat.", "median_latency_ns", &Load::median_latency_ns),
-       time("", "max_latency_ns", &Load::max_latency_ns),
-       json_column("mean_depth", member(rows, &Load::mean_depth)),
-       json_column("max_depth", member(rows, &Load::max_depth)),
-       {"Depth", 12, "", "", Quantity::plain,
-        [rows](std::size_t row) {
-          const Load& load = (*rows)[row];
-          return load.mean_depth ? Cell(with_decimals(*load.mean_depth, 1) + "/" +
-                                        std::to_string(load.max_depth.value_or(0)))
-                                 : Cell();
-        }},
-       shown(rows, "Name", 0, [](const auto& row) { return place_of(row); })},
-      title};
+  const auto busy_share = [](const Load& load) { return share_of(load.busy_ns, load.span_ns); };
+  return {key,
+          rows->size(),
+          {json_column("backend", [rows](std::size_t row) { return (*rows)[row].device.backend; }),
+           json_column("device", [rows](std::size_t row) { return (*rows)[row].device.index; }),
+           json_column("context", member(rows, &Load::context)),
+           json_column("stream", member(rows, &Load::stream)),
+           json_column("operations", member(rows, &Load::operations)),
+           shown(rows, "Busy(%)", 9, busy_share, Quantity::percent),
+           time("Span", "span_ns", &Load::span_ns), time("Busy", "busy_ns", &Load::busy_ns),
+           time("Idle", "idle_ns", &Load::idle_ns),
+           time("Overlap", "overlapped_ns", &Load::overlapped_ns),
+           time("Outside", "outside_ns", &Load::outside_ns),
+           time("Min lat.", "min_latency_ns", &Load::min_latency_ns),
+           time("Med lat.", "median_latency_ns", &Load::median_latency_ns),
+           time("", "max_latency_ns", &Load::max_latency_ns),
+           json_column("mean_depth", member(rows, &Load::mean_depth)),
+           json_column("max_depth", member(rows, &Load::max_depth)),
+           shown(rows, "Depth", 12, depth_of), shown(rows, "Name", 0, place_of)},
+          title};
 }
 
 Table gaps_table(const analysis::Timeline& timeline, const Rows<Gap>& gaps, bool demangle) {

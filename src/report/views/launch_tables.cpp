@@ -58,13 +58,4 @@ std::vector<Column> launch_columns(std::function<const Launches&(std::size_t)> a
   return columns;
 }
 
-void add_notes_on_launches(Document& document, const analysis::Timeline& timeline, bool replayed) {
-  if (replayed)
-    document.legend.emplace_back("* The time is from counter replay, and is not traced.");
-  if (!timeline.lacks_events()) return;
-  document.diagnostics.push_back({"summary_only", Severity::info, "core",
-                                  "Windows that kept only totals are missing from this view.",
-                                  "Record without Options::summary_only."});
-}
-
 }  // namespace gpuprof::report

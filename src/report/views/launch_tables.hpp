@@ -3,11 +3,14 @@
 
 #include "analysis/counters/grouping.hpp"
 #include "report/views/cause_tables.hpp"
+#include "report/views/notes.hpp"
 
 namespace gpuprof::report {
 
-/// With an asterisk after a time that comes from counter replay.
+/// With an asterisk after a time that comes from counter replay, which the legend explains.
 std::string marked_time_text(const Launches& row);
+inline constexpr const char* replay_legend =
+    "* The time is from counter replay, and is not traced.";
 
 /// "3", or "3 of 21" if the row leaves some out.
 std::string calls_text(const Launches& row);
@@ -21,9 +24,6 @@ std::string value_text(std::optional<double> value);
 /// The columns that identify a row and its launches, for JSON or for CSV.
 std::vector<Column> launch_columns(std::function<const Launches&(std::size_t)> at, Format format,
                                    bool of_scopes);
-
-/// The legend's line on replayed times, and a note if windows have no single events.
-void add_notes_on_launches(Document& document, const analysis::Timeline& timeline, bool replayed);
 
 inline constexpr const char* how_to_count =
     "On NVIDIA, set Options::counters or pass --metrics to gpuprof run";

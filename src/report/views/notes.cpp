@@ -65,12 +65,16 @@ std::vector<std::string> notes_on(const Document& document, const analysis::Time
   return lines;
 }
 
-Document as_trace(Document document, const analysis::Timeline& timeline) {
-  if (!timeline.lacks_events()) return document;
-  document.if_empty = "There are no single events to list.";
+void note_missing_events(Document& document, const analysis::Timeline& timeline) {
+  if (!timeline.lacks_events()) return;
   document.diagnostics.push_back({"summary_only", Severity::info, "core",
                                   "Windows that kept only totals are missing from this view.",
                                   "Record without Options::summary_only."});
+}
+
+Document as_trace(Document document, const analysis::Timeline& timeline) {
+  if (timeline.lacks_events()) document.if_empty = "There are no single events to list.";
+  note_missing_events(document, timeline);
   return document;
 }
 

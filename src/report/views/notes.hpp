@@ -1,9 +1,6 @@
 // What a report says about its own completeness and cost.
 #pragma once
 
-#include <string>
-#include <vector>
-
 #include "report/render/table.hpp"
 
 namespace gpuprof::report {
@@ -19,7 +16,9 @@ std::string own_cost_note(const analysis::Timeline& timeline);
 /// The lines under a table. Empty for a complete profile with nothing to remark on.
 std::vector<std::string> notes_on(const Document& document, const analysis::Timeline& timeline);
 
-/// Adds the note that a list of events lacks the windows which kept only totals.
+/// Adds the note that the view lacks the windows which kept only totals, if there are any.
+void note_missing_events(Document& document, const analysis::Timeline& timeline);
+/// The same for a list of events.
 Document as_trace(Document document, const analysis::Timeline& timeline);
 
 }  // namespace gpuprof::report

@@ -1,4 +1,4 @@
-#include "analysis/aggregate/ranks.hpp"
+#include "analysis/aggregate/stats.hpp"
 #include "report/profile_data.hpp"
 #include "report/views/stats_tables.hpp"
 

@@ -1,6 +1,6 @@
 #include <set>
 
-#include "analysis/counters/roofline.hpp"
+#include "analysis/counters/analyses.hpp"
 #include "report/profile_data.hpp"
 #include "report/views/launch_tables.hpp"
 
@@ -174,8 +174,9 @@ Document roofline_view(const analysis::Timeline& timeline, counters::RooflineAna
   document.diagnostics = found.diagnostics;
   note_missing_inputs(document, found);
   add_launch_tables(document, found, figures_of);
-  add_notes_on_launches(document, timeline,
-                        std::ranges::any_of(found.kernels, &Launches::replayed));
+  note_missing_events(document, timeline);
+  if (std::ranges::any_of(found.kernels, &Launches::replayed))
+    document.legend.emplace_back(replay_legend);
   if (std::ranges::any_of(found.kernels,
                           [](const Point& one) { return one.share && !one.missing.empty(); }))
     document.legend.emplace_back("≥ A resource without figures may be closer to its roof.");

@@ -1,4 +1,4 @@
-#include "analysis/counters/top_down.hpp"
+#include "analysis/counters/analyses.hpp"
 #include "report/profile_data.hpp"
 #include "report/views/launch_tables.hpp"
 
@@ -7,10 +7,6 @@ namespace {
 
 // Text leaves out the parts below this share.
 constexpr double least_shown = 0.005;
-
-std::string path_text(const SlotShare& node) {
-  return label_of(node.path);
-}
 
 void add_tree(std::vector<std::string>& lines, const SlotBreakdown& row) {
   if (!lines.empty()) lines.emplace_back();
@@ -37,12 +33,12 @@ std::vector<Column> shares_of(const Rows<SlotBreakdown>& rows) {
                       json_column("shares", [rows](std::size_t row) {
                         std::map<std::string, double> shares;
                         for (const SlotShare& node : (*rows)[row].nodes)
-                          shares[path_text(node)] = node.share;
+                          shares[label_of(node.path)] = node.share;
                         return shares;
                       })};
   // Every row has the same nodes.
   for (std::size_t node = 0; !rows->empty() && node < rows->front().nodes.size(); ++node) {
-    columns.push_back({"", 0, path_text(rows->front().nodes[node]), "", Quantity::plain,
+    columns.push_back({"", 0, label_of(rows->front().nodes[node].path), "", Quantity::plain,
                        [rows, node](std::size_t row) { return (*rows)[row].nodes[node].share; }});
   }
   return columns;
@@ -66,12 +62,13 @@ Document top_down_view(const analysis::Timeline& timeline,
   }
   if (left_out != 0)
     document.legend.push_back(counted(left_out, "more row is", "more rows are") + " left out.");
-  document.if_empty = std::string(
-                          "The top-down tree is unavailable: no kernel has the counters of "
-                          "the set top_down. ") +
-                      how_to_count + ".";
-  add_notes_on_launches(document, timeline,
-                        std::ranges::any_of(found.kernels, &Launches::replayed));
+  document.if_empty =
+      std::string(
+          "The top-down tree is unavailable: no kernel has the counters of the set top_down. ") +
+      how_to_count + ".";
+  note_missing_events(document, timeline);
+  if (std::ranges::any_of(found.kernels, &Launches::replayed))
+    document.legend.emplace_back(replay_legend);
   return document;
 }
 

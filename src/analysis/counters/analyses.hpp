@@ -1,8 +1,17 @@
+// The analyses of kernel launches: counter values, the top-down tree and the roofline.
 #pragma once
 
 #include "analysis/counters/amounts.hpp"
 
 namespace gpuprof::counters {
+
+KernelsAndScopes<CounterStats> counter_stats(const Launched& launched);
+
+/// In order of time. A kernel without times is listed at its launch.
+std::vector<CounterSample> samples_of(const Launched& launched);
+
+/// The issue-slot breakdown of the launches that have the counters of the set "top_down".
+KernelsAndScopes<SlotBreakdown> top_down_of(const Launched& launched);
 
 struct RooflineAnalysis : KernelsAndScopes<RooflinePoint> {
   std::vector<Device> devices;  // that ran the kernels, with the ceilings that count
