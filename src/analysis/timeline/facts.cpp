@@ -53,4 +53,14 @@ std::optional<std::uint64_t> DeclaredFacts::driver_cost_ns(const Device& device)
   return cost ? std::optional(cost->operation_ns) : std::nullopt;
 }
 
+void respell_options(std::vector<Diagnostic>& diagnostics, Origin origin) {
+  const auto spelling = origin == Origin::command       ? options::Spelling::flag
+                        : origin == Origin::environment ? options::Spelling::variable
+                                                        : options::Spelling::field;
+  for (Diagnostic& diagnostic : diagnostics) {
+    diagnostic.message = options::respell(std::move(diagnostic.message), spelling);
+    diagnostic.fix = options::respell(std::move(diagnostic.fix), spelling);
+  }
+}
+
 }  // namespace gpuprof::analysis
