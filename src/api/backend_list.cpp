@@ -1,15 +1,7 @@
 #include <gpuprof/gpuprof.hpp>
 
-#ifdef GPUPROF_WITH_CUDA
-#include "backends/cuda/cuda_backend.hpp"
-#endif
-#ifdef GPUPROF_WITH_OPENCL
-#include "backends/opencl/opencl_backend.hpp"
-#endif
-
 #include "api/recorder.hpp"
-#include "backends/external/external_backend.hpp"
-#include "backends/rocm/rocm_backend.hpp"
+#include "backends/factories.hpp"
 
 namespace gpuprof {
 

@@ -1,4 +1,5 @@
 // The process's one recorder.
+#include <gpuprof/counters.hpp>
 #include <gpuprof/gpuprof.hpp>
 
 #include "api/recorder.hpp"
@@ -77,8 +78,8 @@ std::vector<BackendInfo> api::inspect_backends(std::string_view name) {
 Status api::status_of(const std::function<Status()>& step) noexcept {
   Status failed{Status::Code::failed, {}};
   try {
-    core::ProcessListener::notify_use(
-        core::Vendor::none);  // in a forked child, such a recording starts afresh
+    // In a forked child, this starts the recording of the whole process afresh.
+    core::ProcessListener::notify_use(core::Vendor::none);
     Status status = step();
     core::run_at_exit(core::ExitStep::program_window, halt_at_exit);
     return status;
@@ -128,6 +129,13 @@ Profile detail::refused_profile(const Status& status) noexcept {
 
 std::vector<BackendInfo> backends() {
   return api::inspect_backends();
+}
+
+std::vector<Metric> metrics(const std::string& chip) {
+  for (const auto& backend : api::recorder().session.backends) {
+    if (const core::HardwareCounters* part = backend->parts().counters) return part->metrics(chip);
+  }
+  throw Error("counters need the CUDA backend, which this build of gpuprof lacks");
 }
 
 const char* version() noexcept {

@@ -10,8 +10,7 @@ class AbsentBackend final : public Backend {
   SourceDef describe() const override { return {{}, name_, name_}; }
 
   BackendInfo inspect() override {
-    BackendInfo info;
-    info.name = name_;
+    BackendInfo info{.name = name_};
     attach(true, info.diagnostics);
     return info;
   }

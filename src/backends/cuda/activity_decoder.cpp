@@ -7,7 +7,6 @@
 #include "backends/cuda/driver.hpp"
 #include "base/threads.hpp"
 #include "core/record/host_clock.hpp"
-#include "core/record/thread_names.hpp"
 
 namespace gpuprof::cuda {
 namespace {

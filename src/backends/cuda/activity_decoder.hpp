@@ -3,7 +3,7 @@
 #include <map>
 #include <unordered_map>
 
-#include "backends/cuda/call_names.hpp"
+#include "backends/cuda/cupti_library.hpp"
 #include "backends/cuda/graph_nodes.hpp"
 #include "core/record/definitions.hpp"
 

@@ -36,12 +36,8 @@ Diagnostic cupti_busy(const std::string& tool) {
 /// Since 13.0 each thread has buffers of its own, and a flush can free one under a thread that was
 /// preempted while it launched, which then crashes (seen with 13.0 Update 1).
 CUptiResult share_buffers_among_threads(const Cupti& cupti) {
-  constexpr auto per_thread =
-      static_cast<CUpti_ActivityAttribute>(9);  // not in headers before 12.3
-  if (cupti.version < cupti_version::v13_0) return CUPTI_SUCCESS;
-  std::uint8_t off = 0;
-  std::size_t size = sizeof off;
-  return cupti.set_attribute(per_thread, &size, &off);
+  constexpr auto per_thread = static_cast<CUpti_ActivityAttribute>(9);  // in headers since 12.3
+  return cupti.version < cupti_version::v13_0 ? CUPTI_SUCCESS : cupti.set_flag(per_thread, false);
 }
 
 }  // namespace
@@ -152,10 +148,7 @@ CUptiResult Attachment::set_up() {
   subscribed = this;
 
   cupti->enable_domain(1, subscriber_, CUPTI_CB_DOMAIN_STATE);
-  for (CUpti_CallbackId id = 0; id < watched_.size(); ++id) {
-    if (watched_[id] != Watched::no && watched_[id] < Watched::wait)
-      cupti->enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
-  }
+  watch_calls(Watched::graph_launch, Watched::profiler_stop, true);
   for (const auto id :
        {CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
         CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED, CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING,
@@ -171,13 +164,17 @@ CUptiResult Attachment::set_up() {
   return kernels.switch_on(*cupti);
 }
 
+void Attachment::watch_calls(Watched first, Watched last, bool on) {
+  for (CUpti_CallbackId id = 0; id < watched_.size(); ++id) {
+    if (watched_[id] >= first && watched_[id] <= last)
+      cupti->enable_callback(on ? 1 : 0, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
+  }
+}
+
 void Attachment::watch_launches(bool on) {
   watching_launches_ = on;
   if (!attached()) return;
-  for (CUpti_CallbackId id = 0; id < watched_.size(); ++id) {
-    if (watched_[id] > Watched::wait)
-      cupti->enable_callback(on ? 1 : 0, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
-  }
+  watch_calls(Watched::copy_and_wait, Watched::memory_work, on);
   cupti->enable_callback(on ? 1 : 0, subscriber_, CUPTI_CB_DOMAIN_RESOURCE,
                          CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
 }

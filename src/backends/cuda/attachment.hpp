@@ -48,6 +48,12 @@ class Attachment {
   /// Call at each start: a client that never subscribes, such as CUDA.jl, may have replaced them.
   CUptiResult register_buffers() const;
 
+  /// Returns a diagnostic for each kind of record that CUPTI refuses. Tracing peer copies makes
+  /// each node of a graph up to 10% slower.
+  std::vector<Diagnostic> enable_kinds(bool with_peer_copies);
+  /// The kinds for device work stay enabled where disabling them is unsafe.
+  void disable_kinds(bool keep_kernels);
+
   /// From now on, and until detaching, CUPTI records migrations, if the options want them.
   void note_managed_memory();
   bool records_migrations() const { return records_migrations_; }
@@ -81,7 +87,7 @@ class Attachment {
   static inline ActivityBuffers buffers;
 
  private:
-  /// The driver calls that we listen to.
+  /// The driver calls that we listen to. Those that are enabled together are neighbours.
   enum class Watched : std::uint8_t {
     no,
     graph_launch,
@@ -101,6 +107,7 @@ class Attachment {
   std::optional<Diagnostic> load();
   std::optional<Diagnostic> subscribe();
   CUptiResult set_up();
+  void watch_calls(Watched first, Watched last, bool on);
   void watch_waits(bool on);
   void on_driver_call(Watched call, const CUpti_CallbackData& data);
   void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data);
@@ -116,8 +123,8 @@ class Attachment {
   static void CUPTIAPI on_return(CUcontext, std::uint32_t, std::uint8_t* buffer, std::size_t,
                                  std::size_t used);
 
-  static inline std::atomic<Attachment*> subscribed{
-      nullptr};  // the buffer callbacks carry no context
+  /// Static, since the buffer callbacks carry no context.
+  static inline std::atomic<Attachment*> subscribed{nullptr};
 
   Client& client_;
   CUpti_SubscriberHandle subscriber_ = nullptr;

@@ -1,10 +1,10 @@
 // One window's CUDA records. attachment.hpp has what outlasts a window.
-#include "backends/cuda/cuda_backend.hpp"
+#include <gpuprof/export.h>
 
 #include "backends/cuda/attachment.hpp"
 #include "backends/cuda/counters/counter_slot.hpp"
 #include "backends/cuda/cuda_control.hpp"
-#include "backends/cuda/record_kinds.hpp"
+#include "backends/factories.hpp"
 #include "core/device/ceilings.hpp"
 #include "core/record/host_clock.hpp"
 #include "core/record/life_cycle.hpp"
@@ -32,8 +32,7 @@ class CudaBackend final : public Backend,
   Parts parts() override { return {this, this, &device_services_, this}; }
 
   BackendInfo inspect() override {
-    BackendInfo info;
-    info.name = "cuda";
+    BackendInfo info{.name = "cuda"};
     info.available = attach(true, info.diagnostics);
     const Driver& driver = *attachment_.driver;
     if (!driver.error().empty()) return info;
@@ -131,7 +130,7 @@ class CudaBackend final : public Backend,
     // A kernel that never ends keeps every later buffer from coming back. A forced flush gives up
     // its times to save those of the later work.
     const std::size_t outstanding = Attachment::buffers.outstanding();
-    if ((outstanding >= 768 || (outstanding >= 96 && stalled_ns() > 5000 * millisecond)))
+    if (outstanding >= 768 || (outstanding >= 96 && stalled_ns() > 5000 * millisecond))
       post_forced_flush();
   }
 
@@ -187,7 +186,7 @@ class CudaBackend final : public Backend,
     issued_at_stop_ = ~std::uint64_t{0} - 1;
     progress_ns_ = flushed_ns_ = urgent_ns_ = monotonic_ns();
     post([this] {
-      disable_kinds(attachment_, detaches_at_once_);
+      attachment_.disable_kinds(detaches_at_once_);
       kinds_on_ = false;
       issued_at_stop_ = Attachment::buffers.issued();
       cupti().flush(0);
@@ -296,7 +295,7 @@ class CudaBackend final : public Backend,
     }
     if (!all_back) post_forced_flush();
     post([this] {
-      promise_zeroed_buffers(cupti(), false);
+      cupti().set_flag(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, false);
       note_dropped();
     });
     // Wait as long as buffers keep coming back, but not for a flush that is blocked.
@@ -327,11 +326,12 @@ class CudaBackend final : public Backend,
            "CUPTI refused gpuprof's buffers: " + cupti().describe(result) + ".",
            "Run without other profilers."});
     }
-    promise_zeroed_buffers(cupti(), true);
+    // Only inside a window, since another client's buffers need not be zeroed.
+    cupti().set_flag(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, true);
     kinds_on_ = true;
     const bool may_have_peers =
         ProcessListener::notifications_in_progress != 0 || !attachment_.driver->has_lone_gpu();
-    for (const Diagnostic& error : enable_kinds(attachment_, may_have_peers))
+    for (const Diagnostic& error : attachment_.enable_kinds(may_have_peers))
       sink_.load().diagnose(error);
   }
 
@@ -342,7 +342,6 @@ class CudaBackend final : public Backend,
       cupti().timestamp(&now);
       return stamp_since(origin_, now);
     });
-
     sink_.load().note(pair);
   }
 
@@ -476,3 +475,10 @@ std::unique_ptr<Backend> make_backend() {
 }
 
 }  // namespace gpuprof::cuda
+
+// The driver loads the library that CUDA_INJECTION64_PATH names and calls this inside cuInit,
+// whether the program links cudart statically, dynamically or not at all.
+extern "C" GPUPROF_API int InitializeInjection() {
+  gpuprof::core::ProcessListener::notify_use(gpuprof::core::Vendor::cuda);
+  return 1;
+}

@@ -1,12 +1,12 @@
-// Runs the kernels of probe_ptx.hpp between two events. They are long, so events are exact enough.
+// Runs the kernels of probe_ptx.cpp between two events. They are long, so events are exact enough.
 #include <algorithm>
 #include <array>
 #include <bit>
 #include <map>
 
+#include "backends/cuda/ceilings.hpp"
 #include "backends/cuda/cuda_control.hpp"
-#include "backends/cuda/primary_context.hpp"
-#include "backends/cuda/probe_ptx.hpp"
+#include "backends/cuda/driver.hpp"
 
 namespace gpuprof::cuda {
 namespace {

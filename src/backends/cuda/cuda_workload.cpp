@@ -1,7 +1,7 @@
 #include <array>
 
 #include "backends/cuda/cuda_control.hpp"
-#include "backends/cuda/primary_context.hpp"
+#include "backends/cuda/driver.hpp"
 
 namespace gpuprof::cuda {
 namespace {

@@ -1,7 +1,9 @@
 #include "backends/cuda/cupti_library.hpp"
 
+#include <algorithm>
 #include <cstdlib>
-#include <vector>
+
+#include "core/device/vendor_facts.hpp"
 
 namespace gpuprof::cuda {
 namespace {
@@ -50,6 +52,20 @@ SharedLibrary find_library(int driver_major, std::string& error) {
   return {};
 }
 
+// Well past the 800 or so ids of CUDA 13, so that a newer library's calls have names too.
+constexpr CUpti_CallbackId max_call_id = 2048;
+
+std::vector<std::string> names_in(const Cupti& cupti, CUpti_CallbackDomain domain) {
+  std::vector<std::string> names(max_call_id);
+  for (CUpti_CallbackId id = 1; id < max_call_id; ++id) {
+    const char* name = nullptr;
+    if (cupti.callback_name(domain, id, &name) == CUPTI_SUCCESS && name != nullptr) {
+      names[id] = core::without_suffixes(name);
+    }
+  }
+  return names;
+}
+
 }  // namespace
 
 Cupti::Cupti(int driver_major) : library(find_library(driver_major, error)) {
@@ -76,6 +92,26 @@ std::string Cupti::describe(CUptiResult result) const {
 std::string Cupti::version_text() const {
   const std::string major = version >= 130000 ? "13" : "12";
   return "CUPTI " + major + ", API version " + std::to_string(version);
+}
+
+CUptiResult Cupti::set_flag(CUpti_ActivityAttribute attribute, bool on) const {
+  auto value = static_cast<std::uint8_t>(on);
+  std::size_t size = sizeof value;
+  return set_attribute(attribute, &size, &value);
+}
+
+CallNames::CallNames(const Cupti& cupti)
+    : runtime_(names_in(cupti, CUPTI_CB_DOMAIN_RUNTIME_API)),
+      driver_(names_in(cupti, CUPTI_CB_DOMAIN_DRIVER_API)) {
+  const auto query = std::ranges::find(driver_, "cuKernelGetName");
+  if (query != driver_.end())
+    kernel_name_query_ = static_cast<CUpti_CallbackId>(query - driver_.begin());
+}
+
+std::string_view CallNames::of(CUpti_ActivityKind kind, CUpti_CallbackId id) const {
+  if (kind == CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API) return "[CUDA internal launch]";
+  const auto& names = kind == CUPTI_ACTIVITY_KIND_RUNTIME ? runtime_ : driver_;
+  return id < names.size() ? std::string_view(names[id]) : std::string_view();
 }
 
 }  // namespace gpuprof::cuda

@@ -6,6 +6,8 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
+#include <vector>
 
 #include "base/shared_library.hpp"
 
@@ -30,6 +32,7 @@ struct Cupti {
 
   std::string describe(CUptiResult result) const;
   std::string version_text() const;
+  CUptiResult set_flag(CUpti_ActivityAttribute attribute, bool on) const;
 
   std::string error;  // why it cannot be used; empty if it can
   std::string path;
@@ -72,6 +75,25 @@ struct Cupti {
       error = std::string("the library lacks ") + symbol;
     return function;
   }
+};
+
+/// The names of the runtime's and the driver's calls, as a programmer spells them.
+class CallNames {
+ public:
+  explicit CallNames(const Cupti& cupti);
+
+  /// Empty for an id that the loaded CUPTI does not know.
+  std::string_view of(CUpti_ActivityKind kind, CUpti_CallbackId id) const;
+
+  const std::vector<std::string>& of_driver() const { return driver_; }
+
+  /// The call that CUDA 13's runtime adds to every launch while it is traced; 0 if unknown.
+  CUpti_CallbackId kernel_name_query() const { return kernel_name_query_; }
+
+ private:
+  std::vector<std::string> runtime_;
+  std::vector<std::string> driver_;
+  CUpti_CallbackId kernel_name_query_ = 0;
 };
 
 }  // namespace gpuprof::cuda

@@ -55,10 +55,7 @@ std::string Attachment::detach() {
 
 void Attachment::watch_waits(bool on) {
   if (!attached() || std::exchange(watching_waits_, on) == on) return;
-  for (CUpti_CallbackId id = 0; id < watched_.size(); ++id) {
-    if (watched_[id] == Watched::wait || watched_[id] == Watched::copy_and_wait)
-      cupti->enable_callback(on ? 1 : 0, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
-  }
+  watch_calls(Watched::wait, Watched::copy_and_wait, on);
 }
 
 std::string Attachment::detach_later(std::chrono::milliseconds grace) {

@@ -5,10 +5,9 @@
 #include <chrono>
 #include <filesystem>
 
-#include "backends/cuda/theoretical.hpp"
+#include "backends/cuda/ceilings.hpp"
 
 namespace gpuprof::cuda {
-
 namespace {
 
 constexpr const char* library_name = "libcuda.so.1";
@@ -32,17 +31,16 @@ bool is_kernel_fault(int result) {
 }
 
 Driver::Driver() : library_(SharedLibrary::load(library_name)) {
-  const SharedLibrary& library = library_;
   decltype(&cuDriverGetVersion) get_version = nullptr;
-  if (!library) {
-    error_ = library.error();
-  } else if (!(library.bind(get_version, "cuDriverGetVersion") && library.bind(init_, "cuInit") &&
-               library.bind(error_name_, "cuGetErrorName") &&
-               library.bind(device_count_, "cuDeviceGetCount") &&
-               library.bind(device_, "cuDeviceGet") &&
-               library.bind(device_name_, "cuDeviceGetName") &&
-               library.bind(device_attribute_, "cuDeviceGetAttribute") &&
-               library.bind(device_memory_, "cuDeviceTotalMem_v2"))) {
+  if (!library_) {
+    error_ = library_.error();
+  } else if (!(library_.bind(get_version, "cuDriverGetVersion") && library_.bind(init_, "cuInit") &&
+               library_.bind(error_name_, "cuGetErrorName") &&
+               library_.bind(device_count_, "cuDeviceGetCount") &&
+               library_.bind(device_, "cuDeviceGet") &&
+               library_.bind(device_name_, "cuDeviceGetName") &&
+               library_.bind(device_attribute_, "cuDeviceGetAttribute") &&
+               library_.bind(device_memory_, "cuDeviceTotalMem_v2"))) {
     error_ = "libcuda.so.1 lacks the driver's functions";
   } else if (get_version(&version_) != CUDA_SUCCESS) {
     error_ = SharedLibrary::path_of(get_version) + " is a stub for linking, not a driver";

@@ -1,4 +1,4 @@
-#include "backends/cuda/probe_ptx.hpp"
+#include "backends/cuda/ceilings.hpp"
 
 #include <array>
 #include <functional>

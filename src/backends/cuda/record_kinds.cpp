@@ -1,4 +1,5 @@
-#include "backends/cuda/record_kinds.hpp"
+// Which records CUPTI makes, and the order in which they are switched on and off.
+#include "backends/cuda/attachment.hpp"
 
 namespace gpuprof::cuda {
 namespace {
@@ -15,42 +16,34 @@ constexpr std::array transfer_kinds{CUPTI_ACTIVITY_KIND_MEMCPY, CUPTI_ACTIVITY_K
 
 }  // namespace
 
-std::vector<Diagnostic> enable_kinds(Attachment& attachment, bool with_peer_copies) {
-  const Cupti& cupti = *attachment.cupti;
+std::vector<Diagnostic> Attachment::enable_kinds(bool with_peer_copies) {
   std::vector<Diagnostic> errors;
   const auto check = [&](CUpti_ActivityKind kind, CUptiResult result) {
     // Before 12.9, event records come with synchronisation records and cannot be asked for.
     if (result == CUPTI_SUCCESS ||
-        (kind == CUPTI_ACTIVITY_KIND_CUDA_EVENT && cupti.version < cupti_version::v12_9))
+        (kind == CUPTI_ACTIVITY_KIND_CUDA_EVENT && cupti->version < cupti_version::v12_9))
       return;
     errors.push_back({"cupti_failed", Severity::error, "cuda",
                       "CUPTI refused to record activity kind " + std::to_string(kind) + ": " +
-                          cupti.describe(result) + ".",
+                          cupti->describe(result) + ".",
                       "Use the CUPTI that came with the program's CUDA toolkit."});
   };
-  for (const auto kind : call_kinds) check(kind, cupti.enable(kind));
-  if (cupti.enable_driver_call != nullptr && attachment.names->kernel_name_query() != 0)
-    cupti.enable_driver_call(attachment.names->kernel_name_query(), 0);
-  check(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, attachment.kernels.switch_on(cupti));
+  for (const auto kind : call_kinds) check(kind, cupti->enable(kind));
+  if (cupti->enable_driver_call != nullptr && names->kernel_name_query() != 0)
+    cupti->enable_driver_call(names->kernel_name_query(), 0);
+  check(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, kernels.switch_on(*cupti));
   for (const auto kind : transfer_kinds) {
-    if (with_peer_copies || kind != CUPTI_ACTIVITY_KIND_MEMCPY2) check(kind, cupti.enable(kind));
+    if (with_peer_copies || kind != CUPTI_ACTIVITY_KIND_MEMCPY2) check(kind, cupti->enable(kind));
   }
   return errors;
 }
 
-void disable_kinds(Attachment& attachment, bool keep_kernels) {
-  const Cupti& cupti = *attachment.cupti;
-  if (!keep_kernels) attachment.kernels.switch_off(cupti);
-  if (cupti.version >= cupti_version::v13_0_update_1) {
-    for (const auto kind : transfer_kinds) cupti.disable(kind);
+void Attachment::disable_kinds(bool keep_kernels) {
+  if (!keep_kernels) kernels.switch_off(*cupti);
+  if (cupti->version >= cupti_version::v13_0_update_1) {
+    for (const auto kind : transfer_kinds) cupti->disable(kind);
   }
-  for (const auto kind : call_kinds) cupti.disable(kind);
-}
-
-void promise_zeroed_buffers(const Cupti& cupti, bool promise) {
-  auto value = static_cast<std::uint8_t>(promise);
-  std::size_t size = sizeof value;
-  cupti.set_attribute(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, &size, &value);
+  for (const auto kind : call_kinds) cupti->disable(kind);
 }
 
 }  // namespace gpuprof::cuda

@@ -1,4 +1,4 @@
-#include "backends/cuda/theoretical.hpp"
+#include "backends/cuda/ceilings.hpp"
 
 #include <algorithm>
 

@@ -10,7 +10,6 @@
 
 #include "backends/nvtx/nvtx_abi.hpp"
 #include "base/process_state.hpp"
-#include "core/record/foreign_ranges.hpp"
 #include "core/record/life_cycle.hpp"
 #include "core/record/scopes.hpp"
 

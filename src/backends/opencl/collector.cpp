@@ -125,8 +125,8 @@ void Collector::take_inbox() {
     if (command->window == sink_.window) {
       waiting_[command->queue.serial].push_back(std::move(command));
     } else {
-      release_command(
-          command);  // its enqueue outlived an earlier window, which counted it as pending
+      // Its enqueue outlived an earlier window, which counted it as pending.
+      release_command(command);
     }
   }
 }

@@ -52,4 +52,11 @@ struct Command {
   Command* next = nullptr;  // in the collector's inbox
 };
 
+/// Fills in the name and the local memory of a command that has its window and queue. Never blocks.
+/// The answers are cached, since each query takes the driver's lock.
+void describe_kernel(Command& command, cl_kernel kernel);
+
+/// Call before any kernel is released, or its local memory changes.
+void invalidate_kernel_cache() noexcept;
+
 }  // namespace gpuprof::opencl

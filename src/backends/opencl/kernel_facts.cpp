@@ -1,4 +1,4 @@
-#include "backends/opencl/kernel_facts.hpp"
+#include "backends/opencl/command.hpp"
 
 namespace gpuprof::opencl {
 namespace {

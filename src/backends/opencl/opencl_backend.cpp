@@ -1,7 +1,6 @@
-#include "backends/opencl/opencl_backend.hpp"
-
 #include <utility>
 
+#include "backends/factories.hpp"
 #include "backends/opencl/collector.hpp"
 #include "backends/opencl/installers.hpp"
 #include "backends/opencl/opencl_control.hpp"
@@ -25,8 +24,7 @@ class OpenClBackend final : public Backend, CompletionFences {
   Parts parts() override { return {.fences = this, .devices = &device_services_}; }
 
   BackendInfo inspect() override {
-    BackendInfo info;
-    info.name = "opencl";
+    BackendInfo info{.name = "opencl"};
     info.available = attach(true, info.diagnostics);
     if (!loader_) return info;
 

@@ -17,10 +17,9 @@ constexpr const char* reader_source = R"(
     if (data[get_global_id(0) * 8] == 0) data[0] = 1;
   })";
 
-/// It has its own context and bypasses the hooks, so the program sees nothing of it.
-class OpenClControl final : public core::DeviceControl, OwnedObjects {
+class OpenClControl final : public core::DeviceControl, OwnQueue {
  public:
-  explicit OpenClControl(cl_device_id device) : cl_(NextTables::of(device)), device_(device) {
+  explicit OpenClControl(cl_device_id device) : OwnQueue(device) {
     if (about<cl_uint>(CL_DEVICE_VENDOR_ID) == nvidia)
       throttle_.emplace(about<nvml::Uuid>(device_uuid));
   }
@@ -38,11 +37,6 @@ class OpenClControl final : public core::DeviceControl, OwnedObjects {
   void give_up() override { leaks = true; }
 
  private:
-  template <class T>
-  T about(cl_device_info name) const {
-    return info<T>(cl_.clGetDeviceInfo, device_, name).value_or(T{});
-  }
-
   /// A GPU's driver may give the size of its first-level caches, as NVIDIA's does.
   std::size_t scratch_bytes() const {
     constexpr cl_ulong megabyte = 1 << 20;
@@ -54,18 +48,9 @@ class OpenClControl final : public core::DeviceControl, OwnedObjects {
 
   void prepare_eviction() {
     bytes_ = scratch_bytes();
-    context_ = make("clCreateContext", cl_.clCreateContext, cl_.clReleaseContext, nullptr, 1,
-                    &device_, nullptr, nullptr);
-    queue_ = make("clCreateCommandQueue", cl_.clCreateCommandQueue, cl_.clReleaseCommandQueue,
-                  context_, device_, 0);
-    cl_mem scratch = make("clCreateBuffer", cl_.clCreateBuffer, cl_.clReleaseMemObject, context_,
-                          CL_MEM_READ_WRITE, bytes_, nullptr);
-    const char* text = reader_source;
-    cl_program program = make("clCreateProgramWithSource", cl_.clCreateProgramWithSource,
-                              cl_.clReleaseProgram, context_, 1, &text, nullptr);
-    require(cl_.clBuildProgram(program, 1, &device_, "", nullptr, nullptr), "clBuildProgram");
-    reader_ = make("clCreateKernel", cl_.clCreateKernel, cl_.clReleaseKernel, program,
-                   "gpuprof_evict_cache");
+    open(0);
+    cl_mem scratch = allocate(bytes_);
+    reader_ = build(reader_source, "", "gpuprof_evict_cache");
     require(cl_.clSetKernelArg(reader_, 0, sizeof(cl_mem), &scratch), "clSetKernelArg");
     // On a CPU, pages that were never written are all one page.
     const cl_int one = 1;
@@ -74,13 +59,9 @@ class OpenClControl final : public core::DeviceControl, OwnedObjects {
         "clEnqueueFillBuffer");
   }
 
-  const Dispatch& cl_;
-  cl_device_id device_;
   std::optional<nvml::ThrottleWatch> throttle_;
 
   std::size_t bytes_ = 0;
-  cl_context context_ = nullptr;
-  cl_command_queue queue_ = nullptr;
   cl_kernel reader_ = nullptr;
 };
 

@@ -49,14 +49,10 @@ constexpr const char* updating_source = R"(
     for (uint round = 0; round < rounds; ++round, at += get_local_size(0)) *at = *at * rounds;
   })";
 
-/// Runs probes in a context of its own, bypassing the hooks.
-class ProbeRunner : OwnedObjects {
+class ProbeRunner : OwnQueue {
  public:
-  explicit ProbeRunner(cl_device_id device) : cl_(NextTables::of(device)), device_(device) {
-    context_ = make("clCreateContext", cl_.clCreateContext, cl_.clReleaseContext, nullptr, 1,
-                    &device_, nullptr, nullptr);
-    queue_ = make("clCreateCommandQueue", cl_.clCreateCommandQueue, cl_.clReleaseCommandQueue,
-                  context_, device_, CL_QUEUE_PROFILING_ENABLE);
+  explicit ProbeRunner(cl_device_id device) : OwnQueue(device) {
+    open(CL_QUEUE_PROFILING_ENABLE);
     // Far past the caches, so that they hold little of it.
     const cl_ulong wanted =
         std::clamp<cl_ulong>(16 * about<cl_ulong>(CL_DEVICE_GLOBAL_MEM_CACHE_SIZE),
@@ -64,11 +60,6 @@ class ProbeRunner : OwnedObjects {
     bytes = std::bit_floor(std::min({wanted, about<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE),
                                      about<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE) / 4}));
     data_ = buffer(bytes);
-  }
-
-  template <class T>
-  T about(cl_device_info name) const {
-    return info<T>(cl_.clGetDeviceInfo, device_, name).value_or(T{});
   }
 
   bool has(const char* extension) const {
@@ -79,13 +70,8 @@ class ProbeRunner : OwnedObjects {
   /// Each source is built once, when its probe first runs.
   cl_kernel kernel(const std::string& source) {
     cl_kernel& built = kernels_[source];
-    if (built != nullptr) return built;
-    const char* text = source.c_str();
-    cl_program program = make("clCreateProgramWithSource", cl_.clCreateProgramWithSource,
-                              cl_.clReleaseProgram, context_, 1, &text, nullptr);
-    require(cl_.clBuildProgram(program, 1, &device_, "-w", nullptr, nullptr), "clBuildProgram");
-    return built = make("clCreateKernel", cl_.clCreateKernel, cl_.clReleaseKernel, program,
-                        "gpuprof_probe");
+    if (built == nullptr) built = build(source.c_str(), "-w", "gpuprof_probe");
+    return built;
   }
 
   /// The kernel gets the buffer and then `arguments`. Returns its duration in seconds.
@@ -114,8 +100,7 @@ class ProbeRunner : OwnedObjects {
  private:
   /// The buffer is filled, since a CPU would otherwise read one shared page of zeros.
   cl_mem buffer(std::size_t size) {
-    cl_mem memory = make("clCreateBuffer", cl_.clCreateBuffer, cl_.clReleaseMemObject, context_,
-                         CL_MEM_READ_WRITE, size, nullptr);
+    cl_mem memory = allocate(size);
     const std::array<cl_uint, 32> zeros{};
     require(cl_.clEnqueueFillBuffer(queue_, memory, zeros.data(), sizeof zeros, 0, size, 0, nullptr,
                                     nullptr),
@@ -124,10 +109,6 @@ class ProbeRunner : OwnedObjects {
     return memory;
   }
 
-  const Dispatch& cl_;
-  cl_device_id device_;
-  cl_context context_ = nullptr;
-  cl_command_queue queue_ = nullptr;
   cl_mem data_ = nullptr;
   std::map<std::string, cl_kernel> kernels_;
 
@@ -208,8 +189,7 @@ void add_memories(core::Probes& probes, const std::shared_ptr<ProbeRunner>& runn
     if (resident < tile) continue;
     probes.all.push_back(
         {cache, [=](std::uint32_t rounds) {
-           // Groups start far apart, so that those on one unit do not fetch for
-           // each other.
+           // Groups start far apart, so that those on one unit do not fetch for each other.
            return Run{static_cast<double>(runner->filling_groups * tile * element) * rounds,
                       runner->launch(runner->kernel(source), runner->filling_groups,
                                      {rounds, resident - 1, 37 * tile, tile})};

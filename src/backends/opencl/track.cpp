@@ -1,6 +1,6 @@
 // Events that the program passes to gpuprof::track.
+#include "backends/factories.hpp"
 #include "backends/opencl/collector.hpp"
-#include "backends/opencl/opencl_backend.hpp"
 #include "backends/opencl/recorder.hpp"
 #include "core/record/scopes.hpp"
 

@@ -243,8 +243,8 @@ std::string CorrelationTracker::pending_records(std::uint64_t from, std::uint64_
     const Launch& launch = entry->second;
     const Role role = launch.entered.role;
     if (!launch.returned) {
-      encode_onto(records,
-                  Loss{setting_.sink.source, LossCause::still_in_call, 2});  // with its command
+      // Two records are lost: the call and its command.
+      encode_onto(records, Loss{setting_.sink.source, LossCause::still_in_call, 2});
       continue;
     }
     LaunchConfigDef config = launch.entered.config;

@@ -70,8 +70,8 @@ bool flush_default_streams(const Hip& hip, const Runtime& runtime) noexcept {
       std::this_thread::sleep_for(1ms);
     }
   }
-  std::this_thread::sleep_for(
-      10ms);  // the batches of the streams that it waited for may come later
+  // The batches of the streams that it waited for may come later.
+  std::this_thread::sleep_for(10ms);
   return true;
 }
 

@@ -1,7 +1,6 @@
-#include "backends/rocm/rocm_backend.hpp"
-
 #include <utility>
 
+#include "backends/factories.hpp"
 #include "backends/rocm/flush.hpp"
 #include "backends/rocm/rocm_control.hpp"
 #include "base/serial_executor.hpp"
@@ -119,8 +118,8 @@ class RocmBackend final : public Backend, CompletionFences {
   Fence insert_fence(bool) override { return Fence{Hook::last_correlation.load()}; }
 
   bool is_complete(Fence from, Fence to, bool urgent) override {
-    const bool entering =
-        Hook::entering_calls != 0;  // first: afterwards, each such call is in the inbox
+    // Read first: once no call is entering, each earlier one is in the inbox.
+    const bool entering = Hook::entering_calls != 0;
     if (!read_inbox()) return !entering;
     // Only the default stream can be flushed then, and only for a reader that is waiting.
     if (!Hook::runtime()->layout)

@@ -5,7 +5,6 @@
 
 #include "backends/rocm/hook.hpp"
 #include "core/record/buffer.hpp"
-#include "core/record/foreign_ranges.hpp"
 #include "core/record/scopes.hpp"
 
 namespace gpuprof::rocm {

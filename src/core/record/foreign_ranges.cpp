@@ -1,4 +1,3 @@
-#include "core/record/foreign_ranges.hpp"
 
 #include <pthread.h>
 

@@ -14,9 +14,7 @@ class Journal {
   /// Ignored unless `window` is open.
   template <class Record>
   static void note(WindowId window, const Record& record) {
-    std::string bytes;
-    encode_onto(bytes, record);
-    add(window, bytes);
+    add(window, encoded(record));
   }
 
   /// The same for records that are encoded already.
@@ -30,5 +28,11 @@ class Journal {
 
   static void reset_after_fork() noexcept;
 };
+
+/// Notes the names that living threads were given with set_thread_name.
+void note_chosen_thread_names(WindowId window);
+
+/// In a forked child, where the threads are gone and the lock may be held.
+void forget_thread_names() noexcept;
 
 }  // namespace gpuprof::core

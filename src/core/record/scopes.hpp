@@ -4,6 +4,7 @@
 #include <gpuprof/scope.hpp>
 
 #include <atomic>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -42,5 +43,11 @@ struct Mirror {
 /// The names of this thread's recorded scopes from the outermost, each followed by a NUL. Inside a
 /// join, they start there.
 std::string current_scope_path();
+
+/// Ranges that a program pushes and pops through another annotation API become scopes.
+/// Each `domain` has a stack of its own on each thread. `name` is asked only if the range is
+/// recorded. Both return the range's depth in its domain, or -1.
+int push_foreign_range(const void* domain, const std::function<std::string()>& name) noexcept;
+int pop_foreign_range(const void* domain) noexcept;
 
 }  // namespace gpuprof::core

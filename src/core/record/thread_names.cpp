@@ -1,4 +1,3 @@
-#include "core/record/thread_names.hpp"
 
 #include <gpuprof/range.hpp>
 

@@ -1,9 +1,8 @@
 // What can be checked of CUDA's ceilings without a GPU.
 #include <map>
 
+#include "backends/cuda/ceilings.hpp"
 #include "backends/cuda/driver.hpp"
-#include "backends/cuda/probe_ptx.hpp"
-#include "backends/cuda/theoretical.hpp"
 #include "fakes/fake_cuda_driver.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"

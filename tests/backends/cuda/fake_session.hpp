@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backends/cuda/cuda_backend.hpp"
+#include "backends/factories.hpp"
 #include "core/record/session/recorder.hpp"
 #include "fakes/fake_cuda_driver.hpp"
 #include "fakes/fake_cupti.hpp"

@@ -4,7 +4,6 @@
 #include <map>
 #include <span>
 
-#include "backends/cuda/counters/metric_sets.hpp"
 #include "core/device/metric_names.hpp"
 
 namespace gpuprof::cuda {

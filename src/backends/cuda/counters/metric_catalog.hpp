@@ -10,6 +10,16 @@
 
 namespace gpuprof::cuda {
 
+/// A name for several metrics. A chip gets those of the members that it has.
+struct MetricSet {
+  std::string name;
+  std::string description;
+  std::vector<std::string> members;
+  bool for_sampling = false;
+};
+
+std::vector<MetricSet> metric_sets();
+
 /// How to collect some metrics on one chip.
 class MetricPlan {
  public:

@@ -1,4 +1,4 @@
-#include "backends/cuda/counters/metric_sets.hpp"
+#include "backends/cuda/counters/metric_catalog.hpp"
 
 #include <algorithm>
 

@@ -66,7 +66,7 @@ class RangeProfiler {
   const MetricPlan& plan() const { return plan_; }
 
  private:
-  static constexpr std::uint32_t max_ranges = 2;  // for ranges, so that a second one shows
+  static constexpr std::uint32_t max_ranges = 2;  // so that an unexpected second kernel shows
 
   const ProfilerApi& api_;
   const MetricPlan& plan_;

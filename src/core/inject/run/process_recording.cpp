@@ -10,13 +10,18 @@
 #include <thread>
 
 #include "base/escape.hpp"
+#include "base/file.hpp"
 #include "base/process_state.hpp"
 #include "base/threads.hpp"
 #include "core/inject/environment.hpp"
+#include "core/inject/run/output.hpp"
+#include "core/inject/run/printing.hpp"
 #include "core/inject/run/status_messages.hpp"
 #include "core/record/host_clock.hpp"
 #include "core/record/life_cycle.hpp"
 #include "core/record/scopes.hpp"
+#include "core/record/session/file_names.hpp"
+#include "report/profile_data.hpp"
 
 namespace gpuprof::run {
 namespace {
@@ -42,12 +47,12 @@ void complain(const std::string& message) {
 struct Plan {
   Settings settings;
   RunIdentity run;
-  ProcessHooks hooks;
+  session::Recorder& (*recorder)();
 };
 const Plan* plan = nullptr;
 
 session::ProcessWindows& windows() {
-  return plan->hooks.recorder().process;
+  return plan->recorder().process;
 }
 
 /// One process's recording. A thread of its own ends it, so that an exit can stop waiting for that.
@@ -99,7 +104,17 @@ class ProcessRecording {
   /// In a linked program, prints what `gpuprof run` would once the program has ended.
   void print_at_exit() {
     if (!plan->run.folder.empty() || !ended_ || printed_.exchange(true)) return;
-    plan->hooks.print(plan->settings, output_, is_first_process());
+    const Settings& settings = plan->settings;
+    Printer printer(settings, false);
+    const std::string path = output_.path();
+    if (!path.empty() && path != follow_links(session::expand_file_name(settings.output)))
+      printer.inform(getpid(), "Generated result file: " + path);
+    if (settings.sections.empty() || (path.empty() && !output_.failure().empty()) ||
+        (!output_.has_work() && !is_first_process()))
+      return;
+    const bool readable = !output_.in_memory() && !path.empty() && !is_special_file(path);
+    printer.print(getpid(), readable ? printer.load(path)
+                                     : detail::ProfileData::make_profile(output_.kept()));
   }
 
  private:
@@ -201,7 +216,7 @@ void end_recording() noexcept {
 
 void at_exit() {
   end_recording();
-  plan->hooks.recorder().session.halt();
+  plan->recorder().session.halt();
   if (ProcessRecording* existing = recording.peek()) guarded([&] { existing->print_at_exit(); });
 }
 
@@ -221,17 +236,21 @@ void on_profiler_call(bool start) noexcept {
 }
 
 /// A linked program that was given the variables does for its children what `gpuprof run` would.
-RunIdentity begin_run(const Settings& settings, Variables variables, const ProcessHooks& hooks) {
+RunIdentity begin_run(const Settings& settings, Variables variables) {
   if (!settings.output.empty()) variables[variable::output] = settings.output;
   if (variables.contains(variable::log_file)) variables[variable::log_file] = settings.log_file;
-  hooks.prepare_log(settings);
+  Printer printer(settings, true);
+  printer.check_log(settings.output.empty()
+                        ? std::vector<std::string>()
+                        : std::vector{session::expand_file_name(settings.output)});
+  printer.clear_log(getpid());
   set_environment(variables);
   return RunIdentity::begin({});
 }
 
 }  // namespace
 
-void record_process_if_asked(const ProcessHooks& hooks) noexcept {
+void record_process_if_asked(session::Recorder& (*recorder)()) noexcept {
   try {
     const Variables variables = variables_in_environment();
     if (!variables.contains(variable::output) && !variables.contains(variable::print)) return;
@@ -241,8 +260,7 @@ void record_process_if_asked(const ProcessHooks& hooks) noexcept {
     if (const std::string error = session::validate(settings.options); !error.empty())
       return complain(error + " This process is not recorded.");
     const std::optional<RunIdentity> inherited = RunIdentity::inherited();
-    plan =
-        new Plan{settings, inherited ? *inherited : begin_run(settings, variables, hooks), hooks};
+    plan = new Plan{settings, inherited ? *inherited : begin_run(settings, variables), recorder};
     inject(library);
   } catch (const std::exception& error) {
     return guarded(

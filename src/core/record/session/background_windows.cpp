@@ -1,4 +1,4 @@
-#include "core/record/session/background_windows.hpp"
+#include "core/record/session/recorder.hpp"
 
 namespace gpuprof::session {
 namespace {

@@ -12,7 +12,7 @@ namespace gpuprof::core {
 /// the program's own threads have all ended, so that it never keeps a process alive.
 class DrainThread {
  public:
-  /// Returns how long to interval before the next run. Must not throw.
+  /// Returns how long to pause before the next run. Must not throw.
   using Task = std::function<std::chrono::microseconds()>;
 
   DrainThread();

@@ -1,4 +1,4 @@
-#include "core/record/session/process_windows.hpp"
+#include "core/record/session/recorder.hpp"
 
 #include <gpuprof/error.hpp>
 

@@ -1,10 +1,9 @@
-#include "core/record/session/program_windows.hpp"
+#include "core/record/session/recorder.hpp"
 
 #include <gpuprof/error.hpp>
 
 #include "core/record/host_clock.hpp"
 #include "core/record/scopes.hpp"
-#include "core/record/session/slice_store.hpp"
 #include "core/record/session/stores.hpp"
 
 namespace gpuprof::session {

@@ -5,8 +5,8 @@
 #include <thread>
 
 #include "core/record/host_clock.hpp"
+#include "core/record/journal.hpp"
 #include "core/record/scopes.hpp"
-#include "core/record/thread_names.hpp"
 
 namespace gpuprof::session {
 

@@ -1,4 +1,3 @@
-#include "core/record/session/slice_store.hpp"
 
 #include "core/capture/split.hpp"
 #include "core/record/host_clock.hpp"

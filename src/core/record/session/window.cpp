@@ -8,9 +8,9 @@
 #include <thread>
 
 #include "core/record/host_clock.hpp"
+#include "core/record/journal.hpp"
 #include "core/record/rank.hpp"
 #include "core/record/scopes.hpp"
-#include "core/record/thread_names.hpp"
 
 namespace gpuprof::core {
 namespace {
