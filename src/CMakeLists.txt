@@ -118,7 +118,8 @@ foreach(name advice analysis api base core counters critical_path detail::Profil
 endforeach()
 configure_file(exports.map.in exports.map @ONLY)
 
-function(gpuprof_library name version_script)
+function(gpuprof_library name)
+  set(version_script ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
   add_library(${name} SHARED ${ARGN})
   target_link_options(${name} PRIVATE LINKER:-Bsymbolic-functions
                       LINKER:--version-script=${version_script})
@@ -130,7 +131,7 @@ endfunction()
 
 # Always shared: a process has one recorder however many of its libraries link gpuprof, and only a
 # shared object can be an OpenCL layer. Never unloaded: drivers and threads point into it.
-gpuprof_library(gpuprof ${CMAKE_CURRENT_BINARY_DIR}/exports.map ${objects})
+gpuprof_library(gpuprof ${objects})
 add_library(gpuprof::gpuprof ALIAS gpuprof)
 target_include_directories(gpuprof INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(gpuprof INTERFACE cxx_std_17)
@@ -159,8 +160,7 @@ if(GPUPROF_WITH_SQLITE)
 endif()
 gpuprof_layer(formats HIDDEN FOLDERS ${io_folders} USES api)
 target_sources(gpuprof_formats PRIVATE ${heavy_exporters})
-gpuprof_library(gpuprof_io ${CMAKE_CURRENT_SOURCE_DIR}/io/exports.map
-                $<TARGET_OBJECTS:gpuprof_formats>)
+gpuprof_library(gpuprof_io $<TARGET_OBJECTS:gpuprof_formats>)
 add_library(gpuprof::io ALIAS gpuprof_io)
 target_link_libraries(gpuprof_io PUBLIC gpuprof)
 set_target_properties(gpuprof_io PROPERTIES EXPORT_NAME io INSTALL_RPATH "$ORIGIN")

@@ -12,21 +12,25 @@
 
 namespace gpuprof::io {
 
-/// Reads a capture or another tool's trace, which may be gzipped. The content decides the format.
-/// The path may be a pipe, and "-" is standard input.
-GPUPROF_API Profile load(const std::string& path);
-/// Adds up several files. The CSV files that rocprofv3 wrote for one process become one window.
+/// Reads captures and other tools' traces, which may be gzipped, and adds them up. The content
+/// decides the format. A path may be a pipe, and "-" is standard input. The CSV files that
+/// rocprofv3 wrote for one process become one window.
 GPUPROF_API Profile load(const std::vector<std::string>& paths);
 inline Profile load(std::initializer_list<std::string> paths) {
   return load(std::vector<std::string>(paths));
 }
+inline Profile load(const std::string& path) {
+  return load(std::vector<std::string>{path});
+}
 
 /// Like load, but reduces each capture to totals while reading it, as Profile::load_totals does.
 /// Other tools' traces have to be read whole, so they keep their events.
-GPUPROF_API Profile load_totals(const std::string& path);
 GPUPROF_API Profile load_totals(const std::vector<std::string>& paths);
 inline Profile load_totals(std::initializer_list<std::string> paths) {
   return load_totals(std::vector<std::string>(paths));
+}
+inline Profile load_totals(const std::string& path) {
+  return load_totals(std::vector<std::string>{path});
 }
 
 /// Writes the profile in any format, and returns notes for the user on what the export lacks, such

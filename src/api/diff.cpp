@@ -2,17 +2,13 @@
 
 #include "bench/output.hpp"
 #include "diff/compare.hpp"
-#include "diff/files.hpp"
-#include "diff/output.hpp"
-#include "report/profile_data.hpp"
 #include "report/render/table.hpp"
 
 namespace gpuprof {
 namespace {
 
 diffing::Run run_in(const Profile& profile) {
-  const auto data = detail::ProfileData::of(profile);
-  return diffing::run_of(data->timeline(), data->totals());
+  return diffing::run_of(profile);
 }
 
 diffing::Run run_in(const BenchmarkResults& results) {
@@ -61,16 +57,6 @@ Diff diff_files(const std::string& base, const std::string& current, const DiffO
 
 int Diff::exit_status() const noexcept {
   return gate == DiffRow::Gate::failed ? 1 : gate == DiffRow::Gate::cannot_tell ? 3 : 0;
-}
-
-std::string Diff::text() const {
-  return diffing::text_of(*this);
-}
-std::string Diff::json() const {
-  return diffing::json_of(*this);
-}
-std::string Diff::markdown() const {
-  return diffing::markdown_of(*this);
 }
 
 std::ostream& operator<<(std::ostream& out, const Diff& found) {

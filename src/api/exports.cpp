@@ -2,24 +2,8 @@
 
 #include "base/escape.hpp"
 #include "export/writers.hpp"
-#include "report/profile_data.hpp"
 
 namespace gpuprof {
-namespace {
-
-exporting::Writing writing(const Profile& profile, ExportFormat format,
-                           const ExportOptions& options) {
-  if (const ExportFormatInfo& info = export_format_info(format); info.needs_io) {
-    throw Error("the format " + std::string(info.name) +
-                " is written by the second library: link gpuprof::io, and call "
-                "gpuprof::io::export_to or gpuprof_io_export");
-  }
-  return [data = detail::ProfileData::of(profile), format, &options](exporting::Output& out) {
-    exporting::write_export(data->windows(), format, options, out);
-  };
-}
-
-}  // namespace
 
 const std::vector<ExportFormatInfo>& export_formats() {
   using enum ExportFormatInfo::Target;
@@ -62,12 +46,12 @@ std::optional<ExportFormat> export_format_of_path(std::string_view path) {
 
 void Profile::export_to(const std::string& path, ExportFormat format,
                         const ExportOptions& options) const {
-  exporting::write_to(path, writing(*this, format, options));
+  exporting::write_export(*this, path, format, options);
 }
 
 void Profile::export_to(std::ostream& out, ExportFormat format,
                         const ExportOptions& options) const {
-  exporting::write_to(out, writing(*this, format, options));
+  exporting::write_export(*this, &out, format, options);
 }
 
 }  // namespace gpuprof

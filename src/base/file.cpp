@@ -9,45 +9,28 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <csignal>
 #include <cstdio>
 #include <filesystem>
 #include <system_error>
 #include <thread>
 
 #include "base/clock.hpp"
+#include "base/threads.hpp"
 
 namespace gpuprof::inline base {
 namespace {
 
-/// Holds back the signals that a failed write raises, and discards them.
-class WriteSignalsHeld {
- public:
-  WriteSignalsHeld() {
-    sigset_t held;
-    sigemptyset(&held);
-    sigaddset(&held, SIGPIPE);
-    sigaddset(&held, SIGXFSZ);
-    pthread_sigmask(SIG_BLOCK, &held, &previous_);
-  }
-  WriteSignalsHeld(const WriteSignalsHeld&) = delete;
-  WriteSignalsHeld& operator=(const WriteSignalsHeld&) = delete;
-  ~WriteSignalsHeld() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
-
-  static void discard_after_failure() {
-    const int cause = errno;
-    if (cause != EPIPE && cause != EFBIG) return;
-    sigset_t raised;
-    sigemptyset(&raised);
-    sigaddset(&raised, cause == EPIPE ? SIGPIPE : SIGXFSZ);
-    const timespec at_once{};
-    sigtimedwait(&raised, nullptr, &at_once);
-    errno = cause;
-  }
-
- private:
-  sigset_t previous_{};
-};
+/// Discards the blocked signal that a failed write has raised.
+void discard_write_signal() {
+  const int cause = errno;
+  if (cause != EPIPE && cause != EFBIG) return;
+  sigset_t raised;
+  sigemptyset(&raised);
+  sigaddset(&raised, cause == EPIPE ? SIGPIPE : SIGXFSZ);
+  const timespec at_once{};
+  sigtimedwait(&raised, nullptr, &at_once);
+  errno = cause;
+}
 
 /// In a program that has closed its standard streams, ours would take their place.
 int above_standard_streams(int descriptor) {
@@ -155,7 +138,7 @@ void File::read_at(std::uint64_t offset, std::string& out, std::size_t size) con
 }
 
 void File::write(std::string_view bytes) {
-  const WriteSignalsHeld held;
+  const SignalsBlocked blocked{SIGPIPE, SIGXFSZ};
   while (!bytes.empty()) {
     pollfd file{descriptor("write"), POLLOUT, 0};
     const ssize_t count = ::write(file.fd, bytes.data(), bytes.size());
@@ -166,7 +149,7 @@ void File::write(std::string_view bytes) {
       errno = ETIMEDOUT;
       fail("write");
     } else if (errno != EINTR) {
-      WriteSignalsHeld::discard_after_failure();
+      discard_write_signal();
       fail("write");
     }
   }

@@ -4,7 +4,7 @@
 #include <map>
 #include <unordered_map>
 
-namespace gpuprof {
+namespace gpuprof::inline base {
 
 /// A map that is fast enough to consult for every record. Ids are mostly small and few, so a cache
 /// of recent entries answers without hashing or searching. Entries are never removed.
@@ -44,4 +44,4 @@ class IdMap {
   std::array<Entry*, 256> recent_{};
 };
 
-}  // namespace gpuprof
+}  // namespace gpuprof::inline base

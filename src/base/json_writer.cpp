@@ -1,22 +1,10 @@
 #include "base/json_writer.hpp"
 
-#include <array>
-#include <charconv>
 #include <cmath>
 
 #include "base/escape.hpp"
 
 namespace gpuprof::inline base {
-namespace {
-
-using Digits = std::array<char, 32>;
-
-template <class... Arguments>
-std::string_view write_digits(Digits& digits, Arguments... arguments) {
-  return {digits.data(), std::to_chars(digits.begin(), digits.end(), arguments...).ptr};
-}
-
-}  // namespace
 
 JsonWriter& JsonWriter::begin(char opening, char closing) {
   raw({&opening, 1});
@@ -82,24 +70,14 @@ JsonWriter& JsonWriter::string(std::string_view text) {
   return *this;
 }
 
-JsonWriter& JsonWriter::number(std::int64_t number) {
-  Digits digits;
-  return raw(write_digits(digits, number));
-}
-
-JsonWriter& JsonWriter::number(std::uint64_t number) {
-  Digits digits;
-  return raw(write_digits(digits, number));
-}
-
 JsonWriter& JsonWriter::number(double number) {
   if (!std::isfinite(number)) return null();
   // JavaScript's rule for when to use an exponent, so that a count of 1000000 is not "1e+06".
   const double size = std::abs(number);
   const bool is_plain = size == 0 || (size >= 1e-6 && size < 1e21);
-  Digits digits;
-  return raw(write_digits(digits, number,
-                          is_plain ? std::chars_format::fixed : std::chars_format::scientific));
+  const auto style = is_plain ? std::chars_format::fixed : std::chars_format::scientific;
+  std::array<char, 32> digits;
+  return raw({digits.data(), std::to_chars(digits.begin(), digits.end(), number, style).ptr});
 }
 
 JsonWriter& JsonWriter::floating_point(double number) {

@@ -1,8 +1,9 @@
 // Everything that gpuprof writes as JSON goes through this writer. It ignores the locale.
 #pragma once
 
+#include <array>
+#include <charconv>
 #include <concepts>
-#include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
@@ -77,8 +78,6 @@ class JsonWriter {
   JsonWriter& begin(char opening, char closing);
   JsonWriter& string(std::string_view text);
   JsonWriter& number(double number);
-  JsonWriter& number(std::int64_t number);
-  JsonWriter& number(std::uint64_t number);
   void separate();
   bool break_line();
 
@@ -93,12 +92,11 @@ template <class T>
 JsonWriter& JsonWriter::value(const T& item) {
   if constexpr (std::same_as<T, bool>) {
     raw(item ? "true" : "false");
-  } else if constexpr (std::signed_integral<T>) {
-    number(std::int64_t{item});
-  } else if constexpr (std::unsigned_integral<T>) {
-    number(std::uint64_t{item});
+  } else if constexpr (std::integral<T>) {
+    std::array<char, 20> digits;
+    raw({digits.data(), std::to_chars(digits.begin(), digits.end(), item).ptr});
   } else if constexpr (std::floating_point<T>) {
-    number(double{item});
+    number(item);
   } else if constexpr (std::convertible_to<const T&, std::string_view>) {
     string(item);
   } else if constexpr (requires { item.has_value(); }) {

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -13,22 +12,6 @@
 
 namespace gpuprof::inline base {
 namespace {
-
-/// A new thread inherits the mask, and so never takes a signal that is meant for the application.
-class AllSignalsBlocked {
- public:
-  AllSignalsBlocked() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous_);
-  }
-  AllSignalsBlocked(const AllSignalsBlocked&) = delete;
-  AllSignalsBlocked& operator=(const AllSignalsBlocked&) = delete;
-  ~AllSignalsBlocked() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
-
- private:
-  sigset_t previous_{};
-};
 
 const cpu_set_t& first_cores() {
   static const cpu_set_t cores = [] {
@@ -48,6 +31,13 @@ bool main_thread_ended() {
 }
 
 }  // namespace
+
+SignalsBlocked::SignalsBlocked(std::initializer_list<int> only) {
+  sigset_t blocked;
+  only.size() == 0 ? sigfillset(&blocked) : sigemptyset(&blocked);
+  for (const int signal : only) sigaddset(&blocked, signal);
+  pthread_sigmask(SIG_BLOCK, &blocked, &previous_);
+}
 
 std::string system_thread_name(ThreadId thread) {
   std::ifstream file("/proc/self/task/" + std::to_string(static_cast<std::uint32_t>(thread)) +
@@ -93,7 +83,8 @@ Unpinned::~Unpinned() {
 }
 
 void start_thread(const char* name, std::function<void()> body) {
-  const AllSignalsBlocked blocked;
+  // The new thread inherits the mask, so it never takes a signal meant for the application.
+  const SignalsBlocked blocked;
   std::thread([title = std::string("gpuprof:") + name, cores = first_cores(),
                body = std::move(body)] {
     pthread_setname_np(pthread_self(), title.c_str());

@@ -3,6 +3,7 @@
 
 #include <sched.h>
 
+#include <csignal>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -28,6 +29,18 @@ std::vector<SystemThread> list_threads();
 
 /// Whether the program's threads have all ended, so that only ours keep the process alive.
 bool only_our_threads_left();
+
+/// Blocks the listed signals on this thread for its lifetime, or all of them if none is listed.
+class SignalsBlocked {
+ public:
+  explicit SignalsBlocked(std::initializer_list<int> only = {});
+  SignalsBlocked(const SignalsBlocked&) = delete;
+  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
+  ~SignalsBlocked() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
+
+ private:
+  sigset_t previous_{};
+};
 
 /// Starts a detached thread named "gpuprof:NAME" that takes no signals. Throws std::system_error.
 void start_thread(const char* name, std::function<void()> body);

@@ -4,9 +4,9 @@
 #include <gpuprof/scope.hpp>
 
 #include <algorithm>
-#include <charconv>
 
 #include "analysis/timeline/timeline_builder.hpp"
+#include "base/decimal.hpp"
 #include "base/escape.hpp"
 #include "base/progress_line.hpp"
 #include "bench/caller.hpp"
@@ -22,12 +22,9 @@ using namespace std::chrono_literals;
 std::optional<DeviceId> parse_device(const std::string& text) {
   if (text.empty()) return std::nullopt;
   const std::size_t colon = text.find(':');
-  DeviceId id{text.substr(0, colon)};
-  if (colon != std::string::npos) {
-    const char* end = text.data() + text.size();
-    const auto read = std::from_chars(text.data() + colon + 1, end, id.index);
-    if (read.ec == std::errc() && read.ptr == end) return id;
-  }
+  const auto index =
+      colon != std::string::npos ? parse_unsigned(text.substr(colon + 1)) : std::nullopt;
+  if (index) return DeviceId{text.substr(0, colon), *index};
   throw Failure{Status::not_started, "BenchmarkOptions::device is " + json_string(text) +
                                          R"(, and must be like "cuda:0" or "opencl:100".)"};
 }

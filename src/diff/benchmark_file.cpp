@@ -1,4 +1,4 @@
-#include "diff/benchmark_file.hpp"
+#include "diff/run.hpp"
 
 #ifdef GPUPROF_WITH_JSON
 

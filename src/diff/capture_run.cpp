@@ -9,6 +9,7 @@
 #include "analysis/aggregate/stats.hpp"
 #include "analysis/timeline/work.hpp"
 #include "diff/run.hpp"
+#include "report/profile_data.hpp"
 
 namespace gpuprof::diffing {
 namespace {
@@ -223,7 +224,10 @@ void add_devices(const Timeline& timeline, const Totals& totals, Run& run) {
 
 }  // namespace
 
-Run run_of(const Timeline& timeline, const Totals& totals) {
+Run run_of(const Profile& profile) {
+  const auto data = detail::ProfileData::of(profile);
+  const Timeline& timeline = data->timeline();
+  const Totals& totals = data->totals();
   const ScopeStats whole = figures_of(totals, Totals::whole);
   Run run{.complete = timeline.complete()};
   run.rows.push_back({.type = Type::total,

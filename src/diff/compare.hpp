@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/capture/capture.hpp"
 #include "diff/run.hpp"
 
 namespace gpuprof::diffing {
@@ -10,5 +11,17 @@ void check_options(const DiffOptions& options);
 /// Throws Error for a side without runs.
 Diff compare(const std::vector<Run>& base, const std::vector<Run>& current,
              const DiffOptions& options);
+
+/// How libgpuprof_io.so lends its importers to compare_files.
+struct Importer {
+  bool (*is_table)(std::string_view path, std::string_view head);
+  /// Groups a folder's files into runs.
+  std::vector<std::vector<std::string>> (*group)(const std::vector<std::string>& paths);
+  core::Captures (*read)(std::span<const std::string> group, File first, std::string head);
+};
+
+/// Each path is one run, or a folder of runs. `importer` may be null. Throws Error.
+Diff compare_files(const std::string& base, const std::string& current, const DiffOptions& options,
+                   const Importer* importer);
 
 }  // namespace gpuprof::diffing

@@ -1,13 +1,10 @@
-#include "diff/files.hpp"
-
+// Reads the runs to compare from files and folders, telling their kinds apart by content.
 #include <algorithm>
 #include <filesystem>
 
-#include "analysis/timeline/timeline_builder.hpp"
-#include "base/file.hpp"
 #include "core/capture/capture_file.hpp"
-#include "diff/benchmark_file.hpp"
 #include "diff/compare.hpp"
+#include "report/profile_data.hpp"
 
 namespace gpuprof::diffing {
 namespace {
@@ -15,6 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr std::size_t head_bytes = 4096;
+constexpr std::size_t max_benchmark_file_bytes = std::size_t{128} << 20;
 
 enum class Content { capture, json, other };
 
@@ -47,9 +45,8 @@ bool may_be_a_trace(std::string_view head) {
          !has({"\"context\"", "\"benchmarks\""});
 }
 
-Run run_in(const core::Captures& captures) {
-  const analysis::Timeline timeline = analysis::build_timeline(captures);
-  return run_of(timeline, timeline.totals);
+Run run_in(core::Captures captures) {
+  return run_of(detail::ProfileData::make_profile(std::move(captures)));
 }
 
 Run read_files(std::span<const std::string> group, const Importer* importer) {
@@ -117,12 +114,12 @@ std::vector<Run> read_folder(const std::string& folder, const Importer* importer
   return runs;
 }
 
-}  // namespace
-
 std::vector<Run> read_runs(const std::string& path, const Importer* importer) {
   if (std::error_code ignored; fs::is_directory(path, ignored)) return read_folder(path, importer);
   return {read_files({&path, 1}, importer)};
 }
+
+}  // namespace
 
 Diff compare_files(const std::string& base, const std::string& current, const DiffOptions& options,
                    const Importer* importer) {

@@ -1,4 +1,5 @@
-#include "diff/output.hpp"
+// A comparison as text, Markdown and JSON.
+#include <gpuprof/diff.hpp>
 
 #include <algorithm>
 #include <array>
@@ -9,7 +10,7 @@
 #include "report/render/json.hpp"
 #include "report/views/notes.hpp"
 
-namespace gpuprof::diffing {
+namespace gpuprof {
 namespace {
 
 using namespace report;
@@ -120,16 +121,15 @@ void write_row(JsonWriter& json, const DiffRow& row) {
 
 }  // namespace
 
-std::string text_of(const Diff& found) {
-  const Grid grid = grid_of(found);
+std::string Diff::text() const {
+  const Grid grid = grid_of(*this);
   std::string text = grid.size() > 1 ? aligned(grid, sides) + "\n" : "";
-  for (const Diagnostic& diagnostic : found.diagnostics)
-    text += printable(describe(diagnostic)) + "\n";
-  return text + conclusion_of(found) + "\n";
+  for (const Diagnostic& diagnostic : diagnostics) text += printable(describe(diagnostic)) + "\n";
+  return text + conclusion_of(*this) + "\n";
 }
 
-std::string markdown_of(const Diff& found) {
-  Grid grid = grid_of(found);
+std::string Diff::markdown() const {
+  Grid grid = grid_of(*this);
   for (auto row = grid.begin() + 1; row != grid.end(); ++row) {
     if (row->front() == "slower" || row->front() == "more")
       row->front() = "**" + row->front() + "**";
@@ -137,24 +137,24 @@ std::string markdown_of(const Diff& found) {
     (*row)[8] = markdown_text((*row)[8]);
   }
   std::string text = grid.size() > 1 ? markdown_table(grid, sides) + "\n" : "";
-  for (const Diagnostic& diagnostic : found.diagnostics)
+  for (const Diagnostic& diagnostic : diagnostics)
     text += markdown_text(describe(diagnostic)) + "\n\n";
-  return text + "**" + conclusion_of(found) + "**\n";
+  return text + "**" + conclusion_of(*this) + "**\n";
 }
 
-std::string json_of(const Diff& found) {
+std::string Diff::json() const {
   return JsonWriter()
       .begin_object()
       .member("schema", 1)
-      .member("gate", name_of(found.gate))
-      .member("exit_status", found.exit_status())
-      .member("fail_over", found.options.fail_over)
-      .array("rows", found.rows, 2, write_row)
-      .array("base_devices", found.base_devices, 2)
-      .array("new_devices", found.current_devices, 2)
-      .array("diagnostics", found.diagnostics, 2)
+      .member("gate", name_of(gate))
+      .member("exit_status", exit_status())
+      .member("fail_over", options.fail_over)
+      .array("rows", rows, 2, write_row)
+      .array("base_devices", base_devices, 2)
+      .array("new_devices", current_devices, 2)
+      .array("diagnostics", diagnostics, 2)
       .end_document()
       .take();
 }
 
-}  // namespace gpuprof::diffing
+}  // namespace gpuprof

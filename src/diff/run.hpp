@@ -6,8 +6,6 @@
 #include <array>
 #include <span>
 
-#include "analysis/timeline/timeline.hpp"
-
 namespace gpuprof::diffing {
 
 struct Range {
@@ -64,9 +62,12 @@ struct Run {
 /// Adds the device unless one of its name and driver is there.
 void add_device(std::vector<Device>& devices, const Device& device);
 
-Run run_of(const analysis::Timeline& timeline, const analysis::Totals& totals);
+Run run_of(const Profile& profile);
 
 /// Results of one name are repetitions, and count as one.
 Run run_of(std::span<const BenchmarkResult> results);
+
+/// Reads Google Benchmark's JSON, from gpuprof or not. Throws Error, which starts with `name`.
+Run parse_benchmarks(std::string text, const std::string& name);
 
 }  // namespace gpuprof::diffing

@@ -4,7 +4,7 @@
 #include <array>
 #include <charconv>
 
-#include "export/io_writers.hpp"
+#include "export/writers.hpp"
 #include "import/compute_profile/log_methods.hpp"
 #include "report/render/grid.hpp"
 
@@ -86,8 +86,7 @@ void write_log(const ExportModel& model, const ContextLog& log, Output& out, Pro
 
 }  // namespace
 
-void write_nvvp(const ExportModel& model, Output& out, Progress& progress,
-                std::vector<std::string>& notes) {
+void write_nvvp(const ExportModel& model, Output& out, Progress& progress, Notes& notes) {
   std::uint64_t untimed = 0;
   const std::vector<ContextLog> logs = context_logs(model, untimed);
   if (logs.empty())

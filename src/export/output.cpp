@@ -8,29 +8,22 @@
 #include "report/render/table.hpp"
 
 namespace gpuprof::exporting {
-namespace {
 
-void write_through(Output::Sink sink, const Writing& writing) {
-  Output out(std::move(sink));
-  writing(out);
-  out.flush();
-}
-
-}  // namespace
-
-void write_to(const std::string& path, const Writing& writing) {
-  write_whole_file(path, [&](File& file) {
-    write_through([&](std::string_view bytes) { file.write(bytes); }, writing);
+void write_to(const Destination& destination, const std::function<void(Output&)>& write) {
+  const auto write_through = [&](Output::Sink sink) {
+    Output out(std::move(sink));
+    write(out);
+    out.flush();
+  };
+  if (const auto* path = std::get_if<std::string>(&destination)) {
+    return write_whole_file(*path, [&](File& file) {
+      write_through([&](std::string_view bytes) { file.write(bytes); });
+    });
+  }
+  write_through([&stream = *std::get<std::ostream*>(destination)](std::string_view bytes) {
+    report::write_bytes(stream, bytes);
+    if (!stream.flush()) throw Error("cannot write the export: its stream has failed");
   });
-}
-
-void write_to(std::ostream& stream, const Writing& writing) {
-  write_through(
-      [&](std::string_view bytes) {
-        report::write_bytes(stream, bytes);
-        if (!stream.flush()) throw Error("cannot write the export: its stream has failed");
-      },
-      writing);
 }
 
 void Progress::show_share() {

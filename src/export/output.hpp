@@ -5,6 +5,7 @@
 #include <functional>
 #include <string>
 #include <string_view>
+#include <variant>
 
 #include "base/progress_line.hpp"
 
@@ -33,11 +34,11 @@ class Output {
   std::string held_;
 };
 
-using Writing = std::function<void(Output&)>;
+/// A path or a stream.
+using Destination = std::variant<std::string, std::ostream*>;
 
-/// An existing file is replaced only once the new one is whole. Both throw Error.
-void write_to(const std::string& path, const Writing& writing);
-void write_to(std::ostream& stream, const Writing& writing);
+/// An existing file is replaced only once the new one is complete. Throws Error.
+void write_to(const Destination& destination, const std::function<void(Output&)>& write);
 
 class Progress {
  public:

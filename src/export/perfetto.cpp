@@ -1,7 +1,7 @@
 // Perfetto's TrackEvent protobufs. The numbers are those of protos/perfetto/trace in its source.
 #include <gpuprof/error.hpp>
 
-#include "export/io_writers.hpp"
+#include "export/writers.hpp"
 
 #ifdef GPUPROF_WITH_PROTOZERO
 #include <cmath>
@@ -58,14 +58,7 @@ enum : std::uint32_t {
 enum : std::uint32_t { begin = 1, end = 2, instant = 3, counter = 4 };
 }  // namespace event
 namespace annotation {
-enum : std::uint32_t {
-  name = 1,
-
-  as_uint = 3,
-  as_int = 4,
-  as_double = 5,
-  as_string = 17
-};
+enum : std::uint32_t { name = 1, as_uint = 3, as_int = 4, as_double = 5, as_string = 17 };
 }  // namespace annotation
 namespace interned {
 enum : std::uint32_t { categories = 1, names = 2, annotation_names = 3, annotation_values = 29 };
@@ -145,13 +138,13 @@ class TraceWriter {
   }
 
   std::uint64_t intern(std::uint32_t table, std::string_view text) {
-    auto& [strings, count] = tables_[table];
+    analysis::Names& strings = tables_[table];
+    const Index known = strings.size();
     const Index index = strings.intern(text);
-    if (index == count) {
-      ++count;
+    if (index == known) {
       Message data(new_strings_);
       Message entry(data, table);
-      entry.add_uint64(interned::id, count);
+      entry.add_uint64(interned::id, strings.size());
       entry.add_string(interned::text, plain_text(text));
     }
     return std::uint64_t{index} + 1;
@@ -176,7 +169,7 @@ class TraceWriter {
   Output& out_;
   std::string bytes_;
   std::string new_strings_;
-  std::map<std::uint32_t, std::pair<analysis::Names, Index>> tables_;
+  std::map<std::uint32_t, analysis::Names> tables_;
   std::uint64_t tracks_ = 0;
 };
 

@@ -1,7 +1,7 @@
 // An SQLite database of all events. docs/sql.md describes the schema; columns are only ever added.
 #include <gpuprof/error.hpp>
 
-#include "export/io_writers.hpp"
+#include "export/writers.hpp"
 
 #ifdef GPUPROF_WITH_SQLITE
 #include <sqlite3.h>
@@ -167,9 +167,10 @@ class Filler {
  private:
   std::uint64_t name(Index theirs) {
     const std::string& text = timeline_->names[theirs];
-    const Index index = names_.intern(text);
-    if (index == name_count_) database_.insert("names", ++name_count_, text);
-    return std::uint64_t{index} + 1;
+    const Index known = names_.size();
+    const std::uint64_t id = names_.intern(text) + 1;
+    if (id > known) database_.insert("names", id, text);
+    return id;
   }
 
   Id scope_id(Index span) const {
@@ -298,7 +299,6 @@ class Filler {
   Progress& progress_;
   const Timeline* timeline_ = nullptr;
   analysis::Names names_;
-  Index name_count_ = 0;
   std::map<std::pair<Id, std::string>, std::uint64_t> path_ids_;
   std::vector<Id> paths_;  // of the process at hand
   std::uint64_t process_ = 0;

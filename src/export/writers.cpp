@@ -1,41 +1,58 @@
 #include "export/writers.hpp"
 
-#include <gpuprof/error.hpp>
-
-#include "analysis/timeline/timeline_builder.hpp"
+#include "report/profile_data.hpp"
 #include "report/views/notes.hpp"
 
 namespace gpuprof::exporting {
+namespace {
 
-std::vector<std::string> losses_in(const ExportModel& model) {
-  std::vector<std::string> lines;
-  for (const Process& process : model.processes) {
-    const std::string owner = model.processes.size() > 1 ? process.title() + ": " : "";
-    for (const Diagnostic& diagnostic : process.losses())
-      lines.push_back(owner + report::describe(diagnostic));
-  }
-  return lines;
+void write_roofline(const Timeline& timeline, const ExportOptions& options, Output& out,
+                    Notes& notes) {
+  if (options.start_ns || options.end_ns)
+    throw Error("a roofline cannot be cut to a time: choose a scope, or one pass through it");
+  const ReportOptions about{
+      .demangle = options.demangle, .scope = options.scope, .scope_call = options.scope_call};
+  const auto svg = roofline_svg(counters::roofline_of({timeline, about}, options.ceilings));
+  out << svg.value_or(empty_roofline_svg());
+  if (!svg)
+    notes = {"The roofline is empty. `gpuprof report --view roofline` says what is missing."};
 }
 
-std::vector<std::string> write_export(const core::Captures& windows, ExportFormat format,
-                                      const ExportOptions& options, Output& out) {
-  if (format == ExportFormat::svg) {
-    if (options.start_ns || options.end_ns)
-      throw Error("a roofline cannot be cut to a time: choose a scope, or one pass through it");
-    const Timeline timeline = analysis::build_timeline(windows);
-    const ReportOptions about{
-        .demangle = options.demangle, .scope = options.scope, .scope_call = options.scope_call};
-    const auto svg = roofline_svg(counters::roofline_of({timeline, about}, options.ceilings));
-    out << svg.value_or(empty_roofline_svg());
-    if (svg) return {};
-    return {"The roofline is empty. `gpuprof report --view roofline` says what is missing."};
-  }
-  const bool is_page = format == ExportFormat::html;
+}  // namespace
+
+Notes write_export(const Profile& profile, const Destination& destination, ExportFormat format,
+                   const ExportOptions& options,
+                   const std::function<void(const ExportModel&, Progress&, Notes&)>& io_writer) {
+  const ExportFormatInfo& info = export_format_info(format);
+  const std::string title = "the format " + std::string(info.name);
+  if (info.needs_io && !io_writer)
+    throw Error(title + " is in the second library: link gpuprof::io, and call its export_to");
+  if (info.target != ExportFormatInfo::Target::stream &&
+      !std::holds_alternative<std::string>(destination))
+    throw Error(title + " cannot go to a stream: give a path");
+
+  const auto data = detail::ProfileData::of(profile);
   Progress progress(options.progress);
-  const ExportModel model =
-      model_of(windows, options, is_page ? Depth::explained : Depth::events, progress);
-  (is_page ? write_html : write_chrome)(model, out, progress);
-  return losses_in(model);
+  Notes notes;
+  const auto build_model = [&](Depth depth) {
+    ExportModel model = model_of(data->windows(), options, depth, progress);
+    for (const Process& process : model.processes) {
+      const std::string owner = model.processes.size() > 1 ? process.title() + ": " : "";
+      for (const Diagnostic& loss : process.losses())
+        notes.push_back(owner + report::describe(loss));
+    }
+    return model;
+  };
+  if (info.needs_io) {
+    io_writer(build_model(Depth::events), progress, notes);
+    return notes;
+  }
+  write_to(destination, [&](Output& out) {
+    if (format == ExportFormat::svg) write_roofline(data->timeline(), options, out, notes);
+    if (format == ExportFormat::html) write_html(build_model(Depth::explained), out, progress);
+    if (format == ExportFormat::chrome) write_chrome(build_model(Depth::events), out, progress);
+  });
+  return notes;
 }
 
 }  // namespace gpuprof::exporting

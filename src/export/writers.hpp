@@ -1,24 +1,34 @@
-// The formats that need no other library. All throw Error.
+// The writer of each format. docs/exports.md describes the formats. All throw Error.
 #pragma once
+
+#include <gpuprof/profile.hpp>
 
 #include "export/model/model.hpp"
 
 namespace gpuprof::exporting {
 
-/// The scene must be explained.
+/// Lines for the user on what an export lacks.
+using Notes = std::vector<std::string>;
+
+/// The model must have been built with Depth::explained.
 void write_html(const ExportModel& model, Output& out, Progress& progress);
 void write_chrome(const ExportModel& model, Output& out, Progress& progress);
 
-/// A whole SVG document, which can also stand inside a page. Empty if there is no point to draw.
+/// A whole SVG document, which can also be embedded in a page. Empty if there is no point to draw.
 std::optional<std::string> roofline_svg(const counters::RooflineAnalysis& found);
-/// One that says how to get points.
+/// An SVG document that tells the user how to get points.
 std::string empty_roofline_svg();
 
-/// Returns the notes of the processes that lack something.
-std::vector<std::string> write_export(const core::Captures& windows, ExportFormat format,
-                                      const ExportOptions& options, Output& out);
+// These four are in libgpuprof_io.so. If one fails, what was at the path is as it was.
+void write_perfetto(const ExportModel& model, Output& out, Progress& progress);
+void write_nvvp(const ExportModel& model, Output& out, Progress& progress, Notes& notes);
+void write_ctf(const ExportModel& model, const std::string& folder, Progress& progress);
+void write_sqlite(const ExportModel& model, const std::string& path, Progress& progress);
 
-/// The same notes, for the command's own formats.
-std::vector<std::string> losses_in(const ExportModel& model);
+/// `io_writer` writes the four formats above. Without it, they are refused.
+Notes write_export(
+    const Profile& profile, const Destination& destination, ExportFormat format,
+    const ExportOptions& options,
+    const std::function<void(const ExportModel&, Progress&, Notes&)>& io_writer = {});
 
 }  // namespace gpuprof::exporting

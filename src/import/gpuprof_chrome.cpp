@@ -142,11 +142,8 @@ void ChromeExportReader::take_on_thread(const JsonRecord& event, Owner& owner,
   const std::string_view category = event.text("cat");
   if (category == "cuda_runtime") {
     window.switch_to(event.find("args/backend").value_or(window.backend));
-    const std::uint64_t correlation = event.count("args/correlation").value_or(0);
-    if (!times)
-      return window.add_call_without_times(name_in(event), correlation, thread, lack_in(event));
-    window.add_call(name_in(event), correlation, thread, known,
-                    parse_scaled(event.text("args/result"), 0));
+    window.add_call(name_in(event), event.count("args/correlation").value_or(0), thread, times,
+                    parse_scaled(event.text("args/result"), 0), lack_in(event));
   } else if (category == "joined_scope") {
     window.add_join(event.count("args/joins").value_or(0), thread, known);
   } else if (category == "user_annotation") {

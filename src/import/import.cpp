@@ -161,7 +161,6 @@ class Group {
   }
 
   void read_tables(Input& input) {
-    constexpr std::size_t max_windows = 4096;
     CsvFile file(input);
     std::map<std::pair<std::uint64_t, std::string>, ImportedWindow> windows;  // by process and API
     ImportedWindow* last = nullptr;
@@ -189,7 +188,7 @@ class Group {
         last = &rocprof_->window();
         read_rocprof_table(file, *kind, *rocprof_);
       }
-      if (windows.size() > max_windows)
+      if (windows.size() > max_processes)
         file.fail("the file has over 4096 processes, which is the limit");
     }
     if (last == nullptr) file.refuse();

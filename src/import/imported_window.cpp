@@ -133,26 +133,17 @@ void ImportedWindow::write_call(Call call, Times times) {
 }
 
 void ImportedWindow::add_call(std::string_view name, std::uint64_t correlation, ThreadId on,
-                              Times times, std::optional<std::int64_t> result) {
+                              std::optional<Times> times, std::optional<std::int64_t> result,
+                              Timing without_times) {
   count_record();
   ++calls_;
-  write_call({.source = source_,
-              .name = call_name(name),
-              .correlation = Correlation{correlation},
-              .result = result,
-              .thread = on},
-             times);
-}
-
-void ImportedWindow::add_call_without_times(std::string_view name, std::uint64_t correlation,
-                                            ThreadId on, Timing why) {
-  count_record();
-  ++calls_;
-  write(Call{.source = source_,
-             .name = call_name(name),
-             .correlation = Correlation{correlation},
-             .thread = on,
-             .timing = why});
+  const Call call{.source = source_,
+                  .name = call_name(name),
+                  .correlation = Correlation{correlation},
+                  .result = times ? result : std::nullopt,
+                  .thread = on,
+                  .timing = times ? Timing::kept : without_times};
+  times ? write_call(call, *times) : write(call);
 }
 
 void ImportedWindow::write_operation(Operation operation, std::optional<Times> times,

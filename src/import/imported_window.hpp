@@ -70,10 +70,10 @@ class ImportedWindow {
   /// A name that the user `chose` beats the system's.
   void name_thread(ThreadId id, std::string_view name, bool chose = true);
 
-  void add_call(std::string_view name, std::uint64_t correlation, ThreadId on, Times times,
-                std::optional<std::int64_t> result = {});
-  void add_call_without_times(std::string_view name, std::uint64_t correlation, ThreadId on,
-                              Timing why);
+  /// `without_times` says why a call has none.
+  void add_call(std::string_view name, std::uint64_t correlation, ThreadId on,
+                std::optional<Times> times, std::optional<std::int64_t> result = {},
+                Timing without_times = Timing::untimed);
   void add_operation(const ImportedOperation& operation);
   /// A scope that does not nest in its thread's others becomes a range, which owns no launches.
   void add_scope(std::string_view name, ThreadId on, Times times);

@@ -159,7 +159,7 @@ class Library(unittest.TestCase):
         first = os.environ["GPUPROF_LIBRARY"]
         second = os.path.join(os.path.dirname(first), "libgpuprof_io.so")
         for name, _ in symbols(second, "--dynamic"):
-            self.assertRegex(name, r"^(gpuprof_io_|gpuprof::io::)")
+            self.assertRegex(name, r"^(gpuprof_io_|gpuprof::io::|(typeinfo|vtable).* gpuprof::Error$)")
         for path, other, part in [(second, first, "build_timeline"), (GPUPROF, first, "build_timeline"),
                                   (GPUPROF, second, "import_files")]:
             self.assertTrue([name for name, _ in symbols(other) if part in name])

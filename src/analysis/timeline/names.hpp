@@ -49,6 +49,7 @@ class Names {
     return known != indexes_.end() ? known->second : no_index;
   }
 
+  Index size() const { return static_cast<Index>(texts_.size()); }
   const std::string& operator[](Index index) const { return texts_[index]; }
 
  private:

@@ -138,7 +138,6 @@ class RowMaker {
 Index PageLabels::find(const char* type, const std::string& tint, const std::string& name,
                        Index group, const std::string& facts) {
   const Index text = names_.intern(printable(name));
-  name_count_ = std::max(name_count_, text + 1);
   JsonWriter json;
   json.begin_object().member("type", type).member("tint", tint).member("name", text);
   json.member("group", position_or_minus_one(group)).key("facts").raw(facts).end();
@@ -154,7 +153,7 @@ Index PageLabels::use(Index label) {
 
 void PageLabels::write(JsonWriter& json) const {
   json.key("names").begin_array();
-  for (Index name = 0; name < name_count_; ++name) json.new_line(1).value(names_[name]);
+  for (Index name = 0; name < names_.size(); ++name) json.new_line(1).value(names_[name]);
   json.end().key("labels").begin_array();
   for (const Index label : used_) json.new_line(1).raw(labels_[label]);
   json.end();

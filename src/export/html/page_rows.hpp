@@ -41,7 +41,6 @@ class PageLabels {
 
  private:
   analysis::Names names_;
-  Index name_count_ = 0;
   analysis::Names labels_;
   std::vector<Index> numbers_;  // for each label
   std::vector<Index> used_;

@@ -1,4 +1,4 @@
-#include "export/model/filter.hpp"
+#include "export/model/steps.hpp"
 
 #include <algorithm>
 

@@ -7,8 +7,7 @@
 #include "analysis/timeline/arithmetic.hpp"
 #include "analysis/timeline/processes.hpp"
 #include "analysis/timeline/timeline_builder.hpp"
-#include "export/model/filter.hpp"
-#include "export/model/placing.hpp"
+#include "export/model/steps.hpp"
 #include "report/render/grid.hpp"
 
 namespace gpuprof::exporting {

@@ -1,4 +1,4 @@
-#include "export/model/placing.hpp"
+#include "export/model/steps.hpp"
 
 #include <algorithm>
 #include <span>

@@ -2,7 +2,8 @@
 
 #include "analysis/aggregate/streaming_aggregator.hpp"
 #include "core/capture/capture_file.hpp"
-#include "diff/files.hpp"
+#include "diff/compare.hpp"
+#include "export/writers.hpp"
 #include "import/import.hpp"
 #include "report/profile_data.hpp"
 
@@ -31,22 +32,39 @@ Profile load_with(CaptureReader read_capture, std::vector<std::string> paths) {
   return total;
 }
 
-}  // namespace
-
-Profile load(const std::string& path) {
-  return load(std::vector{path});
+exporting::Notes export_any(const Profile& profile, const exporting::Destination& to,
+                            ExportFormat format, const ExportOptions& options) {
+  using namespace exporting;
+  const auto io_writer = [&](const ExportModel& model, Progress& progress, Notes& notes) {
+    if (format == ExportFormat::ctf) return write_ctf(model, std::get<std::string>(to), progress);
+    if (format == ExportFormat::sqlite)
+      return write_sqlite(model, std::get<std::string>(to), progress);
+    write_to(to, [&](Output& out) {
+      if (format == ExportFormat::perfetto) write_perfetto(model, out, progress);
+      if (format == ExportFormat::nvvp) write_nvvp(model, out, progress, notes);
+    });
+  };
+  return write_export(profile, to, format, options, io_writer);
 }
+
+}  // namespace
 
 Profile load(const std::vector<std::string>& paths) {
   return load_with(core::read_capture_file, paths);
 }
 
-Profile load_totals(const std::string& path) {
-  return load_totals(std::vector{path});
-}
-
 Profile load_totals(const std::vector<std::string>& paths) {
   return load_with(analysis::read_totals, paths);
+}
+
+exporting::Notes export_to(const Profile& profile, const std::string& path, ExportFormat format,
+                           const ExportOptions& options) {
+  return export_any(profile, path, format, options);
+}
+
+exporting::Notes export_to(const Profile& profile, std::ostream& out, ExportFormat format,
+                           const ExportOptions& options) {
+  return export_any(profile, &out, format, options);
 }
 
 Diff diff_files(const std::string& base, const std::string& current, const DiffOptions& options) {
