@@ -80,7 +80,7 @@ endif()
 gpuprof_decide(JSON "readers of JSON" "${GPUPROF_JSON_INCLUDE_DIR}"
   "found no nlohmann/json (install nlohmann-json3-dev)")
 
-# The rest serve the command alone.
+# The rest serve only gpuprof::io.
 if(GPUPROF_PROTOZERO)
   find_path(GPUPROF_PROTOZERO_INCLUDE_DIR protozero/pbf_writer.hpp)
 endif()

@@ -5,7 +5,7 @@
 
 namespace gpuprof::inline base {
 
-/// Runs its steps in reverse when it goes, also if its owner's constructor threw.
+/// Runs its steps in reverse order when destroyed, even if its owner's constructor threw.
 class Cleanups {
  public:
   Cleanups() = default;

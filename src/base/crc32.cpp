@@ -26,7 +26,7 @@ std::uint32_t crc32(std::string_view bytes) noexcept {
   for (; bytes.size() >= 16; bytes.remove_prefix(16)) {
     std::array<std::uint8_t, 16> step;
     std::memcpy(step.data(), bytes.data(), step.size());
-    // Only the first four wait for the step before.
+    // Only the first four bytes depend on the previous step's CRC.
     std::uint32_t next = 0;
 #pragma GCC unroll 12
     for (std::size_t n = 4; n < 16; ++n) next ^= tables[15 - n][step[n]];

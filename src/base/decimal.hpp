@@ -1,4 +1,4 @@
-// Decimal text to integers without a double between, which would lose an epoch's nanoseconds.
+// Parses decimal text. Integers never pass through a double, which would round epoch nanoseconds.
 #pragma once
 
 #include <cstdint>
@@ -7,9 +7,9 @@
 
 namespace gpuprof::inline base {
 
-/// The number times ten to the `power`, rounded. Empty unless it is like -12.5e3, and fits.
+/// The number times ten to the `power`, rounded. Empty on overflow or for text unlike -12.5e3.
 std::optional<std::int64_t> parse_scaled(std::string_view text, int power);
-inline constexpr int microseconds = 3;  // the power that makes them nanoseconds
+inline constexpr int microseconds = 3;  // the power that turns microseconds into nanoseconds
 
 /// Empty unless all of the text is a finite number.
 std::optional<double> parse_real(std::string_view text);

@@ -1,4 +1,4 @@
-// Users' text stays text in every output.
+// Escaping, so that users' text is never interpreted as markup or control codes in any output.
 #pragma once
 
 #include <string>
@@ -10,21 +10,21 @@ namespace gpuprof::inline base {
 /// and bytes that are not UTF-8 are spelled out, as in \n, \x1b and \u202e.
 std::string printable(std::string_view text);
 
-/// printable and quoted. A start that a spreadsheet would take for a formula gets an apostrophe.
+/// printable(text) in quotes, with an apostrophe first if a spreadsheet would see a formula.
 std::string csv_string(std::string_view text);
 
 /// Quoted, with the same characters escaped. A byte that is not UTF-8 becomes U+FFFD.
 std::string json_string(std::string_view text);
 void append_json_string(std::string& out, std::string_view text);
 
-/// printable, and without meaning in Markdown, also inside a table: as prose, or set as code.
+/// printable(text), escaped for Markdown and its tables, either as prose or as inline code.
 std::string markdown_text(std::string_view text);
 std::string markdown_code(std::string_view text);
 
-/// In bytes, of the character that the text starts with; 0 if that is not UTF-8.
+/// The size in bytes of the text's first character, or 0 if that is not valid UTF-8.
 std::size_t character_size(std::string_view text);
 
-/// Of valid UTF-8.
+/// The number of code points in valid UTF-8.
 std::size_t characters_in(std::string_view text);
 
 }  // namespace gpuprof::inline base

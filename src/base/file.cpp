@@ -32,7 +32,7 @@ void discard_write_signal() {
   errno = cause;
 }
 
-/// In a program that has closed its standard streams, ours would take their place.
+/// If the program has closed its standard streams, our files must not take their descriptors.
 int above_standard_streams(int descriptor) {
   if (descriptor < 0 || descriptor > STDERR_FILENO) return descriptor;
   const int moved = fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
@@ -204,7 +204,7 @@ void File::replace(const std::string& path) {
 }
 
 std::string follow_links(const std::string& path) {
-  std::error_code ignored;  // whatever is wrong with the path, opening it will say
+  std::error_code ignored;  // opening the path will report any error
   std::filesystem::path target = path;
   for (int hops = 0; hops < 40 && is_symlink(target, ignored); ++hops) {
     target = target.parent_path() / read_symlink(target, ignored);

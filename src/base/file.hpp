@@ -41,17 +41,17 @@ class File {
   /// A closed pipe or a size limit is an error here, not a signal.
   void write(std::string_view bytes);
 
-  /// Makes `bytes` the end of the file from `offset` on. It needs no new space if it is shorter.
+  /// Replaces everything from `offset` on with `bytes`. A shorter end needs no new disk space.
   void rewrite_end(std::uint64_t offset, std::string_view bytes);
 
   /// Empty unless it is a regular file.
   std::optional<std::uint64_t> size() const;
 
-  /// False if another open file has the lock. Where there are no locks, it succeeds.
+  /// False if another open file holds the lock. It succeeds on file systems without locks.
   bool try_lock();
   void unlock();
 
-  /// Waits a moment for the lock. False if the file is no longer the one at its path.
+  /// Waits up to a second for the lock. False if the file is no longer the one at its path.
   bool lock();
 
   /// Renames the file. False if `path` exists and is to be kept.
@@ -65,7 +65,7 @@ class File {
   [[noreturn]] void fail(const char* action) const;
 
   bool is_ours(int descriptor) const;
-  /// A program may close descriptors that it did not open, and reuse their numbers.
+  /// Reopens the file if the program has closed our descriptor, and perhaps reused its number.
   int descriptor(const char* action) const;
 
   mutable std::atomic<int> descriptor_;

@@ -7,11 +7,11 @@
 
 namespace gpuprof::inline base {
 
-/// Carries values from any threads to one reader, in order, without a lock.
+/// A lock-free queue with any number of producers and one consumer.
 template <class T>
 class Inbox {
  public:
-  /// `make` gives the value. False if there is no memory for it.
+  /// Queues the value that `make` returns. False if there is no memory for it.
   template <class Make>
   bool post(Make&& make) noexcept {
     try {
@@ -24,7 +24,7 @@ class Inbox {
     }
   }
 
-  /// What is left when `read` throws comes first in the next call.
+  /// Passes each value to `read`. If that throws, the next call resumes with the remaining ones.
   template <class Read>
   void take(Read&& read) {
     for (bool fetched = false; oldest_ != nullptr || !std::exchange(fetched, true);) {
@@ -38,7 +38,7 @@ class Inbox {
     }
   }
 
-  /// For a forked child, in which the reader may have been at work.
+  /// Leaks the contents. A forked child needs this, since the consumer may have been mid-update.
   void forget() noexcept { newest_ = oldest_ = nullptr; }
 
  private:

@@ -1,4 +1,4 @@
-// Names as users type them.
+// Matching and splitting the names that users type.
 #pragma once
 
 #include <string>
@@ -43,7 +43,7 @@ inline std::vector<std::string> listed_in(std::string_view text) {
   return words;
 }
 
-/// The name without the brackets at its end, and what they hold.
+/// The name without its trailing bracketed part.
 inline std::string_view without_last(char open, char close, std::string_view name) {
   int depth = 0;
   for (std::size_t at = name.ends_with(close) ? name.size() : 0; at-- > 0;) {
@@ -53,8 +53,8 @@ inline std::string_view without_last(char open, char close, std::string_view nam
   return name;
 }
 
-/// The same, or with any of these left out of the name: "void ", anonymous namespaces, its
-/// arguments, and then its template's.
+/// Whether the pattern fits a kernel's name, in full or without "void ", anonymous namespaces, its
+/// arguments or its template arguments.
 inline bool matches_name(std::string_view pattern, std::string_view name) {
   if (fits_whole(pattern, name)) return true;
   if (name.starts_with("void ")) name.remove_prefix(5);

@@ -22,7 +22,7 @@ class ProcessState {
   /// Null before the first use.
   T* peek() const { return state_.load(std::memory_order_acquire); }
 
-  /// The next use starts afresh. For a forked child, in which the old state may be half changed.
+  /// Makes the next use create a new state. In a forked child, the old one may be inconsistent.
   void abandon() noexcept {
     if (T* old = state_.exchange(nullptr)) abandoned_ = old;
   }

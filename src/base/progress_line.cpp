@@ -39,10 +39,10 @@ ProgressLine::~ProgressLine() {
   if (!shown_.empty()) std::fputs(wipe, stderr);
 }
 
-void ProgressLine::show(const std::string& news) {
-  if (!on_terminal_ || news == shown_) return;
-  shown_ = news;
-  std::fputs((wipe + cut_to_width(name_ + ": " + news)).c_str(), stderr);
+void ProgressLine::show(const std::string& status) {
+  if (!on_terminal_ || status == shown_) return;
+  shown_ = status;
+  std::fputs((wipe + cut_to_width(name_ + ": " + status)).c_str(), stderr);
 }
 
 }  // namespace gpuprof::inline base

@@ -12,7 +12,7 @@ class ProgressLine {
   ProgressLine& operator=(const ProgressLine&) = delete;
   ~ProgressLine();
 
-  void show(const std::string& news);
+  void show(const std::string& status);
 
  private:
   std::string name_;

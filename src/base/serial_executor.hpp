@@ -6,8 +6,8 @@
 
 namespace gpuprof::inline base {
 
-/// Makes calls that may block for ever on a thread of their own, in order, so that whoever wants
-/// them can give up waiting. The thread leaves after a second without work.
+/// Runs tasks that may block for ever on a thread of their own, in order, so that the caller can
+/// stop waiting for them. The thread exits after a second without work.
 class SerialExecutor {
  public:
   /// `name` must be a literal.
@@ -16,7 +16,7 @@ class SerialExecutor {
   /// The task must not throw. Throws std::system_error if no thread can be made.
   void post(std::function<void()> task);
 
-  /// True once all that was posted has returned.
+  /// True once every posted task has returned.
   bool wait(std::chrono::nanoseconds timeout) const;
   bool idle() const { return wait({}); }
 

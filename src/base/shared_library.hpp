@@ -17,24 +17,24 @@ class SharedLibrary {
   /// Succeeds only if the process has the library already.
   static SharedLibrary find_loaded(const std::string& name) { return {name, RTLD_NOLOAD}; }
 
-  /// The first that the process has whose file name starts so. Python wheels bring copies with a
-  /// hash in their names.
+  /// The first loaded library whose file name starts with `prefix`. Python wheels ship copies with
+  /// a hash in their names.
   static SharedLibrary find_loaded_like(std::string_view prefix);
 
   explicit operator bool() const { return handle_ != nullptr; }
 
-  /// The dynamic loader's words, after a failure.
+  /// The dynamic loader's error message, after a failure.
   const std::string& error() const { return error_; }
 
   /// Sets `function`, to null if the symbol is missing.
   template <class Function>
   bool bind(Function*& function, const char* symbol) const {
     function = handle_ != nullptr ? reinterpret_cast<Function*>(dlsym(handle_, symbol)) : nullptr;
-    if (function == nullptr) dlerror();  // or the application would take it for its own
+    if (function == nullptr) dlerror();  // or the application's next dlerror() would return it
     return function != nullptr;
   }
 
-  /// The file that holds this code.
+  /// The path of the shared object that defines `function`.
   template <class Function>
   static std::string path_of(Function* function) {
     Dl_info info{};

@@ -24,7 +24,7 @@ struct SystemThread {
 /// The system's name for a thread of this process; empty once it has exited.
 std::string system_thread_name(ThreadId thread);
 
-/// The oldest first. Empty if the system does not say.
+/// The process's threads, oldest first. Empty if /proc cannot be read.
 std::vector<SystemThread> list_threads();
 
 /// Whether the program's threads have all ended, so that only ours keep the process alive.
@@ -45,11 +45,11 @@ class SignalsBlocked {
 /// Starts a detached thread named "gpuprof:NAME" that takes no signals. Throws std::system_error.
 void start_thread(const char* name, std::function<void()> body);
 
-/// A thread that the program pins later must not pass its one core on to ours.
+/// Saves the CPU affinity, so that our threads do not inherit a core that the program pins later.
 void remember_cores();
 
-/// For its lifetime the calling thread has the remembered cores, and so do the threads that a
-/// vendor's library starts from it.
+/// Gives the calling thread the saved affinity for its lifetime, so that threads which a vendor's
+/// library starts from it inherit that affinity.
 class Unpinned {
  public:
   Unpinned();

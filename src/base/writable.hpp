@@ -12,7 +12,7 @@
 
 namespace gpuprof::inline base {
 
-/// The protection of the page at this address; nothing if the system does not say.
+/// The protection of the page at this address. Empty if /proc/self/maps does not list it.
 inline std::optional<int> protection_at(std::uintptr_t address) {
   std::ifstream maps("/proc/self/maps");
   for (std::string line; std::getline(maps, line);) {

@@ -17,7 +17,7 @@ namespace {
 
 using namespace std::chrono_literals;
 
-constexpr auto remark_after = 10s;
+constexpr auto warn_after = 10s;
 
 const char* title_of(bool is_setup) {
   return is_setup ? "The set-up" : "The callable";
@@ -112,14 +112,14 @@ Caller::Caller(std::string name, std::function<void()> callable, const Benchmark
   state_->callable = std::move(callable);
   state_->setup = options.setup;
   if (timeout_) {
-    // Not one of core's threads, whose calls are left out of every window.
+    // Not start_thread: the API calls of gpuprof's own threads are never recorded.
     worker_ = std::thread([state = state_, settings = std::move(settings)] {
       for (const auto& setting : settings) setting();
       state->serve();
     });
   } else if (options.progress) {
     start_thread("watch", [state = state_, name = std::move(name)] {
-      if (state->watch(remark_after, [&] { return state->over.load(); })) return;
+      if (state->watch(warn_after, [&] { return state->over.load(); })) return;
       std::fprintf(stderr,
                    "\ngpuprof: a call in the benchmark \"%s\" has not returned after 10 s. To give "
                    "up on such calls, set BenchmarkOptions::timeout.\n",
@@ -133,7 +133,7 @@ Caller::~Caller() {
   state_->end();
   if (worker_.joinable()) worker_.join();
   if (left_behind) return;
-  // Here, and not on whichever thread lets go of the state last.
+  // Destroy the user's functions on this thread, not on whichever releases the state last.
   state_->callable = nullptr;
   state_->setup = nullptr;
 }

@@ -6,18 +6,18 @@
 
 namespace gpuprof::bench {
 
-// The scopes that mark, in a window, when the callable ran and when something else did.
+// The scopes that tell the timed calls of the callable from untimed work in a window.
 inline constexpr std::string_view sample_scope = "gpuprof benchmark sample";
 inline constexpr std::string_view untimed_scope = "gpuprof benchmark set-up";
 
-/// Runs the user's code. What it throws becomes a failure, which calls the code by `title`.
+/// Runs the user's code, and turns an exception into a failure whose message starts with `title`.
 std::optional<Failure> failure_of(const char* title, const std::function<void()>& code);
 
 /// Runs the user's code, and watches for a call that does not return. With a timeout, the code runs
-/// on a thread of its own, which can be left behind.
+/// on a thread of its own, which is abandoned if the code hangs.
 class Caller {
  public:
-  /// `settings` give that thread this one's current device.
+  /// That thread runs `settings` first, to get the calling thread's current devices.
   Caller(std::string name, std::function<void()> callable, const BenchmarkOptions& options,
          std::vector<std::function<void()>> settings);
   Caller(const Caller&) = delete;

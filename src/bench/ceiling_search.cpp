@@ -21,7 +21,7 @@ struct Candidate {
   double best() const { return rates.empty() ? 0 : *std::ranges::max_element(rates); }
 
   void calibrate(double seconds) {
-    probe->run(rounds);  // which compiles and loads
+    probe->run(rounds);  // the first run compiles and loads the kernel
     while (rounds < most_rounds) {
       const double growth = seconds / std::max(probe->run(rounds).seconds, 1e-9);
       if (growth <= 1.25) return;

@@ -15,12 +15,12 @@ struct CeilingSearch {
   std::vector<Ceiling> measured;
   /// For each resource whose probes all failed, the last cause.
   std::vector<std::pair<Resource, std::string>> failures;
-  /// Those whose best rate came only once, far ahead of the usual one.
+  /// The resources whose best rate was far above their median rate.
   std::vector<Resource> unsteady;
 };
 
-/// The best rate of each resource. The probes take turns, so that a spell of other load or of low
-/// clocks spoils no one of them alone.
+/// Measures the best rate of each resource. The probes are interleaved, so that a period of other
+/// load or of low clocks does not ruin all the runs of one probe.
 CeilingSearch search_ceilings(const std::vector<core::Probe>& probes,
                               const SearchLimits& limits = {});
 

@@ -227,7 +227,7 @@ void write_context(JsonWriter& json, std::span<const BenchmarkResult> results,
       .member("caches", std::vector<int>())
       .member("json_schema_version", 1)
       .member("gpuprof_version", version);
-  // Text, as Google Benchmark's own additions to the context are.
+  // These are strings, like the entries that Google Benchmark lets users add to the context.
   const auto found =
       std::ranges::find_if(results, [](const auto& result) { return !result.devices.empty(); });
   if (found != results.end())

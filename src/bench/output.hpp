@@ -10,7 +10,7 @@ namespace gpuprof::bench {
 std::string text_of(const BenchmarkResult& result);
 std::string table_of(std::span<const BenchmarkResult> results);
 
-/// A name's second result becomes "name #2", or it would pass for a repetition of the first.
+/// Renames a second result of one name to "name #2", so that it is not read as a repetition.
 std::vector<BenchmarkResult> named_apart(std::vector<BenchmarkResult> results);
 
 /// docs/benchmarks.md lists the keys.

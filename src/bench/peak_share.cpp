@@ -21,7 +21,7 @@ void place(const counters::Amounts& amounts, bool declared, BenchmarkResult& res
   result.roofline = std::move(point);
 }
 
-/// Of the row that covers every kernel of the samples, divided by their evaluations.
+/// The FLOPs and bytes of one evaluation, from the roofline row that covers every sampled kernel.
 std::optional<counters::Amounts> amounts_in(const counters::Launched& launched, bool declared,
                                             std::uint64_t evaluations) {
   for (const RooflinePoint& point : counters::roofline_of(launched, {}).scopes) {

@@ -1,4 +1,4 @@
-// What a benchmark says beyond times: its counters, and its share of the device's peak.
+// A benchmark's hardware counters, and its share of the device's peak.
 #pragma once
 
 #include <gpuprof/benchmark.hpp>
@@ -7,7 +7,7 @@
 
 namespace gpuprof::bench {
 
-/// Of a window with one evaluation. The result must have its times and devices.
+/// `timeline` must hold one evaluation, and `result` must already have its times and devices.
 void add_counters(const analysis::Timeline& timeline, BenchmarkResult& result);
 
 /// What GPUPROF_WORK declares for one of the window's evaluations. Empty unless that covers all
@@ -15,7 +15,7 @@ void add_counters(const analysis::Timeline& timeline, BenchmarkResult& result);
 std::optional<counters::Amounts> declared_in(const analysis::Timeline& timeline,
                                              std::uint64_t evaluations);
 
-/// The options' work goes before the callable's. Does nothing without either, or for work on
+/// Work declared in the options overrides the callable's. Does nothing without either, or on
 /// several devices.
 void add_declared_share(const BenchmarkOptions& options,
                         const std::optional<counters::Amounts>& by_callable,

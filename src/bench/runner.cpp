@@ -1,4 +1,4 @@
-// Takes a benchmark's samples in windows of the session, a batch in each.
+// Takes a benchmark's samples in batches, recording one window for each batch.
 #include "bench/runner.hpp"
 
 #include <gpuprof/scope.hpp>
@@ -39,7 +39,7 @@ class WindowSource final : public Source {
         recording_(options.recording),
         timeout_(options.timeout.value_or(recording_.stop_timeout)),
         only_(parse_device(options.device)) {
-    // Each sample has been waited for, so a stop has only work to wait for that was given up.
+    // Each sample is synchronised, so a stop can only be waiting for work that has timed out.
     recording_.stop_timeout = std::min<std::chrono::milliseconds>(timeout_, 250ms);
     recording_.counters = {};
     if (only_) {
@@ -66,8 +66,8 @@ class WindowSource final : public Source {
     return read(close_window(), evaluations, taken);
   }
 
-  /// One more evaluation, whose times count for nothing.
-  void count() {
+  /// Collects hardware counters in one more evaluation, whose times are discarded.
+  void collect_counters() {
     Options counting = recording_;
     counting.counters = options_.recording.counters;
     fill_window(counting, 1, 1, {});
@@ -79,9 +79,9 @@ class WindowSource final : public Source {
     add_counters(timeline, result_);
   }
 
-  /// Why no backend might have seen the work.
-  std::vector<Diagnostic> remarks;
-  /// By the callable, in the latest window.
+  /// The latest window's info diagnostics, which may explain why no backend saw any work.
+  std::vector<Diagnostic> info_diagnostics;
+  /// The work that the callable declared with GPUPROF_WORK in the latest window.
   std::optional<counters::Amounts> declared;
 
  private:
@@ -156,7 +156,7 @@ class WindowSource final : public Source {
     }
   }
 
-  /// Right after a batch, while the device is still as the work left it.
+  /// Call this right after a batch, before the device cools down.
   void look_for_throttling() {
     for (const auto& [id, control] : controls_) {
       const std::string causes = control ? control->throttling() : "";
@@ -166,7 +166,7 @@ class WindowSource final : public Source {
     }
   }
 
-  /// The latest of each code stays.
+  /// Adds a diagnostic, replacing an earlier one with the same code and backend.
   void note(const Diagnostic& diagnostic) {
     std::erase_if(result_.diagnostics, [&](const Diagnostic& known) {
       return known.code == diagnostic.code && known.backend == diagnostic.backend;
@@ -176,10 +176,10 @@ class WindowSource final : public Source {
 
   analysis::Timeline close_window() {
     analysis::Timeline timeline = analysis::build_timeline({recorder_.program.stop()});
-    remarks.clear();
+    info_diagnostics.clear();
     for (const Diagnostic& diagnostic : timeline.diagnostics) {
       if (diagnostic.severity == Severity::info) {
-        remarks.push_back(diagnostic);
+        info_diagnostics.push_back(diagnostic);
       } else if (diagnostic.code != "not_started") {
         note(diagnostic);
       }
@@ -230,8 +230,8 @@ BenchmarkResult run(session::Recorder& recorder, const std::string& name,
                     std::function<void()> callable, const BenchmarkOptions& options) {
   BenchmarkResult result{
       .name = name, .repetitions = options.repetitions, .cold_cache = options.cold_cache};
-  if (const std::string fault = fault_in(options); !fault.empty()) {
-    result.message = "In BenchmarkOptions, " + fault + ".";
+  if (const std::string error = options_error(options); !error.empty()) {
+    result.message = "In BenchmarkOptions, " + error + ".";
     return result;
   }
   ProgressLine line(name, options.progress);
@@ -239,8 +239,8 @@ BenchmarkResult run(session::Recorder& recorder, const std::string& name,
   try {
     source.emplace(recorder, std::move(callable), options, result);
     measure(
-        *source, options, [&](const std::string& news) { line.show(news); }, result);
-    if (!options.recording.counters.metrics.empty()) source->count();
+        *source, options, [&](const std::string& status) { line.show(status); }, result);
+    if (!options.recording.counters.metrics.empty()) source->collect_counters();
     add_declared_share(options, source->declared, result);
     result.status = Status::ok;
   } catch (const Failure& failure) {
@@ -248,7 +248,7 @@ BenchmarkResult run(session::Recorder& recorder, const std::string& name,
     result.message = failure.message;
     result.exception = failure.exception;
     if (failure.status == Status::nothing_launched)
-      std::ranges::copy(source->remarks, std::back_inserter(result.diagnostics));
+      std::ranges::copy(source->info_diagnostics, std::back_inserter(result.diagnostics));
   } catch (const Error& error) {
     result.message = std::string("The device cannot be used: ") + error.what() + ".";
   }

@@ -17,7 +17,7 @@ struct Failure {
   std::exception_ptr exception = nullptr;
 };
 
-/// Some evaluations in a row. The three times are for one of them, and the rest for all.
+/// Consecutive evaluations. The three times are per evaluation, and the other figures are totals.
 struct Sample {
   struct Kernel {
     std::uint64_t calls = 0;
@@ -46,7 +46,7 @@ class Source {
   Source& operator=(const Source&) = delete;
   virtual ~Source() = default;
 
-  /// At least one sample, and more until there are `most` or the time is up. Throws Failure.
+  /// Takes at least one sample, and more until there are `most` or `time` is up. Throws Failure.
   virtual Samples take(std::uint64_t evaluations, std::uint64_t most, Duration time) = 0;
   virtual Duration now() const = 0;
 };

@@ -24,7 +24,7 @@ Duration bounded(std::chrono::milliseconds time) {
   return std::min<std::chrono::milliseconds>(time, 87600h);
 }
 
-/// A minimum that was raised takes along a maximum that was left alone.
+/// If the user raised a minimum and left its maximum at the default, raises the maximum to match.
 BenchmarkOptions with_limits_raised(BenchmarkOptions options) {
   const BenchmarkOptions usual;
   if (options.max_warmup == usual.max_warmup)
@@ -68,7 +68,7 @@ std::optional<double> shift_in(const std::vector<double>& times, bool from_start
 }
 
 /// Compilation on the host shows only in the wall time, which is noisier.
-bool settled(const Samples& samples) {
+bool is_steady(const Samples& samples) {
   return samples.size() < 2 ||
          (!shift_in(times_in(samples, &Sample::device_ns), false, 0.02) &&
           shift_in(times_in(samples, &Sample::wall_ns), false, 0.2).value_or(0) >= 0);
@@ -92,7 +92,7 @@ void require_work(const Samples& samples, const BenchmarkOptions& options) {
                     ", as far as gpuprof saw. If it should have, run `gpuprof doctor`."};
 }
 
-void doubt(BenchmarkResult& result, const char* code, std::string message, const char* fix) {
+void warn(BenchmarkResult& result, const char* code, std::string message, const char* fix) {
   result.diagnostics.push_back({code, Severity::warning, "core", std::move(message), fix});
 }
 
@@ -116,12 +116,12 @@ std::uint64_t warm_up(Source& source, const BenchmarkOptions& options, const Pro
 
     const Duration spent = source.now() - start;
     const bool ready = wanted == evaluations && history.size() >= min_warmup_samples &&
-                       spent >= bounded(options.min_warmup) && settled(history);
+                       spent >= bounded(options.min_warmup) && is_steady(history);
     if (ready || spent >= bounded(options.max_warmup)) {
       require_work(history, options);
-      if (!settled(history)) {
-        doubt(result, "not_settled", "Times were still changing when the warm-up ended.",
-              "Raise BenchmarkOptions::max_warmup.");
+      if (!is_steady(history)) {
+        warn(result, "not_settled", "Times were still changing when the warm-up ended.",
+             "Raise BenchmarkOptions::max_warmup.");
       }
       return wanted;
     }
@@ -150,34 +150,34 @@ Samples sample(Source& source, std::uint64_t evaluations, const BenchmarkOptions
   }
 }
 
-void add_doubts(const BenchmarkOptions& options, BenchmarkResult& result) {
+void warn_if_unreliable(const BenchmarkOptions& options, BenchmarkResult& result) {
   const Timings& time = *result.device_time;
   const std::optional<double> noise = noise_of(time);
   if (!noise || *noise > options.noise_target ||
       result.samples < std::min(options.min_samples, options.max_samples)) {
-    doubt(result, "noisy",
-          "Sampling ended at its limit, after " + report::counted(result.samples, "sample") +
-              (noise ? ", with the median known to ±" + percent(*noise) + "." : "."),
-          "Raise BenchmarkOptions::max_time or max_samples, or use a quieter machine.");
+    warn(result, "noisy",
+         "Sampling ended at its limit, after " + report::counted(result.samples, "sample") +
+             (noise ? ", with the median known to ±" + percent(*noise) + "." : "."),
+         "Raise BenchmarkOptions::max_time or max_samples, or use a quieter machine.");
   }
   if (const auto shift =
           result.samples >= 12 ? shift_in(time.samples_ns, true, 0.02) : std::nullopt) {
-    doubt(result, "drifting",
-          "The last samples were " + percent(std::abs(*shift)) +
-              (*shift > 0 ? " slower" : " faster") +
-              " than the first, so the interval is too narrow.",
-          "Raise BenchmarkOptions::min_warmup, lock the clocks, or reset the data in a set-up.");
+    warn(result, "drifting",
+         "The last samples were " + percent(std::abs(*shift)) +
+             (*shift > 0 ? " slower" : " faster") +
+             " than the first, so the interval is too narrow.",
+         "Raise BenchmarkOptions::min_warmup, lock the clocks, or reset the data in a set-up.");
   }
   if (result.core_time && result.core_time->waited_ns > 0.25 * result.core_time->ran_ns) {
-    doubt(result, "busy_host",
-          "The device is the CPU, and its threads often had to wait for a core.",
-          "Stop other programs, or give the driver fewer threads.");
+    warn(result, "busy_host",
+         "The device is the CPU, and its threads often had to wait for a core.",
+         "Stop other programs, or give the driver fewer threads.");
   }
 }
 
 }  // namespace
 
-std::string fault_in(const BenchmarkOptions& options) {
+std::string options_error(const BenchmarkOptions& options) {
   for (const double figure : {options.flops, options.bytes, options.items, options.noise_target}) {
     if (!std::isfinite(figure) || figure < 0)
       return "flops, bytes, items and noise_target must be finite, and not negative";
@@ -210,7 +210,7 @@ void measure(Source& source, const BenchmarkOptions& options, const Progress& pr
   require_work(samples, raised);
   result.evaluations_per_sample = evaluations;
   summarise(samples, raised, result);
-  add_doubts(raised, result);
+  warn_if_unreliable(raised, result);
 }
 
 }  // namespace gpuprof::bench

@@ -5,13 +5,13 @@
 
 namespace gpuprof::bench {
 
-/// Hears a few words on where the benchmark is, between batches.
+/// Receives a short status message between batches.
 using Progress = std::function<void(const std::string&)>;
 
 /// Why the options cannot be used; empty if they can.
-std::string fault_in(const BenchmarkOptions& options);
+std::string options_error(const BenchmarkOptions& options);
 
-/// Sets the result's figures, and adds its doubts. Throws Failure.
+/// Sets the result's figures, and warns if they are unreliable. Throws Failure.
 void measure(Source& source, const BenchmarkOptions& options, const Progress& progress,
              BenchmarkResult& result);
 

@@ -11,16 +11,16 @@ namespace {
 
 using analysis::Index;
 
-struct Stretch {
+struct Phase {
   analysis::Interval scope;
   bool timed;
   analysis::Work work = {};
   Sample sample = {};
 };
 
-class Stretches {
+class Phases {
  public:
-  explicit Stretches(const analysis::Timeline& timeline) {
+  explicit Phases(const analysis::Timeline& timeline) {
     for (const analysis::Span& span : timeline.spans) {
       const analysis::Path& path = timeline.paths[span.path];
       if (path.depth != 1 || span.graph_only) continue;
@@ -32,17 +32,17 @@ class Stretches {
   }
 
   /// Null outside the samples.
-  Stretch* at(std::int64_t time) {
+  Phase* at(std::int64_t time) {
     const auto later = std::ranges::upper_bound(all, time, {}, start_of);
     return later != all.begin() && (later - 1)->timed ? &*(later - 1) : nullptr;
   }
-  /// By its middle, which an error of the clocks cannot move out of its scope.
-  Stretch* at(const analysis::HostCall& call) { return at(call.start + call.length() / 2); }
+  /// Looks a call up by its midpoint, which clock error cannot move out of its scope.
+  Phase* at(const analysis::HostCall& call) { return at(call.start + call.length() / 2); }
 
-  std::vector<Stretch> all;
+  std::vector<Phase> all;
 
  private:
-  static std::int64_t start_of(const Stretch& stretch) { return stretch.scope.start; }
+  static std::int64_t start_of(const Phase& phase) { return phase.scope.start; }
 };
 
 }  // namespace
@@ -50,22 +50,21 @@ class Stretches {
 WindowSamples samples_in(const analysis::Timeline& timeline, std::uint64_t evaluations,
                          const std::optional<DeviceId>& only) {
   WindowSamples found;
-  Stretches stretches(timeline);
+  Phases phases(timeline);
   std::set<Index> devices;
   for (const analysis::DeviceOperation& operation : timeline.operations) {
-    Stretch* stretch = operation.call != analysis::no_index
-                           ? stretches.at(timeline.calls[operation.call])
-                           : stretches.at(operation.start);
-    if (stretch == nullptr) continue;
+    Phase* phase = operation.call != analysis::no_index ? phases.at(timeline.calls[operation.call])
+                                                        : phases.at(operation.start);
+    if (phase == nullptr) continue;
     const Index device = timeline.queues[operation.queue].device;
     if (only && !only->is(timeline.devices[device])) {
       found.left_out_work = true;
       continue;
     }
     devices.insert(device);
-    stretch->work.add(timeline, operation);
+    phase->work.add(timeline, operation);
     Sample::Kernel& kernel =
-        stretch->sample
+        phase->sample
             .kernels[{timeline.name_of(operation), timeline.configs[operation.config].def.kind}];
     ++kernel.calls;
     kernel.total_ns += static_cast<double>(operation.length());
@@ -73,17 +72,17 @@ WindowSamples samples_in(const analysis::Timeline& timeline, std::uint64_t evalu
   for (const Index device : devices) found.devices.push_back(timeline.devices[device]);
 
   for (const Index call : analysis::synchronising_calls(timeline)) {
-    if (Stretch* stretch = stretches.at(timeline.calls[call])) ++*stretch->sample.synchronisations;
+    if (Phase* phase = phases.at(timeline.calls[call])) ++*phase->sample.synchronisations;
   }
   for (const analysis::MemoryEvent& event : timeline.memory_events) {
-    Stretch* stretch = stretches.at(event.time);
-    if (stretch == nullptr || !analysis::allocates_on_device(event.record)) continue;
-    stretch->sample.allocations = stretch->sample.allocations.value_or(0) + 1;
-    stretch->sample.allocated_bytes += event.record.bytes;
+    Phase* phase = phases.at(event.time);
+    if (phase == nullptr || !analysis::allocates_on_device(event.record)) continue;
+    phase->sample.allocations = phase->sample.allocations.value_or(0) + 1;
+    phase->sample.allocated_bytes += event.record.bytes;
   }
 
-  const auto count = static_cast<double>(std::ranges::count(stretches.all, true, &Stretch::timed));
-  for (auto& [scope, timed, work, sample] : stretches.all) {
+  const auto count = static_cast<double>(std::ranges::count(phases.all, true, &Phase::timed));
+  for (auto& [scope, timed, work, sample] : phases.all) {
     if (!timed) continue;
     const std::int64_t wall = std::max({scope.length(), work.end_ns - scope.start, work.busy_ns});
     sample.device_ns = mean_ns(static_cast<double>(work.busy_ns), evaluations);

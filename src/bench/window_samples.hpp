@@ -5,7 +5,7 @@
 
 namespace gpuprof::bench {
 
-/// As BenchmarkOptions::device names it.
+/// A device as BenchmarkOptions::device names it, such as "cuda:0".
 struct DeviceId {
   std::string backend;
   std::uint64_t index = 0;
@@ -15,12 +15,12 @@ struct DeviceId {
 
 struct WindowSamples {
   Samples samples;
-  std::vector<Device> devices;  // that did their work
-  bool left_out_work = false;   // of other devices than the chosen one
+  std::vector<Device> devices;  // that ran the samples' work
+  bool left_out_work = false;   // work on devices other than the chosen one
 };
 
-/// A sample has what any thread launched from the start of its scope until the next of the Caller's
-/// scopes, since a library may launch from threads of its own.
+/// A sample gets what any thread launched from the start of its scope until the Caller's next
+/// scope, since a library may launch from threads of its own.
 WindowSamples samples_in(const analysis::Timeline& timeline, std::uint64_t evaluations,
                          const std::optional<DeviceId>& only);
 

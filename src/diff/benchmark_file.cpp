@@ -103,7 +103,7 @@ void read_counts(const Json& object, BenchmarkResult& result) {
                        number(object, "uneven_copied_bytes").value_or(0),
                        number(object, "uneven_synchronisations").value_or(0)};
   if (const auto ran = number(object, "core_ran_ns")) {
-    // One of Google Benchmark's counters can only be a number.
+    // Google Benchmark's counters can only be numbers, so this may be 0 or 1 as well as a boolean.
     const Json* needs = member(object, "needs_cores");
     result.core_time = {*ran, number(object, "core_waited_ns").value_or(0),
                         needs == nullptr || (*needs != false && *needs != 0)};
@@ -155,12 +155,12 @@ class Reader {
     known.samples += static_cast<std::uint64_t>(number(row, "device_samples").value_or(0));
   }
 
-  /// Our own summary of a result.
-  void add_doubts(const Json& summary) {
-    BenchmarkResult& doubts = doubts_.emplace_back();
-    doubts.name = text(summary, "name");
+  /// Reads the diagnostics in an entry of "gpuprof"."results".
+  void add_diagnostics(const Json& summary) {
+    BenchmarkResult& result = summaries_.emplace_back();
+    result.name = text(summary, "name");
     for (const Json& diagnostic : list(summary, "diagnostics")) {
-      doubts.diagnostics.push_back({text(diagnostic, "code"), Severity::warning,
+      result.diagnostics.push_back({text(diagnostic, "code"), Severity::warning,
                                     text(diagnostic, "backend"), text(diagnostic, "message"),
                                     text(diagnostic, "fix")});
     }
@@ -172,7 +172,7 @@ class Reader {
       if (!quartiles_.contains(median.name)) results_.push_back(std::move(median));
     }
     Run run = run_of(results_);
-    run.diagnostics = run_of(doubts_).diagnostics;
+    run.diagnostics = run_of(summaries_).diagnostics;
     for (Row& row : run.rows) {
       const auto known = quartiles_.find(row.name);
       if (known == quartiles_.end() || known->second.samples < min_for_quartiles || !row.median_ns)
@@ -185,7 +185,7 @@ class Reader {
   }
 
  private:
-  /// What the adapter's counters say of the samples behind a name's rows.
+  /// The quartiles and sample count that google_benchmark.hpp reports as counters.
   struct Quartiles {
     Range range{max_figure, 0};
     std::uint64_t samples = 0;
@@ -217,7 +217,7 @@ class Reader {
 
   std::vector<BenchmarkResult> results_;
   std::vector<BenchmarkResult> medians_;
-  std::vector<BenchmarkResult> doubts_;
+  std::vector<BenchmarkResult> summaries_;
   std::map<std::string, Quartiles> quartiles_;
 };
 
@@ -239,7 +239,7 @@ Run read(const Json& document) {
     }
   }
   if (const Json* ours = member(document, "gpuprof")) {
-    for (const Json& summary : list(*ours, "results")) reader.add_doubts(summary);
+    for (const Json& summary : list(*ours, "results")) reader.add_diagnostics(summary);
   }
   return reader.finish();
 }
@@ -251,7 +251,7 @@ Run parse_benchmarks(std::string text, const std::string& name) {
     prepare_text(text);
     return read(Json::parse(text));
   } catch (const Json::exception& error) {
-    const std::string_view what = error.what();  // after the library's own code for it
+    const std::string_view what = error.what();  // starts with nlohmann's error id, in brackets
     throw Error(name + " is not valid JSON: " + std::string(what.substr(what.find("] ") + 2, 300)));
   } catch (const Error& error) {
     throw Error(name + " cannot be compared: " + error.what());

@@ -22,7 +22,7 @@ std::optional<double> each(std::optional<std::uint64_t> count, std::uint64_t cal
   return static_cast<double>(*count) / static_cast<double>(calls);
 }
 
-/// Passes through one scope, or whole windows.
+/// The calls of one scope, or whole windows.
 struct Passes {
   std::uint64_t calls = 0;
   Work sum;
@@ -40,7 +40,7 @@ struct Passes {
   }
 };
 
-/// The calls of one kernel, apart by where and how it was launched.
+/// The calls of one kernel, grouped by launching scope and launch configuration.
 struct Calls {
   using Launch = std::array<std::uint64_t, 11>;  // scope, bytes, grid, block and global size
 
@@ -62,7 +62,7 @@ struct Calls {
   }
 
   /// A kernel that is launched at several sizes has times far apart, and that is no noise. So each
-  /// call is moved only to the ends of its own kind's range.
+  /// call is bounded only by the range of the calls with the same scope and configuration.
   Range range_by_launch(double median) const {
     std::vector<double> lows;
     std::vector<double> highs;
@@ -84,7 +84,7 @@ struct Calls {
     return {std::min(median, median_of(lows)), std::max(median, median_of(highs))};
   }
 
-  static std::string words_for(const Launch& size, Type type) {
+  static std::string size_suffix(const Launch& size, Type type) {
     const auto three = [&](std::size_t at) {
       return '(' + std::to_string(size[at]) + " " + std::to_string(size[at + 1]) + " " +
              std::to_string(size[at + 2]) + ")";
@@ -113,7 +113,7 @@ struct Calls {
       Row row{.type = whole.type, .path = whole.path, .only_if_paired = true};
       for (const std::uint64_t figure : size)
         row.path.push_back(std::string(1, '\0') + std::to_string(figure));
-      row.name = whole.name + words_for(size, whole.type);
+      row.name = whole.name + size_suffix(size, whole.type);
       row.set_times(group);
       rows.push_back(std::move(row));
     }
@@ -133,7 +133,7 @@ void add_scopes(const Timeline& timeline, Run& run) {
   std::map<Index, Passes> by_path;
   for (Index index = 0; index < work.size(); ++index) {
     const Span& span = timeline.spans[index];
-    // A cut pass has only some of its work, and a graph's scope has that of many launches.
+    // A cut scope call has only part of its work, and a graph's scope has that of many launches.
     if (span.path == root_path || !(span.cut || span.carried || span.graph_only))
       by_path[span.path].add(work[index]);
   }
@@ -154,7 +154,7 @@ void add_scopes(const Timeline& timeline, Run& run) {
   }
 }
 
-/// Totals have no time for single passes.
+/// Totals lack the times of single scope calls, so only counts can be compared.
 void add_scope_counts(const Totals& totals, Run& run) {
   for (const ScopeStats& scope : scope_stats(totals, false)) {
     if (scope.path.empty() || scope.calls == 0) continue;
@@ -246,11 +246,11 @@ Run run_of(const Profile& profile) {
     for (Row& row : run.rows)
       row.cores = {*each(use->ran_ns, whole.operations), *each(use->waited_ns, whole.operations)};
   }
-  const bool forgetful = timeline.facts.has(core::Fact::start_discarded);
+  const bool drops_old_events = timeline.facts.has(core::Fact::start_discarded);
   const bool sees_all_calls = timeline.sees_all_calls();
   const bool tracked_only = timeline.facts.has(core::Fact::tracked_only);
   for (Row& row : run.rows) {
-    if (forgetful && row.type != Type::scope)
+    if (drops_old_events && row.type != Type::scope)
       row.launches = row.bytes = row.synchronisations = std::nullopt;
     if (tracked_only) row.bytes = std::nullopt;
     if (!sees_all_calls) row.synchronisations = std::nullopt;

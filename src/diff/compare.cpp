@@ -33,7 +33,7 @@ constexpr std::array counts{
     Count{"synchronisations", &Row::synchronisations, &DiffFigures::synchronisations,
           &DiffOptions::fail_on_synchronisations, &Unevenness::synchronisations}};
 
-/// In order; empty if any run does not know.
+/// The count in each of the side's runs, sorted. Empty if any run lacks it.
 std::vector<double> values_of(const Side& side, const Count& count) {
   std::vector<double> values;
   for (const Row* row : side.rows) {
@@ -55,7 +55,7 @@ std::optional<DiffFigures> figures_of(const Side& side) {
   return figures;
 }
 
-/// One row of both sides.
+/// The same row in the base runs and in the new runs.
 class Pair {
  public:
   Side base;
@@ -63,8 +63,8 @@ class Pair {
 
   const Row& any() const { return *(base.rows.empty() ? current : base).rows.front(); }
 
-  /// A scope of host code alone, or a size of a kernel that only one side launches.
-  bool idle() const {
+  /// Whether to omit the row: a scope with no device work, or a launch size on one side only.
+  bool is_omitted() const {
     if (any().only_if_paired) return base.rows.empty() || current.rows.empty();
     return any().type == DiffRow::Type::scope && !some([](const Row& row) {
              return row.gates_on_time || row.launches > 0 || row.bytes > 0 ||
@@ -78,13 +78,13 @@ class Pair {
                 .base = figures_of(base),
                 .current = figures_of(current)};
     if (const Row* failed = failure_in(current))
-      return doubted(std::move(row), "the new run failed: " + failed->failure);
+      return undecided(std::move(row), "the new run failed: " + failed->failure);
     if (!row.base || !row.current) {
       row.verdict = row.base ? Verdict::vanished : Verdict::added;
       return row;
     }
     if (const Row* failed = failure_in(base))
-      return doubted(std::move(row), "the base run failed: " + failed->failure);
+      return undecided(std::move(row), "the base run failed: " + failed->failure);
     judge_time(row, options);
     for (const Count& count : counts) judge_count(row, count, options.*count.gated, base_complete);
     return row;
@@ -103,7 +103,7 @@ class Pair {
     return found != side.rows.end() ? *found : nullptr;
   }
 
-  static DiffRow doubted(DiffRow row, std::string why) {
+  static DiffRow undecided(DiffRow row, std::string why) {
     row.verdict = Verdict::cannot_tell;
     row.gate = Gate::cannot_tell;
     row.note = std::move(why);
@@ -154,7 +154,7 @@ class Pair {
     if (options.fail_over && row.verdict == Verdict::cannot_tell) row.gate = Gate::cannot_tell;
   }
 
-  /// Work that a callable does now and then falls into a run once more or once less.
+  /// Work that a callable does only occasionally may occur once more in one run than in another.
   double margin_of(const Count& count) const {
     double uneven = 0;
     double share = 0;
@@ -203,7 +203,7 @@ std::vector<Device> devices_of(const std::vector<Run>& runs) {
   return devices;
 }
 
-/// What is not known to be a GPU gets the CPU's wider margins.
+/// A device that is not known to be a GPU gets the CPU's wider margins.
 bool any_cpu(const std::vector<Device>& devices) {
   return devices.empty() || std::ranges::any_of(devices, [](const Device& device) {
            return device.is_cpu.value_or(device.backend != "cuda");
@@ -229,7 +229,8 @@ std::vector<Pair> pair_rows(const std::vector<Run>& base, const std::vector<Run>
   return pairs;
 }
 
-void say(Diff& found, const char* code, Severity severity, std::string message, std::string fix) {
+void add_diagnostic(Diff& found, const char* code, Severity severity, std::string message,
+                    std::string fix) {
   found.diagnostics.push_back({code, severity, "core", std::move(message), std::move(fix)});
 }
 
@@ -249,15 +250,15 @@ void compare_devices(Diff& found) {
     const std::string before = all(found.base_devices, field);
     const std::string after = all(found.current_devices, field);
     if (before == after) continue;
-    say(found, code, Severity::warning,
-        std::string("The ") + what + " differs: " + before + " for the base, and " + after +
-            " for the new side.",
-        "To judge a change of code, measure both sides on one machine.");
+    add_diagnostic(found, code, Severity::warning,
+                   std::string("The ") + what + " differs: " + before + " for the base, and " +
+                       after + " for the new side.",
+                   "To judge a change of code, measure both sides on one machine.");
   }
 }
 
-/// Returns whether every run is complete.
-bool pass_on_remarks(const std::vector<Run>& runs, const std::string& side, Diff& found) {
+/// Copies the runs' diagnostics to the result. Returns whether every run is complete.
+bool copy_diagnostics(const std::vector<Run>& runs, const std::string& side, Diff& found) {
   std::set<std::string> seen_codes;
   for (const Run& run : runs) {
     for (Diagnostic diagnostic : run.diagnostics) {
@@ -267,17 +268,17 @@ bool pass_on_remarks(const std::vector<Run>& runs, const std::string& side, Diff
     }
   }
   if (std::ranges::all_of(runs, &Run::complete)) return true;
-  say(found, "incomplete", Severity::warning,
-      "The " + side + " side is incomplete, so a regression may be hidden.",
-      "Mend the cause above, and record again.");
+  add_diagnostic(found, "incomplete", Severity::warning,
+                 "The " + side + " side is incomplete, so a regression may be hidden.",
+                 "Fix the cause above, and record again.");
   found.gate = std::max(found.gate, Gate::cannot_tell);
   return false;
 }
 
-/// Which rows the options choose. It remembers the patterns that chose one.
-class Choice {
+/// Applies DiffOptions::only and ignore, and tracks the patterns that have matched no row.
+class RowFilter {
  public:
-  explicit Choice(const DiffOptions& options)
+  explicit RowFilter(const DiffOptions& options)
       : options_(options), unused_(options.only.begin(), options.only.end()) {}
 
   bool includes(const Pair& pair) {
@@ -299,8 +300,8 @@ class Choice {
   std::set<std::string> unused_;
 };
 
-/// A gate that has looked at nothing must not pass.
-void require_comparison(const Choice& choice, Diff& found) {
+/// A gate that has compared nothing must not pass.
+void require_comparison(const RowFilter& filter, Diff& found) {
   const DiffOptions& options = found.options;
   const auto compared = [&](const DiffRow& row) {
     if (!row.base || !row.current) return false;
@@ -313,17 +314,19 @@ void require_comparison(const Choice& choice, Diff& found) {
     }
     return row.verdict && (options.fail_over || !on_counts);
   };
-  for (const std::string& pattern : choice.unused()) {
-    say(found, "no_such_row", Severity::warning, "No row fits " + json_string(pattern) + ".",
-        "Check it against the names, or end it with *.");
+  for (const std::string& pattern : filter.unused()) {
+    add_diagnostic(found, "no_such_row", Severity::warning,
+                   "No row matches " + json_string(pattern) + ".",
+                   "Check it against the names, or end it with *.");
   }
   const bool any = std::ranges::any_of(found.rows, compared);
   if (!any) {
-    say(found, "nothing_compared", Severity::warning, "No row has a gated figure on both sides.",
+    add_diagnostic(
+        found, "nothing_compared", Severity::warning, "No row has a gated figure on both sides.",
         "Check that both recorded the same program. A scope compares work whose kernels were "
         "renamed.");
   }
-  if (!any || !choice.unused().empty()) found.gate = std::max(found.gate, Gate::cannot_tell);
+  if (!any || !filter.unused().empty()) found.gate = std::max(found.gate, Gate::cannot_tell);
 }
 
 }  // namespace
@@ -343,17 +346,17 @@ Diff compare(const std::vector<Run>& base, const std::vector<Run>& current,
   Diff found{
       .options = options, .base_devices = devices_of(base), .current_devices = devices_of(current)};
   compare_devices(found);
-  const bool base_complete = pass_on_remarks(base, "base", found);
-  pass_on_remarks(current, "new", found);
+  const bool base_complete = copy_diagnostics(base, "base", found);
+  copy_diagnostics(current, "new", found);
 
-  Choice choice(options);
+  RowFilter filter(options);
   for (const Pair& pair : pair_rows(base, current)) {
-    if (!choice.includes(pair) || pair.idle()) continue;
+    if (!filter.includes(pair) || pair.is_omitted()) continue;
     found.gate =
         std::max(found.gate, found.rows.emplace_back(pair.judge(options, base_complete)).gate);
   }
   std::ranges::stable_sort(found.rows, std::greater{}, &DiffRow::gate);
-  require_comparison(choice, found);
+  require_comparison(filter, found);
   return found;
 }
 

@@ -35,7 +35,7 @@ Content content_of(std::string_view head) {
   throw Error(path + " is neither a gpuprof capture nor a benchmark's JSON");
 }
 
-/// Whatever shows neither a benchmark's keys nor a capture's signature may be a trace.
+/// A file may be a trace if it has a trace's keys, or lacks a benchmark file's.
 bool may_be_a_trace(std::string_view head) {
   const auto has = [&](std::initializer_list<std::string_view> keys) {
     return std::ranges::any_of(
@@ -68,7 +68,7 @@ Run read_files(std::span<const std::string> group, const Importer* importer) {
   return parse_benchmarks(std::move(bytes), path);
 }
 
-/// By its name too, so that a damaged run is an error and not left out.
+/// Also goes by the file's name, so that a damaged run is an error and is not silently skipped.
 bool holds_a_run(const fs::path& path, const Importer* importer) {
   if (path.extension() == ".gpuprof" || path.extension() == ".json" || path.extension() == ".gz")
     return true;

@@ -9,24 +9,24 @@
 namespace gpuprof::diffing {
 namespace {
 
-// One run cannot show how far the next would land. These stand in for that, for two runs together.
+// One run cannot show the noise between runs, so we assume these for the difference of two runs.
 constexpr double gpu_noise = 0.02;
 constexpr double timer_tick_ns = 32;
 constexpr double cpu_noise = 0.16;
 constexpr double cpu_copy_noise = 1.0;  // other programs share the cache and the memory's bandwidth
 
-// On a CPU, a kernel whose calls scatter by more than this is bound by that memory too, and moves
-// several times as far between runs.
+// On a CPU, a kernel whose calls scatter by more than this is taken to be memory-bound, and its
+// time varies several times as much between runs.
 constexpr double steady_scatter = 0.05;
 constexpr double scatter_factor = 4;
 
-// The same for its fastest calls, which were not interrupted.
+// The same two limits for a kernel's fastest calls, which were not preempted.
 constexpr double steady_quick_scatter = 0.02;
 constexpr double quick_scatter_factor = 12;
 
 constexpr double busy_contention = 0.2;
 
-// The processor time of the same work, on a busy machine.
+// How much the CPU time of unchanged work varies on a busy machine.
 constexpr double core_time_noise = 0.22;
 
 double log_of(double ns) {
@@ -37,7 +37,7 @@ struct Estimate {
   double centre = 0;
   double down = 0;
   double up = 0;
-  double contention = 0;  // of the threads' ready time over their running time
+  double contention = 0;  // log(1 + run-queue time / running time) of the threads
   std::optional<double> core_time;
   std::optional<Range> quickest;
 };
@@ -55,7 +55,7 @@ std::vector<double> medians_of(const std::vector<const Row*>& rows) {
   return medians;
 }
 
-/// The runs' own scatter, and then that between them.
+/// Combines the scatter within each run with the scatter between runs.
 std::optional<Estimate> on_gpu(const std::vector<const Row*>& rows,
                                std::optional<double> run_noise) {
   std::vector<double> downs;
@@ -93,7 +93,7 @@ std::optional<Estimate> on_cpu(const std::vector<const Row*>& rows,
   if (scatters.empty() && rows.size() < enough_samples) return std::nullopt;
   const double scatter =
       scatters.empty() ? width(*range_of(medians_of(rows))) : analysis::median_of(scatters);
-  // Runs in a row share the state of the machine, so more of them help only a little.
+  // Consecutive runs share the state of the machine, so more of them help only a little.
   const double floor =
       !run_noise && fastest.type == DiffRow::Type::transfer
           ? std::log1p(cpu_copy_noise)
@@ -131,11 +131,11 @@ std::optional<Estimate> estimate_of(const Side& side, std::optional<double> run_
 /// The least by which `slow` is slower than `fast`.
 double least_growth(const Estimate& fast, const Estimate& slow) {
   const double seen = (slow.centre - slow.down) - (fast.centre + fast.up);
-  // Twice: who takes a core also takes its cache.
+  // Contention counts twice, since a program that takes a core also evicts its cache.
   const double discounted = seen - 2 * slow.contention;
   if (!fast.core_time || !slow.core_time || fast.contention < slow.contention / 2)
     return discounted;
-  // Under a like load, waiting for cores cannot explain more processor time.
+  // When both sides ran under a similar load, waiting for cores cannot explain more CPU time.
   const double worked = *slow.core_time - *fast.core_time - std::log1p(core_time_noise);
   const bool interrupted = slow.contention > busy_contention && fast.quickest && slow.quickest;
   const double shown =

@@ -1,5 +1,4 @@
-// How far a change can be trusted. docs/diff.md gives the rules, and the error rates that they
-// have.
+// Confidence intervals for a change in time. docs/diff.md gives the rules and their error rates.
 #pragma once
 
 #include "diff/run.hpp"
@@ -12,12 +11,12 @@ struct Side {
   bool on_cpu = false;
 };
 
-/// The figure that stands for the side. Empty if no run has a time.
+/// The side's time: the median run's on a GPU, the fastest run's on a CPU. Empty without times.
 std::optional<double> median_ns(const Side& side);
 
 struct Change {
   Range ratio;             // of the second side's time to the first's
-  bool busy_host = false;  // a lack of cores has widened it
+  bool busy_host = false;  // contention for cores has widened the interval
 };
 
 /// Empty if a side has too few samples.

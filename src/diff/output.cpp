@@ -66,8 +66,8 @@ Grid grid_of(const Diff& found) {
   return grid;
 }
 
-/// What the gate looks for, as it follows "is" or "be".
-std::string offence_of(const DiffOptions& options) {
+/// The gate's condition, worded to follow "is" or "be", such as "over 5% slower".
+std::string gate_condition(const DiffOptions& options) {
   std::string counts;
   for (const auto& [gated, name] :
        {std::pair(options.fail_on_launches, "launches"), std::pair(options.fail_on_bytes, "bytes"),
@@ -80,16 +80,16 @@ std::string offence_of(const DiffOptions& options) {
 }
 
 std::string conclusion_of(const Diff& found) {
-  const std::string offence = offence_of(found.options);
+  const std::string condition = gate_condition(found.options);
   const auto rows = std::ranges::count(found.rows, found.gate, &DiffRow::gate);
   if (found.gate == Gate::failed)
-    return "Regression: " + counted(rows, "row is", "rows are") + " " + offence + ".";
+    return "Regression: " + counted(rows, "row is", "rows are") + " " + condition + ".";
   if (found.gate == Gate::passed)
-    return offence.empty() ? "Nothing was gated." : "Passed: no row is " + offence + ".";
+    return condition.empty() ? "Nothing was gated." : "Passed: no row is " + condition + ".";
   const auto noisy = [](const DiffRow& row) { return row.gate == Gate::cannot_tell && row.change; };
-  if (offence.empty() || std::ranges::none_of(found.rows, noisy))
+  if (condition.empty() || std::ranges::none_of(found.rows, noisy))
     return "Cannot tell, for the reasons above.";
-  return "Cannot tell: " + counted(rows, "row") + " might be " + offence +
+  return "Cannot tell: " + counted(rows, "row") + " might be " + condition +
          ". More calls, or folders of repeated runs, narrow an interval.";
 }
 

@@ -11,7 +11,7 @@ namespace {
 
 using Type = DiffRow::Type;
 
-/// The rows of a run by path, with the samples that each has so far.
+/// Collects a run's rows, merging the samples of rows with the same path.
 class Gathered {
  public:
   Row& add(Row row, const std::vector<double>& samples_ns) {
@@ -98,7 +98,7 @@ Run run_of(std::span<const BenchmarkResult> results) {
                          .unevenness = result.unevenness,
                          .evaluations = evaluations},
                         result.device_time.value_or(Timings{}).samples_ns);
-    if (!result) row.failure = result.message.empty() ? "It gave no cause." : result.message;
+    if (!result) row.failure = result.message.empty() ? "No cause was given." : result.message;
     for (const KernelTimings& kernel : result.kernels) {
       const bool is_kernel = kernel.kind == ActivityKind::kernel;
       rows.add({.type = is_kernel ? Type::kernel : Type::transfer,

@@ -1,4 +1,4 @@
-// One run of a program, cut down to what a comparison needs.
+// One run of a program, reduced to the figures that a comparison needs.
 #pragma once
 
 #include <gpuprof/diff.hpp>
@@ -14,14 +14,14 @@ struct Range {
 };
 
 inline constexpr std::size_t min_samples = 3;
-/// From here on, the extremes need no widening.
+/// With this many samples, the minimum and maximum bound the median without widening.
 inline constexpr std::size_t enough_samples = 5;
-/// From here on, the quartiles alone make a range.
+/// With this many samples, the quartiles alone bound the median.
 inline constexpr std::size_t min_for_quartiles = 30;
 
-/// How far the median of these samples is to be trusted: to its 99% confidence interval, or the
-/// extremes if there is none, and never closer than the quartiles, since calls in a row are not
-/// independent. Empty for too few.
+/// Bounds on the median of these samples: its 99% confidence interval, or the extremes if there is
+/// none. They are never tighter than the quartiles, since consecutive calls are not independent.
+/// Empty for too few samples.
 std::optional<Range> range_of(std::vector<double> samples);
 
 struct Row {
@@ -32,18 +32,18 @@ struct Row {
   std::uint64_t samples = 0;
   std::optional<double> median_ns;
   std::optional<Range> range;
-  std::optional<std::array<double, 3>>
-      quickest_ns;              // the ends and the middle of the fastest quarter
+  /// The ends and the middle of the fastest quarter of the samples.
+  std::optional<std::array<double, 3>> quickest_ns;
   std::size_t fingerprint = 0;  // equal for the same samples
   bool only_if_paired = false;
   bool gates_on_time = true;
   bool needs_cores = true;
-  std::optional<CoreTime> cores;  // for some unit of work
+  std::optional<CoreTime> cores;  // CPU time for each operation or evaluation
 
   std::optional<double> launches;
   std::optional<double> bytes;
   std::optional<double> synchronisations;
-  /// Of a benchmark, whose counts are means over so many evaluations.
+  /// Only for a benchmark, whose counts are means over `evaluations`.
   Unevenness unevenness;
   double evaluations = 0;
   std::string failure;
@@ -59,7 +59,7 @@ struct Run {
   bool is_benchmark = false;
 };
 
-/// Adds the device unless one of its name and driver is there.
+/// Adds the device unless one with the same name and driver is already listed.
 void add_device(std::vector<Device>& devices, const Device& device);
 
 Run run_of(const Profile& profile);

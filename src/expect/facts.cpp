@@ -14,7 +14,7 @@ namespace {
 
 using namespace analysis;
 
-/// One pass through the subject, as positions in the timeline.
+/// One call of the scope, or one window, as indexes into the timeline.
 struct Pass {
   bool cut = false;
   std::vector<Index> operations;
@@ -58,7 +58,7 @@ bool is_one_of(std::string_view code, std::initializer_list<std::string_view> co
   return std::ranges::find(codes, code) != codes.end();
 }
 
-/// Work is listed, and in its scope, even without times. Any other loss may have taken some.
+/// Work that only lacks times is still listed in its scope. Any other loss may hide some work.
 Gaps gaps_in(const Timeline& timeline, bool is_scope) {
   Gaps gaps;
   const auto note = [](std::string& gap, const std::string& why) {
@@ -89,7 +89,7 @@ Gaps gaps_in(const Timeline& timeline, bool is_scope) {
   }
   if (timeline.spans.empty() || timeline.has_window_without_backend)
     note(gaps.operations, "No backend was recording.");
-  // The program vouches for the kernels that it hands over, and for nothing else.
+  // Only the kernels that the program passed to gpuprof::track are known.
   if (timeline.facts.has(core::Fact::tracked_only))
     gaps.transfers = gaps.calls = gaps.allocations = "Only tracked events were recorded.";
   if (!timeline.sees_all_calls()) note(gaps.calls, "The calls of some API are not recorded.");

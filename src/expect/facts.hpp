@@ -1,4 +1,4 @@
-// What a predicate may ask about a profile or a scope, and what of that is missing.
+// The facts about a profile or a scope that predicates test, and which of them are incomplete.
 #pragma once
 
 #include <gpuprof/expect.hpp>
@@ -16,8 +16,8 @@ struct Launches {
   ScopePath scope;
   std::optional<Dim3> grid;
   std::optional<Dim3> block;
-  std::optional<std::tuple<analysis::Index, std::uint64_t, std::uint64_t>>
-      stream;  // after device and context
+  /// The device, the context and the stream.
+  std::optional<std::tuple<analysis::Index, std::uint64_t, std::uint64_t>> stream;
   std::uint64_t calls = 0;
   std::optional<std::int64_t> total_ns = 0;
   std::optional<std::uint64_t> bytes = 0;
@@ -30,14 +30,14 @@ struct HostEvents {
   std::uint64_t calls = 0;
 };
 
-/// Each is empty, or says why that sort of fact may be incomplete.
+/// Each member is empty, or says why that kind of fact may be incomplete.
 struct Gaps {
   std::string operations;
   std::string transfers;
   std::string details;  // streams, sizes and times
   std::string calls;
   std::string allocations;
-  std::string attribution;  // the scope may also have been given another's work
+  std::string attribution;  // the scope may have been credited with another scope's work
 };
 
 struct Facts {
@@ -49,11 +49,11 @@ struct Facts {
   std::vector<double> busy_ns;  // of each pass that had work
   bool all_timed = true;
   std::size_t passes = 0;
-  /// The same for one of the passes alone.
+  /// Returns the facts about a single call of the scope.
   std::function<Facts(std::size_t pass)> of_pass;
 };
 
-/// Of the scope with this path, or without one of the whole timeline.
+/// The facts about the scope with this path, or about the whole timeline if there is no path.
 Facts facts_about(const analysis::Timeline& timeline, const std::optional<ScopePath>& path);
 
 }  // namespace gpuprof::expect

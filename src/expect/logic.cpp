@@ -5,7 +5,7 @@
 namespace gpuprof::expect {
 namespace {
 
-/// `deciding` is the value with which either side settles it alone.
+/// `deciding` is the value that decides the result alone: `fails` for and, `holds` for or.
 Predicate joined(const Predicate& first, const Predicate& second, const char* word,
                  Truth deciding) {
   const auto bracketed = [&](const std::string& text) {

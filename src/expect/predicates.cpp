@@ -58,7 +58,7 @@ std::string listed(const Grid& grid, std::string_view sides, std::size_t rows) {
          (rows > shown_rows ? "  and " + std::to_string(rows - shown_rows) + " more rows\n" : "");
 }
 
-/// The end of a sentence, and the rows that it is about.
+/// Ends a sentence, with a table of the rows if there are any.
 std::string listed(const Rows& rows) {
   Grid grid{{"Calls", "Time", "Size", "Grid", "Block", "Stream", "Scope", "Name"}};
   for (std::size_t index = 0; index < std::min(rows.size(), shown_rows); ++index) {
@@ -97,7 +97,7 @@ std::string first_of(std::initializer_list<std::string> gaps) {
   return found != gaps.end() ? printable(*found) : "";
 }
 
-/// With a gap, the true count may be any higher one.
+/// If the profile is incomplete, the true count may be higher than `seen`.
 Outcome judge(Count count, std::uint64_t seen, const Facts& facts, const std::string& own_gap,
               const std::string& evidence) {
   const std::string gap = first_of({facts.gaps.operations, own_gap});
@@ -217,7 +217,7 @@ Predicate synchronises(Count times) {
 Predicate uses_streams(Count streams) {
   return make_predicate("uses " + wanted(streams, "stream"), [streams](const Facts& facts) {
     std::set<decltype(Launches::stream)> seen;
-    // Managed memory moves on no stream. One row for each stream tells them apart.
+    // Unified memory migrations run on no stream. Keep only the first row of each stream.
     const Rows rows = rows_where(facts, [&](const Launches& row) {
       return row.stream && !row.name.starts_with("[Unified") && seen.insert(row.stream).second;
     });

@@ -4,7 +4,7 @@
 
 namespace gpuprof::detail {
 
-/// What a predicate is.
+/// The implementation of a Predicate.
 struct Rule {
   std::string description;
   std::function<expect::Outcome(const expect::Facts&)> check;
@@ -22,7 +22,7 @@ inline Predicate make_predicate(std::string description,
       std::make_shared<detail::Rule>(detail::Rule{std::move(description), std::move(check)}));
 }
 
-/// Of a predicate that the facts do not decide.
+/// The outcome of a predicate that the facts cannot decide.
 inline Outcome undecided(const std::string& evidence, const std::string& gap) {
   return {
       Truth::unknown,

@@ -11,15 +11,15 @@
 namespace gpuprof::exporting {
 namespace {
 
-/// Some readers multiply a double by 1000 and cut off the rest. Where that would lose a
-/// nanosecond, a fourth decimal lifts it, and those that round or read the digits never notice.
+/// Some readers multiply a double by 1000 and truncate. Where that would lose a nanosecond, we add
+/// a fourth decimal, which makes no difference to readers that round or parse the digits.
 std::string microseconds(std::int64_t ns) {
   const std::string decimals = std::to_string(1000 + ns % 1000);
   const bool falls_short = static_cast<double>(ns) / 1000 * 1000 < static_cast<double>(ns);
   return std::to_string(ns / 1000) + '.' + decimals.substr(1) + (falls_short ? "1" : "");
 }
 
-/// Readers join launch and operation by number alone, and windows and backends may share numbers.
+/// Makes correlation ids unique across windows and backends, since viewers match by id alone.
 class Correlations {
  public:
   explicit Correlations(const Timeline& timeline) : timeline_(timeline) {
@@ -44,7 +44,7 @@ class Correlations {
     }
   }
 
-  /// Of a call or an operation.
+  /// The slice must be a call or an operation.
   std::uint64_t of(const Slice& slice) const {
     const bool is_call = slice.kind == SliceKind::call;
     const std::uint64_t id = is_call ? timeline_.calls[slice.item].correlation
@@ -114,7 +114,7 @@ class ProcessWriter {
         json_(list.json),
         progress_(progress),
         correlations_(timeline_),
-        pid_(list.ids.claim(process.identity.process)),
+        pid_(list.ids.assign(process.identity.process)),
         call_tids_(timeline_.calls.size()),
         launched_(timeline_.calls.size(), no_index) {
     for (const analysis::Join& join : timeline_.joins) joined_.insert(join.span);
@@ -179,7 +179,7 @@ class ProcessWriter {
     const Device& device = timeline_.devices[index];
     // Kineto numbers a device's process as the device, even as 0.
     const bool is_first = device.index == 0 && !std::exchange(list_.has_pid_0, true);
-    entry->second = is_first ? 0 : list_.ids.claim(device.index);
+    entry->second = is_first ? 0 : list_.ids.assign(device.index);
     const std::string owner = model_.processes.size() > 1 ? " of " + process_.title() : "";
     list_.begin_metadata("process_name", {entry->second, 0})
         .member("name", title_of(device) + owner);
@@ -202,16 +202,16 @@ class ProcessWriter {
     Place place{pid_, 0};
     if (track.thread != no_index) {
       const analysis::Thread& thread = timeline_.threads[track.thread];
-      place.tid = track.kind != TrackKind::stack           ? list_.ids.claim(0)
+      place.tid = track.kind != TrackKind::stack           ? list_.ids.assign(0)
                   : thread.id == process_.identity.process ? pid_
-                                                           : list_.ids.claim(thread.id);
+                                                           : list_.ids.assign(thread.id);
       list_.begin_metadata("thread_name", place).member("name", track.name);
       json_.key("gpuprof").begin_object();
       json_.member("thread", thread.id).member("name", timeline_.names[thread.name]).end();
     } else {
       const analysis::Queue& queue = timeline_.queues[track.queue];
       const bool is_first = track.kind == TrackKind::running && track.lane == 0;
-      place = {device_pid(queue.device), list_.ids.claim(is_first ? queue.stream : 0)};
+      place = {device_pid(queue.device), list_.ids.assign(is_first ? queue.stream : 0)};
       list_.begin_metadata("thread_name", place).member("name", track.name);
     }
     json_.end().end();
@@ -219,7 +219,7 @@ class ProcessWriter {
     return place;
   }
 
-  /// What only gpuprof needs, to give each event back its scope and backend.
+  /// The arguments that let gpuprof's importer restore each event's scope and backend.
   void write_own_arguments(const Slice& slice) {
     if (slice.kind == SliceKind::scope) {
       if (timeline_.spans[slice.item].range) json_.member("range", 1);
@@ -260,7 +260,7 @@ class ProcessWriter {
     if (slice.kind == SliceKind::operation && !untimed) write_flow(slice, place);
   }
 
-  // Each has a number of its own: a flow has one end, and a graph's launch has many operations.
+  // Each flow gets its own id: a flow has one end, but a graph launch has many operations.
   void write_flow(const Slice& slice, Place place) {
     const Index call = timeline_.operations[slice.item].call;
     if (call == no_index || call_tids_[call] == 0 || timeline_.calls[call].start > slice.start)
@@ -282,7 +282,7 @@ class ProcessWriter {
   std::uint32_t pid_;
   std::map<Index, std::uint32_t> device_pids_;
   std::vector<std::uint32_t> call_tids_;
-  std::vector<Index> launched_;  // the shape of each call's operation
+  std::vector<Index> launched_;  // the launch configuration of each call's operation
   std::set<Index> joined_;       // spans
   Index usual_backend_ = no_index;
 };

@@ -27,8 +27,8 @@ void write_to(const Destination& destination, const std::function<void(Output&)>
 }
 
 void Progress::show_share() {
-  say("writing, " + std::to_string(100 * done_ / std::max(total_, done_)) + "% of " +
-      std::to_string(total_) + " events");
+  show("writing, " + std::to_string(100 * done_ / std::max(total_, done_)) + "% of " +
+       std::to_string(total_) + " events");
 }
 
 }  // namespace gpuprof::exporting

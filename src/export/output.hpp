@@ -1,4 +1,4 @@
-// Where an export's bytes go, and the word of how far it has got.
+// Where an export's bytes go, and its progress line.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,7 @@
 
 namespace gpuprof::exporting {
 
-/// Gathers small writes. The sink throws Error if it fails.
+/// Buffers small writes. The sink throws Error if it fails.
 class Output {
  public:
   using Sink = std::function<void(std::string_view)>;
@@ -44,7 +44,7 @@ class Progress {
  public:
   explicit Progress(bool wanted) : line_("gpuprof export", wanted) {}
 
-  void say(const std::string& news) { line_.show(news); }
+  void show(const std::string& status) { line_.show(status); }
   void begin_writing(std::uint64_t events) { total_ = events; }
   void count_event() {
     if (done_++ % 4096 == 0) show_share();

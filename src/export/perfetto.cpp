@@ -72,7 +72,7 @@ class TraceWriter {
         [](Message& message) { message.add_uint32(packet::flags, packet::state_cleared); });
   }
 
-  /// `describe` adds what sort of track it is. Returns its id.
+  /// `describe` fills in the TrackDescriptor. Returns the track's uuid.
   template <class Describe>
   std::uint64_t add_track(std::uint64_t parent, Describe&& describe) {
     write_packet([&](Message& message) {
@@ -180,7 +180,7 @@ class ProcessWriter {
         process_(process),
         timeline_(process.timeline),
         trace_(trace),
-        pid_(trace.ids.claim(process.identity.process)),
+        pid_(trace.ids.assign(process.identity.process)),
         first_flow_(trace.flows + 1) {
     trace.flows += timeline_.operations.size();
     for (Index index = 0; index < timeline_.operations.size(); ++index) {
@@ -249,7 +249,7 @@ class ProcessWriter {
       Message described(descriptor, track::thread);
       described.add_uint32(track::pid, pid_);
       described.add_uint32(track::tid,
-                           id == process_.identity.process ? pid_ : trace_.ids.claim(id));
+                           id == process_.identity.process ? pid_ : trace_.ids.assign(id));
       described.add_string(track::thread_name, plain_text(own.name));
     });
   }

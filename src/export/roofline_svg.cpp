@@ -22,8 +22,8 @@ constexpr std::size_t most_listed = 12;
 constexpr std::size_t most_drawn = 200;
 constexpr std::array memories{Resource::dram, Resource::l2, Resource::l1};
 
-// Inside the page, the variables are the page's own. The hues are Okabe and Ito's, and each point
-// has its number too.
+// In the HTML page, the page defines these CSS variables. The colours are Okabe and Ito's palette,
+// and each point is also numbered.
 constexpr const char* style = R"(<style>
 svg:root{--paper:#fff;--ink:#1b1f24;--muted:#59636e;--line:#dfe3e8;background:var(--paper)}
 @media (prefers-color-scheme:dark){svg:root{--paper:#14181d;--ink:#e6e9ed;--muted:#9aa4af;--line:#2d343c}}
@@ -116,7 +116,7 @@ std::optional<double> intensity_at(const RooflinePoint& point, Resource memory) 
   return known ? demand->intensity : std::nullopt;
 }
 
-/// In powers of ten.
+/// A logarithmic axis, whose ends are exponents of ten.
 struct Axis {
   double low = 99;
   double high = -99;
@@ -157,7 +157,7 @@ class Panel {
   double x(double intensity) const { return left + (right - left) * across_.share(intensity); }
   double y(double rate) const { return bottom - (bottom - top) * up_.share(rate); }
 
-  /// Of the arithmetic roofs, only those in use: a device has several of nearly one height.
+  /// Picks only the compute roofs that are in use, since a device has several of similar height.
   void choose_roofs() {
     for (const Ceiling& ceiling : device_.ceilings) {
       const bool used = std::ranges::any_of(points_, [&](const RooflinePoint* point) {
@@ -218,7 +218,7 @@ class Panel {
       svg += text_at(right - 4, label_y, R"(class="halo" text-anchor="end")", label(flat));
     }
     const double highest = flats_.empty() ? std::pow(10, up_.high) : flats_[0].first;
-    double above = 0;  // of the roof before, at the left
+    double above = 0;  // the previous roof's height at the left edge
     for (const auto& slope : slopes_) {
       const double from = std::max(first, std::pow(10, up_.low) / slope.first);
       const double to = std::min(last, highest / slope.first);
@@ -303,14 +303,14 @@ class Panel {
                          cut_to(report::label_of(point), is_drawn ? 60 : 45)) +
              "</g>\n";
     }
-    std::string remark = flats_.empty() || slopes_.empty()
-                             ? "Roofs are missing: run gpuprof peaks, or pass --ceiling. "
-                             : "";
+    std::string footnote = flats_.empty() || slopes_.empty()
+                               ? "Roofs are missing: run gpuprof peaks, or pass --ceiling. "
+                               : "";
     if (points_.size() > most_listed) {
-      remark += std::to_string(points_.size() - most_listed) + " shorter kernels are not listed";
-      remark += points_.size() > most_drawn ? ", and only 200 are drawn." : ".";
+      footnote += std::to_string(points_.size() - most_listed) + " shorter kernels are not listed";
+      footnote += points_.size() > most_drawn ? ", and only 200 are drawn." : ".";
     }
-    if (!remark.empty()) svg += text_at(left, at += line_height, R"(class="quiet")", remark);
+    if (!footnote.empty()) svg += text_at(left, at += line_height, R"(class="quiet")", footnote);
     return at + 24;
   }
 

@@ -136,15 +136,15 @@ class NewDatabase {
 
 using Id = std::optional<std::uint64_t>;
 
-/// Records have 0 or no text for some things that are not known.
+/// Records store 0 or an empty string for some unknown values, which become NULL.
 template <class Value>
 std::optional<Value> known(const Value& value) {
   return value != Value{} ? std::optional(value) : std::nullopt;
 }
 
-class Filler {
+class RowWriter {
  public:
-  Filler(NewDatabase& database, bool demangle, Progress& progress)
+  RowWriter(NewDatabase& database, bool demangle, Progress& progress)
       : database_(database), demangle_(demangle), progress_(progress) {}
 
   void add(const Process& process) {
@@ -176,8 +176,8 @@ class Filler {
   Id scope_id(Index span) const {
     while (span != no_index && timeline_->spans[span].graph_only)
       span = timeline_->spans[span].parent;
-    return span != no_index && is_pass(timeline_->spans[span]) ? Id(first_span_ + span)
-                                                               : std::nullopt;
+    return span != no_index && is_scope_call(timeline_->spans[span]) ? Id(first_span_ + span)
+                                                                     : std::nullopt;
   }
   Id path_of(Index span) const { return paths_[timeline_->spans[span].path]; }
   Id call_id(Index call) const { return call != no_index ? Id(first_call_ + call) : std::nullopt; }
@@ -239,7 +239,7 @@ class Filler {
   void add_scopes() {
     for (Index index = 0; index < timeline_->spans.size(); ++index) {
       const analysis::Span& span = timeline_->spans[index];
-      if (!is_pass(span)) continue;
+      if (!is_scope_call(span)) continue;
       const analysis::Thread& thread = timeline_->threads[span.thread];
       database_.insert("scope_rows", first_span_ + index, process_, scope_id(span.parent),
                        path_of(index), thread.id, name(thread.name), to_string(span.timing),
@@ -300,7 +300,7 @@ class Filler {
   const Timeline* timeline_ = nullptr;
   analysis::Names names_;
   std::map<std::pair<Id, std::string>, std::uint64_t> path_ids_;
-  std::vector<Id> paths_;  // of the process at hand
+  std::vector<Id> paths_;  // the row id of each of the current process's paths
   std::uint64_t process_ = 0;
   std::uint64_t first_device_ = 1;
   std::uint64_t first_config_ = 1;
@@ -312,7 +312,7 @@ class Filler {
 }  // namespace
 
 void write_sqlite(const ExportModel& model, const std::string& path, Progress& progress) {
-  if (is_special_file(path)) throw Error(path + " is no plain file, and a database needs one");
+  if (is_special_file(path)) throw Error(path + " is not a regular file, and a database needs one");
   // SQLite would apply an open database's journal to the new file.
   for (const char* suffix : {"-wal", "-journal"}) {
     if (access((follow_links(path) + suffix).c_str(), F_OK) == 0)
@@ -322,8 +322,8 @@ void write_sqlite(const ExportModel& model, const std::string& path, Progress& p
   write_whole_file(path, [&](File& file) {
     NewDatabase database(file.path(), path);
     database.run(schema);
-    Filler filler(database, model.options.demangle, progress);
-    for (const Process& process : model.processes) filler.add(process);
+    RowWriter writer(database, model.options.demangle, progress);
+    for (const Process& process : model.processes) writer.add(process);
     database.run("COMMIT");
   });
 }

@@ -10,9 +10,9 @@ constexpr Tool gpuprof_export{"a Chrome export of gpuprof's",
                               "Report on the capture that it was made from."};
 constexpr std::uint64_t newest_version = 1;
 
-/// The enumerator that to_string spells so, of those up to `last`; else the first.
+/// The enumerator up to `last` whose to_string is `text`, or else the first one.
 template <class Enum>
-Enum spelled(std::string_view text, Enum last) {
+Enum enum_named(std::string_view text, Enum last) {
   for (std::uint8_t number = 0; number <= raw(last); ++number) {
     if (text == to_string(static_cast<Enum>(number))) return static_cast<Enum>(number);
   }
@@ -23,15 +23,15 @@ std::string_view name_in(const JsonRecord& event) {
   return event.find("args/real name").value_or(event.text("name"));
 }
 
-Timing lack_in(const JsonRecord& event) {
-  return std::max(spelled(event.text("args/timing"), Timing::pending), Timing::invalid);
+Timing missing_timing_of(const JsonRecord& event) {
+  return std::max(enum_named(event.text("args/timing"), Timing::pending), Timing::invalid);
 }
 
 core::LaunchConfigDef config_in(const JsonRecord& event) {
   core::LaunchConfigDef config{
-      .kind = spelled(event.text("args/kind"), ActivityKind::release),
-      .source_memory = spelled(event.text("args/from"), MemoryKind::host),
-      .destination_memory = spelled(event.text("args/to"), MemoryKind::host),
+      .kind = enum_named(event.text("args/kind"), ActivityKind::release),
+      .source_memory = enum_named(event.text("args/from"), MemoryKind::host),
+      .destination_memory = enum_named(event.text("args/to"), MemoryKind::host),
       .grid = event.dimensions("args/grid/*"),
       .block = event.dimensions("args/block/*"),
       .registers = event.count("args/registers per thread"),
@@ -49,8 +49,8 @@ core::LaunchConfigDef config_in(const JsonRecord& event) {
 }  // namespace
 
 bool ChromeExportReader::wants(std::string_view path) {
-  at_mark_ = path == mark;
-  return at_mark_ || path == "traceEvents/*";
+  at_signature_ = path == signature;
+  return at_signature_ || path == "traceEvents/*";
 }
 
 ChromeExportReader::Owner& ChromeExportReader::owner_of(const JsonRecord& event,
@@ -97,7 +97,7 @@ void ChromeExportReader::take_process(const JsonRecord& event) {
 }
 
 void ChromeExportReader::take(const JsonRecord& record) {
-  if (at_mark_) {
+  if (at_signature_) {
     if (record.count("version") > newest_version)
       input_.refuse("was exported by a newer gpuprof: read it with that one");
     return;
@@ -120,11 +120,11 @@ void ChromeExportReader::take(const JsonRecord& record) {
   if (category == "diagnostic") {
     const auto text = [&](const char* key) { return std::string(record.text(key)); };
     const std::string_view severity = record.text("args/severity");
-    owner.window->say({text("args/code"),
-                       severity == "info"    ? Severity::info
-                       : severity == "error" ? Severity::error
-                                             : Severity::warning,
-                       text("args/backend"), text("args/message"), text("args/fix")});
+    owner.window->add_diagnostic({text("args/code"),
+                                  severity == "info"    ? Severity::info
+                                  : severity == "error" ? Severity::error
+                                                        : Severity::warning,
+                                  text("args/backend"), text("args/message"), text("args/fix")});
   } else if (category == "kernel" || category == "gpu_memcpy" || category == "gpu_memset") {
     take_operation(record, owner, times);
   } else {
@@ -138,12 +138,12 @@ void ChromeExportReader::take_on_thread(const JsonRecord& event, Owner& owner,
   const auto named = owner.threads.find(event.count("tid").value_or(0));
   const ThreadId thread =
       named != owner.threads.end() ? named->second : window.thread(event.text("tid"));
-  const Times known = times.value_or(Times{1, 0});  // which is impossible, and so invalid
+  const Times known = times.value_or(Times{1, 0});  // impossible times make it invalid
   const std::string_view category = event.text("cat");
   if (category == "cuda_runtime") {
     window.switch_to(event.find("args/backend").value_or(window.backend));
     window.add_call(name_in(event), event.count("args/correlation").value_or(0), thread, times,
-                    parse_scaled(event.text("args/result"), 0), lack_in(event));
+                    parse_scaled(event.text("args/result"), 0), missing_timing_of(event));
   } else if (category == "joined_scope") {
     window.add_join(event.count("args/joins").value_or(0), thread, known);
   } else if (category == "user_annotation") {
@@ -170,7 +170,7 @@ void ChromeExportReader::take_operation(const JsonRecord& event, Owner& owner,
                               .stream = event.count("args/stream").value_or(0),
                               .correlation = event.count("args/correlation").value_or(0),
                               .bytes = event.count("args/bytes"),
-                              .without_times = lack_in(event)};
+                              .without_times = missing_timing_of(event)};
   event.for_each([&](std::string_view key, std::string_view value) {
     if (key == "args/captured in/*") operation.captured_in.append(value) += '\0';
     if (!key.starts_with(counter)) return;

@@ -1,4 +1,4 @@
-// gpuprof's own Chrome exports. They have Kineto's shape, and more in their arguments.
+// gpuprof's own Chrome exports. They have Kineto's layout, with extra arguments.
 #pragma once
 
 #include "import/imported_window.hpp"
@@ -8,8 +8,8 @@ namespace gpuprof::importing {
 
 class ChromeExportReader : public JsonVisitor {
  public:
-  /// The key of an object ahead of the events.
-  static constexpr std::string_view mark = "gpuprofExport";
+  /// The key that identifies such a file. It comes before the events.
+  static constexpr std::string_view signature = "gpuprofExport";
 
   explicit ChromeExportReader(const Input& input) : input_(input) {}
 
@@ -31,7 +31,7 @@ class ChromeExportReader : public JsonVisitor {
   static void take_operation(const JsonRecord& event, Owner& owner, std::optional<Times> times);
 
   const Input& input_;
-  bool at_mark_ = false;
+  bool at_signature_ = false;
   std::deque<ImportedWindow> windows_;
   std::map<std::uint64_t, Owner> owners_;
 };

@@ -53,7 +53,7 @@ void refuse_if_known_otherwise(const Input& input, std::string_view head) {
     input.refuse("seems to be in UTF-16 without a byte-order mark: save it as UTF-8");
 }
 
-/// A program's own output ahead of a table may start with a bracket too.
+/// A leading bracket is not enough, since a program's own output ahead of a CSV table may have one.
 bool is_json(std::string_view head) {
   const auto next = [&](std::size_t at) {
     return std::min(head.find_first_not_of(" \t\r\n", at), head.size());
@@ -73,7 +73,7 @@ bool is_json(std::string_view head) {
          head.find("== NVPROF") == std::string_view::npos;
 }
 
-/// One pass serves all, since the key that tells them apart may come late.
+/// Feeds all JSON formats' readers in one pass, since the key that tells them apart may come late.
 class AnyJson : public JsonVisitor {
  public:
   explicit AnyJson(Input& input)
@@ -92,7 +92,7 @@ class AnyJson : public JsonVisitor {
 
   bool wants(std::string_view path) override {
     is_benchmark_ = is_benchmark_ || path == "benchmarks/*";
-    is_exported_ = is_exported_ || (path == ChromeExportReader::mark && !kineto_.saw_events());
+    is_exported_ = is_exported_ || (path == ChromeExportReader::signature && !kineto_.saw_events());
     current_ = is_exported_                                ? static_cast<JsonVisitor*>(&exported_)
                : path.starts_with(RocprofJsonReader::root) ? static_cast<JsonVisitor*>(&rocprof_)
                                                            : &kineto_;
@@ -192,7 +192,7 @@ class Group {
         file.fail("the file has over 4096 processes, which is the limit");
     }
     if (last == nullptr) file.refuse();
-    file.hand_over_remarks(*last);
+    file.pass_warnings_to(*last);
     for (auto& entry : windows) {
       if (!entry.second.empty()) captures_.push_back(std::move(entry.second).finish());
     }

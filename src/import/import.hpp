@@ -14,8 +14,8 @@ std::vector<std::vector<std::string>> group_files(const std::vector<std::string>
 /// Whether a file's name or first bytes show a table or a database that belongs to a trace.
 bool is_table_of_a_trace(std::string_view path, std::string_view head);
 
-/// Reads a group, of which the first is open and has been read as far as `head`. The format goes by
-/// the content. Throws Error with the file, the place and the cause.
+/// Reads a group whose first file is open, with `head` already read from it. The content decides
+/// the format. Throws Error with the file, the place and the cause.
 core::Captures import_files(std::span<const std::string> group, File first, std::string head);
 
 }  // namespace gpuprof::importing

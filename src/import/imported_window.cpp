@@ -19,10 +19,10 @@ constexpr std::size_t block_bytes = std::size_t{1} << 16;
 constexpr std::size_t max_name_bytes = std::size_t{1} << 16;
 constexpr std::uint64_t max_records = 400'000'000;
 constexpr std::int64_t day_ns = 86'400'000'000'000;
-/// From the first time that was read. Within twice this, clocks map every nanosecond exactly.
+/// How far a time may be from the first one. Clock maps are exact over twice this distance.
 constexpr std::int64_t reach_ns = 50 * day_ns;
 constexpr std::int64_t rounding_ns = 1000;
-constexpr std::uint64_t shared_numbers = std::uint64_t{1} << 62;  // apart from those counted here
+constexpr std::uint64_t shared_numbers = std::uint64_t{1} << 62;  // keeps them clear of ranges_
 
 const char* label_of(std::string_view backend) {
   return backend == "cuda"     ? "CUDA"
@@ -90,13 +90,14 @@ auto ImportedWindow::defined(Def def) -> decltype(def.id) {
 }
 
 ThreadId ImportedWindow::thread(std::string_view id) {
-  constexpr std::uint32_t first_odd = 0x8000'0000;
-  if (const auto number = parse_unsigned(id); number && *number != 0 && *number < first_odd)
+  constexpr std::uint32_t first_synthetic = 0x8000'0000;
+  if (const auto number = parse_unsigned(id); number && *number != 0 && *number < first_synthetic)
     return static_cast<ThreadId>(*number);
-  if (const auto known = odd_threads_.find(id); known != odd_threads_.end()) return known->second;
-  const auto made = static_cast<ThreadId>(first_odd + odd_threads_.size());
+  if (const auto known = synthetic_threads_.find(id); known != synthetic_threads_.end())
+    return known->second;
+  const auto made = static_cast<ThreadId>(first_synthetic + synthetic_threads_.size());
   write(ThreadDef{made, id.substr(0, max_name_bytes)}, block_thread_);
-  return odd_threads_[std::string(id)] = made;
+  return synthetic_threads_[std::string(id)] = made;
 }
 
 void ImportedWindow::name_thread(ThreadId id, std::string_view name, bool chose) {
@@ -244,12 +245,12 @@ void ImportedWindow::leave_out(std::string_view sort, std::uint64_t count) {
   known->second += count;
 }
 
-void ImportedWindow::say(const char* code, Severity severity, std::string message,
-                         std::string fix) {
-  say({code, severity, "import", std::move(message), std::move(fix)});
+void ImportedWindow::add_diagnostic(const char* code, Severity severity, std::string message,
+                                    std::string fix) {
+  add_diagnostic({code, severity, "import", std::move(message), std::move(fix)});
 }
 
-void ImportedWindow::say(Diagnostic diagnostic) {
+void ImportedWindow::add_diagnostic(Diagnostic diagnostic) {
   count_record();
   for (std::string* text :
        {&diagnostic.code, &diagnostic.backend, &diagnostic.message, &diagnostic.fix})
@@ -260,7 +261,7 @@ void ImportedWindow::say(Diagnostic diagnostic) {
 void ImportedWindow::write_range(const Scope& scope,
                                  std::optional<std::pair<Stamp, std::int64_t>> placed) {
   if (scope.is_join) return;
-  // No clock can place this stamp, so the range is listed as invalid.
+  // No clock can map this timestamp, so the range is listed as invalid.
   const auto [start, length] = placed.value_or(std::pair(Stamp{analysis::time_limit}, 0));
   const RangeId id = scope.number != RangeId::none ? scope.number : RangeId{++ranges_};
   write(RangeBegin{start, id, strings_[scope.name]}, scope.thread);
@@ -281,7 +282,7 @@ void ImportedWindow::write_scopes() {
       cuts.back() ? write(ScopeCut{end}, current) : write(ScopeEnd{end}, current);
     }
   };
-  std::uint64_t misfits = 0;
+  std::uint64_t overlapping = 0;
   for (const Scope& scope : scopes_) {
     if (scope.thread != current) close_until(analysis::time_limit, 0);
     current = scope.thread;
@@ -296,7 +297,7 @@ void ImportedWindow::write_scopes() {
     // Times that were rounded can make neighbours overlap, and a scope outlast its parent.
     if (!ends.empty() && end > ends.back() + rounding_ns) close_until(start, rounding_ns);
     if (!ends.empty() && end > ends.back() + rounding_ns) {
-      ++misfits;
+      ++overlapping;
       write_range(scope, placed);
       continue;
     }
@@ -311,9 +312,10 @@ void ImportedWindow::write_scopes() {
     cuts.push_back(scope.is_cut);
   }
   close_until(analysis::time_limit, 0);
-  if (misfits != 0) {
-    say("scopes_overlap", Severity::info,
-        std::to_string(misfits) +
+  if (overlapping != 0) {
+    add_diagnostic(
+        "scopes_overlap", Severity::info,
+        std::to_string(overlapping) +
             " scopes overlap another of their thread without nesting in it. They keep their times, "
             "and own no launches.",
         "None is needed.");
@@ -338,7 +340,7 @@ void ImportedWindow::describe_source() {
   lack(operations_ == 0, "device work");
   lack(scopes_.empty(), "scopes");
   lack(!has_waits_, "waits");
-  lack(has_waits_ && !has_signals_, "which work an event stands for");
+  lack(has_waits_ && !has_signals_, "the work that each event follows");
   lack(lacks_grids_, "grids");
   lack(lacks_registers_, "registers");
   lack(lacks_bytes_, "sizes of copies");
@@ -348,22 +350,23 @@ void ImportedWindow::describe_source() {
        "the device's size");
   lacks.emplace_back("allocations");
   declare(Fact::imported);
-  say("imported", Severity::info,
-      std::string("This is ") + tool_.format +
-          ". Not read from it: " + formatting::comma_separated(lacks) + ".",
-      tool_.to_get_more);
+  add_diagnostic("imported", Severity::info,
+                 std::string("This is ") + tool_.format +
+                     ". Not read from it: " + formatting::comma_separated(lacks) + ".",
+                 tool_.to_get_more);
   if (calls_ == 0) {
     declare(Fact::no_calls);
-    say("no_host_calls", Severity::info,
-        "The trace has no API calls, so it cannot say why a device was idle.", tool_.to_get_calls);
+    add_diagnostic("no_host_calls", Severity::info,
+                   "The trace has no API calls, so it cannot say why a device was idle.",
+                   tool_.to_get_calls);
   }
   std::vector<std::string> sorts;
   for (const auto& [sort, count] : left_out_)
     sorts.push_back(sort + " (" + std::to_string(count) + ")");
   if (!sorts.empty())
-    say("left_out", Severity::info,
-        "Left out of the import: " + formatting::comma_separated(sorts) + ".",
-        "None is needed, unless they should be device work.");
+    add_diagnostic("left_out", Severity::info,
+                   "Left out of the import: " + formatting::comma_separated(sorts) + ".",
+                   "None is needed, unless they should be device work.");
 }
 
 std::shared_ptr<const Capture> ImportedWindow::finish() && {

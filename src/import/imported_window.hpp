@@ -12,7 +12,7 @@
 
 namespace gpuprof::importing {
 
-/// Of one imported file.
+/// The limit for one imported file.
 inline constexpr std::size_t max_processes = 4096;
 
 /// In the tool's own nanoseconds.
@@ -20,7 +20,7 @@ struct Times {
   std::int64_t start = 0;
   std::int64_t end = 0;
 
-  /// An end past the largest number becomes the largest, which no window can hold.
+  /// An end that overflows saturates, which makes the event invalid.
   static Times lasting(std::int64_t start, std::int64_t length);
 };
 
@@ -35,20 +35,20 @@ struct ImportedOperation {
   core::MaybeCount bytes;
   std::map<std::string, double> counters;
   Timing without_times = Timing::untimed;
-  std::string captured_in = {};  // as in ShapeDef
+  std::string captured_in = {};  // as in LaunchConfigDef
 };
 
-/// Of a launch whose size is given in work-items.
+/// The grid in blocks of a launch whose size is given in work-items.
 std::optional<Dim3> blocks_for(std::optional<Dim3> items, std::optional<Dim3> block);
 
-/// What a tool is called, and how to make it record what a trace of its lacks.
+/// A trace format's name, and the fixes to suggest when a trace lacks API calls or other data.
 struct Tool {
   const char* format;
   const char* to_get_calls;
   const char* to_get_more;
 };
 
-/// Events may come in any order. Only scopes, which must be sorted, are held as they come.
+/// Events may come in any order. Only scopes are held back, since they must be sorted.
 class ImportedWindow {
  public:
   ImportedWindow(std::string file, const Tool& tool) : file_(std::move(file)), tool_(tool) {}
@@ -58,16 +58,16 @@ class ImportedWindow {
 
   analysis::ProcessIdentity process;
   std::string backend = "cuda";
-  std::int64_t base_ns = 0;  // the time of day at which its times read 0, if the trace says
+  std::int64_t base_ns = 0;  // the wall-clock time of the trace's time 0, if it gives one
 
-  /// Later calls, operations and devices are this backend's, which may be another than `backend`.
+  /// Assigns later calls, operations and devices to this backend, which may differ from `backend`.
   void switch_to(std::string_view name);
-  /// The window lasts at least this long.
+  /// Extends the window to include these times.
   void cover(Times times) { place(times, true); }
 
-  /// Any text will do; the system's numbers stay as they are.
+  /// Accepts any text as a thread id. A numeric id keeps its value.
   ThreadId thread(std::string_view id);
-  /// A name that the user `chose` beats the system's.
+  /// `chose` says that the user set the name, which then overrides the system's.
   void name_thread(ThreadId id, std::string_view name, bool chose = true);
 
   /// `without_times` says why a call has none.
@@ -77,23 +77,23 @@ class ImportedWindow {
   void add_operation(const ImportedOperation& operation);
   /// A scope that does not nest in its thread's others becomes a range, which owns no launches.
   void add_scope(std::string_view name, ThreadId on, Times times);
-  /// Without an end, it is cut at the window's.
+  /// A range without an end is cut at the end of the window.
   void add_range(std::string_view name, ThreadId on, std::int64_t start,
                  std::optional<std::int64_t> end);
-  /// Gives the scope or range that was added last a number, which must not be 0.
+  /// Gives the latest scope or range a nonzero number, by which other threads can join it.
   void share_last(std::uint64_t number);
   /// Marks the scope that was added last as one that its thread never ended.
   void cut_last() { scopes_.back().is_cut = true; }
-  /// The thread worked for the scope of that number.
+  /// Records that the thread worked for the scope with that number.
   void add_join(std::uint64_t number, ThreadId on, Times times);
   void add_signal(core::Signal signal);
   void add_wait(core::Wait wait);
   void add_device(const Device& device) { devices_[{source_, device.index}] = device; }
 
-  /// Counts events of a sort that gpuprof has no place for.
+  /// Counts events of a kind that gpuprof cannot represent, for the diagnostic left_out.
   void leave_out(std::string_view sort, std::uint64_t count = 1);
-  void say(const char* code, Severity severity, std::string message, std::string fix);
-  void say(Diagnostic diagnostic);
+  void add_diagnostic(const char* code, Severity severity, std::string message, std::string fix);
+  void add_diagnostic(Diagnostic diagnostic);
   void declare(core::Fact fact) { definitions_.append_record(core::WindowFact{fact}); }
 
   bool empty() const { return calls_ == 0 && operations_ == 0 && scopes_.empty(); }
@@ -109,7 +109,7 @@ class ImportedWindow {
     bool ends = true;
     bool is_join = false;
     bool is_cut = false;
-    core::RangeId number{};  // that it shares or joins
+    core::RangeId number{};  // under which it is shared, or which it joins
   };
 
   template <class Record>
@@ -121,7 +121,7 @@ class ImportedWindow {
   template <class Def>
   auto defined(Def def) -> decltype(def.id);
 
-  /// Empty if the times are impossible. Otherwise the window widens to hold them.
+  /// Returns the start and length, and extends the window to them. Empty for impossible times.
   std::optional<std::pair<core::Stamp, std::int64_t>> place(Times times, bool on_host);
   void write_call(core::Call call, Times times);
   void write_operation(core::Operation operation, std::optional<Times> times,
@@ -141,7 +141,7 @@ class ImportedWindow {
   analysis::Names strings_;
   analysis::Index strings_written_ = 0;
   std::unordered_map<std::string, std::uint64_t> ids_;
-  std::map<std::string, ThreadId, std::less<>> odd_threads_;
+  std::map<std::string, ThreadId, std::less<>> synthetic_threads_;
   std::vector<Scope> scopes_;
   using DeviceKey = std::pair<core::SourceId, std::uint64_t>;
   core::SourceId source_{1};

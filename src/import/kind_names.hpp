@@ -9,7 +9,7 @@ namespace gpuprof::importing {
 
 /// The direction in a name such as "memcpyHtoDasync" or "MEMORY_COPY_HOST_TO_DEVICE".
 ActivityKind copy_kind_in(std::string_view name);
-/// Of "Pageable", "Device Static" and the like.
+/// Parses "Pageable", "Device Static" and the like.
 MemoryKind memory_kind_in(std::string_view name);
 
 }  // namespace gpuprof::importing

@@ -28,7 +28,8 @@ std::uint64_t context_of(const JsonRecord& event) {
   return event.count("args/context").value_or(event.count("args/device").value_or(0));
 }
 
-/// Kineto leaves it out. The figures are those of the CUDA Programming Guide; 0 is "not known".
+/// Kineto omits the limit on blocks per SM. These are from the CUDA Programming Guide; 0 is
+/// unknown.
 std::uint64_t blocks_per_unit(std::uint64_t major, std::uint64_t minor) {
   if ((major == 7 && minor == 5) || (major == 8 && (minor == 6 || minor == 7))) return 16;
   if (major == 8 && minor == 9) return 24;
@@ -87,7 +88,7 @@ void KinetoReader::take_event(const JsonRecord& event) {
   if (phase == "B" || phase == "b") window_.leave_out("events with a separate end");
   if (phase != "X") return;
 
-  // The capitals are those of PyTorch before 1.12.
+  // PyTorch before 1.12 wrote the capitalised categories.
   const std::string_view category = event.text("cat");
   const auto times = [&] {
     return Times::lasting(event.time("ts", microseconds), event.time("dur", microseconds));
@@ -103,7 +104,7 @@ void KinetoReader::take_event(const JsonRecord& event) {
     take_wait(event);
   } else if (category == "cuda_profiler_range") {
     take_counters(event);
-  } else if (!is_one_of(category, {"gpu_user_annotation", "Trace"})) {  // they follow from the rest
+  } else if (!is_one_of(category, {"gpu_user_annotation", "Trace"})) {  // derived from other events
     window_.leave_out(category.empty() ? "events of no category" : category);
   }
 }
@@ -179,7 +180,7 @@ void KinetoReader::take_wait(const JsonRecord& event) {
                                                         : WaitKind::other,
                   .context = context_of(event),
                   .stream = stream_in(event, "args/stream")};
-  // The call that recorded the event names that recording well enough.
+  // Kineto gives no event handle, so the correlation id of cudaEventRecord stands in for it.
   const std::uint64_t recording = event.count("args/wait_on_cuda_event_record_corr_id").value_or(0);
   if (const core::MaybeCount stream = stream_in(event, "args/wait_on_stream");
       stream && recording != 0) {
@@ -215,10 +216,11 @@ void KinetoReader::add_counter_ranges() {
       operation.correlation = launches_[index].second;
     window_.add_operation(operation);
   }
-  window_.say(
+  window_.add_diagnostic(
       "placeholder_times", Severity::warning,
       std::to_string(ranges_.size()) +
-          " counter ranges are listed without times, since Kineto's for them are placeholders.",
+          " counter ranges are listed without times, since Kineto's times for them are "
+          "placeholders.",
       "Profile once more without counters for the times. The views counters and roofline have "
       "their values.");
 }
@@ -229,10 +231,11 @@ core::Captures KinetoReader::finish() {
   if (window_.empty())
     input_.refuse("is a Chrome trace without any of Kineto's kernels, calls or annotations");
   if (several_processes_) {
-    window_.say("processes_mixed", Severity::warning,
-                "The trace has several processes, whose correlation ids may collide, so work may "
-                "be under the wrong call.",
-                "Pass each rank's own trace.");
+    window_.add_diagnostic(
+        "processes_mixed", Severity::warning,
+        "The trace has several processes, whose correlation ids may collide, so work may "
+        "be under the wrong call.",
+        "Pass each rank's own trace.");
   }
   window_.process.process = parse_unsigned(calling_process_.value_or("")).value_or(0);
   return {std::move(window_).finish()};

@@ -47,7 +47,7 @@ class KinetoReader : public JsonVisitor {
   bool several_processes_ = false;
   std::vector<std::pair<std::int64_t, std::uint64_t>> launches_;  // times and correlations
   std::vector<CounterRange> ranges_;
-  // AMD's kernels wait for the end, since their launches say what their grids count.
+  // AMD's kernels are held back, since only the launch tells if a grid is in blocks or work-items.
   analysis::Names held_names_;
   std::deque<ImportedOperation> held_kernels_;
   std::unordered_set<std::uint64_t> launches_in_items_;

@@ -32,10 +32,11 @@ class NvprofTable {
     static_unit_ = unit_of(static_);
     dynamic_unit_ = unit_of(dynamic_);
     if (start_power_ > 6 || duration_power_ > 6 || size_unit_ > 1 << 20) {
-      window_.say("rounded", Severity::info,
-                  "The trace has six decimals of a second or a gigabyte, so some times or sizes "
-                  "are rounded.",
-                  "Run nvprof with -u ns.");
+      window_.add_diagnostic(
+          "rounded", Severity::info,
+          "The trace has six decimals of a second or a gigabyte, so some times or sizes "
+          "are rounded.",
+          "Run nvprof with -u ns.");
     }
     while (file_.next_row()) take_row();
     for (const auto& [name, start] : open_ranges_)
@@ -51,7 +52,7 @@ class NvprofTable {
     if (unit == "s") return 9;
     if (unit.empty() || looks_numeric(unit))
       file_.fail(
-          "the row of units under the header is missing, so the times could be in any. Put it "
+          "the row of units under the header is missing, so the times' units are unknown. Put it "
           "back, as in ms,us");
     file_.fail_at(at, "which is none of the units s, ms, us and ns");
   }
@@ -76,7 +77,7 @@ class NvprofTable {
     return std::llround(*value * unit);
   }
 
-  /// Of "GeForce GTX 950 (0)".
+  /// The index in a name such as "GeForce GTX 950 (0)".
   std::uint64_t device_in(Column at) {
     const std::string_view label = file_.text(at);
     const std::size_t open = label.rfind(" (");

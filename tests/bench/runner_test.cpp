@@ -119,7 +119,7 @@ TEST_CASE_METHOD(Bench, "the chosen device is current meanwhile, also on the tim
   }
 }
 
-TEST_CASE_METHOD(Bench, "throttling is said once") {
+TEST_CASE_METHOD(Bench, "throttling is reported once") {
   CHECK_THAT(run().text(), !has_text("throttled"));
   toy.throttled_by = "its temperature";
   const BenchmarkResult result = run();

@@ -200,7 +200,7 @@ TEST_CASE("counts gate exactly, and only when asked") {
   CHECK(row_of(diff(base, run(2, 100, 1, 9).stop(), all), "step").gate == Gate::passed);
 }
 
-TEST_CASE("another device or driver is said") {
+TEST_CASE("another device or driver is reported") {
   Device updated = some_gpu;
   updated.driver = "driver 9";
   const BenchmarkResult base = result_of("x", {1, 2, 3});

@@ -239,10 +239,10 @@ class Command(ImportCase):
         self.assertEqual(self.path(trace, "--scope", "*Step#1/aten::add", "--pass",
                                    "1")["window_ns"],
                          107004)
-        said = self.gpuprof("-i", trace, "--dependency-analysis", "--print-gaps",
+        output = self.gpuprof("-i", trace, "--dependency-analysis", "--print-gaps",
                             "--print-advice").stderr
         for words in ("Kernel-bound", "Idle time by cause", "at stake"):
-            self.assertIn(words, said)
+            self.assertIn(words, output)
         for flags, words in [(("--what-if", "add"), "such as solve=2"),
                              (("--what-if", "add=-1"), "such as solve=2"),
                              (("--what-if", "sub=2"), "no kernel, copy or scope"),

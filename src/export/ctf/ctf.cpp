@@ -47,7 +47,7 @@ std::vector<std::pair<std::string, std::string>> event_classes() {
       {"diagnostic", "string code; string message; string fix;"}};
 }
 
-/// As LTTng's: stamps are CLOCK_MONOTONIC, and the offset makes them the time of day.
+/// As in LTTng, timestamps are CLOCK_MONOTONIC, and the offset converts them to wall-clock time.
 std::string metadata(std::int64_t offset_ns) {
   constexpr std::int64_t second = 1'000'000'000;
   std::string text = R"(/* CTF 1.8 */
@@ -85,7 +85,7 @@ void put(std::string& bytes, std::string_view text) {
   bytes.append(plain_text(text)) += '\0';
 }
 
-/// The time of day, as far as the window knows it.
+/// The wall-clock time if the window knows it, and otherwise its CLOCK_MONOTONIC time.
 std::int64_t real_time(const Placement& window, std::int64_t time) {
   return std::max<std::int64_t>(
       0, saturating_add(window.wall_ns().value_or(window.monotonic_ns), time - window.start));
@@ -102,7 +102,7 @@ class StreamWriter {
       : model_(model), process_(process), timeline_(process.timeline), clock_(clock), out_(out) {}
 
   void write(Progress& progress) {
-    // No lanes are drawn here, so no queued span is cut.
+    // CTF has no lanes to limit, so the queued spans are added in full below.
     const std::vector<Track> tracks = tracks_of(process_, 0);
     std::vector<Entry> entries;
     const std::vector<Diagnostic> losses = process_.losses();
@@ -169,7 +169,7 @@ class StreamWriter {
     std::uint8_t id;
   };
 
-  /// Windows touch on the time line and not in real time, so a time alone cannot name its window.
+  /// Windows are adjacent on the timeline but not in real time, so this finds the window by index.
   std::int64_t stamp_of(const Slice& slice, std::int64_t time) const {
     const auto first = slice.kind == SliceKind::scope  ? &analysis::WindowStarts::span
                        : slice.kind == SliceKind::join ? &analysis::WindowStarts::join
@@ -250,12 +250,12 @@ class StreamWriter {
   std::uint64_t last_stamp_ = 0;
 };
 
-/// The offset is the first window's own, unless a stamp would then be negative.
+/// The offset is the first window's own, unless a timestamp would then be negative.
 TraceClock clock_of(const ExportModel& model) {
   std::optional<TraceClock> clock;
   for (const Process& process : model.processes) {
     for (const Placement& window : process.windows) {
-      if (window.length() == 0) continue;  // as one that kept only totals, which has no real time
+      if (window.length() == 0) continue;  // a window of only totals has no real time
       const std::int64_t start = real_time(window, window.start);
       if (!clock) clock = {std::max<std::int64_t>(window.wall_offset_ns.value_or(0), 0), start};
       clock = {std::min(clock->offset_ns, start), std::min(clock->start_ns, start)};

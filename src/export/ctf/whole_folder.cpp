@@ -12,7 +12,7 @@ namespace fs = std::filesystem;
 
 namespace {
 
-/// Without links, dots or a slash at its end, so that it can be renamed.
+/// Resolves links and dots and drops a trailing slash, so that the path can be renamed.
 fs::path resolved(const std::string& path) {
   const fs::path full = fs::weakly_canonical(fs::absolute(path));
   return full.has_filename() ? full : full.parent_path();

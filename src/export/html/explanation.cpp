@@ -15,7 +15,7 @@ void move_and_clip(std::vector<critical_path::Step>& steps, const Process& proce
   for (critical_path::Step& step : steps) {
     while (window + 1 != process.windows.end() && step.start >= window->end - window->moved_by)
       ++window;
-    // Totals take time in a process's own reports, and have no place among other processes.
+    // Windows of only totals take up time in a process's reports, but not on the common timeline.
     if (window->moved_by != 0 && (step.start + window->moved_by < window->start ||
                                   step.end + window->moved_by > window->end))
       step.end = step.start;

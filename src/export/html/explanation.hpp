@@ -16,13 +16,13 @@ struct PathStep : analysis::Interval {
 };
 
 struct Explanation {
-  // These are about the chosen time, and in the common time line's.
+  // These cover the chosen time range, and their times are on the common timeline.
   std::vector<PathStep> steps;
   critical_path::PathTotals totals;
   std::vector<bool> call_on_path;
   std::vector<bool> operation_on_path;
 
-  // These are about the chosen scope, at any time.
+  // These cover the chosen scope, whatever the time range.
   std::int64_t selected_ns = 0;
   std::vector<Load> loads;
   std::vector<Finding> findings;
@@ -31,7 +31,7 @@ struct Explanation {
   std::vector<Diagnostic> lacks;
 };
 
-/// For a process that is placed, and whose events have not been moved.
+/// Call this after place_side_by_side, and before move_events.
 Explanation explain(const Process& process, const ReportOptions& options,
                     analysis::Interval wanted);
 

@@ -46,7 +46,7 @@ std::string scope_filter(const ExportOptions& options) {
                                  : options.scope + ", pass " + std::to_string(options.scope_call);
 }
 
-/// Without a <, nothing in it can end its script element.
+/// Escapes every <, so that nothing in the JSON can end its script element.
 void write_inside_script(Output& out, std::string_view json) {
   for (std::size_t at = 0; (at = json.find('<')) != std::string_view::npos;
        json.remove_prefix(at + 1))
@@ -55,7 +55,7 @@ void write_inside_script(Output& out, std::string_view json) {
 }
 
 void write_data(const ExportModel& model, Output& out, Progress& progress) {
-  progress.say("adding up");
+  progress.show("adding up");
   const PageTables tables(model);
   PageLabels labels;
   std::vector<std::vector<PageTrack>> tracks;

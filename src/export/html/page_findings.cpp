@@ -103,7 +103,7 @@ void write_findings(JsonWriter& json, const Process& process, const Explanation&
       .array("loads", explanation.loads, 0, write_load)
       .array("advice", explanation.findings, 0, write_advice)
       .member("roofline", roofline_svg(explanation.roofline))
-      .array("standings", points, 0, write_roofline_point)
+      .array("rooflinePoints", points, 0, write_roofline_point)
       .array("slots", explanation.slots, 0, write_top_down);
 }
 

@@ -20,10 +20,10 @@ enum Flag : unsigned {
   timing_unit = 64,
 };
 
-/// A script's numbers are doubles, and a difference needs two more bits.
+/// JavaScript's numbers are doubles, and a zigzag-encoded difference needs two more bits.
 constexpr std::uint64_t largest_exact = std::uint64_t{1} << 51;
 
-/// Calls visit(events) for each run of neighbours that fits into the grain, and each other event.
+/// Calls visit(events) for each run of events that spans less than the grain, or single event.
 template <class Visit>
 void for_each_piece(std::span<const PageEvent> row, std::int64_t grain, Visit&& visit) {
   while (!row.empty()) {
@@ -127,7 +127,7 @@ std::uint64_t Packer::write(const Series& series) {
     for (int shift = 0; !is_whole && shift < 64; shift += 8)
       bytes_ += static_cast<char>(std::bit_cast<std::uint64_t>(value) >> shift);
   };
-  // Of the points within a grain, the highest and the last stay.
+  // Keep only the highest and the last of the points within one grain.
   const std::vector<Point>& points = series.points;
   for (std::size_t first = 0, end = 1; first < points.size(); first = end++) {
     double highest = points[first].value;
@@ -152,7 +152,7 @@ void Packer::difference(std::int64_t value, std::int64_t& last) {
                    : 2 * static_cast<std::uint64_t>(-step) - 1);
 }
 
-/// A multiple of three.
+/// Writes the first `bytes` bytes as base64. That must be a multiple of three.
 void Packer::encode(std::size_t bytes) {
   constexpr std::string_view digits =
       "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";

@@ -5,7 +5,8 @@
 
 namespace gpuprof::exporting {
 
-/// The least time, of those tried, such that merging what is shorter leaves at most `most` pieces.
+/// The grain is the time within which neighbouring events are merged into one piece. This returns
+/// the smallest round grain that leaves at most `most` pieces.
 std::int64_t grain_for(const std::vector<std::vector<PageTrack>>& processes, std::size_t most,
                        std::int64_t duration_ns);
 
@@ -15,7 +16,7 @@ class Packer {
   Packer(Output& out, Progress& progress, PageLabels& labels, std::int64_t grain)
       : out_(out), progress_(progress), labels_(labels), grain_(grain) {}
 
-  /// Events link to earlier ones of their process.
+  /// Call this before a process's rows, since events link only to earlier ones of their process.
   void begin_process(const Timeline& timeline);
   /// These two return how many pieces or points they wrote.
   std::uint64_t write(const std::vector<PageEvent>& row);

@@ -20,20 +20,20 @@ struct PageEvent : Interval {
 };
 
 struct PageTrack {
-  std::string heading;  // of the tracks that stand together
+  std::string heading;  // shared by the tracks that are grouped together
   std::string name;
   const char* kind;
   std::vector<std::vector<PageEvent>> rows;
 };
 
-/// What many events have in common, stored once.
+/// A label holds what many events have in common: their name, colour, table row and arguments.
 class PageLabels {
  public:
   /// `facts` is a JSON object.
   Index find(const char* type, const std::string& tint, const std::string& name, Index group,
              const std::string& facts = "{}");
 
-  /// The number that the page knows it by. Only the labels that were asked for are written.
+  /// Returns the label's number in the page. Only labels that were passed to this are written.
   Index use(Index label);
 
   /// Writes the members "names" and "labels".

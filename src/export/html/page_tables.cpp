@@ -108,7 +108,7 @@ void PageTables::count_durations(const ExportModel& model) {
         if (event.kept() && group != no_index) visit(spreads_[group], event.length());
       };
       for (const analysis::Span& span : timeline.spans) {
-        if (is_pass(span)) take(span, groups.of_path[span.path]);
+        if (is_scope_call(span)) take(span, groups.of_path[span.path]);
       }
       for (const analysis::HostCall& call : timeline.calls) take(call, groups.of(call));
       for (const analysis::DeviceOperation& operation : timeline.operations)
@@ -119,7 +119,7 @@ void PageTables::count_durations(const ExportModel& model) {
     spread.min = spread.max < 0 ? length : std::min(spread.min, length);
     spread.max = std::max(spread.max, length);
   });
-  // The bins grow by equal factors, since one slow call is often a thousand times the usual.
+  // The bins are logarithmic, since one slow call often takes a thousand times the usual time.
   for_each_duration([](Spread& spread, std::int64_t length) {
     const auto above_min = [&](std::int64_t ns) {
       return std::log((static_cast<double>(ns) + 1) / (static_cast<double>(spread.min) + 1));

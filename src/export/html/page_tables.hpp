@@ -8,12 +8,12 @@
 
 namespace gpuprof::exporting {
 
-/// The page calls a row a group, since it stands for a group of events.
+/// The page calls a table row a group, since it sums up a group of events.
 class PageTables {
  public:
   explicit PageTables(const ExportModel& model);
 
-  /// A process's groups, by its own indexes. no_index where there is none.
+  /// Maps a process's own indexes to groups, or to no_index where there is no group.
   struct Groups {
     std::vector<Index> of_path;
     std::vector<Index> of_config;

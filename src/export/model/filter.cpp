@@ -12,10 +12,10 @@ bool overlaps(const Interval& event, const Interval& wanted) {
   return event.start < wanted.end && (event.end > wanted.start || event.start == wanted.start);
 }
 
-/// Which of a vector's items stay, and where they then are.
-class Survivors {
+/// Tracks which items of a vector are kept, and their indexes once the rest are removed.
+class KeptItems {
  public:
-  explicit Survivors(std::size_t size) : stays(size) {}
+  explicit KeptItems(std::size_t size) : stays(size) {}
 
   std::vector<bool> stays;
 
@@ -32,7 +32,7 @@ class Survivors {
   void follow(Index& item) const {
     item = item != no_index && stays[item] ? before_[item] : no_index;
   }
-  /// For where a window's items begin.
+  /// Updates the index of a window's first item, which may itself have been removed.
   void follow_boundary(Index& first) const { first = before_[first]; }
 
  private:
@@ -50,13 +50,14 @@ void cut(Series& series, Interval shown) {
 
 }  // namespace
 
-Interval narrow(Process& process, const critical_path::Selection& selection, Interval wanted) {
+Interval filter_events(Process& process, const critical_path::Selection& selection,
+                       Interval wanted) {
   Timeline& timeline = process.timeline;
-  Survivors spans(timeline.spans.size());
-  Survivors joins(timeline.joins.size());
-  Survivors calls(timeline.calls.size());
-  Survivors operations(timeline.operations.size());
-  Survivors dependencies(timeline.dependencies.size());
+  KeptItems spans(timeline.spans.size());
+  KeptItems joins(timeline.joins.size());
+  KeptItems calls(timeline.calls.size());
+  KeptItems operations(timeline.operations.size());
+  KeptItems dependencies(timeline.dependencies.size());
 
   Interval reach{analysis::time_limit, 0};
   const auto keep_span = [&](Index span) {

@@ -41,7 +41,7 @@ Interval wanted_time(const ExportOptions& options, std::int64_t duration_ns) {
   return wanted;
 }
 
-/// Removes the processes that lack the scope, and returns the passes of the others.
+/// Removes the processes that lack the scope, and returns the scope's calls in each of the others.
 std::vector<critical_path::Selection> choose(std::vector<Process>& processes,
                                              const ReportOptions& options) {
   std::vector<Process> chosen;
@@ -93,12 +93,12 @@ std::vector<Diagnostic> Process::losses() const {
 ExportModel model_of(const core::Captures& windows, const ExportOptions& options, Depth depth,
                      Progress& progress) {
   ExportModel model{options, {}, {}};
-  progress.say("joining the records");
+  progress.show("joining the records");
   for (const auto& [identity, own] : analysis::by_process(windows))
     model.processes.push_back(process_of(identity, own));
   const std::int64_t duration_ns = place_side_by_side(model.processes);
   const Interval wanted = wanted_time(options, duration_ns);
-  const bool narrows = options.start_ns || options.end_ns || !options.scope.empty();
+  const bool is_filtered = options.start_ns || options.end_ns || !options.scope.empty();
   const ReportOptions about{.demangle = options.demangle,
                             .scope = options.scope,
                             .scope_call = options.scope_call,
@@ -109,21 +109,21 @@ ExportModel model_of(const core::Captures& windows, const ExportOptions& options
   for (std::size_t index = 0; index < selections.size(); ++index) {
     Process& process = model.processes[index];
     if (depth == Depth::explained) {
-      progress.say("finding the critical path");
+      progress.show("finding the critical path");
       process.explanation = explain(process, about, wanted);
     }
     move_events(process);
-    // Levels such as the memory in use follow from all events, and not from the chosen ones.
+    // Counter tracks such as the memory in use depend on all events, so they precede the filter.
     process.series = series_of(process.timeline);
     const Interval own =
-        narrows ? narrow(process, selections[index], wanted) : Interval{0, duration_ns};
+        is_filtered ? filter_events(process, selections[index], wanted) : Interval{0, duration_ns};
     shown = {std::min(shown.start, own.start), std::max(shown.end, own.end)};
 
     const Timeline& timeline = process.timeline;
     model.events += timeline.calls.size() + timeline.operations.size() +
-                    std::ranges::count_if(timeline.spans, is_pass);
+                    std::ranges::count_if(timeline.spans, is_scope_call);
   }
-  if (narrows && model.events == 0)
+  if (is_filtered && model.events == 0)
     throw Error("no event lies in the time and scope that were chosen");
   model.extent = {shown.start, std::max(shown.start, std::min(shown.end, duration_ns))};
   progress.begin_writing(model.events);

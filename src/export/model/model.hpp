@@ -1,4 +1,4 @@
-// What an export shows: each process's chosen events, on one time line.
+// What an export shows: each process's chosen events, on one timeline.
 #pragma once
 
 #include <gpuprof/exports.hpp>
@@ -10,15 +10,15 @@
 
 namespace gpuprof::exporting {
 
-/// A window on the common time line.
+/// A window on the common timeline.
 struct Placement : Interval {
-  std::int64_t moved_by = 0;  // from its time in its process's own reports
+  std::int64_t moved_by = 0;  // the offset from its time in its own process's reports
   std::int64_t monotonic_ns = 0;
   std::optional<std::int64_t> wall_offset_ns;
 
-  /// An imported trace has none, nor has a window that kept only totals.
+  /// False for an imported trace, and for a window that kept only totals.
   bool has_monotonic_time() const { return monotonic_ns != 0; }
-  /// At its start. For an imported trace, that is the trace's own clock.
+  /// The wall-clock time at the window's start. An imported trace uses its own clock.
   std::optional<std::int64_t> wall_ns() const;
 };
 
@@ -31,7 +31,7 @@ struct Process {
 
   /// Such as "rank 2: train on node4 (pid 71)".
   std::string title() const;
-  /// Of two that meet there, the later. There must be one.
+  /// The window at this time, or the later of two that meet there. `windows` must not be empty.
   const Placement& window_at(std::int64_t time) const;
   /// The diagnostics which say that events or times are missing.
   std::vector<Diagnostic> losses() const;
@@ -40,12 +40,12 @@ struct Process {
 struct ExportModel {
   ExportOptions options;
   std::vector<Process> processes;  // by rank
-  Interval extent;                 // of what was asked for
+  Interval extent;                 // the time range that the filter leaves
   std::uint64_t events = 0;
 };
 
-/// Whether a span is a pass through a scope, and not a window or the holder of a graph's nodes.
-inline bool is_pass(const analysis::Span& span) {
+/// Whether a span is a real call of a scope, not a window or a container for a graph's nodes.
+inline bool is_scope_call(const analysis::Span& span) {
   return span.path != analysis::root_path && !span.graph_only;
 }
 

@@ -10,8 +10,8 @@ namespace {
 
 using analysis::saturating_add;
 
-/// The processes of one host share CLOCK_MONOTONIC, which is exact where two readings of the wall
-/// clock's offset are not. A larger difference is a step of that clock, or a reboot.
+/// Gives the processes of one host the same wall-clock offset, so that their shared CLOCK_MONOTONIC
+/// aligns them exactly. A difference above the reading error means a clock step or a reboot.
 void share_wall_offsets(std::vector<Process>& processes) {
   constexpr std::int64_t reading_error_ns = 1'000'000;
   std::map<std::string, std::int64_t> latest;
@@ -49,7 +49,7 @@ std::int64_t place_side_by_side(std::vector<Process>& processes) {
   }
   std::ranges::stable_sort(real, {}, [](const auto& entry) { return entry.first.start; });
 
-  std::int64_t covered = 0;  // on the common line
+  std::int64_t covered = 0;  // on the common timeline
   std::int64_t reach = earliest;
   for (const auto& [ran, window] : real) {
     const std::int64_t start = covered - (std::max(reach, ran.start) - ran.start);

@@ -68,7 +68,7 @@ void add_queue_depths(const Timeline& timeline, std::vector<Series>& all) {
     std::vector<Point> points;
     double depth = 0;
     for (const Point& change : own) set(points, change.time, depth += change.value);
-    // Up to three, the queued spans say as much.
+    // Up to a depth of three, the queued spans already show it.
     if (std::ranges::max(points, {}, &Point::value).value > 3)
       all.push_back({"Queued operations", device, false, std::move(points)});
   }

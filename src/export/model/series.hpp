@@ -18,9 +18,9 @@ struct Point {
 
 struct Series {
   std::string name;
-  Index device = no_index;  // none for memory that belongs to a whole context
+  Index device = no_index;  // no_index for memory that belongs to a whole context
   bool in_bytes = false;
-  std::vector<Point> points;  // at rising times
+  std::vector<Point> points;  // in order of time
 };
 
 /// The memory in use, the operations that wait in queues, and hardware counters; by device.

@@ -130,7 +130,7 @@ std::string plain_text(std::string_view text) {
   return plain;
 }
 
-std::uint32_t ViewerIds::claim(std::uint64_t wanted) {
+std::uint32_t ViewerIds::assign(std::uint64_t wanted) {
   if (wanted != 0 && wanted < 0x8000'0000 && taken_.insert(wanted).second)
     return static_cast<std::uint32_t>(wanted);
   while (!taken_.insert(spare_).second) ++spare_;

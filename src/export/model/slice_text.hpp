@@ -6,13 +6,13 @@
 
 namespace gpuprof::exporting {
 
-/// With Kineto's names where it has them. What is not known is left out.
+/// A slice's arguments, under Kineto's names where it has them. Unknown values are left out.
 using Facts = std::vector<std::pair<std::string_view, report::Cell>>;
 
-/// Only an operation has its plain name, so that a search for that counts operations.
+/// A queued span's name gets a prefix, so that a search for a kernel's name counts its runs.
 std::string name_of(const Timeline& timeline, const Slice& slice, bool demangle);
 
-/// Kineto's, where it has one.
+/// Uses Kineto's category where there is one.
 const char* category_of(const Timeline& timeline, const Slice& slice);
 
 /// Empty for a slice that is no event.
@@ -20,7 +20,7 @@ std::optional<Timing> timing_of(const Timeline& timeline, const Slice& slice);
 
 Facts facts_of(const Timeline& timeline, const Slice& slice);
 
-/// The part of an operation's facts that all of its shape share.
+/// Adds the facts that all operations with one launch configuration share.
 void add_facts_of_config(Facts& facts, const Timeline& timeline,
                          const analysis::LaunchConfig& config);
 
@@ -30,12 +30,12 @@ std::string plain_text(std::string_view text);
 /// Process and thread numbers that viewers take: positive, of 31 bits, and never used twice.
 class ViewerIds {
  public:
-  /// `wanted` itself if it will do.
-  std::uint32_t claim(std::uint64_t wanted);
+  /// Returns `wanted` if it is valid and unused, and a spare id otherwise.
+  std::uint32_t assign(std::uint64_t wanted);
 
  private:
   std::set<std::uint64_t> taken_;
-  std::uint32_t spare_ = 5'000'000;  // past the largest of Linux
+  std::uint32_t spare_ = 5'000'000;  // above Linux's largest pid
 };
 
 }  // namespace gpuprof::exporting

@@ -39,7 +39,7 @@ std::vector<Slices> in_lanes(Slices slices) {
   return lanes;
 }
 
-/// The slices come by their ends. A host can be thousands of launches ahead, and a lane for each
+/// `slices` is sorted by end. The host can be thousands of launches ahead, and a lane for each
 /// would bury the other tracks.
 std::vector<Slices> in_few_lanes(const Slices& slices, Index most) {
   std::vector<Slices> lanes;
@@ -59,7 +59,7 @@ std::vector<Slices> in_few_lanes(const Slices& slices, Index most) {
 }
 
 /// Moves the slices that would not nest to `beside`.
-void take_out_misfits(Slices& stack, Slices& beside) {
+void move_overlaps_aside(Slices& stack, Slices& beside) {
   sort_outer_first(stack);
   std::vector<std::int64_t> ends;
   std::size_t kept = 0;
@@ -84,8 +84,8 @@ struct Owner {
   Slices untimed;
 };
 
-/// Calls are stamped by another clock than scopes, so one can seem to reach out of its scope. It
-/// must then yield, or it would push the scope off the stack.
+/// Calls and scopes are timed by different clocks, so a call can seem to cross its scope's edge.
+/// Such a call moves to a side track, so that the scope stays on the thread's main track.
 void stack_calls(Owner& thread) {
   std::vector<std::int64_t> edges;
   for (const Slice& scope : thread.main) edges.insert(edges.end(), {scope.start, scope.end});
@@ -94,7 +94,7 @@ void stack_calls(Owner& thread) {
     const auto edge = std::ranges::upper_bound(edges, call.start);
     (edge != edges.end() && *edge < call.end ? thread.beside : thread.main).push_back(call);
   }
-  take_out_misfits(thread.main, thread.beside);
+  move_overlaps_aside(thread.main, thread.beside);
 }
 
 class Layout {
@@ -112,7 +112,7 @@ class Layout {
     };
     for (Index index = 0; index < timeline_.spans.size(); ++index) {
       const analysis::Span& span = timeline_.spans[index];
-      if (!is_pass(span)) continue;
+      if (!is_scope_call(span)) continue;
       Owner& on = owner(span.thread);
       (!span.kept() ? on.untimed
        : span.range ? on.beside

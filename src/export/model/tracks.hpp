@@ -1,5 +1,4 @@
-// A process's events sorted onto tracks. On each, any two slices nest or lie apart, as viewers
-// need.
+// Sorts a process's events onto tracks. Viewers need the slices of a track to nest or be disjoint.
 #pragma once
 
 #include "export/model/model.hpp"
@@ -19,7 +18,7 @@ struct Slice : Interval {
 
 enum class TrackKind : std::uint8_t {
   stack,    // a thread's scopes, joins and calls
-  beside,   // its ranges, and the calls that reach over a scope's edge
+  beside,   // its ranges, and the calls that cross a scope's edge
   running,  // a queue's operations
   queued,
   untimed  // a thread's or a queue's events without times, as points
@@ -27,7 +26,7 @@ enum class TrackKind : std::uint8_t {
 
 struct Track {
   TrackKind kind;
-  Index thread = no_index;  // one of these two
+  Index thread = no_index;  // either this or `queue` is set
   Index queue = no_index;
   Index lane = 0;
   std::string name;
@@ -38,7 +37,7 @@ struct Track {
 /// one becomes free; with 0, there are none.
 std::vector<Track> tracks_of(const Process& process, Index queued_lanes);
 
-/// For the exports that other viewers read.
+/// The limit for the Chrome and Perfetto exports.
 inline constexpr Index queued_lanes_in_viewers = 8;
 
 /// Such as "cuda 0: NVIDIA H200".

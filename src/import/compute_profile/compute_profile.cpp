@@ -14,8 +14,8 @@ std::optional<std::int64_t> hex_time(const CsvFile& file, Column at) {
   if (digits.starts_with("0x")) digits.remove_prefix(2);
   const std::optional<std::uint64_t> value = parse_unsigned(digits, 16);
   if (!value)
-    file.fail_at(at,
-                 "which is no hexadecimal timestamp. A spreadsheet may have taken it for a number");
+    file.fail_at(
+        at, "which is not a hexadecimal timestamp. A spreadsheet may have taken it for a number");
   return static_cast<std::int64_t>(*value);
 }
 
@@ -59,10 +59,11 @@ void read_compute_profile_table(CsvFile& file, ImportedWindow& window,
   const Column dynamic = file.column({"dynsmemperblock", "dynsmemperworkgroup"});
   if (!start_at && !end_at) {
     window.declare(core::Fact::no_start_times);
-    window.say("no_start_times", Severity::info,
-               "The log has durations and no start times. Its operations are laid end to end, so "
-               "their starts and the gaps mean nothing.",
-               "Add gpustarttimestamp and streamid to the file that COMPUTE_PROFILE_CONFIG names.");
+    window.add_diagnostic(
+        "no_start_times", Severity::info,
+        "The log has durations and no start times. Its operations are laid end to end, so "
+        "their starts and the gaps mean nothing.",
+        "Add gpustarttimestamp and streamid to the file that COMPUTE_PROFILE_CONFIG names.");
   }
 
   while (file.next_row()) {
@@ -73,7 +74,7 @@ void read_compute_profile_table(CsvFile& file, ImportedWindow& window,
     if (!length && (length_at || !start || !end))
       file.fail_at(length_at ? length_at : start ? end_at : start_at, "");
     if (!start && !end && (start_at || end_at)) file.fail_at(start_at ? start_at : end_at, "");
-    // The stamps are exact, and gputime is a float.
+    // Prefer the timestamps, which are exact, to gputime, which is a float.
     Times times = start && end ? Times{*start, *end}
                                : Times::lasting(start.value_or(next_start_ns), length.value_or(0));
     if (!start && end) times = {Times::lasting(*end, -length.value_or(0)).end, *end};

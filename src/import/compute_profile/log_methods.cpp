@@ -56,7 +56,7 @@ std::string escaped_for_log(std::string_view text) {
     const auto is_among = [&](std::string_view bytes) {
       return bytes.find(character[0]) != std::string_view::npos;
     };
-    // A spreadsheet takes some starts for formulas, and readers trim blanks.
+    // A spreadsheet reads some leading characters as a formula, and readers trim spaces.
     const bool breaks = is_among("%,;\"=") || (at == 0 && is_among(" +-@'")) ||
                         (at + 1 == text.size() && is_among(" ")) ||
                         printable(character) != character;

@@ -9,12 +9,12 @@
 
 namespace gpuprof::importing {
 
-/// In gpuprof's own logs, the stamp of time 0. Readers take a stamp of 0 for a missing one.
+/// In gpuprof's own logs, the timestamp of time 0. Readers take a timestamp of 0 as missing.
 inline constexpr std::int64_t exported_origin = std::int64_t{1} << 60;
 
 ActivityKind kind_of_method(std::string_view method);
 
-// For gpuprof's own logs, which have more kinds, and %2C and the like for what would break a cell.
+// gpuprof's own logs have more kinds, and percent-encode characters that would break a cell.
 std::string exported_method(ActivityKind kind, std::string_view kernel);
 ActivityKind kind_of_exported(std::string_view method);
 std::string escaped_for_log(std::string_view text);

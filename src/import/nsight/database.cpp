@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t header_bytes = 100;
 constexpr std::uint64_t max_cell_bytes = std::uint64_t{64} << 20;
 
-/// From the header's page size and page count; 0 where the count is out of date.
+/// The file size that the header states, or 0 if its page count is out of date.
 std::uint64_t stated_size(std::string_view header) {
   if (header.size() < header_bytes) return header_bytes;
   const auto big_endian = [&](std::size_t at, std::size_t size) {
@@ -28,7 +28,7 @@ std::uint64_t stated_size(std::string_view header) {
                                                 : 0;
 }
 
-/// Immutable, so that it takes no locks and leaves no journal beside the file.
+/// The URI marks the file immutable, so that SQLite takes no locks and leaves no journal.
 std::string uri_of(const std::string& path) {
   std::string uri = "file://";
   for (const char letter : std::filesystem::absolute(path).string()) {

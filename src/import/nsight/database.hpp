@@ -19,9 +19,9 @@ class Database {
   class Row {
    public:
     std::optional<std::int64_t> integer(std::string_view column) const;
-    /// Empty if it is negative, too.
+    /// Also empty for a negative value.
     std::optional<std::uint64_t> count(std::string_view column) const;
-    /// It must be there.
+    /// Fails if the value is missing.
     std::int64_t time(std::string_view column) const;
     std::optional<std::string_view> text(std::string_view column) const;
 
@@ -36,7 +36,7 @@ class Database {
     std::uint64_t number_ = 0;
   };
 
-  /// Content that is not a plain file goes through a temporary one.
+  /// Gzipped or piped content is first copied to a temporary file.
   explicit Database(Input& input);
 
   bool has(const std::string& table) const { return tables_.contains(table); }

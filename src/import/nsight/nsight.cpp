@@ -114,7 +114,7 @@ class NsightReader {
       input_.refuse("is a rocpd database: run rocprofv3 with --output-format json or csv");
     if (!database_.has("StringIds"))
       input_.refuse(
-          "is an SQLite database, but no Nsight Systems export: it has no table StringIds");
+          "is an SQLite database, but not an Nsight Systems export: it has no table StringIds");
   }
 
   void each(const std::string& table, void (NsightReader::*take)(const Row&)) {
@@ -127,7 +127,7 @@ class NsightReader {
            24;
   }
 
-  /// Correlation ids are each process's own.
+  /// Each process gets its own window, since correlation ids are unique only within a process.
   ImportedWindow& window_of(const Row& row) {
     if (windows_.size() > max_processes)
       input_.refuse("has over 4096 processes, which is the limit");
@@ -201,9 +201,9 @@ class NsightReader {
   void take_graph(const Row& row) {
     add(row, "[CUDA graph]", {});
     if (std::exchange(saw_graph_, true)) return;
-    window_of(row).say("whole_graphs", Severity::info,
-                       "Each launch of a graph is one operation, without its kernels.",
-                       "Run nsys with --cuda-graph-trace=node.");
+    window_of(row).add_diagnostic("whole_graphs", Severity::info,
+                                  "Each launch of a graph is one operation, without its kernels.",
+                                  "Run nsys with --cuda-graph-trace=node.");
   }
 
   void take_call(const Row& row) {
@@ -242,10 +242,11 @@ class NsightReader {
     if (type != nvtx_push_pop && type != nvtx_start_end) return;
     const std::string name = without_serials(text);
     if (name.size() != text.size() && !std::exchange(saw_serials_, true)) {
-      window.say("names_merged", Severity::info,
-                 "PyTorch's seq and op_id numbers were taken off the ranges' names, so that calls "
-                 "of one operator add up.",
-                 "None is needed.");
+      window.add_diagnostic(
+          "names_merged", Severity::info,
+          "PyTorch's seq and op_id numbers were taken off the ranges' names, so that calls "
+          "of one operator add up.",
+          "None is needed.");
     }
     const std::optional<std::int64_t> end = row.integer("end");
     if (type == nvtx_start_end || !end)
@@ -266,11 +267,12 @@ class NsightReader {
 
   void take_diagnostic(const Row& row) {
     const std::string_view text = row.text("text").value_or("");
-    const bool doubts =
+    const bool reports_loss =
         text.starts_with("Not all CUDA events") || text.starts_with("Not all NVTX events");
-    if (ImportedWindow* window = doubts ? known_window_of(row) : nullptr)
-      window->say("source_said", Severity::info, "The profiler said: " + std::string(text),
-                  "See that profiler's manual.");
+    if (ImportedWindow* window = reports_loss ? known_window_of(row) : nullptr)
+      window->add_diagnostic("source_said", Severity::info,
+                             "The profiler reported: " + std::string(text),
+                             "See that profiler's manual.");
   }
 
   void take_gpu(const Row& row) {

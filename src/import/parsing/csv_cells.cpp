@@ -14,7 +14,7 @@ std::string_view digits_and_marks(std::string_view cell) {
   return cell.substr(0, cell.find_first_of("eE"));
 }
 
-/// The size of the group mark that the text starts with, or 0. Two are no-break spaces.
+/// The size of a thousands separator at the start of the text, or 0. Two are no-break spaces.
 std::size_t group_mark_size(std::string_view text) {
   for (const std::string_view mark :
        {".", ",", "'", " ", "\xc2\xa0", "\xe2\x80\xaf", "\xe2\x80\x99"}) {
@@ -27,8 +27,8 @@ std::size_t group_mark_size(std::string_view text) {
 
 std::string_view trimmed(std::string_view text) {
   const std::size_t first = text.find_first_not_of(" \t");
-  return first == nowhere ? std::string_view()
-                          : text.substr(first, text.find_last_not_of(" \t") + 1 - first);
+  return first == npos ? std::string_view()
+                       : text.substr(first, text.find_last_not_of(" \t") + 1 - first);
 }
 
 std::string lower_case(std::string_view text) {
@@ -78,7 +78,7 @@ bool looks_numeric(std::string_view cell) {
   std::string_view body = digits_and_marks(cell);
   const std::size_t exponent = cell.find_first_of("eE");
   if (body.empty() || !is_digit(body.back()) ||
-      (exponent != nowhere && cell.find_first_not_of("+-0123456789", exponent + 1) != nowhere))
+      (exponent != npos && cell.find_first_not_of("+-0123456789", exponent + 1) != npos))
     return false;
   while (!body.empty()) {
     const std::size_t size = is_digit(body[0]) ? 1 : group_mark_size(body);
@@ -92,11 +92,11 @@ std::optional<char> decimal_mark_in(std::string_view cell) {
   if (!looks_numeric(cell)) return std::nullopt;
   const std::string_view body = digits_and_marks(cell);
   const std::size_t last = body.find_last_of(".,");
-  if (last == nowhere) return std::nullopt;
+  if (last == npos) return std::nullopt;
   const char mark = body[last];
   const char other = mark == '.' ? ',' : '.';
   const bool could_group = body.size() - last == 4 && last >= 1 && last <= 3 && body[0] != '0' &&
-                           cell.find_first_of("eE") == nowhere;
+                           cell.find_first_of("eE") == npos;
   const char shown = body.find(mark) != last ? other : mark;
   if ((could_group && body.find_first_of(".,") == last) || !plain_number(cell, shown))
     return std::nullopt;

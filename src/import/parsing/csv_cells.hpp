@@ -8,24 +8,24 @@
 
 namespace gpuprof::importing {
 
-inline constexpr auto nowhere = std::string_view::npos;
+inline constexpr auto npos = std::string_view::npos;
 
 std::string_view trimmed(std::string_view text);
 std::string lower_case(std::string_view text);
-/// In lower case, with underscores for blanks, as columns are looked up.
+/// The key by which a column is looked up: its title in lower case, with underscores for spaces.
 std::string column_key(std::string_view title);
 
 /// False if a quote is never closed. nvprof does not escape the quotes in a name, so a quote ends
 /// its cell only before a separator or the line's end.
 bool split_cells(std::string_view line, char separator, std::vector<std::string>& cells);
 
-/// Digits with any marks between them, and perhaps a sign and an exponent.
+/// Whether the cell is digits with any separators, and perhaps a sign and an exponent.
 bool looks_numeric(std::string_view cell);
 
 /// '.' or ',' if the cell shows which is its file's decimal mark, as 1,5 does and 1,500 does not.
 std::optional<char> decimal_mark_in(std::string_view cell);
 
-/// Without group marks, and with a point. Empty if the cell is no number with that decimal mark.
+/// The number with a decimal point and no thousands separators. Empty if it is not a number.
 std::optional<std::string> plain_number(std::string_view cell, char decimal_mark);
 
 }  // namespace gpuprof::importing

@@ -13,7 +13,7 @@ namespace {
 
 constexpr std::size_t max_line_bytes = std::size_t{1} << 20;
 constexpr std::uint64_t max_lead_bytes = std::uint64_t{16} << 20;
-constexpr std::size_t most_remarks = 64;
+constexpr std::size_t max_comments = 64;
 constexpr const char* cut_short = "the file is cut short inside this row. Copy or export it again";
 
 template <class Visit>
@@ -26,7 +26,7 @@ bool any_line(std::string_view text, Visit visit) {
 }
 
 bool contains(std::string_view text, std::string_view word) {
-  return text.find(word) != nowhere;
+  return text.find(word) != npos;
 }
 
 }  // namespace
@@ -57,7 +57,7 @@ bool CsvFile::next_line() {
   }
 }
 
-bool CsvFile::take_remark() {
+bool CsvFile::take_banner_or_comment() {
   // A spreadsheet quotes these lines, and pads them with empty cells.
   std::string_view text = trimmed(line_);
   if (text.starts_with('"')) text.remove_prefix(1);
@@ -65,10 +65,10 @@ bool CsvFile::take_remark() {
   text = text.substr(0, text.find_last_not_of(",;\t\" ") + 1);
   if (text.starts_with("==")) {
     const std::size_t end = text.find("==", 2);
-    if (end != nowhere && contains(text, "rofiling"))
+    if (end != npos && contains(text, "rofiling"))
       process_ = parse_unsigned(text.substr(2, end - 2)).value_or(process_);
     const std::size_t warning = std::min(text.find("Warning: "), text.find("Error: "));
-    if (warning != nowhere && warnings_.size() < most_remarks)
+    if (warning != npos && warnings_.size() < max_comments)
       warnings_.emplace_back(text.substr(warning));
     return true;
   }
@@ -78,7 +78,7 @@ bool CsvFile::take_remark() {
   const std::size_t blank = std::min(text.find(' '), text.size());
   if (text.starts_with("CUDA_PROFILE_LOG") || text.starts_with("OPENCL_PROFILE_LOG"))
     comments_.clear();
-  if (comments_.size() < most_remarks)
+  if (comments_.size() < max_comments)
     comments_[std::string(text.substr(0, blank))] = trimmed(text.substr(blank));
   return true;
 }
@@ -89,7 +89,7 @@ std::optional<TableKind> CsvFile::next_table() {
     lead_bytes += line_.size() + 1;
     if (!kind_ && lead_bytes > max_lead_bytes) refuse();
     if (hint_ == nullptr && !kind_) hint_ = near_miss_in(line_);
-    if (take_remark()) continue;
+    if (take_banner_or_comment()) continue;
     if (std::optional<Header> header = header_in(line_)) {
       separator_ = header->separator;
       titles_ = std::move(header->titles);
@@ -99,7 +99,7 @@ std::optional<TableKind> CsvFile::next_table() {
       find_decimal_mark();
       return kind_;
     }
-    stray_lines_ += kind_ && line_.find_first_not_of(",;\t ") != nowhere ? 1 : 0;
+    stray_lines_ += kind_ && line_.find_first_not_of(",;\t ") != npos ? 1 : 0;
   }
   return std::nullopt;
 }
@@ -119,7 +119,7 @@ void CsvFile::find_decimal_mark() {
       const std::optional<char> mark = decimal_mark_in(cell);
       if (!mark || saw_decimals_) continue;
       decimal_mark_ = mark;
-      saw_decimals_ = cell.find(*mark) != nowhere;
+      saw_decimals_ = cell.find(*mark) != npos;
     }
     return saw_decimals_;
   });
@@ -132,9 +132,8 @@ bool CsvFile::take_keyed_row() {
   std::vector<std::string> parts;
   for (std::string_view rest = trimmed(line_); !rest.empty();) {
     const std::size_t open = rest.find("=[");
-    const std::size_t close = open != nowhere ? rest.find(" ]", open) : nowhere;
-    if (close == nowhere)
-      fail(unterminated_ ? cut_short : "a cell is not of the form name=[ value ]");
+    const std::size_t close = open != npos ? rest.find(" ]", open) : npos;
+    if (close == npos) fail(unterminated_ ? cut_short : "a cell is not of the form name=[ value ]");
     const std::string key = column_key(rest.substr(0, open));
     const std::string_view value = trimmed(rest.substr(open + 2, close - open - 2));
     if (const Column at = column(key)) {
@@ -151,7 +150,7 @@ bool CsvFile::take_keyed_row() {
   return true;
 }
 
-/// rocprofv3 quotes a range's text as it is, line ends and all.
+/// rocprofv3 does not escape newlines in a range's name, so a row may span several lines.
 bool CsvFile::split_row() {
   constexpr int most_lines = 16;
   bool closed = split_cells(line_, separator_, cells_);
@@ -164,7 +163,7 @@ bool CsvFile::split_row() {
   return closed;
 }
 
-/// Or else it is text that the program printed meanwhile.
+/// Tells a row of the table from text that the program printed in between.
 bool CsvFile::is_row(bool closed) const {
   const bool is_log = kind_ == TableKind::compute_profile;
   if (line_.starts_with('"') && (!closed || unterminated_)) return true;
@@ -204,7 +203,7 @@ void CsvFile::check_width(bool closed) const {
 
 bool CsvFile::next_row(bool or_words) {
   while (next_line()) {
-    if (take_remark()) {
+    if (take_banner_or_comment()) {
       if (contains(line_, "result:")) return false;  // another of nvprof's sections
       continue;
     }
@@ -222,7 +221,7 @@ bool CsvFile::next_row(bool or_words) {
     }
     const auto note = std::ranges::find_if(
         cells_, [](const std::string& cell) { return cell.starts_with("[gpuprof] "); });
-    if (note != cells_.end() && warnings_.size() < most_remarks) warnings_.push_back(*note);
+    if (note != cells_.end() && warnings_.size() < max_comments) warnings_.push_back(*note);
     stray_lines_ += note == cells_.end() ? 1 : 0;
   }
   return false;
@@ -260,7 +259,7 @@ std::optional<std::string> CsvFile::number(Column at, bool is_whole) const {
   const std::size_t last = cell.find_last_of(".,");
   // A spreadsheet that expects commas reads 215.481427 as a whole number, and writes 215.481.427.
   if (!is_whole && !saw_decimals_ && mark == ',' && !contains(cell, ",")) mark.reset();
-  if (!mark && last != nowhere && looks_numeric(cell)) {
+  if (!mark && last != npos && looks_numeric(cell)) {
     if (is_whole && !cell.ends_with("000")) {
       mark = cell[last] == '.' ? ',' : '.';
     } else if (separator_ != ',' || cell[last] != '.') {
@@ -310,12 +309,12 @@ std::optional<Dim3> CsvFile::dimensions(const std::array<Column, 3>& at) const {
 std::int64_t CsvFile::timestamp(Column at) const {
   const std::optional<std::uint64_t> value = count(at);
   const std::size_t exponent = text(at).find_first_of("eE");
-  if (value && exponent != nowhere && exponent <= std::to_string(*value).size())
+  if (value && exponent != npos && exponent <= std::to_string(*value).size())
     fail_at(at,
             "which has lost its last digits, as in a spreadsheet. Pass the file that the profiler "
             "wrote");
   if (!value || *value > std::uint64_t{std::numeric_limits<std::int64_t>::max()})
-    fail_at(at, "which is no timestamp");
+    fail_at(at, "which is not a timestamp");
   return static_cast<std::int64_t>(*value);
 }
 
@@ -342,14 +341,14 @@ std::optional<std::string> CsvFile::comment(const std::string& key) const {
   return found != comments_.end() ? std::optional(found->second) : std::nullopt;
 }
 
-void CsvFile::hand_over_remarks(ImportedWindow& window) {
+void CsvFile::pass_warnings_to(ImportedWindow& window) {
   if (stray_lines_ != 0)
-    window.leave_out("lines that are no rows of the trace", std::exchange(stray_lines_, 0));
+    window.leave_out("lines that are not rows of the trace", std::exchange(stray_lines_, 0));
   for (const std::string& warning : std::exchange(warnings_, {})) {
     const bool lost = contains(warning, "invalid timestamps") || contains(warning, "incomplete") ||
                       contains(warning, "dropped") || contains(warning, "not recorded");
-    window.say("source_said", lost ? Severity::warning : Severity::info,
-               "The profiler said: " + warning, "See that profiler's manual.");
+    window.add_diagnostic("source_said", lost ? Severity::warning : Severity::info,
+                          "The profiler reported: " + warning, "See that profiler's manual.");
   }
 }
 

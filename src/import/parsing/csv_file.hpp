@@ -27,10 +27,10 @@ class CsvFile {
   /// Moves to the table's next row with a number in it. With `or_words`, any row will do.
   bool next_row(bool or_words = false);
 
-  /// The first of these that the header has, each written as by column_key.
+  /// The first of these column keys that the header has.
   Column column(std::initializer_list<std::string_view> names) const;
   Column column(std::string_view name) const { return column({name}); }
-  /// NAMEx, NAMEy and NAMEz, for the first of these names that has the first.
+  /// The columns NAMEx, NAMEy and NAMEz, for the first of these names whose NAMEx exists.
   std::array<Column, 3> columns_xyz(std::initializer_list<std::string_view> names) const;
 
   // Cells of the current row. An empty one, or "-", has no value.
@@ -46,22 +46,22 @@ class CsvFile {
   bool may_be_cut() const { return unterminated_; }
   [[noreturn]] void fail(const std::string& cause) const;
   [[noreturn]] void fail_at(Column at, const std::string& cause) const;
-  /// For a file without any known table.
+  /// Throws the error for a file without any known table.
   [[noreturn]] void refuse() const;
 
-  /// What the lines outside the rows have said: the process of the latest banner, and the value of
-  /// a comment such as "# CUDA_DEVICE 0 Tesla".
+  /// From the lines outside the tables: the process id in the latest banner, and the value of a
+  /// comment such as "# CUDA_DEVICE 0 Tesla".
   std::uint64_t process() const { return process_; }
   std::optional<std::string> comment(const std::string& key) const;
-  /// Passes on the warnings, and the count of lines that were no rows.
-  void hand_over_remarks(ImportedWindow& window);
+  /// Gives the window the profiler's warnings, and the count of lines that were not rows.
+  void pass_warnings_to(ImportedWindow& window);
 
   const std::string& name() const { return input_.name(); }
 
  private:
   bool next_line();
   /// False if the line is neither a banner nor a comment.
-  bool take_remark();
+  bool take_banner_or_comment();
   bool take_keyed_row();
   bool split_row();
   bool is_row(bool closed) const;
@@ -78,7 +78,7 @@ class CsvFile {
   std::optional<TableKind> kind_;
   char separator_ = ',';
   std::optional<char> decimal_mark_;
-  bool saw_decimals_ = false;  // or the mark only follows from thousands marks
+  bool saw_decimals_ = false;  // false if the mark was inferred from thousands separators
   std::string first_cell_;     // of the row before
   bool ended_full_ = false;    // whether that row's last cell had a value
   std::vector<std::string> titles_;
@@ -89,7 +89,7 @@ class CsvFile {
   std::map<std::string, std::string> comments_;
   std::vector<std::string> warnings_;
   std::uint64_t stray_lines_ = 0;
-  const char* hint_ = nullptr;  // of a near miss
+  const char* hint_ = nullptr;  // the error to give if the file is in a related format
 };
 
 }  // namespace gpuprof::importing

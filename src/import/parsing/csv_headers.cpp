@@ -41,9 +41,9 @@ std::optional<TableKind> kind_of(const std::vector<std::string>& titles) {
 
 std::optional<Header> header_in(std::string_view line) {
   if (line.size() > longest_header) return std::nullopt;
-  if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);  // of a file that was appended
+  if (line.starts_with("\xef\xbb\xbf")) line.remove_prefix(3);  // the BOM of an appended file
 
-  // The program's last words may have no line end.
+  // The header may be appended to program output that lacks a final newline.
   const std::size_t glued = line.find(R"("Start","Duration",)");
   if (glued != std::string_view::npos && glued == line.find('"') &&
       !line.substr(0, glued).ends_with(','))

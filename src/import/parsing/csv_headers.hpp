@@ -25,7 +25,7 @@ struct Header {
 
 std::optional<Header> header_in(std::string_view line);
 
-/// For a line that shows a related format: what it is and what to pass instead. Otherwise null.
+/// If the line is from a related format, says what that is and what to pass instead. Else null.
 const char* near_miss_in(std::string_view line);
 
 }  // namespace gpuprof::importing

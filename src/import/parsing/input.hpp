@@ -22,7 +22,7 @@ class Input {
   ~Input() = default;
 
   const std::string& name() const { return file_.path(); }
-  /// Whether the file itself is a regular one with just this content.
+  /// Whether this is a regular file that needs no decoding.
   bool is_plain() const { return plain_; }
 
   /// At least `size` bytes, unless the content ends first. Valid until the next peek.
@@ -36,7 +36,7 @@ class Input {
   /// Appends some bytes, or none at the end.
   using Source = std::function<void(std::string&)>;
 
-  /// Hands what is buffered, and all that follows, to a decoder.
+  /// Passes the buffered bytes, and all that follow, through a decoder.
   void stack(Source (*decoder)(const Input&, Source));
 
   File& file_;

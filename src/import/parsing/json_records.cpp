@@ -59,7 +59,8 @@ std::int64_t JsonRecord::time(std::string_view key, int power) const {
   const std::optional<std::string_view> found = find(key);
   const std::optional<std::int64_t> value = parse_scaled(found.value_or(""), power);
   if (!value)
-    fail_(found ? "an event's " + std::string(key) + " is " + excerpt(*found) + ", which is no time"
+    fail_(found ? "an event's " + std::string(key) + " is " + excerpt(*found) +
+                      ", which is not a time"
                 : "an event has no " + std::string(key));
   return value.value_or(0);
 }
@@ -68,7 +69,7 @@ std::int64_t JsonRecord::time(std::string_view key, int power) const {
 namespace {
 
 constexpr std::size_t max_depth = 128;
-constexpr std::size_t max_path_bytes = 512;  // no path that is wanted comes near
+constexpr std::size_t max_path_bytes = 512;  // far longer than any path that a reader wants
 
 struct Reading {
   using iterator_category = std::input_iterator_tag;
@@ -139,7 +140,7 @@ class Flattener {
   bool parse_error(std::size_t, const std::string&, const nlohmann::json::exception& error) {
     if (text_.at_end() && !levels_.empty())
       text_.fail("the file is cut short inside its JSON. Copy or export it again");
-    // After the library's own place, and without the token, which may be huge.
+    // Drop nlohmann's own position from the message, and the token, which may be huge.
     std::string_view cause = error.what();
     if (const std::size_t dash = cause.find(" - "); dash != std::string_view::npos)
       cause.remove_prefix(dash + 3);

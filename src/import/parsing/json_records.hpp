@@ -9,7 +9,7 @@
 
 namespace gpuprof::importing {
 
-/// Empty unless it is like 12 or 12.0.
+/// Parses a count written as 12 or 12.0.
 std::optional<std::uint64_t> count_in(std::string_view digits);
 
 /// An object, flattened. Keys are paths such as "args/grid/*", and numbers keep their digits.
@@ -29,7 +29,7 @@ class JsonRecord {
   std::optional<std::uint64_t> count(std::string_view key) const;
   /// Empty unless it has three counts, none of them 0.
   std::optional<Dim3> dimensions(std::string_view key) const;
-  /// The number times ten to the `power`. It must be there.
+  /// The number times ten to the `power`. Fails if it is missing.
   std::int64_t time(std::string_view key, int power) const;
 
   template <class Visit>
@@ -60,9 +60,9 @@ class JsonVisitor {
   virtual ~JsonVisitor() = default;
   /// Asked at the start of each object outside a record, with a path such as "traceEvents/*".
   virtual bool wants(std::string_view path) = 0;
-  /// The object that was last wanted.
+  /// Receives the object for which wants() last returned true.
   virtual void take(const JsonRecord& record) = 0;
-  /// A number or string outside any record.
+  /// Receives a number or string outside any record.
   virtual void see(std::string_view /*path*/, std::string_view /*value*/) {}
 };
 

@@ -9,13 +9,13 @@
 namespace gpuprof::importing {
 namespace {
 
-constexpr std::size_t mended_at_once = std::size_t{1} << 16;
-constexpr std::size_t longest_mend = 16;
+constexpr std::size_t repair_batch_bytes = std::size_t{1} << 16;
+constexpr std::size_t longest_repair = 16;
 constexpr std::uint64_t max_token_bytes = std::uint64_t{16} << 20;
 
 }  // namespace
 
-std::size_t JsonText::mend_in_string(std::string_view rest) {
+std::size_t JsonText::repair_in_string(std::string_view rest) {
   const auto byte = static_cast<unsigned char>(rest[0]);
   if (byte == '\\') {
     const bool is_code =
@@ -31,7 +31,7 @@ std::size_t JsonText::mend_in_string(std::string_view rest) {
     piece_.append(size != 0 ? rest.substr(0, size) : "\xef\xbf\xbd");
     return std::max<std::size_t>(size, 1);
   }
-  // A line's end is left to the parser: it means a lost quote, and this is the place to say so.
+  // A newline means a missing quote, so leave it for the parser to report at this position.
   if (byte < 0x20 && byte != '\n') {
     piece_.append(byte < 0x10 ? "\\u000" : "\\u001").push_back("0123456789abcdef"[byte & 0xf]);
   } else {
@@ -41,7 +41,7 @@ std::size_t JsonText::mend_in_string(std::string_view rest) {
   return 1;
 }
 
-std::size_t JsonText::mend_outside(std::string_view rest) {
+std::size_t JsonText::repair_outside_string(std::string_view rest) {
   const std::size_t sign = rest[0] == '-' ? 1 : 0;
   for (const std::string_view word : {"Infinity", "inf", "nan", "NaN"}) {
     if (!rest.substr(sign).starts_with(word)) continue;
@@ -60,10 +60,10 @@ void JsonText::refill() {
   piece_.clear();
   next_ = 0;
   if (since_token_ > max_token_bytes)
-    fail("a string, or a run without any, is longer than 16 MiB, which is the limit");
+    fail("a string, or the text between two strings, is longer than 16 MiB, which is the limit");
 
-  const std::string_view bytes = input_.peek(mended_at_once + longest_mend);
-  const std::size_t end = std::min(bytes.size(), mended_at_once);
+  const std::string_view bytes = input_.peek(repair_batch_bytes + longest_repair);
+  const std::size_t end = std::min(bytes.size(), repair_batch_bytes);
   std::size_t at = 0;
   while (at < end) {
     const std::size_t start = at;
@@ -79,7 +79,8 @@ void JsonText::refill() {
     }
     piece_.append(bytes.substr(start, at - start));
     if (at < end)
-      at += in_string_ ? mend_in_string(bytes.substr(at)) : mend_outside(bytes.substr(at));
+      at +=
+          in_string_ ? repair_in_string(bytes.substr(at)) : repair_outside_string(bytes.substr(at));
   }
   input_.skip(at);
 }

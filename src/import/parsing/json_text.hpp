@@ -1,4 +1,4 @@
-// A trace's JSON as a strict parser needs it.
+// Repairs a trace's JSON while it is read, so that a strict parser accepts it.
 #pragma once
 
 #include "import/parsing/input.hpp"
@@ -18,7 +18,8 @@ class JsonText {
   char current() const { return piece_[next_]; }
   void advance() { ++next_; }
 
-  /// The parser keeps all that it has read since the last string or number.
+  /// Call this at each string or number. The parser buffers all it reads in between, so we limit
+  /// it.
   void note_token() { since_token_ = 0; }
 
   /// Throws Error with the place.
@@ -27,8 +28,8 @@ class JsonText {
  private:
   void refill();
   /// These return how many bytes of `rest` they took.
-  std::size_t mend_in_string(std::string_view rest);
-  std::size_t mend_outside(std::string_view rest);
+  std::size_t repair_in_string(std::string_view rest);
+  std::size_t repair_outside_string(std::string_view rest);
 
   Input& input_;
   std::string piece_;

@@ -26,7 +26,7 @@ class Shared {
     return file_.count(correlation_).value_or(0);
   }
 
-  /// Of "Agent 4", "GPU 0" or "4".
+  /// The number in "Agent 4", "GPU 0" or "4".
   std::uint64_t agent(Column at) const {
     const std::string_view label = trimmed(file_.text(at));
     const core::MaybeCount index = parse_unsigned(label.substr(label.rfind(' ') + 1));

@@ -103,7 +103,7 @@ class RocprofJsonReader::Held {
     process_.window().leave_out("records of memory, sampling and other libraries");
   }
 
-  /// Null if it has nothing.
+  /// Null if the process has no events.
   std::shared_ptr<const core::Capture> finish() {
     for (; !dispatches_.empty(); dispatches_.pop_front()) {
       Dispatch& held = dispatches_.front();

@@ -6,8 +6,7 @@
 
 namespace gpuprof::importing {
 
-/// Records refer to tables of names that may come after them, so each process's are held to its
-/// end.
+/// Records refer to name tables that may come later, so they are held until their process ends.
 class RocprofJsonReader : public JsonVisitor {
  public:
   static constexpr std::string_view root = "rocprofiler-sdk-tool";

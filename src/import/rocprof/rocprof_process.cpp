@@ -25,7 +25,7 @@ void RocprofProcess::add(const RocprofAgent& agent) {
 }
 
 void RocprofProcess::add(std::string_view name, RocprofDispatch dispatch) {
-  // Older tables of counters have no times, and then the id alone must do.
+  // Older counter tables have no times, so their dispatches are matched by id alone.
   const std::int64_t start = dispatch.times.value_or(Times{}).start;
   auto entry = dispatch.times ? positions_.find({dispatch.id, start})
                               : positions_.lower_bound({dispatch.id, 0});

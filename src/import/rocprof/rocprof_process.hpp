@@ -1,4 +1,4 @@
-// What rocprofv3 says of one process, in its JSON or in its several CSV files.
+// What rocprofv3 recorded for one process, in its JSON or in its several CSV files.
 #pragma once
 
 #include "import/imported_window.hpp"
@@ -26,7 +26,7 @@ struct RocprofDispatch {
   std::optional<Dim3> group;
   core::MaybeCount registers;
   core::MaybeCount lds_bytes;
-  bool traced = true;  // or only counted, which gives less of the above
+  bool traced = true;  // false if only the counters' table has it, with fewer fields
   std::map<std::string, double> counters;
 };
 
@@ -50,7 +50,7 @@ class RocprofProcess {
   /// The trace and the counters of one dispatch become one operation. Values of one counter add up.
   void add(std::string_view name, RocprofDispatch dispatch);
   void add(const RocprofCopy& copy);
-  /// Of any domain. For a marker, `name` is its text.
+  /// Adds a call of any API domain. For a marker, `name` is its text.
   void add_call(std::string_view domain, std::string_view name, std::uint64_t correlation,
                 std::string_view thread, Times times);
 

@@ -1,17 +1,17 @@
-// What the user has chosen. The timeline and the tables both change it, and both follow it.
+// The user's selection and filters. The timeline and the tables both change them and follow them.
 
 import { firstAbove, isRecorded } from "./events.js";
 import { Flag } from "./unpack.js";
 
 /** @import { Events } from "./events.js" */
-/** @import { Stretch } from "./model.js" */
+/** @import { TimeRange } from "./model.js" */
 /**
  * @typedef {object} Chosen
  * @property {number} event
  * @property {number} group
  * @property {string} query
  * @property {boolean} pathOnly
- * @property {Stretch | null} range
+ * @property {TimeRange | null} range
  */
 
 /** @type {Chosen} */
@@ -30,7 +30,7 @@ export class Choice {
      * @type {Uint32Array | null}
      */
     this.markedBefore = null;
-    /** Of the marked events, those that the tables count. */
+    /** The number of matching events that the tables count. */
     this.matches = 0;
   }
 
@@ -65,7 +65,7 @@ export class Choice {
     this.markedBefore = null;
     if (group < 0 && !query && !pathOnly) return;
 
-    // A scope stands for all that happened in it, and its descendants follow it in the list.
+    // Selecting a scope selects everything in it. Its descendants follow it in the list of groups.
     const isScope = group >= 0 && groups[group].type === "scope";
     let lastInside = group;
     while (isScope && (groups[lastInside + 1]?.parent ?? -1) >= group) lastInside++;
@@ -94,7 +94,7 @@ export class Choice {
   }
 
   /**
-   * The marked event that starts next after the chosen one, or last before it; -1 if none is marked.
+   * The next or previous matching event from the selected one, or -1 if none matches.
    * @param {1 | -1} direction
    * @param {number} [from] An event, or -1 to start at an end.
    * @returns {number}
@@ -106,7 +106,7 @@ export class Choice {
     let best = -1;
     for (const row of events.rows) {
       if (row.track.kind === "path" || row.track.kind === "queued") continue;
-      // Events that start together go by their position.
+      // Events that start at the same time are ordered by index.
       const later =
         from >= row.first && from < row.stop
           ? from + Number(direction > 0)

@@ -52,7 +52,7 @@ function timesOf(events, event) {
 /**
  * @param {Events} events
  * @param {number} event
- * @param {((event: number) => void) | null} go Makes links of the events that it leads to.
+ * @param {((event: number) => void) | null} go If given, related events become links that call it.
  * @returns {[string, Child][]}
  */
 function linksOf(events, event, go) {

@@ -1,4 +1,4 @@
-// Elements are made only here, and strings only ever become text.
+// Elements are created only here, and strings only ever become text nodes, never HTML.
 
 /** @typedef {Node | string | null | false} Child */
 
@@ -55,7 +55,7 @@ export function tinted(element, tint) {
 }
 
 /**
- * Sets what is between backticks as code. Only for gpuprof's own words.
+ * Formats what is between backticks as code. Use it only for gpuprof's own messages.
  * @param {string} text
  */
 export const withCode = (text) =>

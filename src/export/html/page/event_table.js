@@ -1,4 +1,4 @@
-// The table of single events. It lists those that the timeline has marked, in the chosen range.
+// The table of single events. It lists those that match the filters, in the selected time range.
 
 import { make, swatch } from "./dom.js";
 import { isRecorded } from "./events.js";

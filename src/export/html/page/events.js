@@ -28,7 +28,7 @@ export function firstAbove(rising, low, high, value) {
 export const isCounter = (track) => track.kind === "counter" || track.kind === "bytes";
 
 /**
- * Whether the tables count such events, unlike what is drawn to explain them.
+ * Whether the tables count such events. Joins, queued spans and path steps are only drawn.
  * @param {Label} label
  */
 export const isRecorded = (label) =>
@@ -52,9 +52,9 @@ export class Events {
     this.flags = new Uint8Array(this.size);
     this.correlation = new Float64Array(this.size);
     this.bytes = new Float64Array(this.size);
-    /** Above 1 where neighbours were merged. */
+    /** The number of events in each piece, which is above 1 where neighbours were merged. */
     this.count = new Uint32Array(this.size);
-    /** From an operation to its launch, and from a queued span to its operation. */
+    /** Links an operation to its launch, and a queued span to its operation. */
     this.link = new Int32Array(this.size);
     // Running sums, so that a pixel's worth of events costs no more than one.
     this.busyBefore = new Float64Array(this.size + 1);
@@ -136,7 +136,7 @@ export class Events {
     return { first, stop: firstAbove(this.start, first, row.stop, end) };
   }
 
-  /** From the first call or operation to the last. */
+  /** The time range from the first call or operation to the last. */
   reachOfWork() {
     const reach = { start: Infinity, end: -Infinity };
     const isWork = this.model.labels.map(({ type }) => type === "call" || type === "operation");

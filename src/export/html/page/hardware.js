@@ -4,7 +4,7 @@ import { byId, fill, make, tinted, withCode } from "./dom.js";
 import { ranksOf, Table } from "./table.js";
 import { metricText, percentText, timeText } from "./units.js";
 
-/** @import { Process, SlotNode, SlotTree, Standing } from "./model.js" */
+/** @import { Process, SlotNode, SlotTree, RooflinePoint } from "./model.js" */
 /** @import { Column } from "./table.js" */
 /** @import { Finder } from "./verdict.js" */
 
@@ -12,25 +12,25 @@ import { metricText, percentText, timeText } from "./units.js";
 const howToCollect = (text) => make("p", { className: "muted" }, ...withCode(text));
 
 /**
- * @param {Standing[]} standings
+ * @param {RooflinePoint[]} rooflinePoints
  * @param {Finder} finder
  */
-function standingsTable(standings, finder) {
+function rooflineTable(rooflinePoints, finder) {
   /**
    * @param {string} title
    * @param {"time" | "flopRate" | "byteRate" | "intensity" | "share"} field
-   * @param {(value: number | null, of: Standing) => string} text
+   * @param {(value: number | null, of: RooflinePoint) => string} text
    * @returns {Column}
    */
   const figure = (title, field, text) => ({
     title,
-    key: (row) => standings[row][field],
-    show: (row) => text(standings[row][field], standings[row]),
+    key: (row) => rooflinePoints[row][field],
+    show: (row) => text(rooflinePoints[row][field], rooflinePoints[row]),
   });
-  const ranks = ranksOf(standings.map((one) => one.name));
+  const ranks = ranksOf(rooflinePoints.map((one) => one.name));
   /** @type {Column[]} */
   const columns = [
-    { title: "Name", style: "wide", key: (row) => ranks[row], show: (row) => standings[row].name },
+    { title: "Name", style: "wide", key: (row) => ranks[row], show: (row) => rooflinePoints[row].name },
     figure("Time", "time", (time, of) => timeText(time) + (of.replayed ? " replayed" : "")),
     figure("FLOP/s", "flopRate", (rate) => metricText(rate)),
     figure("DRAM B/s", "byteRate", (rate) => metricText(rate)),
@@ -41,18 +41,18 @@ function standingsTable(standings, finder) {
     {
       title: "Source",
       style: "text",
-      show: (row) => (standings[row].declared ? "declared" : "measured"),
+      show: (row) => (rooflinePoints[row].declared ? "declared" : "measured"),
     },
   ];
-  if (standings.some((one) => one.missing.length > 0)) {
+  if (rooflinePoints.some((one) => one.missing.length > 0)) {
     columns.push({
       title: "Missing",
       style: "text",
-      show: (row) => standings[row].missing.join(", "),
+      show: (row) => rooflinePoints[row].missing.join(", "),
     });
   }
-  const table = new Table(columns, (row) => finder(standings[row].name)?.());
-  table.setRows([...standings.keys()]);
+  const table = new Table(columns, (row) => finder(rooflinePoints[row].name)?.());
+  table.setRows([...rooflinePoints.keys()]);
   return table.element;
 }
 
@@ -60,7 +60,7 @@ function standingsTable(standings, finder) {
  * @param {Process} process
  * @param {Finder} finder
  */
-export function showRoofline({ roofline, standings }, finder) {
+export function showRoofline({ roofline, rooflinePoints }, finder) {
   const picture = roofline
     ? new DOMParser().parseFromString(roofline, "image/svg+xml").documentElement
     : null;
@@ -74,8 +74,8 @@ export function showRoofline({ roofline, standings }, finder) {
       howToCollect(
         "No kernel has known FLOPs, bytes and times. Put `GPUPROF_WORK(flops, bytes)` in the scope of a kernel or, on NVIDIA, run `gpuprof run --metrics roofline`. Run `gpuprof peaks` once to measure the roofs.",
       ),
-    standings.length > 0 &&
-      make("div", { className: "beside" }, picture, standingsTable(standings, finder)),
+    rooflinePoints.length > 0 &&
+      make("div", { className: "beside" }, picture, rooflineTable(rooflinePoints, finder)),
   ]);
 }
 

@@ -1,4 +1,4 @@
-// The timeline from top to bottom: headings, rows and counters, some of them folded away.
+// The timeline from top to bottom: headings, rows and counters, some of them collapsed.
 
 import { firstAbove } from "./events.js";
 
@@ -9,7 +9,7 @@ import { firstAbove } from "./events.js";
  * @property {number} top
  * @property {number} height
  * @property {string} text
- * @property {Process | Track} [folds] What a click on its text folds or unfolds.
+ * @property {Process | Track} [folds] What a click on its text collapses or expands.
  * @property {Track} [track]
  * @property {Row} [row]
  * @property {Series} [series]
@@ -59,7 +59,7 @@ export class Lines {
   }
 
   /**
-   * Of a folded track, all rows have the first one's.
+   * The line that shows a row. All rows of a collapsed track share the first row's line.
    * @param {Row} row
    */
   ofRow(row) {

@@ -12,7 +12,7 @@ import { showBanners, showNotes, showVerdict, stragglerOf } from "./verdict.js";
 /** @import { Finder } from "./verdict.js" */
 
 /**
- * The text of an element, which then goes, since it can be large.
+ * Returns an element's text and removes the element, since it can be large.
  * @param {string} id
  */
 function takeData(id) {
@@ -52,7 +52,7 @@ function explain(model, timeline) {
     const groups = fitting.length > 0 ? fitting : named;
     if (groups.length === 0) return null;
     return () => {
-      // A scope's name can stand at the end of many paths.
+      // Several scope paths can end in the same name.
       if (groups.length === 1) timeline.showGroup(groups[0]);
       else timeline.choice.change({ query: name, group: -1, event: -1 });
       byId("timeline", HTMLElement).scrollIntoView();

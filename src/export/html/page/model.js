@@ -64,7 +64,7 @@
  *   evidence: string, fix: string}} Finding
  * @typedef {{name: string, time: number | null, replayed: boolean, flopRate: number | null,
  *   byteRate: number | null, intensity: number | null, roof: string | null, share: number | null,
- *   declared: boolean, missing: string[]}} Standing
+ *   declared: boolean, missing: string[]}} RooflinePoint
  * @typedef {{path: string[], share: number}} SlotNode
  * @typedef {{name: string, time: number | null, dominant: string, explanation: string,
  *   nodes: SlotNode[]}} SlotTree
@@ -86,10 +86,10 @@
  * @property {{device: string, busy: number}[]} loads
  * @property {Finding[]} advice
  * @property {string | null} roofline An SVG document.
- * @property {Standing[]} standings
+ * @property {RooflinePoint[]} rooflinePoints
  * @property {SlotTree[]} slots
  */
 
-/** @typedef {{start: number, end: number}} Stretch */
+/** @typedef {{start: number, end: number}} TimeRange */
 
 export {};

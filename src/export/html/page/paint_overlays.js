@@ -5,7 +5,7 @@ import { counterText, paintText } from "./paint_rows.js";
 import { momentText, timeText } from "./units.js";
 
 /** @import { Lines } from "./lines.js" */
-/** @import { Stretch } from "./model.js" */
+/** @import { TimeRange } from "./model.js" */
 /** @import { Frame } from "./paint_rows.js" */
 
 const mostArrows = 80;
@@ -25,7 +25,7 @@ export function paintRuler({ context, view, palette, width, height }) {
   }
   context.fillStyle = palette.css("line");
   context.fillRect(0, rulerHeight - 1, width, 1);
-  // Where the view is in the whole.
+  // Show where the visible range lies in the whole profile.
   const scale = view.width / (view.whole.end - view.whole.start);
   const left = view.left + (view.start - view.whole.start) * scale;
   context.fillStyle = palette.css("accent");
@@ -62,7 +62,7 @@ export function paintTitles({ context, view, palette, offset, width, lines: show
 }
 
 /**
- * Where an event is, with its sides held near the canvas. Null if its process is folded.
+ * An event's rectangle, with its sides clamped near the canvas. Null if its process is collapsed.
  * @param {Frame} frame
  * @param {Lines} lines
  * @param {number} event
@@ -82,7 +82,7 @@ function boxOf({ events, view, offset, width }, lines, event) {
 }
 
 /**
- * From each operation's launch to it.
+ * Draws an arrow from each operation's launch to the operation.
  * @param {Frame} frame
  * @param {Lines} lines
  * @param {number[]} operations
@@ -115,7 +115,7 @@ export function paintArrows(frame, lines, operations, strong) {
 }
 
 /**
- * The marked operations in view whose launch is in view too. None if arrows would hide the rest.
+ * The matching operations in view whose launch is in view too. None if arrows would hide the rest.
  * @param {Frame} frame
  */
 export function launchedInView({ events, view, markedBefore }) {
@@ -150,7 +150,7 @@ export function paintOutline(frame, lines, event, thickness) {
 
 /**
  * @param {Frame} frame
- * @param {Stretch} range
+ * @param {TimeRange} range
  */
 export function paintRange({ context, view, palette, height }, range) {
   if (range.end < view.start || range.start > view.end) return;

@@ -62,7 +62,7 @@ function fillStrips({ events, view, palette, markedBefore }, row, body, underlin
     const busy = busyBefore[next] - busyBefore[i];
     const covered = isWide ? busy / (end[i] - start[i]) : (busy * scale) / (right - left);
     let alpha = 135 + 120 * Math.min(1, covered);
-    // A point in the busy time picks the colour, and it wanders, so that each gets its share.
+    // Sample the colour at a varying point of the busy time, so that each event gets its share.
     const point = busyBefore[i] + busy * ((left * 0.618) % 1);
     let shown = firstAbove(busyBefore, i + 1, next, point) - 1;
     if (markedBefore && markedBefore[next] > markedBefore[i]) {

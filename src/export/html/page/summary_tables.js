@@ -7,7 +7,7 @@ import { ranksOf, Table } from "./table.js";
 import { bytesText, countText, percentText, timeText } from "./units.js";
 
 /** @import { Events } from "./events.js" */
-/** @import { Group, Stretch } from "./model.js" */
+/** @import { Group, TimeRange } from "./model.js" */
 /** @import { Column } from "./table.js" */
 
 /** @param {Group["histogram"]} histogram */
@@ -144,8 +144,8 @@ export class GroupTables {
   }
 
   /**
-   * An event counts with its part of the range.
-   * @param {Stretch} range
+   * Each event counts only with the time that it overlaps the range.
+   * @param {TimeRange} range
    */
   totalsIn({ start, end }) {
     const { events, groups } = this;

@@ -18,7 +18,7 @@ import { countText } from "./units.js";
 const pageSize = 200;
 
 /**
- * For each text, its place in the alphabet, by which a column can sort.
+ * The alphabetical rank of each text, for use as a column's sort key.
  * @param {string[]} texts
  */
 export function ranksOf(texts) {
@@ -72,7 +72,7 @@ export class Table {
   }
 
   /**
-   * Again for the other direction, and a third time for the given order.
+   * Sorts by a column. A second call reverses the order, and a third restores the original one.
    * @param {number} column
    */
   sortBy(column) {
@@ -89,7 +89,7 @@ export class Table {
   }
 
   /**
-   * Marks a row, and brings it into view. -1 for none.
+   * Highlights a row and scrolls to it. Pass -1 for none.
    * @param {number} row
    */
   mark(row) {

@@ -17,7 +17,7 @@ import { Viewport } from "./viewport.js";
 
 /** @import { Choice } from "./choice.js" */
 /** @import { Line } from "./lines.js" */
-/** @import { Stretch } from "./model.js" */
+/** @import { TimeRange } from "./model.js" */
 /** @import { Frame } from "./paint_rows.js" */
 
 export class Timeline {
@@ -27,7 +27,7 @@ export class Timeline {
   showsArrows = true;
   /**
    * The range that is being dragged out.
-   * @type {Stretch | null}
+   * @type {TimeRange | null}
    */
   draft = null;
   #isDue = false;
@@ -52,7 +52,7 @@ export class Timeline {
     });
   }
 
-  /** As high as its lines, up to half the window, unless the user has resized it. */
+  /** Fits the canvas to its lines, up to half the window, unless the user has resized it. */
   fitHeight() {
     const { style, dataset } = this.scroller;
     this.#isResized ||= style.height !== (dataset.fitted ?? "");
@@ -77,7 +77,7 @@ export class Timeline {
   }
 
   /**
-   * Chooses the event, and moves the view only if it cannot be made out.
+   * Selects the event, and moves the view only if the event is not clearly visible.
    * @param {number} event
    */
   goTo(event) {

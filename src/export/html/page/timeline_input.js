@@ -20,7 +20,7 @@ function pointOf({ canvas }, mouse) {
 
 /**
  * @param {Timeline} timeline
- * @param {MouseEvent | null} mouse Null once it has left.
+ * @param {MouseEvent | null} mouse Null once the pointer has left the canvas.
  */
 function hover(timeline, mouse) {
   const { x, y } = mouse ? pointOf(timeline, mouse) : { x: 0, y: 0 };
@@ -112,7 +112,7 @@ function followPointer(timeline) {
 /** @param {Timeline} timeline */
 function followWheel(timeline) {
   const { view } = timeline;
-  // A scroll that carries the timeline under the pointer goes on scrolling.
+  // If scrolling the page brings the timeline under the pointer, keep scrolling the page.
   let lastScroll = -Infinity;
   /** @param {WheelEvent} wheel */
   const turn = (wheel) => {

@@ -52,10 +52,10 @@ export const percentText = (part, whole = 1) =>
   typeof part === "number" && whole > 0 ? `${((100 * part) / whole).toFixed(1)}%` : "-";
 
 /**
- * A moment, with the digits that tell it from one `step` later.
+ * Formats a time with enough digits to tell it from the time one `step` later.
  * @param {number} ns
  * @param {number} step
- * @param {number} [largest] Of the moments that share its unit.
+ * @param {number} [largest] The largest of the times that must share its unit.
  */
 export function momentText(ns, step, largest = ns) {
   const power = Math.max(0, Math.min(3, Math.floor(Math.log10(Math.max(largest, 1)) / 3)));

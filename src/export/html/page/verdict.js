@@ -1,10 +1,10 @@
-// What the page opens on: where the time went, and what to change.
+// The top of the page: where the time went, and what to change.
 
 import { byId, fill, linkButton, make, swatch, tinted, withCode } from "./dom.js";
 import { counted, countText, percentText, timeText } from "./units.js";
 
 /** @import { Finding, Model, Process } from "./model.js" */
-/** @typedef {(name: string, type?: "scope") => (() => void) | null} Finder Gives what shows a name's events, if any. */
+/** @typedef {(name: string, type?: "scope") => (() => void) | null} Finder Returns a function that shows a name's events, if it has any. */
 
 const topFindings = 3;
 
@@ -118,7 +118,7 @@ export function showVerdict(model, process, finder) {
 }
 
 /**
- * Of the devices' busy times, the longest: the other ranks wait for that one.
+ * The longest busy time of the process's devices. The other ranks wait for the busiest one.
  * @param {Process} process
  */
 const busiestTime = (process) => Math.max(0, ...process.loads.map((load) => load.busy));
@@ -135,7 +135,7 @@ export function stragglerOf({ processes }) {
 }
 
 /**
- * What the reader must know before believing the rest.
+ * Warnings about missing data, which qualify the rest of the page.
  * @param {Model} model
  */
 export function showBanners(model) {

@@ -1,13 +1,13 @@
-// The stretch of time that is in view, and where on the canvas it is.
+// The time range that is in view, and where on the canvas it is.
 
-/** @import { Stretch } from "./model.js" */
+/** @import { TimeRange } from "./model.js" */
 
 const shortestView = 10;
 
 export class Viewport {
   /**
-   * @param {Stretch} chosen What it opens on.
-   * @param {Stretch} reach Of the launches and operations, which a filter keeps whole.
+   * @param {TimeRange} chosen The range that is shown first.
+   * @param {TimeRange} reach The range of the launches and operations, which a filter keeps whole.
    * @param {() => void} onMove
    */
   constructor(chosen, reach, onMove) {
@@ -51,8 +51,8 @@ export class Viewport {
   }
 
   /**
-   * @param {Stretch} stretch
-   * @param {number} share Of the view that it is to fill.
+   * @param {TimeRange} stretch
+   * @param {number} share The share of the view that it should fill.
    */
   fit({ start, end }, share) {
     const length = Math.max((end - start) / share, 10 * shortestView);
@@ -61,7 +61,7 @@ export class Viewport {
 
   /**
    * @param {number} factor Above 1 to zoom in.
-   * @param {number} [fixed] The time that keeps its place.
+   * @param {number} [fixed] The time that stays at the same x position.
    */
   zoom(factor, fixed = this.start + this.length / 2) {
     const length = Math.max(this.length / factor, shortestView);
