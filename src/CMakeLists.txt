@@ -51,7 +51,7 @@ gpuprof_layer(run FOLDERS core/inject/run USES report session)
 gpuprof_layer(bench HIDDEN FOLDERS bench USES report session)
 gpuprof_layer(expect HIDDEN FOLDERS expect USES report)
 
-set(heavy_exporters export/nvvp.cpp export/perfetto.cpp export/sqlite.cpp)
+set(heavy_exporters export/ctf.cpp export/nvvp.cpp export/perfetto.cpp export/sqlite.cpp)
 list(JOIN heavy_exporters "|" heavy_pattern)
 gpuprof_layer(export FOLDERS export export/model export/html EXCLUDE ${heavy_pattern} USES report)
 gpuprof_embed_page(gpuprof_export ${CMAKE_CURRENT_SOURCE_DIR}/export/html/page
@@ -154,7 +154,7 @@ endif()
 
 # The second library, so that the first needs neither zlib nor SQLite. It and the command take only
 # their own layer's objects, and call libgpuprof.so for the layers below.
-set(io_folders io export/ctf import import/parsing import/compute_profile import/rocprof)
+set(io_folders io import import/parsing import/compute_profile import/rocprof)
 if(GPUPROF_WITH_SQLITE)
   list(APPEND io_folders import/nsight)
 endif()

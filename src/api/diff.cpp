@@ -7,26 +7,23 @@
 namespace gpuprof {
 namespace {
 
-diffing::Run run_in(const Profile& profile) {
-  return diffing::run_of(profile);
-}
-
-diffing::Run run_in(const BenchmarkResults& results) {
+diffing::Run run_of(const BenchmarkResults& results) {
   return diffing::run_of(bench::named_apart(results.rows));
 }
+using diffing::run_of;
 
 template <class Measurement>
 std::vector<diffing::Run> runs_in(const std::vector<Measurement>& measurements) {
   std::vector<diffing::Run> runs;
   runs.reserve(measurements.size());
-  for (const Measurement& one : measurements) runs.push_back(run_in(one));
+  for (const Measurement& one : measurements) runs.push_back(run_of(one));
   return runs;
 }
 
 }  // namespace
 
 Diff diff(const Profile& base, const Profile& current, const DiffOptions& options) {
-  return diffing::compare({run_in(base)}, {run_in(current)}, options);
+  return diffing::compare({run_of(base)}, {run_of(current)}, options);
 }
 
 Diff diff(const std::vector<Profile>& base, const std::vector<Profile>& current,
@@ -37,13 +34,13 @@ Diff diff(const std::vector<Profile>& base, const std::vector<Profile>& current,
 Diff diff(const BenchmarkResult& base, const BenchmarkResult& current, const DiffOptions& options) {
   BenchmarkResult renamed = base;
   renamed.name = current.name;
-  return diffing::compare({diffing::run_of({&renamed, 1})}, {diffing::run_of({&current, 1})},
+  return diffing::compare({run_of(std::span(&renamed, 1))}, {run_of(std::span(&current, 1))},
                           options);
 }
 
 Diff diff(const BenchmarkResults& base, const BenchmarkResults& current,
           const DiffOptions& options) {
-  return diffing::compare({run_in(base)}, {run_in(current)}, options);
+  return diffing::compare({run_of(base)}, {run_of(current)}, options);
 }
 
 Diff diff(const std::vector<BenchmarkResults>& base, const std::vector<BenchmarkResults>& current,

@@ -108,8 +108,7 @@ void append_json_string(std::string& out, std::string_view text) {
   out += '"';
 }
 
-std::string markdown_text(std::string_view text) {
-  constexpr std::string_view special = "\\`*_[]<>|&~!#$@";
+std::string with_references(std::string_view text, std::string_view special) {
   std::string result;
   for (const char byte : printable(text)) {
     if (special.find(byte) == std::string_view::npos) {
@@ -119,6 +118,10 @@ std::string markdown_text(std::string_view text) {
     }
   }
   return result;
+}
+
+std::string markdown_text(std::string_view text) {
+  return with_references(text, "\\`*_[]<>|&~!#$@");
 }
 
 std::string markdown_code(std::string_view text) {

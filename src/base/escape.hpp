@@ -17,6 +17,9 @@ std::string csv_string(std::string_view text);
 std::string json_string(std::string_view text);
 void append_json_string(std::string& out, std::string_view text);
 
+/// printable(text), with each of the `special` ASCII characters as an XML character reference.
+std::string with_references(std::string_view text, std::string_view special);
+
 /// printable(text), escaped for Markdown and its tables, either as prose or as inline code.
 std::string markdown_text(std::string_view text);
 std::string markdown_code(std::string_view text);

@@ -83,4 +83,10 @@ bool is_special_file(const std::string& path);
 /// Replaces a regular file only once the new one is whole.
 void write_whole_file(const std::string& path, const std::function<void(File&)>& write);
 
+/// Fills a new folder, and moves it to `path` once it is whole. An existing folder is replaced only
+/// if all of its files are `replaceable`.
+void write_whole_folder(const std::string& path,
+                        const std::function<bool(const std::string&)>& replaceable,
+                        const std::function<void(const std::string&)>& fill);
+
 }  // namespace gpuprof::inline base

@@ -1,7 +1,6 @@
 #include "base/threads.hpp"
 
 #include <pthread.h>
-#include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>

@@ -220,7 +220,6 @@ std::vector<Pair> pair_rows(const std::vector<Run>& base, const std::vector<Run>
       for (const Row& row : run.rows) {
         const auto [entry, added] = places.try_emplace({row.type, row.path}, pairs.size());
         Pair& pair = added ? pairs.emplace_back() : pairs[entry->second];
-
         (pair.*side).rows.push_back(&row);
         (pair.*side).on_cpu = on_cpu;
       }

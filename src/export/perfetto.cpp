@@ -1,6 +1,4 @@
 // Perfetto's TrackEvent protobufs. The numbers are those of protos/perfetto/trace in its source.
-#include <gpuprof/error.hpp>
-
 #include "export/writers.hpp"
 
 #ifdef GPUPROF_WITH_PROTOZERO
@@ -9,11 +7,8 @@
 
 #include "export/model/slice_text.hpp"
 #include "report/render/json.hpp"
-#endif
 
 namespace gpuprof::exporting {
-
-#ifdef GPUPROF_WITH_PROTOZERO
 namespace {
 
 using Message = protozero::pbf_writer;
@@ -300,12 +295,12 @@ void write_perfetto(const ExportModel& model, Output& out, Progress& progress) {
   for (const Process& process : model.processes)
     ProcessWriter(model, process, trace).write(progress);
 }
+
+}  // namespace gpuprof::exporting
 #else
-void write_perfetto(const ExportModel&, Output&, Progress&) {
+void gpuprof::exporting::write_perfetto(const ExportModel&, Output&, Progress&) {
   throw Error(
       "this gpuprof was built without protozero: install libprotozero-dev and build it again, or "
       "use --to chrome, which Perfetto reads too");
 }
 #endif
-
-}  // namespace gpuprof::exporting

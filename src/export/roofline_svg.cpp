@@ -41,14 +41,7 @@ svg:root{--paper:#fff;--ink:#1b1f24;--muted:#59636e;--line:#dfe3e8;background:va
 constexpr std::array hues{"#1f86c9", "#d55e00", "#009e73", "#cc79a7", "#c98a00", "#56b4e9"};
 
 std::string xml_text(std::string_view text) {
-  std::string safe;
-  for (const char byte : printable(text)) {
-    if (byte == '<' || byte == '>' || byte == '&' || byte == '"') {
-      safe.append("&#").append(std::to_string(byte)).append(";");
-    } else {
-      safe += byte;
-    }
-  }
+  std::string safe = with_references(text, "<>&\"");
   // XML has no way to write U+FFFE and U+FFFF.
   for (std::size_t at = 0; (at = safe.find("\xef\xbf", at)) != std::string::npos; at += 2) {
     if (safe[at + 2] == '\xbe' || safe[at + 2] == '\xbf') safe[at + 2] = '\xbd';

@@ -1,6 +1,4 @@
 // An SQLite database of all events. docs/sql.md describes the schema; columns are only ever added.
-#include <gpuprof/error.hpp>
-
 #include "export/writers.hpp"
 
 #ifdef GPUPROF_WITH_SQLITE
@@ -11,11 +9,8 @@
 #include "analysis/timeline/event_values.hpp"
 #include "export/model/slice_text.hpp"
 #include "report/views/notes.hpp"
-#endif
 
 namespace gpuprof::exporting {
-
-#ifdef GPUPROF_WITH_SQLITE
 namespace {
 
 constexpr const char* schema = R"(
@@ -327,10 +322,10 @@ void write_sqlite(const ExportModel& model, const std::string& path, Progress& p
     database.run("COMMIT");
   });
 }
+
+}  // namespace gpuprof::exporting
 #else
-void write_sqlite(const ExportModel&, const std::string&, Progress&) {
+void gpuprof::exporting::write_sqlite(const ExportModel&, const std::string&, Progress&) {
   throw Error("this gpuprof was built without SQLite: install libsqlite3-dev and build it again");
 }
 #endif
-
-}  // namespace gpuprof::exporting

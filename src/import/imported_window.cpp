@@ -64,19 +64,16 @@ void ImportedWindow::count_record() {
 
 StringId ImportedWindow::string(std::string_view text) {
   text = text.substr(0, max_name_bytes);
-  const analysis::Index index = strings_.intern(text);
-  const StringId id{std::uint64_t{index} + 1};
-  if (index == strings_written_) {
-    ++strings_written_;
-    write(StringDef{id, text}, block_thread_);
-  }
+  const analysis::Index known = strings_.size();
+  const StringId id{std::uint64_t{strings_.intern(text)} + 1};
+  if (raw(id) > known) write(StringDef{id, text}, block_thread_);
   return id;
 }
 
 StringId ImportedWindow::call_name(std::string_view name) {
-  const auto known = strings_written_;
+  const auto known = strings_.size();
   const StringId id = string(name);
-  if (strings_written_ != known) write(role_of(name.substr(0, max_name_bytes)), block_thread_);
+  if (strings_.size() != known) write(role_of(name.substr(0, max_name_bytes)), block_thread_);
   return id;
 }
 
@@ -155,8 +152,8 @@ void ImportedWindow::write_operation(Operation operation, std::optional<Times> t
   }
   if (const auto placed = times ? place(*times, false) : std::nullopt) {
     std::tie(operation.start, operation.length) = *placed;
-  } else {
-    if (times) operation.timing = Timing::invalid;
+  } else if (times) {
+    operation.timing = Timing::invalid;
   }
   write(operation);
   for (const Counter& counter : counters) write(counter);

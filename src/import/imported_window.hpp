@@ -139,7 +139,6 @@ class ImportedWindow {
   core::Capture definitions_{~std::size_t{0}};
 
   analysis::Names strings_;
-  analysis::Index strings_written_ = 0;
   std::unordered_map<std::string, std::uint64_t> ids_;
   std::map<std::string, ThreadId, std::less<>> synthetic_threads_;
   std::vector<Scope> scopes_;

@@ -1,5 +1,4 @@
 // One page: the files of page/, with a profile's data between them.
-#include "export/html/page_json.hpp"
 #include "export/html/page_packing.hpp"
 #include "export/model/tracks.hpp"
 #include "export/writers.hpp"

@@ -1,4 +1,4 @@
-#include "export/html/page_json.hpp"
+#include "export/html/page_tables.hpp"
 #include "export/model/tracks.hpp"
 #include "export/writers.hpp"
 #include "report/render/grid.hpp"
@@ -103,7 +103,7 @@ void write_findings(JsonWriter& json, const Process& process, const Explanation&
       .array("loads", explanation.loads, 0, write_load)
       .array("advice", explanation.findings, 0, write_advice)
       .member("roofline", roofline_svg(explanation.roofline))
-      .array("rooflinePoints", points, 0, write_roofline_point)
+      .array("standings", points, 0, write_roofline_point)
       .array("slots", explanation.slots, 0, write_top_down);
 }
 

@@ -1,6 +1,5 @@
 #include "export/html/page_rows.hpp"
 
-#include "export/html/page_json.hpp"
 #include "export/model/slice_text.hpp"
 #include "report/views/cause_tables.hpp"
 

@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "analysis/aggregate/stats.hpp"
-#include "export/html/page_json.hpp"
 
 namespace gpuprof::exporting {
 namespace {

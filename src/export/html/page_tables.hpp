@@ -1,12 +1,21 @@
 // The page's summary and scope tables, over all processes. They are exact at any size.
+// page/model.js describes the data. Users' text goes through printable, so it cannot break a line.
 #pragma once
 
 #include <array>
 
-#include "base/json_writer.hpp"
+#include "base/escape.hpp"
 #include "export/model/model.hpp"
+#include "report/render/json.hpp"
 
 namespace gpuprof::exporting {
+
+inline std::int64_t position_or_minus_one(Index index) {
+  return index != no_index ? std::int64_t{index} : -1;
+}
+
+/// Writes the members for the verdict, the advice, the roofline and the top-down trees.
+void write_findings(JsonWriter& json, const Process& process, const Explanation& explanation);
 
 /// The page calls a table row a group, since it sums up a group of events.
 class PageTables {

@@ -210,7 +210,7 @@ class NsightReader {
     ImportedWindow& window = window_of(row);
     const std::string_view name = core::without_suffixes(string_in(row, "nameId"));
     window.add_call(name.empty() ? "(unknown)" : name, number(row, "correlationId"),
-                    thread_of(row, window), {row.time("start"), row.time("end")},
+                    thread_of(row, window), Times{row.time("start"), row.time("end")},
                     row.integer("returnValue"));
   }
 

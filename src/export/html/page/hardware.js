@@ -12,10 +12,10 @@ import { metricText, percentText, timeText } from "./units.js";
 const howToCollect = (text) => make("p", { className: "muted" }, ...withCode(text));
 
 /**
- * @param {RooflinePoint[]} rooflinePoints
+ * @param {RooflinePoint[]} standings
  * @param {Finder} finder
  */
-function rooflineTable(rooflinePoints, finder) {
+function rooflineTable(standings, finder) {
   /**
    * @param {string} title
    * @param {"time" | "flopRate" | "byteRate" | "intensity" | "share"} field
@@ -24,13 +24,18 @@ function rooflineTable(rooflinePoints, finder) {
    */
   const figure = (title, field, text) => ({
     title,
-    key: (row) => rooflinePoints[row][field],
-    show: (row) => text(rooflinePoints[row][field], rooflinePoints[row]),
+    key: (row) => standings[row][field],
+    show: (row) => text(standings[row][field], standings[row]),
   });
-  const ranks = ranksOf(rooflinePoints.map((one) => one.name));
+  const ranks = ranksOf(standings.map((one) => one.name));
   /** @type {Column[]} */
   const columns = [
-    { title: "Name", style: "wide", key: (row) => ranks[row], show: (row) => rooflinePoints[row].name },
+    {
+      title: "Name",
+      style: "wide",
+      key: (row) => ranks[row],
+      show: (row) => standings[row].name,
+    },
     figure("Time", "time", (time, of) => timeText(time) + (of.replayed ? " replayed" : "")),
     figure("FLOP/s", "flopRate", (rate) => metricText(rate)),
     figure("DRAM B/s", "byteRate", (rate) => metricText(rate)),
@@ -41,18 +46,18 @@ function rooflineTable(rooflinePoints, finder) {
     {
       title: "Source",
       style: "text",
-      show: (row) => (rooflinePoints[row].declared ? "declared" : "measured"),
+      show: (row) => (standings[row].declared ? "declared" : "measured"),
     },
   ];
-  if (rooflinePoints.some((one) => one.missing.length > 0)) {
+  if (standings.some((one) => one.missing.length > 0)) {
     columns.push({
       title: "Missing",
       style: "text",
-      show: (row) => rooflinePoints[row].missing.join(", "),
+      show: (row) => standings[row].missing.join(", "),
     });
   }
-  const table = new Table(columns, (row) => finder(rooflinePoints[row].name)?.());
-  table.setRows([...rooflinePoints.keys()]);
+  const table = new Table(columns, (row) => finder(standings[row].name)?.());
+  table.setRows([...standings.keys()]);
   return table.element;
 }
 
@@ -60,7 +65,7 @@ function rooflineTable(rooflinePoints, finder) {
  * @param {Process} process
  * @param {Finder} finder
  */
-export function showRoofline({ roofline, rooflinePoints }, finder) {
+export function showRoofline({ roofline, standings }, finder) {
   const picture = roofline
     ? new DOMParser().parseFromString(roofline, "image/svg+xml").documentElement
     : null;
@@ -74,8 +79,8 @@ export function showRoofline({ roofline, rooflinePoints }, finder) {
       howToCollect(
         "No kernel has known FLOPs, bytes and times. Put `GPUPROF_WORK(flops, bytes)` in the scope of a kernel or, on NVIDIA, run `gpuprof run --metrics roofline`. Run `gpuprof peaks` once to measure the roofs.",
       ),
-    rooflinePoints.length > 0 &&
-      make("div", { className: "beside" }, picture, rooflineTable(rooflinePoints, finder)),
+    standings.length > 0 &&
+      make("div", { className: "beside" }, picture, rooflineTable(standings, finder)),
   ]);
 }
 

@@ -86,7 +86,7 @@
  * @property {{device: string, busy: number}[]} loads
  * @property {Finding[]} advice
  * @property {string | null} roofline An SVG document.
- * @property {RooflinePoint[]} rooflinePoints
+ * @property {RooflinePoint[]} standings
  * @property {SlotTree[]} slots
  */
 

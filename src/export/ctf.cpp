@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <filesystem>
 
 #include "analysis/aggregate/stats.hpp"
 #include "analysis/timeline/arithmetic.hpp"
 #include "analysis/timeline/event_values.hpp"
 #include "base/decimal.hpp"
-#include "export/ctf/whole_folder.hpp"
 #include "export/model/slice_text.hpp"
 #include "export/writers.hpp"
 
@@ -278,10 +278,10 @@ bool is_our_file(const std::filesystem::path& path) {
 
 void write_ctf(const ExportModel& model, const std::string& folder, Progress& progress) {
   const TraceClock clock = clock_of(model);
-  write_whole_folder(folder, is_our_file, [&](const std::filesystem::path& made) {
-    write_to((made / "metadata").string(), [&](Output& out) { out << metadata(clock.offset_ns); });
+  write_whole_folder(folder, is_our_file, [&](const std::string& made) {
+    write_to(made + "/metadata", [&](Output& out) { out << metadata(clock.offset_ns); });
     for (std::size_t index = 0; index < model.processes.size(); ++index) {
-      write_to((made / stream_prefix).string() + std::to_string(index), [&](Output& out) {
+      write_to(made + '/' + std::string(stream_prefix) + std::to_string(index), [&](Output& out) {
         StreamWriter(model, model.processes[index], clock, out).write(progress);
       });
     }
