@@ -7,6 +7,7 @@
 #include <random>
 
 #include "report/render/json.hpp"
+#include "support/catch.hpp"
 #include "support/readers.hpp"
 
 using namespace gpuprof;
