@@ -14,7 +14,6 @@ class IdMap {
   IdMap() = default;
   IdMap(const IdMap&) = delete;
   IdMap& operator=(const IdMap&) = delete;
-  ~IdMap() = default;
 
   /// Null if there is none.
   Value* find(Id id) {

@@ -1,9 +1,9 @@
-#include "bench/peak_share.hpp"
-
+// A benchmark's hardware counters, and its share of the device's peak.
 #include <cmath>
 
 #include "analysis/counters/analyses.hpp"
 #include "bench/caller.hpp"
+#include "bench/window_samples.hpp"
 
 namespace gpuprof::bench {
 namespace {

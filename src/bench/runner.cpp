@@ -10,8 +10,7 @@
 #include "base/escape.hpp"
 #include "base/progress_line.hpp"
 #include "bench/caller.hpp"
-#include "bench/peak_share.hpp"
-#include "bench/schedule.hpp"
+#include "bench/sample.hpp"
 #include "bench/window_samples.hpp"
 
 namespace gpuprof::bench {

@@ -23,7 +23,6 @@ std::vector<KernelTimings> kernels_in(const Samples& samples, double evaluations
     }
   }
   std::vector<KernelTimings> rows;
-  rows.reserve(by_name.size());
   for (auto& [key, found] : by_name) {
     rows.push_back({key.first, key.second, static_cast<double>(found.calls) / evaluations,
                     analysis::describe(std::move(found.times))});

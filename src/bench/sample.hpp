@@ -41,9 +41,6 @@ using Samples = std::vector<Sample>;
 /// Where samples come from.
 class Source {
  public:
-  Source() = default;
-  Source(const Source&) = delete;
-  Source& operator=(const Source&) = delete;
   virtual ~Source() = default;
 
   /// Takes at least one sample, and more until there are `most` or `time` is up. Throws Failure.
@@ -58,5 +55,15 @@ std::vector<double> times_in(const Samples& samples, double Sample::*time);
 
 /// Fills in the figures. There must be a sample, and `evaluations_per_sample` must be set.
 void summarise(const Samples& samples, const BenchmarkOptions& options, BenchmarkResult& result);
+
+/// Receives a short status message between batches.
+using Progress = std::function<void(const std::string&)>;
+
+/// Why the options cannot be used; empty if they can.
+std::string options_error(const BenchmarkOptions& options);
+
+/// Sets the result's figures, and warns if they are unreliable. Throws Failure.
+void measure(Source& source, const BenchmarkOptions& options, const Progress& progress,
+             BenchmarkResult& result);
 
 }  // namespace gpuprof::bench

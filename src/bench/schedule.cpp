@@ -1,9 +1,9 @@
-#include "bench/schedule.hpp"
-
+// How long a benchmark warms up, and how long it samples.
 #include <algorithm>
 #include <cmath>
 
 #include "analysis/aggregate/sample_stats.hpp"
+#include "bench/sample.hpp"
 #include "report/render/grid.hpp"
 
 namespace gpuprof::bench {

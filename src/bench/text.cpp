@@ -40,14 +40,13 @@ constexpr std::array rate_columns{
     RateColumn{"Items", "item/s", &BenchmarkResult::items_per_second}};
 
 std::vector<std::string> row_of(const Timings& time, std::string calls, std::string name) {
-  const std::uint64_t outliers = time.low_outliers + time.high_outliers;
   return {time_text(time.min_ns) + " … " + time_text(time.max_ns),
           time_text(time.median_ns),
           time.interval_ns
               ? time_text(time.interval_ns->first) + " … " + time_text(time.interval_ns->second)
               : "-",
           time_text(time.mean_ns) + " ± " + time_text(time.stddev_ns),
-          std::to_string(outliers),
+          std::to_string(time.low_outliers + time.high_outliers),
           std::move(calls),
           std::move(name)};
 }
@@ -228,7 +227,6 @@ std::string table_of(std::span<const BenchmarkResult> results) {
   const bool sweep = is_one_sweep(results);
   const auto labels = [&](const BenchmarkResult& result, bool titles) {
     std::vector<std::string> cells;
-    cells.reserve(result.parameters.size());
     for (const auto& [name, value] : result.parameters) cells.push_back(titles ? name : value);
     return sweep ? cells : std::vector{titles ? "Benchmark" : result.name};
   };

@@ -239,6 +239,7 @@ Run run_of(const Profile& profile) {
     add_scopes(timeline, run);
   } else {
     add_scope_counts(totals, run);
+    respell_options(run.diagnostics, timeline.origin());
   }
   add_activities(timeline, totals, run);
   add_devices(timeline, totals, run);

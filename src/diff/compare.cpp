@@ -9,7 +9,6 @@
 #include "analysis/aggregate/sample_stats.hpp"
 #include "base/escape.hpp"
 #include "base/pattern.hpp"
-#include "diff/noise.hpp"
 #include "report/render/grid.hpp"
 
 namespace gpuprof::diffing {

@@ -94,7 +94,6 @@ std::vector<Run> read_folder(const std::string& folder, const Importer* importer
   for (const fs::path& file : files)
     (holds_a_run(file, importer) ? chosen : others).push_back(file);
   std::vector<std::vector<std::string>> groups;
-  groups.reserve(chosen.size());
   for (const std::string& file : chosen) groups.push_back({file});
   std::vector<Run> runs;
   for (const std::vector<std::string>& group :

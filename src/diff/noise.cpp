@@ -1,9 +1,9 @@
-#include "diff/noise.hpp"
-
+// Confidence intervals for a change in time. docs/diff.md gives the rules and their error rates.
 #include <algorithm>
 #include <cmath>
 
 #include "analysis/aggregate/sample_stats.hpp"
+#include "diff/compare.hpp"
 
 // Noise scales with the time, so distances here are logarithms of ratios.
 namespace gpuprof::diffing {

@@ -31,7 +31,6 @@ class Gathered {
 
   std::vector<Row> take() {
     std::vector<Row> rows;
-    rows.reserve(rows_.size());
     for (auto& [row, samples] : rows_) rows.emplace_back(std::move(row)).set_times(samples);
     return rows;
   }

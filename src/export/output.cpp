@@ -2,8 +2,6 @@
 
 #include <gpuprof/error.hpp>
 
-#include <algorithm>
-
 #include "base/file.hpp"
 #include "report/render/table.hpp"
 
@@ -24,11 +22,6 @@ void write_to(const Destination& destination, const std::function<void(Output&)>
     report::write_bytes(stream, bytes);
     if (!stream.flush()) throw Error("cannot write the export: its stream has failed");
   });
-}
-
-void Progress::show_share() {
-  show("writing, " + std::to_string(100 * done_ / std::max(total_, done_)) + "% of " +
-       std::to_string(total_) + " events");
 }
 
 }  // namespace gpuprof::exporting

@@ -1,6 +1,7 @@
 // Where an export's bytes go, and its progress line.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <functional>
 #include <string>
@@ -47,12 +48,12 @@ class Progress {
   void show(const std::string& status) { line_.show(status); }
   void begin_writing(std::uint64_t events) { total_ = events; }
   void count_event() {
-    if (done_++ % 4096 == 0) show_share();
+    if (done_++ % 4096 != 0) return;
+    show("writing, " + std::to_string(100 * done_ / std::max(total_, done_)) + "% of " +
+         std::to_string(total_) + " events");
   }
 
  private:
-  void show_share();
-
   ProgressLine line_;
   std::uint64_t total_ = 0;
   std::uint64_t done_ = 0;

@@ -6,14 +6,7 @@
 
 #include "base/decimal.hpp"
 #include "core/capture/capture_file.hpp"
-#include "import/csv_tables.hpp"
-#include "import/gpuprof_chrome.hpp"
-#include "import/kineto.hpp"
-#include "import/rocprof/rocprof_json.hpp"
-
-#ifdef GPUPROF_WITH_SQLITE
-#include "import/nsight/nsight.hpp"
-#endif
+#include "import/readers.hpp"
 
 namespace gpuprof::importing {
 namespace {
@@ -68,7 +61,7 @@ bool is_json(std::string_view head) {
   const bool is_log_line = count('{') + count('[') == count('}') + count(']') &&
                            next(line.size()) != head.size() &&
                            line.find("\"ph\"") == std::string_view::npos &&
-                           line.find(RocprofJsonReader::root) == std::string_view::npos;
+                           line.find(rocprof_root) == std::string_view::npos;
   return opens && !is_log_line && !CsvFile::has_header(head) &&
          head.find("== NVPROF") == std::string_view::npos;
 }
@@ -76,14 +69,13 @@ bool is_json(std::string_view head) {
 /// Feeds all JSON formats' readers in one pass, since the key that tells them apart may come late.
 class AnyJson : public JsonVisitor {
  public:
-  explicit AnyJson(Input& input)
-      : input_(input), kineto_(input), rocprof_(input), exported_(input) {}
+  explicit AnyJson(Input& input) : input_(input) {}
 
   core::Captures read() {
     read_json(input_, *this);
-    if (is_exported_) return exported_.finish();
-    if (rocprof_.saw_process()) return rocprof_.finish();
-    if (kineto_.saw_events()) return kineto_.finish();
+    for (JsonTraceReader* reader : {exported_.get(), rocprof_.get(), kineto_.get()}) {
+      if (reader->recognised()) return reader->finish();
+    }
     input_.refuse(is_benchmark_
                       ? "holds benchmarks, and no trace: compare it with gpuprof diff, uncompressed"
                       : "is JSON, but not a trace: it has no events under traceEvents, and no "
@@ -92,24 +84,24 @@ class AnyJson : public JsonVisitor {
 
   bool wants(std::string_view path) override {
     is_benchmark_ = is_benchmark_ || path == "benchmarks/*";
-    is_exported_ = is_exported_ || (path == ChromeExportReader::signature && !kineto_.saw_events());
-    current_ = is_exported_                                ? static_cast<JsonVisitor*>(&exported_)
-               : path.starts_with(RocprofJsonReader::root) ? static_cast<JsonVisitor*>(&rocprof_)
-                                                           : &kineto_;
+    const bool is_exported =
+        exported_->recognised() || (path == export_signature && !kineto_->recognised());
+    current_ = is_exported                      ? exported_.get()
+               : path.starts_with(rocprof_root) ? rocprof_.get()
+                                                : kineto_.get();
     return current_->wants(path);
   }
 
   void take(const JsonRecord& record) override { current_->take(record); }
-  void see(std::string_view path, std::string_view value) override { kineto_.see(path, value); }
+  void see(std::string_view path, std::string_view value) override { kineto_->see(path, value); }
 
  private:
   Input& input_;
-  KinetoReader kineto_;
-  RocprofJsonReader rocprof_;
-  ChromeExportReader exported_;
+  std::unique_ptr<JsonTraceReader> kineto_ = kineto_reader(input_);
+  std::unique_ptr<JsonTraceReader> rocprof_ = rocprof_json_reader(input_);
+  std::unique_ptr<JsonTraceReader> exported_ = chrome_export_reader(input_);
   JsonVisitor* current_ = nullptr;
   bool is_benchmark_ = false;
-  bool is_exported_ = false;
 };
 
 class Group {
@@ -209,11 +201,9 @@ struct RocprofName {
 
 std::optional<RocprofName> rocprof_name(std::string_view path) {
   if (path.ends_with(".gz")) path.remove_suffix(3);
-  const auto named = [&](const std::string& end, bool is_read) {
-    return path.ends_with(end)
-               ? std::optional(
-                     RocprofName{std::string(path.substr(0, path.size() - end.size())), is_read})
-               : std::nullopt;
+  const auto named = [&](const std::string& end, bool is_read) -> std::optional<RocprofName> {
+    if (!path.ends_with(end)) return std::nullopt;
+    return RocprofName{std::string(path.substr(0, path.size() - end.size())), is_read};
   };
   for (const std::string domain :
        {"kernel", "memory_copy", "hip_api", "hsa_api", "rccl_api", "marker_api", "rocdecode_api",
@@ -233,12 +223,11 @@ std::vector<std::vector<std::string>> group_files(const std::vector<std::string>
   std::map<std::string, std::size_t> by_stem;
   for (const std::string& path : paths) {
     const std::optional<RocprofName> name = rocprof_name(path);
-    const std::optional<std::string> stem = name ? std::optional(name->stem) : std::nullopt;
     std::size_t position =
-        stem ? by_stem.try_emplace(*stem, groups.size()).first->second : groups.size();
+        name ? by_stem.try_emplace(name->stem, groups.size()).first->second : groups.size();
     // A file that is named twice counts twice, as a capture would.
-    if (position < groups.size() && std::ranges::count(groups[position], path) != 0)
-      position = by_stem[stem.value_or("")] = groups.size();
+    if (name && position < groups.size() && std::ranges::count(groups[position], path) != 0)
+      position = by_stem[name->stem] = groups.size();
     groups.resize(std::max(groups.size(), position + 1));
     groups[position].push_back(path);
   }

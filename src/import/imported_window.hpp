@@ -8,7 +8,6 @@
 #include "analysis/timeline/names.hpp"
 #include "analysis/timeline/processes.hpp"
 #include "core/capture/capture.hpp"
-#include "import/kind_names.hpp"
 
 namespace gpuprof::importing {
 
@@ -54,7 +53,6 @@ class ImportedWindow {
   ImportedWindow(std::string file, const Tool& tool) : file_(std::move(file)), tool_(tool) {}
   ImportedWindow(const ImportedWindow&) = delete;
   ImportedWindow& operator=(const ImportedWindow&) = delete;
-  ~ImportedWindow() = default;
 
   analysis::ProcessIdentity process;
   std::string backend = "cuda";
@@ -167,5 +165,10 @@ class ImportedWindow {
   bool lacks_bytes_ = false;
   bool lacks_memory_kinds_ = false;
 };
+
+/// The direction in a name such as "memcpyHtoDasync" or "MEMORY_COPY_HOST_TO_DEVICE".
+ActivityKind copy_kind_in(std::string_view name);
+/// Parses "Pageable", "Device Static" and the like.
+MemoryKind memory_kind_in(std::string_view name);
 
 }  // namespace gpuprof::importing

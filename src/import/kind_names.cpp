@@ -1,7 +1,8 @@
-#include "import/kind_names.hpp"
-
+// Kinds of copies and of memory, as other tools spell them.
 #include <array>
 #include <utility>
+
+#include "import/imported_window.hpp"
 
 namespace gpuprof::importing {
 

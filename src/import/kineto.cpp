@@ -1,9 +1,11 @@
-#include "import/kineto.hpp"
-
+// PyTorch's traces: Chrome's JSON as Kineto writes it, on NVIDIA and AMD.
 #include <algorithm>
+#include <deque>
+#include <unordered_set>
 
 #include "base/decimal.hpp"
 #include "core/device/vendor_facts.hpp"
+#include "import/readers.hpp"
 
 namespace gpuprof::importing {
 namespace {
@@ -36,209 +38,241 @@ std::uint64_t blocks_per_unit(std::uint64_t major, std::uint64_t minor) {
   return major >= 5 && major <= 10 ? 32 : 0;
 }
 
+class KinetoReader : public JsonTraceReader {
+ public:
+  explicit KinetoReader(const Input& input) : input_(input), window_(input.name(), kineto) {}
+
+  bool wants(std::string_view path) override {
+    const bool is_event = path == "traceEvents/*" || path == "*";
+    part_ = is_event ? Part::event : path == "distributedInfo" ? Part::ranks : Part::device;
+    return part_ != Part::device || path == "deviceProperties/*";
+  }
+
+  void take(const JsonRecord& record) override {
+    if (part_ == Part::event) return take_event(record);
+    if (part_ == Part::device) return take_device(record);
+    window_.process.rank = record.count("rank");
+    window_.process.ranks = record.count("world_size");
+  }
+
+  void see(std::string_view path, std::string_view value) override {
+    if (path == "baseTimeNanoseconds") window_.base_ns = parse_scaled(value, 0).value_or(0);
+  }
+
+  bool recognised() const override { return saw_events_; }
+
+  core::Captures finish() override {
+    add_held_kernels();
+    add_counter_ranges();
+    if (window_.empty())
+      input_.refuse("is a Chrome trace without any of Kineto's kernels, calls or annotations");
+    if (several_processes_) {
+      window_.add_diagnostic(
+          "processes_mixed", Severity::warning,
+          "The trace has several processes, whose correlation ids may collide, so work may "
+          "be under the wrong call.",
+          "Pass each rank's own trace.");
+    }
+    window_.process.process = parse_unsigned(calling_process_.value_or("")).value_or(0);
+    return {std::move(window_).finish()};
+  }
+
+ private:
+  enum class Part { event, device, ranks };
+
+  void take_event(const JsonRecord& event) {
+    const std::string_view phase = event.text("ph");
+    saw_events_ = saw_events_ || !phase.empty();
+    if (phase == "M" && event.text("name") == "thread_name" &&
+        !event.text("args/name").starts_with("stream ") &&
+        !event.text("args/name").starts_with("Device "))
+      window_.name_thread(window_.thread(event.text("tid")), event.text("args/name"));
+    if (phase == "B" || phase == "b") window_.leave_out("events with a separate end");
+    if (phase != "X") return;
+
+    // PyTorch before 1.12 wrote the capitalised categories.
+    const std::string_view category = event.text("cat");
+    const auto times = [&] {
+      return Times::lasting(event.time("ts", microseconds), event.time("dur", microseconds));
+    };
+    if (is_one_of(category, {"cpu_op", "user_annotation", "Operator"})) {
+      window_.add_scope(event.text("name"), window_.thread(event.text("tid")), times());
+    } else if (is_one_of(category, {"cuda_runtime", "cuda_driver", "Runtime"})) {
+      take_call(event, times());
+    } else if (is_one_of(category,
+                         {"kernel", "gpu_memcpy", "gpu_memset", "Kernel", "Memcpy", "Memset"})) {
+      take_operation(event, category, times());
+    } else if (category == "cuda_sync") {
+      take_wait(event);
+    } else if (category == "cuda_profiler_range") {
+      take_counters(event);
+    } else if (!is_one_of(category, {"gpu_user_annotation", "Trace"})) {
+      // Kineto derives those two categories from other events, so they are no loss.
+      window_.leave_out(category.empty() ? "events of no category" : category);
+    }
+  }
+
+  void take_call(const JsonRecord& event, Times times) {
+    const std::string_view name = core::without_suffixes(event.text("name"));
+    const std::uint64_t correlation = event.count("args/correlation").value_or(0);
+    if (name.starts_with("hip")) window_.backend = "rocm";
+    if (name == "hipExtModuleLaunchKernel" || name == "hipHccModuleLaunchKernel")
+      launches_in_items_.insert(correlation);
+    if (!saw_kernels_ && name.find("Launch") != std::string_view::npos &&
+        name.find("Kernel") != std::string_view::npos)
+      launches_.emplace_back(times.start, correlation);
+    if (!calling_process_) calling_process_ = event.text("pid");
+    several_processes_ = several_processes_ || calling_process_ != event.text("pid");
+    window_.add_call(name, correlation, window_.thread(event.text("tid")), times);
+  }
+
+  void take_operation(const JsonRecord& event, std::string_view category, Times times) {
+    ImportedOperation operation{
+        .times = times,
+        .device = event.count("args/device").value_or(event.count("pid").value_or(0)),
+        .context = context_of(event),
+        .stream = event.count("args/stream").value_or(event.count("tid").value_or(0)),
+        .correlation = event.count("args/correlation").value_or(0)};
+    core::LaunchConfigDef& config = operation.config;
+    const std::string_view name = event.text("name");
+    // As in "Memcpy DtoH (Device -> Pinned)" and "Memset (Device)".
+    const auto memory_after = [&](std::string_view mark) {
+      const std::size_t at = name.find(mark);
+      return at != std::string_view::npos ? memory_kind_in(name.substr(at + mark.size()))
+                                          : MemoryKind::unknown;
+    };
+    if (category.ends_with("ernel")) {
+      saw_kernels_ = true;
+      operation.name = name;
+      config = {.kind = ActivityKind::kernel,
+                .grid = event.dimensions("args/grid/*"),
+                .block = event.dimensions("args/block/*"),
+                .registers = event.count("args/registers per thread"),
+                .static_shared_bytes = event.count("args/shared memory")};
+    } else if (category.ends_with("emset")) {
+      config = {.kind = ActivityKind::fill, .destination_memory = memory_after("(")};
+    } else {
+      config = {.kind = copy_kind_in(name),
+                .source_memory = memory_after("("),
+                .destination_memory = memory_after("-> "),
+                .source_device = event.count("args/fromDevice"),
+                .destination_device = event.count("args/toDevice")};
+    }
+    if (config.kind != ActivityKind::kernel) operation.bytes = event.count("args/bytes");
+    if (!config.grid || !config.block || config.registers) return window_.add_operation(operation);
+    operation.name = held_names_[held_names_.intern(name)];
+    held_kernels_.push_back(std::move(operation));
+  }
+
+  void take_wait(const JsonRecord& event) {
+    const std::string_view kind = event.find("args/cuda_sync_kind").value_or(event.text("name"));
+    core::Wait wait{.correlation = core::Correlation{event.count("args/correlation").value_or(0)},
+                    .kind = kind == "Stream Sync"         ? WaitKind::host_for_stream
+                            : kind == "Context Sync"      ? WaitKind::host_for_context
+                            : kind == "Event Sync"        ? WaitKind::host_for_event
+                            : kind == "Stream Wait Event" ? WaitKind::stream_for_event
+                                                          : WaitKind::other,
+                    .context = context_of(event),
+                    .stream = stream_in(event, "args/stream")};
+    // Kineto gives no event handle, so the correlation id of cudaEventRecord stands in for it.
+    const std::uint64_t recording =
+        event.count("args/wait_on_cuda_event_record_corr_id").value_or(0);
+    if (const core::MaybeCount stream = stream_in(event, "args/wait_on_stream");
+        stream && recording != 0) {
+      wait.event = recording;
+      window_.add_signal({.correlation = core::Correlation{recording},
+                          .event = recording,
+                          .context = wait.context,
+                          .stream = stream});
+    }
+    window_.add_wait(wait);
+  }
+
+  void take_counters(const JsonRecord& event) {
+    CounterRange& range = ranges_.emplace_back(
+        CounterRange{event.time("ts", microseconds), std::string(event.text("name")), {}});
+    range.operation.device = event.count("pid").value_or(0);
+    event.for_each([&](std::string_view key, std::string_view value) {
+      if (const auto number = parse_real(value); number && key.starts_with("args/"))
+        range.operation.counters[std::string(key.substr(5))] = *number;
+    });
+  }
+
+  void take_device(const JsonRecord& record) {
+    const auto count = [&](std::string_view key) { return record.count(key).value_or(0); };
+    Device device{.index = count("id"),
+                  .name = std::string(record.text("name")),
+                  .compute_units = record.count("numSms"),
+                  .memory_bytes = record.count("totalGlobalMem"),
+                  .is_cpu = false};
+    device.unit_limits = {count("warpSize"), count("maxThreadsPerMultiprocessor")};
+    if (device.name.starts_with("AMD") || count("warpSize") == 64) {
+      window_.backend = "rocm";
+    } else {
+      device.unit_limits.blocks = blocks_per_unit(count("computeMajor"), count("computeMinor"));
+      device.unit_limits.registers = count("regsPerMultiprocessor");
+      device.unit_limits.shared_bytes = count("sharedMemPerMultiprocessor");
+      device.unit_limits.reserved_shared_bytes = count("computeMajor") >= 8 ? 1024 : 0;
+    }
+    window_.add_device(device);
+  }
+
+  void add_held_kernels() {
+    for (; !held_kernels_.empty(); held_kernels_.pop_front()) {
+      ImportedOperation& kernel = held_kernels_.front();
+      if (launches_in_items_.contains(kernel.correlation))
+        kernel.config.grid = blocks_for(kernel.config.grid, kernel.config.block);
+      window_.add_operation(kernel);
+    }
+  }
+
+  // The ranges have no correlation ids. They are in the order of the launches, one for each.
+  void add_counter_ranges() {
+    if (ranges_.empty()) return;
+    std::ranges::stable_sort(ranges_, {}, &CounterRange::start);
+    std::ranges::sort(launches_);
+    for (std::size_t index = 0; index < ranges_.size(); ++index) {
+      ImportedOperation& operation = ranges_[index].operation;
+      operation.name = ranges_[index].name;
+      operation.config.kind = saw_kernels_ ? ActivityKind::other : ActivityKind::kernel;
+      if (!saw_kernels_ && launches_.size() == ranges_.size())
+        operation.correlation = launches_[index].second;
+      window_.add_operation(operation);
+    }
+    window_.add_diagnostic(
+        "placeholder_times", Severity::warning,
+        std::to_string(ranges_.size()) +
+            " counter ranges are listed without times, since Kineto's times for them are "
+            "placeholders.",
+        "Profile once more without counters for the times. The views counters and roofline have "
+        "their values.");
+  }
+
+  struct CounterRange {
+    std::int64_t start;
+    std::string name;
+    ImportedOperation operation;
+  };
+
+  const Input& input_;
+  ImportedWindow window_;
+  Part part_ = Part::event;
+  bool saw_events_ = false;
+  bool saw_kernels_ = false;
+  std::optional<std::string> calling_process_;
+  bool several_processes_ = false;
+  std::vector<std::pair<std::int64_t, std::uint64_t>> launches_;  // times and correlations
+  std::vector<CounterRange> ranges_;
+  // AMD's kernels are held back, since only the launch tells if a grid is in blocks or work-items.
+  analysis::Names held_names_;
+  std::deque<ImportedOperation> held_kernels_;
+  std::unordered_set<std::uint64_t> launches_in_items_;
+};
+
 }  // namespace
 
-KinetoReader::KinetoReader(const Input& input) : input_(input), window_(input.name(), kineto) {}
-
-bool KinetoReader::wants(std::string_view path) {
-  const bool is_event = path == "traceEvents/*" || path == "*";
-  part_ = is_event ? Part::event : path == "distributedInfo" ? Part::ranks : Part::device;
-  return part_ != Part::device || path == "deviceProperties/*";
-}
-
-void KinetoReader::take(const JsonRecord& record) {
-  if (part_ == Part::event) return take_event(record);
-  if (part_ == Part::device) return take_device(record);
-  window_.process.rank = record.count("rank");
-  window_.process.ranks = record.count("world_size");
-}
-
-void KinetoReader::see(std::string_view path, std::string_view value) {
-  if (path == "baseTimeNanoseconds") window_.base_ns = parse_scaled(value, 0).value_or(0);
-}
-
-void KinetoReader::take_device(const JsonRecord& record) {
-  const auto count = [&](std::string_view key) { return record.count(key).value_or(0); };
-  Device device{{},
-                count("id"),
-                std::string(record.text("name")),
-                {},
-                record.count("numSms"),
-                record.count("totalGlobalMem"),
-                false};
-  device.unit_limits = {count("warpSize"), count("maxThreadsPerMultiprocessor")};
-  if (device.name.starts_with("AMD") || count("warpSize") == 64) {
-    window_.backend = "rocm";
-  } else {
-    device.unit_limits.blocks = blocks_per_unit(count("computeMajor"), count("computeMinor"));
-    device.unit_limits.registers = count("regsPerMultiprocessor");
-    device.unit_limits.shared_bytes = count("sharedMemPerMultiprocessor");
-    device.unit_limits.reserved_shared_bytes = count("computeMajor") >= 8 ? 1024 : 0;
-  }
-  window_.add_device(device);
-}
-
-void KinetoReader::take_event(const JsonRecord& event) {
-  const std::string_view phase = event.text("ph");
-  saw_events_ = saw_events_ || !phase.empty();
-  if (phase == "M" && event.text("name") == "thread_name" &&
-      !event.text("args/name").starts_with("stream ") &&
-      !event.text("args/name").starts_with("Device "))
-    window_.name_thread(window_.thread(event.text("tid")), event.text("args/name"));
-  if (phase == "B" || phase == "b") window_.leave_out("events with a separate end");
-  if (phase != "X") return;
-
-  // PyTorch before 1.12 wrote the capitalised categories.
-  const std::string_view category = event.text("cat");
-  const auto times = [&] {
-    return Times::lasting(event.time("ts", microseconds), event.time("dur", microseconds));
-  };
-  if (is_one_of(category, {"cpu_op", "user_annotation", "Operator"})) {
-    window_.add_scope(event.text("name"), window_.thread(event.text("tid")), times());
-  } else if (is_one_of(category, {"cuda_runtime", "cuda_driver", "Runtime"})) {
-    take_call(event, times());
-  } else if (is_one_of(category,
-                       {"kernel", "gpu_memcpy", "gpu_memset", "Kernel", "Memcpy", "Memset"})) {
-    take_operation(event, category, times());
-  } else if (category == "cuda_sync") {
-    take_wait(event);
-  } else if (category == "cuda_profiler_range") {
-    take_counters(event);
-  } else if (!is_one_of(category, {"gpu_user_annotation", "Trace"})) {  // derived from other events
-    window_.leave_out(category.empty() ? "events of no category" : category);
-  }
-}
-
-void KinetoReader::take_call(const JsonRecord& event, Times times) {
-  const std::string_view name = core::without_suffixes(event.text("name"));
-  const std::uint64_t correlation = event.count("args/correlation").value_or(0);
-  if (name.starts_with("hip")) window_.backend = "rocm";
-  if (name == "hipExtModuleLaunchKernel" || name == "hipHccModuleLaunchKernel")
-    launches_in_items_.insert(correlation);
-  if (!saw_kernels_ && name.find("Launch") != std::string_view::npos &&
-      name.find("Kernel") != std::string_view::npos)
-    launches_.emplace_back(times.start, correlation);
-  if (!calling_process_) calling_process_ = event.text("pid");
-  several_processes_ = several_processes_ || calling_process_ != event.text("pid");
-  window_.add_call(name, correlation, window_.thread(event.text("tid")), times);
-}
-
-void KinetoReader::take_operation(const JsonRecord& event, std::string_view category, Times times) {
-  ImportedOperation operation{
-      .times = times,
-      .device = event.count("args/device").value_or(event.count("pid").value_or(0)),
-      .context = context_of(event),
-      .stream = event.count("args/stream").value_or(event.count("tid").value_or(0)),
-      .correlation = event.count("args/correlation").value_or(0)};
-  core::LaunchConfigDef& config = operation.config;
-  const std::string_view name = event.text("name");
-  // As in "Memcpy DtoH (Device -> Pinned)" and "Memset (Device)".
-  const auto memory_after = [&](std::string_view mark) {
-    const std::size_t at = name.find(mark);
-    return at != std::string_view::npos ? memory_kind_in(name.substr(at + mark.size()))
-                                        : MemoryKind::unknown;
-  };
-  if (category.ends_with("ernel")) {
-    saw_kernels_ = true;
-    operation.name = name;
-    config = {.kind = ActivityKind::kernel,
-              .grid = event.dimensions("args/grid/*"),
-              .block = event.dimensions("args/block/*"),
-              .registers = event.count("args/registers per thread"),
-              .static_shared_bytes = event.count("args/shared memory")};
-  } else if (category.ends_with("emset")) {
-    config = {.kind = ActivityKind::fill, .destination_memory = memory_after("(")};
-  } else {
-    config = {.kind = copy_kind_in(name),
-              .source_memory = memory_after("("),
-              .destination_memory = memory_after("-> "),
-              .source_device = event.count("args/fromDevice"),
-              .destination_device = event.count("args/toDevice")};
-  }
-  if (config.kind != ActivityKind::kernel) operation.bytes = event.count("args/bytes");
-  if (!config.grid || !config.block || config.registers) return window_.add_operation(operation);
-  operation.name = held_names_[held_names_.intern(name)];
-  held_kernels_.push_back(std::move(operation));
-}
-
-void KinetoReader::add_held_kernels() {
-  for (; !held_kernels_.empty(); held_kernels_.pop_front()) {
-    ImportedOperation& kernel = held_kernels_.front();
-    if (launches_in_items_.contains(kernel.correlation))
-      kernel.config.grid = blocks_for(kernel.config.grid, kernel.config.block);
-    window_.add_operation(kernel);
-  }
-}
-
-void KinetoReader::take_wait(const JsonRecord& event) {
-  const std::string_view kind = event.find("args/cuda_sync_kind").value_or(event.text("name"));
-  core::Wait wait{.correlation = core::Correlation{event.count("args/correlation").value_or(0)},
-                  .kind = kind == "Stream Sync"         ? WaitKind::host_for_stream
-                          : kind == "Context Sync"      ? WaitKind::host_for_context
-                          : kind == "Event Sync"        ? WaitKind::host_for_event
-                          : kind == "Stream Wait Event" ? WaitKind::stream_for_event
-                                                        : WaitKind::other,
-                  .context = context_of(event),
-                  .stream = stream_in(event, "args/stream")};
-  // Kineto gives no event handle, so the correlation id of cudaEventRecord stands in for it.
-  const std::uint64_t recording = event.count("args/wait_on_cuda_event_record_corr_id").value_or(0);
-  if (const core::MaybeCount stream = stream_in(event, "args/wait_on_stream");
-      stream && recording != 0) {
-    wait.event = recording;
-    window_.add_signal({.correlation = core::Correlation{recording},
-                        .event = recording,
-                        .context = wait.context,
-                        .stream = stream});
-  }
-  window_.add_wait(wait);
-}
-
-void KinetoReader::take_counters(const JsonRecord& event) {
-  CounterRange& range = ranges_.emplace_back(
-      CounterRange{event.time("ts", microseconds), std::string(event.text("name")), {}});
-  range.operation.device = event.count("pid").value_or(0);
-  event.for_each([&](std::string_view key, std::string_view value) {
-    if (const auto number = parse_real(value); number && key.starts_with("args/"))
-      range.operation.counters[std::string(key.substr(5))] = *number;
-  });
-}
-
-// The ranges have no correlation ids. They are in the order of the launches, one for each.
-void KinetoReader::add_counter_ranges() {
-  if (ranges_.empty()) return;
-  std::ranges::stable_sort(ranges_, {}, &CounterRange::start);
-  std::ranges::sort(launches_);
-  for (std::size_t index = 0; index < ranges_.size(); ++index) {
-    ImportedOperation& operation = ranges_[index].operation;
-    operation.name = ranges_[index].name;
-    operation.config.kind = saw_kernels_ ? ActivityKind::other : ActivityKind::kernel;
-    if (!saw_kernels_ && launches_.size() == ranges_.size())
-      operation.correlation = launches_[index].second;
-    window_.add_operation(operation);
-  }
-  window_.add_diagnostic(
-      "placeholder_times", Severity::warning,
-      std::to_string(ranges_.size()) +
-          " counter ranges are listed without times, since Kineto's times for them are "
-          "placeholders.",
-      "Profile once more without counters for the times. The views counters and roofline have "
-      "their values.");
-}
-
-core::Captures KinetoReader::finish() {
-  add_held_kernels();
-  add_counter_ranges();
-  if (window_.empty())
-    input_.refuse("is a Chrome trace without any of Kineto's kernels, calls or annotations");
-  if (several_processes_) {
-    window_.add_diagnostic(
-        "processes_mixed", Severity::warning,
-        "The trace has several processes, whose correlation ids may collide, so work may "
-        "be under the wrong call.",
-        "Pass each rank's own trace.");
-  }
-  window_.process.process = parse_unsigned(calling_process_.value_or("")).value_or(0);
-  return {std::move(window_).finish()};
+std::unique_ptr<JsonTraceReader> kineto_reader(const Input& input) {
+  return std::make_unique<KinetoReader>(input);
 }
 
 }  // namespace gpuprof::importing

@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "base/decimal.hpp"
-#include "import/csv_tables.hpp"
+#include "import/readers.hpp"
 
 namespace gpuprof::importing {
 namespace {
@@ -88,7 +88,7 @@ class NvprofTable {
         devices_.try_emplace(std::string(label), index.value_or(devices_.size()));
     if (added && !parse_unsigned(label))
       window_.add_device(
-          {{}, entry->second, std::string(index ? label.substr(0, open) : label), {}, {}, {}});
+          {.index = entry->second, .name = std::string(index ? label.substr(0, open) : label)});
     return entry->second;
   }
 

@@ -1,4 +1,4 @@
-#include "bench/schedule.hpp"
+#include "bench/sample.hpp"
 
 #include <algorithm>
 #include <cmath>

@@ -3,7 +3,7 @@
 #include <cstring>
 
 #include "backends/opencl/hook.hpp"
-#include "base/writable.hpp"
+#include "base/pages.hpp"
 
 namespace gpuprof::opencl {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <span>
 
-#include "base/writable.hpp"
+#include "base/pages.hpp"
 
 namespace gpuprof::core {
 namespace {

@@ -75,7 +75,7 @@ void write_data(const ExportModel& model, Output& out, Progress& progress) {
     const Process& process = model.processes[index];
     write_tracks(processes.new_line(1).begin_object(), process, std::exchange(tracks[index], {}),
                  packer);
-    write_findings(processes, process, process.explanation.value());
+    write_findings(processes, process);
     processes.end();
   }
   packer.finish();

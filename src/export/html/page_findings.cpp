@@ -74,7 +74,8 @@ void write_top_down(JsonWriter& json, const SlotBreakdown& kernel) {
 
 }  // namespace
 
-void write_findings(JsonWriter& json, const Process& process, const Explanation& explanation) {
+void write_findings(JsonWriter& json, const Process& process) {
+  const Explanation& explanation = process.explanation.value();
   std::vector<RooflinePoint> points = explanation.roofline.kernels;
   points.insert(points.end(), explanation.roofline.mixed.begin(), explanation.roofline.mixed.end());
   std::erase_if(points, [](const RooflinePoint& point) { return point.demands.empty(); });

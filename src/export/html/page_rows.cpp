@@ -28,10 +28,10 @@ const char* name_of(TrackKind kind) {
 
 class RowMaker {
  public:
-  RowMaker(const Process& process, const Explanation& explanation, const PageTables::Groups& groups,
-           bool demangle, PageLabels& labels)
+  RowMaker(const Process& process, const PageTables::Groups& groups, bool demangle,
+           PageLabels& labels)
       : timeline_(process.timeline),
-        explanation_(explanation),
+        explanation_(process.explanation.value()),
         groups_(groups),
         demangle_(demangle),
         labels_(labels) {}
@@ -161,17 +161,15 @@ void PageLabels::write(JsonWriter& json) const {
 std::vector<PageTrack> page_tracks_of(const Process& process, const PageTables::Groups& groups,
                                       bool demangle, PageLabels& labels) {
   const Timeline& timeline = process.timeline;
-  RowMaker maker(process, process.explanation.value(), groups, demangle, labels);
+  RowMaker maker(process, groups, demangle, labels);
   std::vector<PageTrack> made;
   if (!process.explanation->steps.empty()) made.push_back(maker.path_track());
   for (const Track& track : tracks_of(process, queued_lanes)) {
     if (track.lane == 0) {
-      made.push_back({track.queue != no_index
-                          ? title_of(timeline.devices[timeline.queues[track.queue].device])
-                          : "Host",
-                      track.name,
-                      name_of(track.kind),
-                      {}});
+      const std::string heading =
+          track.queue != no_index ? title_of(timeline.devices[timeline.queues[track.queue].device])
+                                  : "Host";
+      made.push_back({heading, track.name, name_of(track.kind)});
     }
     std::vector<std::vector<PageEvent>>& rows = made.back().rows;
     const std::size_t first = rows.size();

@@ -129,7 +129,7 @@ void PageTables::count_durations(const ExportModel& model) {
   });
 }
 
-void PageTables::write_histogram(JsonWriter& json, std::size_t group) const {
+void PageTables::end_row(JsonWriter& json, std::size_t group) const {
   const Spread& spread = spreads_[group];
   json.key("histogram");
   if (spread.max < 0) {
@@ -138,25 +138,22 @@ void PageTables::write_histogram(JsonWriter& json, std::size_t group) const {
     json.begin_object().member("min", spread.min).member("max", spread.max);
     json.member("counts", spread.counts).end();
   }
+  json.end();
 }
 
 void PageTables::write(JsonWriter& json) const {
   std::size_t group = 0;
-  const auto end_row = [&] {
-    write_histogram(json, group++);
-    json.end();
-  };
   json.begin_array();
   for (const ActivityStats& row : activities_) {
     begin_row(json, "operation", row.name, row.calls, row.time)
         .member("kind", to_string(row.kind))
         .member("backend", printable(row.backend))
         .member("bytes", row.kind != ActivityKind::kernel ? row.bytes : std::nullopt);
-    end_row();
+    end_row(json, group++);
   }
   for (const ApiStats& row : calls_) {
     begin_row(json, "call", row.name, row.calls, row.time);
-    end_row();
+    end_row(json, group++);
   }
   for (std::size_t index = 0; index < scopes_.size(); ++index) {
     const ScopeStats& row = scopes_[index];
@@ -172,7 +169,7 @@ void PageTables::write(JsonWriter& json) const {
         .member("span", row.gpu_span_ns)
         .member("kernels", row.kernels)
         .member("copies", row.copies);
-    end_row();
+    end_row(json, group++);
   }
   json.end();
 }

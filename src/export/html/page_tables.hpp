@@ -15,7 +15,7 @@ inline std::int64_t position_or_minus_one(Index index) {
 }
 
 /// Writes the members for the verdict, the advice, the roofline and the top-down trees.
-void write_findings(JsonWriter& json, const Process& process, const Explanation& explanation);
+void write_findings(JsonWriter& json, const Process& process);
 
 /// The page calls a table row a group, since it sums up a group of events.
 class PageTables {
@@ -45,7 +45,8 @@ class PageTables {
 
   Groups find_groups(const Timeline& timeline, bool demangle) const;
   void count_durations(const ExportModel& model);
-  void write_histogram(JsonWriter& json, std::size_t group) const;
+  /// Adds the group's histogram, and closes its object.
+  void end_row(JsonWriter& json, std::size_t group) const;
 
   std::vector<ActivityStats> activities_;
   std::vector<ApiStats> calls_;

@@ -1,9 +1,9 @@
-#include "export/model/steps.hpp"
-
+// Cuts a process down to the chosen scope and time range.
 #include <algorithm>
 
 #include "analysis/aggregate/tally.hpp"
 #include "analysis/timeline/arithmetic.hpp"
+#include "export/model/model.hpp"
 
 namespace gpuprof::exporting {
 namespace {

@@ -7,14 +7,13 @@
 #include "analysis/timeline/arithmetic.hpp"
 #include "analysis/timeline/processes.hpp"
 #include "analysis/timeline/timeline_builder.hpp"
-#include "export/model/steps.hpp"
 #include "report/render/grid.hpp"
 
 namespace gpuprof::exporting {
 namespace {
 
 Process process_of(const analysis::ProcessIdentity& identity, const core::Captures& windows) {
-  Process process{identity, analysis::build_timeline(windows), {}, {}, {}};
+  Process process{identity, analysis::build_timeline(windows)};
   Timeline& timeline = process.timeline;
   for (std::size_t index = 0; index < windows.size(); ++index) {
     const analysis::WindowStarts& window = timeline.windows[index];
@@ -22,9 +21,11 @@ Process process_of(const analysis::ProcessIdentity& identity, const core::Captur
                                analysis::wall_offset_of(*windows[index])});
   }
   if (timeline.lacks_events()) {
-    timeline.diagnostics.push_back({"summary_only", Severity::info, "core",
-                                    "Windows that kept only totals have no events to show.",
-                                    "Record without Options::summary_only."});
+    std::vector<Diagnostic> added{{"summary_only", Severity::info, "core",
+                                   "Windows that kept only totals have no events to show.",
+                                   "Record without Options::summary_only."}};
+    analysis::respell_options(added, timeline.origin());
+    timeline.diagnostics.push_back(std::move(added.front()));
   }
   return process;
 }
@@ -92,7 +93,7 @@ std::vector<Diagnostic> Process::losses() const {
 
 ExportModel model_of(const core::Captures& windows, const ExportOptions& options, Depth depth,
                      Progress& progress) {
-  ExportModel model{options, {}, {}};
+  ExportModel model{options};
   progress.show("joining the records");
   for (const auto& [identity, own] : analysis::by_process(windows))
     model.processes.push_back(process_of(identity, own));

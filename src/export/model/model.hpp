@@ -4,11 +4,29 @@
 #include <gpuprof/exports.hpp>
 
 #include "analysis/timeline/processes.hpp"
+#include "analysis/timeline/timeline.hpp"
 #include "export/html/explanation.hpp"
-#include "export/model/series.hpp"
 #include "export/output.hpp"
 
 namespace gpuprof::exporting {
+
+using analysis::Index;
+using analysis::Interval;
+using analysis::no_index;
+using analysis::Timeline;
+
+/// The value holds until the next point. NaN is "not known".
+struct Point {
+  std::int64_t time;
+  double value;
+};
+
+struct Series {
+  std::string name;
+  Index device = no_index;  // no_index for memory that belongs to a whole context
+  bool in_bytes = false;
+  std::vector<Point> points;  // in order of time
+};
 
 /// A window on the common timeline.
 struct Placement : Interval {
@@ -54,5 +72,26 @@ enum class Depth { events, explained };
 /// Throws Error if the options choose a scope or a time that is not there.
 ExportModel model_of(const core::Captures& windows, const ExportOptions& options, Depth depth,
                      Progress& progress);
+
+/// The memory in use, the operations that wait in queues, and hardware counters; by device.
+std::vector<Series> series_of(const Timeline& timeline);
+
+/// From the return of an operation's launch to its start. Empty if it did not wait.
+std::optional<Interval> queued_time(const Timeline& timeline,
+                                    const analysis::DeviceOperation& operation);
+
+// Steps of model_of.
+
+/// Places each window at the time when it really ran, leaving out the time in which none ran. A
+/// single process keeps the times of its reports. Returns the end of the last window.
+std::int64_t place_side_by_side(std::vector<Process>& processes);
+
+/// Moves the timeline's events to where their windows were placed.
+void move_events(Process& process);
+
+/// Keeps the selected scope calls' events that overlap `wanted`, the launches of those operations,
+/// and the scopes around them all. Returns the part of `wanted` that those events span.
+Interval filter_events(Process& process, const critical_path::Selection& selection,
+                       Interval wanted);
 
 }  // namespace gpuprof::exporting

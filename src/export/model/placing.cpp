@@ -1,9 +1,9 @@
-#include "export/model/steps.hpp"
-
+// Lines up the processes' windows on the common timeline.
 #include <algorithm>
 #include <span>
 
 #include "analysis/timeline/arithmetic.hpp"
+#include "export/model/model.hpp"
 
 namespace gpuprof::exporting {
 namespace {

@@ -1,11 +1,11 @@
-#include "export/model/series.hpp"
-
+// Values over time, for counter tracks.
 #include <algorithm>
 #include <cmath>
 #include <limits>
 #include <map>
 
 #include "analysis/timeline/work.hpp"
+#include "export/model/model.hpp"
 
 namespace gpuprof::exporting {
 namespace {

@@ -130,12 +130,8 @@ class Layout {
     }
     for (auto& [key, thread] : threads) {
       const std::string& given = timeline_.names[timeline_.threads[thread.index].name];
-      const Track base{TrackKind::stack,
-                       thread.index,
-                       no_index,
-                       0,
-                       given.empty() ? "Thread " + std::to_string(key.second) : given,
-                       {}};
+      const Track base{.thread = thread.index,
+                       .name = given.empty() ? "Thread " + std::to_string(key.second) : given};
       stack_calls(thread);
       add(base, TrackKind::stack, "", std::move(thread.main));
       add_lanes(base, TrackKind::beside, " beside the stack", in_lanes(std::move(thread.beside)));
@@ -163,7 +159,7 @@ class Layout {
       std::string name = backend == "cuda" || backend == "rocm" ? "Stream " : "Queue ";
       name += std::to_string(queue.stream);
       if (contexts[queue.device].size() > 1) name += " of context " + std::to_string(queue.context);
-      const Track base{TrackKind::running, no_index, own.index, 0, name, {}};
+      const Track base{.queue = own.index, .name = name};
       add_lanes(base, TrackKind::running, "", in_lanes(std::move(own.main)));
       add_lanes(base, TrackKind::queued, " queued", in_few_lanes(own.beside, queued_lanes));
       add_untimed(base, std::move(own.untimed));

@@ -1,7 +1,7 @@
 // The logs that NVIDIA's drivers wrote under COMPUTE_PROFILE=1, for CUDA and for OpenCL.
 #include "base/decimal.hpp"
 #include "import/compute_profile/log_methods.hpp"
-#include "import/csv_tables.hpp"
+#include "import/readers.hpp"
 
 namespace gpuprof::importing {
 namespace {
@@ -35,12 +35,8 @@ void read_compute_profile_table(CsvFile& file, ImportedWindow& window,
   const std::string api = window.backend == "opencl" && !is_ours ? "OPENCL_" : "CUDA_";
   const std::string described = file.comment(api + "DEVICE").value_or("");
   const std::size_t blank = std::min(described.find(' '), described.size());
-  const Device device{{},
-                      parse_unsigned(described.substr(0, blank)).value_or(0),
-                      plain(trimmed(std::string_view(described).substr(blank))),
-                      {},
-                      {},
-                      {}};
+  const Device device{.index = parse_unsigned(described.substr(0, blank)).value_or(0),
+                      .name = plain(trimmed(std::string_view(described).substr(blank)))};
   window.add_device(device);
   const std::uint64_t context =
       parse_unsigned(file.comment(api + "CONTEXT").value_or("")).value_or(0);

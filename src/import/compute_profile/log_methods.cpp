@@ -4,7 +4,7 @@
 #include "base/decimal.hpp"
 #include "base/escape.hpp"
 #include "core/capture/ids.hpp"
-#include "import/kind_names.hpp"
+#include "import/imported_window.hpp"
 
 namespace gpuprof::importing {
 namespace {

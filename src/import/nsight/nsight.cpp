@@ -1,10 +1,9 @@
-#include "import/nsight/nsight.hpp"
-
+// The file from `nsys export --type sqlite`.
 #include <array>
 
 #include "core/device/vendor_facts.hpp"
-#include "import/imported_window.hpp"
 #include "import/nsight/database.hpp"
+#include "import/readers.hpp"
 
 namespace gpuprof::importing {
 namespace {
@@ -276,13 +275,12 @@ class NsightReader {
   }
 
   void take_gpu(const Row& row) {
-    Device& device = gpus_[number(row, "id")] = {{},
-                                                 row.count("cuDevice").value_or(number(row, "id")),
-                                                 std::string(row.text("name").value_or("")),
-                                                 {},
-                                                 row.count("smCount"),
-                                                 row.count("totalMemory"),
-                                                 false};
+    Device& device =
+        gpus_[number(row, "id")] = {.index = row.count("cuDevice").value_or(number(row, "id")),
+                                    .name = std::string(row.text("name").value_or("")),
+                                    .compute_units = row.count("smCount"),
+                                    .memory_bytes = row.count("totalMemory"),
+                                    .is_cpu = false};
     device.unit_limits = {
         number(row, "threadsPerWarp"), number(row, "threadsPerWarp") * number(row, "maxWarpsPerSm"),
         number(row, "maxBlocksPerSm"), number(row, "maxRegistersPerSm"),

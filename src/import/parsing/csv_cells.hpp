@@ -1,4 +1,4 @@
-// One line of a table, and its numbers, as tools and spreadsheets write them.
+// One line of a table as tools and spreadsheets write it: its cells, numbers and column titles.
 #pragma once
 
 #include <optional>
@@ -27,5 +27,26 @@ std::optional<char> decimal_mark_in(std::string_view cell);
 
 /// The number with a decimal point and no thousands separators. Empty if it is not a number.
 std::optional<std::string> plain_number(std::string_view cell, char decimal_mark);
+
+enum class TableKind {
+  nvprof,
+  compute_profile,
+  rocprof_dispatches,
+  rocprof_copies,
+  rocprof_calls,
+  rocprof_agents
+};
+
+struct Header {
+  TableKind kind;
+  char separator;
+  std::vector<std::string> titles;
+  std::vector<std::string> keys;
+};
+
+std::optional<Header> header_in(std::string_view line);
+
+/// If the line is from a related format, says what that is and what to pass instead. Else null.
+const char* near_miss_in(std::string_view line);
 
 }  // namespace gpuprof::importing

@@ -6,7 +6,6 @@
 
 #include "import/imported_window.hpp"
 #include "import/parsing/csv_cells.hpp"
-#include "import/parsing/csv_headers.hpp"
 #include "import/parsing/input.hpp"
 
 namespace gpuprof::importing {
@@ -55,8 +54,6 @@ class CsvFile {
   std::optional<std::string> comment(const std::string& key) const;
   /// Gives the window the profiler's warnings, and the count of lines that were not rows.
   void pass_warnings_to(ImportedWindow& window);
-
-  const std::string& name() const { return input_.name(); }
 
  private:
   bool next_line();

@@ -1,5 +1,4 @@
-#include "import/parsing/csv_headers.hpp"
-
+// Tells tables apart by their header lines.
 #include <algorithm>
 
 #include "import/parsing/csv_cells.hpp"

@@ -14,8 +14,6 @@
 namespace gpuprof::importing {
 namespace {
 
-using Source = std::function<void(std::string&)>;
-
 constexpr std::size_t piece_bytes = std::size_t{1} << 16;
 constexpr const char* too_large =
     "holds more than 64 GiB, which is the limit: export a shorter time";

@@ -12,6 +12,9 @@ namespace gpuprof::importing {
 inline constexpr std::uint64_t max_content_bytes = std::uint64_t{64} << 30;
 inline constexpr std::uint64_t max_compression = 500;
 
+/// Appends some bytes, or none at the end.
+using Source = std::function<void(std::string&)>;
+
 /// All calls throw Error, with the file's name.
 class Input {
  public:
@@ -19,7 +22,6 @@ class Input {
   Input(File& file, std::string head);
   Input(const Input&) = delete;
   Input& operator=(const Input&) = delete;
-  ~Input() = default;
 
   const std::string& name() const { return file_.path(); }
   /// Whether this is a regular file that needs no decoding.
@@ -33,9 +35,6 @@ class Input {
   [[noreturn]] void refuse(const std::string& cause) const;
 
  private:
-  /// Appends some bytes, or none at the end.
-  using Source = std::function<void(std::string&)>;
-
   /// Passes the buffered bytes, and all that follow, through a decoder.
   void stack(Source (*decoder)(const Input&, Source));
 

@@ -1,6 +1,6 @@
 // rocprofv3's CSV files, each of which is one table.
 #include "base/decimal.hpp"
-#include "import/csv_tables.hpp"
+#include "import/readers.hpp"
 
 namespace gpuprof::importing {
 namespace {

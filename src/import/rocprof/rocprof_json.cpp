@@ -1,6 +1,6 @@
-#include "import/rocprof/rocprof_json.hpp"
-
+// rocprofv3's JSON.
 #include "base/decimal.hpp"
+#include "import/readers.hpp"
 
 namespace gpuprof::importing {
 namespace {
@@ -19,18 +19,15 @@ std::optional<Dim3> dimensions(const JsonRecord& record, const std::string& key)
            : std::nullopt;
 }
 
-}  // namespace
-
-class RocprofJsonReader::Held {
+/// Records refer to name tables that may come later, so they are held until their process ends.
+class Held {
  public:
   explicit Held(const std::string& file) : process_(file) {}
 
   void metadata(const JsonRecord& record) {
-    process_.window().process = {{},
-                                 {},
-                                 std::string(record.text("node/hostname")),
-                                 number(record, "pid"),
-                                 std::string(record.text("command/*"))};
+    process_.window().process = {.host = std::string(record.text("node/hostname")),
+                                 .process = number(record, "pid"),
+                                 .program = std::string(record.text("command/*"))};
   }
 
   void agent(const JsonRecord& record) {
@@ -198,52 +195,69 @@ class RocprofJsonReader::Held {
   std::deque<Call> calls_;
 };
 
-RocprofJsonReader::RocprofJsonReader(const Input& input) : input_(input) {}
-RocprofJsonReader::~RocprofJsonReader() = default;
+class RocprofJsonReader : public JsonTraceReader {
+ public:
+  explicit RocprofJsonReader(const Input& input) : input_(input) {}
 
-bool RocprofJsonReader::wants(std::string_view path) {
-  path.remove_prefix(root.size());
-  if (path.starts_with("/*")) path.remove_prefix(2);
-  if (path.empty()) {
-    end_process();
-    held_ = std::make_unique<Held>(input_.name());
+  bool wants(std::string_view path) override {
+    path.remove_prefix(rocprof_root.size());
+    if (path.starts_with("/*")) path.remove_prefix(2);
+    if (path.empty()) {
+      end_process();
+      held_ = std::make_unique<Held>(input_.name());
+    }
+    static const std::map<std::string_view, Take> parts{
+        {"/metadata", &Held::metadata},
+        {"/agents/*", &Held::agent},
+        {"/counters/*", &Held::counter},
+        {"/strings/buffer_records/*", &Held::domain},
+        {"/strings/marker_api/*", &Held::message},
+        {"/kernel_symbols/*", &Held::symbol},
+        {"/callback_records/counter_collection/*", &Held::counted_dispatch},
+        {"/buffer_records/kernel_dispatch/*", &Held::dispatch},
+        {"/buffer_records/memory_copy/*", &Held::copy},
+        {"/buffer_records/hip_api/*", &Held::call},
+        {"/buffer_records/hsa_api/*", &Held::call},
+        {"/buffer_records/rccl_api/*", &Held::call},
+        {"/buffer_records/marker_api/*", &Held::call}};
+    const auto found = parts.find(path);
+    take_ = found != parts.end()                   ? found->second
+            : path.starts_with("/buffer_records/") ? &Held::other
+                                                   : nullptr;
+    return take_ != nullptr && held_ != nullptr;
   }
-  static const std::map<std::string_view, Take> parts{
-      {"/metadata", &Held::metadata},
-      {"/agents/*", &Held::agent},
-      {"/counters/*", &Held::counter},
-      {"/strings/buffer_records/*", &Held::domain},
-      {"/strings/marker_api/*", &Held::message},
-      {"/kernel_symbols/*", &Held::symbol},
-      {"/callback_records/counter_collection/*", &Held::counted_dispatch},
-      {"/buffer_records/kernel_dispatch/*", &Held::dispatch},
-      {"/buffer_records/memory_copy/*", &Held::copy},
-      {"/buffer_records/hip_api/*", &Held::call},
-      {"/buffer_records/hsa_api/*", &Held::call},
-      {"/buffer_records/rccl_api/*", &Held::call},
-      {"/buffer_records/marker_api/*", &Held::call}};
-  const auto found = parts.find(path);
-  take_ = found != parts.end()                   ? found->second
-          : path.starts_with("/buffer_records/") ? &Held::other
-                                                 : nullptr;
-  return take_ != nullptr && held_ != nullptr;
-}
 
-void RocprofJsonReader::take(const JsonRecord& record) {
-  std::invoke(take_, *held_, record);
-}
+  void take(const JsonRecord& record) override { std::invoke(take_, *held_, record); }
 
-void RocprofJsonReader::end_process() {
-  if (auto capture = held_ != nullptr ? held_->finish() : nullptr)
-    captures_.push_back(std::move(capture));
-}
+  bool recognised() const override { return held_ != nullptr; }
 
-core::Captures RocprofJsonReader::finish() {
-  end_process();
-  if (captures_.empty())
-    input_.refuse(
-        "is a rocprofv3 file without kernels, copies or calls: run rocprofv3 with --runtime-trace");
-  return std::move(captures_);
+  core::Captures finish() override {
+    end_process();
+    if (captures_.empty())
+      input_.refuse(
+          "is a rocprofv3 file without kernels, copies or calls: run rocprofv3 with "
+          "--runtime-trace");
+    return std::move(captures_);
+  }
+
+ private:
+  using Take = void (Held::*)(const JsonRecord&);
+
+  void end_process() {
+    if (auto capture = held_ != nullptr ? held_->finish() : nullptr)
+      captures_.push_back(std::move(capture));
+  }
+
+  const Input& input_;
+  std::unique_ptr<Held> held_;
+  Take take_ = nullptr;
+  core::Captures captures_;
+};
+
+}  // namespace
+
+std::unique_ptr<JsonTraceReader> rocprof_json_reader(const Input& input) {
+  return std::make_unique<RocprofJsonReader>(input);
 }
 
 }  // namespace gpuprof::importing

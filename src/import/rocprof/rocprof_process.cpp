@@ -63,21 +63,14 @@ void RocprofProcess::add_call(std::string_view domain, std::string_view name,
 std::shared_ptr<const core::Capture> RocprofProcess::finish() {
   positions_.clear();
   for (; !dispatches_.empty(); dispatches_.pop_front()) {
-    RocprofDispatch& one = dispatches_.front().second;
+    auto& [name, one] = dispatches_.front();
     core::LaunchConfigDef config{.kind = ActivityKind::kernel,
                                  .grid = blocks_for(one.items, one.group),
                                  .block = one.group,
                                  .registers = one.registers,
                                  .static_shared_bytes = one.lds_bytes};
-
-    window_.add_operation({names_[dispatches_.front().first],
-                           config,
-                           one.times,
-                           one.agent,
-                           one.agent,
-                           one.stream.value_or(one.queue),
-                           one.correlation,
-                           {},
+    window_.add_operation({names_[name], config, one.times, one.agent, one.agent,
+                           one.stream.value_or(one.queue), one.correlation, std::nullopt,
                            std::move(one.counters)});
   }
   return std::move(window_).finish();
