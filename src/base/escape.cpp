@@ -92,7 +92,7 @@ void append_json_string(std::string& out, std::string_view text) {
   const auto plain_end = std::ranges::find_if(text, [](unsigned char byte) {
     return byte < ' ' || byte > '~' || byte == '"' || byte == '\\';
   });
-  out.append(1, '"').append(text.data(), plain_end - text.begin());
+  out.append(1, '"').append(text.begin(), plain_end);
   for_each_character({plain_end, text.end()}, [&](const Character& character) {
     if (!character.valid) {
       out += "\\ufffd";

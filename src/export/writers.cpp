@@ -26,7 +26,8 @@ Notes write_export(const Profile& profile, const Destination& destination, Expor
   const ExportFormatInfo& info = export_format_info(format);
   const std::string title = "the format " + std::string(info.name);
   if (info.needs_io && !io_writer)
-    throw Error(title + " is in the second library: link gpuprof::io, and call its export_to");
+    throw Error(title +
+                " needs gpuprof::io and its export_to; this call writes html, chrome and svg");
   if (info.target != ExportFormatInfo::Target::stream &&
       !std::holds_alternative<std::string>(destination))
     throw Error(title + " cannot go to a stream: give a path");

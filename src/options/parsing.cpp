@@ -93,7 +93,7 @@ double parse_percentage(std::string_view text) {
   std::string_view unit = text;
   const auto number = take_number<double>(unit);
   // Only 0 may lack the sign, because a bare 5 could mean 5% or five times.
-  if (!number || !std::isfinite(*number) || !(unit == "%" || (*number == 0 && unit.empty())))
+  if (!number || !std::isfinite(*number) || (unit != "%" && (*number != 0 || !unit.empty())))
     refuse(text, "a number with its unit, such as 5%");
   return *number / 100;
 }

@@ -11,7 +11,7 @@ namespace {
 
 thread_local int current_device = 0;
 
-class ControlledToy final : public ToyBackend, DeviceServices {
+class ControlledToy final : public ToyBackend, public DeviceServices {
  public:
   Parts parts() override { return {.fences = this, .devices = this}; }
   std::unique_ptr<DeviceControl> make_control(std::uint64_t device) const override {

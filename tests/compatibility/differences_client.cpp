@@ -34,7 +34,9 @@ void zero_is_the_default_only_in_c() {
   CHECK(gpuprof_profile_start(&zeros) == GPUPROF_OK);
   profile_stop();
   CHECK(gpuprof_always_on_start(0, 0, &zeros) == GPUPROF_OK);
-  CHECK(always_on_stop().estimate().sampling.value().budget == 0.01);
+  // The budget is stored as a share of the run, so its last digit may differ.
+  const double budget = always_on_stop().estimate().sampling.value().budget;
+  CHECK(budget > 0.0099 && budget < 0.0101);
 }
 
 /// Whether the open window waits for an operation that ends only after several polls.

@@ -61,7 +61,7 @@ TEST_CASE("text becomes the fields' values") {
                                    {"scope", "step"},
                                    {"start", "1.5 ms"},
                                    {"fail_over", "off"}});
-  CHECK(values.options.buffer_bytes == 1536U * 1024);
+  CHECK(values.options.buffer_bytes == std::size_t{1536} << 10);
   CHECK(values.options.memory_bytes == 4096U);
   CHECK(values.options.stop_timeout == 250ms);
   CHECK(values.options.backends == std::vector<std::string>{"cuda", "opencl", "rocm"});
@@ -114,8 +114,8 @@ TEST_CASE("C sets the options of recording and of reports by their keys") {
   CHECK_THAT(refused("bufer_bytes", "1M"), has_text("buffer_bytes"));
   CHECK_THAT(refused("output", "file"), has_text("GPUPROF_OUTPUT"));
   CHECK_THAT(refused("summary_only", "maybe"), has_text("summary_only: "));
-  for (std::uint64_t index = 0; const char* key = gpuprof_settings_key(index); ++index)
-    CHECK(gpuprof_settings_set(settings, key, nullptr) == GPUPROF_OK);
+  for (std::uint64_t index = 0; gpuprof_settings_key(index) != nullptr; ++index)
+    CHECK(gpuprof_settings_set(settings, gpuprof_settings_key(index), nullptr) == GPUPROF_OK);
 
   for (const auto& [key, value] :
        {std::pair("backends", "none"), {"summary_only", "on"}, {"format", "json"}})

@@ -22,9 +22,9 @@ constexpr std::int64_t pair_interval_ns = 100 * millisecond;
 // in order once their records have all finished. So a stop waits for the buffers to come back, and
 // never synchronises a device.
 class CudaBackend final : public Backend,
-                          CompletionFences,
-                          Detachable,
-                          HardwareCounters,
+                          public CompletionFences,
+                          public Detachable,
+                          public HardwareCounters,
                           Attachment::Client {
  public:
   SourceDef describe() const override { return {{}, "cuda", "CUDA", true, true}; }

@@ -39,8 +39,8 @@ struct Cupti {
   std::uint32_t version = 0;
   SharedLibrary library;
 
-#define GPUPROF_CUPTI_FUNCTION(member, symbol) \
-  decltype(&(symbol)) member = need<decltype(symbol)>(#symbol)
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `member` is the name being declared
+#define GPUPROF_CUPTI_FUNCTION(member, name) decltype(&name) member = need<decltype(name)>(#name)
   GPUPROF_CUPTI_FUNCTION(get_version, cuptiGetVersion);
   GPUPROF_CUPTI_FUNCTION(result_string, cuptiGetResultString);
   GPUPROF_CUPTI_FUNCTION(timestamp, cuptiGetTimestamp);

@@ -15,7 +15,7 @@ using namespace core;
 
 constexpr const char* loader_name = "libOpenCL.so.1";
 
-class OpenClBackend final : public Backend, CompletionFences {
+class OpenClBackend final : public Backend, public CompletionFences {
  public:
   SourceDef describe() const override {
     return {.name = "opencl", .label = "OpenCL", .records_allocations = true};

@@ -37,7 +37,7 @@ bool started_by_rocprof() {
   return false;
 }
 
-class RocmBackend final : public Backend, CompletionFences {
+class RocmBackend final : public Backend, public CompletionFences {
  public:
   SourceDef describe() const override {
     return {.name = "rocm", .label = "HIP", .records_allocations = true};

@@ -7,6 +7,7 @@
 namespace gpuprof::core {
 
 enum class Fact : std::uint8_t {
+  none = 0,
   imported = 1,            // from another tool's trace
   run_by_command = 2,      // recorded by `gpuprof run`
   run_by_environment = 3,  // recorded by a linked program that was given the GPUPROF_* variables

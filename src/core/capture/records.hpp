@@ -372,7 +372,7 @@ struct ClockPair {
   Stamp stamp{};
   std::int64_t monotonic_ns = 0;
   std::int64_t uncertainty_ns = 0;
-  Retention retention() const { return {raw(clock), std::uint64_t(monotonic_ns), 16}; }
+  Retention retention() const { return {raw(clock), static_cast<std::uint64_t>(monotonic_ns), 16}; }
   GPUPROF_TRAITS(definition, repeated, detail)
   GPUPROF_RECORD(clock_pair, clock, stamp, monotonic_ns, uncertainty_ns)
 };
