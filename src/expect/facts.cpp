@@ -105,10 +105,10 @@ class Grouped {
  public:
   explicit Grouped(std::vector<Row>& rows) : rows_(rows) {}
 
-  template <class Make>
-  Row& at(const std::array<Index, 3>& key, Make&& make) {
+  /// A new row has no calls, and is for the caller to describe.
+  Row& at(const std::array<Index, 3>& key) {
     const auto [entry, added] = places_.try_emplace(key, rows_.size());
-    return added ? rows_.emplace_back(make()) : rows_[entry->second];
+    return added ? rows_.emplace_back() : rows_[entry->second];
   }
 
  private:
@@ -128,16 +128,17 @@ Facts facts_of(const Timeline& timeline, const Gaps& gaps, std::span<const Pass>
     for (const Index index : pass.operations) {
       const DeviceOperation& operation = timeline.operations[index];
       const Index path = timeline.spans[operation.span].path;
-      Launches& row = operations.at({operation.config, operation.queue, path}, [&] {
+      Launches& row = operations.at({operation.config, operation.queue, path});
+      if (row.calls == 0) {
         const core::LaunchConfigDef& config = timeline.configs[operation.config].def;
         const Queue& queue = timeline.queues[operation.queue];
-        return Launches{timeline.name_of(operation),
-                        config.kind,
-                        timeline.path_names(path),
-                        config.grid,
-                        config.block,
-                        std::tuple(queue.device, queue.context, queue.stream)};
-      });
+        row = {timeline.name_of(operation),
+               config.kind,
+               timeline.path_names(path),
+               config.grid,
+               config.block,
+               std::tuple(queue.device, queue.context, queue.stream)};
+      }
       ++row.calls;
       row.bytes = add_known(row.bytes, operation.bytes);
       row.total_ns = row.total_ns && operation.kept()
@@ -150,23 +151,18 @@ Facts facts_of(const Timeline& timeline, const Gaps& gaps, std::span<const Pass>
     for (const Index index : pass.synchronisations) {
       const HostCall& call = timeline.calls[index];
       const Index path = timeline.spans[call.span].path;
-      ++waits
-            .at({call.name, path},
-                [&] {
-                  return HostEvents{timeline.names[call.name], timeline.path_names(path)};
-                })
-            .calls;
+      HostEvents& row = waits.at({call.name, path});
+      if (row.calls == 0) row = {timeline.names[call.name], timeline.path_names(path)};
+      ++row.calls;
     }
     for (const Index index : pass.allocations) {
       const MemoryEvent& event = timeline.memory_events[index];
       const Index path = timeline.spans[event.span].path;
       const std::uint64_t bytes = event.record.bytes;
-      ++allocations
-            .at({static_cast<Index>(bytes), static_cast<Index>(bytes >> 32), path},
-                [&] {
-                  return HostEvents{std::to_string(bytes) + " bytes", timeline.path_names(path)};
-                })
-            .calls;
+      HostEvents& row =
+          allocations.at({static_cast<Index>(bytes), static_cast<Index>(bytes >> 32), path});
+      if (row.calls == 0) row = {std::to_string(bytes) + " bytes", timeline.path_names(path)};
+      ++row.calls;
     }
   }
   return facts;

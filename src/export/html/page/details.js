@@ -33,17 +33,12 @@ function timesOf(events, event) {
   const busy = events.busyBefore[event + 1] - events.busyBefore[event];
   const size = flags[event] & Flag.bytes ? events.bytes[event] : null;
   const rate = size && length > 0 ? `, at ${metricText((size * 1e9) / length, "B/s")}` : "";
+  const exact = length < 1000 ? "" : ` (${countText(length)} ns)`;
+  const count = events.count[event];
   return [
-    [
-      "duration",
-      length < 1000 ? timeText(length) : `${timeText(length)} (${countText(length)} ns)`,
-    ],
+    ["duration", timeText(length) + exact],
     ["start", momentText(from, 1)],
-    [
-      "merged",
-      events.count[event] > 1 &&
-        `${counted(events.count[event], "event")}, busy for ${timeText(busy)}`,
-    ],
+    ["merged", count > 1 && `${counted(count, "event")}, busy for ${timeText(busy)}`],
     ["size", size !== null && bytesText(size) + rate],
     ["cut", (flags[event] & Flag.cut) !== 0 && "it was open at an end of the window"],
   ];
@@ -79,12 +74,10 @@ function linksOf(events, event, go) {
 
 /** @param {[string, Child][]} facts */
 export function factList(facts) {
-  const known = facts.filter(([, value]) => value);
-  return make(
-    "dl",
-    {},
-    ...known.flatMap(([key, value]) => [make("dt", {}, key), make("dd", {}, value)]),
+  const cells = facts.flatMap(([key, value]) =>
+    value ? [make("dt", {}, key), make("dd", {}, value)] : [],
   );
+  return make("dl", {}, ...cells);
 }
 
 /**
@@ -97,11 +90,10 @@ export function describeEvent(events, event, go) {
   const { track, process } = events.rowOf(event);
   const isOne = events.count[event] === 1;
   const name = events.nameOf(event);
+  const flags = events.flags[event];
+  const facts = isOne ? Object.entries(label.facts) : [];
   /** @type {[string, Child][]} */
-  const own = Object.entries(isOne ? label.facts : {}).map(([key, value]) => [
-    key,
-    factText(key, value),
-  ]);
+  const own = facts.map(([key, value]) => [key, factText(key, value)]);
   return [
     make(
       "div",
@@ -116,14 +108,8 @@ export function describeEvent(events, event, go) {
       ["process", events.model.processes.length > 1 && process.title],
       ...linksOf(events, event, go),
       ...own,
-      [
-        "correlation",
-        (events.flags[event] & Flag.correlation) !== 0 && String(events.correlation[event]),
-      ],
-      [
-        "critical path",
-        label.type !== "step" && (events.flags[event] & Flag.onPath) !== 0 && "yes",
-      ],
+      ["correlation", (flags & Flag.correlation) !== 0 && String(events.correlation[event])],
+      ["critical path", label.type !== "step" && (flags & Flag.onPath) !== 0 && "yes"],
     ]),
   ];
 }

@@ -62,6 +62,10 @@ export const withCode = (text) =>
   text.split("`").map((piece, index) => (index % 2 ? make("code", {}, piece) : piece));
 
 /** @param {string} tint */
-export function swatch(tint) {
-  return tinted(make("span", { className: "swatch" }), tint);
-}
+export const swatch = (tint) => tinted(make("span", { className: "swatch" }), tint);
+
+/** @param {...Child} children */
+export const remark = (...children) => make("p", { className: "muted" }, ...children);
+
+/** @param {...Child} children */
+export const legendKey = (...children) => make("span", { className: "key" }, ...children);

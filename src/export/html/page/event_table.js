@@ -3,7 +3,7 @@
 import { make, swatch } from "./dom.js";
 import { isRecorded } from "./events.js";
 import { tintOfLabel } from "./palette.js";
-import { ranksOf, Table } from "./table.js";
+import { ranksOf, Table, textColumn } from "./table.js";
 import { bytesText, counted, momentText, timeText } from "./units.js";
 import { Flag } from "./unpack.js";
 
@@ -51,7 +51,7 @@ function eventColumns(events) {
       show: (event) =>
         make("span", {}, swatch(tintOfLabel(events.labelOf(event))), events.nameOf(event)),
     },
-    { title: "Track", style: "text", key: (event) => events.rowOf(event).first, show: track },
+    textColumn("Track", track, (event) => events.rowOf(event).first),
     {
       title: "Scope",
       style: "wide",

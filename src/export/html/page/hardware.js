@@ -1,7 +1,7 @@
 // The roofline and the top-down trees.
 
-import { byId, fill, make, tinted, withCode } from "./dom.js";
-import { ranksOf, Table } from "./table.js";
+import { byId, fill, make, remark, tinted, withCode } from "./dom.js";
+import { ranksOf, Table, textColumn } from "./table.js";
 import { metricText, percentText, timeText } from "./units.js";
 
 /** @import { Process, SlotNode, SlotTree, RooflinePoint } from "./model.js" */
@@ -9,7 +9,7 @@ import { metricText, percentText, timeText } from "./units.js";
 /** @import { Finder } from "./verdict.js" */
 
 /** @param {string} text */
-const howToCollect = (text) => make("p", { className: "muted" }, ...withCode(text));
+const howToCollect = (text) => remark(...withCode(text));
 
 /**
  * @param {RooflinePoint[]} standings
@@ -30,12 +30,7 @@ function rooflineTable(standings, finder) {
   const ranks = ranksOf(standings.map((one) => one.name));
   /** @type {Column[]} */
   const columns = [
-    {
-      title: "Name",
-      style: "wide",
-      key: (row) => ranks[row],
-      show: (row) => standings[row].name,
-    },
+    { title: "Name", style: "wide", key: (row) => ranks[row], show: (row) => standings[row].name },
     figure("Time", "time", (time, of) => timeText(time) + (of.replayed ? " replayed" : "")),
     figure("FLOP/s", "flopRate", (rate) => metricText(rate)),
     figure("DRAM B/s", "byteRate", (rate) => metricText(rate)),
@@ -43,19 +38,10 @@ function rooflineTable(standings, finder) {
     figure("Of its roof", "share", (share, of) =>
       of.roof ? `${of.missing.length > 0 ? "≥ " : ""}${percentText(share)} of ${of.roof}` : "-",
     ),
-    {
-      title: "Source",
-      style: "text",
-      show: (row) => (standings[row].declared ? "declared" : "measured"),
-    },
+    textColumn("Source", (row) => (standings[row].declared ? "declared" : "measured")),
   ];
-  if (standings.some((one) => one.missing.length > 0)) {
-    columns.push({
-      title: "Missing",
-      style: "text",
-      show: (row) => standings[row].missing.join(", "),
-    });
-  }
+  if (standings.some((one) => one.missing.length > 0))
+    columns.push(textColumn("Missing", (row) => standings[row].missing.join(", ")));
   const table = new Table(columns, (row) => finder(standings[row].name)?.());
   table.setRows([...standings.keys()]);
   return table.element;
@@ -135,11 +121,7 @@ export function showTopDown({ slots }) {
   fill(byId("top-down", HTMLElement), [
     make("h2", {}, "Top-down"),
     trees.length > 0
-      ? make(
-          "p",
-          { className: "muted" },
-          "Where each kernel's issue slots went. Each level divides the one above it.",
-        )
+      ? remark("Where each kernel's issue slots went. Each level divides the one above it.")
       : howToCollect(
           "No kernel has the counters for this. On NVIDIA, run `gpuprof run --metrics top_down`, or set `Options::counters`.",
         ),

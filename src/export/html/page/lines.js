@@ -25,8 +25,11 @@ export class Lines {
   all = [];
   /** @type {number[]} */
   #bottoms = [];
-  /** @type {Map<Row, Line>} */
-  #ofRow = new Map();
+  /**
+   * The line that shows each row. All rows of a collapsed track share the first row's line.
+   * @type {Map<Row, Line>}
+   */
+  ofRow = new Map();
   height = 0;
 
   /** @param {Events} events */
@@ -51,19 +54,11 @@ export class Lines {
 
   /** @param {Row} row */
   unfold(row) {
-    const isHidden = this.#ofRow.get(row)?.row !== row;
+    const isHidden = this.ofRow.get(row)?.row !== row;
     if (!isHidden) return;
     this.folded.delete(row.process);
     this.folded.delete(row.track);
     this.#layOut();
-  }
-
-  /**
-   * The line that shows a row. All rows of a collapsed track share the first row's line.
-   * @param {Row} row
-   */
-  ofRow(row) {
-    return this.#ofRow.get(row);
   }
 
   /**
@@ -88,7 +83,7 @@ export class Lines {
     const { processes } = this.events.model;
     this.all = [];
     this.#bottoms = [];
-    this.#ofRow.clear();
+    this.ofRow.clear();
     this.height = 0;
     for (const process of processes) {
       if (processes.length > 1) this.#add({ height: 24, text: process.title, folds: process });
@@ -134,7 +129,7 @@ export class Lines {
       } else if (!this.folded.has(track)) {
         line = this.#add({ height, text: "", track, row });
       }
-      this.#ofRow.set(row, line);
+      this.ofRow.set(row, line);
     }
   }
 }

@@ -1,5 +1,5 @@
 import { Choice } from "./choice.js";
-import { byId, fill, make } from "./dom.js";
+import { byId, make } from "./dom.js";
 import { Events } from "./events.js";
 import { showRoofline, showTopDown } from "./hardware.js";
 import { Panels } from "./panels.js";
@@ -59,10 +59,7 @@ function explain(model, timeline) {
     };
   };
   const picker = byId("process", HTMLSelectElement);
-  fill(
-    picker,
-    model.processes.map(({ title }) => make("option", {}, title)),
-  );
+  picker.append(...model.processes.map(({ title }) => make("option", {}, title)));
   picker.hidden = model.processes.length < 2;
   picker.selectedIndex = stragglerOf(model);
   const show = () => {

@@ -4,7 +4,6 @@ import { rulerHeight } from "./lines.js";
 import { counterText, paintText } from "./paint_rows.js";
 import { momentText, timeText } from "./units.js";
 
-/** @import { Lines } from "./lines.js" */
 /** @import { TimeRange } from "./model.js" */
 /** @import { Frame } from "./paint_rows.js" */
 
@@ -32,11 +31,8 @@ export function paintRuler({ context, view, palette, width, height }) {
   context.fillRect(left, 0, Math.max(3, view.length * scale), 3);
 }
 
-/**
- * @param {Frame} frame
- * @param {Lines} lines
- */
-export function paintTitles({ context, view, palette, offset, width, lines: shown }, lines) {
+/** @param {Frame} frame */
+export function paintTitles({ context, view, palette, offset, width, lines, shown }) {
   for (const line of shown) {
     const top = line.top + offset;
     const middle = top + line.height / 2 + 1;
@@ -64,38 +60,32 @@ export function paintTitles({ context, view, palette, offset, width, lines: show
 /**
  * An event's rectangle, with its sides clamped near the canvas. Null if its process is collapsed.
  * @param {Frame} frame
- * @param {Lines} lines
  * @param {number} event
  */
-function boxOf({ events, view, offset, width }, lines, event) {
-  const line = lines.ofRow(events.rowOf(event));
+function boxOf({ events, view, offset, width, lines }, event) {
+  const line = lines.ofRow.get(events.rowOf(event));
   if (!line) return null;
   /** @param {number} time */
   const near = (time) => Math.min(Math.max(view.x(time), -width), 2 * width);
+  const { start, end } = events;
   const top = line.top + offset;
-  return {
-    left: near(events.start[event]),
-    right: near(events.end[event]),
-    top,
-    height: line.height,
-  };
+  return { left: near(start[event]), right: near(end[event]), top, height: line.height };
 }
 
 /**
  * Draws an arrow from each operation's launch to the operation.
  * @param {Frame} frame
- * @param {Lines} lines
  * @param {number[]} operations
  * @param {boolean} strong
  */
-export function paintArrows(frame, lines, operations, strong) {
+export function paintArrows(frame, operations, strong) {
   const { context, events, palette } = frame;
   context.strokeStyle = context.fillStyle = palette.css("ink");
   context.globalAlpha = strong ? 1 : 0.35;
   context.lineWidth = strong ? 1.5 : 1;
   for (const operation of operations.slice(0, mostArrows)) {
-    const from = boxOf(frame, lines, events.link[operation]);
-    const to = boxOf(frame, lines, operation);
+    const from = boxOf(frame, events.link[operation]);
+    const to = boxOf(frame, operation);
     if (!from || !to) continue;
     const inView = Math.max(from.left, Math.min(frame.view.left, from.right));
     const x = Math.max(from.left, Math.min((inView + from.right) / 2, to.left));
@@ -136,12 +126,11 @@ export function launchedInView({ events, view, markedBefore }) {
 
 /**
  * @param {Frame} frame
- * @param {Lines} lines
  * @param {number} event
  * @param {number} thickness
  */
-export function paintOutline(frame, lines, event, thickness) {
-  const box = event >= 0 && boxOf(frame, lines, event);
+export function paintOutline(frame, event, thickness) {
+  const box = event >= 0 && boxOf(frame, event);
   if (!box) return;
   frame.context.strokeStyle = frame.palette.css("ink");
   frame.context.lineWidth = thickness;

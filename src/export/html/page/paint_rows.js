@@ -6,7 +6,7 @@ import { bytesText, metricText } from "./units.js";
 import { peakRun } from "./unpack.js";
 
 /** @import { Events, Row, Series } from "./events.js" */
-/** @import { Line } from "./lines.js" */
+/** @import { Line, Lines } from "./lines.js" */
 /** @import { Palette } from "./palette.js" */
 /** @import { Viewport } from "./viewport.js" */
 /**
@@ -16,7 +16,8 @@ import { peakRun } from "./unpack.js";
  * @property {Viewport} view
  * @property {Palette} palette
  * @property {Uint32Array | null} markedBefore
- * @property {Line[]} lines Those in view.
+ * @property {Lines} lines
+ * @property {Line[]} shown The lines in view.
  * @property {number} offset From a line's top to its place on the canvas.
  * @property {number} width
  * @property {number} height
@@ -46,10 +47,8 @@ function fillStrips({ events, view, palette, markedBefore }, row, body, underlin
   for (let i = first, next; i < stop; i = next) {
     const isWide = end[i] - start[i] >= wide;
     const exact = (start[i] - view.start) * scale;
-    const left = Math.min(
-      Math.max(0, isWide ? Math.round(exact) : Math.floor(exact)),
-      body.length - 1,
-    );
+    const rounded = isWide ? Math.round(exact) : Math.floor(exact);
+    const left = Math.min(Math.max(0, rounded), body.length - 1);
     next = i + 1;
     if (!isWide) {
       // All that start in this pixel are drawn as one.
@@ -117,7 +116,7 @@ function paintNames({ context, events, view, palette, markedBefore, offset }, li
 /** @param {Frame} frame */
 export function paintRows(frame) {
   const { context, view, offset } = frame;
-  const lines = frame.lines.filter((line) => line.row);
+  const lines = frame.shown.filter((line) => line.row);
   const stripContext = stripCanvas.getContext("2d");
   if (!stripContext || lines.length === 0) return;
   const width = Math.max(1, Math.round(view.width * context.getTransform().a));
@@ -133,22 +132,14 @@ export function paintRows(frame) {
   stripContext.putImageData(image, 0, 0);
 
   context.imageSmoothingEnabled = false;
+  /** @type {(index: number, top: number, height: number) => void} */
+  const stretch = (index, top, height) =>
+    context.drawImage(stripCanvas, 0, index, width, 1, view.left, top, view.width, height);
   lines.forEach((line, index) => {
     const top = line.top + offset + 1;
     const height = line.height - 2;
-    const { left } = view;
-    context.drawImage(stripCanvas, 0, 2 * index, width, 1, left, top, view.width, height);
-    context.drawImage(
-      stripCanvas,
-      0,
-      2 * index + 1,
-      width,
-      1,
-      left,
-      top + height - 2,
-      view.width,
-      2,
-    );
+    stretch(2 * index, top, height);
+    stretch(2 * index + 1, top + height - 2, 2);
     paintNames(frame, line, named[index]);
   });
 }

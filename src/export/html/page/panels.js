@@ -1,7 +1,7 @@
 // The tabs under the timeline, and the details beside them.
 
 import { describeEvent } from "./details.js";
-import { byId, fill, make } from "./dom.js";
+import { byId, fill, make, remark } from "./dom.js";
 import { EventTable } from "./event_table.js";
 import { GroupTables } from "./summary_tables.js";
 import { momentText, timeText } from "./units.js";
@@ -62,7 +62,7 @@ export class Panels {
       tab === "range"
         ? !range
         : tables.rowsOf(tab).every((row) => events.model.groups[row].calls === null);
-    if (isEmpty) return { element: make("p", { className: "muted" }, howToFill[tab]), update() {} };
+    if (isEmpty) return { element: remark(howToFill[tab]), update() {} };
 
     const element = make("div");
     let table;
@@ -71,13 +71,8 @@ export class Panels {
         events.model.grain > 0
           ? " Merged events count towards their longest one, so these totals are estimates."
           : "";
-      element.append(
-        make(
-          "p",
-          {},
-          `${timeText(range.end - range.start)} from ${momentText(range.start, 1)}, over all tracks.${rough}`,
-        ),
-      );
+      const extent = `${timeText(range.end - range.start)} from ${momentText(range.start, 1)}`;
+      element.append(make("p", {}, `${extent}, over all tracks.${rough}`));
       table = tables.totalsIn(range);
     } else {
       table = tab === "operation" || tab === "call" ? tables.summary(tab) : tables.scopes();
@@ -100,17 +95,10 @@ export class Panels {
     panel.update();
 
     const { event } = timeline.choice.now;
-    fill(
-      byId("details", HTMLElement),
+    const details =
       event >= 0
         ? describeEvent(timeline.events, event, (other) => timeline.goTo(other))
-        : [
-            make(
-              "p",
-              { className: "muted" },
-              "Click an event for its details, or a row to find its events.",
-            ),
-          ],
-    );
+        : [remark("Click an event for its details, or a row to find its events.")];
+    fill(byId("details", HTMLElement), details);
   }
 }

@@ -3,7 +3,7 @@
 import { make, swatch } from "./dom.js";
 import { isRecorded } from "./events.js";
 import { tintsOfGroups } from "./palette.js";
-import { ranksOf, Table } from "./table.js";
+import { ranksOf, Table, textColumn } from "./table.js";
 import { bytesText, countText, percentText, timeText } from "./units.js";
 
 /** @import { Events } from "./events.js" */
@@ -83,12 +83,7 @@ export class GroupTables {
     const rows = this.rowsOf(type);
     const whole = rows.reduce((sum, row) => sum + (this.groups[row].total ?? 0), 0);
     const backends = new Set(rows.map((row) => this.groups[row].backend));
-    /** @type {Column} */
-    const backend = {
-      title: "Backend",
-      style: "text",
-      show: (row) => this.groups[row].backend ?? "",
-    };
+    const backend = textColumn("Backend", (row) => this.groups[row].backend ?? "");
     const columns = [
       this.#name((row) => this.groups[row].name),
       ...(backends.size > 1 ? [backend] : []),
@@ -119,26 +114,19 @@ export class GroupTables {
       cell.style.marginLeft = `${table.isSorted ? 0 : 14 * depth}px`;
       return cell;
     };
+    const columns = [
+      { ...name, show: indented },
+      this.#figure("Calls", "calls", countText),
+      this.#figure("Host", "total", timeText, "The time inside the scope"),
+      this.#figure("GPU", "gpu", timeText, "The sum of the operations launched in it and below it"),
+      this.#figure("Busy", "busy", timeText, "The union of those operations"),
+      this.#figure("Span", "span", timeText, "From the first to the last of them, in each call"),
+      this.#figure("Kernels", "kernels", countText),
+      this.#figure("Copies", "copies", countText),
+      this.#durations(),
+    ];
     /** @type {Table} */
-    const table = new Table(
-      [
-        { ...name, show: indented },
-        this.#figure("Calls", "calls", countText),
-        this.#figure("Host", "total", timeText, "The time inside the scope"),
-        this.#figure(
-          "GPU",
-          "gpu",
-          timeText,
-          "The sum of the operations launched in it and below it",
-        ),
-        this.#figure("Busy", "busy", timeText, "The union of those operations"),
-        this.#figure("Span", "span", timeText, "From the first to the last of them, in each call"),
-        this.#figure("Kernels", "kernels", countText),
-        this.#figure("Copies", "copies", countText),
-        this.#durations(),
-      ],
-      this.onChoose,
-    );
+    const table = new Table(columns, this.onChoose);
     table.setRows(this.rowsOf("scope"));
     return table;
   }
@@ -169,25 +157,19 @@ export class GroupTables {
     const place = (row) => order.indexOf(groups[row].type);
     /** @param {number} row */
     const time = (row) => times[row];
-    const table = new Table(
-      [
-        this.#name((row) => (groups[row].type === "scope" ? events.pathOf(row) : groups[row].name)),
-        {
-          title: "Type",
-          style: "text",
-          key: place,
-          show: (row) => groups[row].kind ?? groups[row].type,
-        },
-        { title: "Events", key: (row) => counts[row], show: (row) => countText(counts[row]) },
-        { title: "Time in the range", key: time, show: (row) => timeText(times[row]) },
-        {
-          title: "Share of the range",
-          key: time,
-          show: (row) => percentText(times[row], end - start),
-        },
-      ],
-      this.onChoose,
-    );
+    /** @type {Column[]} */
+    const columns = [
+      this.#name((row) => (groups[row].type === "scope" ? events.pathOf(row) : groups[row].name)),
+      textColumn("Type", (row) => groups[row].kind ?? groups[row].type, place),
+      { title: "Events", key: (row) => counts[row], show: (row) => countText(counts[row]) },
+      { title: "Time in the range", key: time, show: (row) => timeText(times[row]) },
+      {
+        title: "Share of the range",
+        key: time,
+        show: (row) => percentText(times[row], end - start),
+      },
+    ];
+    const table = new Table(columns, this.onChoose);
     const rows = [...groups.keys()].filter((row) => counts[row] > 0);
     table.setRows(rows.sort((a, b) => place(a) - place(b) || times[b] - times[a]));
     return table;

@@ -29,6 +29,9 @@ export function ranksOf(texts) {
   return ranks;
 }
 
+/** @type {(title: string, show: Column["show"], key?: Column["key"]) => Column} */
+export const textColumn = (title, show, key) => ({ title, style: "text", show, key });
+
 export class Table {
   #body = make("tbody");
   #pager = make("div", { className: "toolbar" });
@@ -44,7 +47,7 @@ export class Table {
 
   /**
    * @param {Column[]} columns
-   * @param {((row: number) => void) | null} onChoose
+   * @param {(row: number) => void} onChoose
    */
   constructor(columns, onChoose) {
     this.columns = columns;
@@ -133,12 +136,10 @@ export class Table {
       return cell;
     });
     const line = make("tr", { ariaCurrent: row === this.#current ? "true" : null }, ...cells);
-    const { onChoose } = this;
-    if (!onChoose) return line;
     line.tabIndex = 0;
-    line.onclick = () => onChoose(row);
+    line.onclick = () => this.onChoose(row);
     line.onkeydown = (key) => {
-      if (key.key === "Enter") onChoose(row);
+      if (key.key === "Enter") this.onChoose(row);
     };
     return line;
   }
@@ -146,23 +147,16 @@ export class Table {
   /** @param {number} first */
   #showPage(first) {
     const count = this.#rows.length;
-    const page = [...this.#rows.subarray(first, first + pageSize)];
+    const page = [...this.#rows.subarray(first, first + pageSize)].map((row) => this.#lineOf(row));
     this.#first = first;
-    fill(
-      this.#body,
-      page.map((row) => this.#lineOf(row)),
-    );
+    fill(this.#body, page);
     this.scroller.scrollTop = 0;
     /**
      * @param {string} text
      * @param {number} to
      */
     const turn = (text, to) =>
-      make(
-        "button",
-        { type: "button", disabled: to < 0 || to >= count, onclick: () => this.#showPage(to) },
-        text,
-      );
+      make("button", { disabled: to < 0 || to >= count, onclick: () => this.#showPage(to) }, text);
     this.#pager.hidden = count <= pageSize;
     fill(this.#pager, [
       turn("Previous", first - pageSize),

@@ -43,7 +43,6 @@ export class Timeline {
     this.palette = new Palette(this.events.model.labels);
     this.view = new Viewport(this.events.model, this.events.reachOfWork(), () => this.redraw());
     this.fitHeight();
-    this.#measure();
     new ResizeObserver(() => this.redraw()).observe(this.scroller);
     this.scroller.addEventListener("scroll", () => this.redraw());
     choice.listen(({ event }) => {
@@ -90,7 +89,7 @@ export class Timeline {
 
     this.lines.unfold(events.rowOf(event));
     this.fitHeight();
-    const top = this.lines.ofRow(events.rowOf(event))?.top ?? 0;
+    const top = this.lines.ofRow.get(events.rowOf(event))?.top ?? 0;
     const room = scroller.clientHeight - rulerHeight;
     if (top < scroller.scrollTop || top + 20 > scroller.scrollTop + room)
       scroller.scrollTop = top - room / 2;
@@ -181,9 +180,9 @@ export class Timeline {
     const scrolled = Math.round(this.scroller.scrollTop);
     /** @type {Frame} */
     const frame = {
-      ...{ context, events, view, palette, width, height },
+      ...{ context, events, view, palette, lines, width, height },
       markedBefore: choice.markedBefore,
-      lines: lines.between(scrolled, scrolled + height - rulerHeight),
+      shown: lines.between(scrolled, scrolled + height - rulerHeight),
       offset: rulerHeight - scrolled,
     };
     /** @param {number} left */
@@ -195,19 +194,14 @@ export class Timeline {
     paintRuler(frame);
     context.save();
     clipFrom(0);
-    paintTitles(frame, lines);
+    paintTitles(frame);
     paintRows(frame);
-    for (const line of frame.lines) if (line.series) paintCounter(frame, line, line.series);
+    for (const line of frame.shown) if (line.series) paintCounter(frame, line, line.series);
     clipFrom(view.left - 2);
-    if (this.showsArrows) paintArrows(frame, lines, launchedInView(frame), false);
-    paintArrows(
-      frame,
-      lines,
-      [...this.#arrowsOf(this.hovered, false), ...this.#chosenArrows],
-      true,
-    );
-    paintOutline(frame, lines, this.hovered, 1);
-    paintOutline(frame, lines, choice.now.event, 2);
+    if (this.showsArrows) paintArrows(frame, launchedInView(frame), false);
+    paintArrows(frame, [...this.#arrowsOf(this.hovered, false), ...this.#chosenArrows], true);
+    paintOutline(frame, this.hovered, 1);
+    paintOutline(frame, choice.now.event, 2);
     context.restore();
     const range = this.draft ?? choice.now.range;
     if (range) paintRange(frame, range);

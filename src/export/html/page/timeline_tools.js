@@ -1,7 +1,7 @@
 // The controls above the timeline, and the legend below it.
 
 import { nothingChosen } from "./choice.js";
-import { byId, fill, make, swatch } from "./dom.js";
+import { byId, fill, legendKey, make, swatch } from "./dom.js";
 import { counted } from "./units.js";
 
 /** @import { Timeline } from "./timeline.js" */
@@ -22,8 +22,8 @@ function showLegend({ events }) {
     untraced: "untraced",
   }).filter(([tint]) => used.has(tint));
   fill(byId("legend", HTMLElement), [
-    ...keys.map(([tint, text]) => make("span", { className: "key" }, swatch(tint), text)),
-    make("span", { className: "key" }, make("u", {}, "underlined"), ": on the critical path"),
+    ...keys.map(([tint, text]) => legendKey(swatch(tint), text)),
+    legendKey(make("u", {}, "underlined"), ": on the critical path"),
   ]);
 }
 

@@ -1,6 +1,16 @@
 // The top of the page: where the time went, and what to change.
 
-import { byId, fill, linkButton, make, swatch, tinted, withCode } from "./dom.js";
+import {
+  byId,
+  fill,
+  legendKey,
+  linkButton,
+  make,
+  remark,
+  swatch,
+  tinted,
+  withCode,
+} from "./dom.js";
 import { counted, countText, percentText, timeText } from "./units.js";
 
 /** @import { Finding, Model, Process } from "./model.js" */
@@ -30,43 +40,24 @@ function whereTimeWent({ verdict, causes, longest, pathTime, loads, selectedTime
     );
     return [...figures, make("span", { className: "muted" }, swatch(cause), causeName), text];
   });
-  const rest = verdict.slice(colon < 0 ? 0 : colon + 2);
+  const keys = causes.map(({ cause, causeName, time }) =>
+    legendKey(swatch(cause), `${causeName} ${percentText(time, pathTime)}`),
+  );
+  const rest = verdict
+    .slice(colon < 0 ? 0 : colon + 2)
+    .replace(/(\d)([nµum]?s)\b/g, (_, digit, unit) => `${digit}\u00a0${unit.replace("u", "µ")}`);
   return [
     make("h2", {}, colon < 0 ? "No verdict" : verdict.slice(0, colon)),
-    make(
-      "p",
-      {},
-      rest[0].toUpperCase() +
-        rest
-          .slice(1)
-          .replace(
-            /(\d)([nµum]?s)\b/g,
-            (_, digit, unit) => `${digit}\u00a0${unit.replace("u", "µ")}`,
-          ),
-    ),
+    make("p", {}, rest[0].toUpperCase() + rest.slice(1)),
     make("div", { className: "bar" }, ...parts),
-    make(
-      "p",
-      {},
-      ...causes.map(({ cause, causeName, time }) =>
-        make(
-          "span",
-          { className: "key" },
-          swatch(cause),
-          `${causeName} ${percentText(time, pathTime)}`,
-        ),
-      ),
-    ),
+    make("p", {}, ...keys),
     make("h3", {}, "Longest on the critical path"),
     make("div", { className: "longest" }, ...names),
     loads.length > 0 && make("h3", {}, "Devices"),
-    ...loads.map(({ device, busy }) =>
-      make(
-        "p",
-        {},
-        `${device} was busy for ${percentText(busy, selectedTime)} of ${timeText(selectedTime)}.`,
-      ),
-    ),
+    ...loads.map(({ device, busy }) => {
+      const share = percentText(busy, selectedTime);
+      return make("p", {}, `${device} was busy for ${share} of ${timeText(selectedTime)}.`);
+    }),
   ];
 }
 
@@ -82,7 +73,7 @@ function adviceOn({ title, stake, name, scope, evidence, fix }, whole, finder) {
     "div",
     { className: "finding" },
     make("p", {}, make("b", {}, title), stakes, show && linkButton("Show", show)),
-    make("p", { className: "muted" }, evidence, scope !== "(no scope)" && ` Scope: ${scope}`),
+    remark(evidence, scope !== "(no scope)" && ` Scope: ${scope}`),
     make("p", {}, ...withCode(fix)),
   );
 }
@@ -154,10 +145,8 @@ export function showBanners(model) {
     grain > 0 &&
       `With ${countText(model.eventCount)} events, over the limit of ${countText(model.maxEvents)}, the timeline is coarser: neighbours within ${timeText(grain)} are merged under the name of the longest, also for the search and the list of events. The other tables and the verdict are exact. For detail, export with --start and --end, or --scope.`,
   ];
-  fill(
-    byId("banners", HTMLElement),
-    texts.map((text) => text && make("p", { className: "banner" }, text)),
-  );
+  const banners = texts.map((text) => text && make("p", { className: "banner" }, text));
+  fill(byId("banners", HTMLElement), banners);
 }
 
 /** @param {Model} model */
@@ -169,20 +158,12 @@ export function showNotes({ processes, eventCount }) {
       owners.set(note, [...(owners.get(note) ?? []), title]);
   }
   const lost = processes.some((process) => !process.complete) ? "" : ", and none was lost";
+  const processCount = counted(processes.length, "process", "processes");
   fill(byId("notes", HTMLElement), [
     make("h2", {}, "Notes"),
-    make(
-      "p",
-      {},
-      `${counted(eventCount, "event")} of ${counted(processes.length, "process", "processes")}${lost}.`,
-    ),
+    make("p", {}, `${counted(eventCount, "event")} of ${processCount}${lost}.`),
     ...[...owners].map(([note, titles]) =>
-      make(
-        "p",
-        { className: "muted" },
-        titles.length < processes.length && `${titles.join(", ")}: `,
-        note,
-      ),
+      remark(titles.length < processes.length && `${titles.join(", ")}: `, note),
     ),
   ]);
 }
