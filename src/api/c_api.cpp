@@ -91,15 +91,6 @@ gpuprof_status start_always_on(double budget, int64_t window_ms, const Source* o
   });
 }
 
-char* report_text(const gpuprof::Report& report, gpuprof::Format format) {
-  std::ostringstream out;
-  out.exceptions(std::ios::badbit);
-  report.write(out, format);
-  char* copy = strdup(std::move(out).str().c_str());
-  if (copy == nullptr) throw std::bad_alloc();
-  return copy;
-}
-
 }  // namespace
 
 void gpuprof::api::set_error(std::string_view message) noexcept {
@@ -289,11 +280,9 @@ gpuprof_status gpuprof_profile_add(gpuprof_profile* total, const gpuprof_profile
 }
 
 char* gpuprof_profile_report(const gpuprof_profile* profile, const char* view, const char* format) {
-  return guarded<char*>(nullptr, [&] {
-    const gpuprof::View chosen = gpuprof::parse_view(or_else(view, "summary"));
-    return report_text(required(profile, "profile")->value.report(chosen),
-                       gpuprof::parse_format(or_else(format, "table")));
-  });
+  gpuprof_settings settings;
+  if (gpuprof_settings_set(&settings, "format", format) != GPUPROF_OK) return nullptr;
+  return gpuprof_profile_report_with(profile, view, &settings);
 }
 
 char* gpuprof_profile_report_with(const gpuprof_profile* profile, const char* view,
@@ -305,8 +294,12 @@ char* gpuprof_profile_report_with(const gpuprof_profile* profile, const char* vi
       if (!ignored.empty()) throw gpuprof::Error(ignored[0]);
     }
     const gpuprof::options::Values values = values_of(settings);
-    return report_text(required(profile, "profile")->value.report(chosen, values.report),
-                       values.format);
+    std::ostringstream out;
+    out.exceptions(std::ios::badbit);
+    required(profile, "profile")->value.report(chosen, values.report).write(out, values.format);
+    char* copy = strdup(std::move(out).str().c_str());
+    if (copy == nullptr) throw std::bad_alloc();
+    return copy;
   });
 }
 

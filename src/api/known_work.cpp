@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "report/render/grid.hpp"
+#include "report/render/table.hpp"
 #include "report/views/notes.hpp"
 
 namespace gpuprof::api {

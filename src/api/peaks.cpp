@@ -4,8 +4,8 @@
 #include "base/escape.hpp"
 #include "bench/ceiling_search.hpp"
 #include "core/device/ceilings.hpp"
-#include "report/render/grid.hpp"
 #include "report/render/json.hpp"
+#include "report/render/table.hpp"
 #include "report/views/notes.hpp"
 
 namespace gpuprof {

@@ -1,6 +1,5 @@
 #include <gpuprof/profile.hpp>
 
-#include "analysis/aggregate/own_cost.hpp"
 #include "analysis/aggregate/stats.hpp"
 #include "analysis/aggregate/streaming_aggregator.hpp"
 #include "analysis/timeline/event_values.hpp"

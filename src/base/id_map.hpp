@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <map>
 #include <unordered_map>
 
 namespace gpuprof::inline base {

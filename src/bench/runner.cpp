@@ -10,7 +10,6 @@
 #include "base/escape.hpp"
 #include "base/progress_line.hpp"
 #include "bench/caller.hpp"
-#include "bench/sample.hpp"
 #include "bench/window_samples.hpp"
 
 namespace gpuprof::bench {

@@ -4,7 +4,7 @@
 
 #include "analysis/aggregate/sample_stats.hpp"
 #include "bench/sample.hpp"
-#include "report/render/grid.hpp"
+#include "report/render/table.hpp"
 
 namespace gpuprof::bench {
 namespace {

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "core/inject/run/settings.hpp"
 #include "options/table.hpp"
 
 namespace gpuprof::cli {
@@ -79,5 +80,22 @@ inline constexpr int bad_usage_or_input = 2;
 
 /// `format` is table or json. Returns the exit status.
 int print_doctor(Format format, bool with_self_test, std::ostream& out);
+
+struct RunRequest {
+  options::Given given;
+  run::Settings settings;
+  std::vector<std::string> imports;
+  std::vector<std::string> command;
+};
+
+/// The arguments after the word run. Empty if it printed the help, the version or the metrics.
+/// Throws Error.
+std::optional<RunRequest> parse_run_flags(const std::vector<std::string>& arguments);
+
+/// Parses and runs any subcommand but run, and returns the exit status. Throws Error.
+int run_subcommand(const std::vector<std::string>& arguments);
+
+/// What to do without a flag of nvprof's that gpuprof lacks.
+const char* alternative_to(std::string_view flag);
 
 }  // namespace gpuprof::cli

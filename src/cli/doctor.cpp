@@ -5,8 +5,8 @@
 
 #include "base/escape.hpp"
 #include "cli/commands.hpp"
-#include "report/render/grid.hpp"
 #include "report/render/json.hpp"
+#include "report/render/table.hpp"
 
 namespace gpuprof::cli {
 namespace {

@@ -1,5 +1,4 @@
-#include "cli/flags.hpp"
-
+// The command line. This is the only file that includes CLI11, which is slow to compile.
 #include <gpuprof/gpuprof.hpp>
 
 #include <CLI/CLI.hpp>

@@ -5,8 +5,8 @@
 
 #include "cli/commands.hpp"
 #include "options/parsing.hpp"
-#include "report/render/grid.hpp"
 #include "report/render/json.hpp"
+#include "report/render/table.hpp"
 
 namespace gpuprof::cli {
 

@@ -6,7 +6,6 @@
 
 #include "base/escape.hpp"
 #include "cli/commands.hpp"
-#include "cli/flags.hpp"
 #include "core/capture/capture_file.hpp"
 
 // The library looks for this symbol, so that the variables of a run do not make the command record

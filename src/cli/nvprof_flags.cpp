@@ -1,7 +1,7 @@
 // The flags of nvprof that gpuprof lacks. Each is known by how its name starts.
 #include <algorithm>
 
-#include "cli/flags.hpp"
+#include "cli/commands.hpp"
 
 namespace gpuprof::cli {
 

@@ -9,7 +9,7 @@
 #include "analysis/aggregate/sample_stats.hpp"
 #include "base/escape.hpp"
 #include "base/pattern.hpp"
-#include "report/render/grid.hpp"
+#include "report/render/table.hpp"
 
 namespace gpuprof::diffing {
 namespace {

@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "base/escape.hpp"
-#include "report/render/grid.hpp"
 #include "report/render/json.hpp"
+#include "report/render/table.hpp"
 #include "report/views/notes.hpp"
 
 namespace gpuprof {

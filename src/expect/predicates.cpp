@@ -7,7 +7,7 @@
 #include "base/escape.hpp"
 #include "base/pattern.hpp"
 #include "expect/rule.hpp"
-#include "report/render/grid.hpp"
+#include "report/render/table.hpp"
 #include "report/views/notes.hpp"
 
 namespace gpuprof::expect {

@@ -6,7 +6,7 @@
 
 #include "export/writers.hpp"
 #include "import/compute_profile/log_methods.hpp"
-#include "report/render/grid.hpp"
+#include "report/render/table.hpp"
 
 namespace gpuprof::exporting {
 namespace {

@@ -6,7 +6,7 @@
 #include "base/escape.hpp"
 #include "export/model/tracks.hpp"
 #include "export/writers.hpp"
-#include "report/render/grid.hpp"
+#include "report/render/table.hpp"
 #include "report/views/launch_tables.hpp"
 
 namespace gpuprof::exporting {

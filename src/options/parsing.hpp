@@ -5,7 +5,6 @@
 #include <gpuprof/report.hpp>
 
 #include <cstdint>
-#include <string>
 #include <string_view>
 #include <vector>
 

@@ -1,4 +1,4 @@
-#include "analysis/aggregate/own_cost.hpp"
+#include "analysis/aggregate/stats.hpp"
 
 #include <algorithm>
 #include <cmath>

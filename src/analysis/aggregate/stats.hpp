@@ -1,10 +1,11 @@
-// Totals as the public API's rows.
+// What follows from totals: the public API's rows, and an estimate of what recording cost.
 #pragma once
 
 #include <gpuprof/diagnostic.hpp>
 #include <gpuprof/report.hpp>
 
 #include "analysis/aggregate/totals.hpp"
+#include "analysis/timeline/timeline.hpp"
 
 namespace gpuprof::analysis {
 
@@ -33,5 +34,19 @@ struct RankComparison {
 
 /// Builds one process's timeline at a time, to bound the memory.
 RankComparison compare_ranks(const core::Captures& windows, bool demangled);
+
+struct OwnCost {
+  std::int64_t ns = 0;          // of host time, over all threads
+  bool is_lower_bound = false;  // a driver's share is not known
+};
+
+OwnCost own_cost_of(const Totals& totals, const DeclaredFacts& facts,
+                    const std::vector<Device>& devices);
+
+/// Empty for another tool's trace.
+inline std::optional<OwnCost> own_cost_of(const Timeline& timeline) {
+  if (timeline.facts.has(Fact::imported)) return std::nullopt;
+  return own_cost_of(timeline.totals, timeline.facts, timeline.devices);
+}
 
 }  // namespace gpuprof::analysis

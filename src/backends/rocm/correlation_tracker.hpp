@@ -86,4 +86,17 @@ class CorrelationTracker {
   std::uint32_t last_ticket_ = 0;
 };
 
+// HIP delivers a stream's records in batches, and ends one only when something needs the host. So
+// a flush adds a callback, which runs after the records before it. It synchronises nothing, because
+// hipDeviceSynchronize would ruin any graph capture. Flush on a thread of gpuprof's, since that
+// changes the thread's device and its last error.
+
+/// A Flushed comes to the hook's inbox, from here or from the callback.
+void flush_stream(const Hip& hip, core::WindowId window,
+                  const CorrelationTracker::Flush& flush) noexcept;
+
+/// Without a layout, streams are unknown, so this flushes the default streams and those they await.
+/// Returns whether they finished within a moment.
+bool flush_default_streams(const Hip& hip, const Runtime& runtime) noexcept;
+
 }  // namespace gpuprof::rocm

@@ -1,4 +1,4 @@
-#include "backends/rocm/flush.hpp"
+#include "backends/rocm/correlation_tracker.hpp"
 
 #include <array>
 #include <bit>

@@ -1,7 +1,7 @@
 #include <utility>
 
 #include "backends/factories.hpp"
-#include "backends/rocm/flush.hpp"
+#include "backends/rocm/correlation_tracker.hpp"
 #include "backends/rocm/rocm_control.hpp"
 #include "base/serial_executor.hpp"
 #include "core/device/ceilings.hpp"

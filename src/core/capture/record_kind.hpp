@@ -2,7 +2,6 @@
 #pragma once
 
 #include <optional>
-#include <string_view>
 #include <tuple>
 
 #include "core/capture/ids.hpp"

@@ -5,7 +5,6 @@
 #include <gpuprof/kinds.hpp>
 
 #include <string_view>
-#include <utility>
 
 #include "core/capture/fact_records.hpp"
 

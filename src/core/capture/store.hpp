@@ -20,9 +20,6 @@ class Store {
   /// Makes the capture of what a store held. It may take long, so it runs outside the drain's lock.
   using Contents = std::function<std::shared_ptr<const Capture>(const std::optional<Cut>&)>;
 
-  Store() = default;
-  Store(const Store&) = delete;
-  Store& operator=(const Store&) = delete;
   virtual ~Store() = default;
 
   virtual void append(ThreadId thread, std::string_view records) = 0;

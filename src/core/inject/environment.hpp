@@ -1,6 +1,8 @@
-// The variables through which drivers, loaders and NVTX find a tool.
+// The variables through which drivers, loaders and NVTX find a tool, and launchers give a rank.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string>
 
 #pragma GCC visibility push(default)  // the command calls these
@@ -31,6 +33,16 @@ void offer_in_list(const char* variable, const std::string& library);
 
 /// Adds `module` to the tools that AMD's HSA runtime loads, unless a copy of it is among them.
 void offer_as_hsa_tool(const std::string& module);
+
+/// This process's place in a parallel job, as its launcher's variables give it.
+struct Rank {
+  std::optional<std::uint64_t> index;
+  std::optional<std::uint64_t> count;
+
+  static Rank of_this_process();
+
+  bool has_peers() const { return index && (*index != 0 || count.value_or(1) > 1); }
+};
 
 }  // namespace gpuprof::core
 #pragma GCC visibility pop

@@ -3,7 +3,6 @@
 
 #include <gpuprof/scope.hpp>
 
-#include <array>
 #include <atomic>
 #include <functional>
 #include <string_view>

@@ -1,4 +1,4 @@
-#include "core/record/rank.hpp"
+#include "core/inject/environment.hpp"
 
 #include <array>
 #include <charconv>

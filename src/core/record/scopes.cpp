@@ -2,7 +2,6 @@
 #include "core/record/scopes.hpp"
 
 #include <gpuprof/range.hpp>
-#include <gpuprof/scope.hpp>
 #include <gpuprof/work.hpp>
 
 #include "core/record/buffer.hpp"

@@ -3,7 +3,6 @@
 
 #include <gpuprof/scope.hpp>
 
-#include <atomic>
 #include <functional>
 #include <string>
 #include <string_view>

@@ -1,8 +1,6 @@
 #include "export/html/explanation.hpp"
 
 #include "analysis/advice/advice.hpp"
-#include "analysis/counters/analyses.hpp"
-#include "analysis/critical_path/loads.hpp"
 #include "export/model/model.hpp"
 #include "report/views/cause_tables.hpp"
 

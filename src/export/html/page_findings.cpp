@@ -1,7 +1,7 @@
 #include "export/html/page_tables.hpp"
 #include "export/model/tracks.hpp"
 #include "export/writers.hpp"
-#include "report/render/grid.hpp"
+#include "report/render/table.hpp"
 #include "report/views/cause_tables.hpp"
 #include "report/views/launch_tables.hpp"
 #include "report/views/notes.hpp"

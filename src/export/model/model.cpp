@@ -5,9 +5,8 @@
 #include <algorithm>
 
 #include "analysis/timeline/arithmetic.hpp"
-#include "analysis/timeline/processes.hpp"
 #include "analysis/timeline/timeline_builder.hpp"
-#include "report/render/grid.hpp"
+#include "report/render/table.hpp"
 
 namespace gpuprof::exporting {
 namespace {

@@ -1,4 +1,4 @@
-#include "report/render/grid.hpp"
+#include "report/render/table.hpp"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "report/render/json.hpp"
 
-#include "analysis/aggregate/own_cost.hpp"
+#include "analysis/aggregate/stats.hpp"
 #include "report/views/notes.hpp"
 
 namespace gpuprof {

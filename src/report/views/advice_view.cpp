@@ -60,9 +60,7 @@ Document advice_view(const analysis::Timeline& timeline, std::vector<Finding> fi
 }  // namespace
 }  // namespace gpuprof::report
 
-namespace gpuprof {
-
-Advice Profile::advice(const ReportOptions& options) const {
+gpuprof::Advice gpuprof::Profile::advice(const ReportOptions& options) const {
   const auto data = detail::ProfileData::of(*this);
   const critical_path::Selection selection = critical_path::select(data->graph(), options);
   const std::vector<Finding> findings = advice::findings_in(data->graph(), selection, options);
@@ -72,5 +70,3 @@ Advice Profile::advice(const ReportOptions& options) const {
   };
   return {data->report(View::advice, options, lay_out), findings};
 }
-
-}  // namespace gpuprof

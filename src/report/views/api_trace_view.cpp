@@ -71,14 +71,10 @@ Document api_trace_view(const Timeline& timeline, bool demangle) {
 }  // namespace
 }  // namespace gpuprof::report
 
-namespace gpuprof {
-
-Report Profile::api_trace(const ReportOptions& options) const {
+gpuprof::Report gpuprof::Profile::api_trace(const ReportOptions& options) const {
   const auto data = detail::ProfileData::of(*this);
   return data->report(
       View::api_trace, options, [&timeline = data->timeline(), demangle = options.demangle] {
         return report::as_trace(report::api_trace_view(timeline, demangle), timeline);
       });
 }
-
-}  // namespace gpuprof

@@ -72,9 +72,7 @@ Document samples_view(const analysis::Timeline& timeline, const Rows<CounterSamp
 }  // namespace
 }  // namespace gpuprof::report
 
-namespace gpuprof {
-
-Counters Profile::counters(const ReportOptions& options) const {
+gpuprof::Counters gpuprof::Profile::counters(const ReportOptions& options) const {
   const auto data = detail::ProfileData::of(*this);
   const auto found = counters::counter_stats({data->timeline(), options});
   const auto lay_out = [&timeline = data->timeline(), found] {
@@ -83,7 +81,7 @@ Counters Profile::counters(const ReportOptions& options) const {
   return {data->report(View::counters, options, lay_out), found.kernels, found.scopes};
 }
 
-CounterSamples Profile::samples(const ReportOptions& options) const {
+gpuprof::CounterSamples gpuprof::Profile::samples(const ReportOptions& options) const {
   const auto data = detail::ProfileData::of(*this);
   const auto rows = report::share(counters::samples_of({data->timeline(), options}));
   const auto lay_out = [&timeline = data->timeline(), rows] {
@@ -91,5 +89,3 @@ CounterSamples Profile::samples(const ReportOptions& options) const {
   };
   return {data->report(View::samples, options, lay_out), *rows};
 }
-
-}  // namespace gpuprof

@@ -146,9 +146,7 @@ Document critical_path_view(const analysis::Timeline& timeline, const Rows<Step>
 }  // namespace
 }  // namespace gpuprof::report
 
-namespace gpuprof {
-
-CriticalPath Profile::critical_path(const ReportOptions& options) const {
+gpuprof::CriticalPath gpuprof::Profile::critical_path(const ReportOptions& options) const {
   const auto data = detail::ProfileData::of(*this);
   const critical_path::Graph& graph = data->graph();
   const critical_path::Selection selection = critical_path::select(graph, options);
@@ -171,7 +169,7 @@ CriticalPath Profile::critical_path(const ReportOptions& options) const {
           predicted};
 }
 
-std::vector<Segment> CriticalPath::segments() const {
+std::vector<gpuprof::Segment> gpuprof::CriticalPath::segments() const {
   const critical_path::Graph& graph = data_->graph();
   std::vector<Segment> values;
   for (const auto& step :
@@ -180,13 +178,11 @@ std::vector<Segment> CriticalPath::segments() const {
   return values;
 }
 
-Prediction Profile::what_if(const std::vector<Speedup>& speedups,
-                            const ReportOptions& options) const {
+gpuprof::Prediction gpuprof::Profile::what_if(const std::vector<Speedup>& speedups,
+                                              const ReportOptions& options) const {
   const auto data = detail::ProfileData::of(*this);
   const critical_path::Graph& graph = data->graph();
   const critical_path::Selection selection = critical_path::select(graph, options);
   return {selection.length(), critical_path::WhatIfModel(graph, selection)
                                   .predict(critical_path::Changes::of(graph.timeline, speedups))};
 }
-
-}  // namespace gpuprof

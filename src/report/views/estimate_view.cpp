@@ -115,9 +115,7 @@ Document estimate_view(const std::optional<Sampling>& sampled,
 }  // namespace
 }  // namespace gpuprof::report
 
-namespace gpuprof {
-
-Estimate Profile::estimate(const ReportOptions& options) const {
+gpuprof::Estimate gpuprof::Profile::estimate(const ReportOptions& options) const {
   const auto data = detail::ProfileData::of(*this);
   std::optional<Sampling> sampling;
   std::vector<Estimated> activities;
@@ -130,5 +128,3 @@ Estimate Profile::estimate(const ReportOptions& options) const {
   const auto lay_out = [=] { return report::estimate_view(sampling, activities, rows); };
   return {data->report(View::estimate, options, lay_out), sampling, activities, rows};
 }
-
-}  // namespace gpuprof

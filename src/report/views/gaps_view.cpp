@@ -111,9 +111,7 @@ Document gaps_view(const analysis::Timeline& timeline, critical_path::GapAnalysi
 }  // namespace
 }  // namespace gpuprof::report
 
-namespace gpuprof {
-
-Gaps Profile::gaps(const ReportOptions& options) const {
+gpuprof::Gaps gpuprof::Profile::gaps(const ReportOptions& options) const {
   const auto data = detail::ProfileData::of(*this);
   const critical_path::Selection selection = critical_path::select(data->graph(), options);
   critical_path::GapAnalysis found =
@@ -126,7 +124,7 @@ Gaps Profile::gaps(const ReportOptions& options) const {
   return {data->report(View::gaps, options, lay_out), found.devices, found.queues, found.by_cause};
 }
 
-std::vector<IdleGap> Gaps::gaps() const {
+std::vector<gpuprof::IdleGap> gpuprof::Gaps::gaps() const {
   const critical_path::Graph& graph = data_->graph();
   const critical_path::Selection selection = critical_path::select(graph, options_);
   std::vector<IdleGap> values;
@@ -134,5 +132,3 @@ std::vector<IdleGap> Gaps::gaps() const {
     values.push_back(critical_path::value_of(graph.timeline, gap, options_.demangle));
   return values;
 }
-
-}  // namespace gpuprof

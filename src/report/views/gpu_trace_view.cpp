@@ -171,14 +171,10 @@ class Trace {
 }  // namespace
 }  // namespace gpuprof::report
 
-namespace gpuprof {
-
-Report Profile::gpu_trace(const ReportOptions& options) const {
+gpuprof::Report gpuprof::Profile::gpu_trace(const ReportOptions& options) const {
   const auto data = detail::ProfileData::of(*this);
   return data->report(
       View::gpu_trace, options, [&timeline = data->timeline(), demangle = options.demangle] {
         return report::as_trace(report::Trace(timeline).document(demangle), timeline);
       });
 }
-
-}  // namespace gpuprof

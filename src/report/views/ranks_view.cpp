@@ -82,13 +82,9 @@ Document ranks_view(const analysis::RankComparison& ranks) {
 }  // namespace
 }  // namespace gpuprof::report
 
-namespace gpuprof {
-
-Ranks Profile::ranks(const ReportOptions& options) const {
+gpuprof::Ranks gpuprof::Profile::ranks(const ReportOptions& options) const {
   const auto data = detail::ProfileData::of(*this);
   const auto found = analysis::compare_ranks(data->windows(), options.demangle);
   return {data->report(View::ranks, options, [found] { return report::ranks_view(found); }),
           found.rows, found.spread, found.straggler};
 }
-
-}  // namespace gpuprof

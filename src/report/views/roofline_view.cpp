@@ -193,9 +193,7 @@ Document roofline_view(const analysis::Timeline& timeline, counters::RooflineAna
 }  // namespace
 }  // namespace gpuprof::report
 
-namespace gpuprof {
-
-Roofline Profile::roofline(const ReportOptions& options) const {
+gpuprof::Roofline gpuprof::Profile::roofline(const ReportOptions& options) const {
   const auto data = detail::ProfileData::of(*this);
   const auto found = counters::roofline_of({data->timeline(), options}, options.ceilings);
   const auto lay_out = [&timeline = data->timeline(), found, top = options.top] {
@@ -204,5 +202,3 @@ Roofline Profile::roofline(const ReportOptions& options) const {
   return {data->report(View::roofline, options, lay_out), found.kernels, found.scopes,
           found.devices};
 }
-
-}  // namespace gpuprof

@@ -86,12 +86,8 @@ Document scopes_view(const Rows<ScopeStats>& scopes) {
 }  // namespace
 }  // namespace gpuprof::report
 
-namespace gpuprof {
-
-ScopeTree Profile::scopes(const ReportOptions& options) const {
+gpuprof::ScopeTree gpuprof::Profile::scopes(const ReportOptions& options) const {
   const auto data = detail::ProfileData::of(*this);
   const auto rows = report::share(analysis::scope_stats(data->totals(), options.demangle));
   return {data->report(View::scopes, options, [rows] { return report::scopes_view(rows); }), *rows};
 }
-
-}  // namespace gpuprof

@@ -64,9 +64,7 @@ Document summary_view(const Rows<ActivityStats>& activities, const Rows<ApiStats
 }  // namespace
 }  // namespace gpuprof::report
 
-namespace gpuprof {
-
-Summary Profile::summary(const ReportOptions& options) const {
+gpuprof::Summary gpuprof::Profile::summary(const ReportOptions& options) const {
   const auto data = detail::ProfileData::of(*this);
   const analysis::Totals& totals = data->totals();
   const auto activities = report::share(analysis::activity_stats(totals, options));
@@ -84,5 +82,3 @@ Summary Profile::summary(const ReportOptions& options) const {
           data->timeline().diagnostics,
           memory};
 }
-
-}  // namespace gpuprof

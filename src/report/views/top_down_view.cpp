@@ -75,9 +75,7 @@ Document top_down_view(const analysis::Timeline& timeline,
 }  // namespace
 }  // namespace gpuprof::report
 
-namespace gpuprof {
-
-TopDown Profile::top_down(const ReportOptions& options) const {
+gpuprof::TopDown gpuprof::Profile::top_down(const ReportOptions& options) const {
   const auto data = detail::ProfileData::of(*this);
   const auto found = counters::top_down_of({data->timeline(), options});
   const auto lay_out = [&timeline = data->timeline(), found, top = options.top] {
@@ -85,5 +83,3 @@ TopDown Profile::top_down(const ReportOptions& options) const {
   };
   return {data->report(View::top_down, options, lay_out), found.kernels, found.scopes};
 }
-
-}  // namespace gpuprof

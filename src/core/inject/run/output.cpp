@@ -3,7 +3,6 @@
 #include <gpuprof/error.hpp>
 
 #include "core/capture/capture_file.hpp"
-#include "core/inject/run/output_file.hpp"
 #include "core/inject/run/status_messages.hpp"
 #include "core/record/host_clock.hpp"
 #include "core/record/session/file_names.hpp"

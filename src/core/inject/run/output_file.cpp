@@ -1,4 +1,4 @@
-#include "core/inject/run/output_file.hpp"
+#include "core/inject/run/output.hpp"
 
 #include <unistd.h>
 

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "analysis/aggregate/own_cost.hpp"
+#include "analysis/aggregate/stats.hpp"
 
 namespace gpuprof::session {
 namespace {

@@ -2,14 +2,12 @@
 
 #include <gpuprof/error.hpp>
 
-#include <unistd.h>
-
 #include <array>
 #include <cstdlib>
 #include <filesystem>
 
 #include "base/file.hpp"
-#include "core/record/rank.hpp"
+#include "core/inject/environment.hpp"
 
 namespace gpuprof::session {
 namespace {

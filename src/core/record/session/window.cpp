@@ -4,12 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cerrno>
 #include <thread>
 
+#include "core/inject/environment.hpp"
 #include "core/record/host_clock.hpp"
 #include "core/record/journal.hpp"
-#include "core/record/rank.hpp"
 #include "core/record/scopes.hpp"
 
 namespace gpuprof::core {
