@@ -6,7 +6,6 @@
 #include "analysis/aggregate/sample_stats.hpp"
 #include "api/recorder.hpp"
 #include "base/file.hpp"
-#include "bench/output.hpp"
 #include "bench/runner.hpp"
 #include "report/render/table.hpp"
 

@@ -1,6 +1,6 @@
 #include <gpuprof/diff.hpp>
 
-#include "bench/output.hpp"
+#include "bench/runner.hpp"
 #include "diff/compare.hpp"
 #include "report/render/table.hpp"
 

@@ -5,8 +5,12 @@
 #include "api/recorder.hpp"
 #include "base/process_state.hpp"
 #include "base/serial_executor.hpp"
+#include "core/inject/run/process_recording.hpp"
 #include "core/record/life_cycle.hpp"
 #include "report/profile_data.hpp"
+
+// Defined by the gpuprof command, which must not record itself.
+extern "C" [[gnu::weak]] GPUPROF_API const int gpuprof_detail_is_command;
 
 namespace gpuprof {
 namespace {
@@ -32,6 +36,10 @@ void finish_streaming(GlobalRecorder& existing) noexcept {
   } catch (const std::exception&) {
     // The same holds if no thread can be started.
   }
+}
+
+[[gnu::constructor]] void record_if_asked() noexcept {
+  if (&gpuprof_detail_is_command == nullptr) run::record_process_if_asked(api::recorder);
 }
 
 void halt_at_exit() {

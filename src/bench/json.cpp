@@ -7,7 +7,7 @@
 #include <map>
 
 #include "analysis/aggregate/sample_stats.hpp"
-#include "bench/output.hpp"
+#include "bench/runner.hpp"
 #include "report/render/json.hpp"
 
 namespace gpuprof::bench {

@@ -5,7 +5,7 @@
 
 #include "analysis/counters/analyses.hpp"
 #include "base/escape.hpp"
-#include "bench/output.hpp"
+#include "bench/runner.hpp"
 #include "report/render/table.hpp"
 #include "report/views/launch_tables.hpp"
 #include "report/views/notes.hpp"

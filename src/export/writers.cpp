@@ -1,6 +1,10 @@
+#include <gpuprof/error.hpp>
+
 #include "export/writers.hpp"
 
+#include "base/file.hpp"
 #include "report/profile_data.hpp"
+#include "report/render/table.hpp"
 #include "report/views/notes.hpp"
 
 namespace gpuprof::exporting {
@@ -54,6 +58,23 @@ Notes write_export(const Profile& profile, const Destination& destination, Expor
     if (format == ExportFormat::chrome) write_chrome(build_model(Depth::events), out, progress);
   });
   return notes;
+}
+
+void write_to(const Destination& destination, const std::function<void(Output&)>& write) {
+  const auto write_through = [&](Output::Sink sink) {
+    Output out(std::move(sink));
+    write(out);
+    out.flush();
+  };
+  if (const auto* path = std::get_if<std::string>(&destination)) {
+    return write_whole_file(*path, [&](File& file) {
+      write_through([&](std::string_view bytes) { file.write(bytes); });
+    });
+  }
+  write_through([&stream = *std::get<std::ostream*>(destination)](std::string_view bytes) {
+    report::write_bytes(stream, bytes);
+    if (!stream.flush()) throw Error("cannot write the export: its stream has failed");
+  });
 }
 
 }  // namespace gpuprof::exporting

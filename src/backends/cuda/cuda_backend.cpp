@@ -3,7 +3,7 @@
 
 #include "backends/cuda/attachment.hpp"
 #include "backends/cuda/counters/counter_slot.hpp"
-#include "backends/cuda/cuda_control.hpp"
+#include "backends/cuda/driver.hpp"
 #include "backends/factories.hpp"
 #include "core/device/ceilings.hpp"
 #include "core/record/host_clock.hpp"

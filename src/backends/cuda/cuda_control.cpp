@@ -1,5 +1,3 @@
-#include "backends/cuda/cuda_control.hpp"
-
 #include <bit>
 
 #include "backends/cuda/driver.hpp"

@@ -5,7 +5,6 @@
 #include <map>
 
 #include "backends/cuda/ceilings.hpp"
-#include "backends/cuda/cuda_control.hpp"
 #include "backends/cuda/driver.hpp"
 
 namespace gpuprof::cuda {

@@ -1,6 +1,5 @@
 #include <array>
 
-#include "backends/cuda/cuda_control.hpp"
 #include "backends/cuda/driver.hpp"
 
 namespace gpuprof::cuda {

@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "backends/device_services.hpp"
 #include "base/cleanups.hpp"
 #include "base/shared_library.hpp"
 
@@ -138,6 +139,15 @@ class PrimaryContext {
   Driver driver_;
   CUcontext context_ = nullptr;
   Cleanups cleanups_;
+};
+
+/// For benchmarks, self-tests and peaks.
+class Devices final : public core::DeviceServices {
+ public:
+  std::unique_ptr<core::DeviceControl> make_control(std::uint64_t device) const override;
+  std::unique_ptr<core::Workload> make_workload(std::uint64_t device) const override;
+  core::Probes make_probes(std::uint64_t device) const override;
+  std::function<void()> current_device_setter() const override;
 };
 
 }  // namespace gpuprof::cuda

@@ -1,4 +1,4 @@
-#include "backends/cuda/cuda_control.hpp"
+#include "backends/cuda/driver.hpp"
 
 #include "fakes/fake_nvml.hpp"
 #include "support/catch.hpp"
