@@ -37,7 +37,7 @@ else()
   skipped_test(cuda/counters "the CUDA headers predate the range profiler")
 endif()
 python_test(cuda/run backends/cuda/run_test.py
-            ENVIRONMENT GPUPROF_CUPTI_LIBRARY= WITH_COUNTERS=${GPUPROF_WITH_COUNTERS})
+            ENVIRONMENT LD_LIBRARY_PATH=${fake_cuda_folder} GPUPROF_CUPTI_LIBRARY= WITH_COUNTERS=${GPUPROF_WITH_COUNTERS})
 find_program(GPUPROF_PTXAS ptxas HINTS ${GPUPROF_CUDA_INCLUDE_DIR}/../bin)
 foreach(stem IN LISTS stems)
   gpuprof_test(cuda/${stem} COMMAND cuda_tests --filenames-as-tags "[#${stem}_test]"
