@@ -58,7 +58,7 @@ TEST_CASE("each format is written where its table entry says") {
     CHECK(parse_export_format(info.name) == info.format);
     CHECK(export_format_of_path(path) == info.format);
     if (info.needs_io) {
-      CHECK_THROWS_WITH(profile.export_to(path, info.format), has_text("link gpuprof::io"));
+      CHECK_THROWS_WITH(profile.export_to(path, info.format), has_text("needs gpuprof::io"));
       CHECK(folder.entries() == 0);
     }
     io::export_to(profile, path, info.format);
