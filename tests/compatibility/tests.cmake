@@ -23,8 +23,12 @@ if(GPUPROF_WITH_CUDA)
   target_compile_definitions(compatibility_differences PRIVATE WITH_FAKE_CUDA)
 endif()
 gpuprof_test(compatibility/differences COMMAND compatibility_differences)
-gpuprof_test(compatibility/differences/detach COMMAND compatibility_differences detach
-             ENVIRONMENT LD_LIBRARY_PATH=${fake_cuda_folder} GPUPROF_CUPTI_LIBRARY=)
+if(GPUPROF_SANITIZE MATCHES thread)
+  skipped_test(compatibility/differences/detach "the sanitizer's own thread rules out an automatic detach")
+else()
+  gpuprof_test(compatibility/differences/detach COMMAND compatibility_differences detach
+               ENVIRONMENT LD_LIBRARY_PATH=${fake_cuda_folder} GPUPROF_CUPTI_LIBRARY=)
+endif()
 
 if(TARGET GTest::gmock AND TARGET benchmark::benchmark)
   frozen_client(adapters SOURCES compatibility/adapters_client.cpp

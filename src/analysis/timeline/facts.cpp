@@ -8,7 +8,7 @@ namespace gpuprof::analysis {
 template <class Record>
 std::optional<Record> DeclaredFacts::find(std::string_view name, std::uint64_t device) const {
   std::optional<Record> found;
-  const auto entry = records_.find(std::tuple(Record::record_kind, name, device));
+  const auto entry = records_.find({Record::record_kind, std::string(name), device});
   if (entry != records_.end())
     core::for_each<Record>(entry->second, [&](const Record& record) { found = record; });
   return found;

@@ -47,8 +47,7 @@ class DeclaredFacts {
 
   std::set<Fact> window_facts_;
   // By kind, name and device. They stay encoded, because a record does not own its texts.
-  std::map<std::tuple<core::RecordKind, std::string, std::uint64_t>, std::string, std::less<>>
-      records_;
+  std::map<std::tuple<core::RecordKind, std::string, std::uint64_t>, std::string> records_;
 };
 
 }  // namespace gpuprof::analysis

@@ -12,18 +12,18 @@
 namespace gpuprof::core {
 namespace {
 
-/// A value for each enumerator up to `Last`.
-template <auto Last, class Value>
-struct ByEnum : std::array<Value, static_cast<std::size_t>(Last) + 1> {
-  Value& of(decltype(Last) key) { return (*this)[static_cast<std::size_t>(key)]; }
+/// A value for each enumerator before `count`.
+template <class Enum, class Value>
+struct ByEnum : std::array<Value, static_cast<std::size_t>(Enum::count)> {
+  Value& of(Enum key) { return (*this)[static_cast<std::size_t>(key)]; }
 };
 
 using Handler = std::atomic<void (*)()>;
 
 // Constant-initialised, since the library's constructors register handlers.
-constinit ByEnum<ForkStep::always_on, Handler> fork_handlers{};
-constinit ByEnum<ExitStep::hardware_counters, Handler> exit_handlers{};
-constinit ByEnum<ExitStep::hardware_counters, ByEnum<Vendor::rocm, std::atomic<bool>>> registered{};
+constinit ByEnum<ForkStep, Handler> fork_handlers{};
+constinit ByEnum<ExitStep, Handler> exit_handlers{};
+constinit ByEnum<ExitStep, ByEnum<Vendor, std::atomic<bool>>> registered{};
 std::atomic<void (*)() noexcept> immediate_exit_handler{nullptr};
 std::atomic<pid_t> exiting_thread{0};
 

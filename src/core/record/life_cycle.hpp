@@ -7,13 +7,13 @@ namespace gpuprof::core {
 
 /// What a forked child resets, in this order. Only the forking thread exists there and any lock may
 /// be held, so a handler only stores to atomics, and leaks the state that it replaces.
-enum class ForkStep { nvtx_export, process_recording, recorder, nvtx_import, always_on };
+enum class ForkStep { nvtx_export, process_recording, recorder, nvtx_import, always_on, count };
 
 /// Each step has one handler, so repeated calls are harmless.
 void run_in_forked_child(ForkStep step, void (*handler)()) noexcept;
 
 /// A vendor's library that has exit handlers of its own.
-enum class Vendor { none, cuda, opencl, rocm };
+enum class Vendor { none, cuda, opencl, rocm, count };
 
 /// Exit handlers run in reverse order of registration, and ours must stop using a vendor's library
 /// before its own handlers tear it down. So a step is registered after the libraries that it uses
@@ -32,6 +32,7 @@ enum class ExitStep {
   /// Refuses further calls into CUPTI's profiler, once that has started. `process_recording` runs
   /// just before it, to read the last counters.
   hardware_counters,
+  count,
 };
 
 /// Registers `handler` ahead of the handlers that exist by now, once for each step and vendor.
