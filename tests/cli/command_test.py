@@ -26,7 +26,8 @@ def lines(*command):
 
 def symbols(path, *flags):
     """The name and version of each symbol that the file defines."""
-    listed = [line.split(" ", 2) for line in lines("nm", "--defined-only", "--demangle", *flags, path)]
+    listed = [line.split(" ", 2)
+              for line in lines("nm", "--defined-only", "--demangle", *flags, path)]
     return [name.partition("@@")[::2] for _, kind, name in listed if kind != "A"]
 
 
@@ -159,8 +160,10 @@ class Library(unittest.TestCase):
         first = os.environ["GPUPROF_LIBRARY"]
         second = os.path.join(os.path.dirname(first), "libgpuprof_io.so")
         for name, _ in symbols(second, "--dynamic"):
-            self.assertRegex(name, r"^(gpuprof_io_|gpuprof::io::|(typeinfo|vtable).* gpuprof::Error$)")
-        for path, other, part in [(second, first, "build_timeline"), (GPUPROF, first, "build_timeline"),
+            self.assertRegex(name,
+                             r"^(gpuprof_io_|gpuprof::io::|(typeinfo|vtable).* gpuprof::Error$)")
+        for path, other, part in [(second, first, "build_timeline"),
+                                  (GPUPROF, first, "build_timeline"),
                                   (GPUPROF, second, "import_files")]:
             self.assertTrue([name for name, _ in symbols(other) if part in name])
             self.assertFalse([name for name, _ in symbols(path) if part in name])

@@ -240,7 +240,7 @@ class Command(ImportCase):
                                    "1")["window_ns"],
                          107004)
         output = self.gpuprof("-i", trace, "--dependency-analysis", "--print-gaps",
-                            "--print-advice").stderr
+                              "--print-advice").stderr
         for words in ("Kernel-bound", "Idle time by cause", "at stake"):
             self.assertIn(words, output)
         for flags, words in [(("--what-if", "add"), "such as solve=2"),
