@@ -50,6 +50,12 @@ target_include_directories(test_main PUBLIC . ${PROJECT_SOURCE_DIR}/examples)
 # Without a handler around each assertion, the tests compile faster. An exception still fails its case.
 target_compile_definitions(test_main PUBLIC GPUPROF_TEST_DATA="${GPUPROF_TEST_DATA}" CATCH_CONFIG_FAST_COMPILE)
 target_compile_options(test_main PRIVATE -O0)
+# Under a sanitizer or an emulator, the exhaustive tests try only a sample of their inputs.
+if(GPUPROF_SANITIZE OR CMAKE_CROSSCOMPILING)
+  target_compile_definitions(test_main PUBLIC GPUPROF_TEST_SAMPLED=1)
+else()
+  target_compile_definitions(test_main PUBLIC GPUPROF_TEST_SAMPLED=0)
+endif()
 target_include_directories(test_main SYSTEM PUBLIC ${GPUPROF_JSON_INCLUDE_DIR})
 if(Catch2_FOUND)
   target_link_libraries(test_main PUBLIC Catch2::Catch2)
@@ -80,7 +86,7 @@ function(gpuprof_test name)
   # So that the ceilings which a developer has measured change no result.
   list(PREPEND arg_ENVIRONMENT GPUPROF_PEAKS_DIR=${CMAKE_CURRENT_BINARY_DIR}/no_peaks)
   list(APPEND arg_ENVIRONMENT LSAN_OPTIONS=suppressions=${support}/lsan.supp
-       "TSAN_OPTIONS=suppressions=${support}/tsan.supp:halt_on_error=1:die_after_fork=0")
+       "TSAN_OPTIONS=suppressions=${support}/tsan.supp:halt_on_error=1:die_after_fork=0:atexit_sleep_ms=0")
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT "${arg_ENVIRONMENT}"
                        LABELS "${arg_LABELS}" FAIL_REGULAR_EXPRESSION "No test cases matched")
 endfunction()

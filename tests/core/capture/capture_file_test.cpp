@@ -15,6 +15,8 @@ using test::write_file;
 
 namespace {
 
+constexpr std::size_t byte_step = GPUPROF_TEST_SAMPLED != 0 ? 7 : 1;
+
 Profile sample() {
   test::MadeUpWindow window;
   window.begin("step", 10);
@@ -77,7 +79,7 @@ TEST_CASE_METHOD(Saved,
                  "a file cut at any byte gives what is readable and says so, or a clear error") {
   const std::string whole = read_file(path);
   std::size_t most = 0;
-  for (std::size_t size = 0; size < whole.size(); ++size) {
+  for (std::size_t size = 0; size < whole.size(); size += byte_step) {
     write_file(path, whole.substr(0, size));
     try {
       const Profile profile = Profile::load(path);
@@ -96,7 +98,7 @@ TEST_CASE_METHOD(Saved,
 
 TEST_CASE_METHOD(Saved, "a flipped bit is never silent, and costs only its block") {
   const std::string whole = read_file(path);
-  for (std::size_t at = 0; at < whole.size(); ++at) {
+  for (std::size_t at = 0; at < whole.size(); at += byte_step) {
     std::string bytes = whole;
     bytes[at] = static_cast<char>(bytes[at] ^ (1 << at % 8));
     write_file(path, bytes);
