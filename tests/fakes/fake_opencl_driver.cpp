@@ -2,44 +2,54 @@
 // read-only, its clock is hours off, and the second platform has no profiling.
 //
 // A kernel's name chooses its fate: "fails", "zero" (no stamps), "reversed", "stalls" (never
-// finishes) or "blocks" (the enqueue returns once a later one is called "unblocks").
+// finishes), "refused" (the enqueue fails) or "blocks" (the enqueue returns once a later one is
+// called "unblocks").
 // CL_PLATFORM_HOST_TIMER_RESOLUTION answers with the number of living events.
+// FAKE_OPENCL_TAGS gives the first platform the tags of cl_khr_icd 2.0: "only" in an empty table,
+// or "also" beside its functions.
 #define CL_TARGET_OPENCL_VERSION 300
 #include <CL/cl_icd.h>
+#include <dlfcn.h>
 
 #include <array>
 #include <atomic>
 #include <chrono>
+#include <cstdlib>
 #include <cstring>
 #include <string>
 #include <thread>
 
+struct Dispatching {
+  const cl_icd_dispatch* table;
+  void* loader_data = nullptr;
+};
+
 // NOLINTBEGIN(bugprone-reserved-identifier): OpenCL's own names for its objects
 struct _cl_platform_id {
-  const cl_icd_dispatch* table;
+  Dispatching dispatch;
   const char* name;
   cl_command_queue_properties offered;
 };
 struct _cl_device_id {
-  const cl_icd_dispatch* table;
+  Dispatching dispatch;
   cl_platform_id platform;
 };
 struct _cl_context {
-  const cl_icd_dispatch* table;
+  Dispatching dispatch;
 };
 struct _cl_command_queue {
-  const cl_icd_dispatch* table;
+  Dispatching dispatch;
   cl_context context;
   cl_device_id device;
   cl_command_queue_properties flags;
   std::atomic<cl_uint> references{1};
 };
 struct _cl_kernel {
-  const cl_icd_dispatch* table;
+  Dispatching dispatch;
   std::string name;
 };
 struct _cl_event {
-  const cl_icd_dispatch* table;
+  Dispatching dispatch;
   cl_command_queue queue;
   cl_int status;
   std::array<cl_ulong, 4> stamps;
@@ -115,7 +125,13 @@ cl_command_queue create_queue(cl_context context, cl_device_id device,
                               cl_command_queue_properties flags, cl_int* status) {
   if ((flags & ~device->platform->offered) != 0)
     return with_status(cl_command_queue{}, status, CL_INVALID_QUEUE_PROPERTIES);
-  return with_status(new _cl_command_queue{context->table, context, device, flags}, status);
+  return with_status(new _cl_command_queue{context->dispatch, context, device, flags}, status);
+}
+
+cl_command_queue create_queue_khr(cl_context context, cl_device_id device,
+                                  const cl_queue_properties* list, cl_int* status) {
+  if (device == nullptr) return with_status(cl_command_queue{}, status, CL_INVALID_DEVICE);
+  return create_queue(context, device, list != nullptr && list[0] != 0 ? list[1] : 0, status);
 }
 
 cl_int release_queue(cl_command_queue queue) {
@@ -134,6 +150,7 @@ cl_int queue_info(cl_command_queue queue, cl_command_queue_info name, std::size_
 cl_int enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint, const cl_event*,
                     cl_event* event) {
   const std::string& fate = kernel->name;
+  if (fate == "refused") return CL_INVALID_KERNEL_ARGS;
   if (fate == "blocks") {
     unblocked = false;
     ++living_events;  // tells the test that we are in
@@ -144,7 +161,7 @@ cl_int enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint, const cl_
   if (event == nullptr) return CL_SUCCESS;
   const cl_ulong now =
       (std::chrono::steady_clock::now().time_since_epoch() + std::chrono::hours(9)).count();
-  *event = new _cl_event{queue->table,
+  *event = new _cl_event{queue->dispatch,
                          queue,
                          fate == "fails"    ? CL_OUT_OF_RESOURCES
                          : fate == "stalls" ? CL_SUBMITTED
@@ -173,13 +190,22 @@ cl_int event_info(cl_event event, cl_event_info name, std::size_t size, void* va
   }
 }
 
+void* extension_function(cl_platform_id, const char* name) {
+  const std::string_view wanted = name;
+  if (wanted == "clEnqueueTaskFAKE") return reinterpret_cast<void*>(enqueue_task);
+  if (wanted == "clCreateCommandQueueWithPropertiesKHR")
+    return reinterpret_cast<void*>(create_queue_khr);
+  // A function of the loader's under a name that it does not export, like those for EGL.
+  return wanted == "clEnqueueOfLoaderFAKE" ? dlsym(RTLD_DEFAULT, "clEnqueueTask") : nullptr;
+}
+
 constexpr cl_icd_dispatch make_table() {
   cl_icd_dispatch table{};
   table.clGetPlatformInfo = platform_info;
   table.clGetDeviceIDs = device_ids;
   table.clGetDeviceInfo = device_info;
   table.clCreateContext = [](auto, auto, const cl_device_id* devices, auto, auto, cl_int* status) {
-    return with_status(new _cl_context{devices[0]->table}, status);
+    return with_status(new _cl_context{devices[0]->dispatch}, status);
   };
   table.clReleaseContext = [](cl_context context) { return delete context, CL_SUCCESS; };
   table.clCreateCommandQueue = create_queue;
@@ -191,7 +217,8 @@ constexpr cl_icd_dispatch make_table() {
   table.clFlush = [](auto) { return CL_SUCCESS; };
   // A context stands in for its programs.
   table.clCreateKernel = [](cl_program program, const char* name, cl_int* status) {
-    return with_status(new _cl_kernel{reinterpret_cast<cl_context>(program)->table, name}, status);
+    return with_status(new _cl_kernel{reinterpret_cast<cl_context>(program)->dispatch, name},
+                       status);
   };
   table.clReleaseKernel = [](cl_kernel kernel) { return delete kernel, CL_SUCCESS; };
   table.clGetKernelInfo = [](cl_kernel kernel, auto, std::size_t size, void* value,
@@ -207,21 +234,35 @@ constexpr cl_icd_dispatch make_table() {
                                      void* value, std::size_t* out) {
     return Answer{size, value, out}(event->stamps.at(name - CL_PROFILING_COMMAND_QUEUED));
   };
-  table.clGetExtensionFunctionAddressForPlatform = [](auto, const char* name) {
-    return std::strcmp(name, "clEnqueueTaskFAKE") == 0 ? reinterpret_cast<void*>(enqueue_task)
-                                                       : nullptr;
-  };
+  table.clGetExtensionFunctionAddressForPlatform = extension_function;
   return table;
 }
 
 constexpr std::array tables{make_table(), make_table()};
 std::array<_cl_platform_id, 2> platforms{
-    {{tables.data(), "Timed", CL_QUEUE_PROFILING_ENABLE}, {&tables[1], "Untimed", 0}}};
+    {{{tables.data()}, "Timed", CL_QUEUE_PROFILING_ENABLE}, {{&tables[1]}, "Untimed", 0}}};
 std::array<_cl_device_id, 2> devices{
-    {{tables.data(), platforms.data()}, {&tables[1], &platforms[1]}}};
+    {{{tables.data()}, platforms.data()}, {{&tables[1]}, &platforms[1]}}};
 
 cl_device_id device_of(cl_platform_id platform) {
   return &devices.at(platform - platforms.data());
+}
+
+[[gnu::constructor]] void tag_if_asked() {
+  const char* tags = std::getenv("FAKE_OPENCL_TAGS");
+  if (tags == nullptr) return;
+  static cl_icd_dispatch tagged;
+  if (std::strcmp(tags, "also") == 0) tagged = tables[0];
+  const std::uint64_t tag = 0x4f50454e434c3331;
+  std::memcpy(&tagged.clGetPlatformIDs, &tag, sizeof tag);
+  std::memcpy(&tagged.clUnloadCompiler, &tag, sizeof tag);
+  platforms[0].dispatch.table = devices[0].dispatch.table = &tagged;
+}
+
+/// Does the work of clIcdSetPlatformDispatchDataKHR and clIcdGetFunctionAddressForPlatformKHR.
+const cl_icd_dispatch* set_loader_data(cl_platform_id platform, void* data) {
+  platform->dispatch.loader_data = device_of(platform)->dispatch.loader_data = data;
+  return tables.data();
 }
 
 cl_int platform_ids(cl_uint size, cl_platform_id* list, cl_uint* count) {
@@ -236,6 +277,8 @@ cl_int platform_ids(cl_uint size, cl_platform_id* list, cl_uint* count) {
 extern "C" void* clGetExtensionFunctionAddress(const char* func_name) {
   if (std::strcmp(func_name, "clIcdGetPlatformIDsKHR") == 0)
     return reinterpret_cast<void*>(platform_ids);
+  if (std::strcmp(func_name, "clIcdSetLoaderDataFAKE") == 0)
+    return reinterpret_cast<void*>(set_loader_data);
   return std::strcmp(func_name, "clGetPlatformInfo") == 0 ? reinterpret_cast<void*>(platform_info)
                                                           : nullptr;
 }

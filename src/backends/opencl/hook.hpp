@@ -116,6 +116,13 @@ void hook(Dispatch& table, Behaviour = {}) {
 
 #define GPUPROF_CL(function) &Dispatch::function, #function
 
+using QueueCreation =
+    HookedCall<cl_command_queue, cl_context, cl_device_id, const cl_queue_properties*, cl_int*>;
+
+/// The behaviour of clCreateCommandQueueWithProperties, and of the extension that it came from.
+cl_command_queue create_profiled_queue(QueueCreation& call, cl_context context, cl_device_id device,
+                                       const cl_queue_properties* properties, cl_int* status);
+
 // Each of these hooks one group of entries. Null entries stay null.
 void hook_plain_calls(Dispatch& table, std::size_t slot);
 void hook_queues_and_events(Dispatch& table);

@@ -55,21 +55,8 @@ void hook_creation(Dispatch& table) {
     };
     return call.timed(create, args...);
   });
-  hook<GPUPROF_CL(clCreateCommandQueueWithProperties)>(table, [](auto& call, auto... args) {
-    const auto create = [&](cl_context context, cl_device_id device,
-                            const cl_queue_properties* properties, cl_int* status) {
-      const auto given = with_terminator(properties);
-      const auto list = with_profiling(call.cl, device, given);
-      cl_command_queue queue =
-          list ? call.function()(context, device, list->data(), status) : nullptr;
-      const bool forced = queue != nullptr;
-      if (!forced) queue = call.function()(context, device, properties, status);
-      core::ProcessListener::notify_use(core::Vendor::opencl);
-      if (queue != nullptr) Queue::created(queue, forced, given);
-      return queue;
-    };
-    return call.timed(create, args...);
-  });
+  hook<GPUPROF_CL(clCreateCommandQueueWithProperties)>(
+      table, [](auto& call, auto... args) { return create_profiled_queue(call, args...); });
   hook<GPUPROF_CL(clRetainCommandQueue)>(table, [](auto& call, cl_command_queue handle) {
     const cl_int status = call(handle);
     if (Queue* queue = Queue::find(handle);
@@ -168,6 +155,22 @@ void hook_host_waits(Dispatch& table) {
 }
 
 }  // namespace
+
+cl_command_queue create_profiled_queue(QueueCreation& call, cl_context context, cl_device_id device,
+                                       const cl_queue_properties* properties, cl_int* status) {
+  const auto create = [&](cl_context, cl_device_id, const cl_queue_properties*, cl_int* result) {
+    const auto given = with_terminator(properties);
+    const auto list = with_profiling(call.cl, device, given);
+    cl_command_queue queue =
+        list ? call.function()(context, device, list->data(), result) : nullptr;
+    const bool forced = queue != nullptr;
+    if (!forced) queue = call.function()(context, device, properties, result);
+    core::ProcessListener::notify_use(core::Vendor::opencl);
+    if (queue != nullptr) Queue::created(queue, forced, given);
+    return queue;
+  };
+  return call.timed(create, context, device, properties, status);
+}
 
 void hook_queues_and_events(Dispatch& table) {
   hook_creation(table);

@@ -73,7 +73,8 @@ bool Queue::any_on_cpu() {
 Queue* Queue::of(cl_command_queue handle) noexcept {
   Queue* queue = find_or_add(handle);
   if (queue == nullptr || queue->references_.load(std::memory_order_acquire) > 0) return queue;
-  // Made before the hooks, or by an extension. Several threads may get here, with equal results.
+  // Made before the hooks, or by a vendor's extension. Several threads may get here, with equal
+  // results.
   queue->query_properties();
   queue->forced_ = false;
   if (queue->seen_created_.exchange(false)) queue->serial_ = 0;

@@ -28,6 +28,12 @@ cl_device_id device_named(const std::string& name) {
   return device;
 }
 
+template <class Function>
+Function* extension(const char* name, const std::string& platform = "Timed") {
+  return reinterpret_cast<Function*>(
+      clGetExtensionFunctionAddressForPlatform(platform_named(platform), name));
+}
+
 cl_ulong living_events() {
   return ask<cl_ulong>(clGetPlatformInfo, platform_named("Timed"),
                        CL_PLATFORM_HOST_TIMER_RESOLUTION);
@@ -149,8 +155,7 @@ TEST_CASE_METHOD(PreparedFake,
 
 TEST_CASE_METHOD(PreparedFake,
                  "an extension's command is counted as lost, unless its event is handed over") {
-  const auto enqueue = reinterpret_cast<decltype(&clEnqueueTask)>(
-      clGetExtensionFunctionAddressForPlatform(platform_named("Timed"), "clEnqueueTaskFAKE"));
+  const auto enqueue = extension<decltype(clEnqueueTask)>("clEnqueueTaskFAKE");
   test::Event event;
   const Profile profile = test::record(options, [&] {
     GPUPROF_SCOPE("extension");
@@ -164,6 +169,48 @@ TEST_CASE_METHOD(PreparedFake,
   REQUIRE(profile.activities().size() == 1);
   CHECK(profile.scope("extension").activities.at(0).name == "command buffer");
   CHECK(profile.scope("extension").gpu_ns == 200);
+}
+
+TEST_CASE_METHOD(PreparedFake, "an extension's failed enqueue has its error, and loses nothing") {
+  const auto enqueue = extension<decltype(clEnqueueTask)>("clEnqueueTaskFAKE");
+  const Profile profile =
+      test::record(options, [&] { CHECK_THROWS(run("refused", nullptr, enqueue)); });
+  test::require_complete(profile);
+  CHECK(profile.api_calls().at(1).name == "clEnqueueTaskFAKE");
+  CHECK(profile.api_calls().at(1).result == CL_INVALID_KERNEL_ARGS);
+}
+
+TEST_CASE_METHOD(PreparedFake, "a look-up that gives the loader's own function records it once") {
+  const auto enqueue = extension<decltype(clEnqueueTask)>("clEnqueueOfLoaderFAKE");
+  const Profile profile = test::record(options, [&] { run("fine", nullptr, enqueue); });
+  test::require_complete(profile);
+  CHECK(test::call_names(profile) ==
+        std::vector<std::string>{"clCreateKernel", "clEnqueueTask", "clReleaseKernel"});
+  CHECK(profile.scope(ScopePath{}).gpu_ns == 200);
+}
+
+TEST_CASE_METHOD(PreparedFake, "a queue from cl_khr_create_command_queue is timed, unnoticed") {
+  const char* name = "clCreateCommandQueueWithPropertiesKHR";
+  const auto create = extension<decltype(clCreateCommandQueueWithProperties)>(name);
+  const std::array<cl_queue_properties, 3> no_flags{CL_QUEUE_PROPERTIES, 0, 0};
+  queue = create(device.context(), device.id(), GENERATE(false, true) ? no_flags.data() : nullptr,
+                 nullptr);
+  const Profile profile = test::record(options, [&] {
+    CHECK(create(nullptr, nullptr, nullptr, nullptr) == nullptr);
+    run("fine");
+  });
+  CHECK(profile.scope(ScopePath{}).gpu_ns == 200);
+  CHECK(profile.api_calls().at(0).name == name);
+  CHECK(profile.api_calls().at(0).result == CL_INVALID_DEVICE);
+  CHECK(ask<cl_bitfield>(clGetCommandQueueInfo, queue, CL_QUEUE_PROPERTIES) == 0);
+  clReleaseCommandQueue(queue);
+
+  const Fake untimed("Untimed");
+  cl_int status = -1;
+  cl_command_queue plain = extension<decltype(clCreateCommandQueueWithProperties)>(name, "Untimed")(
+      untimed.device.context(), untimed.device.id(), nullptr, &status);
+  check(status);
+  clReleaseCommandQueue(plain);
 }
 
 TEST_CASE_METHOD(PreparedFake, "one variable may be both the wait list and the new event") {
