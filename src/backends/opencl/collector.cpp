@@ -12,7 +12,6 @@ namespace gpuprof::opencl {
 namespace {
 
 using namespace core;
-using namespace std::chrono_literals;
 
 constexpr std::size_t max_waiting = std::size_t{1} << 20;
 constexpr std::uint64_t inline_collect_interval = 4;
@@ -72,8 +71,8 @@ void Collector::collect_inline(std::uint64_t queue) noexcept {
 
 // The wait is bounded, since the caller may be a driver's callback that the collector is waiting
 // for. A count that is then one too high is within the specification, which calls it stale anyway.
-Collector::Pause::Pause() : held_(in_use, std::try_to_lock) {
-  for (const auto deadline = std::chrono::steady_clock::now() + 20ms;
+Collector::Pause::Pause(std::chrono::milliseconds timeout) : held_(in_use, std::try_to_lock) {
+  for (const auto deadline = std::chrono::steady_clock::now() + timeout;
        !held_ && std::chrono::steady_clock::now() < deadline;) {
     std::this_thread::yield();
     if (held_.try_lock()) return;
@@ -139,6 +138,14 @@ void Collector::Pause::release_finished() const noexcept {
   }
 }
 
+void Collector::Pause::write_rest() const noexcept {
+  try {
+    if (held_ && current != nullptr) current->write_all();
+  } catch (const std::exception&) {
+    // The stop lists the commands that are left as invalid.
+  }
+}
+
 bool Collector::poll() {
   const std::lock_guard lock(in_use);
   write_finished();
@@ -198,6 +205,10 @@ std::string Collector::as_pending(Correlation from, Correlation to) {
 
 void Collector::write_rest_as_pending() {
   const std::lock_guard lock(in_use);
+  write_all();
+}
+
+void Collector::write_all() {
   take_inbox();
   for (auto& [queue, commands] : waiting_) {
     for (; !commands.empty(); commands.pop_front()) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <deque>
 #include <map>
 #include <memory>
@@ -23,9 +24,11 @@ class Collector {
   /// Locks the collector for a moment, so that a hook can look at its events.
   class Pause {
    public:
-    Pause();
+    explicit Pause(std::chrono::milliseconds timeout = std::chrono::milliseconds(20));
     cl_uint references_to(cl_event event) const;
     void release_finished() const noexcept;
+    /// Writes every command now, the unfinished ones as pending.
+    void write_rest() const noexcept;
 
    private:
     std::unique_lock<SpinLock> held_;
@@ -63,6 +66,7 @@ class Collector {
   static void collect_inline(std::uint64_t queue) noexcept;
   void take_inbox();
   void write_finished();
+  void write_all();
   void write_first_finished(Commands& commands, std::size_t most);
   bool write_if_finished(const Command& command);
   void read_times(const Command& command, core::Operation& operation);

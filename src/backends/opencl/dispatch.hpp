@@ -6,6 +6,7 @@
 
 #include <array>
 #include <atomic>
+#include <cstdint>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -28,12 +29,27 @@ class SpinLock {
   std::atomic_flag locked_;
 };
 
+/// The driver's table, to which the first word of every valid handle points.
+inline Dispatch* driver_table(const void* handle) {
+  return *static_cast<Dispatch* const*>(handle);
+}
+
+/// Since cl_khr_icd 2.0, a driver may tag its table and leave it empty. The handle's second word
+/// then belongs to the loader, and Khronos's and ocl-icd point it to a table of their own.
+/// Null for a driver without the tag.
+inline Dispatch* loader_table(const void* handle) {
+  constexpr std::uintptr_t tag = 0x4f50454e434c3331;  // CL_ICD2_TAG_KHR, which older headers lack
+  const bool tagged =
+      reinterpret_cast<std::uintptr_t>(driver_table(handle)->clGetPlatformIDs) == tag;
+  return tagged ? static_cast<Dispatch* const*>(handle)[1] : nullptr;
+}
+
 /// Copies of tables as they were before hooking: the loader's, or one for each patched driver.
 class NextTables {
  public:
   static constexpr std::size_t capacity = 8;
 
-  /// `owner` is the driver's table, or null for a layer. Returns the slot, or nothing if full.
+  /// `owner` is the patched table, or null for a layer. Returns the slot, or nothing if full.
   /// One call at a time.
   static std::optional<std::size_t> add(const Dispatch* owner, const Dispatch& functions) {
     const std::size_t slot = count.load();
@@ -45,22 +61,29 @@ class NextTables {
 
   static const Dispatch& at(std::size_t slot) { return slots[slot].functions; }
 
-  /// For a valid handle or, behind a layer, any value.
+  /// For a layer whose loader shuts down. Other threads may be reading the entries.
+  static Dispatch& of_layer() { return slots[0].functions; }
+
+  /// The copy of a patched table, or null.
+  static const Dispatch* copy_of(const Dispatch* table) {
+    const std::size_t known = table != nullptr ? count.load(std::memory_order_acquire) : 0;
+    for (std::size_t slot = 0; slot < known; ++slot) {
+      if (slots[slot].owner == table) return &slots[slot].functions;
+    }
+    return nullptr;
+  }
+
+  /// For a valid handle or, behind a layer, any value. Without hooks, any entry may be null.
   static const Dispatch& of(const void* handle) {
     const std::size_t known = count.load(std::memory_order_acquire);
     if (known != 0 && slots[0].owner == nullptr) return slots[0].functions;
-    // Every object starts with a pointer to its driver's table.
-    const Dispatch* table = *static_cast<const Dispatch* const*>(handle);
-    for (std::size_t slot = 0; slot < known; ++slot) {
-      if (slots[slot].owner == table) return slots[slot].functions;
-    }
-    return *table;
+    const Dispatch* copy = copy_of(loader_table(handle));
+    if (copy == nullptr) copy = copy_of(driver_table(handle));
+    return copy != nullptr ? *copy : *driver_table(handle);
   }
 
   /// Whether calls on this valid handle pass through our hooks.
-  static bool hooks(const void* handle) {
-    return &of(handle) != *static_cast<const Dispatch* const*>(handle);
-  }
+  static bool hooks(const void* handle) { return &of(handle) != driver_table(handle); }
 
  private:
   struct Slot {
@@ -86,7 +109,7 @@ template <class Query, class... Keys>
 std::string text_info(Query query, Keys... keys) {
   std::size_t size = 0;
   // The size first: a buffer that is too small would reach the application's error callback.
-  if (query(keys..., 0, nullptr, &size) != CL_SUCCESS || size == 0) return {};
+  if (query == nullptr || query(keys..., 0, nullptr, &size) != CL_SUCCESS || size == 0) return {};
   std::string result(size - 1, '\0');
   if (query(keys..., size, result.data(), nullptr) != CL_SUCCESS) return {};
   result.resize(std::char_traits<char>::length(result.c_str()));

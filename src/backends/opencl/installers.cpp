@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "backends/opencl/collector.hpp"
 #include "backends/opencl/hook.hpp"
 #include "base/pages.hpp"
 
@@ -35,11 +36,9 @@ std::size_t entries_for(const std::string& version) {
 thread_local bool probe_seen = false;
 
 /// Whether the loader dispatches through this table. Since cl_khr_icd 2.0 it may keep its own.
-bool loader_uses(const SharedLibrary& loader, cl_platform_id platform, Dispatch& table) {
+bool loader_uses(decltype(&clGetPlatformInfo) through_loader, cl_platform_id platform,
+                 Dispatch& table) {
   static std::atomic<decltype(table.clGetPlatformInfo)> original;
-  decltype(&clGetPlatformInfo) through_loader = nullptr;
-  if (!loader.bind(through_loader, "clGetPlatformInfo")) return false;
-
   original = table.clGetPlatformInfo;
   const decltype(table.clGetPlatformInfo) probe = [](auto... args) {
     probe_seen = true;
@@ -52,33 +51,20 @@ bool loader_uses(const SharedLibrary& loader, cl_platform_id platform, Dispatch&
   return probe_seen;
 }
 
-}  // namespace
-
-const Dispatch* install_layer(const Dispatch& target, std::size_t entries) {
-  if (is_patch || is_layer.exchange(true)) return nullptr;
-  const Dispatch functions = first_entries(target, entries);
-  static const Dispatch hooks =
-      with_hooks(functions, NextTables::add(nullptr, functions).value_or(0));
-  return &hooks;
-}
-
-bool hooks_installed() {
-  return is_layer || is_patch;
-}
-
-bool layer_installed() {
-  return is_layer;
-}
-
-std::string patch_platform(const SharedLibrary& loader, cl_platform_id platform) {
-  if (NextTables::hooks(platform)) return {};
-  Dispatch& table = **reinterpret_cast<Dispatch**>(platform);
-  const std::size_t entries = entries_for(
-      text_info(table.clGetPlatformInfo, platform, cl_platform_info{CL_PLATFORM_VERSION}));
+std::string patch_table(const SharedLibrary& loader, cl_platform_id platform, Dispatch& table) {
+  // This also keeps us from writing to a loader's data that turns out not to be a table.
+  if (SharedLibrary::path_of(table.clGetPlatformInfo).empty())
+    return "gpuprof cannot find its dispatch table";
+  decltype(&clGetPlatformInfo) through_loader = nullptr;
+  loader.bind(through_loader, "clGetPlatformInfo");
+  const std::size_t entries =
+      entries_for(text_info(loader ? through_loader : table.clGetPlatformInfo, platform,
+                            cl_platform_info{CL_PLATFORM_VERSION}));
   const Writable writable(&table, entries * sizeof(void*));
   if (!writable) return "its dispatch table cannot be made writable";
-  if (loader && !loader_uses(loader, platform, table))
+  if (loader && !loader_uses(through_loader, platform, table))
     return "the loader does not use its dispatch table";
+  if (NextTables::copy_of(&table) != nullptr) return {};
 
   const Dispatch functions = first_entries(table, entries);
   const auto slot = NextTables::add(&table, functions);
@@ -90,6 +76,55 @@ std::string patch_platform(const SharedLibrary& loader, cl_platform_id platform)
     __atomic_store_n(reinterpret_cast<void**>(&table) + index, hooks[index], __ATOMIC_RELEASE);
   }
   return {};
+}
+
+/// Makes each of these entries fail without calling anything.
+template <class... Functions>
+void disable_entries(Functions*&... entries) {
+  (__atomic_store_n(&entries, static_cast<Functions*>([](auto...) { return CL_INVALID_OPERATION; }),
+                    __ATOMIC_RELEASE),
+   ...);
+}
+
+}  // namespace
+
+const Dispatch* install_layer(const Dispatch& target, std::size_t entries) {
+  if (is_patch || is_layer.exchange(true)) return nullptr;
+  const Dispatch functions = first_entries(target, entries);
+  static const Dispatch hooks =
+      with_hooks(functions, NextTables::add(nullptr, functions).value_or(0));
+  return &hooks;
+}
+
+void shut_down_layer() noexcept {
+  if (!is_layer) return;
+  Dispatch& cl = NextTables::of_layer();
+  // The loader is pinned, so the process is exiting. A last release could destroy a context, and so
+  // run the program's callbacks or the driver's compiler after their static objects are gone.
+  disable_entries(cl.clReleaseEvent);
+  const Collector::Pause pause(std::chrono::milliseconds(500));
+  pause.write_rest();
+  // What a stop, a snapshot, track and the list of devices could still call.
+  disable_entries(cl.clGetPlatformInfo, cl.clGetDeviceIDs, cl.clGetDeviceInfo,
+                  cl.clGetCommandQueueInfo, cl.clRetainCommandQueue, cl.clFlush,
+                  cl.clReleaseCommandQueue, cl.clGetEventInfo, cl.clGetEventProfilingInfo,
+                  cl.clRetainEvent);
+}
+
+bool hooks_installed() {
+  return is_layer || is_patch;
+}
+
+bool layer_installed() {
+  return is_layer;
+}
+
+std::string patch_platform(const SharedLibrary& loader, cl_platform_id platform) {
+  Dispatch* const of_loader = loader ? loader_table(platform) : nullptr;
+  if (of_loader == nullptr && NextTables::hooks(platform)) return {};
+  // The driver's table first: a loader that ignores the tag leaves the second word undefined.
+  const std::string cause = patch_table(loader, platform, *driver_table(platform));
+  return cause.empty() || of_loader == nullptr ? cause : patch_table(loader, platform, *of_loader);
 }
 
 }  // namespace gpuprof::opencl

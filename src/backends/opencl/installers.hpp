@@ -11,6 +11,10 @@ namespace gpuprof::opencl {
 /// Makes the hooks a layer above `target`, which has `entries` functions. Null if hooks are in.
 const Dispatch* install_layer(const Dispatch& target, std::size_t entries);
 
+/// For a loader that is about to free its tables and unload its drivers. Writes the open window's
+/// commands as they stand, after which gpuprof makes no call of its own below the layer.
+void shut_down_layer() noexcept;
+
 /// Whether the loader has taken our layer.
 bool layer_installed();
 

@@ -65,8 +65,16 @@ GPUPROF_API cl_int CL_API_CALL clInitLayerWithProperties(cl_uint entries,
                                                          const cl_icd_dispatch* target,
                                                          cl_uint* entries_out,
                                                          const cl_icd_dispatch** layer_out,
-                                                         const cl_ulong*) {
+                                                         const cl_ulong* properties) {
+  // As of cl_loader_layers 1.0.1, no property is defined.
+  if (properties != nullptr && properties[0] != 0) return CL_INVALID_PROPERTY;
   return clInitLayer(entries, target, entries_out, layer_out);
+}
+
+// That loader calls this from its destructor, which may run before a library's own stops a window.
+GPUPROF_API cl_int CL_API_CALL clDeinitLayer() {
+  opencl::shut_down_layer();
+  return CL_SUCCESS;
 }
 
 // For libgpuprof_icd.so.

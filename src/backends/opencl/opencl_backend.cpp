@@ -184,7 +184,8 @@ class OpenClBackend final : public Backend, public CompletionFences {
                                          cl_platform_info{CL_PLATFORM_NAME});
       unhooked_.push_back(
           {"platform_not_hooked", Severity::warning, "opencl",
-           "Commands on the platform \"" + name + "\" are not seen: " + cause + ".",
+           "Commands on " + (name.empty() ? "a platform" : "the platform \"" + name + '"') +
+               " are not seen: " + cause + ".",
            "Load gpuprof before the first OpenCL call, under a loader with layers, or pass "
            "events to gpuprof::track."});
     }

@@ -25,9 +25,10 @@ std::vector<cl_platform_id> list_platforms(const SharedLibrary& loader) {
 }
 
 std::vector<cl_device_id> list_devices(cl_platform_id platform) {
+  const auto list = NextTables::of(platform).clGetDeviceIDs;
+  if (list == nullptr) return {};
   return list_with<cl_device_id>([&](cl_uint count, cl_device_id* devices, cl_uint* found) {
-    return NextTables::of(platform).clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, devices,
-                                                   found);
+    return list(platform, CL_DEVICE_TYPE_ALL, count, devices, found);
   });
 }
 

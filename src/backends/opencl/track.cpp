@@ -47,6 +47,7 @@ ActivityKind kind_of(cl_command_type type) {
 
 void track_event(core::Sink sink, cl_event event, std::string_view name) {
   const Dispatch& cl = NextTables::of(event);
+  if (cl.clGetEventInfo == nullptr) return sink.drop();
   auto* handle =
       info<cl_command_queue>(cl.clGetEventInfo, event, cl_event_info{CL_EVENT_COMMAND_QUEUE})
           .value_or(nullptr);

@@ -29,6 +29,7 @@ endif()
 
 add_library(fake_opencl_driver MODULE fakes/fake_opencl_driver.cpp)
 target_include_directories(fake_opencl_driver SYSTEM PRIVATE ${GPUPROF_OPENCL_INCLUDE_DIR})
+target_link_libraries(fake_opencl_driver PRIVATE ${CMAKE_DL_LIBS})
 gpuprof_compile_options(fake_opencl_driver)
 file(GENERATE OUTPUT fake_vendors/fake.icd CONTENT "$<TARGET_FILE:fake_opencl_driver>\n")
 file(GENERATE OUTPUT nvidia_vendors/nvidia.icd CONTENT "libnvidia-opencl.so.1\n")
@@ -47,6 +48,23 @@ foreach(route IN LISTS routes)
   gpuprof_test(opencl/${route}/gpu COMMAND opencl_tests "*" ENVIRONMENT ${${route}} ${nvidia_vendors} LABELS gpu)
 endforeach()
 gpuprof_test(opencl/patch/late COMMAND opencl_fault_tests [late] ENVIRONMENT ${patch} ${fake_vendors})
+
+# gpuprof knows a loader by the start of its name.
+add_library(OpenCL_fake SHARED fakes/fake_opencl_loader.cpp)
+target_include_directories(OpenCL_fake SYSTEM PUBLIC ${GPUPROF_OPENCL_INCLUDE_DIR})
+target_include_directories(OpenCL_fake PRIVATE .)
+target_compile_definitions(OpenCL_fake PRIVATE FAKE_DRIVER="$<TARGET_FILE:fake_opencl_driver>")
+target_link_libraries(OpenCL_fake PRIVATE ${CMAKE_DL_LIBS})
+gpuprof_compile_options(OpenCL_fake)
+add_dependencies(OpenCL_fake fake_opencl_driver)
+test_program(opencl_loader_tests SOURCES backends/opencl/loader_test.cpp LIBRARIES test_main gpuprof OpenCL_fake)
+# A process is hooked once, so each case has its own.
+foreach(case only/patch also/patch only/early also/early also/old_loader only/unknown_layout only/deinit)
+  string(REGEX MATCH "(.*)/(.*)" _ ${case})
+  gpuprof_test(opencl/icd2/tags_${case} COMMAND opencl_loader_tests [${CMAKE_MATCH_2}]
+               ENVIRONMENT FAKE_OPENCL_TAGS=${CMAKE_MATCH_1} ${fake_vendors})
+endforeach()
+
 foreach(example vector_add five_windows bottlenecks convolution convolution_sweep)
   gpuprof_test(opencl/example/${example}/gpu COMMAND ${example}_opencl ENVIRONMENT ${nvidia_vendors} LABELS gpu)
 endforeach()
