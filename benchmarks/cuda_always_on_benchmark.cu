@@ -1,5 +1,6 @@
 // A launch-bound program under always-on mode: how much it slows, and how near the estimates are to
 // a full trace of the same steps. Usage: cuda_always_on_benchmark [SECONDS [BUDGET]]
+// With "coverage [RUNS]", it counts how often the stated errors of many short runs hold the truth.
 #include <gpuprof/gpuprof.hpp>
 
 #include <cmath>
@@ -21,16 +22,27 @@ using example::check;
 using example::expect;
 using measure::Samples;
 
-/// Step `number` is always the same: 200 short kernels in a random mix, which drifts over the run.
-void step(unsigned number, cudaStream_t stream) {
-  static constexpr std::array kernels{spin<3000>, spin<2000>, spin<1000>, spin<500>, spin<100>};
-  std::minstd_rand random(number * 2654435761U | 1U);
-  const double drift = std::sin(number / 20'000.0);
+constexpr std::array kernels{spin<3000>, spin<2000>, spin<1000>, spin<500>, spin<100>};
+constexpr std::array kernel_names{"<3000>", "<2000>", "<1000>", "<500>", "<100>"};
+using ByKernel = std::array<double, kernels.size()>;
+
+/// 200 short kernels in a random mix, which `drift` tilts. Adds them to the counts.
+void launch_mix(unsigned seed, double drift, cudaStream_t stream, ByKernel& launches) {
+  std::minstd_rand random(seed * 2654435761U | 1U);
   std::discrete_distribution<std::size_t> choose{2 + drift, 2 - drift / 2, 2, 2, 2};
   GPUPROF_SCOPE("step");
-  for (int launch = 0; launch < 200; ++launch)
-    check(cudaLaunchKernel(kernels.at(choose(random)), 1, 1, nullptr, 0, stream));
+  for (int launch = 0; launch < 200; ++launch) {
+    const std::size_t kernel = choose(random);
+    check(cudaLaunchKernel(kernels.at(kernel), 1, 1, nullptr, 0, stream));
+    ++launches.at(kernel);
+  }
   check(cudaStreamSynchronize(stream));
+}
+
+/// Step `number` is always the same, and the mix drifts over the run.
+void step(unsigned number, cudaStream_t stream) {
+  ByKernel launches{};
+  launch_mix(number, std::sin(number / 20'000.0), stream, launches);
 }
 
 /// Each step's nanoseconds, with all that gpuprof does between them.
@@ -135,11 +147,80 @@ void compare(double seconds, const gpuprof::AlwaysOnOptions& options) {
   }
 }
 
+std::size_t kernel_named(const std::string& name) {
+  const auto is_in_name = [&](const char* part) { return name.find(part) != std::string::npos; };
+  return std::find_if(kernel_names.begin(), kernel_names.end(), is_in_name) - kernel_names.begin();
+}
+
+/// How many estimates of one quantity held the truth, and their relative errors.
+struct Coverage {
+  int held = 0;
+  Samples stated;
+  Samples actual;
+
+  void add(const gpuprof::Approximate& estimate, double truth) {
+    held += std::abs(estimate.value - truth) <= estimate.error.value_or(0) ? 1 : 0;
+    stated.push_back(estimate.error.value_or(0) / truth);
+    actual.push_back(std::abs(estimate.value - truth) / truth);
+  }
+  void print(const char* mode, const char* quantity) const {
+    std::printf("%-14s %-7s %4d of %-4zu %11.1f%% %11.1f%%\n", mode, quantity, held, stated.size(),
+                100 * measure::quantile(stated, 0.5), 100 * measure::quantile(actual, 0.5));
+  }
+};
+
+/// The true counts are the program's own, and the true time of each kernel comes from a full trace.
+void measure_coverage(unsigned runs) {
+  example::require_cuda_device();
+  const example::Stream stream = example::make_stream();
+  constexpr unsigned steps = 1500;
+  ByKernel mean_ns{};
+  const gpuprof::Summary full = gpuprof::profile([&] {
+                                  for (unsigned n = 0; n < 300; ++n) step(n, stream.get());
+                                }).summary();
+  for (const auto& row : full.gpu_activities)
+    mean_ns.at(kernel_named(row.name)) = row.time->mean_ns;
+  expect(static_cast<bool>(gpuprof::detach()), "a detach");
+
+  std::printf("%-22s %12s %12s %12s\n", "", "Within error", "Stated error", "True error");
+  for (const bool marked : {true, false}) {
+    std::array<Coverage, 3> found;
+    std::uint64_t windows = 0;
+    for (unsigned run = 0; run < runs; ++run) {
+      ByKernel launches{};
+      expect(static_cast<bool>(gpuprof::always_on_start({0.5})), "always-on mode to start");
+      if (marked) gpuprof::quiet_point();
+      for (unsigned n = 0; n < steps; ++n) {
+        launch_mix(run * steps + n, std::sin(run + 3.0 * n / steps), stream.get(), launches);
+        if (marked) gpuprof::quiet_point();
+      }
+      const gpuprof::Estimate estimate = gpuprof::always_on_stop().estimate();
+      expect(estimate.gpu_activities.size() == kernels.size(), "an estimate for each kernel");
+      windows += estimate.sampling.value().windows;
+      const double total =
+          std::inner_product(launches.begin(), launches.end(), mean_ns.begin(), 0.0);
+      for (const gpuprof::Estimated& one : estimate.gpu_activities) {
+        const std::size_t kernel = kernel_named(one.name);
+        found[0].add(one.calls, launches.at(kernel));
+        found[1].add(one.gpu_ns, launches.at(kernel) * mean_ns.at(kernel));
+        found[2].add(one.share.value(), launches.at(kernel) * mean_ns.at(kernel) / total);
+      }
+    }
+    const char* mode = marked ? "Quiet points" : "Timed";
+    found[0].print(mode, "calls");
+    found[1].print(mode, "time");
+    found[2].print(mode, "share");
+    std::printf("%.1f windows in a run\n", static_cast<double>(windows) / runs);
+  }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
   return example::exit_status_of([&] {
     std::setvbuf(stdout, nullptr, _IOLBF, 0);
+    if (argc > 1 && std::string(argv[1]) == "coverage")
+      return measure_coverage(argc > 2 ? static_cast<unsigned>(std::stoul(argv[2])) : 20);
     gpuprof::AlwaysOnOptions options;
     if (argc > 2) options.budget = std::stod(argv[2]);
     compare(argc > 1 ? std::stod(argv[1]) : 45, options);

@@ -37,19 +37,19 @@ bool holds(const Approximate& estimate, double truth) {
 
 }  // namespace
 
-TEST_CASE("each window stands for its own stretch, and the last also for the tail") {
+TEST_CASE("neighbours share the gap between them, and the outer windows also stand for the ends") {
   Projector projector;
   projector.add(window_of(30, 10), 1, 100, 0);
   CHECK_FALSE(a_in(projector.finish(0, {})).gpu_ns.error);
   projector.add(window_of(600, 200), 2, 10, 0);
   const Projection projection = projector.finish(10, {});
   const Estimated a = a_in(projection);
-  CHECK(a.calls.value == 100 + 10);
-  CHECK(a.gpu_ns.value == 3000 + 6000);
+  CHECK(a.calls.value == (100 + 4) + (6 + 10) / 2.0);
+  CHECK(a.gpu_ns.value == 30 * (100 + 4) + 300 * (6 + 10));
   CHECK(a.share->value == 0.75);
   CHECK(a.share->error.value() < 1e-6);  // the same in both
   const Estimated step = projection.estimates(true, true).at(0);
-  CHECK(std::pair(step.path, step.gpu_ns.value) == std::pair(ScopePath{"step"}, 9000.0));
+  CHECK(std::pair(step.path, step.gpu_ns.value) == std::pair(ScopePath{"step"}, 7920.0));
 }
 
 TEST_CASE("a bias bound on a window's length widens the totals, and not the shares") {
@@ -97,6 +97,32 @@ TEST_CASE("the stated error holds the truth about 19 times in 20") {
   INFO(windows << " windows, drift " << drift);
   CHECK(std::min(times, shares) >= 0.91 * runs);
   CHECK(std::max(times, shares) < runs);
+}
+
+TEST_CASE("the stated error holds under a drift, although the first window comes late") {
+  constexpr int runs = 400;
+  constexpr int spacing = 100;
+  constexpr int head = 4 * spacing;
+  constexpr int steps = head + 14 * spacing;
+  std::mt19937 random(7);
+  std::normal_distribution<double> noise(1, GENERATE(0.001, 0.02));
+  int held = 0;
+  for (int run = 0; run < runs; ++run) {
+    Projector projector;
+    double total = 0;
+    int last = 0;
+    for (int step = 1; step <= steps; ++step) {
+      const double drift = std::sin(run + 3.3 * step / steps) / 2;
+      const auto ns = std::llround(100'000 * (1 + drift) * noise(random));
+      total += static_cast<double>(ns);
+      if (step >= head && step % spacing == 0 && step < steps)
+        projector.add(window_of(ns, 1000), 1, step - std::exchange(last, step), 0);
+    }
+    const Approximate found = a_in(projector.finish(steps - last, {})).gpu_ns;
+    held += holds(found, total) ? 1 : 0;
+    REQUIRE(found.error.value() < 0.2 * total);
+  }
+  CHECK(held >= 0.93 * runs);
 }
 
 TEST_CASE("rows past the limit are left out, and that is known") {
