@@ -33,6 +33,14 @@ struct GPUPROF_ABI CounterOptions {
   std::chrono::microseconds sample_interval{200};
 };
 
+/// Which of the program's CUDA and HIP calls are recorded.
+enum class ApiCalls {
+  /// All, except that a getter (a call that only reads state, such as cudaGetDevice) is recorded
+  /// only for its first 1,000 calls in a window.
+  adaptive,
+  all,
+};
+
 /// How a window records.
 struct GPUPROF_ABI Options {
   /// "cuda", "opencl", "rocm", "external", or "none" for scopes alone. Empty means all that work.
@@ -74,6 +82,9 @@ struct GPUPROF_ABI Options {
   bool unified_memory = true;
 
   CounterOptions counters = {};
+
+  /// Frameworks make many getter calls for each kernel, so `all` slows them much more.
+  ApiCalls api_calls = ApiCalls::adaptive;
 };
 
 /// What a call did. True if it opened a window or, for prepare and detach, did its work.

@@ -41,6 +41,9 @@ struct ApiStats {
   std::string backend;
   std::uint64_t calls = 0;
   std::optional<Durations> time;
+  /// The function is a getter that reached the limit of ApiCalls::adaptive, so the program made at
+  /// least these calls.
+  bool partial = false;
 };
 
 /// Device memory that was allocated inside the windows. Pinned host memory is not counted.

@@ -21,12 +21,18 @@ const cpu_set_t& first_cores() {
   return cores;
 }
 
-/// The main thread stays listed after pthread_exit, as a zombie.
-bool main_thread_ended() {
+thread_local bool started_by_us = false;
+
+std::string folder_of(ThreadId thread) {
+  return "/proc/self/task/" + std::to_string(static_cast<std::uint32_t>(thread));
+}
+
+/// The letter that `ps` shows, such as R or S; 0 if it cannot be read.
+char state_of(ThreadId thread) {
   std::string line;
-  std::getline(std::ifstream("/proc/self/stat"), line);
-  const std::size_t name_end = line.rfind(')');
-  return name_end != std::string::npos && line.compare(name_end, 3, ") Z") == 0;
+  std::getline(std::ifstream(folder_of(thread) + "/stat"), line);
+  const std::size_t name_end = line.rfind(") ");
+  return name_end != std::string::npos ? line[name_end + 2] : '\0';
 }
 
 }  // namespace
@@ -39,11 +45,19 @@ SignalsBlocked::SignalsBlocked(std::initializer_list<int> only) {
 }
 
 std::string system_thread_name(ThreadId thread) {
-  std::ifstream file("/proc/self/task/" + std::to_string(static_cast<std::uint32_t>(thread)) +
-                     "/comm");
+  std::ifstream file(folder_of(thread) + "/comm");
   std::string name;
   std::getline(file, name);
   return name;
+}
+
+bool may_be_running(ThreadId thread) {
+  const char state = state_of(thread);
+  return state != 0 ? state == 'R' : tgkill(getpid(), static_cast<pid_t>(thread), 0) == 0;
+}
+
+bool on_our_thread() {
+  return started_by_us;
 }
 
 std::vector<SystemThread> list_threads() {
@@ -60,7 +74,8 @@ std::vector<SystemThread> list_threads() {
 
 bool only_our_threads_left() {
   try {
-    return main_thread_ended() &&
+    // The main thread stays listed after pthread_exit, as a zombie.
+    return state_of(static_cast<ThreadId>(getpid())) == 'Z' &&
            std::ranges::all_of(list_threads(), [](const SystemThread& thread) {
              return thread.is_ours() || thread.id == static_cast<ThreadId>(getpid());
            });
@@ -88,6 +103,7 @@ void start_thread(const char* name, std::function<void()> body) {
                body = std::move(body)] {
     pthread_setname_np(pthread_self(), title.c_str());
     sched_setaffinity(0, sizeof cores, &cores);
+    started_by_us = true;
     body();
   }).detach();
 }

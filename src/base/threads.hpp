@@ -24,6 +24,12 @@ struct SystemThread {
 /// The system's name for a thread of this process; empty once it has exited.
 std::string system_thread_name(ThreadId thread);
 
+/// Whether a thread of this process is running or waits for a core. True if that cannot be read.
+bool may_be_running(ThreadId thread);
+
+/// Whether the calling thread was started by start_thread.
+bool on_our_thread();
+
 /// The process's threads, oldest first. Empty if /proc cannot be read.
 std::vector<SystemThread> list_threads();
 

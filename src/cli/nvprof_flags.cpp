@@ -55,7 +55,7 @@ const char* alternative_to(std::string_view flag) {
       {"--profile-all-processes",
        "Child processes are always profiled: start the others from one script under gpuprof run."},
       {"--profile-api-trace",
-       "API calls are always recorded; --print-gpu-summary leaves them out of the report."},
+       "Use --api-calls; --print-gpu-summary leaves API calls out of the report."},
       {"--trace",
        "Everything is recorded; choose with --print-gpu-summary or --print-api-summary."},
       {"--track-memory", "Allocations are always recorded; --print-scopes shows their peaks."}};

@@ -121,6 +121,9 @@ class Run {
       value.append(value.empty() ? "" : ",").append(text);
     }
     passed.erase(run::variable::print);
+    // A --print flag may have implied it.
+    if (settings_.options.api_calls == ApiCalls::all)
+      passed[options::find("api_calls").name(options::Spelling::variable)] = "all";
     passed.erase(run::variable::log_file);
     passed[run::variable::output] = settings_.output;
     if (settings_.output.empty()) {

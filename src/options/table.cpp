@@ -153,6 +153,13 @@ constexpr Type<bool> migrations{"on|off",
                                 },
                                 on_off.show};
 
+constexpr Type<ApiCalls> recorded_calls{
+    "adaptive|all",
+    [](ApiCalls& calls, std::string_view text) {
+      calls = static_cast<ApiCalls>(parse_choice("choice of calls", text, {"adaptive", "all"}));
+    },
+    [](const ApiCalls& calls) { return std::string(calls == ApiCalls::all ? "all" : "adaptive"); }};
+
 /// As in nvprof, 0 means no timeout.
 constexpr Type<std::optional<std::chrono::milliseconds>> seconds_or_never{
     "SECONDS", [](auto& timeout, std::string_view text) {
@@ -224,6 +231,8 @@ std::vector<Option> make_table() {
           "Keep totals and no single events"),
       row("keep_last", recording, GPUPROF_FIELD(options.keep_last), seconds,
           "Keep only the latest events"),
+      row("api_calls", recording, GPUPROF_FIELD(options.api_calls), recorded_calls,
+          "With adaptive, a getter such as cudaGetDevice is recorded only 1000 times"),
       row("nvtx_ranges", recording, GPUPROF_FIELD(options.nvtx), on_off,
           "Record NVTX and roctx ranges as scopes"),
       row("unified_memory", recording, GPUPROF_FIELD(options.unified_memory), migrations,

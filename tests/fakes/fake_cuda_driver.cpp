@@ -9,6 +9,7 @@ std::atomic<bool> fake_driver::initialised{false};
 std::atomic<bool> fake_driver::busy{false};
 std::atomic<CUresult> fake_driver::fault{CUDA_SUCCESS};
 std::atomic<int> fake_driver::device_count{2};
+std::atomic<CUstream> fake_driver::capturing{nullptr};
 
 int fake_driver::lock_shared(pthread_rwlock_t* lock) {
   return pthread_rwlock_rdlock(lock);
@@ -42,6 +43,21 @@ CUresult cuCtxGetDevice(CUdevice* device) {
   return CUDA_SUCCESS;
 }
 
+CUresult cuStreamIsCapturing(CUstream stream, CUstreamCaptureStatus* status) {
+  *status = stream != nullptr && stream == fake_driver::capturing ? CU_STREAM_CAPTURE_STATUS_ACTIVE
+                                                                  : CU_STREAM_CAPTURE_STATUS_NONE;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuMemGetAllocationPropertiesFromHandle(CUmemAllocationProp* properties,
+                                                CUmemGenericAllocationHandle handle) {
+  if (handle == fake_driver::multicast_handle) return CUDA_ERROR_INVALID_VALUE;
+  properties->location = {
+      handle == fake_driver::host_handle ? CU_MEM_LOCATION_TYPE_HOST : CU_MEM_LOCATION_TYPE_DEVICE,
+      1};
+  return CUDA_SUCCESS;
+}
+
 CUresult cuEventCreate(CUevent*, unsigned) {
   return CUDA_SUCCESS;
 }
@@ -60,6 +76,7 @@ CUresult cuInit(unsigned) {
           tool != nullptr && !fake_driver::initialised ? dlopen(tool, RTLD_NOW) : nullptr) {
     if (void* entry = dlsym(library, "InitializeInjection")) reinterpret_cast<int (*)()>(entry)();
   }
+  if (fake_driver::device_count == 0) return CUDA_ERROR_NO_DEVICE;
   fake_driver::initialised = true;
   return CUDA_SUCCESS;
 }

@@ -13,6 +13,11 @@ extern std::atomic<bool>
 extern std::atomic<bool> busy;  // whether a kernel is running
 extern std::atomic<CUresult> fault;
 extern std::atomic<int> device_count;
+extern std::atomic<CUstream> capturing;
+
+// Any other handle is of memory on device 1.
+inline constexpr CUmemGenericAllocationHandle host_handle = 1001;
+inline constexpr CUmemGenericAllocationHandle multicast_handle = 1002;
 
 // Calls of the C library's read-write lock, and the addresses to which they lead from the driver.
 int lock_shared(pthread_rwlock_t* lock);

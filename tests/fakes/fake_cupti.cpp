@@ -3,6 +3,7 @@
 #include <cupti_version.h>
 
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <bit>
 #include <chrono>
@@ -39,11 +40,23 @@ struct State {
   int calls = 0;
   int finalisations = 0;
   std::set<std::pair<CUpti_CallbackDomain, CUpti_CallbackId>> callbacks;
+  std::map<CUstream, std::uint32_t> streams;
+  int missed_returns = 0;
+  bool intercepts_every_call = false;
 };
 
 std::recursive_mutex mutex;
 State state;
 std::atomic<bool> flushes_block{false};
+std::atomic<int> subscriptions{0};
+
+/// The calls that a thread has entered.
+struct CallStack {
+  int subscription = 0;
+  int depth = 0;
+  std::uint32_t correlation = 0;
+};
+thread_local CallStack call_stack;
 
 /// Locked access that counts as a call into the library.
 struct Access {
@@ -52,10 +65,15 @@ struct Access {
   std::lock_guard<std::recursive_mutex> lock{mutex};
 };
 
+/// Null unless it is enabled.
+CUpti_CallbackFunc callback_for(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+  const std::lock_guard lock(mutex);
+  return state.callbacks.contains({domain, id}) ? state.on_state : nullptr;
+}
+
 void call_back(CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
-  CUpti_CallbackFunc callback = nullptr;
-  if (const Access access; state.callbacks.contains({domain, id})) callback = state.on_state;
-  if (callback != nullptr) callback(nullptr, domain, id, data);
+  if (const CUpti_CallbackFunc callback = callback_for(domain, id))
+    callback(nullptr, domain, id, data);
 }
 
 }  // namespace
@@ -103,7 +121,7 @@ void* emit(const void* record, std::size_t size, bool finished) {
   std::uint8_t* place = loan.memory + std::exchange(loan.used, loan.used + size);
   state.dirty |= std::any_of(place, place + size, [](std::uint8_t byte) { return byte != 0; });
   std::memcpy(place, record, size);
-  if (kind == CUPTI_ACTIVITY_KIND_RUNTIME && !state.system_thread_ids)
+  if (kind == CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API && !state.system_thread_ids)
     reinterpret_cast<CUpti_ActivityAPI*>(place)->threadId = 1;
   if (!finished) loan.unfinished.insert(place);
   return place;
@@ -145,28 +163,79 @@ void block_flushes(bool blocked) {
   flushes_block = blocked;
 }
 
-void driver_call(CUpti_CallbackId id, const void* parameters, std::uint32_t correlation) {
-  CUresult result = CUDA_SUCCESS;
-  for (const auto site : {CUPTI_API_ENTER, CUPTI_API_EXIT}) {
-    const CUpti_CallbackData data{.callbackSite = site,
-                                  .functionParams = parameters,
-                                  .functionReturnValue = &result,
-                                  .correlationId = correlation};
-    call_back(CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
+void make_call(const Call& call, const std::function<void()>& inside) {
+  const int subscription = subscriptions;
+  if (call_stack.subscription != subscription) call_stack = {subscription};
+  int result = call.result;
+  std::uint64_t kept_word = 0;
+  CUpti_CallbackData data{.callbackSite = CUPTI_API_ENTER,
+                          .functionParams = call.parameters,
+                          .functionReturnValue = &result,
+                          .symbolName = call.kernel,
+                          .context = std::bit_cast<CUcontext>(call.context),
+                          .contextUid = static_cast<std::uint32_t>(call.context),
+                          .correlationData = &kept_word,
+                          .correlationId = call.correlation};
+  const CUpti_CallbackFunc on_entry = callback_for(call.domain, call.id);
+  if (on_entry != nullptr) {
+    if (call_stack.depth++ == 0) call_stack.correlation = call.correlation;
+    data.correlationId = call_stack.correlation;
+    on_entry(nullptr, call.domain, call.id, &data);
   }
+  inside();
+  data.callbackSite = CUPTI_API_EXIT;
+  const CUpti_CallbackFunc on_return = callback_for(call.domain, call.id);
+  // The runtime also reports the return of a call whose entry it did not.
+  if (on_return != nullptr && (on_entry != nullptr || call.domain == CUPTI_CB_DOMAIN_RUNTIME_API))
+    on_return(nullptr, call.domain, call.id, &data);
+  if (on_entry == nullptr || subscription != subscriptions) return;
+  if (on_return != nullptr) {
+    --call_stack.depth;
+  } else if (subscribed()) {
+    ++Access()->missed_returns;
+  }
+}
+
+std::uint32_t current_correlation() {
+  return call_stack.depth > 0 ? call_stack.correlation : 0;
+}
+bool is_enabled(CUpti_CallbackDomain domain, CUpti_CallbackId id) {
+  return callback_for(domain, id) != nullptr;
+}
+int missed_returns() {
+  return Access()->missed_returns;
+}
+bool intercepts_every_call() {
+  return Access()->intercepts_every_call;
+}
+void name_stream(CUstream stream, std::uint32_t id) {
+  Access()->streams[stream] = id;
+}
+
+void driver_call(CUpti_CallbackId id, const void* parameters, std::uint32_t correlation) {
+  static const std::array<void*, 8> zeros{};
+  make_call({.id = id,
+             .correlation = correlation,
+             .parameters = parameters != nullptr ? parameters : zeros.data()});
 }
 
 void launch_call(CUpti_CallbackId id, const char* kernel, std::uint32_t correlation,
                  const std::function<void()>& inside, CUresult result, std::uintptr_t context) {
-  CUpti_CallbackData data{.callbackSite = CUPTI_API_ENTER,
-                          .functionReturnValue = &result,
-                          .symbolName = kernel,
-                          .context = std::bit_cast<CUcontext>(context),
-                          .correlationId = correlation};
-  call_back(CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
-  inside();
-  data.callbackSite = CUPTI_API_EXIT;
-  call_back(CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
+  make_call({CUPTI_CB_DOMAIN_DRIVER_API, id, correlation, nullptr, result, kernel, context},
+            inside);
+}
+
+void load_module(std::string_view cubin) {
+  CUpti_ModuleResourceData module{.cubinSize = cubin.size(), .pCubin = cubin.data()};
+  const CUpti_ResourceData data{.resourceDescriptor = &module};
+  call_back(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED, &data);
+}
+
+void warn(const char* message) {
+  CUpti_StateData data{};
+  data.notification.message = message;
+  const CUpti_CallbackFunc on_state = Access()->on_state;
+  on_state(nullptr, CUPTI_CB_DOMAIN_STATE, CUPTI_CBID_STATE_WARNING, &data);
 }
 
 void end_context() {
@@ -212,9 +281,37 @@ CUptiResult cuptiGetCallbackName(CUpti_CallbackDomain domain, std::uint32_t id, 
 CUptiResult cuptiSubscribe(CUpti_SubscriberHandle*, CUpti_CallbackFunc callback, void*) {
   const Access access;
   state.calls = 0;
+  ++subscriptions;
   if (state.on_state != nullptr) return CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
   if (state.settings.subscribe_result == CUPTI_SUCCESS) state.on_state = callback;
   return state.settings.subscribe_result;
+}
+
+#if CUPTI_API_VERSION >= 130000
+CUptiResult cuptiSubscribe_v2(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc callback,
+                              void* data, CUpti_SubscriberParams* parameters) {
+  Access()->settings.other_subscriber.copy(parameters->oldSubscriberName,
+                                           parameters->oldSubscriberSize);
+  return cuptiSubscribe(handle, callback, data);
+}
+#endif
+
+CUptiResult cuptiGetContextId(CUcontext context, std::uint32_t* id) {
+  *id = static_cast<std::uint32_t>(std::bit_cast<std::uintptr_t>(context));
+  return CUPTI_SUCCESS;
+}
+
+CUptiResult cuptiGetStreamIdEx(CUcontext context, CUstream stream, std::uint8_t per_thread,
+                               std::uint32_t* id) {
+  const Access access;
+  if (stream == nullptr) stream = per_thread != 0 ? CU_STREAM_PER_THREAD : CU_STREAM_LEGACY;
+  const bool is_default = stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
+  if (is_default && context == nullptr) return CUPTI_ERROR_INVALID_STREAM;
+  *id = state.streams.contains(stream) ? state.streams[stream]
+        : !is_default ? static_cast<std::uint32_t>(std::bit_cast<std::uintptr_t>(stream))
+        : stream == CU_STREAM_LEGACY ? 7
+                                     : 15;
+  return CUPTI_SUCCESS;
 }
 
 CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle) {
@@ -222,8 +319,9 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle) {
   return CUPTI_SUCCESS;
 }
 
-CUptiResult cuptiEnableDomain(std::uint32_t, CUpti_SubscriberHandle, CUpti_CallbackDomain) {
-  const Access access;
+CUptiResult cuptiEnableDomain(std::uint32_t, CUpti_SubscriberHandle, CUpti_CallbackDomain domain) {
+  Access()->intercepts_every_call |=
+      domain == CUPTI_CB_DOMAIN_RUNTIME_API || domain == CUPTI_CB_DOMAIN_DRIVER_API;
   return CUPTI_SUCCESS;
 }
 
@@ -249,7 +347,9 @@ CUptiResult cuptiActivityEnableAndDump(CUpti_ActivityKind kind) {
   const Access access;
   state.enabled.insert(kind);
   const CUpti_ActivityContext context{kind};
-  for (int n = 0; n < state.settings.contexts; ++n) fake_cupti::emit(&context, sizeof context);
+  const int count =
+      kind == CUPTI_ACTIVITY_KIND_CONTEXT ? state.settings.contexts : state.settings.green_contexts;
+  for (int n = 0; n < count; ++n) fake_cupti::emit(&context, sizeof context);
   return CUPTI_SUCCESS;
 }
 
@@ -282,12 +382,10 @@ CUptiResult cuptiActivityRegisterCallbacks(CUpti_BuffersCallbackRequestFunc requ
 
 CUptiResult cuptiActivityEnable(CUpti_ActivityKind kind) {
   const Access access;
-  const bool events_come_with_waits = state.settings.version < 27;
   if (kind == state.settings.refused_kind) return CUPTI_ERROR_NOT_COMPATIBLE;
-  if (kind == CUPTI_ACTIVITY_KIND_CUDA_EVENT && events_come_with_waits)
-    return CUPTI_ERROR_INVALID_KIND;
-  if (kind == CUPTI_ACTIVITY_KIND_SYNCHRONIZATION && events_come_with_waits)
-    state.enabled.insert(CUPTI_ACTIVITY_KIND_CUDA_EVENT);
+  state.intercepts_every_call |=
+      kind == CUPTI_ACTIVITY_KIND_RUNTIME || kind == CUPTI_ACTIVITY_KIND_DRIVER ||
+      kind == CUPTI_ACTIVITY_KIND_SYNCHRONIZATION || kind == CUPTI_ACTIVITY_KIND_CUDA_EVENT;
   state.enabled.insert(kind);
   return CUPTI_SUCCESS;
 }

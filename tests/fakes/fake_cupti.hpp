@@ -1,6 +1,7 @@
 // The controls of a stand-in for libcupti. It keeps the parts of the real one's contract that the
 // backend relies on: buffers are lent, a plain flush holds back those from the first unfinished
-// record on, and kinds that are off record nothing.
+// record on, and kinds that are off record nothing. A call's callbacks nest as the real ones do,
+// and a return that is missed leaves the thread with that call's correlation id for good.
 #pragma once
 
 #include <cupti_activity.h>
@@ -20,6 +21,8 @@ struct Settings {
   CUpti_ActivityKind refused_kind = CUPTI_ACTIVITY_KIND_INVALID;
   std::int64_t clock_offset_ns = 0;
   int contexts = 1;
+  int green_contexts = 0;
+  std::string other_subscriber;
   std::map<std::pair<CUpti_CallbackDomain, CUpti_CallbackId>, std::string> call_names;
   // Where threads share the buffers, the real one goes on filling such a buffer.
   bool flush_closes_unfinished = true;
@@ -51,7 +54,39 @@ void fail_fatally(const char* message);
 bool subscribed();
 int finalisations();
 
-/// Makes the callbacks of a driver call, if they are on.
+struct Call {
+  CUpti_CallbackDomain domain = CUPTI_CB_DOMAIN_DRIVER_API;
+  CUpti_CallbackId id = 0;
+  std::uint32_t correlation = 0;  // a call inside another gets that one's
+  const void* parameters = nullptr;
+  int result = 0;
+  const char* kernel = nullptr;
+  std::uintptr_t context = 1;  // its handle, and its id
+};
+
+/// Makes the callbacks of a call, if they are on, with `inside` between them.
+void make_call(
+    const Call& call, const std::function<void()>& inside = [] {});
+
+/// The correlation id that the calling thread's work gets now; 0 outside a traced call.
+std::uint32_t current_correlation();
+
+bool is_enabled(CUpti_CallbackDomain domain, CUpti_CallbackId id);
+
+/// How often a callback was disabled between a call's entry and its return.
+int missed_returns();
+
+/// Whether a setting was ever used that makes the real CUPTI intercept every call for good.
+bool intercepts_every_call();
+
+/// Gives a stream its id. Otherwise the legacy stream is 7, a thread's own 15, and others their
+/// handle.
+void name_stream(CUstream stream, std::uint32_t id);
+
+void load_module(std::string_view cubin);
+void warn(const char* message);
+
+/// A driver call without a runtime call around it.
 void driver_call(CUpti_CallbackId id, const void* parameters = nullptr,
                  std::uint32_t correlation = 0);
 

@@ -46,7 +46,7 @@ TEST_CASE("the summary has nvprof's layout") {
     "                   35.45%  1.2480us         1  1.2480us  1.2480us  1.2480us  [CUDA memcpy HtoD]\n"
     "      API calls:   99.74%  1.5383ms         1  1.5383ms  1.5383ms  1.5383ms  cuLaunchKernel\n"
     "                    0.26%  4.0000us         1  4.0000us  4.0000us  4.0000us  cuMemcpyHtoD\n"
-    "\ngpuprof's own cost: about 3.1us of host time, under 1% of the recorded time.\n");
+    "\ngpuprof's own cost: about 3.1us of host time, under 1% of the recorded time (modelled).\n");
   CHECK(first_lines(profile.summary().csv(), 3) ==
     "\"Type\",\"Time(%)\",\"Time\",\"Calls\",\"Avg\",\"Min\",\"Max\",\"Name\"\n"
     ",%,ms,,ms,ms,ms,\n"
@@ -76,7 +76,7 @@ TEST_CASE("the API trace has nvprof's layout") {
     "   Start  Duration  Name\n"
     "1.0000us  4.0000us  cuMemcpyHtoD\n"
     "6.0000us  1.5383ms  cuLaunchKernel (add [108])\n"
-    "\ngpuprof's own cost: about 3.1us of host time, under 1% of the recorded time.\n");
+    "\ngpuprof's own cost: about 3.1us of host time, under 1% of the recorded time (modelled).\n");
   CHECK(profile.api_trace({TimeUnit::ns}).csv() ==
     "\"Start\",\"Duration\",\"Name\",\"Correlation_ID\"\n"
     "ns,ns,,\n"

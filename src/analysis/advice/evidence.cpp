@@ -21,7 +21,8 @@ Evidence::Evidence(const critical_path::Graph& source, const critical_path::Sele
       call_ns(timeline.calls.size()) {
   for (const critical_path::Step& step : path) {
     if (step.call != no_index) call_ns[step.call] += step.length();
-    if (step.operation == no_index || step.cause == Cause::untraced) continue;
+    if (step.operation == no_index || step.cause == Cause::untraced || step.cause == Cause::host)
+      continue;
     const bool runs = step.cause == Cause::kernel || step.cause == Cause::copy;
     (runs ? running_ns : overhead_ns)[step.operation] += step.length();
   }

@@ -12,11 +12,16 @@ OwnCost own_cost_of(const Totals& totals, const DeclaredFacts& facts,
   const auto charge = [&](std::uint64_t count, std::uint64_t each_ns) {
     ns += static_cast<double>(count) * static_cast<double>(each_ns);
   };
+  double cold_ns = 0;
   for (const auto& [key, row] : totals.calls) {
     const core::ApiFacts api = facts.api(totals.names[key.second]);
     charge(row.calls, api.call_ns);
-    if (facts.role(totals.names[key.first]).launches) charge(row.calls, api.launch_ns);
+    if (!facts.role(totals.names[key.first]).launches) continue;
+    charge(row.calls, api.launch_ns);
+    cold_ns += static_cast<double>(row.calls) * static_cast<double>(api.cold_launch_ns);
   }
+  // The more the program does between launches, the more of the tracer it evicts from the caches.
+  ns += std::min(cold_ns, static_cast<double>(totals.window.duration_ns) / 10);
   bool is_lower_bound = false;
   for (const Totals::Scope& scope : totals.scopes) {
     charge(scope.figures.calls, scope_ns);

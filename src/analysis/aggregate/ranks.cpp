@@ -57,7 +57,7 @@ RankStats stats_of(const ProcessIdentity& process, const Timeline& timeline) {
   const Totals& totals = timeline.totals;
   const ScopeStats all = figures_of(totals, Totals::whole);
   std::int64_t api_ns = 0;
-  for (const ApiStats& row : api_stats(totals, {}))
+  for (const ApiStats& row : api_stats(totals, timeline.facts, {}))
     api_ns = saturating_add(api_ns, row.time.value_or(Durations{}).total_ns);
   return {process.rank, process.host,       process.process, timeline.duration_ns,
           all.gpu_ns,   all.gpu_busy_ns,    api_ns,          all.kernels,

@@ -72,13 +72,15 @@ std::vector<ActivityStats> activity_stats(const Totals& totals, const ReportOpti
   return rows.take();
 }
 
-std::vector<ApiStats> api_stats(const Totals& totals, const ReportOptions& options) {
+std::vector<ApiStats> api_stats(const Totals& totals, const DeclaredFacts& facts,
+                                const ReportOptions& options) {
   if (!options.api_calls) return {};
   std::vector<ApiStats> rows;
   rows.reserve(totals.calls.size());
   for (const auto& [key, row] : totals.calls) {
+    const std::string& name = totals.names[key.first];
     rows.push_back(
-        {totals.names[key.first], totals.names[key.second], row.calls, row.time.describe()});
+        {name, totals.names[key.second], row.calls, row.time.describe(), facts.is_partial(name)});
   }
   sort_by_time(rows);
   return rows;

@@ -11,7 +11,8 @@ namespace gpuprof::analysis {
 
 // These two put the largest total first, and have the rows that the options choose.
 std::vector<ActivityStats> activity_stats(const Totals& totals, const ReportOptions& options);
-std::vector<ApiStats> api_stats(const Totals& totals, const ReportOptions& options);
+std::vector<ApiStats> api_stats(const Totals& totals, const DeclaredFacts& facts,
+                                const ReportOptions& options);
 
 /// One row for each path, depth first, siblings in order of first use. Work in no scope, if there
 /// is any, comes last with the empty path; that row does not include the others.

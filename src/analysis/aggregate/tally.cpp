@@ -66,6 +66,7 @@ class Tally {
     add_calls();
     add_activities();
     add_device_times();
+    add_window_spans();
     add_memory();
     totals_.add(core::WindowTotal{.knows_allocations = part_.knows_allocations});
     carry_over_.end_ns = std::max(
@@ -169,10 +170,11 @@ class Tally {
     ++row.operations;
     row.kernels += kind == ActivityKind::kernel ? 1 : 0;
     if (is_copy(kind)) {
-      ++row.copies;
+      const std::uint64_t batched = part_.configs[operation.config].def.batched_copies;
+      row.copies = saturating_add(row.copies, std::max<std::uint64_t>(batched, 1));
       row.copied_bytes = add_known(row.copied_bytes, operation.bytes);
     }
-    if (!operation.kept()) return;
+    if (!operation.kept() || part_.runs_on_host(operation)) return;
     row.gpu_ns = saturating_add(row.gpu_ns.value_or(0), operation.length());
     carry_over_.scopes[scope].busy.add(shifted(operation), horizon_, row.busy_ns);
   }
@@ -202,6 +204,23 @@ class Tally {
     for (Index scope = 0; scope < carry_over_.scopes.size(); ++scope) {
       carry_over_.scopes[scope].busy.end_batch(horizon_, figures(scope).busy_ns);
       carry_over_.scopes[scope].span.end_batch(horizons[scope], figures(scope).span_ns);
+    }
+  }
+
+  /// The whole profile's span reaches from the first operation of each window to its last.
+  void add_window_spans() {
+    for (std::size_t window = 0; window < part_.windows.size(); ++window) {
+      std::optional<Interval>& work = carry_over_.window_work;
+      const Index end = part_.after(window).operation;
+      for (Index index = part_.windows[window].operation; index < end; ++index) {
+        if (!part_.operations[index].kept()) continue;
+        const Interval next = shifted(part_.operations[index]);
+        work = work ? Interval{std::min(work->start, next.start), std::max(work->end, next.end)}
+                    : next;
+      }
+      if (!work || !last_) continue;
+      std::int64_t& span_ns = figures(Totals::whole).span_ns;
+      span_ns = saturating_add(span_ns, std::exchange(work, {})->length());
     }
   }
 

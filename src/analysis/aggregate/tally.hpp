@@ -41,6 +41,7 @@ struct CarryOver {
   std::optional<std::int64_t> origin_ns;  // of the first part
   std::int64_t end_ns = 0;
   std::vector<Scope> scopes;
+  std::optional<Interval> window_work;  // from the first operation so far to the last
   std::map<std::pair<std::uint64_t, Index>, Interval> open_work;  // open scopes' extents, by thread
   std::map<std::pair<Index, std::uint64_t>, Block> blocks;        // by backend and address
 };

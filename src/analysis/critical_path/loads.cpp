@@ -135,7 +135,8 @@ std::vector<DeviceLoad> loads_of(const Graph& graph, const Selection& selection)
   };
   std::vector<Work> devices(timeline.devices.size());
   for (Index index = 0; index < timeline.operations.size(); ++index) {
-    if (!timeline.operations[index].kept()) continue;
+    if (!timeline.operations[index].kept() || timeline.runs_on_host(timeline.operations[index]))
+      continue;
     const analysis::Queue& queue = timeline.queues[timeline.operations[index].queue];
     devices[queue.device].all.push_back(index);
     devices[queue.device].by_stream[{queue.context, queue.stream}].push_back(index);

@@ -15,7 +15,7 @@ void Walker::emit(std::int64_t start, Step step) {
   left_.end = start;
   Step* later = steps_->empty() ? nullptr : &steps_->back();
   if (later != nullptr && step.cause == Cause::host && later->cause == Cause::host &&
-      later->span == step.span && later->start == step.end) {
+      later->span == step.span && later->operation == step.operation && later->start == step.end) {
     later->start = start;
     later->inferred = later->inferred || step.inferred;
   } else {
@@ -73,6 +73,7 @@ Index Walker::step_back(Index node) {
       const ActivityKind kind = timeline.kind_of(timeline.operations[item]);
       step.cause =
           kind == ActivityKind::kernel || kind == ActivityKind::other ? Cause::kernel : Cause::copy;
+      if (timeline.runs_on_host(timeline.operations[item])) step.cause = Cause::host;
       step.operation = item;
       break;
     }
@@ -103,7 +104,8 @@ std::vector<Step> critical_path(const Graph& graph, const Selection& selection) 
 
 Index name_of(const Timeline& timeline, const Step& step, bool demangled) {
   if (step.cause == Cause::untraced) return no_index;
-  if (step.cause == Cause::host) return timeline.paths[timeline.spans[step.span].path].name;
+  if (step.cause == Cause::host && step.operation == no_index)
+    return timeline.paths[timeline.spans[step.span].path].name;
   if (step.cause == Cause::api_call) return timeline.calls[step.call].name;
   return timeline.configs[timeline.operations[step.operation].config].shown_name(demangled);
 }

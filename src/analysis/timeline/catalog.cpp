@@ -161,7 +161,8 @@ Index Catalog::add_config(LaunchConfigEntry& entry, SourceId source_id) {
   const Source& from = source(source_id);
   const Index mangled = def.name != StringId::none
                             ? name(def.name)
-                            : names.intern(formatting::generic_name(from.label, def.kind));
+                            : names.intern(formatting::generic_name(from.label, def.kind) +
+                                           (def.batched_copies != 0 ? " batch" : ""));
   const auto [readable, added] = demangled_.try_emplace(mangled);
   if (added) readable->second = names.intern(demangle(names[mangled]));
   LaunchConfig made{def, readable->second, mangled, from.name, {}};

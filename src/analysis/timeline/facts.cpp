@@ -47,6 +47,10 @@ core::CallRole DeclaredFacts::role(std::string_view call) const {
   return find<core::CallRole>(call).value_or(release_0_4::role_of(call));
 }
 
+bool DeclaredFacts::is_partial(std::string_view call) const {
+  return find<core::PartialCalls>(call).has_value();
+}
+
 std::optional<std::uint64_t> DeclaredFacts::driver_cost_ns(const Device& device) const {
   auto cost = find<core::DriverCost>(device.backend, device.index);
   if (!cost) cost = release_0_4::driver_cost(device);

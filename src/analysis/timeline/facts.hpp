@@ -24,6 +24,7 @@ class DeclaredFacts {
   void add(const core::ApiFacts& record) { keep(record.backend, 0, record); }
   void add(const core::CallRole& record) { keep(record.name, 0, record); }
   void add(const core::DriverCost& record) { keep(record.backend, record.device, record); }
+  void add(const core::PartialCalls& record) { keep(record.name, 0, record); }
   void add(const core::RunMark& record);
   void add(const core::DiagnosticRecord& record);
   void merge(DeclaredFacts other);
@@ -34,6 +35,8 @@ class DeclaredFacts {
   Origin origin() const;
   core::ApiFacts api(std::string_view backend) const;
   core::CallRole role(std::string_view call) const;
+  /// Whether some window recorded only its first calls of this function.
+  bool is_partial(std::string_view call) const;
   /// For each operation. Empty if it is not known.
   std::optional<std::uint64_t> driver_cost_ns(const Device& device) const;
 

@@ -6,8 +6,18 @@
 
 namespace gpuprof::analysis::release_0_4 {
 
-using core::api_named;
 using core::role_of;
+
+/// That release traced CUDA calls with activity records, and stated these costs for them.
+inline core::ApiFacts api_named(std::string_view backend) {
+  core::ApiFacts api = core::api_named(backend);
+  if (backend == core::cuda_api.backend) {
+    api.call_ns = 150;
+    api.launch_ns = 1000;
+    api.cold_launch_ns = 0;
+  }
+  return api;
+}
 
 inline std::optional<core::DriverCost> driver_cost(const Device& device) {
   return device.backend == core::opencl_api.backend ? core::opencl_driver_cost(device)

@@ -184,6 +184,9 @@ struct Timeline {
     return names[configs[operation.config].shown_name(demangled)];
   }
   ActivityKind kind_of(const DeviceOperation& one) const { return configs[one.config].def.kind; }
+  bool runs_on_host(const DeviceOperation& one) const {
+    return configs[one.config].def.runs_on_host;
+  }
   Index device_of(const DeviceOperation& one) const { return queues[one.queue].device; }
 };
 

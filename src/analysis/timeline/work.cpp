@@ -20,7 +20,7 @@ void Work::add(const Timeline& timeline, const DeviceOperation& operation) {
   launches += config.kind == ActivityKind::kernel ? 1 : 0;
   if (is_copy(config.kind)) copied_bytes = add_known(copied_bytes, operation.bytes);
   all_timed = all_timed && operation.kept();
-  if (!operation.kept()) return;
+  if (!operation.kept() || config.runs_on_host) return;
   needs_cores = needs_cores || !fits_one_time_slice(config, operation);
   busy_ns += std::max<std::int64_t>(operation.end - std::max(operation.start, end_ns), 0);
   end_ns = std::max(end_ns, operation.end);

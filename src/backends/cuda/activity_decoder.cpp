@@ -2,18 +2,25 @@
 // and a struct newer than the loaded library would run into the next record.
 #include "backends/cuda/activity_decoder.hpp"
 
+#include <cstdlib>
 #include <utility>
 
-#include "backends/cuda/driver.hpp"
-#include "base/threads.hpp"
-#include "core/record/host_clock.hpp"
+#include "backends/cuda/host_functions.hpp"
+#include "core/device/kernel_names.hpp"
 
 namespace gpuprof::cuda {
 namespace {
 
 using namespace core;
 
-constexpr auto not_applicable = static_cast<std::uint32_t>(CUPTI_SYNCHRONIZATION_INVALID_VALUE);
+/// CUpti_ActivityGraphHostNode, in the headers since 13.2.
+struct GraphHostNodeRecord {
+  CUpti_ActivityKind kind;
+  std::uint32_t streamId, contextId, deviceId, correlationId, graphId;
+  std::uint64_t graphNodeId;
+  std::uint32_t processId, threadId;
+  std::uint64_t start, end;
+};
 
 ActivityKind kind_of_copy(std::uint8_t direction) {
   switch (direction) {
@@ -60,41 +67,16 @@ std::uint64_t count(std::int32_t value) {
   return static_cast<std::uint32_t>(value);
 }
 
-MaybeCount unless_invalid(std::uint32_t id) {
-  return id != not_applicable ? MaybeCount(id) : std::nullopt;
-}
-
-WaitKind kind_of_wait(CUpti_ActivitySynchronizationType type) {
-  switch (type) {
-    case CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_EVENT_SYNCHRONIZE: return WaitKind::host_for_event;
-    case CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_WAIT_EVENT: return WaitKind::stream_for_event;
-    case CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_STREAM_SYNCHRONIZE: return WaitKind::host_for_stream;
-    case CUPTI_ACTIVITY_SYNCHRONIZATION_TYPE_CONTEXT_SYNCHRONIZE: return WaitKind::host_for_context;
-    default: return WaitKind::other;
-  }
-}
-
-std::int64_t wall_offset_ns() {
-  return read_clock_ns(CLOCK_REALTIME) - monotonic_ns();
-}
-
 }  // namespace
 
-Correlation CorrelationWidener::widen(std::uint32_t id) {
-  if (id == 0) return Correlation::none;
-  latest_ += static_cast<std::int32_t>(id - static_cast<std::uint32_t>(latest_));
-  if (latest_ < 0) latest_ += std::int64_t{1} << 32;
-  return static_cast<Correlation>(latest_);
-}
-
-ActivityDecoder::ActivityDecoder(const Setting& setting, const CallNames& names,
-                                 CorrelationWidener& widener, const GraphNodes& graph_nodes)
+ActivityDecoder::ActivityDecoder(const Setting& setting, CorrelationWidener& widener,
+                                 const GraphNodes& graph_nodes,
+                                 const DeviceLaunchers& device_launchers)
     : setting_(setting),
-      names_(names),
       widener_(widener),
       graph_nodes_(graph_nodes),
-      definitions_(setting.sink),
-      wall_offset_ns_(wall_offset_ns()) {}
+      device_launchers_(device_launchers),
+      definitions_(setting.sink) {}
 
 template <class Ours>
 void ActivityDecoder::set_times(Ours& ours, std::uint64_t start, std::uint64_t end) const {
@@ -126,11 +108,12 @@ void ActivityDecoder::write_operation(const Record& record, std::uint32_t correl
                                       std::string_view name, LaunchConfigDef config,
                                       MaybeCount bytes) {
   saw_operation_ = true;
-  config.captured_in = capturing_scope(record.graphNodeId);
-  Operation operation{.correlation = widener_.widen(correlation),
-                      .bytes = bytes,
-                      .graph = record.graphId,
-                      .graph_node = record.graphNodeId};
+  Operation operation{.correlation = widener_.widen(correlation), .bytes = bytes};
+  if constexpr (requires { record.graphNodeId; }) {
+    config.captured_in = capturing_scope(record.graphNodeId);
+    operation.graph = record.graphId;
+    operation.graph_node = record.graphNodeId;
+  }
   set_times(operation, record.start, record.end);
   definitions_.write_operation(name, config,
                                {.device = record.deviceId,
@@ -142,7 +125,17 @@ void ActivityDecoder::write_operation(const Record& record, std::uint32_t correl
 
 void ActivityDecoder::write_kernel(const CUpti_ActivityKernel5& record) {
   // Names are looked up by content: after a module is unloaded, its addresses are reused.
-  write_operation(record, record.correlationId, record.name != nullptr ? record.name : "",
+  const std::string_view name = record.name != nullptr ? record.name : "";
+  if (!saw_device_launcher_ && device_launchers_.contains(name)) {
+    saw_device_launcher_ = true;
+    setting_.sink.diagnose(
+        {"device_launches", Severity::info, "cuda",
+         "The module of " + demangle(std::string(name)) +
+             " launches kernels or graphs from the device. CUPTI does not report those, so their "
+             "time looks like idleness.",
+         "To measure such work, time the launching kernel's stream with CUDA events."});
+  }
+  write_operation(record, record.correlationId, name,
                   {.kind = ActivityKind::kernel,
                    .grid = Dim3{count(record.gridX), count(record.gridY), count(record.gridZ)},
                    .block = Dim3{count(record.blockX), count(record.blockY), count(record.blockZ)},
@@ -189,26 +182,6 @@ void ActivityDecoder::write_allocation(const CUpti_ActivityMemory3& record) {
                        record.memoryOperationType == CUPTI_ACTIVITY_MEMORY_OPERATION_TYPE_RELEASE});
 }
 
-void ActivityDecoder::write_mapping(const Mapping& mapping) {
-  core::Allocation record{setting_.sink.source, widener_.widen(mapping.correlation),
-                          mapping.address,      HostClock::now(),
-                          ClockId::host,        mapping.bytes,
-                          MemoryKind::device,   {},
-                          mapping.unmapped};
-  if (!mapping.unmapped) {
-    mapped_[mapping.address] = mapping.bytes;
-    setting_.sink.write(record);
-    return;
-  }
-  // One call may unmap what several mapped.
-  for (auto part = mapped_.lower_bound(mapping.address);
-       part != mapped_.end() && part->first - mapping.address < mapping.bytes;
-       part = mapped_.erase(part)) {
-    std::tie(record.address, record.bytes) = *part;
-    setting_.sink.write(record);
-  }
-}
-
 void ActivityDecoder::note_fault(int result) {
   unfinished_ = Timing::invalid;
   if (std::exchange(faulted_, true)) return;
@@ -220,87 +193,69 @@ void ActivityDecoder::note_fault(int result) {
        "Run the program under compute-sanitizer, which names the kernel and the line."});
 }
 
-bool ActivityDecoder::is_our_thread(ThreadId thread) {
-  constexpr std::size_t max_remembered = std::size_t{1} << 14;
-  if (ours_.size() == max_remembered) ours_.clear();
-  const auto [entry, added] = ours_.try_emplace(thread);
-  if (!added) return entry->second;
-  const SystemThread system{thread, system_thread_name(thread)};
-  if (!system.name.empty() && !system.is_ours())
-    setting_.sink.write(ThreadDef{thread, system.name});
-  return entry->second = system.is_ours();
+void ActivityDecoder::write_copy(const CUpti_Activity& activity) {
+  const auto& copy = as<CUpti_ActivityMemcpy4>(activity);
+  LaunchConfigDef config = config_of_copy(copy);
+#if CUPTI_API_VERSION >= 26
+  if (setting_.cupti_version >= cupti_version::v12_8) {
+    if (const std::uint64_t copies = as<CUpti_ActivityMemcpy6>(activity).copyCount; copies > 1)
+      config.batched_copies = copies;
+  }
+#endif
+  const std::uint32_t call =
+      copy.runtimeCorrelationId != 0 ? copy.runtimeCorrelationId : copy.correlationId;
+  write_operation(copy, call, {}, config, std::uint64_t{copy.bytes});
 }
 
-// A call that was under way when an earlier window closed is delivered when it returns. But an
-// early stamp can also mean that the wall clock, which CUPTI uses, was set back.
-bool ActivityDecoder::left_from_earlier_window(const CUpti_ActivityAPI& record) const {
-  constexpr std::int64_t step_ns = 1'000'000;
-  return record.start != 0 && record.start < setting_.origin &&
-         wall_offset_ns() > wall_offset_ns_ - step_ns;
-}
-
-void ActivityDecoder::write_call(const CUpti_ActivityAPI& record) {
-  const bool driver = record.kind == CUPTI_ACTIVITY_KIND_DRIVER;
-  if ((driver && record.cbid == names_.kernel_name_query()) || left_from_earlier_window(record) ||
-      is_our_thread(ThreadId{record.threadId}))
-    return;
-  if (is_kernel_fault(static_cast<int>(record.returnValue)))
-    note_fault(static_cast<int>(record.returnValue));
-
-  const std::string_view name = names_.of(record.kind, record.cbid);
-  Call call{.source = setting_.sink.source,
-            .name = name.empty() ? definitions_.string(std::string(driver ? "[CUDA driver call "
-                                                                          : "[CUDA runtime call ") +
-                                                       std::to_string(record.cbid) + "]")
-                                 : definitions_.call_name(name),
-            .correlation = widener_.widen(record.correlationId),
-            .result = std::int64_t{record.returnValue},
-            .clock = setting_.clock,
-            .thread = ThreadId{record.threadId}};
-  set_times(call, record.start, record.end);
+void ActivityDecoder::write_call(std::string_view name, Call call) {
+  // One that was under way when an earlier window closed is delivered when it ends.
+  if (raw(call.start) < 0) return;
+  call.source = setting_.sink.source;
+  call.clock = setting_.clock;
+  call.name = definitions_.call_name(name);
   if (call.name == StringId::none) return setting_.sink.drop();
   setting_.sink.write(call);
 }
 
-void ActivityDecoder::write_signal(const CUpti_Activity& activity) {
-  const auto& record = as<CUpti_ActivityCudaEvent>(activity);
-  Signal signal{setting_.sink.source, widener_.widen(record.correlationId), record.eventId,
-                record.contextId, std::uint64_t{record.streamId}};
-#if CUPTI_API_VERSION >= 26
-  if (setting_.cupti_version >= cupti_version::v12_8) {
-    signal.serial = as<CUpti_ActivityCudaEvent2>(activity).cudaEventSyncId;
-  }
-#endif
-  setting_.sink.write(signal);
+void ActivityDecoder::write_internal_launch(const CUpti_ActivityAPI& record) {
+  Call call{.correlation = widener_.widen(record.correlationId),
+            .result = std::int64_t{record.returnValue},
+            .thread = ThreadId{record.threadId}};
+  set_times(call, record.start, record.end);
+  write_call("[CUDA internal launch]", call);
 }
 
-void ActivityDecoder::write_wait(const CUpti_Activity& activity) {
-  const auto& record = as<CUpti_ActivitySynchronization>(activity);
-  core::Wait wait{setting_.sink.source,
-                  widener_.widen(record.correlationId),
-                  kind_of_wait(record.type),
-                  record.contextId,
-                  unless_invalid(record.streamId),
-                  unless_invalid(record.cudaEventId)};
-#if CUPTI_API_VERSION >= 26
-  if (setting_.cupti_version >= cupti_version::v12_8 && wait.event) {
-    const std::uint64_t serial = as<CUpti_ActivitySynchronization2>(activity).cudaEventSyncId;
-    if (serial != not_applicable) wait.serial = serial;
-  }
+/// Lazy loading becomes a call inside the one that set it off, usually a kernel's first launch.
+void ActivityDecoder::write_overhead([[maybe_unused]] const CUpti_Activity& activity) {
+#if CUPTI_API_VERSION >= 24
+  const auto& record = as<CUpti_ActivityOverhead3>(activity);
+  if (record.overheadKind != CUPTI_ACTIVITY_OVERHEAD_LAZY_FUNCTION_LOADING ||
+      record.objectKind != CUPTI_ACTIVITY_OBJECT_THREAD || record.correlationId == 0)
+    return;
+  Call call{.correlation = widener_.widen(record.correlationId),
+            .thread = ThreadId{record.objectId.pt.threadId}};
+  set_times(call, record.start, record.end);
+  if (call.timing == Timing::kept) write_call("[CUDA lazy loading]", call);
 #endif
-  setting_.sink.write(wait);
+}
+
+void release_record([[maybe_unused]] const CUpti_Activity& record,
+                    [[maybe_unused]] std::uint32_t cupti_version) {
+#if CUPTI_API_VERSION >= 24
+  if (record.kind == CUPTI_ACTIVITY_KIND_OVERHEAD && cupti_version >= cupti_version::v12_6)
+    std::free(as<CUpti_ActivityOverhead3>(record).overheadData);
+#endif
 }
 
 void ActivityDecoder::decode(const CUpti_Activity& record) {
+  if (record.kind == graph_host_node_kind) {
+    const auto& node = as<GraphHostNodeRecord>(record);
+    return write_operation(node, node.correlationId, host_function_name, host_function_config, {});
+  }
   switch (record.kind) {
     case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL:
       return write_kernel(as<CUpti_ActivityKernel5>(record));
-    case CUPTI_ACTIVITY_KIND_MEMCPY: {
-      const auto& copy = as<CUpti_ActivityMemcpy4>(record);
-      const std::uint32_t call =
-          copy.runtimeCorrelationId != 0 ? copy.runtimeCorrelationId : copy.correlationId;
-      return write_operation(copy, call, {}, config_of_copy(copy), std::uint64_t{copy.bytes});
-    }
+    case CUPTI_ACTIVITY_KIND_MEMCPY: return write_copy(record);
     case CUPTI_ACTIVITY_KIND_MEMCPY2: {
       const auto& copy = as<CUpti_ActivityMemcpyPtoP3>(record);
       LaunchConfigDef config = config_of_copy(copy);
@@ -315,11 +270,16 @@ void ActivityDecoder::decode(const CUpti_Activity& record) {
           {.kind = ActivityKind::fill, .destination_memory = kind_of_memory(fill.memoryKind)},
           std::uint64_t{fill.bytes});
     }
-    case CUPTI_ACTIVITY_KIND_RUNTIME:
-    case CUPTI_ACTIVITY_KIND_DRIVER:
-    case CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API: return write_call(as<CUpti_ActivityAPI>(record));
-    case CUPTI_ACTIVITY_KIND_CUDA_EVENT: return write_signal(record);
-    case CUPTI_ACTIVITY_KIND_SYNCHRONIZATION: return write_wait(record);
+#if CUPTI_API_VERSION >= 26
+    case CUPTI_ACTIVITY_KIND_MEM_DECOMPRESS: {
+      const auto& batch = as<CUpti_ActivityMemDecompress>(record);
+      return write_operation(batch, batch.correlationId, "[CUDA decompression]", {},
+                             std::uint64_t{batch.sourceBytes});
+    }
+#endif
+    case CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API:
+      return write_internal_launch(as<CUpti_ActivityAPI>(record));
+    case CUPTI_ACTIVITY_KIND_OVERHEAD: return write_overhead(record);
     case CUPTI_ACTIVITY_KIND_MEMORY2: return write_allocation(as<CUpti_ActivityMemory3>(record));
     case CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER:
       return write_migration(as<CUpti_ActivityUnifiedMemoryCounter2>(record));

@@ -1,29 +1,12 @@
 #pragma once
 
-#include <map>
-#include <unordered_map>
-
+#include "backends/cuda/correlation_widener.hpp"
 #include "backends/cuda/cupti_library.hpp"
+#include "backends/cuda/device_launchers.hpp"
 #include "backends/cuda/graph_nodes.hpp"
 #include "core/record/definitions.hpp"
 
 namespace gpuprof::cuda {
-
-/// Makes CUPTI's 32-bit correlation ids, which wrap after hours, 64-bit by nearest distance.
-class CorrelationWidener {
- public:
-  core::Correlation widen(std::uint32_t id);
-
- private:
-  std::int64_t latest_ = 0;
-};
-
-struct Mapping {
-  std::uint32_t correlation;
-  std::uint64_t address;
-  std::uint64_t bytes;
-  bool unmapped;
-};
 
 /// Turns one window's activity records into ours. For one thread at a time; it never calls CUPTI.
 class ActivityDecoder {
@@ -35,12 +18,10 @@ class ActivityDecoder {
     std::uint32_t cupti_version;
   };
 
-  ActivityDecoder(const Setting& setting, const CallNames& names, CorrelationWidener& widener,
-                  const GraphNodes& graph_nodes);
+  ActivityDecoder(const Setting& setting, CorrelationWidener& widener,
+                  const GraphNodes& graph_nodes, const DeviceLaunchers& device_launchers);
 
   void decode(const CUpti_Activity& record);
-
-  void write_mapping(const Mapping& mapping);
 
   /// Whether a record without an end time counts as pending, and not as invalid.
   void expect_unfinished(bool expected) {
@@ -60,28 +41,28 @@ class ActivityDecoder {
   core::StringId capturing_scope(std::uint64_t node);
   void write_migration(const CUpti_ActivityUnifiedMemoryCounter2& record);
   void write_allocation(const CUpti_ActivityMemory3& record);
-  bool is_our_thread(ThreadId thread);
   void write_kernel(const CUpti_ActivityKernel5& record);
-  void write_call(const CUpti_ActivityAPI& record);
-  void write_signal(const CUpti_Activity& activity);
-  void write_wait(const CUpti_Activity& activity);
+  void write_copy(const CUpti_Activity& activity);
+  void write_internal_launch(const CUpti_ActivityAPI& record);
+  void write_overhead(const CUpti_Activity& activity);
+  void write_call(std::string_view name, core::Call call);
   template <class Ours>
   void set_times(Ours& ours, std::uint64_t start, std::uint64_t end) const;
-  bool left_from_earlier_window(const CUpti_ActivityAPI& record) const;
 
   Setting setting_;
-  const CallNames& names_;
   CorrelationWidener& widener_;
   const GraphNodes& graph_nodes_;
+  const DeviceLaunchers& device_launchers_;
   core::Definitions definitions_;
-  std::int64_t wall_offset_ns_;
   Timing unfinished_ = Timing::invalid;
-  std::unordered_map<ThreadId, bool> ours_;
-  std::map<std::uint64_t, std::uint64_t> mapped_;  // sizes by address
   bool faulted_ = false;
   bool saw_operation_ = false;
   bool saw_managed_memory_ = false;
   bool saw_old_graph_ = false;
+  bool saw_device_launcher_ = false;
 };
+
+/// Frees what a record owns. Call it for every record, decoded or not.
+void release_record(const CUpti_Activity& record, std::uint32_t cupti_version);
 
 }  // namespace gpuprof::cuda

@@ -1,27 +1,20 @@
-// Attaching to CUPTI, and its callbacks. detaching.cpp undoes it.
+// Attaching to CUPTI, and its activity buffers. detaching.cpp undoes it.
 #include "backends/cuda/attachment.hpp"
 
-#include <cupti.h>
-
 #include <cstdlib>
-#include <map>
 
 #include "backends/cuda/writer_priority_lock.hpp"
 #include "core/inject/environment.hpp"
 #include "core/record/host_clock.hpp"
-#include "core/record/life_cycle.hpp"
 #include "core/record/scopes.hpp"
 
 namespace gpuprof::cuda {
 namespace {
 
-using core::ProcessListener;
-
 constexpr const char* or_leave_out =
     " If the program does not use CUDA, leave it out of Options::backends.";
 
 std::atomic<bool> subscribed_before_fork{false};
-thread_local bool instantiating = false;
 
 Diagnostic cupti_busy(const std::string& tool) {
   return {"cupti_busy", Severity::warning, "cuda",
@@ -80,7 +73,8 @@ std::optional<Diagnostic> Attachment::load() {
     return Diagnostic{
         "cupti_missing", Severity::warning, "cuda",
         "CUDA work cannot be recorded without CUPTI: " + cupti->error + ".",
-        std::string("Install CUPTI for CUDA 12 or 13, or set GPUPROF_CUPTI_LIBRARY to its path.") +
+        std::string(
+            "Install the CUPTI of CUDA 12.2 or later, or set GPUPROF_CUPTI_LIBRARY to its path.") +
             or_leave_out};
   }
   return std::nullopt;
@@ -102,7 +96,10 @@ std::optional<Diagnostic> Attachment::subscribe() {
     return status;
   });
   if (result == CUPTI_SUCCESS) return std::nullopt;
-  if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) return cupti_busy("Another tool");
+  if (result == CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED) {
+    const std::string name = cupti->other_subscriber();
+    return cupti_busy(name.empty() ? "Another tool" : "Another tool (" + name + ")");
+  }
   return Diagnostic{
       "cupti_failed", Severity::warning, "cuda",
       "CUPTI cannot start: " + cupti->describe(result) + ".",
@@ -111,35 +108,11 @@ std::optional<Diagnostic> Attachment::subscribe() {
 }
 
 CUptiResult Attachment::set_up() {
-  if (!names) {
-    using enum Watched;
-    const std::map<std::string_view, Watched> calls{{"cuGraphLaunch", graph_launch},
-                                                    {"cuStreamBeginCapture", begin_capture},
-                                                    {"cuStreamBeginCaptureToGraph", begin_capture},
-                                                    {"cuStreamEndCapture", end_capture},
-                                                    {"cuMemAllocManaged", managed_allocation},
-                                                    {"cuMemMap", map},
-                                                    {"cuMemUnmap", unmap},
-                                                    {"cuProfilerStart", profiler_start},
-                                                    {"cuProfilerStop", profiler_stop},
-                                                    {"cuLaunchKernel", launch},
-                                                    {"cuLaunchKernelEx", launch},
-                                                    {"cuLaunchCooperativeKernel", launch},
-                                                    {"cuCtxSynchronize", wait},
-                                                    {"cuStreamSynchronize", wait},
-                                                    {"cuEventSynchronize", wait},
-                                                    {"cuMemcpyDtoH", copy_and_wait},
-                                                    {"cuMemcpy", copy_and_wait}};
-    // By name, since each call has an id for every version of it.
-    for (const std::string& name : names.emplace(*cupti).of_driver()) {
-      const auto found = calls.find(name);
-      const bool works_on_memory = name.starts_with("cuMemcpy") || name.starts_with("cuMemset") ||
-                                   name.starts_with("cuMemFree");
-      watched_.push_back(found != calls.end() ? found->second : works_on_memory ? memory_work : no);
-    }
-  }
+  if (!functions_) functions_.emplace(*cupti);
   // Ids start again with each attachment.
-  widener = {};
+  widener.reset();
+  mappings_.clear();
+  calls.stop(*functions_);  // CUPTI may have shut itself down inside a window
   graph_nodes.clear();
   kernels.reset();
   records_migrations_ = building_graph_ = watching_waits_ = false;
@@ -147,36 +120,11 @@ CUptiResult Attachment::set_up() {
   buffers.warm_up();
   subscribed = this;
 
-  cupti->enable_domain(1, subscriber_, CUPTI_CB_DOMAIN_STATE);
-  watch_calls(Watched::graph_launch, Watched::profiler_stop, true);
-  for (const auto id :
-       {CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
-        CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED, CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING,
-        CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATE_STARTING, CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED}) {
-    cupti->enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE, id);
-  }
-  if (cupti->enable_all_sync_records != nullptr)
-    cupti->enable_all_sync_records(0);  // a polling loop would flood
-
+  enable_callbacks();
   if (const CUptiResult result = share_buffers_among_threads(*cupti)) return result;
   if (const CUptiResult result = register_buffers()) return result;
   // The first enable sets up every context. That cost, and any refusal, belong here.
   return kernels.switch_on(*cupti);
-}
-
-void Attachment::watch_calls(Watched first, Watched last, bool on) {
-  for (CUpti_CallbackId id = 0; id < watched_.size(); ++id) {
-    if (watched_[id] >= first && watched_[id] <= last)
-      cupti->enable_callback(on ? 1 : 0, subscriber_, CUPTI_CB_DOMAIN_DRIVER_API, id);
-  }
-}
-
-void Attachment::watch_launches(bool on) {
-  watching_launches_ = on;
-  if (!attached()) return;
-  watch_calls(Watched::copy_and_wait, Watched::memory_work, on);
-  cupti->enable_callback(on ? 1 : 0, subscriber_, CUPTI_CB_DOMAIN_RESOURCE,
-                         CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING);
 }
 
 CUptiResult Attachment::register_buffers() const {
@@ -200,94 +148,6 @@ void Attachment::note_managed_memory() {
     return result != CUPTI_SUCCESS ? result
                                    : cupti->enable(CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
   });
-}
-
-void Attachment::on_driver_call(Watched call, const CUpti_CallbackData& data) {
-  const bool entering = data.callbackSite == CUPTI_API_ENTER;
-  const bool succeeded =
-      !entering && *static_cast<const CUresult*>(data.functionReturnValue) == CUDA_SUCCESS;
-  const auto notify = [&](Launch::Of what) {
-    if (!watching_launches_) return;
-    client_.on_launch({what, entering, succeeded, data.context,
-                       what == Launch::Of::kernel ? data.symbolName : nullptr},
-                      data.correlationId);
-  };
-  switch (call) {
-    case Watched::graph_launch: kernels.note_graph_launch(); return notify(Launch::Of::graph);
-    case Watched::launch: return notify(Launch::Of::kernel);
-    case Watched::memory_work: return notify(Launch::Of::other);
-    case Watched::begin_capture:
-      open_captures_ += succeeded ? 1 : 0;
-      return notify(Launch::Of::other);
-    case Watched::end_capture:
-      building_graph_ = false;
-      if (!entering && open_captures_ > 0) --open_captures_;
-      return;
-    case Watched::managed_allocation: return entering ? note_managed_memory() : void();
-    case Watched::map:
-    case Watched::unmap:
-      if (succeeded) {
-        const auto& range =
-            *static_cast<const cuMemUnmap_params*>(data.functionParams);  // cuMemMap's begin alike
-        client_.on_mapping({data.correlationId, range.ptr, range.size, call == Watched::unmap});
-      }
-      return;
-    case Watched::profiler_start:
-    case Watched::profiler_stop:
-      // Start as the call returns and stop as it begins, so that neither is in the window.
-      if (const auto listener = ProcessListener::on_profiler_call.load();
-          listener != nullptr && entering == (call == Watched::profiler_stop))
-        listener(!entering);
-      return;
-    case Watched::copy_and_wait: notify(Launch::Of::other); [[fallthrough]];
-    case Watched::wait: return succeeded ? try_to_detach() : void();
-    case Watched::no: return;
-  }
-}
-
-void Attachment::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
-  if (id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED) return threads_.after_driver_start();
-  if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING)
-    return client_.on_context_end(data.context);
-  const auto id_of = [&](CUgraphNode CUpti_GraphData::*node) {
-    std::uint64_t number = 0;
-    cupti->graph_node_id(static_cast<const CUpti_GraphData*>(data.resourceDescriptor)->*node,
-                         &number);
-    return number;
-  };
-  switch (id) {
-    case CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATE_STARTING: instantiating = true; return;
-    case CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED: instantiating = building_graph_ = false; return;
-    case CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED:
-      building_graph_ = true;
-      return graph_nodes.created(id_of(&CUpti_GraphData::node),
-                                 instantiating ? "" : core::current_scope_path());
-    case CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED:
-      return graph_nodes.cloned(id_of(&CUpti_GraphData::node),
-                                id_of(&CUpti_GraphData::originalNode));
-    case CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING:
-      return graph_nodes.destroyed(id_of(&CUpti_GraphData::node));
-    default: return;
-  }
-}
-
-void Attachment::on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                             const void* data) {
-  Attachment* self = subscribed;
-  if (self == nullptr) return;
-  try {
-    if (domain == CUPTI_CB_DOMAIN_DRIVER_API && id < self->watched_.size()) {
-      self->on_driver_call(self->watched_[id], *static_cast<const CUpti_CallbackData*>(data));
-    } else if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
-      self->on_resource(id, *static_cast<const CUpti_ResourceData*>(data));
-    } else if (domain == CUPTI_CB_DOMAIN_STATE && id == CUPTI_CBID_STATE_FATAL_ERROR) {
-      subscribed = nullptr;  // the next window attaches again
-      buffers.abandon();
-      self->client_.on_fatal_error(static_cast<const CUpti_StateData*>(data)->notification.message);
-    }
-  } catch (const std::exception&) {
-    // Out of memory: a node lacks its scope, or CUPTI stays attached.
-  }
 }
 
 void Attachment::on_request(std::uint8_t** buffer, std::size_t* size, std::size_t* max_records) {
@@ -319,13 +179,13 @@ void Attachment::on_return(CUcontext, std::uint32_t, std::uint8_t* buffer, std::
                            std::size_t used) {
   if (buffer == nullptr) return;
   Attachment* self = subscribed;
-  if (self != nullptr && (self->client_.wants_records() || self->contexts_listed_ >= 0)) {
-    for (CUpti_Activity* record = nullptr;
-         self->cupti->next_record(buffer, used, &record) == CUPTI_SUCCESS;) {
-      if (record->kind == CUPTI_ACTIVITY_KIND_CONTEXT && self->contexts_listed_ >= 0)
-        ++self->contexts_listed_;
-      self->client_.on_record(*record);
-    }
+  for (CUpti_Activity* record = nullptr;
+       self != nullptr && self->cupti->next_record(buffer, used, &record) == CUPTI_SUCCESS;) {
+    const bool is_context =
+        record->kind == CUPTI_ACTIVITY_KIND_CONTEXT || record->kind == green_context_kind;
+    if (is_context && self->contexts_listed_ >= 0) ++self->contexts_listed_;
+    if (self->client_.wants_records()) self->client_.on_record(*record);
+    release_record(*record, self->cupti->version);
   }
   if (!buffers.take_back(buffer, used)) std::free(buffer);
 }

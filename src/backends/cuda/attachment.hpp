@@ -10,7 +10,9 @@
 #include "backends/cuda/activity_decoder.hpp"
 #include "backends/cuda/counters/counter_reader.hpp"
 #include "backends/cuda/driver.hpp"
+#include "backends/cuda/host_functions.hpp"
 #include "backends/cuda/kernel_tracing.hpp"
+#include "backends/cuda/memory_mappings.hpp"
 #include "backends/cuda/vendor_threads.hpp"
 #include "base/serial_executor.hpp"
 
@@ -26,11 +28,13 @@ class Attachment {
     virtual ~Client() = default;
     virtual bool wants_records() const = 0;
     virtual void on_record(const CUpti_Activity& record) noexcept = 0;
-    /// A call of cuMemMap or cuMemUnmap, for which CUPTI has no records.
-    virtual void on_mapping(const Mapping& mapping) noexcept = 0;
-    /// Only while launches are watched. The launch lacks its correlation, which is CUPTI's `id`.
-    virtual void on_launch(Launch launch, std::uint32_t id) = 0;
+    /// Only while launches are watched.
+    virtual void on_launch(const Launch& launch) = 0;
+    /// A recorded call has returned the sticky error of a kernel fault.
+    virtual void on_kernel_fault(int result) = 0;
     virtual void on_context_end(CUcontext context) = 0;
+    /// An error or warning after which CUPTI goes on.
+    virtual void on_message(const char* message) = 0;
     /// CUPTI has finalised itself.
     virtual void on_fatal_error(const char* message) noexcept = 0;
   };
@@ -50,9 +54,9 @@ class Attachment {
 
   /// Returns a diagnostic for each kind of record that CUPTI refuses. Tracing peer copies makes
   /// each node of a graph up to 10% slower.
-  std::vector<Diagnostic> enable_kinds(bool with_peer_copies);
+  std::vector<Diagnostic> start_records(core::Sink sink, ApiCalls which, bool with_peer_copies);
   /// The kinds for device work stay enabled where disabling them is unsafe.
-  void disable_kinds(bool keep_kernels);
+  void stop_records(bool keep_kernels);
 
   /// From now on, and until detaching, CUPTI records migrations, if the options want them.
   void note_managed_memory();
@@ -73,11 +77,13 @@ class Attachment {
 
   static void abandon_after_fork() noexcept;
 
-  // The first three are set once `attach` has got that far.
+  // The first two are set once `attach` has got that far.
   std::optional<Driver> driver;
   std::optional<Cupti> cupti;
-  std::optional<CallNames> names;
   CorrelationWidener widener;
+  CallRecorder calls{widener};
+  HostFunctions host_functions;
+  DeviceLaunchers device_launchers;
   GraphNodes graph_nodes;
   KernelTracing kernels;
   std::atomic<CUptiResult> migration_error{CUPTI_SUCCESS};
@@ -87,29 +93,13 @@ class Attachment {
   static inline ActivityBuffers buffers;
 
  private:
-  /// The driver calls that we listen to. Those that are enabled together are neighbours.
-  enum class Watched : std::uint8_t {
-    no,
-    graph_launch,
-    begin_capture,
-    end_capture,
-    managed_allocation,
-    map,
-    unmap,
-    profiler_start,
-    profiler_stop,
-    wait,  // this and the rest are enabled only while needed
-    copy_and_wait,
-    launch,
-    memory_work,
-  };
-
   std::optional<Diagnostic> load();
   std::optional<Diagnostic> subscribe();
   CUptiResult set_up();
-  void watch_calls(Watched first, Watched last, bool on);
+  void enable_callbacks();
   void watch_waits(bool on);
-  void on_driver_call(Watched call, const CUpti_CallbackData& data);
+  void on_call(Callback call);
+  void on_driver_call(const Callback& call);
   void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data);
   void try_to_detach();
   bool has_one_context();
@@ -128,7 +118,8 @@ class Attachment {
 
   Client& client_;
   CUpti_SubscriberHandle subscriber_ = nullptr;
-  std::vector<Watched> watched_;  // by callback id
+  std::optional<ApiFunctions> functions_;
+  MemoryMappings mappings_;
   VendorThreads threads_;
   std::atomic<bool> wants_migrations_{true};
   std::atomic<bool> records_migrations_{false};

@@ -83,9 +83,11 @@ class CudaBackend final : public Backend,
     {
       const std::lock_guard lock(decoding_);
       decoder_.emplace(ActivityDecoder::Setting{sink, clock_, origin_, cupti().version},
-                       *attachment_.names, attachment_.widener, attachment_.graph_nodes);
+                       attachment_.widener, attachment_.graph_nodes, attachment_.device_launchers);
     }
     sink_ = sink;
+    api_calls_ = options.api_calls;
+    messages_ = 0;
     sink.note(cuda_api);
     sink.note(ClockDef{clock_, sink.source, "CUPTI", 1'000'000'000});
     pair_clock();
@@ -120,6 +122,7 @@ class CudaBackend final : public Backend,
     polled_ns_ = monotonic_ns();
     pair_clock();
     counters_.poll();
+    note_repeated_id();
     if (!attachment_.executor.idle()) return;
     post([this] {
       note_dropped();
@@ -140,7 +143,8 @@ class CudaBackend final : public Backend,
   }
 
   bool is_complete(Fence, Fence to, bool) override {
-    return !attachment_.attached() || !Attachment::buffers.outstanding_up_to(raw(to));
+    return !attachment_.attached() || (!Attachment::buffers.outstanding_up_to(raw(to)) &&
+                                       attachment_.host_functions.is_complete(raw(to)));
   }
 
   // A migration has no launch, so its record may come after all buffers have come back.
@@ -186,8 +190,7 @@ class CudaBackend final : public Backend,
     issued_at_stop_ = ~std::uint64_t{0} - 1;
     progress_ns_ = flushed_ns_ = urgent_ns_ = monotonic_ns();
     post([this] {
-      attachment_.disable_kinds(detaches_at_once_);
-      kinds_on_ = false;
+      attachment_.stop_records(detaches_at_once_);
       issued_at_stop_ = Attachment::buffers.issued();
       cupti().flush(0);
     });
@@ -200,7 +203,9 @@ class CudaBackend final : public Backend,
     if (Attachment::buffers.issued() - issued_at_stop_ >= 64 &&
         Attachment::buffers.outstanding() >= 128)
       return true;
-    if (stalled_ns() > 20 * millisecond) note_fault(attachment_.driver->fault_here());
+    // A host function behind a faulted kernel never runs, and has no buffer to stall.
+    if (stalled_ns() > 20 * millisecond || !attachment_.host_functions.is_complete(issued_at_stop_))
+      note_fault(attachment_.driver->fault_here());
     request_flush(true);
     return false;
   }
@@ -208,6 +213,8 @@ class CudaBackend final : public Backend,
   void finish() override {
     counters_.finish(at_exit_);
     if (attachment_.attached()) flush_last();
+    attachment_.host_functions.finish(faulted_ ? Timing::invalid : Timing::pending);
+    note_repeated_id();
     if (attachment_.kernels.flushing_is_hazardous(cupti())) {
       sink_.load().diagnose(
           {"cupti_defect", Severity::info, "cuda",
@@ -244,7 +251,15 @@ class CudaBackend final : public Backend,
     return attachment_.expected_detach_blocker(!at_quiet_points);
   }
 
-  std::vector<Metric> metrics(const std::string& chip) const override { return list_metrics(chip); }
+  std::vector<Metric> metrics(const std::string& chip) const override {
+    // cuptiProfilerInitialize would crash (seen with 13.0 Update 1).
+    if (const std::string error = attached() ? attachment_.driver->initialise() : "";
+        !error.empty()) {
+      throw Error("metrics cannot be listed while CUPTI is attached to a driver that fails with " +
+                  error + ": use `gpuprof run --query-metrics --chip NAME`");
+    }
+    return list_metrics(chip);
+  }
 
   void abandon_after_fork() noexcept override { Attachment::abandon_after_fork(); }
 
@@ -328,10 +343,9 @@ class CudaBackend final : public Backend,
     }
     // Only inside a window, since another client's buffers need not be zeroed.
     cupti().set_flag(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, true);
-    kinds_on_ = true;
     const bool may_have_peers =
         ProcessListener::notifications_in_progress != 0 || !attachment_.driver->has_lone_gpu();
-    for (const Diagnostic& error : attachment_.enable_kinds(may_have_peers))
+    for (const Diagnostic& error : attachment_.start_records(sink_, api_calls_, may_have_peers))
       sink_.load().diagnose(error);
   }
 
@@ -377,9 +391,19 @@ class CudaBackend final : public Backend,
     }
   }
 
+  void note_repeated_id() {
+    if (!attachment_.calls.take_repeated_id()) return;
+    sink_.load().diagnose(
+        {"correlation_repeated", Severity::warning, "cuda",
+         "CUPTI gave many of a thread's calls the same correlation id, so that thread's kernels "
+         "are under the wrong calls and scopes.",
+         "Look for an earlier call with a null handle, such as cudaEventSynchronize(0), after "
+         "which CUPTI does this. gpuprof::detach() resets it."});
+  }
+
   void note_fault(int result) {
     if (result == 0) return;
-    with_decoder([&](ActivityDecoder& decoder) { decoder.note_fault(result); });
+    on_kernel_fault(result);
     faulted_ = true;
   }
 
@@ -406,18 +430,20 @@ class CudaBackend final : public Backend,
     with_decoder([&](ActivityDecoder& decoder) { decoder.decode(record); });
   }
 
-  void on_mapping(const Mapping& mapping) noexcept override {
-    if (kinds_on_) with_decoder([&](ActivityDecoder& decoder) { decoder.write_mapping(mapping); });
+  void on_launch(const Launch& launch) override {
+    if (const std::shared_ptr<CounterReader> reader = counters_.reader()) reader->on_launch(launch);
   }
 
-  void on_launch(Launch launch, std::uint32_t id) override {
-    const std::shared_ptr<CounterReader> reader = counters_.reader();
-    if (!reader) return;
-    if (!launch.entering && launch.what == Launch::Of::kernel) {
-      const std::lock_guard lock(decoding_);
-      launch.correlation = attachment_.widener.widen(id);
-    }
-    reader->on_launch(launch);
+  void on_kernel_fault(int result) override {
+    with_decoder([&](ActivityDecoder& decoder) { decoder.note_fault(result); });
+  }
+
+  void on_message(const char* message) override {
+    constexpr int max_messages = 8;
+    if (message == nullptr || ++messages_ > max_messages) return;
+    sink_.load().diagnose({"cupti_message", Severity::info, "cuda",
+                           std::string("CUPTI reported: ") + message,
+                           "None is needed unless work is missing from the profile."});
   }
 
   void on_context_end(CUcontext context) override {
@@ -426,7 +452,6 @@ class CudaBackend final : public Backend,
   }
 
   void on_fatal_error(const char* message) noexcept override {
-    kinds_on_ = false;
     try {
       counters_.abandon();
       sink_.load().diagnose(
@@ -448,7 +473,8 @@ class CudaBackend final : public Backend,
   bool just_attached_ = false;
   bool noted_migration_error_ = false;
   std::atomic<bool> detaches_at_once_{false};
-  std::atomic<bool> kinds_on_{false};
+  std::atomic<ApiCalls> api_calls_{};
+  std::atomic<int> messages_{0};
   std::atomic<bool> faulted_{false};
   std::atomic<std::uint64_t> issued_at_stop_{0};
   std::uint64_t returned_seen_ = 0;

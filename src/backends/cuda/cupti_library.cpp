@@ -1,9 +1,10 @@
 #include "backends/cuda/cupti_library.hpp"
 
-#include <algorithm>
+#include <array>
 #include <cstdlib>
-
-#include "core/device/vendor_facts.hpp"
+#include <filesystem>
+#include <fstream>
+#include <vector>
 
 namespace gpuprof::cuda {
 namespace {
@@ -36,7 +37,8 @@ SharedLibrary find_library(int driver_major, std::string& error) {
   }
   // CUPTI 13 needs a driver for CUDA 13, and only it knows all the calls of that runtime.
   std::vector<std::string> names{"libcupti.so.12"};
-  if (driver_major >= 13) {
+  const bool too_old = driver_major >= 13 && has_only_gpus_before_turing();
+  if ((driver_major >= 13 || driver_major == 0) && !too_old) {
     names.insert(SharedLibrary::find_loaded("libcudart.so.12") ? names.end() : names.begin(),
                  "libcupti.so.13");
   }
@@ -48,37 +50,41 @@ SharedLibrary find_library(int driver_major, std::string& error) {
     }
     missing.append(missing.empty() ? "found no " : " or ").append(name);
   }
-  error = missing;
+  error = missing + (too_old ? ", and CUPTI 13 needs a GPU of Turing or later" : "");
   return {};
-}
-
-// Well past the 800 or so ids of CUDA 13, so that a newer library's calls have names too.
-constexpr CUpti_CallbackId max_call_id = 2048;
-
-std::vector<std::string> names_in(const Cupti& cupti, CUpti_CallbackDomain domain) {
-  std::vector<std::string> names(max_call_id);
-  for (CUpti_CallbackId id = 1; id < max_call_id; ++id) {
-    const char* name = nullptr;
-    if (cupti.callback_name(domain, id, &name) == CUPTI_SUCCESS && name != nullptr) {
-      names[id] = core::without_suffixes(name);
-    }
-  }
-  return names;
 }
 
 }  // namespace
 
-Cupti::Cupti(int driver_major) : library(find_library(driver_major, error)) {
-  library.bind(enable_driver_call, "cuptiActivityEnableDriverApi");
-  library.bind(enable_all_sync_records, "cuptiActivityEnableAllSyncRecords");
-  if (!error.empty()) return;
+bool has_only_gpus_before_turing(const std::string& listing) {
+  constexpr unsigned first_turing_id = 0x1e00;  // PCI device ids rise with the architecture
+  bool has_any = false;
+  std::error_code error;
+  for (std::filesystem::directory_iterator entry(listing, error), end; !error && entry != end;
+       entry.increment(error)) {
+    unsigned id = 0;
+    if (!(std::ifstream(entry->path() / "device") >> std::hex >> id)) continue;
+    if (id >= first_turing_id) return false;
+    has_any = true;
+  }
+  return has_any;
+}
 
+Cupti::Cupti(int driver_major) : library(find_library(driver_major, error)) {
+  if (!error.empty()) return;
   path = SharedLibrary::path_of(get_version);
+  // Without a driver, even cuptiGetVersion overflows the stack in 13.2, which added this function.
+  if (void (*added)() = nullptr;
+      driver_major == 0 && library.bind(added, "cuptiActivityEnable_v2")) {
+    error = path + " is of CUDA 13.2 or later, and crashes without an NVIDIA driver; " +
+            "set GPUPROF_CUPTI_LIBRARY to an earlier one";
+    return;
+  }
   get_version(&version);
   // Record layouts are not promised to hold, and a wrong guess would follow a wild pointer.
-  if (version < cupti_version::v12_0 || version >= cupti_version::v14_0) {
-    error =
-        path + " has API version " + std::to_string(version) + ", which is not of CUDA 12 or 13";
+  if (version < cupti_version::v12_2 || version >= cupti_version::v14_0) {
+    error = path + " has API version " + std::to_string(version) +
+            ", and gpuprof needs the CUPTI of CUDA 12.2 to 13";
   }
 }
 
@@ -100,18 +106,23 @@ CUptiResult Cupti::set_flag(CUpti_ActivityAttribute attribute, bool on) const {
   return set_attribute(attribute, &size, &value);
 }
 
-CallNames::CallNames(const Cupti& cupti)
-    : runtime_(names_in(cupti, CUPTI_CB_DOMAIN_RUNTIME_API)),
-      driver_(names_in(cupti, CUPTI_CB_DOMAIN_DRIVER_API)) {
-  const auto query = std::ranges::find(driver_, "cuKernelGetName");
-  if (query != driver_.end())
-    kernel_name_query_ = static_cast<CUpti_CallbackId>(query - driver_.begin());
-}
-
-std::string_view CallNames::of(CUpti_ActivityKind kind, CUpti_CallbackId id) const {
-  if (kind == CUPTI_ACTIVITY_KIND_INTERNAL_LAUNCH_API) return "[CUDA internal launch]";
-  const auto& names = kind == CUPTI_ACTIVITY_KIND_RUNTIME ? runtime_ : driver_;
-  return id < names.size() ? std::string_view(names[id]) : std::string_view();
+std::string Cupti::other_subscriber() const {
+  struct Parameters {  // CUpti_SubscriberParams, in the headers since 13.0
+    std::size_t size;
+    const char* own_name;
+    char* other_name;
+    std::size_t other_name_size;
+  };
+  CUptiResult (*subscribe_v2)(CUpti_SubscriberHandle*, CUpti_CallbackFunc, void*, Parameters*) =
+      nullptr;
+  if (!library.bind(subscribe_v2, "cuptiSubscribe_v2")) return {};
+  std::array<char, 128> name{};
+  Parameters parameters{sizeof parameters, "gpuprof", name.data(), name.size() - 1};
+  CUpti_SubscriberHandle handle = nullptr;
+  const CUpti_CallbackFunc ignore = [](void*, CUpti_CallbackDomain, CUpti_CallbackId, const void*) {
+  };
+  if (subscribe_v2(&handle, ignore, nullptr, &parameters) == CUPTI_SUCCESS) unsubscribe(handle);
+  return name.data();
 }
 
 }  // namespace gpuprof::cuda

@@ -7,7 +7,6 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "base/shared_library.hpp"
 
@@ -15,24 +14,28 @@ namespace gpuprof::cuda {
 
 /// What cuptiGetVersion returns for the releases at which behaviour changes.
 namespace cupti_version {
-inline constexpr std::uint32_t v12_0 = 19;
+inline constexpr std::uint32_t v12_2 = 19;
 inline constexpr std::uint32_t v12_5 = 23;
 inline constexpr std::uint32_t v12_6 = 24;
 inline constexpr std::uint32_t v12_8 = 26;
 inline constexpr std::uint32_t v12_9 = 27;
 inline constexpr std::uint32_t v13_0 = 130000;
 inline constexpr std::uint32_t v13_0_update_1 = 130001;
+inline constexpr std::uint32_t v13_2 = 130200;
 inline constexpr std::uint32_t v14_0 = 140000;
 }  // namespace cupti_version
 
 /// libcupti, loaded at run time.
 struct Cupti {
-  /// Prefers a copy that the process has already, then the one that suits its CUDA.
+  /// Prefers a copy that the process has already, then the one that suits its CUDA and its GPUs.
+  /// Without a driver, `driver_major` is 0.
   explicit Cupti(int driver_major);
 
   std::string describe(CUptiResult result) const;
   std::string version_text() const;
   CUptiResult set_flag(CUpti_ActivityAttribute attribute, bool on) const;
+  /// After a subscription was refused, the name of the tool that has it; empty if not known.
+  std::string other_subscriber() const;
 
   std::string error;  // why it cannot be used; empty if it can
   std::string path;
@@ -60,12 +63,10 @@ struct Cupti {
   GPUPROF_CUPTI_FUNCTION(enable_and_dump, cuptiActivityEnableAndDump);
   GPUPROF_CUPTI_FUNCTION(configure_migrations, cuptiActivityConfigureUnifiedMemoryCounter);
   GPUPROF_CUPTI_FUNCTION(graph_node_id, cuptiGetGraphNodeId);
+  GPUPROF_CUPTI_FUNCTION(stream_id, cuptiGetStreamIdEx);
+  GPUPROF_CUPTI_FUNCTION(context_id, cuptiGetContextId);
   GPUPROF_CUPTI_FUNCTION(finalize, cuptiFinalize);
 #undef GPUPROF_CUPTI_FUNCTION
-
-  // Null in early releases of CUDA 12, whose headers also lack them.
-  CUptiResult (*enable_driver_call)(CUpti_CallbackId, std::uint8_t) = nullptr;
-  CUptiResult (*enable_all_sync_records)(std::uint8_t) = nullptr;
 
  private:
   template <class Function>
@@ -77,23 +78,13 @@ struct Cupti {
   }
 };
 
-/// The names of the runtime's and the driver's calls, as a programmer spells them.
-class CallNames {
- public:
-  explicit CallNames(const Cupti& cupti);
+/// Whether the machine's NVIDIA GPUs are all older than Turing, which CUPTI 13 needs. It does not
+/// initialise CUDA.
+bool has_only_gpus_before_turing(const std::string& listing = "/sys/bus/pci/drivers/nvidia");
 
-  /// Empty for an id that the loaded CUPTI does not know.
-  std::string_view of(CUpti_ActivityKind kind, CUpti_CallbackId id) const;
-
-  const std::vector<std::string>& of_driver() const { return driver_; }
-
-  /// The call that CUDA 13's runtime adds to every launch while it is traced; 0 if unknown.
-  CUpti_CallbackId kernel_name_query() const { return kernel_name_query_; }
-
- private:
-  std::vector<std::string> runtime_;
-  std::vector<std::string> driver_;
-  CUpti_CallbackId kernel_name_query_ = 0;
-};
+/// Kinds of activity that the headers of older toolkits lack.
+inline constexpr auto decompression_kind = static_cast<CUpti_ActivityKind>(54);    // 12.8
+inline constexpr auto graph_host_node_kind = static_cast<CUpti_ActivityKind>(56);  // 13.2
+inline constexpr auto green_context_kind = static_cast<CUpti_ActivityKind>(59);    // 13.2
 
 }  // namespace gpuprof::cuda

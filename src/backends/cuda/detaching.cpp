@@ -55,7 +55,9 @@ std::string Attachment::detach() {
 
 void Attachment::watch_waits(bool on) {
   if (!attached() || std::exchange(watching_waits_, on) == on) return;
-  watch_calls(Watched::wait, Watched::copy_and_wait, on);
+  functions_->set_need(CallbackSwitch::for_detaching, on,
+                       {Action::synchronise_event, Action::synchronise_stream,
+                        Action::synchronise_context, Action::copy_and_wait});
 }
 
 std::string Attachment::detach_later(std::chrono::milliseconds grace) {
@@ -79,10 +81,13 @@ std::string Attachment::detach_later(std::chrono::milliseconds grace) {
 
 bool Attachment::has_one_context() {
   contexts_listed_ = 0;
-  if (cupti->enable_and_dump(CUPTI_ACTIVITY_KIND_CONTEXT) == CUPTI_SUCCESS) {
+  const auto list = [&](CUpti_ActivityKind kind) {
+    if (cupti->enable_and_dump(kind) != CUPTI_SUCCESS) return;
     cupti->flush(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-    cupti->disable(CUPTI_ACTIVITY_KIND_CONTEXT);
-  }
+    cupti->disable(kind);
+  };
+  list(CUPTI_ACTIVITY_KIND_CONTEXT);
+  if (cupti->version >= cupti_version::v13_2) list(green_context_kind);
   return contexts_listed_.exchange(-1) == 1;
 }
 

@@ -25,6 +25,9 @@ std::string release_of(const std::string& path) {
 }  // namespace
 
 bool is_kernel_fault(int result) {
+  // By number, since older headers lack them: an error that the hardware contained, leaked tensor
+  // memory, an MPS client that its server ended, and a fault in an external device.
+  if (result == 226 || result == 721 || result == 810 || result == 911) return true;
   return result == CUDA_ERROR_ILLEGAL_ADDRESS || result == CUDA_ERROR_LAUNCH_TIMEOUT ||
          result == CUDA_ERROR_ASSERT ||
          (result >= CUDA_ERROR_HARDWARE_STACK_ERROR && result <= CUDA_ERROR_LAUNCH_FAILED);

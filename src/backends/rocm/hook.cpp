@@ -50,6 +50,7 @@ std::atomic<const Hip*> hip{nullptr};
 std::atomic<const Runtime*> known_runtime{nullptr};
 std::atomic<Sink> for_calls{};
 std::atomic<Sink> for_records{};
+std::atomic<bool> limits_getters{false};
 std::atomic<int> calls_excluding_flush{0};
 std::atomic<bool> flushing{false};
 std::array<std::atomic<void*>, 32> streams_being_destroyed{};
@@ -218,6 +219,10 @@ int on_call(std::uint32_t id, void* block) {
   const bool always =
       excludes_flush(role) || role == Role::starts_profiler || role == Role::stops_profiler;
   if (role == Role::ignored || !(always || for_calls.load())) return decline;
+  if (const Runtime::Call& call = runtime->calls[id]; call.getter && limits_getters) {
+    const Sink open = for_calls;
+    if (!open || !call.getter->admit(open, call.name)) return decline;
+  }
 
   ++Hook::entering_calls;  // before the sink is read, so that a stop sees either this or no call
   const Sink sink = for_calls;
@@ -282,7 +287,8 @@ Runtime Runtime::ask(const Hip& library) {
   for (std::uint32_t id = 0; id < max_ids && library.api_name != nullptr; ++id) {
     const char* name = library.api_name(id);
     if (name == nullptr) name = "unknown";
-    runtime.calls.push_back({name, runtime.layout ? runtime.layout->of(name) : Layout{}.of(name)});
+    runtime.calls.push_back({name, runtime.layout ? runtime.layout->of(name) : Layout{}.of(name),
+                             is_getter(name) ? std::make_unique<GetterLimit>() : nullptr});
   }
   return runtime;
 }
@@ -296,7 +302,8 @@ const Runtime* Hook::runtime() {
   return known_runtime;
 }
 
-void Hook::open(Sink sink) {
+void Hook::open(Sink sink, ApiCalls calls) {
+  limits_getters = calls == ApiCalls::adaptive;
   for_records = sink;
   for_calls = sink;
 }

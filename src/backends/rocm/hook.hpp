@@ -1,13 +1,15 @@
 // The callback in HIP's one slot for a tracer. It has no argument of ours, so its state is global.
 #pragma once
 
+#include <gpuprof/options.hpp>
+
 #include <atomic>
 #include <variant>
 
 #include "backends/rocm/hip_library.hpp"
 #include "backends/rocm/layout.hpp"
 #include "base/inbox.hpp"
-#include "core/record/sink.hpp"
+#include "core/record/getter_limit.hpp"
 
 namespace gpuprof::rocm {
 
@@ -68,6 +70,7 @@ struct Runtime {
   struct Call {
     std::string name;
     CallLayout layout;
+    std::unique_ptr<core::GetterLimit> getter;  // null for other calls
     mutable detail::Site site{};
   };
 
@@ -89,7 +92,7 @@ class Hook {
   /// Null until the program has made a call that was to be recorded.
   static const Runtime* runtime();
 
-  static void open(core::Sink sink);
+  static void open(core::Sink sink, ApiCalls calls);
   /// Later calls are not recorded, but the records of earlier ones still come.
   static void stop();
   static void close();

@@ -91,7 +91,7 @@ class RocmBackend final : public Backend, public CompletionFences {
     return find_hip(false) != nullptr ? Startup::attach : Startup::wait_for_use;
   }
 
-  void start(Sink sink, const Options&) override {
+  void start(Sink sink, const Options& options) override {
     tracker_.reset();
     const std::optional<std::uint64_t> now = hooked_ ? hip_->now_ns() : std::nullopt;
     // ROCr's clock, where the runtime has yet to start.
@@ -102,7 +102,7 @@ class RocmBackend final : public Backend, public CompletionFences {
     checked_ns_ = monotonic_ns();
     slot_lost_ = std::make_shared<bool>();
     at_exit_ = false;
-    Hook::open(sink);
+    Hook::open(sink, options.api_calls);
   }
 
   void poll() override {

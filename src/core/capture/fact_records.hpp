@@ -37,10 +37,11 @@ struct ApiFacts {
   bool blocking_copies_use_default_stream = false;
   bool streams_span_contexts = false;  // stream ids are global, and waits name no context
   bool has_unseen_calls = false;       // only the calls that hand work over are recorded
+  std::uint64_t cold_launch_ns = 0;    // the most that a launch costs extra with cold caches
   GPUPROF_TRAITS(definition, repeated, detail)
   GPUPROF_RECORD(api_facts, backend, call_ns, launch_ns, operation_ns, includes_driver_cost,
                  default_stream, blocking_copies_use_default_stream, streams_span_contexts,
-                 has_unseen_calls)
+                 has_unseen_calls, cold_launch_ns)
 };
 
 /// What a device's driver spends on timing each operation.
@@ -72,6 +73,13 @@ struct CallRole {
   GPUPROF_RECORD(call_role, name, launches, launches_graph, copies, asynchronous, synchronises,
                  only_waits, waits_for_device, polls, allocates, frees, compiles, completes_event,
                  not_ready)
+};
+
+/// Only the window's first calls of this API function were recorded.
+struct PartialCalls {
+  std::string_view name;
+  GPUPROF_TRAITS(window, repeated, detail)
+  GPUPROF_RECORD(partial_calls, name)
 };
 
 }  // namespace gpuprof::core

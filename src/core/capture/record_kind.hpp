@@ -52,6 +52,7 @@
   X(56, api_facts, ApiFacts)                       \
   X(57, call_role, CallRole)                       \
   X(58, driver_cost, DriverCost)                   \
+  X(59, partial_calls, PartialCalls)               \
   X(64, window_total, WindowTotal)                 \
   X(65, scope_total, ScopeTotal)                   \
   X(66, activity_total, ActivityTotal)             \

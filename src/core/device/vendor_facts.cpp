@@ -68,4 +68,13 @@ CallRole role_of(std::string_view call) {
   return role;
 }
 
+bool is_getter(std::string_view call) {
+  const auto has = [&](std::string_view part) { return call.find(part) != std::string_view::npos; };
+  // These "get" by making a handle or a mapping, or by loading a module.
+  if (has("Ipc") || has("GetHandle") || has("GetMapped") || has("ModuleGet") || has("LibraryGet"))
+    return false;
+  return has("Get") || has("PeekAtLastError") || has("IsCapturing") || has("CanAccessPeer") ||
+         has("Occupancy") || call.ends_with("TotalMem");
+}
+
 }  // namespace gpuprof::core

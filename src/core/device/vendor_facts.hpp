@@ -13,12 +13,13 @@ inline constexpr std::uint64_t hook_operation_ns = 400;
 
 /// CUPTI does not mark the default stream. It gives the first context's the number 7.
 inline constexpr ApiFacts cuda_api{.backend = "cuda",
-                                   .call_ns = 150,
-                                   .launch_ns = 1000,
+                                   .call_ns = 350,
+                                   .launch_ns = 300,
                                    .operation_ns = 400,
                                    .includes_driver_cost = true,
                                    .default_stream = 7,
-                                   .blocking_copies_use_default_stream = true};
+                                   .blocking_copies_use_default_stream = true,
+                                   .cold_launch_ns = 2600};
 inline constexpr ApiFacts hip_api{.backend = "rocm",
                                   .call_ns = hook_call_ns,
                                   .operation_ns = hook_operation_ns,
@@ -44,5 +45,9 @@ std::string_view without_suffixes(std::string_view name);
 
 /// The role of a CUDA, HIP or OpenCL function.
 CallRole role_of(std::string_view call);
+
+/// Whether a CUDA or HIP function only reads state, as cudaGetDevice does. A stream or event query
+/// is not a getter, because a loop of them is a wait.
+bool is_getter(std::string_view call);
 
 }  // namespace gpuprof::core

@@ -41,10 +41,14 @@ Index PageTables::Groups::of(const analysis::HostCall& call) const {
 
 PageTables::PageTables(const ExportModel& model) {
   analysis::Totals totals;
-  for (const Process& process : model.processes) totals.add(process.timeline.totals, 0);
+  analysis::DeclaredFacts facts;
+  for (const Process& process : model.processes) {
+    totals.add(process.timeline.totals, 0);
+    facts.merge(process.timeline.facts);
+  }
   const ReportOptions options{.demangle = model.options.demangle};
   activities_ = analysis::activity_stats(totals, options);
-  calls_ = analysis::api_stats(totals, options);
+  calls_ = analysis::api_stats(totals, facts, options);
   scopes_ = analysis::scope_stats(totals, options.demangle);
   std::erase_if(scopes_,
                 [](const ScopeStats& row) { return row.calls == 0 && row.operations == 0; });
@@ -152,7 +156,7 @@ void PageTables::write(JsonWriter& json) const {
     end_row(json, group++);
   }
   for (const ApiStats& row : calls_) {
-    begin_row(json, "call", row.name, row.calls, row.time);
+    begin_row(json, "call", row.name, row.calls, row.time).member("partial", row.partial);
     end_row(json, group++);
   }
   for (std::size_t index = 0; index < scopes_.size(); ++index) {

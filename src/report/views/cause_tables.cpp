@@ -42,7 +42,9 @@ std::string verdict_on(const critical_path::PathTotals& totals) {
 }
 
 std::string label_of_cause(Cause cause, const std::string& name, const ScopePath& scope) {
-  if (cause == Cause::host) return label_of(scope);
+  // Host code is named after its scope, unless it is a host function in a stream.
+  if (cause == Cause::host && name == (scope.empty() ? "(no scope)" : scope.back()))
+    return label_of(scope);
   return shortened(name) + (scope.empty() ? "" : "  in " + label_of(scope));
 }
 

@@ -40,7 +40,7 @@ std::string own_cost_note(const analysis::Timeline& timeline) {
   const double percent = 100 * ns / static_cast<double>(timeline.duration_ns);
   return std::string("gpuprof's own cost: ") + (cost->is_lower_bound ? "at least " : "about ") +
          time + " of host time, " + (percent < 1 ? "under 1" : with_decimals(percent, 0)) +
-         "% of the recorded time.";
+         "% of the recorded time (modelled).";
 }
 
 std::vector<std::string> notes_on(const Document& document, const analysis::Timeline& timeline) {

@@ -1,5 +1,7 @@
 #include "report/views/stats_tables.hpp"
 
+#include <algorithm>
+
 namespace gpuprof::report {
 namespace {
 
@@ -34,7 +36,10 @@ Table activities_json(std::string key, const Rows<ActivityStats>& rows) {
 }
 
 Table api_calls_json(const Rows<ApiStats>& rows) {
-  return {"api_calls", rows->size(), timed_columns(rows)};
+  std::vector<Column> columns = timed_columns(rows);
+  if (std::ranges::any_of(*rows, &ApiStats::partial))
+    columns.push_back(json_column("partial", member(rows, &ApiStats::partial)));
+  return {"api_calls", rows->size(), std::move(columns)};
 }
 
 Table scopes_json(const Rows<ScopeStats>& rows) {

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "analysis/aggregate/stats.hpp"
 #include "report/profile_data.hpp"
 #include "report/views/stats_tables.hpp"
@@ -12,6 +14,7 @@ struct SummaryLine {
   std::uint64_t calls;
   std::optional<Durations> time;
   std::string name;
+  bool partial = false;
 };
 
 template <class Stats>
@@ -23,6 +26,7 @@ void add_group(std::vector<SummaryLine>& lines, const std::string& group,
     SummaryLine line{group,   &row == &rows.front() ? group + ":" : "", {}, row.calls, row.time,
                      row.name};
     if (row.time && total > 0) line.share = 100 * static_cast<double>(row.time->total_ns) / total;
+    if constexpr (requires { row.partial; }) line.partial = row.partial;
     lines.push_back(std::move(line));
   }
 }
@@ -34,6 +38,11 @@ Document summary_view(const Rows<ActivityStats>& activities, const Rows<ApiStats
   add_group(both, "GPU activities", *activities);
   add_group(both, "API calls", *calls);
   const auto lines = share(std::move(both));
+  const auto name_in_text = [lines](std::size_t row) {
+    const SummaryLine& line = (*lines)[row];
+    return Cell(line.partial ? line.name + "  (at least " + std::to_string(line.calls) + " calls)"
+                             : line.name);
+  };
 
   Document document;
   document.if_empty = !options.api_calls        ? "No device work was recorded."
@@ -54,10 +63,15 @@ Document summary_view(const Rows<ActivityStats>& activities, const Rows<ApiStats
         {"Avg", 10, "Avg", "", Quantity::time, statistic(lines, &Durations::mean_ns)},
         {"Min", 10, "Min", "", Quantity::time, statistic(lines, &Durations::min_ns)},
         {"Max", 10, "Max", "", Quantity::time, statistic(lines, &Durations::max_ns)},
-        {"Name", 0, "Name", "", Quantity::plain, member(lines, &SummaryLine::name)}}},
+        {"Name", 0, "", "", Quantity::plain, name_in_text},
+        {"", 0, "Name", "", Quantity::plain, member(lines, &SummaryLine::name)}}},
       activities_json("gpu_activities", activities),
       api_calls_json(calls),
       scopes_json(scopes)};
+  if (std::ranges::any_of(*calls, &ApiStats::partial)) {
+    document.tables.front().columns.push_back(
+        {"", 0, "Partial", "", Quantity::plain, member(lines, &SummaryLine::partial)});
+  }
   return document;
 }
 
@@ -68,7 +82,7 @@ gpuprof::Summary gpuprof::Profile::summary(const ReportOptions& options) const {
   const auto data = detail::ProfileData::of(*this);
   const analysis::Totals& totals = data->totals();
   const auto activities = report::share(analysis::activity_stats(totals, options));
-  const auto calls = report::share(analysis::api_stats(totals, options));
+  const auto calls = report::share(analysis::api_stats(totals, data->timeline().facts, options));
   const auto rows = report::share(analysis::scope_stats(totals, options.demangle));
   const auto memory = analysis::figures_of(totals, analysis::Totals::whole).memory;
   const auto lay_out = [=] {

@@ -19,6 +19,18 @@ TEST_CASE("each call and operation costs what its backend declares") {
   CHECK_THAT(profile.summary().text(), has_text("own cost: about"));
 }
 
+TEST_CASE("launches that are far apart cost more, up to what their backend declares") {
+  const auto cost_of = [](std::int64_t duration_ns) {
+    test::MadeUpWindow window;
+    window.add(core::ApiFacts{.backend = "cuda", .launch_ns = 1, .cold_launch_ns = 500});
+    window.call("cudaLaunchKernel", 1, 0, 5);
+    window.call("cudaLaunchKernel", 2, 10, 5);
+    return window.stop(duration_ns).own_cost_ns();
+  };
+  CHECK(cost_of(100) == 2 + 10);
+  CHECK(cost_of(1'000'000) == 2 + 1000);
+}
+
 TEST_CASE("scopes add to the cost in proportion to their number") {
   const auto cost_of = [](std::int64_t scopes) {
     test::MadeUpWindow window;
@@ -36,7 +48,7 @@ TEST_CASE("every view of a real capture states the cost that release 0.4 gave it
   const Profile profile = Profile::load(test::data_file("h100-launch-bound.gpuprof"));
   for (const View view : {View::summary, View::scopes, View::gpu_trace, View::advice}) {
     CHECK(profile.report(view).text().ends_with(
-        "gpuprof's own cost: about 4ms of host time, 15% of the recorded time.\n"));
+        "gpuprof's own cost: about 4ms of host time, 15% of the recorded time (modelled).\n"));
     CHECK_THAT(profile.report(view).json(), has_text("\"own_cost_ns\": 400"));
   }
 }

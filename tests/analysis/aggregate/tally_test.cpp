@@ -2,6 +2,7 @@
 #include <random>
 #include <set>
 
+#include "report/profile_data.hpp"
 #include "support/made_up.hpp"
 #include "support/profiles.hpp"
 
@@ -115,4 +116,18 @@ TEST_CASE(
   CHECK(twice.summary().memory.value().allocations == 8);
   CHECK(once.allocations().at(1).freed_ns == 25);
   CHECK_FALSE(twice.allocations().at(0).freed_ns);
+}
+
+TEST_CASE(
+    "the whole's span reaches from the first operation to the last, as always-on mode needs") {
+  test::MadeUpWindow window;
+  window.call("launch", 1, 0, 5);
+  window.kernel("first", 1, 10, 5);
+  window.kernel("last", 1, 60, 20);
+  const Profile profile = window.stop(100);
+  const auto span_of = [](const Profile& one) {
+    return detail::ProfileData::of(one)->totals().scopes[analysis::Totals::whole].figures.span_ns;
+  };
+  CHECK(span_of(profile) == 70);
+  CHECK(span_of(profile + profile) == 140);
 }

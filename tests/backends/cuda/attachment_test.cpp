@@ -143,8 +143,9 @@ TEST_CASE("an old CUPTI is never finalised") {
 #ifndef __SANITIZE_THREAD__  // whose own thread counts as the program's
 TEST_CASE("gpuprof detaches unasked only where that is safe") {
   const std::string blocker = GENERATE("", "option", "grace", "prepared", "thread", "busy",
-                                       "contexts", "capture", "old capture");
-  auto chosen = settings();
+                                       "contexts", "green context", "capture", "old capture");
+  auto chosen = settings(blocker == "green context" ? 130200 : cuda_13_0);
+  chosen.green_contexts = blocker == "green context" ? 1 : 0;
   chosen.contexts = blocker == "contexts" ? 2 : 1;
   FakeCudaSession session(chosen);
   Options options;
@@ -170,7 +171,8 @@ TEST_CASE("gpuprof detaches unasked only where that is safe") {
   INFO(blocker);
   if (!blocker.empty()) CHECK(fake_cupti::finalisations() == 0);
 
-  if (blocker == "option" || blocker == "grace" || blocker == "prepared" || blocker == "contexts")
+  if (blocker == "option" || blocker == "grace" || blocker == "prepared" || blocker == "contexts" ||
+      blocker == "green context")
     return;
   other = {};
   fake_driver::busy = false;
@@ -197,9 +199,11 @@ TEST_CASE("a faulted kernel ends the wait, and is invalid, not pending") {
   session.start(options);
   call(1);
   emit(kernel(1, 0, 0), false);
-  fake_driver::fault = CUDA_ERROR_ILLEGAL_ADDRESS;
+  const int error = GENERATE(700, 721, 810, 911);
+  fake_driver::fault = static_cast<CUresult>(error);
   const Profile profile = session.stop();
-  CHECK_THAT(test::diagnostic(profile, "kernel_fault").value().message, has_text("error 700"));
+  CHECK_THAT(test::diagnostic(profile, "kernel_fault").value().message,
+             has_text("error " + std::to_string(error)));
   CHECK(profile.completeness().invalid == 1);
 }
 
@@ -262,15 +266,14 @@ TEST_CASE(
         .bytes = 1000,
         .timestamp = now()});
     for (const std::uint32_t id : {2U, 3U}) {
-      const cuMemMap_params range{CUdeviceptr{id} * 100, 100};
-      call(id);
+      const cuMemMap_params range{CUdeviceptr{id} * 100, 100, 0, id};
       driver_call(CUPTI_DRIVER_TRACE_CBID_cuMemMap, &range, id);
     }
     const cuMemUnmap_params both{200, 200};
-    driver_call(CUPTI_DRIVER_TRACE_CBID_cuMemUnmap, &both, 3);
-    call(4);
+    driver_call(CUPTI_DRIVER_TRACE_CBID_cuMemUnmap, &both, 4);
+    call(5);
     const std::uint64_t start = now();
-    emit(kernel(4, start, start + 1000));
+    emit(kernel(5, start, start + 1000));
     migrate(start + 500);
     migrate(start + 2000);
     migrate(start - 60'000'000'000);
@@ -281,6 +284,61 @@ TEST_CASE(
   CHECK(profile.allocations().at(2).freed_ns.has_value());
   CHECK(profile.scope("work").activities.at(1).name == "[Unified Memory Memcpy HtoD]");
   CHECK(profile.scope(ScopePath{}).operations == 1);
+}
+
+TEST_CASE("mapped memory counts once, and only if it is this process's device memory") {
+  FakeCudaSession session(settings());
+  std::uint32_t id = 0;
+  const auto map = [&](CUdeviceptr address, std::size_t bytes, CUmemGenericAllocationHandle of) {
+    const cuMemMap_params range{address, bytes, 0, of};
+    driver_call(CUPTI_DRIVER_TRACE_CBID_cuMemMap, &range, ++id);
+  };
+  const auto unmap = [&](CUdeviceptr address) {
+    const cuMemUnmap_params range{address, 1000};
+    driver_call(CUPTI_DRIVER_TRACE_CBID_cuMemUnmap, &range, ++id);
+  };
+  session->prepare({});
+  map(1000, 1, 1);
+  session.start();
+  {
+    GPUPROF_SCOPE("work");
+    map(2000, 1, 1);  // a second address for memory from before the window
+    map(3000, 2, fake_driver::host_handle);
+    map(4000, 4, fake_driver::multicast_handle);
+    CUmemGenericAllocationHandle handle = 2;
+    const cuMemCreate_params result{&handle};
+    driver_call(CUPTI_DRIVER_TRACE_CBID_cuMemImportFromShareableHandle, &result, ++id);
+    map(5000, 8, handle);
+    unmap(5000);
+    driver_call(CUPTI_DRIVER_TRACE_CBID_cuMemCreate, &result, ++id);
+    map(5000, 16, handle);
+    map(6000, 16, handle);
+    unmap(5000);
+    map(7000, 32, 3);
+    unmap(6000);
+    map(8000, 1, 4);
+  }
+  const Profile profile = session.stop();
+  CHECK(profile.scope("work").memory.value().allocated_bytes == 16 + 32 + 1);
+  CHECK(profile.scope("work").memory.value().peak_bytes == 16 + 32);
+  CHECK(profile.allocations().at(0).memory == MemoryKind::pinned);
+}
+
+TEST_CASE("a kernel whose module launches from the device gets a note") {
+  const std::string cubin = test::read_file(test::data_file("device-graph-launch.cubin"));
+  FakeCudaSession session(settings());
+  const auto is_noted = [&](const char* kernel) {
+    session.start();
+    launch(1, kernel);
+    return test::says(session.stop(), "device_launches");
+  };
+  session->prepare({});
+  const char* parent = "_Z6parentP14CUgraphExec_st";
+  for (std::size_t size = 0; size < 600; ++size) fake_cupti::load_module(cubin.substr(0, size));
+  CHECK_FALSE(is_noted(parent));
+  fake_cupti::load_module(cubin);
+  CHECK(is_noted(parent));
+  CHECK_FALSE(is_noted("_Z4spinl"));
 }
 
 TEST_CASE("peer copies are ruled out only if both the process and the machine have one GPU") {

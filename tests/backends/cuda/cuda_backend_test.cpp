@@ -2,6 +2,7 @@
 
 #include <thread>
 
+#include "backends/cuda/cupti_library.hpp"
 #include "backends/cuda/fake_records.hpp"
 #include "backends/cuda/fake_session.hpp"
 #include "support/declared.hpp"
@@ -11,6 +12,12 @@ using namespace gpuprof;
 using namespace std::chrono_literals;
 using namespace fake_records;
 using test::FakeCudaSession;
+
+#if CUPTI_API_VERSION >= 26
+using LatestCopy = CUpti_ActivityMemcpy6;
+#else
+using LatestCopy = CUpti_ActivityMemcpy5;
+#endif
 
 TEST_CASE("a window declares CUDA's facts and the role of each call") {
   FakeCudaSession session(settings(27U));
@@ -25,22 +32,22 @@ TEST_CASE("kernels, copies and fills arrive whole, under their scope, on CUDA 12
   REQUIRE(session.start().code == Status::Code::ok);
   {
     GPUPROF_SCOPE("work");
-    call(1, name_query_id, CUPTI_ACTIVITY_KIND_DRIVER);
+    call(1, name_query_id, driver);
     launch(2);
     call(3, copy_id);
     const std::uint64_t time = now();
-    emit(CUpti_ActivityMemcpy5{.kind = CUPTI_ACTIVITY_KIND_MEMCPY,
-                               .copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_HTOD,
-                               .srcKind = CUPTI_ACTIVITY_MEMORY_KIND_PINNED,
-                               .dstKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
-                               .bytes = 5'000'000'000,
-                               .start = time,
-                               .end = time + 10,
-                               .contextId = 1,
-                               .streamId = 13,
-                               .correlationId = 99,
-                               .runtimeCorrelationId = 3});
-    call(4, copy_id, CUPTI_ACTIVITY_KIND_DRIVER);
+    emit(LatestCopy{.kind = CUPTI_ACTIVITY_KIND_MEMCPY,
+                    .copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_HTOD,
+                    .srcKind = CUPTI_ACTIVITY_MEMORY_KIND_PINNED,
+                    .dstKind = CUPTI_ACTIVITY_MEMORY_KIND_DEVICE,
+                    .bytes = 5'000'000'000,
+                    .start = time,
+                    .end = time + 10,
+                    .contextId = 1,
+                    .streamId = 13,
+                    .correlationId = 99,
+                    .runtimeCorrelationId = 3});
+    call(4, CUPTI_DRIVER_TRACE_CBID_cuMemcpyHtoD_v2, driver);
     emit(CUpti_ActivityMemcpyPtoP4{.kind = CUPTI_ACTIVITY_KIND_MEMCPY2,
                                    .copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_PTOP,
                                    .bytes = 64,
@@ -50,7 +57,7 @@ TEST_CASE("kernels, copies and fills arrive whole, under their scope, on CUDA 12
                                    .dstDeviceId = 0,
                                    .correlationId = 4});
   }
-  call(5, 1999);
+  call(5, CUPTI_DRIVER_TRACE_CBID_cuMemsetD8Async, driver);
   emit(CUpti_ActivityMemset4{.kind = CUPTI_ACTIVITY_KIND_MEMSET,
                              .bytes = 32,
                              .start = now(),
@@ -83,8 +90,7 @@ TEST_CASE("kernels, copies and fills arrive whole, under their scope, on CUDA 12
   CHECK(found[3].destination_memory == MemoryKind::managed);
   CHECK(profile.scope("work").operations == 3);
   CHECK(test::call_names(profile) == std::vector<std::string>{"cudaLaunchKernel", "cudaMemcpyAsync",
-                                                              "cuMemcpyHtoD",
-                                                              "[CUDA runtime call 1999]"});
+                                                              "cuMemcpyHtoD", "cuMemsetD8Async"});
   CHECK_THAT(profile.trace().text(), has_text("Src Dev"));
 }
 
@@ -98,7 +104,7 @@ TEST_CASE("stop waits for a running kernel, and gives up at the deadline") {
   call(2);
   void* running = emit(kernel(2, 0, 0), false);
   const std::jthread device([&, start = now()] {
-    while (fake_cupti::enabled_kinds().contains(CUPTI_ACTIVITY_KIND_RUNTIME))
+    while (fake_cupti::enabled_kinds().contains(CUPTI_ACTIVITY_KIND_MEMORY2))
       std::this_thread::sleep_for(5ms);
     if (finishes) fake_cupti::finish_kernel(running, start, now());
   });
@@ -145,9 +151,8 @@ TEST_CASE("where disabling kernels would block, they stay on and other windows' 
 
 TEST_CASE("a call from before the window is not the window's") {
   FakeCudaSession session(settings());
-  const std::uint64_t earlier = now();
-  session.start();
-  emit(CUpti_ActivityAPI{CUPTI_ACTIVITY_KIND_RUNTIME, copy_id, earlier, now(), 0, 1, 1, 0});
+  if (GENERATE(false, true)) session->prepare({});
+  fake_cupti::make_call({runtime, copy_id, 1}, [&] { session.start(); });
   CHECK(session.stop().api_calls().empty());
 }
 
@@ -181,8 +186,7 @@ TEST_CASE("many buffers arrive whole, and a kernel with its launch takes under 6
   session.start();
   for (std::uint32_t id = 50'000'000; id < 50'000'000 + launches; ++id) {
     const std::uint64_t time = now();
-    emit(CUpti_ActivityAPI{CUPTI_ACTIVITY_KIND_RUNTIME, launch_id, time, time + 4000, 0, 123'456,
-                           id, 0});
+    fake_cupti::make_call({runtime, launch_id, id});
     emit(kernel(id, time + 5000, time + 25'000));
   }
   const Profile profile = session.stop();
@@ -222,6 +226,7 @@ TEST_CASE("when CUPTI cannot be had, scopes go on and the profile has cause and 
   std::optional<test::Variable> library;
   SECTION("another tool has it") {
     chosen.subscribe_result = CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED;
+    chosen.other_subscriber = "CUPTI for Kineto";
     code = "cupti_busy";
   }
   SECTION("it cannot start") {
@@ -243,7 +248,10 @@ TEST_CASE("when CUPTI cannot be had, scopes go on and the profile has cause and 
   CHECK_FALSE(test::diagnostic(profile, code).value().fix.empty());
   CHECK_FALSE(profile.complete());
   CHECK(profile.scope("host").calls == 1);
-  if (code == "cupti_busy") CHECK(fake_cupti::calls_since_subscribe_failed() == 0);
+  if (code != "cupti_busy") return;
+  CHECK(fake_cupti::calls_since_subscribe_failed() == 0);
+  if (CUPTI_API_VERSION >= 130000)
+    CHECK_THAT(test::diagnostic(profile, code).value().message, has_text("Kineto"));
 }
 
 TEST_CASE("a client that takes the buffers over between windows does not empty the next") {
@@ -255,3 +263,77 @@ TEST_CASE("a client that takes the buffers over between windows does not empty t
   launch(1);
   CHECK(session.stop().activities().size() == 1);
 }
+
+TEST_CASE("CUPTI's warnings are passed on, and leave the profile complete") {
+  FakeCudaSession session(settings());
+  session.start();
+  fake_cupti::warn("the semaphore pool is nearly full");
+  const Profile profile = session.stop();
+  CHECK_THAT(test::diagnostic(profile, "cupti_message").value().message, has_text("semaphore"));
+  CHECK(profile.complete());
+}
+
+TEST_CASE("metrics are not listed through a CUPTI whose driver cannot start") {
+  FakeCudaSession session(settings());
+  const auto backend = cuda::make_backend();
+  std::vector<Diagnostic> diagnostics;
+  REQUIRE(backend->attach(true, diagnostics));
+  fake_driver::device_count = 0;
+  CHECK_THROWS_WITH(backend->parts().counters->metrics("GH100"), has_text("--query-metrics"));
+}
+
+TEST_CASE("CUPTI 13 is passed over only where every GPU is older than Turing") {
+  const test::TemporaryFolder folder;
+  const auto add_gpu = [&](const std::string& address, const char* id) {
+    std::filesystem::create_directories(folder / ("nvidia/" + address));
+    test::write_file(folder / ("nvidia/" + address + "/device"), id);
+    return cuda::has_only_gpus_before_turing(folder / "nvidia");
+  };
+  CHECK_FALSE(cuda::has_only_gpus_before_turing(folder / "nvidia"));
+  CHECK(add_gpu("0000:01:00.0", "0x1db5\n"));        // a V100
+  CHECK_FALSE(add_gpu("0000:02:00.0", "0x1eb8\n"));  // a T4
+}
+
+#if CUPTI_API_VERSION >= 26
+TEST_CASE("a batch counts as its copies, and decompression and lazy loading are recorded") {
+  FakeCudaSession session(settings());
+  session.start();
+  {
+    GPUPROF_SCOPE("work");
+    call(1, copy_id);
+    emit(CUpti_ActivityMemcpy6{.kind = CUPTI_ACTIVITY_KIND_MEMCPY,
+                               .copyKind = CUPTI_ACTIVITY_MEMCPY_KIND_HTOD,
+                               .bytes = 32768,
+                               .start = now(),
+                               .end = now() + 10,
+                               .correlationId = 1,
+                               .copyCount = 8});
+    call(2, copy_id);
+    emit(CUpti_ActivityMemDecompress{.kind = CUPTI_ACTIVITY_KIND_MEM_DECOMPRESS,
+                                     .correlationId = 2,
+                                     .sourceBytes = 99,
+                                     .start = now(),
+                                     .end = now() + 10});
+    fake_cupti::make_call({runtime, launch_id, 3}, [] {
+      std::this_thread::sleep_for(2ms);
+      emit(CUpti_ActivityOverhead3{.kind = CUPTI_ACTIVITY_KIND_OVERHEAD,
+                                   .overheadKind = CUPTI_ACTIVITY_OVERHEAD_LAZY_FUNCTION_LOADING,
+                                   .objectKind = CUPTI_ACTIVITY_OBJECT_THREAD,
+                                   .objectId = {.pt = {0, static_cast<std::uint32_t>(gettid())}},
+                                   .start = now() - 1'000'000,
+                                   .end = now(),
+                                   .correlationId = 3,
+                                   .overheadData = std::malloc(1)});
+      std::this_thread::sleep_for(1ms);
+    });
+  }
+  const Profile profile = session.stop();
+  test::require_complete(profile);
+  CHECK(profile.scope("work").copies == 8);
+  CHECK(test::launched(profile).at(0).name == "[CUDA memcpy HtoD] batch");
+  CHECK(test::launched(profile).at(1).name == "[CUDA decompression]");
+  CHECK(test::launched(profile).at(1).bytes == 99U);
+  CHECK_THAT(profile.api_trace().text(), has_text("[CUDA lazy loading]"));
+  CHECK(profile.summary().api_calls.size() == 2);  // its time is part of the launch's
+}
+#endif

@@ -11,7 +11,7 @@ inline void counted_launch(std::uint32_t correlation, const char* name = "_Z5sax
                            double size = 1000,
                            CUpti_CallbackId id = CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel) {
   const std::uint64_t start = now();
-  fake_cupti::launch_call(id, name, correlation, [&] {
+  const auto run = [&] {
     const bool replayed =
         fake_profiler::run_kernel({{"gpu__time_duration.sum", 4000},
                                    {"dram__bytes.sum", 12 * size},
@@ -19,8 +19,9 @@ inline void counted_launch(std::uint32_t correlation, const char* name = "_Z5sax
     emit(
         replayed ? kernel(correlation, 0, 0, name) : kernel(correlation, start, start + 1234, name),
         !replayed);
-  });
-  call(correlation);
+  };
+  fake_cupti::make_call({runtime, launch_id, correlation},
+                        [&] { fake_cupti::launch_call(id, name, correlation, run); });
 }
 
 }  // namespace fake_records

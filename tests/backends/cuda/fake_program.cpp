@@ -18,6 +18,9 @@ int main(int argc, char** argv) {
   for (int next = 1; next < argc; ++next) {
     const std::string step = argv[next];
     for (int count = std::atoi(step.c_str()); count > 0; --count) fake_records::launch(++id);
+    for (int count = step == "getters" ? 1500 : 0; count > 0; --count)
+      fake_cupti::make_call(
+          {fake_records::runtime, CUPTI_RUNTIME_TRACE_CBID_cudaGetDevice_v3020, ++id});
     if (step == "cuda-start") fake_cupti::driver_call(CUPTI_DRIVER_TRACE_CBID_cuProfilerStart);
     if (step == "cuda-stop") fake_cupti::driver_call(CUPTI_DRIVER_TRACE_CBID_cuProfilerStop);
 #ifdef WITH_COUNTERS

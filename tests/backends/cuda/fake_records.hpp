@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cupti.h>
-#include <unistd.h>
 
 #include <chrono>
 
@@ -13,38 +12,54 @@ namespace fake_records {
 using namespace std::chrono_literals;
 using fake_cupti::now;
 
-constexpr CUpti_CallbackId launch_id = 211;
-constexpr CUpti_CallbackId copy_id = 41;
+constexpr auto runtime = CUPTI_CB_DOMAIN_RUNTIME_API;
+constexpr auto driver = CUPTI_CB_DOMAIN_DRIVER_API;
+constexpr CUpti_CallbackId launch_id = CUPTI_RUNTIME_TRACE_CBID_cudaLaunchKernel_v7000;
+constexpr CUpti_CallbackId copy_id = CUPTI_RUNTIME_TRACE_CBID_cudaMemcpyAsync_ptsz_v7000;
+// Older headers lack these two.
 constexpr CUpti_CallbackId name_query_id = 719;
+constexpr CUpti_CallbackId synchronise_context_v2_id = 790;
 constexpr std::uint32_t cuda_13_0 = 130001;
 
 inline fake_cupti::Settings settings(std::uint32_t version = cuda_13_0) {
-  return {
-      .version = version,
-      .clock_offset_ns = -std::chrono::nanoseconds(5h).count(),
-      .call_names = {
-          {{CUPTI_CB_DOMAIN_RUNTIME_API, launch_id}, "cudaLaunchKernel_v7000"},
-          {{CUPTI_CB_DOMAIN_RUNTIME_API, copy_id}, "cudaMemcpyAsync_ptsz_v7000"},
-          {{CUPTI_CB_DOMAIN_DRIVER_API, copy_id}, "cuMemcpyHtoD_v2"},
-          {{CUPTI_CB_DOMAIN_DRIVER_API, name_query_id}, "cuKernelGetName"},
-          {{CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuLaunchKernel}, "cuLaunchKernel"},
-          {{CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuMemsetD8Async},
-           "cuMemsetD8Async"},
-          {{CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuGraphLaunch}, "cuGraphLaunch"},
-          {{CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuStreamSynchronize},
-           "cuStreamSynchronize"},
-          {{CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuStreamBeginCapture_v2},
-           "cuStreamBeginCapture_v2"},
-          {{CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuStreamEndCapture},
-           "cuStreamEndCapture"},
-          {{CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuMemAllocManaged},
-           "cuMemAllocManaged"},
-          {{CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuMemMap}, "cuMemMap"},
-          {{CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuMemUnmap}, "cuMemUnmap"},
-          {{CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuProfilerStart},
-           "cuProfilerStart"},
-          {{CUPTI_CB_DOMAIN_DRIVER_API, CUPTI_DRIVER_TRACE_CBID_cuProfilerStop},
-           "cuProfilerStop"}}};
+#define OF_RUNTIME(name) \
+  { {runtime, CUPTI_RUNTIME_TRACE_CBID_##name}, #name }
+#define OF_DRIVER(name) \
+  { {driver, CUPTI_DRIVER_TRACE_CBID_##name}, #name }
+  return {.version = version,
+          .clock_offset_ns = -std::chrono::nanoseconds(5h).count(),
+          .call_names = {
+              {{driver, name_query_id}, "cuKernelGetName"},
+              {{driver, synchronise_context_v2_id}, "cuCtxSynchronize_v2"},
+              OF_RUNTIME(cudaLaunchKernel_v7000),
+              OF_RUNTIME(cudaMemcpyAsync_ptsz_v7000),
+              OF_RUNTIME(cudaGetDevice_v3020),
+              OF_RUNTIME(cudaEventQuery_v3020),
+              OF_RUNTIME(cudaStreamSynchronize_v3020),
+              OF_DRIVER(cuMemcpyHtoD_v2),
+              OF_DRIVER(cuLaunchKernel),
+              OF_DRIVER(cuMemsetD8Async),
+              OF_DRIVER(cuGraphLaunch),
+              OF_DRIVER(cuCtxGetDevice),
+              OF_DRIVER(cuStreamSynchronize),
+              OF_DRIVER(cuStreamSynchronize_ptsz),
+              OF_DRIVER(cuStreamWaitEvent),
+              OF_DRIVER(cuEventRecord),
+              OF_DRIVER(cuEventQuery),
+              OF_DRIVER(cuStreamBeginCapture_v2),
+              OF_DRIVER(cuStreamEndCapture),
+              OF_DRIVER(cuLaunchHostFunc),
+              OF_DRIVER(cuStreamAddCallback),
+              OF_DRIVER(cuMemAllocManaged),
+              OF_DRIVER(cuMemCreate),
+              OF_DRIVER(cuMemImportFromShareableHandle),
+              OF_DRIVER(cuMemMap),
+              OF_DRIVER(cuMemUnmap),
+              OF_DRIVER(cuProfilerStart),
+              OF_DRIVER(cuProfilerStop),
+          }};
+#undef OF_RUNTIME
+#undef OF_DRIVER
 }
 
 template <class Record>
@@ -52,13 +67,13 @@ void* emit(const Record& record, bool finished = true) {
   return fake_cupti::emit(&record, sizeof record, finished);
 }
 
+/// A call that takes 20 us.
 inline void call(std::uint32_t correlation, CUpti_CallbackId id = launch_id,
-                 CUpti_ActivityKind kind = CUPTI_ACTIVITY_KIND_RUNTIME) {
-  const std::uint64_t start = now();
-  while (now() < start + 20'000) {
-  }
-  emit(CUpti_ActivityAPI{kind, id, start, now(), 0, static_cast<std::uint32_t>(gettid()),
-                         correlation, 0});
+                 CUpti_CallbackDomain domain = runtime) {
+  fake_cupti::make_call({domain, id, correlation}, [] {
+    for (const std::uint64_t start = now(); now() < start + 20'000;) {
+    }
+  });
 }
 
 inline CUpti_ActivityKernel9 kernel(std::uint32_t correlation, std::uint64_t start,

@@ -31,6 +31,7 @@ class FakeCudaSession {
     fake_driver::initialised = true;
     fake_driver::busy = false;
     fake_driver::device_count = 2;
+    fake_driver::capturing = nullptr;
     fake_driver::fault = CUDA_SUCCESS;
     gpuprof::core::Backends list;
     list.push_back(gpuprof::cuda::make_backend());

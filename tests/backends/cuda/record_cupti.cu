@@ -1,5 +1,7 @@
-// Runs a fixed workload under bare CUPTI and prints every record as it came, for replay_test.cpp.
-// One line each: "version N", "name DOMAIN ID NAME", or "record HEX [KERNEL_NAME]".
+// Runs a fixed workload under bare CUPTI and prints all that it delivers, for replay_test.cpp.
+// One line each: "version N", "name DOMAIN ID NAME", "stream HANDLE ID", "record HEX
+// [KERNEL_NAME]", "enter TIME DOMAIN ID CORRELATION CONTEXT FIRST_ARGUMENT SECOND_ARGUMENT", or
+// "exit TIME".
 #include <cupti.h>
 
 #include <cstdio>
@@ -17,19 +19,32 @@ void print_record(CUpti_Activity* record, std::size_t size) {
   const char* name = "";
   if (record->kind == CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL) {
     name = reinterpret_cast<CUpti_ActivityKernel5*>(record)->name;
-  } else if (record->kind == CUPTI_ACTIVITY_KIND_RUNTIME ||
-             record->kind == CUPTI_ACTIVITY_KIND_DRIVER) {
-    const auto domain = record->kind == CUPTI_ACTIVITY_KIND_RUNTIME ? CUPTI_CB_DOMAIN_RUNTIME_API
-                                                                    : CUPTI_CB_DOMAIN_DRIVER_API;
-    const CUpti_CallbackId id = reinterpret_cast<CUpti_ActivityAPI*>(record)->cbid;
-    const char* call = "";
-    cuptiGetCallbackName(domain, id, &call);
-    std::printf("name %d %u %s\n", domain, id, call);
   }
   std::printf("record ");
   for (std::size_t byte = 0; byte < size; ++byte)
     std::printf("%02x", reinterpret_cast<std::uint8_t*>(record)[byte]);
   std::printf("%s%s\n", *name != 0 ? " " : "", name);
+}
+
+void CUPTIAPI on_call(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) {
+  const auto& call = *static_cast<const CUpti_CallbackData*>(data);
+  std::uint64_t time = 0;
+  cuptiGetTimestamp(&time);
+  if (call.callbackSite == CUPTI_API_EXIT) {
+    std::printf("exit %lu\n", time);
+    return;
+  }
+  const char* name = "";
+  cuptiGetCallbackName(domain, id, &name);
+  // The handles of a call on events and streams are its first arguments.
+  const auto is = [&](const char* part) { return std::strstr(name, part) != nullptr; };
+  const int handles = is("EventRecord") || is("WaitEvent")                 ? 2
+                      : is("EventSync") || is("StreamSync") || is("Query") ? 1
+                                                                           : 0;
+  std::uint64_t arguments[2] = {};
+  if (handles != 0) std::memcpy(arguments, call.functionParams, handles * sizeof(void*));
+  std::printf("name %d %u %s\nenter %lu %d %u %u %u %lu %lu\n", domain, id, name, time, domain, id,
+              call.correlationId, call.contextUid, arguments[0], arguments[1]);
 }
 
 void CUPTIAPI on_request(std::uint8_t** buffer, std::size_t* size, std::size_t* max_records) {
@@ -78,13 +93,21 @@ int main() try {
   std::uint32_t version = 0;
   cuptiGetVersion(&version);
   std::printf("version %u\n", version);
-  cuptiSetThreadIdType(CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM);
+  CUpti_SubscriberHandle subscriber = nullptr;
+  cuptiSubscribe(&subscriber, on_call, nullptr);
   cuptiActivityRegisterCallbacks(on_request, on_return);
-  for (const auto kind : {CUPTI_ACTIVITY_KIND_RUNTIME, CUPTI_ACTIVITY_KIND_DRIVER,
-                          CUPTI_ACTIVITY_KIND_SYNCHRONIZATION, CUPTI_ACTIVITY_KIND_CUDA_EVENT,
-                          CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
+  for (const auto kind : {CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL, CUPTI_ACTIVITY_KIND_MEMCPY,
                           CUPTI_ACTIVITY_KIND_MEMSET}) {
     cuptiActivityEnable(kind);
+  }
+  for (cudaStream_t stream : {first.get(), second.get()}) {
+    std::uint32_t id = 0;
+    cuptiGetStreamIdEx(nullptr, stream, 0, &id);
+    std::printf("stream %lu %u\n", reinterpret_cast<std::uintptr_t>(stream), id);
+  }
+  for (CUpti_CallbackId id = 1; id < 2048; ++id) {
+    cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RUNTIME_API, id);
+    cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id);
   }
 
   check(cudaMemcpy(device.get(), pageable.data(), 4096, cudaMemcpyHostToDevice));
@@ -97,7 +120,9 @@ int main() try {
   check(cudaEventSynchronize(event));
   check(cudaStreamSynchronize(first.get()));
   check(cudaDeviceSynchronize());
-  return cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  const CUptiResult flushed = cuptiActivityFlushAll(CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
+  cuptiUnsubscribe(subscriber);
+  return flushed;
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
   return 1;

@@ -1,8 +1,6 @@
 // Replays what CUPTI delivered on a GPU for the workload of record_cupti.cu.
-#include <unistd.h>
-
+#include <bit>
 #include <deque>
-#include <thread>
 
 #include "backends/cuda/fake_session.hpp"
 #include "support/files.hpp"
@@ -26,6 +24,18 @@ class Recording {
         unsigned id = 0;
         words >> domain >> id;
         words >> settings.call_names[{static_cast<CUpti_CallbackDomain>(domain), id}];
+      } else if (kind == "stream") {
+        std::uintptr_t handle = 0;
+        words >> handle;
+        words >> streams_[handle];
+      } else if (kind == "enter" || kind == "exit") {
+        Callback& callback = callbacks_.emplace_back(Callback{kind == "enter"});
+        words >> callback.time;
+        if (unsigned domain = 0; callback.entering) {
+          words >> domain >> callback.call.id >> callback.call.correlation >>
+              callback.call.context >> callback.arguments[0] >> callback.arguments[1];
+          callback.call.domain = static_cast<CUpti_CallbackDomain>(domain);
+        }
       } else if (kind == "record") {
         std::string hex;
         Record& record = records_.emplace_back();
@@ -38,30 +48,45 @@ class Recording {
     }
   }
 
-  /// Emits the records as if this thread had made the calls just now.
+  /// Makes the calls on this thread, in their order and at their pace, and then emits the records.
   void replay() {
-    std::uint64_t first = UINT64_MAX;
-    std::uint64_t last = 0;
+    for (const auto& [handle, id] : streams_)
+      fake_cupti::name_stream(std::bit_cast<CUstream>(handle), id);
+    REQUIRE_FALSE(callbacks_.empty());
+    shift_ = fake_cupti::now() - callbacks_.front().time;
+    make_calls();
     for_each_timed([&](auto& record) {
-      first = std::min(first, +record.start);
-      last = std::max(last, +record.end);
-    });
-    const std::uint64_t shift = fake_cupti::now() - first;
-    for_each_timed([&](auto& record) {
-      record.start += shift;
-      record.end += shift;
-      if constexpr (requires { record.threadId; }) record.threadId = gettid();
+      record.start += shift_;
+      record.end += shift_;
     });
     for (Record& record : records_) {
       if (!record.name.empty()) record.as<CUpti_ActivityKernel5>().name = record.name.c_str();
       fake_cupti::emit(record.bytes.data(), record.bytes.size());
     }
-    std::this_thread::sleep_for(std::chrono::nanoseconds(last - first));
   }
 
   fake_cupti::Settings settings;
 
  private:
+  struct Callback {
+    bool entering = false;
+    std::uint64_t time = 0;
+    fake_cupti::Call call = {};
+    std::array<std::uint64_t, 2> arguments = {};
+  };
+
+  /// Up to the exit of the call around them.
+  void make_calls() {
+    while (next_ < callbacks_.size()) {
+      Callback& callback = callbacks_[next_++];
+      while (fake_cupti::now() < callback.time + shift_) {
+      }
+      if (!callback.entering) return;
+      callback.call.parameters = callback.arguments.data();
+      fake_cupti::make_call(callback.call, [&] { make_calls(); });
+    }
+  }
+
   struct Record {
     std::vector<std::uint8_t> bytes;
     std::string name;
@@ -81,19 +106,21 @@ class Recording {
           break;
         case CUPTI_ACTIVITY_KIND_MEMCPY: visit(record.as<CUpti_ActivityMemcpy4>()); break;
         case CUPTI_ACTIVITY_KIND_MEMSET: visit(record.as<CUpti_ActivityMemset3>()); break;
-        case CUPTI_ACTIVITY_KIND_RUNTIME:
-        case CUPTI_ACTIVITY_KIND_DRIVER: visit(record.as<CUpti_ActivityAPI>()); break;
         default: break;
       }
     }
   }
 
   std::deque<Record> records_;
+  std::vector<Callback> callbacks_;
+  std::map<std::uintptr_t, std::uint32_t> streams_;
+  std::size_t next_ = 0;
+  std::uint64_t shift_ = 0;
 };
 
 }  // namespace
 
-TEST_CASE("records from a real GPU give the workload that made them") {
+TEST_CASE("callbacks and records from a real GPU give the workload that made them") {
   Recording recording(test::data_file(GENERATE("cupti-12.6.txt", "cupti-13.0.txt")));
   test::FakeCudaSession session(recording.settings);
   session.start();

@@ -28,6 +28,16 @@ class Run(Case):
         summary = self.record("--stop-timeout", "60", PROGRAM, "slow-kernel")
         self.assertEqual((kernels(summary), summary["completeness"]["pending"]), (1, 0))
 
+    def test_getters_have_a_limit_unless_the_calls_are_asked_for(self):
+        printed = self.gpuprof(PROGRAM, "getters").stderr
+        self.assertIn("cudaGetDevice  (at least 1000 calls)", printed)
+        self.assertIn("set --api-calls to all", printed)
+        for flags, calls in [("", 1000), ("--summary-only", 1000), ("--api-calls all", 1500),
+                             ("--print-api-trace", 1500), ("--print-api-summary", 1500),
+                             ("--print-api-summary --api-calls adaptive", 1000)]:
+            (row,) = self.record(*flags.split(), PROGRAM, "getters")["api_calls"]
+            self.assertEqual((row["calls"], row.get("partial", False)), (calls, calls == 1000))
+
     def test_a_summary_for_each_device(self):
         printed = self.gpuprof("--print-summary-per-gpu", PROGRAM, "2").stderr
         self.assertIn('Device "Fake GPU B (1)"', printed)

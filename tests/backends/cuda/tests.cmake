@@ -17,12 +17,13 @@ fake_library(fake_cuda_driver cuda 1)
 fake_library(fake_nvml nvidia-ml 1)
 
 test_program(cuda_tests SOURCES backends/cuda/cuda_backend_test.cpp backends/cuda/replay_test.cpp
-             backends/cuda/attachment_test.cpp backends/cuda/cuda_control_test.cpp
+             backends/cuda/attachment_test.cpp backends/cuda/cuda_control_test.cpp backends/cuda/call_recorder_test.cpp
              LIBRARIES test_main gpuprof_api fake_cupti fake_cuda_driver fake_nvml)
 test_program(fake_cuda_program SOURCES backends/cuda/fake_program.cpp LIBRARIES fake_cupti fake_cuda_driver)
 target_sources(cuda_tests PRIVATE backends/cuda/activity_buffers_test.cpp backends/cuda/budget_test.cpp
                backends/cuda/ceilings_test.cpp backends/cuda/writer_priority_lock_test.cpp)
-set(stems activity_buffers cuda_backend replay attachment cuda_control budget ceilings writer_priority_lock)
+set(stems activity_buffers cuda_backend replay attachment call_recorder cuda_control budget ceilings
+          writer_priority_lock)
 if(GPUPROF_WITH_COUNTERS)
   target_sources(fake_cupti PRIVATE fakes/fake_profiler.cpp)
   target_sources(cuda_tests PRIVATE backends/cuda/counters_test.cpp)
@@ -53,6 +54,7 @@ endif()
 test_program(cuda_gpu_tests SOURCES backends/cuda/gpu_test.cpp backends/cuda/gpu_depth_test.cpp
              backends/cuda/gpu_stop_test.cpp backends/cuda/gpu_benchmark_test.cpp backends/cuda/gpu_kernels.cu
              backends/cuda/gpu_always_on_test.cpp backends/cuda/gpu_counters_test.cpp backends/cuda/gpu_thrust.cu
+             backends/cuda/gpu_calls_test.cpp
              LIBRARIES test_main gpuprof CUDA::cudart_static)
 target_include_directories(cuda_gpu_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 if(TARGET CUDA::cublas)
@@ -61,7 +63,7 @@ if(TARGET CUDA::cublas)
 endif()
 gpuprof_test(cuda/gpu COMMAND cuda_gpu_tests --filenames-as-tags "[#gpu_test]" LABELS gpu)
 set(cases old_graph captured capture per_thread memory managed fault live windows threads blocked alone stays
-          benchmark counters sampling quiet_points timed preempted)
+          benchmark counters sampling quiet_points timed preempted getters waits_across host_function)
 if(CUDAToolkit_VERSION_MAJOR GREATER_EQUAL 13)
   list(APPEND cases conditional)
 endif()

@@ -42,7 +42,7 @@ TEST_CASE("a question, an announcement and a record without a name do no harm") 
   Hook::install(hip);
   CHECK(tracer(2, 0, nullptr) != 0);  // outside a window
 
-  Hook::open({WindowId{1}, SourceId{1}});
+  Hook::open({WindowId{1}, SourceId{1}}, ApiCalls::all);
   std::array<std::uint64_t, 8> record{0, 0, 42};
   tracer(2, 0, reinterpret_cast<void*>(1));  // NOLINT(performance-no-int-to-ptr)
   tracer(2, 0, record.data());

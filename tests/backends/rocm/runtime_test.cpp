@@ -209,6 +209,17 @@ TEST_CASE_METHOD(Rig, "a failed call has its result and no work, and stays the l
   CHECK(profile.api_calls().at(0).result == hipErrorOutOfMemory);
 }
 
+TEST_CASE_METHOD(Rig, "a getter is recorded 1000 times, unless all calls are asked for") {
+  options.api_calls = GENERATE(ApiCalls::adaptive, ApiCalls::all);
+  const Profile profile = test::record(options, [&] {
+    for (int n = 0, count = 0; n < 1500; ++n) check(hipGetDeviceCount(&count));
+  });
+  test::require_complete(profile);
+  const ApiStats row = profile.summary().api_calls.at(0);
+  CHECK(row.partial == (options.api_calls == ApiCalls::adaptive));
+  CHECK(row.calls == (row.partial ? 1000 : 1500));
+}
+
 TEST_CASE_METHOD(Rig, "a stop leaves a capture alone, and captured launches are no work") {
   const example::Stream other = example::make_stream();
   const Profile profile = record([&] {

@@ -35,8 +35,7 @@ std::vector<Metric> list_metrics(const std::string& chip) {
   const Driver driver;
   if (chip.empty() && !driver.start_device(0))
     throw Error("there is no CUDA device to list metrics for: name a chip, as in --chip GH100");
-  // Without a driver, any CUPTI will do.
-  const Cupti cupti(driver.error().empty() ? driver.major() : 13);
+  const Cupti cupti(driver.error().empty() ? driver.major() : 0);
   if (!cupti.error.empty()) throw Error("metrics cannot be listed without CUPTI: " + cupti.error);
   try {
     ProfilerApi api(cupti);

@@ -90,16 +90,17 @@ void ProfilerApi::fail(const char* name, CUptiResult result) const {
           "NVreg_RestrictProfilingToAdminUsers=0. GPUPROF_WORK gives a roofline without them.");
     case CUPTI_ERROR_HARDWARE_BUSY:
     case CUPTI_ERROR_OLD_PROFILER_API_INITIALIZED:
-      throw CounterError("another program or profiler holds them (" + call + ")",
-                         "End the other profiler, or pause DCGM with `dcgmi profile --pause`.");
+      throw CounterError(
+          "another program or profiler holds them (" + call + ")",
+          "End the other profiler, run without MPS, or pause DCGM with `dcgmi profile --pause`.");
     case CUPTI_ERROR_OUT_OF_MEMORY:
       throw CounterError("memory ran out (" + call + ")",
                          "Free some device memory, or choose a set that needs one pass.", result);
     default:
       throw CounterError(
           call,
-          "Check that the GPU is Turing or later and not virtual, that libnvperf_host.so "
-          "and libnvperf_target.so lie beside CUPTI, and that DCGM is paused.");
+          "Check that the GPU is Turing or later, and neither virtual nor shared through MPS, that "
+          "libnvperf_host.so and libnvperf_target.so lie beside CUPTI, and that DCGM is paused.");
   }
 }
 

@@ -67,6 +67,11 @@ Settings Settings::from(const options::Given& given) {
       views.push_back(settings.sections.back().view);
     }
   });
+  const auto is_about_calls = [](const Section& section) {
+    return section.view == View::api_trace || !section.gpu_activities;
+  };
+  if (!given.has("api_calls") && std::ranges::any_of(settings.sections, is_about_calls))
+    settings.options.api_calls = ApiCalls::all;
   if (std::string problem = session::validate(settings.options); !problem.empty()) {
     problem.pop_back();  // its full stop
     throw Error(options::respell(problem, given.spelling));

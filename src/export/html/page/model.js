@@ -35,6 +35,7 @@
  * @property {number | null} calls
  * @property {number | null} total
  * @property {{min: number, max: number, counts: number[]} | null} histogram
+ * @property {boolean} [partial] Only the first calls of this getter were recorded.
  * @property {string} [kind]
  * @property {string} [backend]
  * @property {number | null} [mean]

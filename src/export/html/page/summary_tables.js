@@ -59,7 +59,15 @@ export class GroupTables {
   #figure(title, field, text, hint) {
     /** @param {number} row */
     const key = (row) => this.groups[row][field];
-    return { title, key, show: (row) => text(key(row)), hint };
+    /** @param {number} row */
+    const isLowerBound = (row) =>
+      this.groups[row].partial && (field === "calls" || field === "total");
+    return {
+      title,
+      key,
+      show: (row) => (isLowerBound(row) ? "at least " : "") + text(key(row)),
+      hint,
+    };
   }
 
   /**
