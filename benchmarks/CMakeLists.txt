@@ -48,6 +48,7 @@ if(TARGET gpuprof_opencl_loader)
   target_include_directories(empty_layer SYSTEM PRIVATE ${GPUPROF_OPENCL_INCLUDE_DIR})
 endif()
 if(TARGET CUDA::cublas)
+  worker_library(thrust_passes thrust_passes.cu CUDA::cublas)
   benchmark_program(cuda_timing_benchmark SOURCES cuda_timing_benchmark.cu LIBRARIES CUDA::cublas)
 endif()
 

@@ -1,5 +1,6 @@
-// CUPTI at its cheapest, with gpuprof's record kinds: zeroed, touched and reused buffers, whose
-// records are only counted. BARE_CUPTI lists changes to that, to show what each part costs.
+// CUPTI's activity API at its cheapest, with records of all that gpuprof reports: zeroed, touched
+// and reused buffers, whose records are only counted. BARE_CUPTI lists changes to that, to show
+// what each part costs.
 #include <cupti.h>
 
 #include <cstdio>

@@ -11,7 +11,7 @@ import subprocess
 import sys
 
 sys.dont_write_bytecode = True
-from comparison import cuda, cupti, opencl, scopes  # noqa: E402
+from comparison import cuda, cupti, opencl, scopes, workloads  # noqa: E402
 from comparison.setting import Setting, Unavailable  # noqa: E402
 
 
@@ -26,8 +26,9 @@ def always_on(setting: Setting) -> None:
         raise RuntimeError("cuda_always_on_benchmark failed")
 
 
-SECTIONS = {"scopes": scopes.compare, "cuda": cuda.compare, "cupti": cupti.compare,
-            "opencl": opencl.compare, "files": files, "always-on": always_on}
+SECTIONS = {"workloads": workloads.compare, "scopes": scopes.compare, "cuda": cuda.compare,
+            "cupti": cupti.compare, "opencl": opencl.compare, "files": files,
+            "always-on": always_on}
 
 
 def main() -> None:
@@ -40,16 +41,18 @@ def main() -> None:
     parser.add_argument("--no-peers", action="store_true", help="only gpuprof and the floors")
     parser.add_argument("--nsys", default=shutil.which("nsys"), help="Nsight Systems' command")
     parser.add_argument("--intel-layer", help="the libOpenCL.so of Intel's intercept layer")
+    parser.add_argument("--baseline", help="another libgpuprof.so, to measure beside this one")
     given = parser.parse_args()
     if unknown := set(given.sections) - set(SECTIONS):
         parser.error(f"there is no section {unknown.pop()}: choose from {', '.join(SECTIONS)}")
-    if given.generations < 2:
-        parser.error("an interval needs at least 2 generations")
-    for path in (given.build, given.nsys, given.intel_layer):
+    if given.generations < 1:
+        parser.error("there must be at least one generation")
+    for path in (given.build, given.nsys, given.intel_layer, given.baseline):
         if path and not os.path.exists(path):
             parser.error(f"{path} does not exist")
     setting = Setting(os.path.abspath(given.build), given.generations, not given.no_peers,
-                      given.nsys, given.intel_layer and os.path.abspath(given.intel_layer))
+                      given.nsys, given.intel_layer and os.path.abspath(given.intel_layer),
+                      given.baseline and os.path.abspath(given.baseline))
     for name in given.sections or SECTIONS:
         print(f"\n== {name}", flush=True)
         try:

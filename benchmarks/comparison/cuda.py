@@ -13,10 +13,14 @@ ROUNDS, LAUNCHES, NODES = 9, 18_000, 7_000
 NONE, BARE, OURS, NSYS = "unprofiled", "bare CUPTI", "gpuprof", "Nsight Systems"
 
 
-def variants_for(setting: Setting) -> dict[str, Variant]:
-    setting.library("bare_cupti")
-    variants = {NONE: Variant("none"), BARE: Variant("bare"), OURS: Variant("gpuprof"),
-                "gpuprof, summary only": Variant("totals")}
+def baseline_of(setting: Setting) -> dict[str, Variant]:
+    if not setting.baseline:
+        return {}
+    return {"gpuprof, the baseline": Variant("gpuprof", {"COMPARED_LIBRARY": setting.baseline})}
+
+
+def peers_of(setting: Setting) -> dict[str, Variant]:
+    variants: dict[str, Variant] = {}
     if not setting.peers:
         return variants
     for name, tool, modules in [("Kineto", "kineto", ["torch"]),
@@ -67,7 +71,10 @@ def measure(workers: dict[str, Worker], generation: int, found: dict[str, Figure
 
 
 def compare(setting: Setting) -> None:
-    variants = variants_for(setting)
+    setting.library("bare_cupti")
+    variants = {NONE: Variant("none"), BARE: Variant("bare"), OURS: Variant("gpuprof"),
+                "gpuprof, summary only": Variant("totals")}
+    variants |= baseline_of(setting) | peers_of(setting)
     found: dict[str, Figures] = collections.defaultdict(Figures)
     found |= {"launch": Figures(by_mean=True), "node": Figures(by_mean=True)}
     for generation in range(setting.generations):

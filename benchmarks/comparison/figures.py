@@ -14,6 +14,8 @@ STUDENT_95 = [12.71, 4.30, 3.18, 2.78, 2.57, 2.45, 2.36, 2.31, 2.26, 2.23]
 
 def interval(values: list[float]) -> tuple[float, float, float]:
     freedom = len(values) - 1
+    if freedom == 0:
+        return values[0], math.nan, math.nan
     factor = STUDENT_95[freedom - 1] if freedom <= len(STUDENT_95) else 1.96 + 2.7 / freedom
     mean, half = statistics.mean(values), factor * statistics.stdev(values) / len(values) ** 0.5
     return mean, mean - half, mean + half
@@ -32,6 +34,14 @@ class Figures:
     def add(self, variant: str, generation: int, value: float) -> None:
         self.samples[variant].setdefault(generation, []).append(value)
 
+    def calibrate(self, idle: "Figures", base: str, generation: int) -> None:
+        """Divides out how much slower than the base each process was while nothing recorded."""
+        for variant in idle.samples.keys() & self.samples.keys():
+            ratio = statistics.median(map(operator.truediv, idle.samples[variant][generation],
+                                          idle.samples[base][generation]))
+            self.samples[variant][generation] = [
+                value / ratio for value in self.samples[variant][generation]]
+
     def centre(self, variant: str, generation: int) -> float:
         rounds = self.samples[variant][generation]
         return statistics.mean(rounds) if self.by_mean else statistics.median(rounds)
@@ -49,12 +59,14 @@ class Figures:
 
     def ratio(self, variant: str, base: str) -> str:
         logarithms = [math.log(one) for one in self._paired(variant, base, operator.truediv)]
-        return "{:.3f} ({:.3f} to {:.3f})".format(*map(math.exp, interval(logarithms)))
+        layout = "{:.3f} ({:.3f} to {:.3f})" if len(logarithms) > 1 else "{:.3f}"
+        return layout.format(*map(math.exp, interval(logarithms)))
 
     def added(self, variant: str, base: str) -> str:
         figures = interval(self._paired(variant, base, operator.sub))
         digits = 2 if abs(figures[0]) < 10 and figures[2] - figures[1] < 10 else 0
-        return "{:+.{d}f} ({:+.{d}f} to {:+.{d}f})".format(*figures, d=digits)
+        layout = "{:+.2f}" if math.isnan(figures[1]) else "{:+.{d}f} ({:+.{d}f} to {:+.{d}f})"
+        return layout.format(*figures, d=digits)
 
     def show(self, title: str, *, over: tuple[str, ...] = (), above: tuple[str, ...] = ()) -> None:
         """Each variant's figure, its ratios `over` some variants, and its distances `above`."""

@@ -15,6 +15,7 @@ class Setting:
     peers: bool
     nsys: str | None
     intel_layer: str | None
+    baseline: str | None
 
     def program(self, name: str) -> str:
         return self._built("bin", name)

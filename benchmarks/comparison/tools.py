@@ -26,6 +26,10 @@ class Tool:
         """How many the last window has, if the tool says."""
         return None
 
+    def own_cost_ns(self) -> int | None:
+        """What the tool says that the last window cost."""
+        return None
+
     def stored_bytes(self) -> int | None:
         """Of the last window's file of single events."""
         return None
@@ -51,15 +55,19 @@ class Gpuprof(Tool):
     options: Any = None
 
     def __init__(self, libraries: str) -> None:
-        self.library = ctypes.CDLL(os.path.join(libraries, "libgpuprof.so"))
+        self.library = ctypes.CDLL(os.environ.get("COMPARED_LIBRARY")
+                                   or os.path.join(libraries, "libgpuprof.so"))
         self.library.gpuprof_profile_stop.restype = ctypes.c_void_p
         self.library.gpuprof_profile_report.restype = ctypes.c_char_p
         self.profile = ctypes.c_void_p()
         self.summary = b""
 
+    def open_window(self) -> int:
+        return int(self.library.gpuprof_profile_start(self.options))
+
     def start(self) -> None:
         self.library.gpuprof_profile_free(self.profile)
-        if self.library.gpuprof_profile_start(self.options) != 0:
+        if self.open_window() != 0:
             self.library.gpuprof_last_error.restype = ctypes.c_char_p
             raise RuntimeError(self.library.gpuprof_last_error())
 
@@ -75,6 +83,9 @@ class Gpuprof(Tool):
             raise RuntimeError(summary["diagnostics"])
         return sum(row["calls"] for row in summary["gpu_activities"] if row["kind"] == "kernel")
 
+    def own_cost_ns(self) -> int:
+        return int(json.loads(self.summary)["own_cost_ns"])
+
     def stored_bytes(self) -> int | None:
         self.library.gpuprof_profile_save(self.profile, b"capture")
         return os.path.getsize("capture")
@@ -87,6 +98,18 @@ class SummaryOnlyGpuprof(Gpuprof):
 
     def stored_bytes(self) -> None:
         return None
+
+
+class AllCallsGpuprof(Gpuprof):
+    """Without the limit on getters."""
+
+    def open_window(self) -> int:
+        self.library.gpuprof_settings_new.restype = ctypes.c_void_p
+        settings = ctypes.c_void_p(self.library.gpuprof_settings_new())
+        status: int = (self.library.gpuprof_settings_set(settings, b"api_calls", b"all")
+                       or self.library.gpuprof_profile_start_with(settings))
+        self.library.gpuprof_settings_free(settings)
+        return status
 
 
 class PreparedGpuprof(Gpuprof):
@@ -144,4 +167,5 @@ class Proton(Tool):
 
 
 TOOLS = {"none": Tool, "bare": BareCupti, "gpuprof": Gpuprof, "prepared": PreparedGpuprof,
-         "totals": SummaryOnlyGpuprof, "kineto": Kineto, "proton": Proton}
+         "totals": SummaryOnlyGpuprof, "all calls": AllCallsGpuprof, "kineto": Kineto,
+         "proton": Proton}

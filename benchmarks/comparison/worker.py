@@ -8,6 +8,7 @@ import statistics
 import sys
 import time
 
+from .programs import PROGRAMS, Step
 from .tools import TOOLS
 
 
@@ -18,10 +19,12 @@ def megabytes(field: str) -> float:
 
 class Requests:
     def __init__(self, passes: str, tool: str) -> None:
-        self.tool = TOOLS[tool](os.path.dirname(passes))  # first, as a program would link it
+        self.libraries = os.path.dirname(passes)
+        self.tool = TOOLS[tool](self.libraries)  # first, as a program would link it
         self.passes = ctypes.CDLL(passes)
         self.passes.set_up()
         self.passes.kernels.restype = ctypes.c_long
+        self.steps: dict[str, Step] = {}
         self.kernels_before = 0
         self.megabytes_before = 0.0
 
@@ -35,10 +38,26 @@ class Requests:
         function.restype = ctypes.c_double
         return float(function(count))
 
-    def pinned(self, name: str, count: int) -> float:
+    def load(self, program: str) -> None:
+        self.steps[program] = PROGRAMS[program](self.libraries)
+        for _ in range(3):
+            self.steps[program]()
+
+    def time_step(self, program: str) -> float:
+        """In milliseconds."""
+        begun = time.perf_counter()
+        self.steps[program]()
+        return 1e3 * (time.perf_counter() - begun)
+
+    def stop_program(self) -> dict[str, int | None]:
+        self.tool.stop()
+        self.tool.summarise()
+        return {"kernels": self.tool.kernels(), "own_cost_ns": self.tool.own_cost_ns()}
+
+    def pinned(self, name: str, count: int = 1) -> float:
         cores = os.sched_getaffinity(0)
         os.sched_setaffinity(0, {max(cores)})
-        result = self.run(name, count)
+        result = self.time_step(name) if name in self.steps else self.run(name, count)
         os.sched_setaffinity(0, cores)
         return result
 

@@ -58,7 +58,13 @@ class Worker:
         return RuntimeError(f"a worker ended:\n{text}")
 
     def ask(self, *request: object) -> Any:
+        self.send(*request)
+        return self.receive()
+
+    def send(self, *request: object) -> None:
         print(json.dumps(request), file=self.channel, flush=True)
+
+    def receive(self) -> Any:
         if answer := self.channel.readline():
             return json.loads(answer)
         raise self.failure()
@@ -89,6 +95,13 @@ def generation_of(setting: Setting, passes: str,
         for name, worker in workers.items():
             if not glob.glob(variants[name].leaves, root_dir=os.path.dirname(worker.log)):
                 print(f"warning: {name} left no file, and may have recorded nothing")
+
+
+def ask_all(workers: dict[str, Worker], *request: object) -> dict[str, Any]:
+    """All at once, for requests that are not timed."""
+    for worker in workers.values():
+        worker.send(*request)
+    return {name: worker.receive() for name, worker in workers.items()}
 
 
 def take_turns(workers: dict[str, Worker], figures: Figures, generation: int, rounds: int,
