@@ -31,6 +31,9 @@ Action action_of(std::string_view name) {
       {"cuEventSynchronize", synchronise_event},
       {"cuStreamSynchronize", synchronise_stream},
       {"cuCtxSynchronize", synchronise_context},
+      // CUDA 13's runtime makes a driver call for this that CUPTI 12 does not know.
+      {"cudaDeviceSynchronize", synchronise_context},
+      {"cudaThreadSynchronize", synchronise_context},
       {"cuEventQuery", query_event},
       {"cuStreamQuery", query_stream},
       {"cuProfilerStart", start_profiler},

@@ -8,8 +8,8 @@
 
 namespace gpuprof::cuda {
 
-/// What a driver function means to the backend, beyond being a call to record. The runtime's
-/// functions have no action, because each calls the driver's, whose callbacks then fire too.
+/// What a function means to the backend, beyond being a call to record. Few of the runtime's have
+/// an action, because they call the driver's, whose callbacks then fire too.
 enum class Action : std::uint8_t {
   none,
   launch_kernel,

@@ -99,7 +99,7 @@ class Attachment {
   void enable_callbacks();
   void watch_waits(bool on);
   void on_call(Callback call);
-  void on_driver_call(const Callback& call);
+  void act_on(const Callback& call);
   void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data);
   void try_to_detach();
   bool has_one_context();

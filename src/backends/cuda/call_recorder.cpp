@@ -119,7 +119,8 @@ void CallRecorder::leave(Callback& callback) {
     callback.sink = sink;
     callback.correlation = widener_.widen(callback.data.correlationId);
   }
-  if (callback.sink && entry.is_recorded != 0) {
+  callback.is_recorded = callback.sink && entry.is_recorded != 0;
+  if (callback.is_recorded) {
     const std::int64_t end = raw(HostClock::now());
     auto length = static_cast<std::int64_t>((static_cast<std::uint64_t>(end) - entry.start) &
                                             Entry::stamp_mask);

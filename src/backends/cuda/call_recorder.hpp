@@ -15,6 +15,8 @@ struct Callback {
   core::Sink sink = {};
   /// A driver call has that of the runtime call around it.
   core::Correlation correlation = {};
+  /// On return, whether it is a call of the profile, which one inside a runtime call is not.
+  bool is_recorded = false;
 
   bool entering() const { return data.callbackSite == CUPTI_API_ENTER; }
 

@@ -43,10 +43,10 @@ void Attachment::on_call(Callback call) {
   if (call.function.action == Action::none) return;
   const CallRecorder::OwnCalls own;
   if (call.sink && call.succeeded()) write_ordering(call, *cupti, *driver, may_be_capturing());
-  on_driver_call(call);
+  act_on(call);
 }
 
-void Attachment::on_driver_call(const Callback& call) {
+void Attachment::act_on(const Callback& call) {
   const bool entering = call.entering();
   const bool succeeded = call.succeeded();
   const auto notify = [&](Launch::Of what) {

@@ -70,6 +70,7 @@ void write_ordering(const Callback& call, const Cupti& cupti, const Driver& driv
       return write_wait(WaitKind::host_for_stream,
                         StreamArgument{call, call.arguments<CUstream>()}.id(cupti), {});
     case Action::synchronise_context:
+      if (!call.is_recorded) return;  // the runtime call around it gives the wait
       // cuCtxSynchronize_v2 takes a context, in which null means the current one.
       if (call.function.has_later_signature && call.arguments<CUcontext>() != nullptr)
         cupti.context_id(call.arguments<CUcontext>(), &context);

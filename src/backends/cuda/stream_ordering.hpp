@@ -1,4 +1,4 @@
-// Events and waits, from the arguments of the driver's calls. CUPTI's own records of them would
+// Events and waits, from the arguments of calls. CUPTI's own records of them would
 // make it intercept every call until it is finalised.
 #pragma once
 
