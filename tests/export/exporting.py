@@ -8,13 +8,14 @@ import shutil
 import subprocess
 import tempfile
 
-from running import Case, program
+from running import Case, program, sampled
 
 HERE = os.path.dirname(os.path.abspath(__file__))
 DATA = os.path.join(HERE, "..", "data")
 
 # Each has one process, so an export's times are the reports'. The last two are from an H200.
-SINGLE = ["names", "kinds", "tangled", "windows", "simulated", "skewed", "cuda-waits", "gate-base"]
+SINGLE = sampled(
+    ["names", "kinds", "tangled", "windows", "simulated", "skewed", "cuda-waits", "gate-base"])
 
 
 @functools.cache

@@ -6,7 +6,7 @@ import os
 import unittest
 
 from importing import ImportCase, pick, totals
-from running import skip_all
+from running import sampled, skip_all
 
 FOLDER = os.environ["GPUPROF_TEST_TRACES"]
 
@@ -34,7 +34,7 @@ def trace(start):
 
 class PublicTraces(ImportCase):
     def test_counts_times_and_tiling(self):
-        for name, expected in EXPECTED.items():
+        for name, expected in sampled(EXPECTED.items()):
             with self.subTest(name):
                 if "mi350x" in name:  # it is large, so it is read once
                     self.gpuprof("-i", trace(name), "-o", "saved")

@@ -7,7 +7,7 @@ import re
 import unittest
 
 from importing import ImportCase, sample, text_of, write
-from running import GPUPROF, codes
+from running import GPUPROF, codes, sampled
 
 TABLES = ["nvprof.csv", "77_kernel_trace.csv", "77_memory_copy_trace.csv", "cuda_profile_0.log"]
 TEXTS = TABLES + ["opencl_profile_0.log", "kineto.json", "rocprofv3.json"]
@@ -33,7 +33,7 @@ def german(row):
 
 class SameResult(ImportCase):
     def check(self, names, *changes):
-        for name in names:
+        for name in sampled(names):
             expected = self.operations(sample(name))
             for number, change in enumerate(changes):
                 with self.subTest(name=name, change=number):

@@ -89,7 +89,7 @@ from_git() {
   # The project's own level wins, and this one compiles soonest.
   build_and_run_consumer -DCMAKE_BUILD_TYPE= -DCMAKE_CXX_FLAGS=-O0 -DGPUPROF_UNITY_BUILD=ON
   test "$(levels_of _deps/gpuprof-)" = -O0
-  grep 'leaving out the CUDA backend: found no CUDA' configure.log
+  grep 'leaving out the CUDA backend: found no toolkit' configure.log
   grep --text 'built without the cuda backend' run.gpuprof >/dev/null
   # Nothing here links the second library, so it must not have been built.
   test -z "$(find build -name 'libgpuprof_io.so*' -o -name libgpuprof_formats.a)"

@@ -16,6 +16,11 @@ def program(name):
     return os.path.join(os.path.dirname(GPUPROF), name)
 
 
+def sampled(inputs):
+    """All of them, or every third in a build that is slow because of a sanitizer."""
+    return list(inputs)[::3 if os.environ.get("GPUPROF_TEST_SAMPLED") == "1" else 1]
+
+
 def skip_all(reason):
     print("skipped:", reason)
     sys.exit(77)

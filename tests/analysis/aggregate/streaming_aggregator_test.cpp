@@ -98,8 +98,7 @@ Profile aggregated(const core::Capture& capture, analysis::StreamingAggregator::
 
 TEST_CASE("totals that are aggregated part by part equal those of the whole window") {
   MadeUpWindow window;
-  const unsigned seed = GENERATE(1U, 2U, 3U, 4U, 5U, 6U);
-  if (GPUPROF_TEST_SAMPLED != 0 && seed > 2) return;
+  const unsigned seed = GPUPROF_TEST_SAMPLED != 0 ? 1 : GENERATE(1U, 2U, 3U, 4U, 5U, 6U);
   const Profile whole = random_window(window, seed);
   const bool uses_second_thread = GENERATE(false, true);
   // With the larger, many parts have been read before the first is cut.

@@ -221,7 +221,8 @@ TEST_CASE("a host function holds up its stream, and counts as host time and not 
   {
     GPUPROF_SCOPE("step");
     const auto launch_on_stream = [](std::uint32_t id) {
-      CUpti_ActivityKernel9 record = kernel(id, now(), now() + 1000);
+      const std::uint64_t start = now();
+      CUpti_ActivityKernel9 record = kernel(id, start, start + 1000);
       record.contextId = 1;
       emit(record);
     };

@@ -46,8 +46,9 @@ struct Fake {
            decltype(&clEnqueueTask) enqueue = clEnqueueTask) const {
     cl_kernel kernel =
         clCreateKernel(reinterpret_cast<cl_program>(device.context()), fate, nullptr);
-    check(enqueue(queue, kernel, 0, nullptr, event));
+    const cl_int result = enqueue(queue, kernel, 0, nullptr, event);
     clReleaseKernel(kernel);
+    check(result);
   }
 
   Options options = test::with_backend("opencl");

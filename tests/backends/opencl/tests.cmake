@@ -57,6 +57,8 @@ target_compile_definitions(OpenCL_fake PRIVATE FAKE_DRIVER="$<TARGET_FILE:fake_o
 target_link_libraries(OpenCL_fake PRIVATE ${CMAKE_DL_LIBS})
 gpuprof_compile_options(OpenCL_fake)
 add_dependencies(OpenCL_fake fake_opencl_driver)
+# gpuprof searches a loader's constants, between which AddressSanitizer would put poisoned gaps.
+target_compile_options(OpenCL_fake PRIVATE -fno-sanitize=address)
 test_program(opencl_loader_tests SOURCES backends/opencl/loader_test.cpp LIBRARIES test_main gpuprof OpenCL_fake)
 # A process is hooked once, so each case has its own.
 foreach(case only/patch also/patch only/early also/early also/old_loader only/unknown_layout only/deinit)

@@ -126,7 +126,7 @@ TEST_CASE("records of any content under a good checksum never crash an analysis"
   std::mt19937 random(7);
   const Profile original = sample() + Profile::load(test::data_file("format-1.gpuprof")) +
                            Profile::load(test::data_file("format-1-run.gpuprof"));
-  for (int round = 0; round < 60; ++round) {
+  for (int round = 0; round < (GPUPROF_TEST_SAMPLED != 0 ? 12 : 60); ++round) {
     core::Captures windows;
     for (const auto& window : detail::ProfileData::of(original)->windows()) {
       auto changed = std::make_shared<core::Capture>(~std::size_t{0});
