@@ -17,7 +17,8 @@ using test::FakeCudaSession;
 namespace {
 
 void replay_node(std::uint32_t correlation, std::uint64_t node) {
-  CUpti_ActivityKernel9 record = kernel(correlation, now(), now() + 1000);
+  const std::uint64_t start = now();
+  CUpti_ActivityKernel9 record = kernel(correlation, start, start + 1000);
   record.graphNodeId = node;
   emit(record);
 }

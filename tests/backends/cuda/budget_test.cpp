@@ -195,7 +195,11 @@ TEST_CASE("timed windows that always open just after a launch grow until they se
       program.time += millisecond;
       if (fake_cupti::subscribed()) program.mode.tick();
     }
-    fake_cupti::driver_call(CUPTI_DRIVER_TRACE_CBID_cuStreamSynchronize);
+    // A detach that is refused, as when a thread is just ending, is retried on the real clock.
+    test::wait_until([] {
+      fake_cupti::driver_call(CUPTI_DRIVER_TRACE_CBID_cuStreamSynchronize);
+      return core::Buffer::window() != core::WindowId::none || !fake_cupti::subscribed();
+    });
   }
   const Estimate estimate = program.profile().estimate();
   INFO(estimate.text());
