@@ -52,15 +52,16 @@ Action action_of(std::string_view name) {
 
 ApiFunction::ApiFunction(const Cupti& cupti, CUpti_CallbackDomain domain, CUpti_CallbackId id,
                          std::string_view versioned_name)
-    : name(core::without_suffixes(versioned_name)),
-      of_runtime(domain == CUPTI_CB_DOMAIN_RUNTIME_API),
-      is_getter(core::is_getter(name)),
-      returns_status(!name.starts_with("cudaGetError") && !name.starts_with("__cuda") &&
-                     name != "cudaCreateChannelDesc"),
+    : of_runtime(domain == CUPTI_CB_DOMAIN_RUNTIME_API),
       per_thread_stream(versioned_name.find("_ptsz") != std::string_view::npos),
       has_later_signature(versioned_name.ends_with("_v2")),
-      action(action_of(name)),
-      callback(cupti, domain, id) {}
+      callback(cupti, domain, id),
+      name(core::without_suffixes(versioned_name)) {
+  is_getter = core::is_getter(name);
+  returns_status = !name.starts_with("cudaGetError") && !name.starts_with("__cuda") &&
+                   name != "cudaCreateChannelDesc";
+  action = action_of(name);
+}
 
 ApiFunctions::ApiFunctions(const Cupti& cupti) {
   // Well past the 800 or so ids of CUDA 13, so that a newer library's functions are traced too.

@@ -38,20 +38,23 @@ enum class Action : std::uint8_t {
 };
 
 /// One function of the CUDA runtime or driver. Each version of a function is one of these.
-struct ApiFunction {
+///
+/// A framework evicts this from the cache between two launches, so all that a callback usually
+/// reads is in the first cache line.
+struct alignas(64) ApiFunction {
   ApiFunction(const Cupti& cupti, CUpti_CallbackDomain domain, CUpti_CallbackId id,
               std::string_view versioned_name);
 
-  std::string name;  // as a programmer spells it
   bool of_runtime;
   bool is_getter;
   bool returns_status;
   bool per_thread_stream;    // a null stream is the thread's default stream, not the legacy one
   bool has_later_signature;  // the name ends in _v2
   Action action;
+  detail::Site site{};
   CallbackSwitch callback;
   core::GetterLimit limit;
-  detail::Site site{};
+  std::string name;  // as a programmer spells it
 };
 
 /// The functions that the loaded CUPTI knows.

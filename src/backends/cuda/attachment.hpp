@@ -101,6 +101,7 @@ class Attachment {
   void on_call(Callback call);
   void act_on(const Callback& call);
   void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data);
+  void on_state(CUpti_CallbackId id, const CUpti_StateData& data);
   void try_to_detach();
   bool has_one_context();
   std::string detach_blocker() const;

@@ -34,7 +34,8 @@ struct CallingThread {
   bool in_exhausted_getter = false;
   std::uint32_t runtime_correlation = 0;  // of the current runtime call, or else of the last
 };
-constinit thread_local CallingThread calling_thread;
+// The library's thread-local storage is static already, so this only saves a call to the loader.
+[[gnu::tls_model("initial-exec")]] constinit thread_local CallingThread calling_thread;
 
 }  // namespace
 

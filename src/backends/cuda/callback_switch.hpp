@@ -34,19 +34,19 @@ class CallbackSwitch {
   void returning(ThreadId thread);
 
  private:
-  void enable();
-  void try_to_disable(ThreadId thread);
+  [[gnu::cold, gnu::noinline]] void enable();
+  [[gnu::cold, gnu::noinline]] void try_to_disable(ThreadId thread);
 
+  std::atomic<unsigned> needs_{0};
+  std::atomic<bool> enabled_{false};
+  std::atomic<int> threads_inside_{0};
+  std::array<std::atomic<ThreadId>, 8> recent_callers_{};
+  std::atomic<unsigned> needless_calls_{0};
+  std::atomic<std::int64_t> next_try_ns_{0};
   const Cupti& cupti_;
   CUpti_CallbackDomain domain_;
   CUpti_CallbackId id_;
   CUpti_SubscriberHandle subscriber_ = nullptr;
-  std::atomic<unsigned> needs_{0};
-  std::atomic<bool> enabled_{false};
-  std::atomic<int> threads_inside_{0};
-  std::atomic<unsigned> needless_calls_{0};
-  std::atomic<std::int64_t> next_try_ns_{0};
-  std::array<std::atomic<ThreadId>, 8> recent_callers_{};
 };
 
 }  // namespace gpuprof::cuda

@@ -40,13 +40,16 @@ void Attachment::on_call(Callback call) {
   if (const int status = call.status().value_or(0);
       status != 0 && call.sink && is_kernel_fault(status))
     client_.on_kernel_fault(status);
-  if (call.function.action == Action::none) return;
-  const CallRecorder::OwnCalls own;
-  if (call.sink && call.succeeded()) write_ordering(call, *cupti, *driver, may_be_capturing());
+  // Nearly every call returns here.
+  if (call.function.action == Action::none ||
+      (call.function.action == Action::launch_kernel && !watching_launches_))
+    return;
   act_on(call);
 }
 
-void Attachment::act_on(const Callback& call) {
+[[gnu::noinline]] void Attachment::act_on(const Callback& call) {
+  const CallRecorder::OwnCalls own;
+  if (call.sink && call.succeeded()) write_ordering(call, *cupti, *driver, may_be_capturing());
   const bool entering = call.entering();
   const bool succeeded = call.succeeded();
   const auto notify = [&](Launch::Of what) {
@@ -89,7 +92,9 @@ void Attachment::act_on(const Callback& call) {
   }
 }
 
-void Attachment::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data) {
+[[gnu::noinline]] void Attachment::on_resource(CUpti_CallbackId id,
+                                               const CUpti_ResourceData& data) {
+  const CallRecorder::OwnCalls own;
   if (id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED) return threads_.after_driver_start();
   if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING)
     return client_.on_context_end(data.context);
@@ -120,8 +125,18 @@ void Attachment::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& data
   }
 }
 
-void Attachment::on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackId id,
-                             const void* data) {
+[[gnu::noinline]] void Attachment::on_state(CUpti_CallbackId id, const CUpti_StateData& data) {
+  const char* message = data.notification.message;
+  if (id != CUPTI_CBID_STATE_FATAL_ERROR) return client_.on_message(message);
+  subscribed = nullptr;  // the next window attaches again
+  buffers.abandon();
+  client_.on_fatal_error(message);
+}
+
+// A framework evicts this code from the cache between two launches, so the usual path is inlined
+// into one short run of instructions, and the rest is kept out of it.
+[[gnu::flatten]] void Attachment::on_callback(void*, CUpti_CallbackDomain domain,
+                                              CUpti_CallbackId id, const void* data) {
   Attachment* self = subscribed;
   if (self == nullptr) return;
   try {
@@ -129,14 +144,9 @@ void Attachment::on_callback(void*, CUpti_CallbackDomain domain, CUpti_CallbackI
       if (ApiFunction* function = self->functions_->find(domain, id))
         self->on_call({*function, *static_cast<const CUpti_CallbackData*>(data)});
     } else if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
-      const CallRecorder::OwnCalls own;
       self->on_resource(id, *static_cast<const CUpti_ResourceData*>(data));
     } else if (domain == CUPTI_CB_DOMAIN_STATE) {
-      const char* message = static_cast<const CUpti_StateData*>(data)->notification.message;
-      if (id != CUPTI_CBID_STATE_FATAL_ERROR) return self->client_.on_message(message);
-      subscribed = nullptr;  // the next window attaches again
-      buffers.abandon();
-      self->client_.on_fatal_error(message);
+      self->on_state(id, *static_cast<const CUpti_StateData*>(data));
     }
   } catch (const std::exception&) {
     // Out of memory: a node lacks its scope, or CUPTI stays attached.
