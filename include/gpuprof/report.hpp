@@ -109,7 +109,8 @@ struct Summary : Report {
   std::vector<ScopeStats> scopes;
   Completeness completeness;
   std::vector<Diagnostic> diagnostics;
-  std::optional<MemoryStats> memory;  ///< Empty if allocations were not recorded.
+  std::optional<MemoryStats> memory;               ///< Empty if allocations were not recorded.
+  std::vector<ActivityStats> host_functions = {};  ///< Those that streams ran.
 };
 
 /// The scope tree, also as values: depth first, siblings in order of first use.

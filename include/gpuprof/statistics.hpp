@@ -34,6 +34,7 @@ struct ActivityStats {
   std::optional<Durations> time;  ///< Empty if no call was timed.
   /// The sum: 0 for kernels, and empty if the size of any transfer is not known.
   std::optional<std::uint64_t> bytes;
+  bool runs_on_host = false;  ///< A host function, which holds up its stream but uses no device.
 };
 
 struct ApiStats {

@@ -35,7 +35,7 @@ class ActivityRows {
       const auto& [name, kind, backend] = key;
       row.time.compact();
       result.push_back({std::string(name), kind, totals_.names[backend], row.calls,
-                        row.time.describe(), row.bytes});
+                        row.time.describe(), row.bytes, row.runs_on_host});
     }
     sort_by_time(result);
     return result;

@@ -150,6 +150,7 @@ class Tally {
       }
       Samples& group = *recent.group;
       group.add(operation);
+      group.row.runs_on_host = config.def.runs_on_host;
       if (operation.bytes || config.def.kind != ActivityKind::kernel)
         group.row.bytes = add_known(group.row.bytes, operation.bytes);
     }

@@ -55,6 +55,7 @@ void Totals::Row::merge(const Row& other) {
   add_into(calls, other.calls);
   time.merge(other.time);
   bytes = add_known(bytes, other.bytes);
+  runs_on_host = runs_on_host || other.runs_on_host;
 }
 
 Totals::Totals() {
@@ -135,7 +136,7 @@ void Totals::write(Capture& capture) const {
     put(record);
     for (const auto& [key, row] : scope.own) {
       put(ActivityTotal{index, names[key.name], key.kind, names[key.backend], key.device, row.calls,
-                        row.bytes, row.time.encode()});
+                        row.bytes, row.time.encode(), row.runs_on_host});
     }
   }
   for (const auto& [key, row] : calls)
@@ -168,8 +169,9 @@ void Totals::Reader::add(const ActivityTotal& record) {
   const ActivityKey key{totals->names.intern(record.name),
                         record.kind <= ActivityKind::release ? record.kind : ActivityKind::other,
                         totals->names.intern(record.backend), record.device};
-  add_row(totals->scopes[scope != scopes_.end() ? scope->second : outside].own[key],
-          {record.calls, Distribution::decode(record.durations), record.bytes});
+  add_row(
+      totals->scopes[scope != scopes_.end() ? scope->second : outside].own[key],
+      {record.calls, Distribution::decode(record.durations), record.bytes, record.runs_on_host});
 }
 
 void Totals::Reader::add(const CallTotal& record) {

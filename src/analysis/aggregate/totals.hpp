@@ -18,6 +18,7 @@ class Totals {
     std::uint64_t calls = 0;
     Distribution time;
     std::optional<std::uint64_t> bytes = 0;
+    bool runs_on_host = false;
 
     /// Call `time.compact()` after the last of these.
     void merge(const Row& other);

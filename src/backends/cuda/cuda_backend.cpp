@@ -4,6 +4,8 @@
 #include "backends/cuda/attachment.hpp"
 #include "backends/cuda/counters/counter_slot.hpp"
 #include "backends/cuda/driver.hpp"
+#include "backends/cuda/flush_pacer.hpp"
+#include "backends/cuda/problems.hpp"
 #include "backends/factories.hpp"
 #include "core/device/ceilings.hpp"
 #include "core/record/host_clock.hpp"
@@ -42,9 +44,7 @@ class CudaBackend final : public Backend,
       info.version += ", " + cupti().version_text() + " from " + cupti().path;
     if (const std::string error = driver.initialise(); !error.empty()) {
       info.available = false;
-      info.diagnostics.push_back({"backend_unavailable", Severity::error, "cuda",
-                                  "The driver cannot start: " + error + ".",
-                                  "Check nvidia-smi and CUDA_VISIBLE_DEVICES."});
+      info.diagnostics.push_back(problems::driver_failed(error));
     }
     info.devices = driver.devices();
     return info;
@@ -92,9 +92,7 @@ class CudaBackend final : public Backend,
     sink.note(ClockDef{clock_, sink.source, "CUPTI", 1'000'000'000});
     pair_clock();
     if (!options.unified_memory) {
-      sink.diagnose({"migrations_off", Severity::info, "cuda",
-                     "Migrations of managed memory are not recorded.",
-                     "Turn Options::unified_memory on to see them."});
+      sink.diagnose(problems::migrations_off());
     }
     if (wants_counters(options)) {
       counters_.open(
@@ -104,14 +102,15 @@ class CudaBackend final : public Backend,
           ProcessListener::notifications_in_progress == 0);
     }
     faulted_ = noted_devices_ = false;
-    progress_ns_ = flushed_ns_ = polled_ns_ = monotonic_ns();
+    pacer_.restart();
+    polled_ns_ = monotonic_ns();
     // Attaching has just waited for CUPTI, so it is not blocked. And this may be inside cuInit,
     // which would block the executor's thread.
     if (std::exchange(just_attached_, false)) return begin_records();
     post([this] { begin_records(); });
     if (!attachment_.executor.wait(
             std::clamp<std::chrono::milliseconds>(options.stop_timeout, 1s, 10s)))
-      sink.diagnose(blocked("The start of this window"));
+      sink.diagnose(problems::blocked("The start of this window"));
   }
 
   void poll() override {
@@ -130,15 +129,11 @@ class CudaBackend final : public Backend,
     });
     if (!std::exchange(noted_migration_error_, attachment_.migration_error != CUPTI_SUCCESS))
       note_migration_error();
-    // A kernel that never ends keeps every later buffer from coming back. A forced flush gives up
-    // its times to save those of the later work.
-    const std::size_t outstanding = Attachment::buffers.outstanding();
-    if (outstanding >= 768 || (outstanding >= 96 && stalled_ns() > 5000 * millisecond))
-      post_forced_flush();
+    if (pacer_.is_forced_flush_due()) post_forced_flush();
   }
 
   Fence insert_fence(bool urgent) override {
-    if (urgent) urgent_ns_ = monotonic_ns();
+    if (urgent) pacer_.note_urgent_request();
     return Fence{Attachment::buffers.issued()};
   }
 
@@ -153,15 +148,10 @@ class CudaBackend final : public Backend,
   void request_flush(bool urgent) override {
     if (!attachment_.attached() || (!urgent && attachment_.kernels.flushing_is_hazardous(cupti())))
       return;
-    // Each flush closes a buffer, and closed buffers would pile up behind a running kernel.
-    const std::int64_t stalled = stalled_ns();
-    const std::int64_t now = monotonic_ns();
-    const std::int64_t interval =
-        urgent ? std::min(stalled, now - urgent_ns_) / 8 : std::max(40 * millisecond, stalled / 8);
-    if (now - flushed_ns_ < interval || !attachment_.executor.idle()) return;
-    flushed_ns_ = now;
+    if (!pacer_.is_flush_due(urgent) || !attachment_.executor.idle()) return;
+    pacer_.note_flush();
     if (faulted_) return post_forced_flush();
-    post([this, look_for_fault = stalled > (urgent ? 20 : 200) * millisecond] {
+    post([this, look_for_fault = pacer_.stalled_ns() > (urgent ? 20 : 200) * millisecond] {
       cupti().flush(0);
       if (look_for_fault) note_fault(attachment_.driver->fault_in_primary_contexts());
     });
@@ -177,18 +167,15 @@ class CudaBackend final : public Backend,
       attachment_.executor.wait(100ms);
     }
     if (is_complete(from, to, true)) return {};
-    return encoded(WindowFact{Fact::end_missing},
-                   record_of(Diagnostic{"records_held", Severity::warning, "cuda",
-                                        "A kernel was still running, so CUPTI held back an unknown "
-                                        "number of the latest records.",
-                                        "Wait for the device first, or wait longer."}));
+    return encoded(WindowFact{Fact::end_missing}, record_of(problems::records_held()));
   }
 
   void stop(const Deadline& deadline) override {
     at_exit_ = deadline.at_exit;
     counters_.stop();
     issued_at_stop_ = ~std::uint64_t{0} - 1;
-    progress_ns_ = flushed_ns_ = urgent_ns_ = monotonic_ns();
+    pacer_.restart();
+    pacer_.note_urgent_request();
     post([this] {
       attachment_.stop_records(detaches_at_once_);
       issued_at_stop_ = Attachment::buffers.issued();
@@ -204,7 +191,8 @@ class CudaBackend final : public Backend,
         Attachment::buffers.outstanding() >= 128)
       return true;
     // A host function behind a faulted kernel never runs, and has no buffer to stall.
-    if (stalled_ns() > 20 * millisecond || !attachment_.host_functions.is_complete(issued_at_stop_))
+    if (pacer_.stalled_ns() > 20 * millisecond ||
+        !attachment_.host_functions.is_complete(issued_at_stop_))
       note_fault(attachment_.driver->fault_here());
     request_flush(true);
     return false;
@@ -216,11 +204,7 @@ class CudaBackend final : public Backend,
     attachment_.host_functions.finish(faulted_ ? Timing::invalid : Timing::pending);
     note_repeated_id();
     if (attachment_.kernels.flushing_is_hazardous(cupti())) {
-      sink_.load().diagnose(
-          {"cupti_defect", Severity::info, "cuda",
-           "Several threads launch graphs, and CUPTI 12.9 can destroy their context if a window "
-           "stops meanwhile.",
-           "Stop while those threads rest, or set GPUPROF_CUPTI_LIBRARY to CUPTI 12.6 or 13."});
+      sink_.load().diagnose(problems::graphs_on_threads());
     }
     const bool worked = ask_decoder(&ActivityDecoder::saw_operation);
     if (!std::exchange(noted_migration_error_, false)) note_migration_error();
@@ -235,9 +219,7 @@ class CudaBackend final : public Backend,
       return;
     if (const std::string blocker = attachment_.detach_later(*detach_after_);
         worked && !blocker.empty()) {
-      sink.diagnose({"stays_attached", Severity::info, "cuda",
-                     "CUPTI stays attached, which slows launches, since " + blocker + ".",
-                     "Call gpuprof::detach() at a point where no other thread is using CUDA."});
+      sink.diagnose(problems::stays_attached(blocker));
     }
   }
 
@@ -266,15 +248,6 @@ class CudaBackend final : public Backend,
  private:
   const Cupti& cupti() const { return *attachment_.cupti; }
 
-  static Diagnostic blocked(const std::string& what) {
-    return {
-        "cupti_blocked", Severity::error, "cuda",
-        what +
-            " is missing: CUPTI was blocked by another thread, whose CUDA call waits for a running "
-            "kernel.",
-        "Let that kernel finish first. cudaFree and a kernel's first launch are such calls."};
-  }
-
   template <class Task>
   void post(Task task) {
     attachment_.executor.post([this, task] {
@@ -302,11 +275,7 @@ class CudaBackend final : public Backend,
     const bool all_back =
         attachment_.executor.idle() && is_complete({}, Fence{issued_at_stop_.load()}, true);
     if (!all_back && attachment_.kernels.on() && !faulted_) {
-      sink_.load().diagnose(
-          {"stop_timed_out", Severity::info, "cuda",
-           "profile_stop gave up waiting. With graphs, or a CUPTI before 13.0 Update 1, "
-           "kernels from outside the window can hold it up too.",
-           "None is needed unless work is pending. Then wait for it before the stop."});
+      sink_.load().diagnose(problems::stop_timed_out());
     }
     if (!all_back) post_forced_flush();
     post([this] {
@@ -318,28 +287,16 @@ class CudaBackend final : public Backend,
          !attachment_.executor.wait(at_exit_ ? 300ms : 1000ms);) {
       if (std::exchange(returned, Attachment::buffers.returned()) != Attachment::buffers.returned())
         continue;
-      sink_.load().diagnose(blocked("The end of this window"));
+      sink_.load().diagnose(problems::blocked("The end of this window"));
       break;
     }
     pair_clock();
   }
 
-  /// How long buffers have been outstanding without one coming back.
-  std::int64_t stalled_ns() {
-    const std::uint64_t returned = Attachment::buffers.returned();
-    if (std::exchange(returned_seen_, returned) != returned ||
-        Attachment::buffers.outstanding() == 0)
-      progress_ns_ = monotonic_ns();
-    return monotonic_ns() - progress_ns_;
-  }
-
   void begin_records() {
     take_dropped();
     if (const CUptiResult result = attachment_.register_buffers()) {
-      return sink_.load().diagnose(
-          {"cupti_failed", Severity::error, "cuda",
-           "CUPTI refused gpuprof's buffers: " + cupti().describe(result) + ".",
-           "Run without other profilers."});
+      return sink_.load().diagnose(problems::buffers_refused(cupti().describe(result)));
     }
     // Only inside a window, since another client's buffers need not be zeroed.
     cupti().set_flag(CUPTI_ACTIVITY_ATTR_ZEROED_OUT_ACTIVITY_BUFFER, true);
@@ -384,21 +341,13 @@ class CudaBackend final : public Backend,
 
   void note_migration_error() {
     if (const CUptiResult result = attachment_.migration_error) {
-      sink_.load().diagnose(
-          {"migrations_unavailable", Severity::warning, "cuda",
-           "Migrations of managed memory are not recorded: " + cupti().describe(result) + ".",
-           "CUPTI lacks them on some systems. Turn Options::unified_memory off there."});
+      sink_.load().diagnose(problems::migrations_unavailable(cupti().describe(result)));
     }
   }
 
   void note_repeated_id() {
     if (!attachment_.calls.take_repeated_id()) return;
-    sink_.load().diagnose(
-        {"correlation_repeated", Severity::warning, "cuda",
-         "CUPTI gave many of a thread's calls the same correlation id, so that thread's kernels "
-         "are under the wrong calls and scopes.",
-         "Look for an earlier call with a null handle, such as cudaEventSynchronize(0), after "
-         "which CUPTI does this. gpuprof::detach() resets it."});
+    sink_.load().diagnose(problems::correlation_repeated());
   }
 
   void note_fault(int result) {
@@ -441,9 +390,7 @@ class CudaBackend final : public Backend,
   void on_message(const char* message) override {
     constexpr int max_messages = 8;
     if (message == nullptr || ++messages_ > max_messages) return;
-    sink_.load().diagnose({"cupti_message", Severity::info, "cuda",
-                           std::string("CUPTI reported: ") + message,
-                           "None is needed unless work is missing from the profile."});
+    sink_.load().diagnose(problems::cupti_message(message));
   }
 
   void on_context_end(CUcontext context) override {
@@ -454,11 +401,7 @@ class CudaBackend final : public Backend,
   void on_fatal_error(const char* message) noexcept override {
     try {
       counters_.abandon();
-      sink_.load().diagnose(
-          {"cupti_fatal", Severity::error, "cuda",
-           std::string("CUPTI shut down inside the window, and its records are lost: ") +
-               (message != nullptr ? message : "it gave no cause"),
-           "Check that the device has free memory, and profile again."});
+      sink_.load().diagnose(problems::cupti_fatal(message));
     } catch (const std::exception&) {
       sink_.load().drop(LossCause::vendor);
     }
@@ -477,11 +420,8 @@ class CudaBackend final : public Backend,
   std::atomic<int> messages_{0};
   std::atomic<bool> faulted_{false};
   std::atomic<std::uint64_t> issued_at_stop_{0};
-  std::uint64_t returned_seen_ = 0;
   std::int64_t polled_ns_ = 0;
-  std::int64_t flushed_ns_ = 0;
-  std::int64_t progress_ns_ = 0;
-  std::int64_t urgent_ns_ = 0;
+  FlushPacer pacer_{Attachment::buffers};
 
   std::mutex listing_devices_;
   std::vector<Device> devices_;

@@ -57,8 +57,10 @@ struct ActivityTotal {
   std::uint64_t calls = 0;
   MaybeCount bytes;
   std::string_view durations;
+  bool runs_on_host = false;
   GPUPROF_TRAITS(total, earlier, detail)
-  GPUPROF_RECORD(activity_total, scope, name, kind, backend, device, calls, bytes, durations)
+  GPUPROF_RECORD(activity_total, scope, name, kind, backend, device, calls, bytes, durations,
+                 runs_on_host)
 };
 
 struct CallTotal {

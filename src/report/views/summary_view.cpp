@@ -31,11 +31,13 @@ void add_group(std::vector<SummaryLine>& lines, const std::string& group,
   }
 }
 
-Document summary_view(const Rows<ActivityStats>& activities, const Rows<ApiStats>& calls,
+Document summary_view(const Rows<ActivityStats>& activities,
+                      const Rows<ActivityStats>& host_functions, const Rows<ApiStats>& calls,
                       const Rows<ScopeStats>& scopes, const std::optional<MemoryStats>& memory,
                       const ReportOptions& options) {
   std::vector<SummaryLine> both;
   add_group(both, "GPU activities", *activities);
+  add_group(both, "Host functions", *host_functions);
   add_group(both, "API calls", *calls);
   const auto lines = share(std::move(both));
   const auto name_in_text = [lines](std::size_t row) {
@@ -68,6 +70,8 @@ Document summary_view(const Rows<ActivityStats>& activities, const Rows<ApiStats
       activities_json("gpu_activities", activities),
       api_calls_json(calls),
       scopes_json(scopes)};
+  if (!host_functions->empty())
+    document.tables.push_back(activities_json("host_functions", host_functions));
   if (std::ranges::any_of(*calls, &ApiStats::partial)) {
     document.tables.front().columns.push_back(
         {"", 0, "Partial", "", Quantity::plain, member(lines, &SummaryLine::partial)});
@@ -81,12 +85,17 @@ Document summary_view(const Rows<ActivityStats>& activities, const Rows<ApiStats
 gpuprof::Summary gpuprof::Profile::summary(const ReportOptions& options) const {
   const auto data = detail::ProfileData::of(*this);
   const analysis::Totals& totals = data->totals();
-  const auto activities = report::share(analysis::activity_stats(totals, options));
+  std::vector<ActivityStats> on_device;
+  std::vector<ActivityStats> on_host;
+  for (ActivityStats& row : analysis::activity_stats(totals, options))
+    (row.runs_on_host ? on_host : on_device).push_back(std::move(row));
+  const auto activities = report::share(std::move(on_device));
+  const auto host_functions = report::share(std::move(on_host));
   const auto calls = report::share(analysis::api_stats(totals, data->timeline().facts, options));
   const auto rows = report::share(analysis::scope_stats(totals, options.demangle));
   const auto memory = analysis::figures_of(totals, analysis::Totals::whole).memory;
   const auto lay_out = [=] {
-    return report::summary_view(activities, calls, rows, memory, options);
+    return report::summary_view(activities, host_functions, calls, rows, memory, options);
   };
   return {data->report(View::summary, options, lay_out),
           *activities,
@@ -94,5 +103,6 @@ gpuprof::Summary gpuprof::Profile::summary(const ReportOptions& options) const {
           *rows,
           data->timeline().completeness,
           data->timeline().diagnostics,
-          memory};
+          memory,
+          *host_functions};
 }

@@ -247,6 +247,9 @@ TEST_CASE("a host function holds up its stream, and counts as host time and not 
   CHECK(function.name == "[CUDA host function]");
   CHECK((function.duration_ns >= 99'000'000 && function.stream == 13));
   CHECK(profile.scope("step").gpu_ns < 1'000'000);
+  CHECK(profile.summary().gpu_activities.size() == 1);
+  CHECK(profile.summary().host_functions.at(0).calls == 1);
+  CHECK_THAT(profile.summary().text(), has_text(" Host functions:  100.00%"));
   CHECK(profile.critical_path().bound == Bound::host);
   CHECK_THAT(profile.critical_path().text(), has_text("[CUDA host function]  in step"));
   CHECK_THAT(profile.gaps().text(), has_text("[CUDA host function]"));
