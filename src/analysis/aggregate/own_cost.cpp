@@ -21,7 +21,8 @@ OwnCost own_cost_of(const Totals& totals, const DeclaredFacts& facts,
     cold_ns += static_cast<double>(row.calls) * static_cast<double>(api.cold_launch_ns);
   }
   // The more the program does between launches, the more of the tracer it evicts from the caches.
-  ns += std::min(cold_ns, static_cast<double>(totals.window.duration_ns) / 10);
+  // A slower host also lengthens both.
+  ns += std::min(cold_ns, static_cast<double>(totals.window.duration_ns) / 8);
   bool is_lower_bound = false;
   for (const Totals::Scope& scope : totals.scopes) {
     charge(scope.figures.calls, scope_ns);
