@@ -27,7 +27,7 @@ TEST_CASE("launches that are far apart cost more, up to what their backend decla
     window.call("cudaLaunchKernel", 2, 10, 5);
     return window.stop(duration_ns).own_cost_ns();
   };
-  CHECK(cost_of(100) == 2 + 10);
+  CHECK(cost_of(80) == 2 + 10);
   CHECK(cost_of(1'000'000) == 2 + 1000);
 }
 
