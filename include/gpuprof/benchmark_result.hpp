@@ -112,6 +112,9 @@ struct GPUPROF_API GPUPROF_ABI BenchmarkResult {
   std::vector<Device> devices;          ///< That its work ran on.
   std::vector<Diagnostic> diagnostics;  ///< Reasons to doubt the figures, such as throttling.
 
+  /// Entries of your own, such as "commit", for the JSON's context.
+  std::map<std::string, std::string> context = {};
+
   explicit operator bool() const noexcept { return status == Status::ok; }
 
   /// The figures, a histogram and a row for each kernel.

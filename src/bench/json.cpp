@@ -7,6 +7,7 @@
 #include <map>
 
 #include "analysis/aggregate/sample_stats.hpp"
+#include "base/pattern.hpp"
 #include "bench/runner.hpp"
 #include "report/render/json.hpp"
 
@@ -209,6 +210,28 @@ void write_summary(JsonWriter& json, const BenchmarkResult& result) {
       .end();
 }
 
+/// The results' own entries, and then those of GPUPROF_COMMIT and GPUPROF_CONTEXT.
+std::map<std::string, std::string> user_context(std::span<const BenchmarkResult> results) {
+  std::map<std::string, std::string> context;
+  for (const BenchmarkResult& result : results)
+    context.insert(result.context.begin(), result.context.end());
+  if (const char* commit = secure_getenv("GPUPROF_COMMIT"); commit != nullptr && *commit != 0)
+    context.emplace("commit", commit);
+  const char* entries = secure_getenv("GPUPROF_CONTEXT");
+  for (const std::string& entry : listed_in(entries != nullptr ? entries : "")) {
+    const std::size_t equals = entry.find('=');
+    context.emplace(entry.substr(0, equals),
+                    equals != std::string::npos ? entry.substr(equals + 1) : "");
+  }
+  // A key may not appear twice, and readers of the file rely on these.
+  for (const char* taken : {"date", "host_name", "executable", "num_cpus", "caches",
+                            "json_schema_version", "gpuprof_version", "device", "driver"}) {
+    if (auto entry = context.extract(taken))
+      context.emplace("user_" + entry.key(), std::move(entry.mapped()));
+  }
+  return context;
+}
+
 void write_context(JsonWriter& json, std::span<const BenchmarkResult> results,
                    const char* version) {
   const std::time_t now = std::time(nullptr);
@@ -232,6 +255,7 @@ void write_context(JsonWriter& json, std::span<const BenchmarkResult> results,
   if (found != results.end())
     json.member("device", found->devices.front().name)
         .member("driver", found->devices.front().driver);
+  for (const auto& [key, value] : user_context(results)) json.member(key, value);
   json.end();
 }
 

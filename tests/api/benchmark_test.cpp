@@ -61,6 +61,17 @@ TEST_CASE("the JSON has a row for each repetition, and every sample once") {
   CHECK(document["gpuprof"]["results"][1]["device_time"].is_null());
 }
 
+TEST_CASE("the JSON's context takes a commit and the user's entries, and keeps its own") {
+  const Variable commit("GPUPROF_COMMIT", "abc123");
+  const Variable entries("GPUPROF_CONTEXT", "branch=main, runner=shared,date=today");
+  BenchmarkResult result = result_of("x", {1, 2, 3});
+  result.context["runner"] = "a \"big\" one";
+  const Json context = Json::parse(result.json())["context"];
+  CHECK((context["commit"] == "abc123" && context["branch"] == "main"));
+  CHECK(context["runner"] == "a \"big\" one");
+  CHECK((context["user_date"] == "today" && context["date"] != "today"));
+}
+
 TEST_CASE("a name stays text in a result's every form") {
   const std::string name = "a\x1b[2J\n\"\xff|`<b>";
   BenchmarkResults results;
