@@ -67,6 +67,31 @@ struct VersionExport {
   void (*set_tool_version)(std::uint32_t version);
 };
 
+/// What an extension of NVTX 3 passes to the tool. Its calls have a table of their own.
+struct Extension {
+  static constexpr std::uint16_t payload_module = 2;
+  static constexpr std::uint16_t payload_major_version = 1;  // the high byte of `compatibility`
+  enum PayloadCall : std::size_t {
+    push_payload = 3,
+    pop_payload = 4,
+    start_payload = 5,
+    end_payload = 6
+  };
+
+  struct Segment {
+    std::size_t id;
+    std::size_t slot_count;
+    std::intptr_t* slots;
+  };
+
+  std::uint16_t nvtx_version;
+  std::uint16_t size;
+  std::uint16_t module;
+  std::uint16_t compatibility;
+  std::size_t segment_count;
+  Segment* segments;
+};
+
 using GetExport = const void* (*)(std::uint32_t id);
 
 }  // namespace gpuprof::nvtx

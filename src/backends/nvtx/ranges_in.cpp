@@ -146,4 +146,25 @@ extern "C" GPUPROF_API int InitializeInjectionNvtx2(GetExport get_export) {
   return 1;
 }
 
+// NCCL pushes a range with the plain API, and pops it with a payload. Payloads are not read, so a
+// range that has its name only there is unnamed.
+extern "C" GPUPROF_API int InitializeInjectionNvtxExtension(const Extension* extension) {
+  if (extension->module != Extension::payload_module ||
+      extension->compatibility >> 8 != Extension::payload_major_version ||
+      extension->segment_count == 0)
+    return 1;
+  const auto set = [&table = extension->segments[0]](Extension::PayloadCall call, auto handler) {
+    if (call < table.slot_count) table.slots[call] = reinterpret_cast<std::intptr_t>(+handler);
+  };
+  set(Extension::push_payload,
+      [](Handle domain, const void*, std::size_t) { return push_range(domain, ""); });
+  set(Extension::pop_payload,
+      [](Handle domain, const void*, std::size_t) { return core::pop_foreign_range(domain); });
+  set(Extension::start_payload,
+      [](Handle domain, const void*, std::size_t) { return start_range(domain, ""); });
+  set(Extension::end_payload,
+      [](Handle, std::uint64_t range, const void*, std::size_t) { detail::end_range({range}); });
+  return 1;
+}
+
 }  // namespace gpuprof::nvtx
