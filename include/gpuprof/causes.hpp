@@ -23,12 +23,16 @@ enum class Cause : std::uint8_t {
 };
 
 /// What most of the critical path is. `copy` includes the calls and latencies of copies, and
-/// `launch` is those of kernels.
-enum class Bound : std::uint8_t { unknown, host, launch, copy, kernel };
+/// `launch` is those of kernels. It is `mixed` if none has half, or if the second comes close.
+enum class Bound : std::uint8_t { unknown, host, launch, copy, kernel, mixed };
+
+/// A part of a run. `start_up` is all that is not in the steady steps, including what follows them.
+enum class RunPhase : std::uint8_t { whole, start_up, steady };
 
 /// The enumerator's name, as JSON spells it.
 GPUPROF_API const char* to_string(Cause cause) noexcept;
 GPUPROF_API const char* to_string(Bound bound) noexcept;
+GPUPROF_API const char* to_string(RunPhase phase) noexcept;
 
 /// One stretch of the critical path.
 struct Segment {
@@ -116,6 +120,25 @@ struct IdleGap {
   std::string next;               ///< The operation that ended it, if any did.
 };
 
+/// The steps that follow the warm-up, in a run that spends much of its time outside them.
+struct SteadyState {
+  std::string step_scope;
+  std::uint64_t steps = 0;
+  std::int64_t start_ns = 0;
+  std::int64_t duration_ns = 0;
+  Bound bound = Bound::unknown;
+};
+
+/// How much longer one step spent on something than the median step did, on the critical path.
+struct StepDifference {
+  std::uint64_t step = 0;  ///< Its index.
+  Cause kind = Cause::untraced;
+  std::string name;  ///< As a Segment's.
+  ScopePath scope;
+  std::int64_t time_ns = 0;
+  std::int64_t usual_ns = 0;
+};
+
 struct Finding {
   std::string code;  ///< Stable; docs/why-slow.md lists them.
   std::string title;
@@ -125,6 +148,7 @@ struct Finding {
   ScopePath scope;               ///< The same of scopes.
   std::string evidence;
   std::string fix;
+  RunPhase phase = RunPhase::whole;
 };
 
 }  // namespace gpuprof

@@ -6,6 +6,9 @@
 
 namespace gpuprof {
 
+/// Which times a gate judges. Host time is how long a scope or a benchmark's call took.
+enum class GatedTime { device, host, both };
+
 struct GPUPROF_ABI DiffOptions {
   /// The share by which a row's median may grow: 0.05 is 5%. Empty gates on no times.
   std::optional<double> fail_over = 0.05;
@@ -22,6 +25,8 @@ struct GPUPROF_ABI DiffOptions {
   /// Patterns for rows' names, in which * stands for any text. Empty `only` means all rows.
   std::vector<std::string> only;
   std::vector<std::string> ignore;
+
+  GatedTime time = GatedTime::device;
 };
 
 /// One side's figures of a row: medians over its runs. Counts are for each call of a scope, for
@@ -33,6 +38,7 @@ struct DiffFigures {
   std::optional<double> launches;
   std::optional<double> bytes;
   std::optional<double> synchronisations;
+  std::optional<double> host_median_ns = std::nullopt;  ///< Host time for each call.
 };
 
 struct DiffRow {
@@ -52,6 +58,11 @@ struct DiffRow {
   std::optional<Verdict> verdict;  ///< On its time; empty for the total, which has only counts.
   Gate gate = Gate::passed;
   std::string note;  ///< Counts that changed, and why it cannot tell.
+
+  // The same for its host time, which a kernel and a transfer lack.
+  std::optional<double> host_change = std::nullopt;
+  std::optional<std::pair<double, double>> host_change_interval = std::nullopt;
+  std::optional<Verdict> host_verdict = std::nullopt;
 };
 
 struct GPUPROF_API GPUPROF_ABI Diff {
@@ -87,7 +98,7 @@ GPUPROF_API Diff diff(const std::vector<BenchmarkResults>& base,
 GPUPROF_API Diff diff_files(const std::string& base, const std::string& current,
                             const DiffOptions& options = {});
 
-/// Writes text().
+/// Writes text(), which it fits to the terminal if `out` is a std::cout or std::cerr that is one.
 GPUPROF_API std::ostream& operator<<(std::ostream& out, const Diff& found);
 
 }  // namespace gpuprof

@@ -51,6 +51,8 @@ struct Activity {
 
   /// Hardware counters by name. A kernel that was replayed for them has no times.
   std::map<std::string, double> counters = {};
+  /// Part of `scope` is that of another thread, for which the launching thread is taken to work.
+  bool scope_inferred = false;
 };
 
 /// Memory that was allocated inside a window.
@@ -86,6 +88,8 @@ struct ScopeCall {
   std::uint64_t thread = 0;  ///< On which it began.
   std::string thread_name;
   bool cut = false;  ///< Still open at profile_stop, or older than a flight recorder's past.
+  /// What a framework put after this call's name: "#5" of ProfilerStep#5, or an operator's shapes.
+  std::string detail = {};
 };
 
 /// One dependency: the host, or a stream, waited for something.

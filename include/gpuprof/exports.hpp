@@ -62,6 +62,7 @@ struct GPUPROF_ABI ExportOptions {
 
   /// Names launches and copies in Chrome's format as HolisticTraceAnalysis needs them.
   bool for_hta = false;
+  Attribution attribution = Attribution::thread;
 };
 
 }  // namespace gpuprof

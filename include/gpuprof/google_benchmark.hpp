@@ -23,6 +23,7 @@ inline void set_counters(::benchmark::State& state, const BenchmarkResult& resul
   set("device_p75_ns", result.device_time->p75_ns);
   set("device_samples", static_cast<double>(result.samples));
   set("wall_median_ns", result.wall_time->median_ns);
+  set("host_median_ns", result.host_time->median_ns);
   set("launches", result.launches);
   set("copied_bytes", result.copied_bytes);
   set("synchronisations", result.synchronisations);

@@ -50,6 +50,7 @@ class GPUPROF_API GPUPROF_ABI Profile {
   Report gpu_trace(const ReportOptions& options = {}) const;
   Report api_trace(const ReportOptions& options = {}) const;
   ScopeTree scopes(const ReportOptions& options = {}) const;
+  StepReport steps(const ReportOptions& options = {}) const;
   Ranks ranks(const ReportOptions& options = {}) const;
   CriticalPath critical_path(const ReportOptions& options = {}) const;
   Gaps gaps(const ReportOptions& options = {}) const;
@@ -72,6 +73,7 @@ class GPUPROF_API GPUPROF_ABI Profile {
   std::vector<Allocation> allocations() const;
 
   /// The scope of this name, at any depth. Throws Error if no path, or more than one, ends in it.
+  /// A name with its detail, such as "ProfilerStep#5", gives only the calls that have that detail.
   ScopeDetail scope(std::string_view name) const;
   /// The scope with exactly this path; the empty path is the work in no scope. Throws Error.
   ScopeDetail scope(const ScopePath& path) const;

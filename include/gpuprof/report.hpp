@@ -34,7 +34,8 @@ enum class View {
   top_down,
   counters,
   samples,
-  estimate
+  estimate,
+  steps
 };
 enum class Format { table, csv, json };
 
@@ -46,6 +47,15 @@ enum class TimeUnit {
   ms,
   us,
   ns,
+};
+
+/// How text shows kernel names. `automatic` shortens them only to fit a width.
+enum class KernelNames { automatic, shortened, full };
+
+/// Which scope gets the work that a thread launches while it is in none of its own.
+enum class Attribution {
+  thread,  ///< None, unless the thread is a framework's worker, such as PyTorch's autograd thread.
+  time,    ///< The latest scope or range to begin among those that are open then, on any thread.
 };
 
 /// A limit of the user's own, which beats a measured one.
@@ -69,8 +79,22 @@ struct ReportOptions {
       {};  ///< Only the passes through this scope: a name or a/b, where * is any text.
   std::size_t scope_call = 0;         ///< Only this one of those passes, counted from 1.
   std::vector<Speedup> what_if = {};  ///< The critical path predicts the time with all of these.
-  std::size_t top = 10;  ///< Rows of each text table; 0 for all. CSV and JSON have all.
+  /// Rows of each text table; 0 for all. CSV and JSON have all. The default limits only the
+  /// analyses, and leaves the summary, the traces, the scopes and the steps whole.
+  std::size_t top = 10;
   std::vector<SuppliedCeiling> ceilings = {};  ///< For the roofline and the advice.
+  bool top_is_explicit = false;  ///< A `top` of 10 limits those too, as any other number does.
+  /// Only what overlaps this time, which counts from the start of the profile.
+  std::optional<std::int64_t> start_ns = std::nullopt;
+  std::optional<std::int64_t> end_ns = std::nullopt;
+  std::size_t depth = 0;  ///< Levels of scopes to list; 0 for all.
+  std::string sort = {};  ///< A key such as "calls"; docs/reports.md lists each view's.
+  bool flat = false;      ///< The scopes view adds scopes up by name.
+  KernelNames names = KernelNames::automatic;
+  /// The columns that text must fit; 0 for any number. By default it is the terminal's width when
+  /// writing to a std::cout or std::cerr that is one, and otherwise 0.
+  std::optional<std::size_t> width = std::nullopt;
+  Attribution attribution = Attribution::thread;
 };
 
 /// Read the command line's spellings, such as "gpu-trace", "csv" and "us". They throw Error.
@@ -116,6 +140,16 @@ struct Summary : Report {
 /// The scope tree, also as values: depth first, siblings in order of first use.
 struct ScopeTree : Report {
   std::vector<ScopeStats> rows;
+  std::vector<FlatScope> flat = {};  ///< With ReportOptions::flat: the most device time first.
+};
+
+/// The passes through the repeating scope, or through ReportOptions::scope.
+struct StepReport : Report {
+  std::string step_scope;  ///< As ReportOptions::scope takes it. Empty if no scope repeats.
+  std::vector<StepStats> rows;
+  std::optional<std::int64_t> median_step_ns;  ///< Without the warm-up.
+  /// Of the slowest step and, if that is in the warm-up, of the slowest outlier.
+  std::vector<StepDifference> differences;
 };
 
 /// The profile's processes side by side, also as values.
@@ -136,6 +170,7 @@ struct GPUPROF_API GPUPROF_ABI CriticalPath : Report {
   std::vector<ScopeTime> by_scope;
   std::vector<KernelSlack> kernels;
   std::optional<std::int64_t> predicted_ns;  ///< With ReportOptions::what_if.
+  std::optional<SteadyState> steady_state = std::nullopt;
 
   /// In order of time; their durations add up to window_ns. Each call builds a new vector.
   std::vector<Segment> segments() const;
@@ -154,6 +189,7 @@ struct GPUPROF_API GPUPROF_ABI Gaps : Report {
 /// What to change, with the most time at stake first.
 struct Advice : Report {
   std::vector<Finding> findings;
+  std::optional<SteadyState> steady_state = std::nullopt;  ///< If set, each finding has a phase.
 };
 
 // In the next three, kernels are sorted by time, the longest first, and scopes as in their tree.

@@ -35,6 +35,8 @@ struct ActivityStats {
   /// The sum: 0 for kernels, and empty if the size of any transfer is not known.
   std::optional<std::uint64_t> bytes;
   bool runs_on_host = false;  ///< A host function, which holds up its stream but uses no device.
+  /// The calls that were replayed for counters, which `time` leaves out.
+  std::optional<Durations> replayed_time = std::nullopt;
 };
 
 struct ApiStats {
@@ -70,6 +72,38 @@ struct ScopeStats {
   std::optional<std::uint64_t> copied_bytes;  ///< Empty if the size of any copy is not known.
   std::vector<ActivityStats> own_activities;  ///< Launched here, not in a nested scope.
   std::optional<MemoryStats> memory;          ///< Empty if allocations were not recorded.
+  /// The operations that another thread launched, and that are taken to be for this scope.
+  std::uint64_t inferred_operations = 0;
+  /// The host time and the busy time of single calls. Totals that release 0.4 stored lack them.
+  std::optional<Durations> host_per_call = std::nullopt;
+  std::optional<Durations> gpu_busy_per_call = std::nullopt;
+};
+
+/// The scopes of one name, wherever they are in the tree. A call inside another of the same name
+/// adds only to `calls` and `own_gpu_ns`.
+struct FlatScope {
+  std::string name;
+  std::uint64_t calls = 0;
+  std::optional<std::int64_t> host_ns;
+  std::uint64_t kernels = 0;
+  std::optional<std::int64_t> gpu_ns;
+  std::optional<std::int64_t> own_gpu_ns;  ///< Without the scopes nested in it.
+  std::optional<Durations> host_per_call;
+};
+
+/// One pass through a program's repeating scope.
+struct StepStats {
+  std::uint64_t index = 0;  ///< Counted from 1, as ReportOptions::scope_call is.
+  std::int64_t start_ns = 0;
+  /// Until its device work ends. If the step before was still running, it counts from that one's
+  /// end.
+  std::int64_t duration_ns = 0;
+  std::int64_t host_ns = 0;
+  std::int64_t gpu_busy_ns = 0;
+  std::uint64_t kernels = 0;
+  bool warm_up = false;  ///< It is unusually slow, and so is each step before it.
+  bool outlier = false;  ///< It is unusually slow, and comes after the warm-up.
+  std::string detail;    ///< As in ScopeCall.
 };
 
 /// One process of a profile, such as an MPI rank.

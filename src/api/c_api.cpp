@@ -289,10 +289,7 @@ char* gpuprof_profile_report_with(const gpuprof_profile* profile, const char* vi
                                   const gpuprof_settings* settings) {
   return guarded<char*>(nullptr, [&] {
     const gpuprof::View chosen = gpuprof::parse_view(or_else(view, "summary"));
-    if (settings != nullptr) {
-      const auto ignored = gpuprof::report::check_options({chosen}, settings->given);
-      if (!ignored.empty()) throw gpuprof::Error(ignored[0]);
-    }
+    if (settings != nullptr) gpuprof::report::check_options({chosen}, settings->given);
     const gpuprof::options::Values values = values_of(settings);
     std::ostringstream out;
     out.exceptions(std::ios::badbit);

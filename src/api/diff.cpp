@@ -2,7 +2,6 @@
 
 #include "bench/runner.hpp"
 #include "diff/compare.hpp"
-#include "report/render/table.hpp"
 
 namespace gpuprof {
 namespace {
@@ -54,11 +53,6 @@ Diff diff_files(const std::string& base, const std::string& current, const DiffO
 
 int Diff::exit_status() const noexcept {
   return gate == DiffRow::Gate::failed ? 1 : gate == DiffRow::Gate::cannot_tell ? 3 : 0;
-}
-
-std::ostream& operator<<(std::ostream& out, const Diff& found) {
-  report::write_bytes(out, found.text());
-  return out;
 }
 
 }  // namespace gpuprof

@@ -5,6 +5,7 @@
 #include "analysis/timeline/event_values.hpp"
 #include "base/escape.hpp"
 #include "core/capture/capture_file.hpp"
+#include "core/device/frameworks.hpp"
 #include "report/profile_data.hpp"
 
 namespace gpuprof {
@@ -32,6 +33,40 @@ std::string spelled(const ScopePath& path) {
   for (const std::string& name : path)
     text.append(text.size() > 1 ? ", " : "").append(json_string(name));
   return text + "}";
+}
+
+/// The profile with only those calls of a scope that pass `is_named`. Empty if there are none.
+template <class IsNamed>
+std::optional<Profile> only_calls(const Profile& profile, IsNamed is_named) {
+  const auto data = ProfileData::of(profile);
+  const Timeline& timeline = data->timeline();
+  std::vector<Index> spans;
+  for (Index index = 0; index < timeline.spans.size(); ++index) {
+    if (timeline.spans[index].path != root_path && is_named(timeline, index))
+      spans.push_back(index);
+  }
+  if (spans.empty()) return std::nullopt;
+  return data->only(critical_path::select_spans(timeline, spans), {0, analysis::time_limit})
+      ->profile();
+}
+
+/// For a path in which some names have their details.
+std::optional<ScopeDetail> scope_with_details(const Profile& profile, const ScopePath& path) {
+  ScopePath plain;
+  for (const std::string& name : path) plain.emplace_back(core::without_detail(name));
+  if (plain == path) return std::nullopt;
+  const auto calls = only_calls(profile, [&](const Timeline& timeline, Index index) {
+    if (timeline.paths[timeline.spans[index].path].depth != path.size()) return false;
+    for (auto name = path.rbegin(); name != path.rend();
+         ++name, index = timeline.spans[index].parent) {
+      const analysis::Span& span = timeline.spans[index];
+      if (*name != timeline.full_name_of(span) &&
+          *name != timeline.names[timeline.paths[span.path].name])
+        return false;
+    }
+    return true;
+  });
+  return calls ? std::optional(calls->scope(plain)) : std::nullopt;
 }
 
 }  // namespace
@@ -104,6 +139,12 @@ ScopeDetail Profile::scope(std::string_view name) const {
   if (!std::ranges::all_of(rows, replayed)) std::erase_if(rows, replayed);
   std::vector<ScopePath> found(rows.size());
   std::ranges::transform(rows, found.begin(), &ScopeStats::path);
+  if (const std::string_view plain = core::without_detail(name); found.empty() && plain != name) {
+    const auto calls = only_calls(*this, [&](const Timeline& timeline, Index index) {
+      return timeline.full_name_of(timeline.spans[index]) == name;
+    });
+    if (calls) return calls->scope(plain);
+  }
   if (found.empty()) throw Error("the profile has no scope named " + json_string(name));
   if (found.size() > 1) {
     throw Error("several scopes are named " + json_string(name) + ": give a path, such as " +
@@ -117,8 +158,10 @@ ScopeDetail Profile::scope(const ScopePath& path) const {
   const Timeline& timeline = data->timeline();
   auto rows = analysis::scope_stats(data->totals(), true);
   const auto row = std::ranges::find(rows, path, &ScopeStats::path);
-  if (row == rows.end() && !path.empty())
+  if (row == rows.end() && !path.empty()) {
+    if (auto detail = scope_with_details(*this, path)) return std::move(*detail);
     throw Error("the profile has no scope with the path " + spelled(path));
+  }
 
   // Whether each path agrees with the wanted one as far as both go. Parents come first.
   std::vector<bool> agrees(timeline.paths.size(), true);

@@ -1,11 +1,21 @@
 // Matching and splitting the names that users type.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace gpuprof::inline base {
+
+inline bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices) {
+  return std::ranges::find(choices, text) != choices.end();
+}
+
+inline bool has_any(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(
+      parts, [&](std::string_view part) { return text.find(part) != std::string_view::npos; });
+}
 
 /// Whether the whole text fits a pattern in which * stands for any text. Nothing else is special,
 /// since kernels' names are full of brackets.

@@ -94,6 +94,7 @@ std::optional<RunRequest> parse_run_flags(const std::vector<std::string>& argume
 
 /// Parses and runs any subcommand but run, and returns the exit status. Throws Error.
 int run_subcommand(const std::vector<std::string>& arguments);
+bool is_subcommand(std::string_view word);
 
 /// What to do without a flag of nvprof's that gpuprof lacks.
 const char* alternative_to(std::string_view flag);

@@ -200,6 +200,11 @@ std::optional<RunRequest> parse_run_flags(const std::vector<std::string>& argume
   return request;
 }
 
+bool is_subcommand(std::string_view word) {
+  constexpr std::array names{"run", "report", "export", "diff", "peaks", "doctor"};
+  return std::ranges::count(names, word) != 0;
+}
+
 int run_subcommand(const std::vector<std::string>& arguments) {
   CLI::App app("Profiles CUDA, OpenCL and HIP programs, and reports on saved profiles.", "gpuprof");
   app.set_version_flag("-V,--version", std::string("gpuprof ") + version());

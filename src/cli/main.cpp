@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <iostream>
+#include <sstream>
 
 #include "base/escape.hpp"
 #include "cli/commands.hpp"
@@ -15,10 +16,23 @@ extern "C" GPUPROF_API const int gpuprof_detail_is_command = 1;
 namespace gpuprof::cli {
 namespace {
 
+bool is_on_path(const std::string& program) {
+  const char* path = std::getenv("PATH");
+  std::istringstream folders(path != nullptr ? path : "");
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    std::error_code ignored;
+    const std::filesystem::path file = std::filesystem::path(folder) / program;
+    if (std::filesystem::is_regular_file(file, ignored) && access(file.c_str(), X_OK) == 0)
+      return true;
+  }
+  return false;
+}
+
 /// The word run may be left out, as from nvprof's command lines.
-bool implies_run(std::string_view first) {
+bool implies_run(const std::string& first) {
   const bool about_us = first == "-h" || first == "--help" || first == "-V" || first == "--version";
-  return !about_us && (first.starts_with('-') || first.find('/') != std::string_view::npos);
+  return !about_us && (first.starts_with('-') || first.find('/') != std::string::npos ||
+                       (!is_subcommand(first) && is_on_path(first)));
 }
 
 int dispatch(std::vector<std::string> words) {

@@ -3,6 +3,7 @@
 #ifdef GPUPROF_WITH_JSON
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <nlohmann/json.hpp>
 
@@ -85,13 +86,13 @@ Timings samples(const Json& object, const char* key) {
   return time;
 }
 
-double real_time_ns(const Json& row) {
+double time_ns(const Json& row, const char* key) {
   static const std::map<std::string, double> units{
       {"", 1}, {"ns", 1}, {"us", 1e3}, {"ms", 1e6}, {"s", 1e9}};
   const auto unit = units.find(text(row, "time_unit"));
   if (unit == units.end()) refuse("time_unit", "ns, us, ms or s");
-  const std::optional<double> time = number(row, "real_time");
-  if (!time || *time * unit->second > max_figure) refuse("real_time", "a time");
+  const std::optional<double> time = number(row, key);
+  if (!time || *time * unit->second > max_figure) refuse(key, "a time");
   return *time * unit->second;
 }
 
@@ -114,6 +115,7 @@ void read_ours(const Json& ours, BenchmarkResult& result) {
   if (number(ours, "schema") != 1)
     throw Error("it is from a newer gpuprof, or its \"schema\" is damaged");
   result.device_time = samples(ours, "device_samples_ns");
+  result.host_time = samples(ours, "host_samples_ns");
   read_counts(ours, result);
   for (const Json& kernel : list(ours, "kernels")) {
     result.kernels.push_back(
@@ -138,12 +140,32 @@ std::optional<Device> device_in(const std::string& label) {
       .name = label.substr(5, end - 5), .driver = label.substr(end + 2), .is_cpu = label[0] == 'C'};
 }
 
+/// Under google_benchmark.hpp, cpu_time includes the profiler's own work.
+std::optional<double> host_time_in(const Json& row) {
+  if (member(row, "device_median_ns") != nullptr) return number(row, "host_median_ns");
+  const Json* time = member(row, "cpu_time");
+  return time != nullptr && time->is_number() && *time >= 0
+             ? std::optional(time_ns(row, "cpu_time"))
+             : std::nullopt;
+}
+
+/// Bounds on a median from the standard deviation of its repetitions, as range_of would give them
+/// for a normal distribution.
+Range range_from(double median, double deviation, double repetitions) {
+  constexpr double to_quartile = 0.675;
+  constexpr double to_bound_of_median = 3.23;  // at 99%, for one repetition
+  const double reach =
+      deviation * std::max(to_quartile, to_bound_of_median / std::sqrt(repetitions));
+  return {median * median / std::max(median + reach, 1.0), median + reach};
+}
+
 class Reader {
  public:
   void add(const Json& row) {
     if (!row.is_object()) throw Error("it is not an object");
     if (text(row, "run_type") == "aggregate") {
       if (text(row, "aggregate_name") == "median") medians_.push_back(result_of(row, "run_name"));
+      if (text(row, "aggregate_name") == "stddev") note_deviation(row);
       return;
     }
     const BenchmarkResult& result = results_.emplace_back(result_of(row, "name"));
@@ -175,6 +197,7 @@ class Reader {
     run.diagnostics = run_of(summaries_).diagnostics;
     for (Row& row : run.rows) {
       const auto known = quartiles_.find(row.name);
+      if (known == quartiles_.end()) bound_by_deviation(row);
       if (known == quartiles_.end() || known->second.samples < min_for_quartiles || !row.median_ns)
         continue;
       row.samples = known->second.samples;
@@ -190,6 +213,35 @@ class Reader {
     Range range{max_figure, 0};
     std::uint64_t samples = 0;
   };
+
+  struct Deviation {
+    double repetitions = 0;
+    double device_ns = 0;
+    std::optional<double> host_ns;
+  };
+
+  void note_deviation(const Json& row) {
+    const char* key = member(row, "device_median_ns") != nullptr ? "device_median_ns" : "real_time";
+    // Google Benchmark writes NaN for the deviation of too few repetitions.
+    if (const Json* value = member(row, key); value == nullptr || !value->is_number()) return;
+    deviations_[text(row, "run_name")] = {
+        number(row, "repetitions").value_or(0),
+        key == std::string_view("real_time") ? time_ns(row, key) : *number(row, key),
+        host_time_in(row)};
+  }
+
+  void bound_by_deviation(Row& row) const {
+    const auto found = deviations_.find(row.name);
+    if (found == deviations_.end() || found->second.repetitions < min_samples) return;
+    const Deviation& deviation = found->second;
+    const auto bound = [&](Row& times, std::optional<double> ns) {
+      if (!times.median_ns || !ns) return;
+      times.samples = static_cast<std::uint64_t>(deviation.repetitions);
+      times.range = range_from(*times.median_ns, *ns, deviation.repetitions);
+    };
+    bound(row, deviation.device_ns);
+    for (Row& host : row.host) bound(host, deviation.host_ns);
+  }
 
   static BenchmarkResult result_of(const Json& row, const char* name_key) {
     if (member(row, name_key) == nullptr) refuse(name_key, "there");
@@ -210,8 +262,10 @@ class Reader {
       read_counts(row, result);
       if (auto device = device_in(text(row, "label"))) result.devices.push_back(std::move(*device));
     } else {
-      result.device_time = {.samples_ns = {real_time_ns(row)}};
+      result.device_time = {.samples_ns = {time_ns(row, "real_time")}};
     }
+    if (const std::optional<double> host = host_time_in(row); host && result && !result.host_time)
+      result.host_time = {.samples_ns = {*host}};
     return result;
   }
 
@@ -219,6 +273,7 @@ class Reader {
   std::vector<BenchmarkResult> medians_;
   std::vector<BenchmarkResult> summaries_;
   std::map<std::string, Quartiles> quartiles_;
+  std::map<std::string, Deviation> deviations_;
 };
 
 Run read(const Json& document) {

@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 #include <set>
+#include <utility>
 
 #include "analysis/aggregate/sample_stats.hpp"
 #include "analysis/aggregate/stats.hpp"
@@ -22,11 +23,26 @@ std::optional<double> each(std::optional<std::uint64_t> count, std::uint64_t cal
   return static_cast<double>(*count) / static_cast<double>(calls);
 }
 
+bool is_brief(double total_ns, const Timeline& timeline) {
+  return 100 * total_ns < static_cast<double>(timeline.duration_ns);
+}
+
+/// The resolution of the clock, if all durations are multiples of it. Many traces have whole
+/// microseconds, and some GPUs' timers tick every 1024 ns.
+double tick_of(const Timeline& timeline) {
+  std::int64_t divisor = 0;
+  for (const DeviceOperation& operation : timeline.operations)
+    divisor = std::gcd(divisor, operation.length());
+  if (divisor == 0 || !timeline.facts.has(core::Fact::imported)) return divisor == 1024 ? 1024 : 0;
+  return divisor % 1000 == 0 ? 1000 : divisor % 1024 == 0 ? 1024 : 0;
+}
+
 /// The calls of one scope, or whole windows.
 struct Passes {
   std::uint64_t calls = 0;
   Work sum;
   std::vector<double> times;
+  std::vector<double> host_times;
   std::uint64_t needing_cores = 0;
 
   void add(const Work& work) {
@@ -134,10 +150,13 @@ void add_scopes(const Timeline& timeline, Run& run) {
   for (Index index = 0; index < work.size(); ++index) {
     const Span& span = timeline.spans[index];
     // A cut scope call has only part of its work, and a graph's scope has that of many launches.
-    if (span.path == root_path || !(span.cut || span.carried || span.graph_only))
-      by_path[span.path].add(work[index]);
+    if (span.path != root_path && (span.cut || span.carried || span.graph_only)) continue;
+    by_path[span.path].add(work[index]);
+    if (span.kept()) by_path[span.path].host_times.push_back(static_cast<double>(span.length()));
   }
   run.rows.front().synchronisations = each(by_path[root_path].sum.synchronisations);
+  // Without any scope, the windows are the only host times there are.
+  if (by_path.size() == 1) run.rows.front().add_host_row().set_times(by_path[root_path].host_times);
   for (const auto& [path, passes] : by_path) {
     if (path == root_path) continue;
     const ScopePath names = timeline.path_names(path);
@@ -150,25 +169,12 @@ void add_scopes(const Timeline& timeline, Run& run) {
             .synchronisations = each(passes.sum.synchronisations, passes.calls)};
     row.set_times(passes.times);
     row.gates_on_time = passes.sum.operations != 0;
+    Row& host = row.add_host_row();
+    host.set_times(passes.host_times);
+    host.is_brief = is_brief(
+        std::accumulate(passes.host_times.begin(), passes.host_times.end(), 0.0), timeline);
     run.rows.push_back(std::move(row));
   }
-}
-
-/// Totals lack the times of single scope calls, so only counts can be compared.
-void add_scope_counts(const Totals& totals, Run& run) {
-  for (const ScopeStats& scope : scope_stats(totals, false)) {
-    if (scope.path.empty() || scope.calls == 0) continue;
-    run.rows.push_back({.type = Type::scope,
-                        .path = scope.path,
-                        .name = joined(scope.path),
-                        .gates_on_time = false,
-                        .launches = each(scope.kernels, scope.calls),
-                        .bytes = each(scope.copied_bytes, scope.calls)});
-  }
-  run.diagnostics.push_back(
-      {"summary_only", Severity::info, "core",
-       "Only totals were kept, so scopes have no times, and synchronisations are not known.",
-       "Record without Options::summary_only."});
 }
 
 void set_times(Row& row, const Durations& time) {
@@ -181,6 +187,38 @@ void set_times(Row& row, const Durations& time) {
                static_cast<double>(enough_for_quartiles ? time.p75_ns : time.max_ns)};
 }
 
+void add_scopes_from_totals(const Timeline& timeline, Run& run) {
+  for (const ScopeStats& scope : scope_stats(timeline.totals, false)) {
+    if (scope.path.empty() || scope.calls == 0) continue;
+    Row row{.type = Type::scope,
+            .path = scope.path,
+            .name = joined(scope.path),
+            .gates_on_time = scope.operations != 0 && scope.gpu_busy_per_call,
+            .launches = each(scope.kernels, scope.calls),
+            .bytes = each(scope.copied_bytes, scope.calls)};
+    if (scope.gpu_busy_per_call) set_times(row, *scope.gpu_busy_per_call);
+    if (scope.host_per_call) {
+      set_times(row.add_host_row(), *scope.host_per_call);
+      row.host.back().is_brief =
+          is_brief(static_cast<double>(scope.host_per_call->total_ns), timeline);
+    }
+    run.rows.push_back(std::move(row));
+  }
+  run.diagnostics.push_back({"summary_only", Severity::info, "core",
+                             "Only totals were kept, so synchronisations are not known.",
+                             "Record without Options::summary_only."});
+}
+
+/// Each activity's device time by its name, and then by the scope that launched it.
+std::map<std::string, std::map<ScopePath, double>> times_by_scope(const Totals& totals) {
+  std::map<std::string, std::map<ScopePath, double>> times;
+  for (const ScopeStats& scope : scope_stats(totals, true)) {
+    for (const ActivityStats& own : scope.own_activities)
+      times[own.name][scope.path] += static_cast<double>(own.time.value_or(Durations{}).total_ns);
+  }
+  return times;
+}
+
 void add_activities(const Timeline& timeline, const Totals& totals, Run& run) {
   std::map<std::tuple<std::string_view, ActivityKind, std::string_view>, Calls> by_name;
   for (const DeviceOperation& operation : timeline.operations) {
@@ -191,6 +229,7 @@ void add_activities(const Timeline& timeline, const Totals& totals, Run& run) {
   }
   std::set<std::vector<std::string>> taken;
   std::vector<Row> sizes;
+  auto total_ns = times_by_scope(totals);
   for (const ActivityStats& activity : activity_stats(totals, {})) {
     const bool is_kernel = activity.kind == ActivityKind::kernel;
     Row row{.type = is_kernel ? Type::kernel : Type::transfer,
@@ -198,6 +237,7 @@ void add_activities(const Timeline& timeline, const Totals& totals, Run& run) {
             .name = activity.name,
             .launches = is_kernel ? each(activity.calls) : std::nullopt,
             .bytes = is_copy(activity.kind) ? each(activity.bytes) : std::nullopt};
+    row.total_ns = std::exchange(total_ns[activity.name], {});
     // Names alone pair the rows, so that backends can be compared, unless one run has both.
     while (!taken.insert(row.path).second) row.path.push_back(activity.backend);
     if (!timeline.lacks_events()) {
@@ -238,19 +278,23 @@ Run run_of(const Profile& profile) {
   if (!timeline.lacks_events()) {
     add_scopes(timeline, run);
   } else {
-    add_scope_counts(totals, run);
+    add_scopes_from_totals(timeline, run);
     respell_options(run.diagnostics, timeline.origin());
   }
   add_activities(timeline, totals, run);
   add_devices(timeline, totals, run);
   if (const auto& use = timeline.core_use; use && whole.operations != 0) {
-    for (Row& row : run.rows)
+    for (Row& row : run.rows) {
       row.cores = {*each(use->ran_ns, whole.operations), *each(use->waited_ns, whole.operations)};
+      for (Row& host : row.host) host.cores = row.cores;
+    }
   }
   const bool drops_old_events = timeline.facts.has(core::Fact::start_discarded);
   const bool sees_all_calls = timeline.sees_all_calls();
   const bool tracked_only = timeline.facts.has(core::Fact::tracked_only);
+  const double tick_ns = tick_of(timeline);
   for (Row& row : run.rows) {
+    row.tick_ns = tick_ns;
     if (drops_old_events && row.type != Type::scope)
       row.launches = row.bytes = row.synchronisations = std::nullopt;
     if (tracked_only) row.bytes = std::nullopt;

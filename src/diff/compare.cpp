@@ -43,15 +43,72 @@ std::vector<double> values_of(const Side& side, const Count& count) {
   return values;
 }
 
+/// The host's times, which are as noisy as those of a CPU device.
+Side host_side_of(const Side& side) {
+  Side host{.on_cpu = true};
+  for (const Row* row : side.rows) {
+    for (const Row& times : row->host) host.rows.push_back(&times);
+  }
+  return host;
+}
+
 std::optional<DiffFigures> figures_of(const Side& side) {
   if (side.rows.empty()) return std::nullopt;
-  DiffFigures figures{.runs = side.rows.size(), .median_ns = median_ns(side)};
+  DiffFigures figures{.runs = side.rows.size(),
+                      .median_ns = median_ns(side),
+                      .host_median_ns = median_ns(host_side_of(side))};
   for (const Row* row : side.rows) figures.samples += row->samples;
   for (const Count& count : counts) {
     if (const auto values = values_of(side, count); !values.empty())
       figures.*count.in_result = analysis::quantile(values, 0.5);
   }
   return figures;
+}
+
+struct TimeVerdict {
+  std::optional<double> change;
+  std::optional<std::pair<double, double>> interval;
+  Verdict verdict = Verdict::cannot_tell;
+  std::string doubt;
+};
+
+bool have_same_samples(const Side& base, const Side& current) {
+  const auto prints = [](const Side& side) {
+    std::multiset<std::tuple<std::size_t, std::uint64_t, std::optional<double>>> all;
+    for (const Row* row : side.rows) all.emplace(row->fingerprint, row->samples, row->median_ns);
+    return all;
+  };
+  return prints(base) == prints(current);
+}
+
+TimeVerdict judge_times(const Side& base, const Side& current, const DiffOptions& options) {
+  const std::optional<double> before = median_ns(base);
+  const std::optional<double> after = median_ns(current);
+  TimeVerdict judged;
+  if (before > 0 && after) judged.change = *after / *before - 1;
+  const std::optional<Change> change = before && have_same_samples(base, current)
+                                           ? Change{{1, 1}}
+                                           : change_between(base, current, options.run_noise);
+  if (!change) {
+    judged.doubt = before && after ? "under 3 samples" : "no times";
+    return judged;
+  }
+  const double tick_ns = std::max(base.rows.front()->tick_ns, current.rows.front()->tick_ns);
+  const double share = options.fail_over.value_or(*DiffOptions{}.fail_over);
+  const double limit =
+      1 + std::max(share, std::max(options.ignore_under_ns, tick_ns) / std::max(*before, 1.0));
+  const auto [low, high] = change->ratio;
+  if (judged.change) judged.interval = {low - 1, high - 1};
+  if (tick_ns != 0 && std::abs(*after - *before) <= tick_ns && tick_ns > share * *before) {
+    judged.verdict = Verdict::same;  // rounding alone can do that
+  } else if (low > limit) {
+    judged.verdict = Verdict::slower;
+  } else if (high <= limit) {
+    judged.verdict = high < 1 && *after * limit < *before ? Verdict::faster : Verdict::same;
+  } else {
+    judged.doubt = change->busy_host ? "the host was busy" : "too noisy";
+  }
+  return judged;
 }
 
 /// The same row in the base runs and in the new runs.
@@ -62,7 +119,7 @@ class Pair {
 
   const Row& any() const { return *(base.rows.empty() ? current : base).rows.front(); }
 
-  /// Whether to omit the row: a scope with no device work, or a launch size on one side only.
+  /// Whether the row is a scope with no device work, or a launch size on one side only.
   bool is_omitted() const {
     if (any().only_if_paired) return base.rows.empty() || current.rows.empty();
     return any().type == DiffRow::Type::scope && !some([](const Row& row) {
@@ -85,6 +142,7 @@ class Pair {
     if (const Row* failed = failure_in(base))
       return undecided(std::move(row), "the base run failed: " + failed->failure);
     judge_time(row, options);
+    judge_host_time(row, options);
     for (const Count& count : counts) judge_count(row, count, options.*count.gated, base_complete);
     return row;
   }
@@ -113,44 +171,33 @@ class Pair {
     row.note.append(row.note.empty() ? "" : "; ").append(text);
   }
 
-  bool same_samples() const {
-    const auto prints = [](const Side& side) {
-      std::multiset<std::tuple<std::size_t, std::uint64_t, std::optional<double>>> all;
-      for (const Row* row : side.rows) all.emplace(row->fingerprint, row->samples, row->median_ns);
-      return all;
-    };
-    return prints(base) == prints(current);
+  static void gate_on(const TimeVerdict& judged, const char* doubt_prefix, DiffRow& row,
+                      const DiffOptions& options) {
+    if (!judged.doubt.empty()) note(row, doubt_prefix + judged.doubt);
+    if (!options.fail_over) return;
+    if (judged.verdict == Verdict::slower) row.gate = Gate::failed;
+    if (judged.verdict == Verdict::cannot_tell) row.gate = std::max(row.gate, Gate::cannot_tell);
   }
 
   void judge_time(DiffRow& row, const DiffOptions& options) const {
-    const std::optional<double> before = row.base->median_ns;
-    const std::optional<double> after = row.current->median_ns;
     const bool kept_only_counts =
         some([](const Row& one) { return !one.gates_on_time && !one.median_ns; });
     if (kept_only_counts || !some([](const Row& one) { return one.gates_on_time; })) return;
-    if (before > 0 && after) row.change = *after / *before - 1;
+    const TimeVerdict judged = judge_times(base, current, options);
+    std::tie(row.change, row.change_interval, row.verdict) =
+        std::tie(judged.change, judged.interval, judged.verdict);
+    if (options.time != GatedTime::host) gate_on(judged, "", row, options);
+  }
 
-    const std::optional<Change> change = before && same_samples()
-                                             ? Change{{1, 1}}
-                                             : change_between(base, current, options.run_noise);
-    row.verdict = Verdict::cannot_tell;
-    if (change) {
-      const double share = options.fail_over.value_or(*DiffOptions{}.fail_over);
-      const double limit = 1 + std::max(share, options.ignore_under_ns / std::max(*before, 1.0));
-      const auto [low, high] = change->ratio;
-      if (row.change) row.change_interval = {low - 1, high - 1};
-      if (low > limit) {
-        row.verdict = Verdict::slower;
-      } else if (high <= limit) {
-        row.verdict = high < 1 && *after * limit < *before ? Verdict::faster : Verdict::same;
-      } else {
-        note(row, change->busy_host ? "the host was busy" : "too noisy");
-      }
-    } else {
-      note(row, before && after ? "under 3 samples" : "no times");
-    }
-    if (options.fail_over && row.verdict == Verdict::slower) row.gate = Gate::failed;
-    if (options.fail_over && row.verdict == Verdict::cannot_tell) row.gate = Gate::cannot_tell;
+  void judge_host_time(DiffRow& row, const DiffOptions& options) const {
+    // A framework has hundreds of brief scopes, which would only add chances of a false alarm.
+    if (!row.base->host_median_ns || !row.current->host_median_ns ||
+        !some([](const Row& one) { return !one.host.empty() && !one.host.front().is_brief; }))
+      return;
+    const TimeVerdict judged = judge_times(host_side_of(base), host_side_of(current), options);
+    std::tie(row.host_change, row.host_change_interval, row.host_verdict) =
+        std::tie(judged.change, judged.interval, judged.verdict);
+    if (options.time != GatedTime::device) gate_on(judged, "host time: ", row, options);
   }
 
   /// Work that a callable does only occasionally may occur once more in one run than in another.
@@ -298,6 +345,44 @@ class RowFilter {
   std::set<std::string> unused_;
 };
 
+/// Kernels that were renamed are compared only through a scope around them.
+class VanishedWork {
+ public:
+  void add(const Pair& pair, const DiffRow& row) {
+    if (row.type == DiffRow::Type::scope && row.change) compared_scopes_.insert(pair.any().path);
+    for (const Row* run : pair.base.rows) {
+      for (const auto& [scope, ns] : run->total_ns) {
+        all_ns_ += ns;
+        if (pair.current.rows.empty()) vanished_ns_[scope] += ns;
+      }
+    }
+  }
+
+  void judge(Diff& found) const {
+    double uncovered_ns = 0;
+    for (const auto& [launching, ns] : vanished_ns_) {
+      ScopePath scope = launching;
+      while (!scope.empty() && !compared_scopes_.contains(scope)) scope.pop_back();
+      uncovered_ns += scope.empty() ? ns : 0;
+    }
+    if (!found.options.fail_over || found.options.time == GatedTime::host ||
+        2 * uncovered_ns <= all_ns_)
+      return;
+    add_diagnostic(found, "mostly_vanished", Severity::warning,
+                   report::share_text(uncovered_ns / all_ns_) +
+                       " of the base's device time is in rows that the new side lacks, and in no "
+                       "scope that was compared.",
+                   "Put a scope around that work on both sides, or --ignore the rows if they are "
+                   "gone on purpose.");
+    found.gate = std::max(found.gate, Gate::cannot_tell);
+  }
+
+ private:
+  double all_ns_ = 0;
+  std::map<ScopePath, double> vanished_ns_;
+  std::set<ScopePath> compared_scopes_;
+};
+
 /// A gate that has compared nothing must not pass.
 void require_comparison(const RowFilter& filter, Diff& found) {
   const DiffOptions& options = found.options;
@@ -310,7 +395,9 @@ void require_comparison(const RowFilter& filter, Diff& found) {
           !found.current_devices.empty())
         return true;
     }
-    return row.verdict && (options.fail_over || !on_counts);
+    const bool timed = (options.time != GatedTime::host && row.verdict) ||
+                       (options.time != GatedTime::device && row.host_verdict);
+    return timed && (options.fail_over || !on_counts);
   };
   for (const std::string& pattern : filter.unused()) {
     add_diagnostic(found, "no_such_row", Severity::warning,
@@ -348,11 +435,19 @@ Diff compare(const std::vector<Run>& base, const std::vector<Run>& current,
   copy_diagnostics(current, "new", found);
 
   RowFilter filter(options);
+  VanishedWork vanished;
   for (const Pair& pair : pair_rows(base, current)) {
-    if (!filter.includes(pair) || pair.is_omitted()) continue;
-    found.gate =
-        std::max(found.gate, found.rows.emplace_back(pair.judge(options, base_complete)).gate);
+    if (!filter.includes(pair)) continue;
+    DiffRow row = pair.judge(options, base_complete);
+    const bool matters_on_host = options.time != GatedTime::device
+                                     ? row.host_verdict.has_value()
+                                     : row.host_verdict == Verdict::slower;
+    if (pair.is_omitted() && !matters_on_host) continue;
+    vanished.add(pair, row);
+    found.gate = std::max(found.gate, row.gate);
+    found.rows.push_back(std::move(row));
   }
+  vanished.judge(found);
   std::ranges::stable_sort(found.rows, std::greater{}, &DiffRow::gate);
   require_comparison(filter, found);
   return found;

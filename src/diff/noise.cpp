@@ -132,7 +132,12 @@ std::optional<Estimate> estimate_of(const Side& side, std::optional<double> run_
 double least_growth(const Estimate& fast, const Estimate& slow) {
   const double seen = (slow.centre - slow.down) - (fast.centre + fast.up);
   // Contention counts twice, since a program that takes a core also evicts its cache.
-  const double discounted = seen - 2 * slow.contention;
+  double discounted = seen - 2 * slow.contention;
+  // On a machine that is not busy, waiting interrupts some calls, and spares the fastest.
+  if (slow.contention <= busy_contention && fast.quickest && slow.quickest) {
+    const double of_quickest = slow.quickest->low - fast.quickest->high - slow.contention / 2;
+    discounted = std::max(discounted, std::min(of_quickest, slow.centre - fast.centre));
+  }
   if (!fast.core_time || !slow.core_time || fast.contention < slow.contention / 2)
     return discounted;
   // When both sides ran under a similar load, waiting for cores cannot explain more CPU time.
@@ -142,6 +147,47 @@ double least_growth(const Estimate& fast, const Estimate& slow) {
       interrupted ? std::max(seen, slow.quickest->low - fast.quickest->high) : seen;
   // The interval must hold the change that is reported.
   return std::max(discounted, std::min({shown, worked, slow.centre - fast.centre}));
+}
+
+std::optional<Change> modelled_change(const Side& base, const Side& current,
+                                      std::optional<double> run_noise) {
+  const std::optional<Estimate> before = estimate_of(base, run_noise);
+  const std::optional<Estimate> after = estimate_of(current, run_noise);
+  if (!before || !after) return std::nullopt;
+  const auto ratio = [](double logarithm) {
+    return std::exp(std::clamp(logarithm, -100.0, 100.0));
+  };
+  return Change{{ratio(least_growth(*before, *after)), ratio(-least_growth(*after, *before))},
+                std::max(before->contention, after->contention) > busy_contention};
+}
+
+/// With five runs a side, the distance between the sides. With fewer, what every pair of runs
+/// shows.
+std::optional<Range> change_across_runs(const Side& base, const Side& current,
+                                        std::optional<double> run_noise) {
+  const std::vector<const Row*> before = timed_rows(base);
+  const std::vector<const Row*> after = timed_rows(current);
+  if (std::min(before.size(), after.size()) >= enough_samples) {
+    // The extremes of five runs hold their median with a probability of 94%. More runs hold it as
+    // surely without their outermost ones.
+    const auto bounds = [](const std::vector<const Row*>& rows) {
+      const std::size_t rank =
+          std::max<std::size_t>(analysis::median_bound_rank(rows.size(), 0.9375), 1);
+      return Range{std::max(*rows[rank - 1]->median_ns, 1.0),
+                   std::max(*rows[rows.size() - rank]->median_ns, 1.0)};
+    };
+    return Range{bounds(after).low / bounds(before).high, bounds(after).high / bounds(before).low};
+  }
+  if (before.size() * after.size() == 1) return std::nullopt;
+  Range all{HUGE_VAL, 0};
+  for (const Row* one : before) {
+    for (const Row* other : after) {
+      const auto pair = modelled_change({{one}, base.on_cpu}, {{other}, current.on_cpu}, run_noise);
+      if (!pair) return std::nullopt;
+      all = {std::min(all.low, pair->ratio.low), std::max(all.high, pair->ratio.high)};
+    }
+  }
+  return all;
 }
 
 }  // namespace
@@ -154,15 +200,15 @@ std::optional<double> median_ns(const Side& side) {
 
 std::optional<Change> change_between(const Side& base, const Side& current,
                                      std::optional<double> run_noise) {
-  const std::optional<Estimate> before = estimate_of(base, run_noise);
-  const std::optional<Estimate> after = estimate_of(current, run_noise);
-  if (!before || !after) return std::nullopt;
-
-  const auto ratio = [](double logarithm) {
-    return std::exp(std::clamp(logarithm, -100.0, 100.0));
-  };
-  return Change{{ratio(least_growth(*before, *after)), ratio(-least_growth(*after, *before))},
-                std::max(before->contention, after->contention) > busy_contention};
+  std::optional<Change> change = modelled_change(base, current, run_noise);
+  if (!change) return std::nullopt;
+  // More runs must never decide less, so what the runs show by themselves narrows the interval.
+  if (const auto shown = change_across_runs(base, current, run_noise)) {
+    const double centre = std::exp(log_of(*median_ns(current)) - log_of(*median_ns(base)));
+    change->ratio = {std::max(change->ratio.low, std::min(shown->low, centre)),
+                     std::min(change->ratio.high, std::max(shown->high, centre))};
+  }
+  return change;
 }
 
 }  // namespace gpuprof::diffing

@@ -71,6 +71,10 @@ void Row::set_times(const std::vector<double>& samples_ns) {
       {reinterpret_cast<const char*>(samples_ns.data()), samples_ns.size() * sizeof(double)});
 }
 
+Row& Row::add_host_row() {
+  return host.emplace_back(Row{.type = type, .needs_cores = needs_cores, .cores = cores});
+}
+
 void add_device(std::vector<Device>& devices, const Device& device) {
   const auto same = [&](const Device& known) {
     return known.name == device.name && known.driver == device.driver;
@@ -81,6 +85,7 @@ void add_device(std::vector<Device>& devices, const Device& device) {
 Run run_of(std::span<const BenchmarkResult> results) {
   Run run{.is_benchmark = true};
   Gathered rows;
+  std::map<std::string, std::vector<double>> host_samples;
   for (const BenchmarkResult& result : results) {
     if (result.status == BenchmarkResult::Status::skipped) continue;
     const auto evaluations =
@@ -97,6 +102,9 @@ Run run_of(std::span<const BenchmarkResult> results) {
                          .unevenness = result.unevenness,
                          .evaluations = evaluations},
                         result.device_time.value_or(Timings{}).samples_ns);
+    if (result.host_time)
+      std::ranges::copy(result.host_time->samples_ns,
+                        std::back_inserter(host_samples[result.name]));
     if (!result) row.failure = result.message.empty() ? "No cause was given." : result.message;
     for (const KernelTimings& kernel : result.kernels) {
       const bool is_kernel = kernel.kind == ActivityKind::kernel;
@@ -118,6 +126,12 @@ Run run_of(std::span<const BenchmarkResult> results) {
     }
   }
   run.rows = rows.take();
+  for (Row& row : run.rows) {
+    if (row.type != Type::benchmark) continue;
+    row.total_ns[{}] = row.median_ns.value_or(0);
+    if (const auto& samples = host_samples[row.name]; !samples.empty())
+      row.add_host_row().set_times(samples);
+  }
   return run;
 }
 

@@ -4,6 +4,7 @@
 #include <gpuprof/diff.hpp>
 
 #include <array>
+#include <map>
 #include <span>
 
 namespace gpuprof::diffing {
@@ -47,6 +48,15 @@ struct Row {
   Unevenness unevenness;
   double evaluations = 0;
   std::string failure;
+
+  std::vector<Row> host;  // the row of its host times, if it has any
+  bool is_brief = false;  // of a host row: it takes under 1% of the run
+  double tick_ns = 0;     // the resolution of the source's clock, if that shows
+  /// Of a kernel, transfer or benchmark: its device time in the run, by the scope that launched it.
+  std::map<std::vector<std::string>, double> total_ns;
+
+  /// Call this once the other members are set.
+  Row& add_host_row();
 
   void set_times(const std::vector<double>& samples_ns);
 };

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "analysis/timeline/work.hpp"
+#include "base/pattern.hpp"
 #include "core/device/kernel_names.hpp"
 #include "report/views/notes.hpp"
 
@@ -52,10 +53,6 @@ std::vector<Pass> passes_through(const Timeline& timeline, const std::optional<S
     if (allocates_on_device(event.record)) put(&Pass::allocations, event.span, index);
   }
   return passes;
-}
-
-bool is_one_of(std::string_view code, std::initializer_list<std::string_view> codes) {
-  return std::ranges::find(codes, code) != codes.end();
 }
 
 /// Work that only lacks times is still listed in its scope. Any other loss may hide some work.

@@ -3,6 +3,7 @@
 #include <array>
 #include <cmath>
 
+#include "analysis/formatting/short_names.hpp"
 #include "base/escape.hpp"
 #include "export/model/tracks.hpp"
 #include "export/writers.hpp"
@@ -293,7 +294,9 @@ class Panel {
              text_at(left + 44, at, "", standing_of(point)) +
              text_at(left + 204, at, "",
                      (is_drawn ? "" : "(no intensity) ") +
-                         cut_to(report::label_of(point), is_drawn ? 60 : 45)) +
+                         cut_to(point.name.empty() ? report::label_of(point)
+                                                   : report::short_name(point.name),
+                                is_drawn ? 60 : 45)) +
              "</g>\n";
     }
     std::string footnote = flats_.empty() || slopes_.empty()

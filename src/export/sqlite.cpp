@@ -32,7 +32,7 @@ CREATE TABLE shapes (id INTEGER PRIMARY KEY, name INTEGER, mangled_name INTEGER,
   registers INTEGER, static_shared_bytes INTEGER, dynamic_shared_bytes INTEGER, local_memory_bytes INTEGER,
   source_memory TEXT, destination_memory TEXT);
 CREATE TABLE scope_rows (id INTEGER PRIMARY KEY, process INTEGER, parent INTEGER, path INTEGER, thread INTEGER,
-  thread_name INTEGER, timing TEXT, start_ns INTEGER, duration_ns INTEGER, cut INTEGER);
+  thread_name INTEGER, timing TEXT, start_ns INTEGER, duration_ns INTEGER, cut INTEGER, detail TEXT);
 CREATE TABLE call_rows (id INTEGER PRIMARY KEY, process INTEGER, scope_id INTEGER, path INTEGER, name INTEGER, backend INTEGER,
   thread INTEGER, thread_name INTEGER, correlation INTEGER, timing TEXT, start_ns INTEGER, duration_ns INTEGER,
   result INTEGER, nested INTEGER);
@@ -47,7 +47,7 @@ CREATE TABLE samples (device_id INTEGER, metric TEXT, start_ns INTEGER, duration
 
 CREATE VIEW scopes AS
   SELECT s.id, s.process, rank, s.parent, p.name, p.path, depth, thread, t.text AS thread_name, timing,
-    start_ns, duration_ns, cut
+    start_ns, duration_ns, cut, detail
   FROM scope_rows s JOIN processes ON processes.id = s.process JOIN paths p ON p.id = s.path
     JOIN names t ON t.id = s.thread_name;
 CREATE VIEW calls AS
@@ -239,7 +239,7 @@ class RowWriter {
       database_.insert("scope_rows", first_span_ + index, process_, scope_id(span.parent),
                        path_of(index), thread.id, name(thread.name), to_string(span.timing),
                        analysis::start_of(span), analysis::length_of(span),
-                       span.cut || span.carried);
+                       span.cut || span.carried, timeline_->detail_of(span));
       progress_.count_event();
     }
   }

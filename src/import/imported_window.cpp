@@ -28,6 +28,7 @@ const char* label_of(std::string_view backend) {
   return backend == "cuda"     ? "CUDA"
          : backend == "rocm"   ? "HIP"
          : backend == "opencl" ? "OpenCL"
+         : backend == "xpu"    ? "XPU"
                                : "GPU";
 }
 

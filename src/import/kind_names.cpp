@@ -7,7 +7,7 @@
 namespace gpuprof::importing {
 
 ActivityKind copy_kind_in(std::string_view name) {
-  static constexpr std::array<std::pair<std::string_view, ActivityKind>, 17> directions{
+  static constexpr std::array<std::pair<std::string_view, ActivityKind>, 22> directions{
       {{"HtoD", ActivityKind::copy_htod},
        {"DtoH", ActivityKind::copy_dtoh},
        {"DtoD", ActivityKind::copy_dtod},
@@ -18,6 +18,12 @@ ActivityKind copy_kind_in(std::string_view name) {
        {"AtoD", ActivityKind::copy_atod},
        {"DtoA", ActivityKind::copy_dtoa},
        {"PtoP", ActivityKind::copy_ptop},
+       // On Intel's GPUs, M is pageable host memory.
+       {"M2D", ActivityKind::copy_htod},
+       {"H2D", ActivityKind::copy_htod},
+       {"D2M", ActivityKind::copy_dtoh},
+       {"D2H", ActivityKind::copy_dtoh},
+       {"D2D", ActivityKind::copy_dtod},
        {"HOST_TO_DEVICE", ActivityKind::copy_htod},
        {"DEVICE_TO_HOST", ActivityKind::copy_dtoh},
        {"DEVICE_TO_DEVICE", ActivityKind::copy_dtod},

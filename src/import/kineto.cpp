@@ -1,9 +1,11 @@
 // PyTorch's traces: Chrome's JSON as Kineto writes it, on NVIDIA and AMD.
 #include <algorithm>
+#include <array>
 #include <deque>
 #include <unordered_set>
 
 #include "base/decimal.hpp"
+#include "base/pattern.hpp"
 #include "core/device/vendor_facts.hpp"
 #include "import/readers.hpp"
 
@@ -15,10 +17,6 @@ constexpr Tool kineto{
     "For waits and events, profile with _ExperimentalConfig(enable_cuda_sync_events=True)."};
 
 constexpr std::uint64_t no_stream = 0xffff'ffff;
-
-bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices) {
-  return std::ranges::find(choices, text) != choices.end();
-}
 
 core::MaybeCount stream_in(const JsonRecord& event, std::string_view key) {
   const core::MaybeCount stream = event.count(key);
@@ -38,9 +36,20 @@ std::uint64_t blocks_per_unit(std::uint64_t major, std::uint64_t minor) {
   return major >= 5 && major <= 10 ? 32 : 0;
 }
 
+/// A matrix product gets its shapes, as PyTorch writes them into an NVTX range, for the advice.
+std::string scope_name_of(const JsonRecord& event) {
+  std::string name(event.text("name"));
+  if (!is_one_of(name, {"aten::mm", "aten::addmm", "aten::bmm", "aten::baddbmm"})) return name;
+  std::string shapes;
+  for (const std::string_view shape : event.all("args/Input Dims/*"))
+    shapes.append(shapes.empty() ? "[" : ", [").append(shape).append("]");
+  return shapes.empty() ? name : name + ", sizes = [" + shapes + "]";
+}
+
 class KinetoReader : public JsonTraceReader {
  public:
-  explicit KinetoReader(const Input& input) : input_(input), window_(input.name(), kineto) {}
+  explicit KinetoReader(const Input& input)
+      : input_(input), window_(&windows_.emplace_back(input.name(), kineto)) {}
 
   bool wants(std::string_view path) override {
     const bool is_event = path == "traceEvents/*" || path == "*";
@@ -51,12 +60,12 @@ class KinetoReader : public JsonTraceReader {
   void take(const JsonRecord& record) override {
     if (part_ == Part::event) return take_event(record);
     if (part_ == Part::device) return take_device(record);
-    window_.process.rank = record.count("rank");
-    window_.process.ranks = record.count("world_size");
+    rank_ = record.count("rank");
+    ranks_ = record.count("world_size");
   }
 
   void see(std::string_view path, std::string_view value) override {
-    if (path == "baseTimeNanoseconds") window_.base_ns = parse_scaled(value, 0).value_or(0);
+    if (path == "baseTimeNanoseconds") base_ns_ = parse_scaled(value, 0).value_or(0);
   }
 
   bool recognised() const override { return saw_events_; }
@@ -64,17 +73,29 @@ class KinetoReader : public JsonTraceReader {
   core::Captures finish() override {
     add_held_kernels();
     add_counter_ranges();
-    if (window_.empty())
+    if (window_->empty() && windows_.size() == 1)
       input_.refuse("is a Chrome trace without any of Kineto's kernels, calls or annotations");
-    if (several_processes_) {
-      window_.add_diagnostic(
-          "processes_mixed", Severity::warning,
-          "The trace has several processes, whose correlation ids may collide, so work may "
-          "be under the wrong call.",
-          "Pass each rank's own trace.");
+    if (is_interleaved_) {
+      window_->add_diagnostic("processes_mixed", Severity::warning,
+                              "The events of several processes are interleaved, and a kernel does "
+                              "not name its process, so work may be under the wrong call.",
+                              "Pass each rank's own trace.");
     }
-    window_.process.process = parse_unsigned(calling_process_.value_or("")).value_or(0);
-    return {std::move(window_).finish()};
+    for (const auto& [process, thread, name] : thread_names_) {
+      ImportedWindow& window =
+          by_process_.contains(process) ? *by_process_[process] : windows_.front();
+      window.name_thread(window.thread(thread), name);
+    }
+    core::Captures captures;
+    for (ImportedWindow& window : windows_) {
+      window.backend = backend_;
+      window.base_ns = base_ns_;
+      if (windows_.size() == 1)
+        std::tie(window.process.rank, window.process.ranks) = std::pair(rank_, ranks_);
+      for (const Device& device : devices_) window.add_device(device);
+      captures.push_back(std::move(window).finish());
+    }
+    return captures;
   }
 
  private:
@@ -86,8 +107,9 @@ class KinetoReader : public JsonTraceReader {
     if (phase == "M" && event.text("name") == "thread_name" &&
         !event.text("args/name").starts_with("stream ") &&
         !event.text("args/name").starts_with("Device "))
-      window_.name_thread(window_.thread(event.text("tid")), event.text("args/name"));
-    if (phase == "B" || phase == "b") window_.leave_out("events with a separate end");
+      thread_names_.push_back({std::string(event.text("pid")), std::string(event.text("tid")),
+                               std::string(event.text("args/name"))});
+    if (phase == "B" || phase == "b") window_->leave_out("events with a separate end");
     if (phase != "X") return;
 
     // PyTorch before 1.12 wrote the capitalised categories.
@@ -96,8 +118,14 @@ class KinetoReader : public JsonTraceReader {
       return Times::lasting(event.time("ts", microseconds), event.time("dur", microseconds));
     };
     if (is_one_of(category, {"cpu_op", "user_annotation", "Operator"})) {
-      window_.add_scope(event.text("name"), window_.thread(event.text("tid")), times());
-    } else if (is_one_of(category, {"cuda_runtime", "cuda_driver", "Runtime"})) {
+      enter_process(event.text("pid"));
+      window_->add_scope(scope_name_of(event), window_->thread(event.text("tid")), times());
+    } else if (category.ends_with("_runtime") || category.ends_with("_driver") ||
+               category == "Runtime") {
+      // AMD's calls are in the category cuda_runtime too.
+      if (category != "Runtime" && !category.starts_with("cuda"))
+        backend_ = category.substr(0, category.find('_'));
+      enter_process(event.text("pid"));
       take_call(event, times());
     } else if (is_one_of(category,
                          {"kernel", "gpu_memcpy", "gpu_memset", "Kernel", "Memcpy", "Memset"})) {
@@ -108,22 +136,44 @@ class KinetoReader : public JsonTraceReader {
       take_counters(event);
     } else if (!is_one_of(category, {"gpu_user_annotation", "Trace"})) {
       // Kineto derives those two categories from other events, so they are no loss.
-      window_.leave_out(category.empty() ? "events of no category" : category);
+      window_->leave_out(category.empty() ? "events of no category" : category);
     }
+  }
+
+  /// A merged trace has one process after another, each with its own correlation ids. Device events
+  /// do not name their process, and go to that of the host events before them.
+  void enter_process(std::string_view id) {
+    if (id == process_ && !by_process_.empty()) return;
+    process_ = id;
+    const auto [entry, added] = by_process_.try_emplace(process_, window_);
+    if (by_process_.size() > max_processes)
+      input_.refuse("has over 4096 processes, which is the limit");
+    if (added && by_process_.size() > 1)
+      entry->second = &windows_.emplace_back(input_.name(), kineto);
+    is_interleaved_ = is_interleaved_ || !added;
+    window_ = entry->second;
+    window_->process.process = parse_unsigned(id).value_or(0);
+  }
+
+  ImportedWindow& window_of_device_event(std::uint64_t correlation) {
+    const auto calls = unmatched_calls_.find(correlation);
+    if (calls == unmatched_calls_.end()) return *window_;
+    ImportedWindow& window = *calls->second.front();
+    if (calls->second.size() > 1) calls->second.erase(calls->second.begin());
+    return window;
   }
 
   void take_call(const JsonRecord& event, Times times) {
     const std::string_view name = core::without_suffixes(event.text("name"));
     const std::uint64_t correlation = event.count("args/correlation").value_or(0);
-    if (name.starts_with("hip")) window_.backend = "rocm";
+    if (name.starts_with("hip")) backend_ = "rocm";
     if (name == "hipExtModuleLaunchKernel" || name == "hipHccModuleLaunchKernel")
       launches_in_items_.insert(correlation);
     if (!saw_kernels_ && name.find("Launch") != std::string_view::npos &&
         name.find("Kernel") != std::string_view::npos)
       launches_.emplace_back(times.start, correlation);
-    if (!calling_process_) calling_process_ = event.text("pid");
-    several_processes_ = several_processes_ || calling_process_ != event.text("pid");
-    window_.add_call(name, correlation, window_.thread(event.text("tid")), times);
+    if (is_interleaved_) unmatched_calls_[correlation].push_back(window_);
+    window_->add_call(name, correlation, window_->thread(event.text("tid")), times);
   }
 
   void take_operation(const JsonRecord& event, std::string_view category, Times times) {
@@ -159,9 +209,10 @@ class KinetoReader : public JsonTraceReader {
                 .destination_device = event.count("args/toDevice")};
     }
     if (config.kind != ActivityKind::kernel) operation.bytes = event.count("args/bytes");
-    if (!config.grid || !config.block || config.registers) return window_.add_operation(operation);
+    ImportedWindow& window = window_of_device_event(operation.correlation);
+    if (!config.grid || !config.block || config.registers) return window.add_operation(operation);
     operation.name = held_names_[held_names_.intern(name)];
-    held_kernels_.push_back(std::move(operation));
+    held_kernels_.emplace_back(&window, std::move(operation));
   }
 
   void take_wait(const JsonRecord& event) {
@@ -180,12 +231,12 @@ class KinetoReader : public JsonTraceReader {
     if (const core::MaybeCount stream = stream_in(event, "args/wait_on_stream");
         stream && recording != 0) {
       wait.event = recording;
-      window_.add_signal({.correlation = core::Correlation{recording},
-                          .event = recording,
-                          .context = wait.context,
-                          .stream = stream});
+      window_->add_signal({.correlation = core::Correlation{recording},
+                           .event = recording,
+                           .context = wait.context,
+                           .stream = stream});
     }
-    window_.add_wait(wait);
+    window_->add_wait(wait);
   }
 
   void take_counters(const JsonRecord& event) {
@@ -207,22 +258,22 @@ class KinetoReader : public JsonTraceReader {
                   .is_cpu = false};
     device.unit_limits = {count("warpSize"), count("maxThreadsPerMultiprocessor")};
     if (device.name.starts_with("AMD") || count("warpSize") == 64) {
-      window_.backend = "rocm";
+      backend_ = "rocm";
     } else {
       device.unit_limits.blocks = blocks_per_unit(count("computeMajor"), count("computeMinor"));
       device.unit_limits.registers = count("regsPerMultiprocessor");
       device.unit_limits.shared_bytes = count("sharedMemPerMultiprocessor");
       device.unit_limits.reserved_shared_bytes = count("computeMajor") >= 8 ? 1024 : 0;
     }
-    window_.add_device(device);
+    devices_.push_back(std::move(device));
   }
 
   void add_held_kernels() {
     for (; !held_kernels_.empty(); held_kernels_.pop_front()) {
-      ImportedOperation& kernel = held_kernels_.front();
+      auto& [window, kernel] = held_kernels_.front();
       if (launches_in_items_.contains(kernel.correlation))
         kernel.config.grid = blocks_for(kernel.config.grid, kernel.config.block);
-      window_.add_operation(kernel);
+      window->add_operation(kernel);
     }
   }
 
@@ -237,9 +288,9 @@ class KinetoReader : public JsonTraceReader {
       operation.config.kind = saw_kernels_ ? ActivityKind::other : ActivityKind::kernel;
       if (!saw_kernels_ && launches_.size() == ranges_.size())
         operation.correlation = launches_[index].second;
-      window_.add_operation(operation);
+      window_->add_operation(operation);
     }
-    window_.add_diagnostic(
+    window_->add_diagnostic(
         "placeholder_times", Severity::warning,
         std::to_string(ranges_.size()) +
             " counter ranges are listed without times, since Kineto's times for them are "
@@ -255,17 +306,29 @@ class KinetoReader : public JsonTraceReader {
   };
 
   const Input& input_;
-  ImportedWindow window_;
+  std::deque<ImportedWindow> windows_;  // one for each process
+  ImportedWindow* window_;              // of the latest host event
+  std::string process_;
+  std::map<std::string, ImportedWindow*> by_process_;
+  bool is_interleaved_ = false;
+  std::unordered_map<std::uint64_t, std::vector<ImportedWindow*>> unmatched_calls_;  // if so
+
+  // These may come anywhere in the file, and apply to all its processes.
+  std::string backend_ = "cuda";
+  std::int64_t base_ns_ = 0;
+  core::MaybeCount rank_;
+  core::MaybeCount ranks_;
+  std::vector<Device> devices_;
+  std::vector<std::array<std::string, 3>> thread_names_;  // the process, the thread and the name
+
   Part part_ = Part::event;
   bool saw_events_ = false;
   bool saw_kernels_ = false;
-  std::optional<std::string> calling_process_;
-  bool several_processes_ = false;
   std::vector<std::pair<std::int64_t, std::uint64_t>> launches_;  // times and correlations
   std::vector<CounterRange> ranges_;
   // AMD's kernels are held back, since only the launch tells if a grid is in blocks or work-items.
   analysis::Names held_names_;
-  std::deque<ImportedOperation> held_kernels_;
+  std::deque<std::pair<ImportedWindow*, ImportedOperation>> held_kernels_;
   std::unordered_set<std::uint64_t> launches_in_items_;
 };
 

@@ -16,6 +16,9 @@ ExportOptions Values::export_options() const {
   merged.scope_call = report.scope_call;
   merged.demangle = report.demangle;
   merged.ceilings = report.ceilings;
+  merged.start_ns = report.start_ns;
+  merged.end_ns = report.end_ns;
+  merged.attribution = report.attribution;
   return merged;
 }
 
@@ -53,6 +56,7 @@ Values Given::values(Values defaults) const {
       throw Error(option->name(spelling) + ": " + error.what());
     }
   }
+  if (has("top")) defaults.report.top_is_explicit = true;
   return defaults;
 }
 

@@ -160,6 +160,25 @@ constexpr Type<ApiCalls> recorded_calls{
     },
     [](const ApiCalls& calls) { return std::string(calls == ApiCalls::all ? "all" : "adaptive"); }};
 
+constexpr Type<KernelNames> kernel_names{
+    "short|full", [](KernelNames& field, std::string_view text) {
+      field = parse_choice("style of names", text, {"short", "full"}) == 0 ? KernelNames::shortened
+                                                                           : KernelNames::full;
+    }};
+
+constexpr Type<std::optional<std::size_t>> columns{"N", assign<parse_within<0, 1 << 16>>};
+
+constexpr Type<Attribution> attribution{
+    "thread|time", [](Attribution& field, std::string_view text) {
+      field = static_cast<Attribution>(parse_choice("attribution", text, {"thread", "time"}));
+    }};
+
+constexpr Type<GatedTime> gated_time{
+    "device|host|both", [](GatedTime& field, std::string_view text) {
+      field =
+          static_cast<GatedTime>(parse_choice("kind of time", text, {"device", "host", "both"}));
+    }};
+
 /// As in nvprof, 0 means no timeout.
 constexpr Type<std::optional<std::chrono::milliseconds>> seconds_or_never{
     "SECONDS", [](auto& timeout, std::string_view text) {
@@ -283,11 +302,23 @@ std::vector<Option> make_table() {
           items<parse_ceiling>("[DEVICE:]RESOURCE=RATE"),
           "A roofline ceiling of your own, such as dram=3.2T or cuda:1:fp32=60T"),
       row("top", reports, GPUPROF_FIELD(report.top), count<0, 1 << 30>,
-          "How many rows each text table of an analysis shows; 0 for all"),
+          "How many rows each text table shows; 0 for all. Lists are whole unless this is given"),
 
-      row("start", exports, GPUPROF_FIELD(exporting.start_ns), moment,
+      row("depth", reports, GPUPROF_FIELD(report.depth), count<0, 1 << 30>,
+          "How many levels of scopes to list"),
+      row("sort", reports, GPUPROF_FIELD(report.sort), text("KEY"),
+          "Sort the rows by time, calls, name or another of the view's keys"),
+      row("flat", reports, GPUPROF_FIELD(report.flat), presence,
+          "Add scopes up by name, with the most device time first"),
+      row("names", reports, GPUPROF_FIELD(report.names), kernel_names,
+          "Kernel names in text (default: short on a terminal, and otherwise full)"),
+      row("width", reports, GPUPROF_FIELD(report.width), columns,
+          "Fit text to this many columns; 0 for any number (default: the terminal's)"),
+      row("attribute", reports | exports, GPUPROF_FIELD(report.attribution), attribution,
+          "With time, work in no scope goes to a scope or range that is open on any thread"),
+      row("start", in_report | exports, GPUPROF_FIELD(report.start_ns), moment,
           "Leave out what ends before this time, such as 1.5ms"),
-      row("end", exports, GPUPROF_FIELD(exporting.end_ns), moment,
+      row("end", in_report | exports, GPUPROF_FIELD(report.end_ns), moment,
           "Leave out what starts after this time"),
       row("title", exports, GPUPROF_FIELD(exporting.title), text("TEXT"),
           "The title of the HTML report (default: the file's name)"),
@@ -300,6 +331,8 @@ std::vector<Option> make_table() {
 
       row("fail_over", in_diff, GPUPROF_FIELD(diff.fail_over), percentage_or_off,
           "How much slower a row may be"),
+      row("time", in_diff, GPUPROF_FIELD(diff.time), gated_time,
+          "Which times the gate judges (default: device)"),
       row("fail_on", in_diff, GPUPROF_FIELD(diff), gated_counts,
           "Counts that must not grow: launches, bytes, syncs, or counts for all three"),
       row("only_rows", in_diff, GPUPROF_FIELD(diff.only), items<copy_of>("NAME"),

@@ -1,5 +1,6 @@
 #include "report/profile_data.hpp"
 
+#include "analysis/critical_path/filter.hpp"
 #include "analysis/timeline/timeline_builder.hpp"
 
 namespace gpuprof::detail {
@@ -12,6 +13,36 @@ Profile ProfileData::make_profile(core::Captures windows) {
 
 std::shared_ptr<const ProfileData> ProfileData::of(const Profile& profile) {
   return profile.data_ ? profile.data_ : std::make_shared<ProfileData>(core::Captures{});
+}
+
+std::shared_ptr<const ProfileData> ProfileData::of(const Profile& profile,
+                                                   const ReportOptions& options) {
+  auto data = of(profile);
+  return data->attribution_ == options.attribution
+             ? data
+             : std::make_shared<ProfileData>(data->windows_, options.attribution);
+}
+
+std::shared_ptr<const ProfileData> ProfileData::filtered(const Profile& profile,
+                                                         const ReportOptions& options) {
+  auto data = of(profile, options);
+  const analysis::Timeline& timeline = data->timeline();
+  const critical_path::Selection passes = critical_path::select_passes(timeline, options);
+  if (passes.is_whole() && !options.start_ns && !options.end_ns) return data;
+  if (timeline.lacks_events())
+    throw Error(
+        "a time or a scope can be chosen only from single events, and the profile kept totals");
+  return data->only(
+      passes, critical_path::wanted_time(options.start_ns, options.end_ns, timeline.duration_ns));
+}
+
+std::shared_ptr<const ProfileData> ProfileData::only(const critical_path::Selection& passes,
+                                                     analysis::Interval time) const {
+  const auto copy = std::make_shared<ProfileData>(windows_, attribution_);
+  analysis::Timeline& part = copy->timeline_.emplace(timeline());
+  const analysis::Interval shown = critical_path::filter_timeline(part, passes, time).shown;
+  part.duration_ns = std::max<std::int64_t>(shown.length(), 0);
+  return copy;
 }
 
 Profile ProfileData::profile() const {
@@ -30,7 +61,7 @@ Report ProfileData::report(View view, const ReportOptions& options,
 
 const analysis::Timeline& ProfileData::timeline() const {
   const std::lock_guard lock(mutex_);
-  if (!timeline_) timeline_ = analysis::build_timeline(windows_);
+  if (!timeline_) timeline_ = analysis::build_timeline(windows_, attribution_);
   return *timeline_;
 }
 

@@ -5,7 +5,7 @@
 #include <mutex>
 #include <optional>
 
-#include "analysis/critical_path/graph.hpp"
+#include "analysis/critical_path/selection.hpp"
 #include "report/render/table.hpp"
 
 namespace gpuprof::detail {
@@ -19,12 +19,25 @@ struct Layout {
 /// What copies of a Profile share: the captures, and the timeline once someone has asked for it.
 class GPUPROF_API ProfileData : public std::enable_shared_from_this<ProfileData> {
  public:
-  explicit ProfileData(core::Captures windows) : windows_(std::move(windows)) {}
+  explicit ProfileData(core::Captures windows, Attribution attribution = Attribution::thread)
+      : windows_(std::move(windows)), attribution_(attribution) {}
 
   static Profile make_profile(core::Captures windows);
 
   /// The data of a profile, also of a default-constructed one.
   static std::shared_ptr<const ProfileData> of(const Profile& profile);
+
+  /// The same with the options' attribution.
+  static std::shared_ptr<const ProfileData> of(const Profile& profile,
+                                               const ReportOptions& options);
+
+  /// The same, cut down to the options' scope and time. Throws Error if those are not there.
+  static std::shared_ptr<const ProfileData> filtered(const Profile& profile,
+                                                     const ReportOptions& options);
+
+  /// A copy with only these passes and this time, for reports. Its windows() are still whole.
+  std::shared_ptr<const ProfileData> only(const critical_path::Selection& passes,
+                                          analysis::Interval time) const;
 
   /// A profile that shares this data.
   Profile profile() const;
@@ -43,6 +56,7 @@ class GPUPROF_API ProfileData : public std::enable_shared_from_this<ProfileData>
 
  private:
   core::Captures windows_;
+  Attribution attribution_;
   mutable std::mutex mutex_;
   mutable std::optional<analysis::Timeline> timeline_;
   mutable std::optional<critical_path::Graph> graph_;

@@ -33,7 +33,7 @@ void Report::write(std::ostream& out, Format format) const {
   report::Document document = layout_->make_document();
   analysis::respell_options(document.diagnostics, timeline.origin());
   switch (format) {
-    case Format::table: return report::write_text(out, document, timeline, options_.time_unit);
+    case Format::table: return report::write_text(out, document, timeline, options_);
     case Format::csv: return report::write_csv(out, document, timeline, options_.time_unit);
     case Format::json: return report::write_json(out, document, timeline);
   }

@@ -23,6 +23,7 @@ struct ViewInfo {
   Report (*build)(const Profile&, const ReportOptions&);
   const char* help;
   const char* nvprof_flag = nullptr;  // a second name for --print-NAME
+  std::vector<std::string_view> sort_keys = {};
 };
 
 std::span<const ViewInfo> all_views();
@@ -30,8 +31,13 @@ std::span<const ViewInfo> all_views();
 /// Throws Error if a program that was built for a later release asks for a view of that release.
 const ViewInfo& info_on(View view);
 
-/// Throws Error for an option that none of these views can honour. Returns warnings for those that
-/// release 0.4 accepted and ignored, so that its users' commands still succeed.
-std::vector<std::string> check_options(const std::vector<View>& views, const options::Given& given);
+/// Whether the view, with these options, needs more than totals.
+bool needs_events(View view, const ReportOptions& options);
+
+/// Throws Error if the view has no such key.
+void check_sort_key(View view, const ReportOptions& options);
+
+/// Throws Error for an option that none of these views can honour.
+void check_options(const std::vector<View>& views, const options::Given& given);
 
 }  // namespace gpuprof::report

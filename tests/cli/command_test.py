@@ -79,7 +79,7 @@ class Report(unittest.TestCase):
     def test_a_wrong_first_try_leads_to_the_right_command(self):
         for words, hint in [([SAMPLE], f"type: gpuprof report {SAMPLE}"),
                             (["format-1.gpuprof"], "type: gpuprof report format-1.gpuprof"),
-                            (["python3", "train.py"], "type: gpuprof run python3 ..."),
+                            (["sh", "-c", "echo it ran >&2"], "it ran"),
                             (["report"], "see gpuprof report --help")]:
             self.assertIn(hint, gpuprof(*words, cwd=os.path.dirname(SAMPLE)).stderr)
         for words, text in [([], "doctor"), (["diff"], "--fail-over"), (["run"], "--timeout"),

@@ -40,7 +40,7 @@ class Diff(Case):
 
         text = self.gpuprof("diff", BASE, PLANTED, "--format", "markdown", status=1).stdout
         table = [line for line in text.splitlines() if line.startswith("|")]
-        self.assertEqual({line.count("|") for line in table}, {9})
+        self.assertEqual({line.count("|") for line in table}, {12})
         self.assertRegex(table[2], r"^\| \*\*slower\*\* .* `brief\(float\*, int\)` \|$")
 
     def test_either_kind_can_come_through_a_pipe(self):

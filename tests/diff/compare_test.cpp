@@ -113,6 +113,38 @@ TEST_CASE("new and vanished rows are listed, and their scope is what gates") {
   CHECK(diff(base, renamed(20'000)).exit_status() == 1);
 }
 
+TEST_CASE("a step that waits on the host passes with a warning, and fails when host time gates") {
+  const auto waiting = [](std::int64_t ns) {
+    return repeated(
+               30, [&](Steps& steps, int jitter) { steps.pause(ns).kernel("a", 100'000 + jitter); })
+        .stop();
+  };
+  const Profile base = waiting(0);
+  const Profile starved = waiting(600'000);
+  const Diff by_default = diff(base, starved);
+  CHECK(by_default.exit_status() == 0);
+  CHECK_THAT(by_default.text(), has_text("the host time of step surely grew"));
+  CHECK(std::abs(row_of(by_default, "step").host_change.value() - 6) < 0.01);
+  for (const GatedTime time : {GatedTime::host, GatedTime::both}) {
+    CHECK(diff(base, starved, {.time = time}).exit_status() == 1);
+    CHECK(diff(base, waiting(10), {.fail_over = 0.25, .time = time}).exit_status() == 0);
+  }
+  const Profile slow_kernel = two_kernels(150'000, 1000).stop();
+  CHECK(diff(two_kernels(100'000, 50'000).stop(), slow_kernel, {.time = GatedTime::both})
+            .exit_status() == 1);
+}
+
+TEST_CASE("renamed kernels that no scope covers cannot pass") {
+  const auto run = [](const char* heavy) {
+    Steps steps;
+    for (int call = 0; call < 30; ++call) steps.kernel(heavy, 90'000).kernel("light", 10'000);
+    return steps.stop();
+  };
+  const Diff found = diff(run("old"), run("renamed"));
+  CHECK((found.exit_status() == 3 && says(found, "mostly_vanished")));
+  CHECK(diff(run("old"), run("renamed"), {.ignore = {"old"}}).exit_status() == 0);
+}
+
 TEST_CASE("a scope that begins to use the device is slower") {
   const Profile idle = repeated(30, [](Steps&, int) {}).stop();
   const Diff found = diff(idle, two_kernels(10'000, 10'000).stop());

@@ -1,5 +1,6 @@
 #include "support/files.hpp"
 #include "support/catch.hpp"
+#include "support/readers.hpp"
 #include "support/results.hpp"
 
 using namespace gpuprof;
@@ -74,6 +75,26 @@ TEST_CASE_METHOD(Runs, "Google Benchmark's own files, in any unit and as editors
       "run_type": "aggregate", "aggregate_name": "median", "real_time": 2, "time_unit": "s"}]})"));
   CHECK(aggregates.rows.at(0).current->median_ns == 2e9);
   CHECK(aggregates.exit_status() == 3);
+}
+
+TEST_CASE_METHOD(Runs, "files with aggregates only are judged by their median and deviation") {
+  const auto aggregates = [&](const std::string& name, double median, double deviation) {
+    Json rows;
+    for (const auto& [kind, time] : {std::pair("median", median), std::pair("stddev", deviation)}) {
+      rows.push_back({{"name", std::string("BM_") + kind},
+                      {"run_name", "BM"},
+                      {"run_type", "aggregate"},
+                      {"aggregate_name", kind},
+                      {"repetitions", 10},
+                      {"real_time", time},
+                      {"time_unit", "us"}});
+    }
+    return file(name, Json{{"benchmarks", rows}}.dump());
+  };
+  const std::string base = aggregates("base", 100, 1);
+  CHECK(diff_files(base, aggregates("new", 200, 2)).exit_status() == 1);
+  CHECK(diff_files(base, aggregates("new", 50, 1)).exit_status() == 0);
+  CHECK(diff_files(base, aggregates("new", 200, 150)).exit_status() == 3);
 }
 
 TEST_CASE_METHOD(Runs, "a bad file is refused with its name and the cause") {

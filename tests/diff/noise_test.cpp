@@ -36,6 +36,25 @@ TEST_CASE("whatever the scatter, unchanged runs raise no alarm, and a slowdown n
   }
 }
 
+TEST_CASE("five runs a side that lie further apart than the threshold are decided") {
+  std::minstd_rand random(5);
+  for (int trial = 0; trial < 100; ++trial) {
+    const double scatter = static_cast<double>(random() % 90) / 100;
+    const auto side = [&](double ns) {
+      std::vector<BenchmarkResults> runs;
+      for (const double median : around(ns, 0.3, 5, random)) {
+        runs.emplace_back() +=
+            result_of("x", {median * (1 - scatter), median, median * (1 + scatter)},
+                      trial % 2 == 0 ? some_gpu : some_cpu);
+      }
+      return runs;
+    };
+    CAPTURE(trial, scatter);
+    CHECK(diff(side(1e5), side(2e5)).exit_status() == 1);
+    CHECK(diff(side(2e5), side(1e5)).exit_status() == 0);
+  }
+}
+
 TEST_CASE("runs that disagree widen the interval") {
   std::minstd_rand random(4);
   const auto side = [&](std::initializer_list<double> medians) {

@@ -55,7 +55,7 @@ class CommandTest(ExportCase):
                 ("not compressed", "--to", "chrome", "-o", "x.json.gz"),
                 ("with its unit", "-o", "x.html", "--start", "5"),
                 ("with its unit", "-o", "x.html", "--end=-1us"),
-                ("before its end", "-o", "x.html", "--start", "2us", "--end", "1us"),
+                ("before the end", "-o", "x.html", "--start", "2us", "--end", "1us"),
                 ("lasts only 6.0000us", "-o", "x.html", "--start", "1s"),
                 ("no event lies", "-o", "x.html", "--scope", "brief", "--start", "2us"),
                 ("together with its scope", "-o", "x.html", "--pass", "1"),

@@ -30,8 +30,8 @@ class Kineto(ImportCase):
         found = self.operations(sample("kineto.json"))
         self.assertEqual(
             pick(found, "name", "start_ns", "duration_ns", "stream", "scope", "grid", "bytes"),
-            [("add", 8001, 100003, 20, ["ProfilerStep#1", "aten::add"], [4096, 1, 1], None),
-             ("[CUDA memcpy DtoH]", 110004, 200, 21, ["ProfilerStep#1"], None, 4)])
+            [("add", 8001, 100003, 20, ["ProfilerStep", "aten::add"], [4096, 1, 1], None),
+             ("[CUDA memcpy DtoH]", 110004, 200, 21, ["ProfilerStep"], None, 4)])
         self.assertEqual(found[1]["destination_memory"], "pinned")
 
     def test_waits_devices_threads_and_ranks(self):
@@ -241,13 +241,13 @@ class Command(ImportCase):
                          107004)
         output = self.gpuprof("-i", trace, "--dependency-analysis", "--print-gaps",
                               "--print-advice").stderr
-        for words in ("Kernel-bound", "Idle time by cause", "at stake"):
+        for words in ("Mixed: kernels take 50.0%", "Idle time by cause", "at stake"):
             self.assertIn(words, output)
         for flags, words in [(("--what-if", "add"), "such as solve=2"),
                              (("--what-if", "add=-1"), "such as solve=2"),
                              (("--what-if", "sub=2"), "no kernel, copy or scope"),
                              (("--what-if", "add=2", "--view", "gaps"), "goes with"),
-                             (("--scope", "x"), "goes with"),
+                             (("--scope", "x", "--view", "ranks"), "goes with"),
                              (("--view", "gaps", "--pass", "1"), "together with its scope"),
                              (("--view", "gaps", "--top", "-1"), "--top")]:
             self.assertIn(words, self.gpuprof("report", trace, *flags, status=2).stderr)

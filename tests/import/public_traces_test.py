@@ -96,7 +96,7 @@ class PublicTraces(ImportCase):
 
     def test_an_h100_can_be_compared_with_an_mi300x(self):
         done = self.gpuprof("diff", trace("tracelens_h100"), trace("tracelens_mi300"), status=1)
-        self.assertRegex(done.stdout, r"\+26\.3% .* 309\.44us +390\.75us .* ProfilerStep#6 ")
+        self.assertRegex(done.stdout, r"\+26\.3% .* 309\.44us +390\.75us .* ProfilerStep ")
         self.assertRegex(done.stdout, "devices_differ.*H100.*MI300X")
 
 

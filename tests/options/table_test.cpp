@@ -139,7 +139,7 @@ TEST_CASE("C sets the options of recording and of reports by their keys") {
   CHECK(views == gpuprof::report::all_views().size());
 
   REQUIRE(gpuprof_settings_set(settings, "scope", "solve") == GPUPROF_OK);
-  CHECK_THAT(report("summary"), has_text("scope goes with the views critical-path"));
+  CHECK_THAT(report("ranks"), has_text("scope goes with the views gpu-trace"));
   REQUIRE(gpuprof_settings_set(settings, "scope", nullptr) == GPUPROF_OK);
   CHECK_THAT(report("summary"), has_text(R"(["solve"])"));
 }

@@ -86,10 +86,10 @@ TEST_CASE("the API trace has nvprof's layout") {
 
 TEST_CASE("the scope tree shows host and device time, and what each scope launched") {
   CHECK(first_lines(small_run().stop(1'700'000).scopes().text(), 4) ==
-    "   Calls      Host       GPU      Busy      Span  Kernels  Copies  Name\n"
-    "       1  1.6000ms  3.5200us  3.5200us  1.5498ms        1       1  step\n"
-    "       1            2.2720us                                         * add\n"
-    "       1            1.2480us                                         * [CUDA memcpy HtoD]\n");
+    "   Calls      Host       GPU      Busy      Span  Kernels  Copies    Median       Max  Name\n"
+    "       1  1.6000ms  3.5200us  3.5200us  1.5498ms        1       1  1.6000ms  1.6000ms  step\n"
+    "       1            2.2720us                                                             * add\n"
+    "       1            1.2480us                                                             * [CUDA memcpy HtoD]\n");
 }
 // clang-format on
 

@@ -16,6 +16,11 @@ def program(name):
     return os.path.join(os.path.dirname(GPUPROF), name)
 
 
+def recording_of(name):
+    """A real program's capture from a GPU."""
+    return os.path.join(os.path.dirname(__file__), "..", "data", "programs", name + ".gpuprof.gz")
+
+
 def sampled(inputs):
     """All of them, or every third in a build that is slow because of a sanitizer."""
     return list(inputs)[::3 if os.environ.get("GPUPROF_TEST_SAMPLED") == "1" else 1]

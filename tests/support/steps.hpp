@@ -36,6 +36,18 @@ class Steps {
     return *this;
   }
 
+  Steps& awaited_kernel(std::string_view name, std::int64_t ns) {
+    call("cuLaunchKernel");
+    window.kernel(name, correlation_, now_ + 10, ns);
+    window.call("cuCtxSynchronize", ++correlation_, now_, ns + 20);
+    return pause(ns + 20);
+  }
+
+  Steps& pause(std::int64_t ns) {
+    now_ += ns;
+    return *this;
+  }
+
   Steps& allocate(std::uint64_t bytes) {
     call("cuMemAlloc");
     window.allocate(correlation_, now_, correlation_, bytes);

@@ -45,38 +45,53 @@ void check_copies(const Evidence& evidence, std::vector<Finding>& findings) {
   });
 
   if (small.count >= many) {
-    small.report(evidence, "small_copies", "Many small copies",
-                 copies_text(small) + " move " +
-                     bytes_text(small.bytes / static_cast<double>(small.count)) +
-                     " on average, and " + bytes_text(small.bytes) +
-                     " in all. Each pays the fixed cost of a call and a transfer.",
-                 "Pack them into one copy, pass small values as kernel arguments, or keep the data "
-                 "on the device.",
-                 findings);
+    small.report(
+        evidence, "small_copies", "Many small copies",
+        copies_text(small) + " move " + bytes_text(small.bytes / static_cast<double>(small.count)) +
+            " on average, and " + bytes_text(small.bytes) +
+            " in all. Each pays the fixed cost of a call and a transfer.",
+        evidence.dialect.word(
+            {.any = "Pack them into one copy, pass small values as kernel arguments, or keep the "
+                    "data on the device.",
+             .pytorch = "Keep small tensors on the device: avoid .item(), .cpu() and "
+                        "torch.tensor(...) in the loop, and stack tensors before moving them.",
+             .jax = "Keep small arrays on the device between calls, and move them together with "
+                    "one jax.device_put."}),
+        findings);
   }
   if (pageable.count != 0) {
     pageable.report(evidence, "pageable_async_copies", "Asynchronous copies of pageable memory",
                     "Pageable memory is at one end of " + copies_text(pageable) +
                         " made with asynchronous calls. The driver stages it, and can hold the "
                         "host up meanwhile.",
-                    "Allocate those buffers with cudaMallocHost or hipHostMalloc, or register "
-                    "them. In PyTorch, use pin_memory.",
+                    evidence.dialect.word(
+                        {.any = "Use pinned host memory for those buffers.",
+                         .cuda = "Allocate those buffers with cudaMallocHost, or register them "
+                                 "with cudaHostRegister.",
+                         .hip = "Allocate those buffers with hipHostMalloc, or register them with "
+                                "hipHostRegister.",
+                         .pytorch = "Pass pin_memory=True to the DataLoader, or call pin_memory() "
+                                    "on the tensor, and copy with non_blocking=True."}),
                     findings);
   }
   // A pipeline already hides its kernels behind the copies.
   for (const critical_path::DeviceLoad& load : evidence.loads)
     unhidden_kernels_ns -= std::min(unhidden_kernels_ns, 2 * load.whole.overlapped_ns);
-  // Any program loads its input and fetches its result, so this takes a larger share to count.
-  if (unhidden_kernels_ns > 0 && exposed.stake_ns > evidence.selection.length() / 5) {
-    exposed.report(evidence, "exposed_copies", "Copies that no kernel overlaps",
-                   "The device mostly runs no kernel during " + copies_text(exposed) +
-                       " between it and the host" +
-                       (exposed.bytes > 0 ? ", of " + bytes_text(exposed.bytes) : "") +
-                       ", lasting " + time_text(exposed.total_ns) + ".",
-                   std::string("Keep the data on the device, or copy it in pieces on a second "
-                               "stream while kernels work on earlier pieces.") +
-                       (exposed_pageable ? " Pin the host's memory first." : ""),
-                   findings);
+  if (unhidden_kernels_ns > 0 && exposed.stake_ns >= evidence.selection.length() / 20) {
+    exposed.report(
+        evidence, "exposed_copies", "Copies that no kernel overlaps",
+        "The device mostly runs no kernel during " + copies_text(exposed) +
+            " between it and the host" +
+            (exposed.bytes > 0 ? ", of " + bytes_text(exposed.bytes) : "") + ", lasting " +
+            time_text(exposed.total_ns) + ".",
+        evidence.dialect.word({.any = "Keep the data on the device, or copy it in pieces on a "
+                                      "second stream while kernels work on earlier pieces.",
+                               .opencl = "Keep the data on the device, or copy it in pieces on a "
+                                         "second queue while kernels work on earlier pieces.",
+                               .pytorch = "Keep the data on the device, or copy the next batch on "
+                                          "a second torch.cuda.Stream with non_blocking=True."}) +
+            (exposed_pageable ? " Pin the host's memory first." : ""),
+        findings);
   }
 }
 

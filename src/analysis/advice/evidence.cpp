@@ -8,10 +8,11 @@ namespace gpuprof::advice {
 using analysis::saturating_add;
 
 Evidence::Evidence(const critical_path::Graph& source, const critical_path::Selection& chosen,
-                   bool demangle)
+                   const Dialect& language, bool demangle)
     : graph(source),
       timeline(source.timeline),
       selection(chosen),
+      dialect(language),
       demangled(demangle),
       path(critical_path::critical_path(source, chosen)),
       loads(critical_path::loads_of(source, chosen)),
@@ -35,8 +36,9 @@ Evidence::Evidence(const critical_path::Graph& source, const critical_path::Sele
     span = saturating_add(span, load.whole.span_ns);
     busy = saturating_add(busy, load.whole.busy_ns);
   }
+  span = std::min(span, chosen.length());
   least_stake_ns =
-      std::max<std::int64_t>(std::min(std::min(span, chosen.length()) / 20, busy / 5), 1000);
+      std::max<std::int64_t>(std::min(std::max(busy / 5, chosen.length() / 50), span / 20), 1000);
 }
 
 void Evidence::find_slow_first_launches() {
@@ -54,9 +56,12 @@ void Evidence::find_slow_first_launches() {
   for (const auto& [name, first] : firsts) launch_ns[first] = 0;
   for (const critical_path::Step& step : path) {
     const auto first = launch_ns.find(step.operation);
-    if (first != launch_ns.end() &&
-        (step.cause == Cause::launch_latency || step.cause == Cause::queue_gap ||
-         step.call == timeline.operations[step.operation].call))
+    if (first == launch_ns.end()) continue;
+    // CUDA and HIP load a kernel inside its launch call, and OpenCL may do it afterwards.
+    const DeviceOperation& operation = timeline.operations[step.operation];
+    const bool is_latency = step.cause == Cause::launch_latency || step.cause == Cause::queue_gap;
+    if (is_latency ? !critical_path::has_streams(timeline, operation)
+                   : step.cause == Cause::api_call && step.call == operation.call)
       first->second += step.length();
   }
   for (const auto& [first, cost] : launch_ns) {
@@ -100,7 +105,7 @@ std::string Candidate::name(const Evidence& evidence) const {
 
 void Candidate::report(const Evidence& evidence, const char* code, std::string title,
                        std::string seen, std::string fix, std::vector<Finding>& findings) const {
-  if (stake_ns < evidence.least_stake_ns) return;
+  if (stake_ns <= 0) return;
   findings.push_back({code, std::move(title), stake_ns, count, name(evidence),
                       evidence.timeline.path_names(heaviest(paths_)), std::move(seen),
                       std::move(fix)});

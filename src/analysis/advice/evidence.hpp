@@ -2,11 +2,14 @@
 #pragma once
 
 #include <unordered_map>
+#include <utility>
 
+#include "analysis/advice/dialect.hpp"
 #include "analysis/counters/grouping.hpp"
 #include "analysis/critical_path/loads.hpp"
 #include "analysis/critical_path/walk.hpp"
 #include "analysis/formatting/formatting.hpp"
+#include "analysis/formatting/short_names.hpp"
 
 namespace gpuprof::advice {
 
@@ -17,11 +20,12 @@ using analysis::no_index;
 
 struct Evidence {
   Evidence(const critical_path::Graph& source, const critical_path::Selection& chosen,
-           bool demangle);
+           const Dialect& language, bool demangle);
 
   const critical_path::Graph& graph;
   const analysis::Timeline& timeline;
   const critical_path::Selection& selection;
+  const Dialect& dialect;
   bool demangled;
 
   std::vector<critical_path::Step> path;
@@ -56,8 +60,14 @@ struct Evidence {
   void for_each_operation(Visit&& visit) const {
     for (Index index = 0; index < timeline.operations.size(); ++index) {
       const DeviceOperation& operation = timeline.operations[index];
-      if (operation.kept() && selection.holds(operation.span)) visit(index, operation);
+      if (operation.kept() && selection.holds_event(operation)) visit(index, operation);
     }
+  }
+
+  /// Whether the call is a timed, outermost one of the selection.
+  bool counts_call(Index call) const {
+    const analysis::HostCall& one = timeline.calls[call];
+    return one.kept() && !one.nested && selection.holds_event(one);
   }
 
  private:
@@ -74,7 +84,13 @@ class Candidate {
   /// The name that has most of the stake.
   std::string name(const Evidence& evidence) const;
 
-  /// Appends the finding, unless too little is at stake.
+  /// The scope that has most of the stake, and its part of it.
+  std::pair<Index, std::int64_t> heaviest_path() const {
+    const Index path = heaviest(paths_);
+    return {path, paths_.at(path).first};
+  }
+
+  /// Appends the finding, unless nothing is at stake.
   void report(const Evidence& evidence, const char* code, std::string title, std::string seen,
               std::string fix, std::vector<Finding>& findings) const;
 
@@ -97,9 +113,29 @@ class Candidate {
 /// Fewer instances than this are no pattern.
 inline constexpr std::uint64_t many = 8;
 
+/// Counts the groups of some calls that launches separate. Set-up and tear-down are one group each.
+class Rounds {
+ public:
+  void note_launch() { launched_ = true; }
+  void note_call() { count_ += std::exchange(launched_, false) ? 1 : 0; }
+  bool is_loop() const { return count_ >= many / 2; }
+
+ private:
+  bool launched_ = true;
+  std::uint64_t count_ = 0;
+};
+
+inline std::int64_t part_of(std::int64_t time, double share) {
+  return static_cast<std::int64_t>(static_cast<double>(time) * share);
+}
+
 // The rules, each group in a file of its own.
 void check_roofs(const counters::Launched& launched, const std::vector<SuppliedCeiling>& supplied,
                  std::vector<Finding>& findings);  // needs no critical path
+/// `evidence` is null if the profile has no usable critical path.
+void check_gemms(const counters::Launched& launched, const Evidence* evidence,
+                 const Dialect& dialect, std::vector<Finding>& findings);
+void check_memory(const Evidence& evidence, std::vector<Finding>& findings);
 void check_copies(const Evidence& evidence, std::vector<Finding>& findings);
 void check_kernels(const Evidence& evidence, std::vector<Finding>& findings);
 void check_streams(const Evidence& evidence, std::vector<Finding>& findings);

@@ -2,6 +2,7 @@
 
 #include "analysis/advice/evidence.hpp"
 #include "analysis/timeline/occupancy.hpp"
+#include "base/pattern.hpp"
 #include "core/device/kernel_names.hpp"
 
 namespace gpuprof::advice {
@@ -16,11 +17,14 @@ constexpr double low_occupancy = 0.25;
 constexpr double enough_occupancy = 0.5;
 constexpr double narrowest_warp = 32;
 
+std::optional<double> threads_of(const core::LaunchConfigDef& config) {
+  if (config.grid && config.block) return volume(*config.grid) * volume(*config.block);
+  return config.global_size ? std::optional(volume(*config.global_size)) : std::nullopt;
+}
+
 /// The share of the device that the launch can use, if that is known to be half or less.
 std::optional<double> grid_share(const core::LaunchConfigDef& config, const Device& device) {
-  std::optional<double> threads;
-  if (config.global_size) threads = volume(*config.global_size);
-  if (config.grid && config.block) threads = volume(*config.grid) * volume(*config.block);
+  const std::optional<double> threads = threads_of(config);
   const std::optional<double> blocks = config.grid ? volume(*config.grid) : threads;
   if (!blocks || *blocks < 1) return std::nullopt;
   const auto units = static_cast<double>(device.compute_units.value_or(0));
@@ -41,14 +45,21 @@ std::string grid_text(const core::LaunchConfigDef& config, const Device& device)
 }
 
 void report_grid(const Evidence& evidence, const Candidate& small, std::vector<Finding>& findings) {
-  small.report(evidence, "small_grid", "A grid too small for the device",
-               shortened(small.name(evidence)) + " runs " + counted(small.count, "time") +
-                   " with no kernel beside it and as little as " +
-                   grid_text(evidence.config_of(small.worst), evidence.device_of(small.worst)) +
-                   ".",
-               "Give each launch more of the work: one thread for each element, and several blocks "
-               "for each unit. Or run independent launches on separate streams.",
-               findings);
+  small.report(
+      evidence, "small_grid", "A grid too small for the device",
+      short_name(small.name(evidence)) + " runs " + counted(small.count, "time") +
+          " with no kernel beside it and as little as " +
+          grid_text(evidence.config_of(small.worst), evidence.device_of(small.worst)) + ".",
+      evidence.dialect.word(
+          {.any = "Give each launch more of the work: one thread for each element, and several "
+                  "blocks for each unit. Or run independent launches on separate streams.",
+           .opencl =
+               "Give each launch more of the work: one work-item for each element, and several "
+               "work-groups for each unit. Or run independent launches on separate queues.",
+           .pytorch = "Use a larger batch, or batch these operations into one. torch.compile can "
+                      "fuse them with their neighbours.",
+           .jax = "Use a larger batch, or batch these operations with jax.vmap."}),
+      findings);
 }
 
 void report_occupancy(const Evidence& evidence, const Candidate& low,
@@ -71,14 +82,10 @@ void report_occupancy(const Evidence& evidence, const Candidate& low,
         "Use less shared memory for each thread: smaller tiles, or more threads for the same tile.";
   }
   low.report(evidence, "low_occupancy", "Low theoretical occupancy",
-             shortened(low.name(evidence)) + " can fill " + with_decimals(100 * found.share, 1) +
+             short_name(low.name(evidence)) + " can fill " + with_decimals(100 * found.share, 1) +
                  "% of a compute unit's warps, with " + counted(found.blocks, "block") +
                  " at a time, because of " + limit + ".",
              std::string(fix) + " It helps only if the kernel waits on latency.", findings);
-}
-
-std::int64_t part_of(std::int64_t time, double share) {
-  return static_cast<std::int64_t>(static_cast<double>(time) * share);
 }
 
 }  // namespace
@@ -90,7 +97,9 @@ void check_kernels(const Evidence& evidence, std::vector<Finding>& findings) {
   for (const analysis::LaunchConfig& config : timeline.configs) {
     // Communication kernels wait for the network, and use few compute units on purpose.
     exempt.push_back(core::communicates(timeline.names[config.name]));
-    tuned.push_back(core::is_tuned_library(timeline.names[config.name]));
+    // A framework's users do not choose its kernels' blocks or registers either.
+    tuned.push_back(core::is_tuned_library(timeline.names[config.name]) ||
+                    has_any(timeline.names[config.name], {"at::native::"}));
   }
   Candidate tiny;
   std::map<Index, Candidate> small_grids;
@@ -104,11 +113,15 @@ void check_kernels(const Evidence& evidence, std::vector<Finding>& findings) {
     const Device& device = evidence.device_of(index);
     const std::int64_t running = evidence.running_ns[index];
     if (const std::optional<double> share = grid_share(config, device)) {
-      // One larger launch would also save the overhead of all but the first of these.
+      // One larger launch would also save the overhead of all but the first of these. That counts
+      // only if the kernel is on the critical path, or if the program launches for single elements.
       Candidate& small = small_grids[evidence.name_of(index)];
+      const bool has_few_threads =
+          !tuned[operation.config] && threads_of(config).value_or(narrowest_warp) < narrowest_warp;
+      const bool saves_launch = small.count != 0 && (running != 0 || has_few_threads);
       small.add_operation(
           evidence, index,
-          part_of(running, 1 - *share) + (small.count != 0 ? evidence.overhead_ns[index] : 0));
+          part_of(running, 1 - *share) + (saves_launch ? evidence.overhead_ns[index] : 0));
     } else if (const auto found = occupancy_of(config, device.unit_limits);
                found && found->share <= low_occupancy && !tuned[operation.config]) {
       low[evidence.name_of(index)].add_operation(
@@ -126,10 +139,18 @@ void check_kernels(const Evidence& evidence, std::vector<Finding>& findings) {
         evidence, "launch_bound", "Tiny kernels that cost as much to launch as to run",
         counted(tiny.count, "kernel") + " run for " + each(tiny.total_ns) +
             " on average, and launching each adds " + each(tiny.stake_ns) +
-            " to the critical path. Most is for " + shortened(tiny.name(evidence)) + ".",
-        std::string(
-            in_graph ? "Fuse them, or give each more work."
-                     : "Fuse them, give each more work, or replay them as a CUDA or HIP graph.") +
+            " to the critical path. Most is for " + short_name(tiny.name(evidence)) + ".",
+        evidence.dialect.word(
+            in_graph
+                ? Wording{"Fuse them, or give each more work."}
+                : Wording{.any = "Fuse them, or give each more work.",
+                          .cuda = "Fuse them, give each more work, or replay them as a CUDA graph.",
+                          .hip = "Fuse them, give each more work, or replay them as a HIP graph.",
+                          .pytorch = "Replay them as a CUDA graph, with "
+                                     "torch.compile(mode=\"reduce-overhead\") or torch.cuda.graph, "
+                                     "or use a larger batch.",
+                          .jax = "Put more of the step inside one jax.jit, and loops inside "
+                                 "jax.lax.scan."}) +
             " Tracing adds to a launch's cost, so expect to gain less than this.",
         findings);
   }

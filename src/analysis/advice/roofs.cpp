@@ -11,6 +11,18 @@ constexpr double reachable = 0.7;
 constexpr std::int64_t shortest_ns = 20'000;
 constexpr double many_idle_lanes = 0.4;
 
+/// Only `gpuprof peaks` knows the caches' ceilings. A kernel at one of those, and far below the
+/// others, reads the same data too often, so it is a finding anyway.
+bool is_judged(const RooflinePoint& point) {
+  return std::ranges::all_of(point.missing, [](const std::string& what) {
+    return what == "l1 ceiling" || what == "l2 ceiling";
+  });
+}
+
+std::string subject_of(const Launches& row) {
+  return row.name.empty() ? label_of(row.scope) : short_name(row.name);
+}
+
 class Rules {
  public:
   Rules(const counters::Launched& launched, std::vector<Finding>& findings)
@@ -31,7 +43,7 @@ class Rules {
       const double issued = row.share("retiring").value_or(0) + row.share("lost").value_or(0);
       if (idle <= many_idle_lanes * issued) continue;
       report(row, "divergence", "Warps run with many idle lanes", idle,
-             label_of(row) + " leaves " + share_text(idle / issued) +
+             subject_of(row) + " leaves " + share_text(idle / issued) +
                  " of its instructions' lanes idle, which takes " + share_text(idle) +
                  " of its issue slots.",
              "Let the threads of a warp take the same branches and loop equally often, as by "
@@ -40,7 +52,7 @@ class Rules {
   }
 
   void check_roof(const RooflinePoint& point) {
-    if (!point.missing.empty() || !point.roof || point.share >= far_below ||
+    if (!is_judged(point) || !point.roof || point.share >= far_below ||
         *point.time_ns / static_cast<std::int64_t>(point.calls) < shortest_ns)
       return;
     const auto tree = std::ranges::find(slots_.kernels, point.name, &Launches::name);
@@ -48,7 +60,7 @@ class Rules {
     // Such a kernel is at a limit that a roofline does not draw, as that of integer arithmetic.
     if (has_tree && tree->dominant == "retiring" && tree->active > reachable) return;
     const Demand& bound = *point.demand(*point.roof);
-    std::string seen = label_of(point) + " reaches " + share_text(point.share) + " of its " +
+    std::string seen = subject_of(point) + " reaches " + share_text(point.share) + " of its " +
                        to_string(*point.roof) + " roof, " +
                        rate_text(bound.per_second, bound.resource) + " of " +
                        rate_text(bound.ceiling, bound.resource) + ", by " +
@@ -100,7 +112,7 @@ void check_roofs(const counters::Launched& launched, const std::vector<SuppliedC
   for (const RooflinePoint& point : roofline.kernels) {
     // Its counters say more, and one finding is enough.
     const auto is_counted = [&](const RooflinePoint& other) {
-      return other.name == point.name && !other.declared && other.missing.empty();
+      return other.name == point.name && !other.declared && is_judged(other);
     };
     if (!point.declared || std::ranges::none_of(roofline.kernels, is_counted))
       rules.check_roof(point);

@@ -45,11 +45,19 @@ void check_device(const Evidence& evidence, const critical_path::DeviceLoad& loa
           time_text(load.whole.overlapped_ns) + ". " +
           (held != 0 ? "Another stream's work holds up " + counted(held, "operation") + "."
                      : "Each one's work is launched after the other's has ended."),
-      held != 0
-          ? "Drop the waits that are not needed, and keep work out of the legacy default stream or "
-            "create streams as non-blocking. Kernels that fill the device cannot overlap."
-          : "Launch into all streams before waiting for any, with asynchronous copies of pinned "
-            "memory. Work that is shorter than a launch cannot overlap.",
+      evidence.dialect.word(
+          held != 0 ? Wording{.any = "Drop the waits that are not needed, and keep work out of the "
+                                     "legacy default stream or "
+                                     "create streams as non-blocking. Kernels that fill the device "
+                                     "cannot overlap.",
+                              .opencl = "Drop the events from wait lists that do not need them. "
+                                        "Kernels that fill the device cannot overlap."}
+                    : Wording{.any = "Launch into all streams before waiting for any, with "
+                                     "asynchronous copies of pinned "
+                                     "memory. Work that is shorter than a launch cannot overlap.",
+                              .opencl = "Enqueue into all queues and flush them before waiting for "
+                                        "any, with non-blocking transfers. Work that is shorter "
+                                        "than an enqueue cannot overlap."}),
       findings);
 }
 

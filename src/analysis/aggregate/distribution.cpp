@@ -141,6 +141,7 @@ std::optional<Durations> Distribution::describe() const {
 }
 
 std::string Distribution::encode() const {
+  if (count_ == 0) return {};
   std::string bytes(10 * (5 + 2 * counts_.size()), 0);
   core::FieldWriter out(bytes.data());
   for (const std::int64_t figure : {total_, min_, max_}) out.put(figure);

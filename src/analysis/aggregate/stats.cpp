@@ -7,11 +7,20 @@
 namespace gpuprof::analysis {
 namespace {
 
+std::int64_t ranking_ns(const ApiStats& row) {
+  return row.time ? row.time->total_ns : -1;
+}
+
+std::int64_t ranking_ns(const ActivityStats& row) {
+  const auto all = traced_and_replayed(row);
+  return all ? all->total_ns : -1;
+}
+
 template <class Stats>
 void sort_by_time(std::vector<Stats>& rows) {
   const auto key = [](const Stats& row) {
-    return std::tuple<std::int64_t, const std::string&, const std::string&>(
-        row.time ? -row.time->total_ns : 1, row.name, row.backend);
+    return std::tuple<std::int64_t, const std::string&, const std::string&>(-ranking_ns(row),
+                                                                            row.name, row.backend);
   };
   std::ranges::stable_sort(rows, {}, key);
 }
@@ -33,9 +42,9 @@ class ActivityRows {
     std::vector<ActivityStats> result;
     for (auto& [key, row] : std::exchange(rows_, {})) {
       const auto& [name, kind, backend] = key;
-      row.time.compact();
+      row.compact();
       result.push_back({std::string(name), kind, totals_.names[backend], row.calls,
-                        row.time.describe(), row.bytes, row.runs_on_host});
+                        row.time.describe(), row.bytes, row.runs_on_host, row.replayed.describe()});
     }
     sort_by_time(result);
     return result;
@@ -86,6 +95,53 @@ std::vector<ApiStats> api_stats(const Totals& totals, const DeclaredFacts& facts
   return rows;
 }
 
+std::optional<Durations> traced_and_replayed(const ActivityStats& row) {
+  if (!row.time || !row.replayed_time) return row.time ? row.time : row.replayed_time;
+  Durations all = *row.time;
+  all.count = saturating_add(all.count, row.replayed_time->count);
+  all.total_ns = saturating_add(all.total_ns, row.replayed_time->total_ns);
+  all.min_ns = std::min(all.min_ns, row.replayed_time->min_ns);
+  all.max_ns = std::max(all.max_ns, row.replayed_time->max_ns);
+  all.mean_ns = static_cast<std::int64_t>(static_cast<std::uint64_t>(all.total_ns) / all.count);
+  return all;
+}
+
+std::vector<FlatScope> flat_scope_stats(const Totals& totals) {
+  const auto add = [](std::optional<std::int64_t>& sum, std::optional<std::int64_t> more) {
+    if (more) sum = saturating_add(sum.value_or(0), *more);
+  };
+  std::map<Index, std::pair<FlatScope, Distribution>> by_name;
+  for (Index index = Totals::outside + 1; index < totals.scopes.size(); ++index) {
+    const Totals::Scope& scope = totals.scopes[index];
+    auto& [row, host_per_call] = by_name[scope.name];
+    row.calls = saturating_add(row.calls, scope.figures.calls);
+    host_per_call.merge(scope.host_per_call);
+    if (scope.own.empty()) add(row.own_gpu_ns, 0);
+    for (const auto& [key, own] : scope.own) {
+      if (const auto time = own.time.describe())
+        add(row.own_gpu_ns, own.runs_on_host ? 0 : time->total_ns);
+    }
+    Index outer = scope.parent;
+    while (outer != Totals::whole && totals.scopes[outer].name != scope.name)
+      outer = totals.scopes[outer].parent;
+    if (outer != Totals::whole) continue;
+    row.kernels = saturating_add(row.kernels, scope.figures.kernels);
+    add(row.host_ns, scope.figures.host_ns);
+    add(row.gpu_ns, scope.figures.operations != 0 ? scope.figures.gpu_ns : 0);
+  }
+  std::vector<FlatScope> rows;
+  for (auto& [name, entry] : by_name) {
+    auto& [row, host_per_call] = entry;
+    row.name = totals.names[name];
+    host_per_call.compact();
+    row.host_per_call = host_per_call.describe();
+    rows.push_back(std::move(row));
+  }
+  std::ranges::stable_sort(rows, std::greater(),
+                           [](const FlatScope& row) { return std::pair(row.gpu_ns, row.host_ns); });
+  return rows;
+}
+
 std::string joined(const ScopePath& path) {
   std::string text;
   for (const std::string& name : path) text.append(&name == &path.front() ? "" : "/").append(name);
@@ -101,7 +157,10 @@ ScopeStats figures_of(const Totals& totals, Index scope) {
                    .copies = row.copies,
                    .operations = row.operations,
                    .copied_bytes = row.copied_bytes};
+  stats.inferred_operations = row.inferred_operations;
+  stats.host_per_call = totals.scopes[scope].host_per_call.describe();
   if (row.gpu_ns || row.operations == 0) {
+    stats.gpu_busy_per_call = totals.scopes[scope].busy_per_call.describe();
     stats.gpu_ns = row.gpu_ns.value_or(0);
     stats.gpu_busy_ns = row.busy_ns;
     stats.gpu_span_ns = row.span_ns;

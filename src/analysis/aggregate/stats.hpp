@@ -18,6 +18,12 @@ std::vector<ApiStats> api_stats(const Totals& totals, const DeclaredFacts& facts
 /// is any, comes last with the empty path; that row does not include the others.
 std::vector<ScopeStats> scope_stats(const Totals& totals, bool demangled);
 
+/// One row for each name, with the most device time first.
+std::vector<FlatScope> flat_scope_stats(const Totals& totals);
+
+/// The count, total, mean and extremes of both kinds of time. The rest is of the traced ones.
+std::optional<Durations> traced_and_replayed(const ActivityStats& row);
+
 /// The names with slashes between them.
 std::string joined(const ScopePath& path);
 

@@ -35,7 +35,13 @@ struct Samples {
   void move_into(Totals::Row& sum) {
     row.time.merge(Distribution(std::move(lengths)));
     sum.merge(row);
-    sum.time.compact();
+    sum.compact();
+  }
+
+  void move_into(Distribution& sum) {
+    sum.merge(row.time);
+    sum.merge(Distribution(std::move(lengths)));
+    sum.compact();
   }
 };
 
@@ -68,7 +74,8 @@ class Tally {
     add_device_times();
     add_window_spans();
     add_memory();
-    totals_.add(core::WindowTotal{.knows_allocations = part_.knows_allocations});
+    totals_.add(core::WindowTotal{.knows_allocations = part_.knows_allocations,
+                                  .launches_without_work = part_.launches_without_work});
     carry_over_.end_ns = std::max(
         carry_over_.end_ns, shift_ + part_.duration_ns - part_.totals_only.window.duration_ns);
     if (last_)
@@ -151,6 +158,8 @@ class Tally {
       Samples& group = *recent.group;
       group.add(operation);
       group.row.runs_on_host = config.def.runs_on_host;
+      if (const auto replayed = replayed_length(part_, operation))
+        group.row.replayed.merge(Distribution({*replayed}));
       if (operation.bytes || config.def.kind != ActivityKind::kernel)
         group.row.bytes = add_known(group.row.bytes, operation.bytes);
     }
@@ -184,20 +193,41 @@ class Tally {
     // Operations come by start, so the spans are first reached in the order that Coverage needs.
     std::vector<std::pair<Index, Interval>> extents;
     std::vector<Index> extent_of(part_.spans.size(), no_index);
+    std::vector<std::int64_t> busy_ns(part_.spans.size());
+    std::map<Index, CarryOver::OpenCall> crossing;  // by span
     for (const DeviceOperation& operation : part_.operations) {
       add_operation(Totals::whole, operation);
+      const HostCall* call = operation.call != no_index ? &part_.calls[operation.call] : nullptr;
+      const bool is_timed = operation.kept() && !part_.runs_on_host(operation);
+      if (call != nullptr && call->beside_scope && is_timed)
+        totals_.add(core::WindowTotal{.beside_scopes_ns = operation.length()});
+      bool inferred = call != nullptr && call->inferred;
       Index span = operation.span;
       do {
         add_operation(scope_of(span), operation);
+        figures(scope_of(span)).inferred_operations +=
+            inferred && !part_.spans[span].graph_only ? 1 : 0;
+        inferred = inferred || part_.spans[span].inferred;
         if (operation.kept()) {
+          const Interval time = shifted(operation);
           if (extent_of[span] == no_index)
-            extent_of[span] = add_to(extents, {scope_of(span), shifted(operation)});
+            extent_of[span] = add_to(extents, {scope_of(span), {time.start, time.start}});
           Interval& extent = extents[extent_of[span]].second;
-          extent.end = std::max(extent.end, operation.end + shift_);
+          // A range can outlive the call in which it began, and its later work is not that call's.
+          const bool is_of_call =
+              is_timed && (call == nullptr || call->start <= part_.spans[span].end);
+          if (is_of_call && crosses_parts(part_.spans[span])) {
+            CarryOver::OpenCall& open = resume(span, crossing);
+            open.busy.add(time, horizon_of(part_.spans[span]), open.busy_ns);
+          } else if (is_of_call) {
+            busy_ns[span] += std::max<std::int64_t>(time.end - std::max(time.start, extent.end), 0);
+          }
+          extent.end = std::max(extent.end, time.end);
         }
         span = part_.spans[span].parent;
       } while (span != no_index && part_.spans[span].path != root_path);
     }
+    add_times_per_call(busy_ns, crossing);
     std::vector<std::int64_t> horizons(carry_over_.scopes.size(), horizon_);
     if (!first_ || !last_) join_extents(extents, extent_of, horizons);
     for (const auto& [scope, extent] : extents)
@@ -205,6 +235,56 @@ class Tally {
     for (Index scope = 0; scope < carry_over_.scopes.size(); ++scope) {
       carry_over_.scopes[scope].busy.end_batch(horizon_, figures(scope).busy_ns);
       carry_over_.scopes[scope].span.end_batch(horizons[scope], figures(scope).span_ns);
+    }
+  }
+
+  bool crosses_parts(const Span& span) const {
+    return (span.carried && !first_) || (span.cut && !last_);
+  }
+  std::int64_t horizon_of(const Span& span) const { return span.cut ? horizon_ : time_limit; }
+  std::pair<std::uint64_t, Index> open_key_of(Index span) {
+    return {part_.threads[part_.spans[span].thread].id, scope_of(span)};
+  }
+
+  CarryOver::OpenCall& resume(Index span, std::map<Index, CarryOver::OpenCall>& crossing) {
+    const auto [entry, added] = crossing.try_emplace(span);
+    if (added && part_.spans[span].carried)
+      entry->second = std::move(carry_over_.open_calls[open_key_of(span)]);
+    return entry->second;
+  }
+
+  /// A call that stays open across parts is added once, in the part in which it ends.
+  void add_times_per_call(const std::vector<std::int64_t>& busy_ns,
+                          std::map<Index, CarryOver::OpenCall>& crossing) {
+    decltype(carry_over_.open_calls) still_open;
+    std::vector<std::pair<Samples, Samples>> by_path(part_.paths.size());
+    for (Index index = 0; index < part_.spans.size(); ++index) {
+      const Span& span = part_.spans[index];
+      if (span.path == root_path || span.graph_only || !span.kept()) continue;
+      Timed host = span;
+      Timed busy{{0, busy_ns[index]}};
+      if (span.carried && !first_) {
+        const auto earlier = part_.earlier_ns.find(index);
+        if (earlier == part_.earlier_ns.end()) continue;
+        host.start = std::max(host.start - earlier->second, -shift_);
+      }
+      if (crosses_parts(span)) {
+        CarryOver::OpenCall& open = resume(index, crossing);
+        open.busy.end_batch(horizon_of(span), open.busy_ns);
+        busy.end = open.busy_ns;
+        if (span.cut && !last_) {
+          still_open[open_key_of(index)] = std::move(open);
+          continue;
+        }
+      }
+      by_path[span.path].first.add(host);
+      by_path[span.path].second.add(busy);
+    }
+    carry_over_.open_calls = std::move(still_open);
+    for (Index path = root_path + 1; path < by_path.size(); ++path) {
+      Totals::Scope& scope = totals_.scopes[places_[path]];
+      by_path[path].first.move_into(scope.host_per_call);
+      by_path[path].second.move_into(scope.busy_per_call);
     }
   }
 

@@ -33,6 +33,10 @@ struct CarryOver {
     Coverage span;
     std::uint64_t held_bytes = 0;
   };
+  struct OpenCall {
+    Coverage busy;
+    std::int64_t busy_ns = 0;
+  };
   struct Block {
     Index scope;
     std::uint64_t bytes;
@@ -43,7 +47,8 @@ struct CarryOver {
   std::vector<Scope> scopes;
   std::optional<Interval> window_work;  // from the first operation so far to the last
   std::map<std::pair<std::uint64_t, Index>, Interval> open_work;  // open scopes' extents, by thread
-  std::map<std::pair<Index, std::uint64_t>, Block> blocks;        // by backend and address
+  std::map<std::pair<std::uint64_t, Index>, OpenCall> open_calls;
+  std::map<std::pair<Index, std::uint64_t>, Block> blocks;  // by backend and address
 };
 
 /// Adds a part's events and stored totals. The next part holds what is launched from `horizon_ns`

@@ -20,9 +20,9 @@ void add_into(std::optional<std::int64_t>& sum, std::optional<std::int64_t> more
 
 void add_figures(ScopeTotal& sum, const ScopeTotal& more, std::int64_t offset_ns) {
   sum.first_use_ns = std::min(sum.first_use_ns, saturating_add(more.first_use_ns, offset_ns));
-  for (const auto count :
-       {&ScopeTotal::calls, &ScopeTotal::cut, &ScopeTotal::kernels, &ScopeTotal::copies,
-        &ScopeTotal::operations, &ScopeTotal::allocations, &ScopeTotal::allocated_bytes}) {
+  for (const auto count : {&ScopeTotal::calls, &ScopeTotal::cut, &ScopeTotal::kernels,
+                           &ScopeTotal::copies, &ScopeTotal::operations, &ScopeTotal::allocations,
+                           &ScopeTotal::allocated_bytes, &ScopeTotal::inferred_operations}) {
     add_into(sum.*count, more.*count);
   }
   add_into(sum.host_ns, more.host_ns);
@@ -35,14 +35,21 @@ void add_figures(ScopeTotal& sum, const ScopeTotal& more, std::int64_t offset_ns
 
 void add_row(Totals::Row& sum, const Totals::Row& more) {
   sum.merge(more);
-  sum.time.compact();
+  sum.compact();
 }
 
-void for_each_row(auto& totals, auto&& visit) {
+void add_durations(Distribution& sum, const Distribution& more) {
+  sum.merge(more);
+  sum.compact();
+}
+
+void for_each_distribution(auto& totals, auto&& visit) {
   for (auto& scope : totals.scopes) {
-    for (auto& entry : scope.own) visit(entry.second);
+    for (auto& entry : scope.own) visit(entry.second.time);
+    visit(scope.host_per_call);
+    visit(scope.busy_per_call);
   }
-  for (auto& entry : totals.calls) visit(entry.second);
+  for (auto& entry : totals.calls) visit(entry.second.time);
 }
 
 Totals::Scope new_scope(Index parent, Index name, Index depth) {
@@ -54,6 +61,7 @@ Totals::Scope new_scope(Index parent, Index name, Index depth) {
 void Totals::Row::merge(const Row& other) {
   add_into(calls, other.calls);
   time.merge(other.time);
+  replayed.merge(other.replayed);
   bytes = add_known(bytes, other.bytes);
   runs_on_host = runs_on_host || other.runs_on_host;
 }
@@ -75,11 +83,13 @@ Index Totals::child(Index parent, std::string_view name) {
 }
 
 void Totals::add(const WindowTotal& more) {
-  for (const auto count : {&WindowTotal::kept, &WindowTotal::invalid, &WindowTotal::untimed,
-                           &WindowTotal::pending, &WindowTotal::cut_at_start}) {
+  for (const auto count :
+       {&WindowTotal::kept, &WindowTotal::invalid, &WindowTotal::untimed, &WindowTotal::pending,
+        &WindowTotal::cut_at_start, &WindowTotal::launches_without_work}) {
     add_into(window.*count, more.*count);
   }
   add_into(window.replay_ns, more.replay_ns);
+  add_into(window.beside_scopes_ns, more.beside_scopes_ns);
   window.duration_ns = std::min(
       window.duration_ns + std::clamp<std::int64_t>(more.duration_ns, 0, time_limit), time_limit);
   if (more.knows_allocations)
@@ -95,6 +105,8 @@ void Totals::add(const Totals& other, std::int64_t offset_ns) {
                                          : child(places[scope.parent], other.names[scope.name]));
     Scope& sum = scopes[places.back()];
     add_figures(sum.figures, scope.figures, offset_ns);
+    add_durations(sum.host_per_call, scope.host_per_call);
+    add_durations(sum.busy_per_call, scope.busy_per_call);
     for (const auto& [key, row] : scope.own)
       add_row(sum.own[{ours(key.name), key.kind, ours(key.backend), key.device}], row);
   }
@@ -106,16 +118,16 @@ void Totals::add(const Totals& other, std::int64_t offset_ns) {
 
 void Totals::limit_values(std::size_t count) {
   std::size_t values = 0;
-  for_each_row(*this, [&](const Row& row) { values += row.time.distinct_values(); });
+  for_each_distribution(*this, [&](const Distribution& one) { values += one.distinct_values(); });
   if (values <= count) return;
-  for_each_row(*this, [](Row& row) {
-    if (row.time.distinct_values() > 64) row.time.round();
+  for_each_distribution(*this, [](Distribution& one) {
+    if (one.distinct_values() > 64) one.round();
   });
 }
 
 bool Totals::rounded() const {
   bool any = false;
-  for_each_row(*this, [&](const Row& row) { any = any || row.time.rounded(); });
+  for_each_distribution(*this, [&](const Distribution& one) { any = any || one.rounded(); });
   return any;
 }
 
@@ -133,10 +145,14 @@ void Totals::write(Capture& capture) const {
     record.parent = index != whole ? scope.parent : 0;
     record.name = names[scope.name];
     record.number = index;
+    const std::string host = scope.host_per_call.encode();
+    const std::string busy = scope.busy_per_call.encode();
+    record.host_durations = host;
+    record.busy_durations = busy;
     put(record);
     for (const auto& [key, row] : scope.own) {
       put(ActivityTotal{index, names[key.name], key.kind, names[key.backend], key.device, row.calls,
-                        row.bytes, row.time.encode(), row.runs_on_host});
+                        row.bytes, row.time.encode(), row.runs_on_host, row.replayed.encode()});
     }
   }
   for (const auto& [key, row] : calls)
@@ -161,7 +177,10 @@ void Totals::Reader::add(const ScopeTotal& record) {
                           ? static_cast<Index>(record.number)
                           : totals->child(has_parent ? parent->second : whole, record.name);
   scopes_[record.number] = place;
-  add_figures(totals->scopes[place].figures, record, 0);
+  Scope& scope = totals->scopes[place];
+  add_figures(scope.figures, record, 0);
+  add_durations(scope.host_per_call, Distribution::decode(record.host_durations));
+  add_durations(scope.busy_per_call, Distribution::decode(record.busy_durations));
 }
 
 void Totals::Reader::add(const ActivityTotal& record) {
@@ -169,9 +188,9 @@ void Totals::Reader::add(const ActivityTotal& record) {
   const ActivityKey key{totals->names.intern(record.name),
                         record.kind <= ActivityKind::release ? record.kind : ActivityKind::other,
                         totals->names.intern(record.backend), record.device};
-  add_row(
-      totals->scopes[scope != scopes_.end() ? scope->second : outside].own[key],
-      {record.calls, Distribution::decode(record.durations), record.bytes, record.runs_on_host});
+  add_row(totals->scopes[scope != scopes_.end() ? scope->second : outside].own[key],
+          {record.calls, Distribution::decode(record.durations), record.bytes, record.runs_on_host,
+           Distribution::decode(record.replayed_durations)});
 }
 
 void Totals::Reader::add(const CallTotal& record) {

@@ -19,9 +19,14 @@ class Totals {
     Distribution time;
     std::optional<std::uint64_t> bytes = 0;
     bool runs_on_host = false;
+    Distribution replayed = {};  // the times of counter replay
 
-    /// Call `time.compact()` after the last of these.
+    /// Call compact after the last of these.
     void merge(const Row& other);
+    void compact() {
+      time.compact();
+      replayed.compact();
+    }
   };
   struct ActivityKey {
     Index name;  // mangled
@@ -38,8 +43,10 @@ class Totals {
     Index parent;
     Index name;
     Index depth;
-    core::ScopeTotal figures;  // includes nested scopes; its number, parent and name are unused
+    core::ScopeTotal figures;  // includes nested scopes; its number, parent and texts are unused
     std::map<ActivityKey, Row> own;
+    Distribution host_per_call = {};
+    Distribution busy_per_call = {};
   };
 
   static constexpr Index whole = 0;    // the parent of the outermost scopes

@@ -1,9 +1,5 @@
 #include "analysis/counters/grouping.hpp"
 
-#include <cmath>
-
-#include "core/device/metric_names.hpp"
-
 namespace gpuprof::counters {
 namespace {
 
@@ -24,11 +20,13 @@ std::vector<Index> depth_first_places(const std::vector<analysis::Path>& paths) 
 }  // namespace
 
 Launched::Launched(const Timeline& source, const ReportOptions& options)
+    : Launched(source, critical_path::select_events(source, options), options.demangle) {}
+
+Launched::Launched(const Timeline& source, critical_path::Selection chosen, bool demangle)
     : timeline(source),
-      selection(critical_path::select_passes(source, options)),
+      selection(std::move(chosen)),
       tree_order(depth_first_places(source.paths)),
-      demangled_(options.demangle),
-      duration_(source.names.find(core::metric::duration)) {
+      demangled_(demangle) {
   if (timeline.facts.has(core::Fact::imported)) join_passes();
   for_each([&](const DeviceOperation& operation) {
     const Index device = device_of(operation);
@@ -76,9 +74,8 @@ std::optional<double> Launched::counter(const DeviceOperation& operation, Index 
 
 std::pair<Launched::Time, std::int64_t> Launched::time_of(const DeviceOperation& operation) const {
   if (operation.kept()) return {Time::traced, operation.length()};
-  const double replayed = counter(operation, duration_).value_or(0);
-  if (replayed < 1 || replayed > static_cast<double>(analysis::time_limit)) return {Time::none, 0};
-  return {Time::replayed, std::llround(replayed)};
+  const std::optional<std::int64_t> replayed = analysis::replayed_length(timeline, operation);
+  return {replayed ? Time::replayed : Time::none, replayed.value_or(0)};
 }
 
 void Launched::describe(Launches& row, bool is_scope, Index subject, Index device) const {

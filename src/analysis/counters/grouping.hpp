@@ -29,6 +29,7 @@ class Launched {
 
   /// Throws Error if the options name a scope that is not there.
   Launched(const Timeline& source, const ReportOptions& options);
+  Launched(const Timeline& source, critical_path::Selection chosen, bool demangle);
 
   using Values = std::vector<std::pair<Index, double>>;
 
@@ -36,7 +37,7 @@ class Launched {
   template <class Visit>
   void for_each(Visit&& visit) const {
     for (const DeviceOperation& operation : timeline.operations) {
-      if (timeline.kind_of(operation) == ActivityKind::kernel && selection.holds(operation.span) &&
+      if (timeline.kind_of(operation) == ActivityKind::kernel && selection.holds_event(operation) &&
           !later_passes_.contains(&operation))
         visit(operation);
     }
@@ -75,7 +76,6 @@ class Launched {
   void join_passes();
 
   bool demangled_;
-  Index duration_;
   std::map<std::tuple<bool, Index, Index>, std::uint64_t> calls_;
   std::unordered_map<const DeviceOperation*, Values> joined_;
   std::unordered_set<const DeviceOperation*> later_passes_;

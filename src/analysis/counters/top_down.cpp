@@ -60,8 +60,10 @@ constexpr std::array leaves{
          "kernels."},
     Leaf{{"back_end", "memory", "drain"}, "Warps have ended, and wait for their last stores."},
     Leaf{{"back_end", "core", "tensor_pipe"},
-         "The tensor cores are busy in these slots, so only less matrix work or a narrower type "
-         "makes it faster."},
+         "Warps wait for the tensor cores. Near the tensor roof, only less matrix work or a "
+         "narrower "
+         "type helps. Far below it, the kernel uses older matrix instructions, as libraries do for "
+         "misaligned shapes."},
     Leaf{{"back_end", "core", "math_pipe_throttle"},
          "An arithmetic pipeline is full, so it needs fewer instructions of that type."},
     Leaf{{"back_end", "core", "wait"},

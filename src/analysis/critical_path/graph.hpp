@@ -59,6 +59,9 @@ struct Graph {
   std::vector<Index> window_node;     // each window's end
 
   std::vector<Edge> edges;
+  /// Most traces have no record of a host function's run. For each node that comes late after the
+  /// launch of one, this has that call.
+  std::unordered_map<Index, Index> after_host_function;
 
   // What `finish` adds.
   std::vector<Index> first_edge;    // of those into each node, and one past the last
@@ -84,6 +87,13 @@ struct Graph {
 
   /// When an edge's dependency was satisfied. The input that is satisfied last decides its node.
   std::int64_t ready_at(const Edge& edge) const;
+
+  /// The node from which the deciding input comes, or no_index.
+  Index deciding_input(Index node) const {
+    return deciding[node] == no_index   ? no_index
+           : deciding[node] == previous ? node - 1
+                                        : edges[deciding[node]].from;
+  }
 
   /// The span that owns the interval before the node; no_index for an origin or a join.
   Index span_of(Index node) const;

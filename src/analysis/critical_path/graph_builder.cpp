@@ -25,7 +25,13 @@ class WindowGraph {
         begin_(timeline_.windows[window]),
         end_(timeline_.after(window)),
         streams_(graph),
-        inference_(graph) {}
+        inference_(graph) {
+    for (const char* name : {"cudaLaunchHostFunc", "cudaStreamAddCallback", "cuLaunchHostFunc",
+                             "cuStreamAddCallback", "hipLaunchHostFunc", "hipStreamAddCallback"}) {
+      if (const Index found = timeline_.names.find(name); found != no_index)
+        host_function_launchers_.push_back(found);
+    }
+  }
 
   void build() {
     order_calls();
@@ -169,6 +175,9 @@ class WindowGraph {
     const bool blocks = std::ranges::any_of(waits, is_wait);
     submit_all(call, operations, blocks);
     if (node_of(call) == no_index) return;
+    if (graph_.launched[call] == no_index &&
+        std::ranges::count(host_function_launchers_, timeline_.calls[call].name) != 0)
+      unrecorded_host_function_ = call;
     complete_signal(call);
     for (const Dependency* wait : waits) {
       if (wait->kind == WaitKind::barrier && wait->stream)
@@ -255,13 +264,36 @@ class WindowGraph {
                           : ready > launched ? DelayKind::after_work
                                              : DelayKind::after_host);
 
+    note_host_function_before(start, ready);
     const Index end = start + 1;
+    follow_overlapped_kernel(end, stream);
     const bool ends_last = !stream.out_of_order &&
                            (stream.all == no_index || graph_.time[stream.all] <= operation.end);
     stream.all = ends_last ? end : streams_.join(stream.all, end);
     if (!stream.out_of_order) stream.last = end;
     stream.ends.push_back(end);
     Streams::note_change(stream);
+  }
+
+  void note_host_function_before(Index node, std::int64_t ready) {
+    constexpr std::int64_t usual_delay_ns = 50'000;
+    if (unrecorded_host_function_ != no_index && graph_.time[node] - ready > usual_delay_ns)
+      graph_.after_host_function[node] = unrecorded_host_function_;
+  }
+
+  /// A dependent launch starts while the kernel before it runs, and then waits for that to end.
+  void follow_overlapped_kernel(Index end, const Stream& stream) {
+    constexpr std::int64_t rounding_ns = 1000;
+    if (stream.out_of_order || stream.last == no_index ||
+        graph_.kind[stream.last] != NodeKind::operation_end)
+      return;
+    const auto is_kernel = [&](Index node) {
+      return timeline_.kind_of(timeline_.operations[graph_.item[node]]) == ActivityKind::kernel;
+    };
+    const std::int64_t earlier_end = graph_.time[stream.last];
+    if (earlier_end > graph_.time[end - 1] + rounding_ns && earlier_end <= graph_.time[end] &&
+        is_kernel(stream.last) && is_kernel(end))
+      graph_.edges.push_back({stream.last, end, EdgeKind::queue, true});
   }
 
   /// CUDA and HIP record no wait for a copy that blocks.
@@ -344,6 +376,8 @@ class WindowGraph {
       if (known) ready = std::max(ready, link(all, node, EdgeKind::host_wait));
       if (role.frees && only != nullptr) return;
     }
+    note_host_function_before(node, ready);
+    if (role.only_waits) unrecorded_host_function_ = no_index;
     inference_.note_delay(node, ready, known ? DelayKind::after_host : DelayKind::unrecorded);
   }
 
@@ -356,6 +390,8 @@ class WindowGraph {
   Inference inference_;
   std::optional<std::int64_t> last_end_;  // of any operation
   bool has_launch_ = false;
+  std::vector<Index> host_function_launchers_;  // names
+  Index unrecorded_host_function_ = no_index;   // its call, until the next wait
   std::vector<Index> calls_;
   std::vector<Index> ranks_;
   std::vector<Submission> submissions_;

@@ -170,6 +170,19 @@ void add_waits_for_bursts(const Graph& graph, Index stretch_end, Index last, Ran
   }
 }
 
+/// Whether a helper thread, in no scope, slept through the interval that ends at `node` while the
+/// main thread worked on up to `main_node`. So a pool's or a dispatcher's thread waits for work.
+bool was_woken(const Graph& graph, Index node, Range helper, Index main_node, Range main) {
+  constexpr std::int64_t shortest_sleep_ns = 10'000'000;
+  constexpr Index least_main_nodes = 16;
+  const std::int64_t length = graph.time[node] - graph.time[node - 1];
+  return helper != main && graph.item[node] == graph.item[helper.first] &&
+         length >= shortest_sleep_ns && main_node != no_index &&
+         main_node - main.first > least_main_nodes &&
+         graph.time[main_node - least_main_nodes] > graph.time[node - 1] &&
+         graph.time[node] - graph.time[main_node] <= length / 8;
+}
+
 void add_hand_offs(Graph& graph, const std::vector<Range>& threads) {
   struct TimedNode {
     std::int64_t time = 0;
@@ -185,7 +198,11 @@ void add_hand_offs(Graph& graph, const std::vector<Range>& threads) {
   std::vector<BurstWait> waits;
   TimedNode latest;
   TimedNode other;  // the latest of another thread than `latest`'s
+  const Range main =
+      std::ranges::max(threads, {}, [](Range thread) { return thread.second - thread.first; });
+  Index main_node = no_index;
   for (const TimedNode& next : nodes) {
+    if (threads[next.thread] == main) main_node = next.node;
     if (next.thread != latest.thread) other = latest;
     latest = next;
     if (other.node == no_index || graph.kind[next.node] != NodeKind::host) continue;
@@ -193,6 +210,8 @@ void add_hand_offs(Graph& graph, const std::vector<Range>& threads) {
     if (graph.kind[next.node - 1] == NodeKind::origin &&
         graph.item[next.node] == graph.item[next.node - 1]) {
       graph.edges.push_back({other.node, next.node, EdgeKind::hand_off, true});
+    } else if (was_woken(graph, next.node, threads[next.thread], main_node, main)) {
+      graph.edges.push_back({main_node, next.node, EdgeKind::hand_off, true});
     } else {
       add_waits_for_bursts(graph, next.node, other.node, threads[other.thread], threads, waits);
     }
@@ -200,6 +219,25 @@ void add_hand_offs(Graph& graph, const std::vector<Range>& threads) {
   for (const BurstWait& wait : waits) {
     graph.edges.push_back({wait.last, wait.stretch_end, EdgeKind::hand_off, true});
     graph.edges.push_back({wait.stretch_end - 1, wait.first, EdgeKind::hand_off, true});
+  }
+}
+
+/// A worker's own code, between its calls and scopes, is also work for the scope that waits for it.
+/// Call this after add_hand_offs, which takes time in no scope for idleness.
+void infer_scopes_of_host_code(Graph& graph, Range thread) {
+  const Timeline& timeline = graph.timeline;
+  const Index top = graph.item[thread.first];
+  for (Index node = thread.first + 1; node + 1 < thread.second; ++node) {
+    if (graph.kind[node] != NodeKind::host || graph.item[node] != top) continue;
+    const Index next = graph.item[node + 1];
+    Index owner = no_index;
+    if (graph.kind[node + 1] == NodeKind::host) {
+      if (timeline.spans[next].inferred) owner = timeline.spans[next].parent;
+    } else if (timeline.calls[next].inferred) {
+      owner = timeline.calls[next].span;
+    }
+    if (owner != no_index && timeline.spans[owner].start <= graph.time[node - 1])
+      graph.item[node] = owner;
   }
 }
 
@@ -265,6 +303,7 @@ std::vector<Index> add_host_side(Graph& graph, std::size_t window, std::span<con
     ends.push_back(graph.size() - 1);
   }
   if (threads.size() > 1) add_hand_offs(graph, threads);
+  for (const Range& thread : threads) infer_scopes_of_host_code(graph, thread);
   return ends;
 }
 

@@ -86,7 +86,7 @@ void add_queueing(const Timeline& timeline, const Selection& selection,
   std::vector<std::int64_t> ends;
   for (const Index index : operations) {
     const DeviceOperation& operation = timeline.operations[index];
-    if (!selection.holds(operation.span)) continue;
+    if (!selection.holds_event(operation)) continue;
     ++load.operations;
     if (operation.call == no_index || !timeline.calls[operation.call].kept()) continue;
     launches.push_back(std::min(timeline.calls[operation.call].start, operation.start));

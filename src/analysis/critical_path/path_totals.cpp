@@ -1,6 +1,7 @@
 #include "analysis/critical_path/path_totals.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "analysis/critical_path/what_if.hpp"
 
@@ -35,13 +36,22 @@ Bound bound_of(const Graph& graph, const Step& step) {
   const Timeline& timeline = graph.timeline;
   if (step.operation != no_index) {
     const ActivityKind kind = timeline.kind_of(timeline.operations[step.operation]);
-    return kind == ActivityKind::kernel || kind == ActivityKind::other ? Bound::launch
-                                                                       : Bound::copy;
+    // A fill moves nothing over a bus, and is launched like a kernel.
+    const bool is_launched =
+        kind == ActivityKind::kernel || kind == ActivityKind::other || kind == ActivityKind::fill;
+    return is_launched ? Bound::launch : Bound::copy;
   }
   if (!graph.roles[step.call].only_waits) return Bound::host;
   // A long wait with no known cause must be for work that the profile lacks.
   constexpr std::int64_t idle_wait_ns = 100'000;
   return step.length() <= idle_wait_ns ? Bound::launch : Bound::unknown;
+}
+
+Bound verdict_of(const std::vector<BoundTime>& ranked, std::int64_t window_ns) {
+  if (ranked.empty()) return Bound::unknown;
+  const std::int64_t most_ns = ranked.front().total_ns;
+  const bool second_is_close = ranked.size() > 1 && ranked[1].total_ns > most_ns - most_ns / 5;
+  return most_ns < window_ns / 2 || second_is_close ? Bound::mixed : ranked.front().bound;
 }
 
 }  // namespace
@@ -52,6 +62,7 @@ PathTotals totals_of(const Graph& graph, std::span<const Step> steps, bool deman
   std::array<CauseTime, static_cast<std::size_t>(Cause::untraced) + 1> causes;
   std::unordered_map<std::uint64_t, std::size_t> rows;
   std::vector<std::int64_t> own(timeline.paths.size());
+  std::array<std::int64_t, raw(Bound::mixed)> by_bound{};
   for (const Step& step : steps) {
     const Index name = name_of(timeline, step, demangled);
     const auto [entry, added] =
@@ -64,7 +75,10 @@ PathTotals totals_of(const Graph& graph, std::span<const Step> steps, bool deman
     }
     own[step.span != no_index ? timeline.spans[step.span].path : analysis::root_path] +=
         step.length();
-    totals.by_bound[raw(bound_of(graph, step))] += step.length();
+    by_bound[raw(bound_of(graph, step))] += step.length();
+    if (step.cause == Cause::untraced && step.operation != no_index &&
+        timeline.operations[step.operation].call != no_index)
+      totals.held_up_ns += step.length();
     totals.window_ns += step.length();
     totals.inferred_steps += step.inferred ? 1 : 0;
   }
@@ -75,8 +89,12 @@ PathTotals totals_of(const Graph& graph, std::span<const Step> steps, bool deman
   std::ranges::stable_sort(totals.by_cause, std::greater(), &CauseTime::total_ns);
   std::ranges::stable_sort(totals.by_name, std::greater(), &CauseTime::total_ns);
   totals.by_scope = by_scope(timeline, own);
-  totals.bound =
-      static_cast<Bound>(std::ranges::max_element(totals.by_bound) - totals.by_bound.begin());
+  for (std::size_t bound = 0; bound < by_bound.size(); ++bound) {
+    if (by_bound[bound] != 0)
+      totals.by_bound.push_back({static_cast<Bound>(bound), by_bound[bound]});
+  }
+  std::ranges::stable_sort(totals.by_bound, std::greater(), &BoundTime::total_ns);
+  totals.bound = verdict_of(totals.by_bound, totals.window_ns);
   const bool all_untimed =
       !timeline.operations.empty() &&
       std::ranges::none_of(timeline.operations, [](const auto& one) { return one.kept(); });
@@ -106,7 +124,7 @@ std::vector<KernelSlack> kernel_slack(const Graph& graph, const Selection& selec
   for (Index index = 0; index < timeline.operations.size(); ++index) {
     const analysis::DeviceOperation& operation = timeline.operations[index];
     if (!operation.kept() || timeline.kind_of(operation) != ActivityKind::kernel ||
-        (!selection.holds(operation.span) && on_path[index] == 0))
+        (!selection.holds_event(operation) && on_path[index] == 0))
       continue;
     const Index name = timeline.configs[operation.config].shown_name(demangled);
     const auto [entry, added] = positions.try_emplace(name, kernels.size());
@@ -131,7 +149,7 @@ std::vector<KernelSlack> kernel_slack(const Graph& graph, const Selection& selec
       Changes halved;
       for (const analysis::LaunchConfig& config : timeline.configs)
         halved.config_scale.push_back(config.shown_name(demangled) == kernel.name ? 0.5 : 1);
-      kernel.row.gain_if_halved_ns = kernel.row.on_path_ns == 0 && selection.passes.empty()
+      kernel.row.gain_if_halved_ns = kernel.row.on_path_ns == 0 && selection.is_whole()
                                          ? 0
                                          : selection.length() - model.predict(halved);
     }

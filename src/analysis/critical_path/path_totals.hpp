@@ -1,16 +1,20 @@
 // The critical path added up, and what it says bounds the run.
 #pragma once
 
-#include <array>
-
 #include "analysis/critical_path/walk.hpp"
 
 namespace gpuprof::critical_path {
 
+struct BoundTime {
+  Bound bound;
+  std::int64_t total_ns;
+};
+
 struct PathTotals {
   std::int64_t window_ns = 0;
   Bound bound = Bound::unknown;
-  std::array<std::int64_t, 5> by_bound{};
+  std::vector<BoundTime> by_bound;  // the largest first
+  std::int64_t held_up_ns = 0;      // in which launched work did not start, for no recorded reason
   std::int64_t inferred_steps = 0;
   std::vector<CauseTime> by_cause;
   std::vector<CauseTime> by_name;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "analysis/aggregate/stats.hpp"
+#include "analysis/formatting/formatting.hpp"
 #include "base/pattern.hpp"
 
 namespace gpuprof::critical_path {
@@ -57,6 +58,24 @@ std::vector<Period> periods_of_passes(const Graph& graph, const Selection& selec
   return merged;
 }
 
+/// The part of a window's period that lies in `time`, which must overlap it.
+Period clipped(const Graph& graph, const Period& period, Interval time) {
+  Period part{{std::max(period.start, time.start), std::min(period.end, time.end)}, period.node};
+  Index node = period.node;
+  for (; node != no_index && graph.time[node] > part.start; node = graph.deciding_input(node)) {
+    if (graph.time[node] >= part.end) part.node = node;
+  }
+  part.start_node = node;
+  return part;
+}
+
+std::string full_path_of(const Timeline& timeline, Index index) {
+  const Span& span = timeline.spans[index];
+  const bool is_outermost = timeline.spans[span.parent].path == analysis::root_path;
+  return (is_outermost ? "" : full_path_of(timeline, span.parent) + "/") +
+         timeline.full_name_of(span);
+}
+
 }  // namespace
 
 std::int64_t Selection::length() const {
@@ -65,18 +84,40 @@ std::int64_t Selection::length() const {
   return sum;
 }
 
-std::vector<bool> paths_named(const Timeline& timeline, const std::string& name) {
+Interval wanted_time(std::optional<std::int64_t> start_ns, std::optional<std::int64_t> end_ns,
+                     std::int64_t duration_ns) {
+  const Interval wanted{start_ns.value_or(0), end_ns.value_or(analysis::time_limit)};
+  if (wanted.start < 0 || wanted.start >= wanted.end)
+    throw Error("the start must be 0 or later, and before the end");
+  if (wanted.start > duration_ns) {
+    throw Error("the start is at " + formatting::time_text(wanted.start) +
+                ", and the profile lasts only " + formatting::time_text(duration_ns));
+  }
+  return wanted;
+}
+
+std::vector<bool> spans_named(const Timeline& timeline, const std::string& name) {
   const bool has_parts = name.find('/') != std::string::npos;
-  std::vector<bool> named(timeline.paths.size());
-  for (const bool exactly : {true, false}) {
-    const auto is = [&](const std::string& text) {
-      return exactly ? text == name : matches_name(name, text);
-    };
-    for (Index path = analysis::root_path + 1; path < named.size(); ++path) {
-      named[path] = is(timeline.names[timeline.paths[path].name]) ||
-                    (has_parts && is(analysis::joined(timeline.path_names(path))));
+  std::vector<bool> paths(timeline.paths.size());
+  std::vector<bool> named(timeline.spans.size());
+  for (const bool with_details : {false, true}) {
+    for (const bool exactly : {true, false}) {
+      const auto is = [&](const std::string& text) {
+        return exactly ? text == name : matches_name(name, text);
+      };
+      for (Index path = analysis::root_path + 1; !with_details && path < paths.size(); ++path) {
+        paths[path] = is(timeline.names[timeline.paths[path].name]) ||
+                      (has_parts && is(analysis::joined(timeline.path_names(path))));
+      }
+      for (Index index = 0; index < named.size(); ++index) {
+        const Span& span = timeline.spans[index];
+        if (span.path == analysis::root_path) continue;
+        named[index] = !with_details ? static_cast<bool>(paths[span.path])
+                                     : is(timeline.full_name_of(span)) ||
+                                           (has_parts && is(full_path_of(timeline, index)));
+      }
+      if (std::ranges::count(named, true) != 0) return named;
     }
-    if (std::ranges::count(named, true) != 0) break;
   }
   return named;
 }
@@ -97,15 +138,16 @@ Selection select_passes(const Timeline& timeline, const ReportOptions& options) 
     if (options.scope_call != 0) throw Error("a pass can be chosen only together with its scope");
     return {};
   }
-  const std::vector<bool> named = paths_named(timeline, options.scope);
+  const std::vector<bool> named = spans_named(timeline, options.scope);
   std::vector<Index> found;
   for (Index index = 0; index < timeline.spans.size(); ++index) {
     const Span& span = timeline.spans[index];
-    if (named[span.path] && span.kept() && !span.graph_only) found.push_back(index);
+    if (named[index] && span.kept() && !span.graph_only) found.push_back(index);
   }
   if (found.empty()) {
-    throw Error("the profile has no pass through a scope named \"" + options.scope +
-                "\": the scopes view lists the names");
+    throw Error(
+        "the profile has no pass through a scope named \"" + options.scope + "\": " +
+        (timeline.lacks_events() ? "it kept only totals" : "the scopes view lists the names"));
   }
   if (options.scope_call > found.size()) {
     throw Error("there is no pass " + std::to_string(options.scope_call) + " through \"" +
@@ -115,22 +157,49 @@ Selection select_passes(const Timeline& timeline, const ReportOptions& options) 
     std::ranges::stable_sort(found, {}, [&](Index index) { return timeline.spans[index].start; });
     found = std::vector{found[options.scope_call - 1]};
   }
+  return select_spans(timeline, found);
+}
+
+Selection select_spans(const Timeline& timeline, const std::vector<Index>& spans) {
   Selection selection;
   selection.pass_of.assign(timeline.spans.size(), no_index);
-  auto next = found.begin();
+  auto next = spans.begin();
   for (Index index = 0; index < timeline.spans.size(); ++index) {
     const Index parent = timeline.spans[index].parent;
     Index& pass = selection.pass_of[index];
     if (parent != no_index) pass = selection.pass_of[parent];
-    if (next == found.end() || *next != index) continue;
+    if (next == spans.end() || *next != index) continue;
     ++next;
     if (pass == no_index) pass = analysis::add_to(selection.passes, index);
   }
   return selection;
 }
 
+Selection select_events(const Timeline& timeline, const ReportOptions& options) {
+  Selection selection = select_passes(timeline, options);
+  if (!options.start_ns && !options.end_ns) return selection;
+  const Interval wanted = wanted_time(options.start_ns, options.end_ns, timeline.duration_ns);
+  if (selection.passes.empty()) return {.times = {wanted}};
+  std::erase_if(selection.passes,
+                [&](Index span) { return !overlaps(timeline.spans[span], wanted); });
+  if (selection.passes.empty())
+    throw Error("no pass through \"" + options.scope + "\" lies in the time that was chosen");
+  return select_spans(timeline, selection.passes);
+}
+
+Selection select_times(const Graph& graph, std::vector<Interval> times) {
+  Selection selection{.times = std::move(times)};
+  for (const Period& period : whole(graph)) {
+    for (const Interval time : selection.times) {
+      if (overlaps(period, time)) selection.periods.push_back(clipped(graph, period, time));
+    }
+  }
+  return selection;
+}
+
 Selection select(const Graph& graph, const ReportOptions& options) {
-  Selection selection = select_passes(graph.timeline, options);
+  Selection selection = select_events(graph.timeline, options);
+  if (!selection.times.empty()) return select_times(graph, selection.times);
   selection.periods = selection.passes.empty() ? whole(graph) : periods_of_passes(graph, selection);
   return selection;
 }

@@ -15,7 +15,8 @@ void Walker::emit(std::int64_t start, Step step) {
   left_.end = start;
   Step* later = steps_->empty() ? nullptr : &steps_->back();
   if (later != nullptr && step.cause == Cause::host && later->cause == Cause::host &&
-      later->span == step.span && later->operation == step.operation && later->start == step.end) {
+      later->span == step.span && later->operation == step.operation && later->call == step.call &&
+      later->start == step.end) {
     later->start = start;
     later->inferred = later->inferred || step.inferred;
   } else {
@@ -29,9 +30,29 @@ Index Walker::operation_behind(Index node) const {
   return graph_.kind[node] == NodeKind::operation_end ? graph_.item[node] : no_index;
 }
 
+void Walker::emit_unrecorded_work(Index node, std::int64_t ready) {
+  const Timeline& timeline = graph_.timeline;
+  if (const auto found = graph_.after_host_function.find(node);
+      found != graph_.after_host_function.end()) {
+    return emit(std::max(ready, timeline.calls[found->second].end),
+                {{}, Cause::host, true, timeline.calls[found->second].span, found->second});
+  }
+  // CUDA and HIP start ready work within microseconds, so the device must have been running
+  // something else. OpenCL may wait for a flush, or compile the kernel first.
+  constexpr std::int64_t longest_latency_ns = 1'000'000;
+  if (graph_.kind[node] != NodeKind::operation_start ||
+      graph_.time[node] - ready <= longest_latency_ns)
+    return;
+  const analysis::DeviceOperation& operation = timeline.operations[graph_.item[node]];
+  if (has_streams(timeline, operation))
+    emit(ready, {{}, Cause::untraced, false, operation.span, no_index, graph_.item[node]});
+}
+
 Index Walker::step_to_start(Index node, const Edge& edge) {
   const analysis::DeviceOperation& operation = graph_.timeline.operations[graph_.item[node]];
   Step step{{}, Cause::launch_latency, edge.inferred, operation.span, no_index, graph_.item[node]};
+  emit_unrecorded_work(node,
+                       graph_.time[edge.from + (edge.kind == EdgeKind::launch_inside ? 1 : 0)]);
   if (edge.kind == EdgeKind::launch_inside) {
     emit(graph_.time[edge.from + 1], step);
     step.cause = Cause::api_call;
@@ -63,6 +84,7 @@ Index Walker::step_back(Index node) {
         step.span = graph_.item[from + 1];
       break;
     case NodeKind::call_end:
+      if (!graph_.after_host_function.empty()) emit_unrecorded_work(node, graph_.time[from]);
       step.cause = Cause::api_call;
       step.call = item;
       // What a free does after its wait is its own work, and no cost of the operation.
@@ -91,6 +113,11 @@ void Walker::walk(const Period& period, std::vector<Step>& steps) {
   emit(left_.start, {});
 }
 
+bool has_streams(const Timeline& timeline, const analysis::DeviceOperation& operation) {
+  return timeline.facts.api(timeline.names[timeline.configs[operation.config].backend])
+      .default_stream.has_value();
+}
+
 std::vector<Step> critical_path(const Graph& graph, const Selection& selection) {
   std::vector<Step> steps;
   // Pages that are never touched cost nothing, and growing would copy the steps.
@@ -104,9 +131,8 @@ std::vector<Step> critical_path(const Graph& graph, const Selection& selection) 
 
 Index name_of(const Timeline& timeline, const Step& step, bool demangled) {
   if (step.cause == Cause::untraced) return no_index;
-  if (step.cause == Cause::host && step.operation == no_index)
-    return timeline.paths[timeline.spans[step.span].path].name;
-  if (step.cause == Cause::api_call) return timeline.calls[step.call].name;
+  if (step.call != no_index) return timeline.calls[step.call].name;
+  if (step.operation == no_index) return timeline.paths[timeline.spans[step.span].path].name;
   return timeline.configs[timeline.operations[step.operation].config].shown_name(demangled);
 }
 

@@ -9,7 +9,7 @@ struct Step : Interval {
   Cause cause = Cause::untraced;
   bool inferred = false;
   Index span = no_index;
-  Index call = no_index;       // of an API call
+  Index call = no_index;  // of an API call, or that launched a host function which has no record
   Index operation = no_index;  // that runs, is about to, or was launched or awaited by the call
 };
 
@@ -25,6 +25,8 @@ class Walker {
   /// Adds the step that ends at the node, and returns the node before it.
   Index step_back(Index node);
   Index step_to_start(Index node, const Edge& edge);
+  /// Adds a step from `ready` to the node, if work that the profile lacks must have run then.
+  void emit_unrecorded_work(Index node, std::int64_t ready);
   Index operation_behind(Index node) const;
   void emit(std::int64_t start, Step step);
 
@@ -33,6 +35,9 @@ class Walker {
   Interval left_;
   std::vector<Step>* steps_ = nullptr;
 };
+
+/// Whether the operation is CUDA's or HIP's.
+bool has_streams(const Timeline& timeline, const analysis::DeviceOperation& operation);
 
 /// The critical path of the selection, in order of time.
 std::vector<Step> critical_path(const Graph& graph, const Selection& selection);

@@ -52,9 +52,9 @@ void add(const Timeline& timeline, const Speedup& speedup, Changes& changes) {
       speedup.name.substr(only_kernels || only_scopes ? speedup.name.find(':') + 1 : 0);
   const std::vector<bool> configs =
       only_scopes ? std::vector<bool>() : configs_named(timeline, name);
-  std::vector<bool> paths = only_kernels ? std::vector<bool>() : paths_named(timeline, name);
+  std::vector<bool> spans = only_kernels ? std::vector<bool>() : spans_named(timeline, name);
   const bool is_kernel = std::ranges::count(configs, true) != 0;
-  const bool is_scope = std::ranges::count(paths, true) != 0;
+  const bool is_scope = std::ranges::count(spans, true) != 0;
   if (is_kernel && is_scope) {
     throw Error("\"" + name + "\" names a kernel and a scope: write kernel:" + name +
                 " or scope:" + name);
@@ -67,13 +67,14 @@ void add(const Timeline& timeline, const Speedup& speedup, Changes& changes) {
                 " named \"" + name +
                 "\": the summary and the scopes view list the names, and * stands for any text");
   }
-  std::vector<double>& scale = is_kernel ? changes.config_scale : changes.path_scale;
-  scale.resize(is_kernel ? configs.size() : paths.size(), 1);
-  for (Index path = analysis::root_path + 1; path < paths.size(); ++path) {
-    if (paths[timeline.paths[path].parent]) paths[path] = true;
+  std::vector<double>& scale = is_kernel ? changes.config_scale : changes.span_scale;
+  scale.resize(is_kernel ? configs.size() : spans.size(), 1);
+  for (Index span = 0; span < spans.size(); ++span) {
+    if (const Index parent = timeline.spans[span].parent; parent != no_index && spans[parent])
+      spans[span] = true;
   }
   for (Index index = 0; index < scale.size(); ++index) {
-    if (is_kernel ? configs[index] : static_cast<bool>(paths[index]))
+    if (is_kernel ? configs[index] : static_cast<bool>(spans[index]))
       scale[index] = std::min(scale[index] / speedup.factor, 1e6);
   }
 }
@@ -83,9 +84,8 @@ double scale_of(const Graph& graph, Index node, const Changes& changes) {
   double scale = 1;
   if (!changes.config_scale.empty() && graph.kind[node] == NodeKind::operation_end)
     scale = changes.config_scale[timeline.operations[graph.item[node]].config];
-  if (!changes.path_scale.empty()) {
-    if (const Index span = graph.span_of(node); span != no_index)
-      scale *= changes.path_scale[timeline.spans[span].path];
+  if (!changes.span_scale.empty()) {
+    if (const Index span = graph.span_of(node); span != no_index) scale *= changes.span_scale[span];
   }
   return scale;
 }
@@ -168,7 +168,8 @@ std::int64_t WhatIfModel::predict(const Changes& changes) {
   if (!selection_.passes.empty()) return length_of_passes(graph_, selection_, shifts_);
   std::int64_t length = 0;
   for (const Period& period : selection_.periods) {
-    const std::int64_t shift = period.node != no_index ? rounded(shifts_[period.node]) : 0;
+    const auto shift_at = [&](Index node) { return node != no_index ? shifts_[node] : 0; };
+    const std::int64_t shift = rounded(shift_at(period.node) - shift_at(period.start_node));
     length = analysis::saturating_add(length, std::max<std::int64_t>(period.length() + shift, 0));
   }
   return length;

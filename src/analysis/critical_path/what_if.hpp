@@ -8,7 +8,7 @@ namespace gpuprof::critical_path {
 /// An empty vector changes nothing.
 struct Changes {
   std::vector<double> config_scale;  // of operations' durations
-  std::vector<double> path_scale;    // of all time in a scope, on the host and on the device
+  std::vector<double> span_scale;    // of all time in a scope, on the host and on the device
   std::vector<bool> never_waits;     // for each call
 
   /// Throws Error for a name that fits nothing, and for a factor that is not positive.

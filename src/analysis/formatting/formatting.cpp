@@ -132,7 +132,7 @@ std::string shortened(const std::string& name) {
 }
 
 std::string label_of(const Launches& row) {
-  return row.name.empty() ? label_of(row.scope) : shortened(row.name);
+  return row.name.empty() ? label_of(row.scope) : row.name;
 }
 
 std::string generic_name(std::string_view backend_label, ActivityKind kind) {

@@ -1,9 +1,11 @@
 #include "analysis/timeline/catalog.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "analysis/formatting/formatting.hpp"
 #include "core/device/ceilings.hpp"
+#include "core/device/frameworks.hpp"
 #include "core/device/kernel_names.hpp"
 
 namespace gpuprof::analysis {
@@ -169,7 +171,7 @@ Index Catalog::add_config(LaunchConfigEntry& entry, SourceId source_id) {
   if (def.captured_in != StringId::none) {
     made.captured_in.emplace();
     for (const std::string& scope : path_in(names[name(def.captured_in)]))
-      made.captured_in->push_back(names.intern(scope));
+      made.captured_in->push_back(names.intern(without_detail(scope)));
   }
   return entry.index = add_to(timeline_.configs, std::move(made));
 }
@@ -188,8 +190,27 @@ void Catalog::publish_clocks() {
   for (const auto& item : clocks_) {
     const ClockEntry& entry = item.second;
     if (entry.map.empty() || source(entry.source).hidden) continue;
-    const Clock clock{timeline_.names[source(entry.source).name], entry.name,
-                      entry.map.uncertainty_ns()};
+    Clock clock{timeline_.names[source(entry.source).name], entry.name, entry.map.uncertainty_ns()};
+    // CUPTI itself converts device times with an error of a few microseconds.
+    constexpr std::int64_t tolerated_ns = 10'000;
+    if (entry.early_ns - tolerated_ns > clock.uncertainty_ns.value_or(0)) {
+      losses_.add_first(
+          {"clock_drifted", Severity::info, clock.backend,
+           "By the clock \"" + clock.name + "\", work starts up to " +
+               formatting::time_text(entry.early_ns) +
+               " before its launch. Durations hold, but latencies and gaps may be off by that "
+               "much.",
+           clock.backend == "external"
+               ? "Call ExternalDevice::calibrate about once a second, and before the stop."
+               : "Record a shorter window."});
+    }
+    if (clock.uncertainty_ns) {
+      const std::int64_t drift_ns =
+          item.first != ClockId::host ? entry.map.possible_drift_ns(entry.used) : 0;
+      // The errors are independent.
+      clock.uncertainty_ns = std::llround(std::min<double>(
+          std::hypot(*clock.uncertainty_ns, std::max(drift_ns, entry.early_ns)), time_limit));
+    }
     add_clock(timeline_.clocks, clock);
     if (!entry.map.stepped()) continue;
     losses_.add({"clock_stepped", Severity::info, clock.backend,

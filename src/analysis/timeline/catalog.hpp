@@ -57,9 +57,17 @@ class Catalog {
   /// Whether a queue's clock has no pairs.
   bool lacks_pairs();
 
+  /// Notes that an operation was placed at `start_ns`, and this long before its launch began.
+  void check_clock(core::ClockId id, std::int64_t start_ns, std::int64_t early_ns) {
+    ClockEntry& entry = clocks_[id];
+    entry.used = {std::min(entry.used.start, start_ns), std::max(entry.used.end, start_ns)};
+    entry.early_ns = std::max(entry.early_ns, early_ns);
+  }
+
   /// Adds the clocks to the timeline, once all are placed.
   void publish_clocks();
 
+  std::uint64_t process = 0;  // also the id of its main thread
   std::optional<core::Stamp> start;
   std::optional<core::Stamp> stop;
   /// When the window closed; empty if its end is missing.
@@ -85,6 +93,8 @@ class Catalog {
     std::uint64_t ticks_per_second = 0;
     std::vector<core::ClockPair> pairs;
     core::ClockMap map;
+    Interval used{time_limit, -time_limit};
+    std::int64_t early_ns = 0;
   };
   struct LaunchConfigEntry {
     core::LaunchConfigDef def;
@@ -102,6 +112,7 @@ class Catalog {
   Index add_config(LaunchConfigEntry& entry, core::SourceId source_id);
 
   void read_definition(core::RecordKind kind, std::string_view body);
+  void add(const core::WindowBegin& record) { process = record.process; }
   void add(const core::WindowStart& record) { start = record.time; }
   void add(const core::WindowStop& record) { stop = record.time; }
   void add(const core::WindowEnd&) { ended_ = true; }

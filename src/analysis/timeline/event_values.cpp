@@ -8,6 +8,14 @@ ScopePath launching_scope(const Timeline& timeline, const DeviceOperation& opera
   return timeline.path_names(timeline.spans[span].path);
 }
 
+bool has_inferred_scope(const Timeline& timeline, const DeviceOperation& operation) {
+  bool inferred = operation.call != no_index && timeline.calls[operation.call].inferred;
+  for (Index span = operation.span; !inferred && span != no_index;
+       span = timeline.spans[span].parent)
+    inferred = timeline.spans[span].inferred;
+  return inferred;
+}
+
 std::optional<ScopePath> capturing_scope(const Timeline& timeline,
                                          const DeviceOperation& operation) {
   const auto& names = timeline.configs[operation.config].captured_in;
@@ -75,7 +83,8 @@ Activity value_of(const Timeline& timeline, const DeviceOperation& operation) {
           .source_device = config.def.source_device,
           .destination_device = config.def.destination_device,
           .captured_in = capturing_scope(timeline, operation),
-          .counters = counters_of(timeline, operation)};
+          .counters = counters_of(timeline, operation),
+          .scope_inferred = has_inferred_scope(timeline, operation)};
 }
 
 ApiCall value_of(const Timeline& timeline, const HostCall& call) {
@@ -99,7 +108,8 @@ ScopeCall value_of(const Timeline& timeline, const Span& span) {
           .duration_ns = length_of(span),
           .thread = thread.id,
           .thread_name = timeline.names[thread.name],
-          .cut = span.cut || span.carried};
+          .cut = span.cut || span.carried,
+          .detail = timeline.detail_of(span)};
 }
 
 gpuprof::Wait value_of(const Timeline& timeline, const Dependency& dependency) {

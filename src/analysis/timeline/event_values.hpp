@@ -14,6 +14,7 @@ ScopeCall value_of(const Timeline& timeline, const Span& span);
 gpuprof::Wait value_of(const Timeline& timeline, const Dependency& dependency);
 
 ScopePath launching_scope(const Timeline& timeline, const DeviceOperation& operation);
+bool has_inferred_scope(const Timeline& timeline, const DeviceOperation& operation);
 std::optional<ScopePath> capturing_scope(const Timeline& timeline,
                                          const DeviceOperation& operation);
 std::map<std::string, double> counters_of(const Timeline& timeline,

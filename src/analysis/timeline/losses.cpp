@@ -74,6 +74,14 @@ void Losses::add(Diagnostic diagnostic) {
   }
 }
 
+bool Losses::has(std::string_view code) const {
+  return std::ranges::count(diagnostics_, code, &Diagnostic::code) != 0;
+}
+
+void Losses::add_first(Diagnostic diagnostic) {
+  if (!has(diagnostic.code)) add(std::move(diagnostic));
+}
+
 void Losses::add(const Losses& other) {
   for (const auto& [cause, count] : other.counts_) add(core::Loss{{}, cause, count});
   for (const Diagnostic& diagnostic : other.diagnostics_) add(diagnostic);
@@ -121,6 +129,21 @@ void Losses::conclude(Timeline& timeline) {
             " unfinished when gpuprof gave up waiting.",
         "Wait for the work before profile_stop or the exit, or raise Options::stop_timeout."));
   }
+  // A loss that is already reported explains such launches, and so does adding up early.
+  if (window.launches_without_work != 0 && !has("folded_early") &&
+      std::ranges::count(diagnostics_, Severity::info, &Diagnostic::severity) ==
+          std::ssize(diagnostics_)) {
+    add_first(warning(
+        "device_records_missing",
+        counted(window.launches_without_work, "kernel was", "kernels were") +
+            " launched and waited for, but the profile has no device record of that.",
+        "Check that the tracer recorded device activity and did not run out of buffers, and "
+        "that its version supports this GPU and driver."));
+  }
+  // A recording of the whole process attaches inside cuInit, so no graph can predate it.
+  if (timeline.origin() == Origin::command || timeline.origin() == Origin::environment)
+    std::erase_if(diagnostics_,
+                  [](const auto& one) { return one.code == "graph_predates_attach"; });
   if (cut != 0) {
     add({"scopes_cut", Severity::info, "core",
          counted(cut, "scope was", "scopes were") + " still open at the end, and cut there.",

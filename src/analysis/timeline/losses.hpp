@@ -13,6 +13,8 @@ class Losses {
   void add(const core::Loss& loss);
   /// A diagnostic that several windows repeat is kept once.
   void add(Diagnostic diagnostic);
+  /// For a diagnostic that gives an example: only the first with its code is kept.
+  void add_first(Diagnostic diagnostic);
   void add(const Losses& other);
 
   /// Writes them as records, which a reader collects again.
@@ -22,6 +24,8 @@ class Losses {
   void conclude(Timeline& timeline);
 
  private:
+  bool has(std::string_view code) const;
+
   std::map<core::LossCause, std::uint64_t> counts_;
   std::set<std::tuple<std::string, std::string, std::string>> seen_;
   std::vector<Diagnostic> diagnostics_;

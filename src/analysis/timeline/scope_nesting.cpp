@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/device/frameworks.hpp"
+
 namespace gpuprof::analysis {
 
 using namespace core;
@@ -21,8 +23,11 @@ Index PathIndex::child(Timeline& timeline, Index parent, Index name) {
   return children_[key] = add_to(timeline.paths, {parent, name, timeline.paths[parent].depth + 1});
 }
 
-ScopeNesting::ScopeNesting(Timeline& timeline, Catalog& catalog)
-    : timeline_(timeline), catalog_(catalog), clock_(catalog.clock(ClockId::host)) {
+ScopeNesting::ScopeNesting(Timeline& timeline, Catalog& catalog, Attribution attribution)
+    : timeline_(timeline),
+      catalog_(catalog),
+      clock_(catalog.clock(ClockId::host)),
+      attribution_(attribution) {
   levels_.reserve(catalog.count<ScopeBegin, NamedScopeBegin, JoinBegin, RangeBegin>());
 }
 
@@ -44,6 +49,13 @@ ScopeNesting::Level ScopeNesting::make_level(ThreadId thread, Stamp time, Index 
   level.thread = catalog_.thread(thread);
   level.enclosing = tracks_[thread].innermost;
   return level;
+}
+
+const ScopeNesting::NameFacts& ScopeNesting::facts_of(Index name) {
+  NameFacts& facts = name_facts_[name];
+  if (facts.without_detail != no_index) return facts;
+  const std::string_view text = without_detail(timeline_.names[name]);
+  return facts = {timeline_.names.intern(text), is_worker_scope(text), may_wait_for_worker(text)};
 }
 
 void ScopeNesting::push(ThreadId thread, const Level& level) {
@@ -118,6 +130,7 @@ void ScopeNesting::read(ThreadId thread, RecordKind kind, std::string_view body)
 }
 
 Index ScopeNesting::outer_of(const Level& level) const {
+  if (level.works_for != no_index) return level.works_for;
   if (level.name != no_index) return level.enclosing;
   const auto joined = ranges_.find(level.joins);
   return joined != ranges_.end() ? joined->second : level.enclosing;
@@ -134,7 +147,10 @@ void ScopeNesting::add_span(Level& level, Index outer, Interval window, PathInde
   Span span;
   const bool too_deep = timeline_.paths[timeline_.spans[outer].path].depth == max_path_depth;
   span.parent = too_deep ? timeline_.spans[outer].parent : outer;
-  span.path = paths.child(timeline_, timeline_.spans[span.parent].path, level.name);
+  const Index name = facts_of(level.name).without_detail;
+  span.path = paths.child(timeline_, timeline_.spans[span.parent].path, name);
+  if (name != level.name) span.full_name = level.name;
+  span.inferred = level.works_for != no_index;
   static_cast<Interval&>(span) = inside;
   span.range = level.range;
   span.timing = level.timing;
@@ -142,6 +158,8 @@ void ScopeNesting::add_span(Level& level, Index outer, Interval window, PathInde
   span.carried = level.carried;
   span.thread = level.thread;
   level.span = add_to(timeline_.spans, span);
+  // A scope that had ended is carried only as the path of a range that began in it.
+  if (level.carried && level.end >= start) timeline_.earlier_ns[level.span] = start - level.start;
 }
 
 Index ScopeNesting::resolve(Interval window, PathIndex& paths) {
@@ -151,6 +169,8 @@ Index ScopeNesting::resolve(Interval window, PathIndex& paths) {
       end(levels_[range->second], record.time);
     }
   }
+  find_workers();
+
   Span top;
   static_cast<Interval&>(top) = window;
   window_span_ = add_to(timeline_.spans, top);
@@ -176,8 +196,7 @@ Index ScopeNesting::resolve(Interval window, PathIndex& paths) {
   return window_span_;
 }
 
-Index ScopeNesting::span_at(ThreadId thread, std::int64_t time) {
-  Track& track = tracks_[thread];
+Index ScopeNesting::level_at(Track& track, std::int64_t time) {
   const auto start_of = [&](Index level) { return levels_[level].start; };
   const auto have_begun = [&](std::size_t count) {
     return (count == 0 || start_of(track.levels[count - 1]) <= time) &&
@@ -190,7 +209,22 @@ Index ScopeNesting::span_at(ThreadId thread, std::int64_t time) {
     track.begun = std::ranges::upper_bound(track.levels, time, {}, start_of) - track.levels.begin();
   Index level = track.begun == 0 ? no_index : track.levels[track.begun - 1];
   while (level != no_index && levels_[level].end < time) level = levels_[level].enclosing;
-  return level != no_index ? levels_[level].span : window_span_;
+  return level;
+}
+
+void ScopeNesting::assign_span(HostCall& call, std::int64_t time) {
+  Track& track = track_of(call.thread);
+  if (const Index own = level_at(track, time); own != no_index) {
+    call.span = levels_[own].span;
+    return;
+  }
+  const Index waiting = track.is_worker ? waiting_level_at(time) : no_index;
+  const bool has_others = track.levels.size() != levels_.size();
+  const Index level = waiting == no_index && has_others ? open_level_at(time) : waiting;
+  if (level == no_index) return;
+  call.inferred = waiting != no_index || attribution_ == Attribution::time;
+  call.beside_scope = !call.inferred;
+  if (call.inferred) call.span = levels_[level].span;
 }
 
 Index ScopeNesting::graph_node_span(Index launching, const std::vector<Index>& captured_in,
@@ -212,7 +246,8 @@ Index ScopeNesting::graph_node_span(Index launching, const std::vector<Index>& c
         graph_spans_.try_emplace((std::uint64_t{outer} << 32) | captured_in[next]);
     if (added) {
       Span span = timeline_.spans[outer];
-      span.cut = span.carried = false;
+      span.cut = span.carried = span.inferred = false;
+      span.full_name = no_index;
       span.graph_only = true;
       span.parent = outer;
       span.path = paths.child(timeline_, span.path, captured_in[next]);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <gpuprof/report.hpp>
+
 #include <unordered_map>
 #include <vector>
 
@@ -19,7 +21,7 @@ class PathIndex {
 /// Turns one window's scope records into spans, and says which span a thread was in at a time.
 class ScopeNesting {
  public:
-  ScopeNesting(Timeline& timeline, Catalog& catalog);
+  ScopeNesting(Timeline& timeline, Catalog& catalog, Attribution attribution);
 
   /// Give it each thread's records in order. It ignores kinds that are not about scopes.
   void read(ThreadId thread, core::RecordKind kind, std::string_view body);
@@ -32,8 +34,12 @@ class ScopeNesting {
   /// Adds the spans to the timeline under one for the window, and returns that one.
   Index resolve(Interval window, PathIndex& paths);
 
-  /// The thread's innermost span at a time. Call this after resolve.
-  Index span_at(ThreadId thread, std::int64_t time);
+  /// Notes that a thread, given by its index, launched device work. Call this before resolve.
+  void note_launch(Index thread) { track_of(thread).launches = true; }
+
+  /// Gives a call the span that its thread was in at a time, or worked for. Call this after
+  /// resolve.
+  void assign_span(HostCall& call, std::int64_t time);
 
   /// The span for a graph node that was captured in one scope and launched in another. The part of
   /// the capturing path that the launching path lacks is added below the launching span.
@@ -47,9 +53,11 @@ class ScopeNesting {
     bool carried = false;
     bool visiting = false;
     bool range = false;
+    bool may_wait = false;  // for a worker thread, going by its name or that of a scope around it
     Index name = no_index;  // none for a join
     Index thread = 0;
     Index enclosing = no_index;  // on its thread
+    Index works_for = no_index;  // a level on another thread
     Index span = no_index;
     core::RangeId joins{};
   };
@@ -57,7 +65,35 @@ class ScopeNesting {
     std::vector<Index> levels;  // in order of their start
     Index innermost = no_index;
     std::size_t begun = 0;  // how many had begun at the time of the last look-up
+    bool launches = false;
+    bool may_wait = false;  // one of its levels may
+    bool is_main = false;
+    bool is_worker = false;
   };
+
+  struct NameFacts {
+    Index without_detail = no_index;
+    bool is_of_worker = false;
+    bool may_wait = false;
+  };
+
+  /// From `time` on, `level` is the latest to have begun of those that are open on any thread.
+  struct OpenLevel {
+    std::int64_t time;
+    Index level;
+  };
+
+  Track& track_of(Index thread) {
+    return tracks_[static_cast<ThreadId>(timeline_.threads[thread].id)];
+  }
+  const NameFacts& facts_of(Index name);
+  Index level_at(Track& track, std::int64_t time);
+
+  // These are in scope_inference.cpp.
+  void find_workers();
+  /// The level of the thread that waits for a worker at this time, or no_index.
+  Index waiting_level_at(std::int64_t time);
+  Index open_level_at(std::int64_t time);
 
   Level make_level(ThreadId thread, core::Stamp time, Index name);
   void push(ThreadId thread, const Level& level);
@@ -72,7 +108,12 @@ class ScopeNesting {
   Timeline& timeline_;
   Catalog& catalog_;
   const core::ClockMap& clock_;
+  Attribution attribution_;
+  Index first_thread_ = static_cast<Index>(timeline_.threads.size());  // of this window
   std::vector<Level> levels_;
+  IdMap<Index, NameFacts> name_facts_;
+  std::vector<ThreadId> possible_waiters_;
+  std::vector<OpenLevel> open_levels_;
   IdMap<ThreadId, Track> tracks_;
   std::unordered_map<core::RangeId, Index> ranges_;
   std::vector<core::RangeEnd> range_ends_;

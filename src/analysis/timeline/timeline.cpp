@@ -32,6 +32,12 @@ ScopePath Timeline::path_names(Index path) const {
   return result;
 }
 
+std::string Timeline::detail_of(const Span& span) const {
+  if (span.full_name == no_index) return {};
+  const std::string detail = names[span.full_name].substr(names[paths[span.path].name].size());
+  return detail.substr(std::min(detail.find_first_not_of(",: "), detail.size()));
+}
+
 void add_clock(std::vector<Clock>& clocks, const Clock& clock) {
   const auto same = std::ranges::find_if(clocks, [&](const Clock& other) {
     return other.backend == clock.backend && other.name == clock.name;

@@ -59,9 +59,11 @@ struct Span : Timed {
   bool carried = false;     // it began before its window, which was cut from a longer one
   bool range = false;       // on no thread's stack: it owns only the work of threads that join it
   bool graph_only = false;  // not a real call: it holds graph nodes captured in this scope
+  bool inferred = false;    // its parent is on another thread, for which it is taken to work
   Index path = root_path;
   Index parent = no_index;
   Index thread = no_index;
+  Index full_name = no_index;  // with its detail, if it has one; the path's name lacks that
 };
 
 /// An interval in which a thread worked for another thread's scope, or for a range.
@@ -71,7 +73,9 @@ struct Join : Interval {
 };
 
 struct HostCall : Timed {
-  bool nested = false;  // inside another call with the same correlation, which covers its time
+  bool nested = false;    // inside another call with the same correlation, which covers its time
+  bool inferred = false;  // its span is on another thread, or is a range
+  bool beside_scope = false;  // it is in no scope, although one was open
   Index name = 0;
   Index backend = 0;
   Index thread = 0;
@@ -145,6 +149,7 @@ struct Timeline {
 
   std::vector<WindowStarts> windows;
   std::vector<Span> spans;
+  std::map<Index, std::int64_t> earlier_ns;  // how long each carried, open span had lasted already
   std::vector<Join> joins;
   std::vector<HostCall> calls;              // by window, then source and correlation
   std::vector<DeviceOperation> operations;  // by start; those without times by their launch
@@ -163,6 +168,7 @@ struct Timeline {
   /// Whether the windows with events recorded allocations; empty if none had a backend.
   std::optional<bool> knows_allocations;
   bool has_window_without_backend = false;
+  std::uint64_t launches_without_work = 0;
   std::optional<core::CoreUse> core_use;  // summed over the windows that have it
   std::int64_t origin_ns = 0;             // time 0 in CLOCK_MONOTONIC
 
@@ -180,6 +186,13 @@ struct Timeline {
   /// False if the profile may lack some API calls, such as synchronisations.
   bool sees_all_calls() const;
   ScopePath path_names(Index path) const;
+
+  /// The name that the program gave this call of a scope.
+  const std::string& full_name_of(const Span& span) const {
+    return names[span.full_name != no_index ? span.full_name : paths[span.path].name];
+  }
+  /// What follows the scope's name in that, without a separator in front.
+  std::string detail_of(const Span& span) const;
   const std::string& name_of(const DeviceOperation& operation, bool demangled = true) const {
     return names[configs[operation.config].shown_name(demangled)];
   }

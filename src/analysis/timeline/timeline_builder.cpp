@@ -6,6 +6,7 @@
 #include <span>
 
 #include "analysis/aggregate/tally.hpp"
+#include "analysis/timeline/plausibility.hpp"
 #include "analysis/timeline/scope_nesting.hpp"
 #include "analysis/timeline/window_counters.hpp"
 
@@ -51,12 +52,14 @@ constexpr auto by_start = [](const DeviceOperation& operation) {
 /// Its events outgrow the caches, so each pass over them does all that it can.
 class WindowBuilder {
  public:
-  WindowBuilder(const Capture& capture, Timeline& timeline, Losses& losses, bool with_waits)
+  WindowBuilder(const Capture& capture, Timeline& timeline, Losses& losses, bool with_waits,
+                Attribution attribution)
       : capture_(capture),
         with_waits_(with_waits),
         timeline_(timeline),
+        losses_(losses),
         catalog_(capture, timeline, losses),
-        scopes_(timeline, catalog_),
+        scopes_(timeline, catalog_, attribution),
         counters_(timeline, catalog_),
         first_call_(timeline.calls.size()),
         first_operation_(timeline.operations.size()) {
@@ -95,6 +98,10 @@ class WindowBuilder {
     shift_ = start - window.start;
     finish_calls(window, top);
     finish_operations(window, top, paths);
+    if (auto warning = find_impossible_duration(timeline_, operations()))
+      losses_.add_first(std::move(*warning));
+    timeline_.launches_without_work +=
+        count_launches_without_work(timeline_, calls(), operations());
     add_memory_events(window, top);
     if (stored) timeline_.totals_only.add(*stored, timeline_.duration_ns);
     counters_.add_samples(window, start);
@@ -255,6 +262,12 @@ class WindowBuilder {
               launch != nullptr ? std::optional(launch->start) : std::nullopt);
     if (!counters_.take(queue.def.source, operation)) return timeline_.operations.pop_back();
     include(operation);
+    if (launch == nullptr) return;
+    scopes_.note_launch(launch->thread);
+    // Work that is handed over may have run before the call that names it.
+    if (operation.kept())
+      catalog_.check_clock(queue.def.clock, operation.start,
+                           record.handed_over ? 0 : launch->start - operation.start);
   }
 
   void add_operations() {
@@ -300,8 +313,8 @@ class WindowBuilder {
       call.nested = outer != nullptr && call.correlation != 0 && key_of(call) == key_of(*outer) &&
                     call.thread == outer->thread && call.end <= outer_end;
       if (!call.nested) std::tie(outer, outer_end) = std::pair(&call, call.end);
-      const auto thread = static_cast<ThreadId>(timeline_.threads[call.thread].id);
-      call.span = call.kept() ? scopes_.span_at(thread, middle_of(call)) : top;
+      call.span = top;
+      if (call.kept()) scopes_.assign_span(call, middle_of(call));
       move_to_timeline(call, window.end);
     }
   }
@@ -373,6 +386,7 @@ class WindowBuilder {
   const Capture& capture_;
   bool with_waits_;
   Timeline& timeline_;
+  Losses& losses_;
   Catalog catalog_;
   ScopeNesting scopes_;
   WindowCounters counters_;
@@ -396,15 +410,16 @@ class WindowBuilder {
 Timeline build_part(const Capture& capture, Losses& losses) {
   Timeline timeline;
   PathIndex paths;
-  WindowBuilder(capture, timeline, losses, false).build(paths);
+  WindowBuilder(capture, timeline, losses, false, Attribution::thread).build(paths);
   return timeline;
 }
 
-Timeline build_timeline(const Captures& windows) {
+Timeline build_timeline(const Captures& windows, Attribution attribution) {
   Timeline timeline;
   Losses losses;
   PathIndex paths;
-  for (const auto& capture : windows) WindowBuilder(*capture, timeline, losses, true).build(paths);
+  for (const auto& capture : windows)
+    WindowBuilder(*capture, timeline, losses, true, attribution).build(paths);
   timeline.totals = totals_of(timeline);
   losses.conclude(timeline);
   respell_options(timeline.diagnostics, timeline.origin());

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <gpuprof/report.hpp>
+
 #include <functional>
 
 #include "analysis/timeline/losses.hpp"
@@ -7,7 +9,8 @@
 namespace gpuprof::analysis {
 
 /// Joins operations to their calls, and calls to their scopes. Accepts any bytes.
-Timeline build_timeline(const core::Captures& windows);
+Timeline build_timeline(const core::Captures& windows,
+                        Attribution attribution = Attribution::thread);
 
 /// The same for one part of a window, without totals or waits. Its losses are added to `losses`.
 Timeline build_part(const core::Capture& capture, Losses& losses);

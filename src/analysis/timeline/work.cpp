@@ -1,6 +1,9 @@
 #include "analysis/timeline/work.hpp"
 
 #include <algorithm>
+#include <cmath>
+
+#include "core/device/metric_names.hpp"
 
 namespace gpuprof::analysis {
 namespace {
@@ -76,6 +79,17 @@ std::vector<Index> synchronising_calls(const Timeline& timeline) {
       calls.push_back(call);
   }
   return calls;
+}
+
+std::optional<std::int64_t> replayed_length(const Timeline& timeline,
+                                            const DeviceOperation& operation) {
+  if (operation.kept() || operation.counters == no_index) return std::nullopt;
+  for (const auto& [name, ns] : timeline.counters[operation.counters]) {
+    if (timeline.names[name] == core::metric::duration && ns >= 1 &&
+        ns <= static_cast<double>(time_limit))
+      return std::llround(ns);
+  }
+  return std::nullopt;
 }
 
 bool allocates_on_device(const core::Allocation& record) {

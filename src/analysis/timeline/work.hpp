@@ -43,6 +43,10 @@ std::vector<Work> work_by_span(const Timeline& timeline);
 /// The positions, in order, of the calls in which the host waited for a device.
 std::vector<Index> synchronising_calls(const Timeline& timeline);
 
+/// How long a kernel ran while it was replayed for its counters. Empty for any other operation.
+std::optional<std::int64_t> replayed_length(const Timeline& timeline,
+                                            const DeviceOperation& operation);
+
 /// Whether the record allocates device memory.
 bool allocates_on_device(const core::Allocation& record);
 

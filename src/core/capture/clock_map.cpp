@@ -48,6 +48,16 @@ ClockMap::ClockMap(std::vector<ClockPair> pairs, std::uint64_t ticks_per_second)
   }
 }
 
+std::int64_t ClockMap::possible_drift_ns(Interval used) const {
+  constexpr double crystal_tolerance = 100e-6;
+  if (empty() || used.start > used.end) return 0;
+  const ClockPair& first = runs_.front().front();
+  const ClockPair& last = runs_.back().back();
+  const std::int64_t outside_ns =
+      std::max({first.monotonic_ns - used.start, used.end - last.monotonic_ns, std::int64_t{0}});
+  return std::llround(crystal_tolerance * static_cast<double>(outside_ns));
+}
+
 std::optional<std::int64_t> ClockMap::convert(const Run& run, std::int64_t stamp) const {
   const auto after = std::ranges::upper_bound(run, Stamp{stamp}, {}, &ClockPair::stamp);
   const ClockPair& base = after == run.begin() ? *after : *(after - 1);

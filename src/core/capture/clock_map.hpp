@@ -23,6 +23,9 @@ class ClockMap {
   /// The largest of the pairs' uncertainties. Empty if any of them is unknown.
   std::optional<std::int64_t> uncertainty_ns() const { return uncertainty_ns_; }
 
+  /// How far the clock may have drifted in those parts of `used` that lie outside its pairs.
+  std::int64_t possible_drift_ns(Interval used) const;
+
   /// After a step backwards a stamp has two meanings; the first one from `not_before` on wins.
   /// A nanosecond clock's lengths stay exact. Empty if the stamps cannot be placed.
   std::optional<Interval> place(Stamp start, std::int64_t length,

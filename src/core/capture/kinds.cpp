@@ -52,8 +52,13 @@ const char* to_string(Cause cause) noexcept {
 }
 
 const char* to_string(Bound bound) noexcept {
-  static constexpr std::array names{"unknown", "host", "launch", "copy", "kernel"};
+  static constexpr std::array names{"unknown", "host", "launch", "copy", "kernel", "mixed"};
   return name_of(bound, names, Bound::unknown);
+}
+
+const char* to_string(RunPhase phase) noexcept {
+  static constexpr std::array names{"whole", "start_up", "steady"};
+  return name_of(phase, names);
 }
 
 }  // namespace gpuprof

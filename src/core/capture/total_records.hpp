@@ -16,11 +16,13 @@ struct WindowTotal {
   std::uint64_t untimed = 0;
   std::uint64_t pending = 0;
   std::optional<bool> knows_allocations;
-  std::int64_t replay_ns = 0;      // in the calls whose kernels were replayed for counters
-  std::uint64_t cut_at_start = 0;  // how many of the scopes' `cut` calls were cut at the start
+  std::int64_t replay_ns = 0;         // in the calls whose kernels were replayed for counters
+  std::uint64_t cut_at_start = 0;     // how many of the scopes' `cut` calls were cut at the start
+  std::int64_t beside_scopes_ns = 0;  // device time in no scope, launched while one was open
+  std::uint64_t launches_without_work = 0;
   GPUPROF_TRAITS(total, earlier, detail)
   GPUPROF_RECORD(window_total, duration_ns, kept, invalid, untimed, pending, knows_allocations,
-                 replay_ns, cut_at_start)
+                 replay_ns, cut_at_start, beside_scopes_ns, launches_without_work)
 };
 
 /// Number 0 is the whole window, and 1 the work in no scope. A parent comes before its children.
@@ -42,10 +44,13 @@ struct ScopeTotal {
   std::uint64_t allocations = 0;
   std::uint64_t allocated_bytes = 0;
   std::uint64_t peak_bytes = 0;
+  std::uint64_t inferred_operations = 0;
+  std::string_view host_durations;  // of single calls
+  std::string_view busy_durations;
   GPUPROF_TRAITS(total, earlier, detail)
   GPUPROF_RECORD(scope_total, number, parent, name, first_use_ns, calls, cut, host_ns, gpu_ns,
                  busy_ns, span_ns, kernels, copies, operations, copied_bytes, allocations,
-                 allocated_bytes, peak_bytes)
+                 allocated_bytes, peak_bytes, inferred_operations, host_durations, busy_durations)
 };
 
 struct ActivityTotal {
@@ -58,9 +63,10 @@ struct ActivityTotal {
   MaybeCount bytes;
   std::string_view durations;
   bool runs_on_host = false;
+  std::string_view replayed_durations;
   GPUPROF_TRAITS(total, earlier, detail)
   GPUPROF_RECORD(activity_total, scope, name, kind, backend, device, calls, bytes, durations,
-                 runs_on_host)
+                 runs_on_host, replayed_durations)
 };
 
 struct CallTotal {

@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "base/crc32.hpp"
+#include "base/pattern.hpp"
 
 namespace gpuprof::core {
 namespace {
@@ -33,11 +34,6 @@ std::string outline_of(const std::string& name) {
   } while (nested);
   if (outline.empty()) return name;
   return outline + (rest.starts_with('I') ? "<...>" : "") + "(...) #" + std::to_string(crc32(name));
-}
-
-bool has_any(std::string_view name, std::initializer_list<std::string_view> words) {
-  return std::ranges::any_of(
-      words, [&](std::string_view word) { return name.find(word) != std::string_view::npos; });
 }
 
 }  // namespace

@@ -49,7 +49,8 @@ Explanation explain(const Process& process, const ReportOptions& options, Interv
 
   made.selected_ns = selection.length();
   made.loads = critical_path::find_gaps(graph, selection, options.demangle).devices;
-  made.findings = advice::findings_in(graph, selection, options);
+  if (!is_cut) made.phases = critical_path::find_phases(graph, selection, options.demangle);
+  made.findings = advice::findings_in(graph, selection, made.phases, options);
   const counters::Launched launched(timeline, options);
   made.roofline = counters::roofline_of(launched, options.ceilings);
   made.slots = counters::top_down_of(launched).kernels;

@@ -3,7 +3,7 @@
 
 #include "analysis/counters/analyses.hpp"
 #include "analysis/critical_path/loads.hpp"
-#include "analysis/critical_path/path_totals.hpp"
+#include "analysis/critical_path/steps.hpp"
 
 namespace gpuprof::exporting {
 
@@ -25,6 +25,7 @@ struct Explanation {
   // These cover the chosen scope, whatever the time range.
   std::int64_t selected_ns = 0;
   std::vector<Load> loads;
+  std::optional<critical_path::Phases> phases;
   std::vector<Finding> findings;
   counters::RooflineAnalysis roofline;
   std::vector<SlotBreakdown> slots;

@@ -26,7 +26,8 @@ void write_time_on_path(JsonWriter& json, const CauseTime& row) {
 void write_advice(JsonWriter& json, const Finding& finding) {
   json.begin_object()
       .member("code", finding.code)
-      .member("title", printable(finding.title))
+      .member("title", (finding.phase == RunPhase::start_up ? "In start-up: " : "") +
+                           printable(finding.title))
       .member("stake", finding.at_stake_ns)
       .member("name", printable(finding.name))
       .member("scope", printable(report::label_of(finding.scope)))
@@ -91,12 +92,16 @@ void write_findings(JsonWriter& json, const Process& process) {
   for (std::string& note : notes) note = printable(note);
 
   const critical_path::PathTotals& totals = explanation.totals;
+  std::string verdict = report::verdict_on(totals);
+  for (const std::string& line :
+       explanation.phases ? report::phase_lines(*explanation.phases) : std::vector<std::string>())
+    verdict += " " + printable(line);
   json.member("title", printable(process.title()))
       .member("complete", process.timeline.complete())
       .member("lacksEvents", is_listed("summary_only"))
       .member("notes", notes)
       .member("ownCost", report::own_cost_note(process.timeline))
-      .member("verdict", report::verdict_on(totals))
+      .member("verdict", verdict)
       .member("pathTime", totals.window_ns)
       .array("causes", totals.by_cause, 0, write_time_on_path)
       .array("longest", first(totals.by_name, 6), 0, write_time_on_path)

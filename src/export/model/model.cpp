@@ -11,8 +11,9 @@
 namespace gpuprof::exporting {
 namespace {
 
-Process process_of(const analysis::ProcessIdentity& identity, const core::Captures& windows) {
-  Process process{identity, analysis::build_timeline(windows)};
+Process process_of(const analysis::ProcessIdentity& identity, const core::Captures& windows,
+                   Attribution attribution) {
+  Process process{identity, analysis::build_timeline(windows, attribution)};
   Timeline& timeline = process.timeline;
   for (std::size_t index = 0; index < windows.size(); ++index) {
     const analysis::WindowStarts& window = timeline.windows[index];
@@ -27,18 +28,6 @@ Process process_of(const analysis::ProcessIdentity& identity, const core::Captur
     timeline.diagnostics.push_back(std::move(added.front()));
   }
   return process;
-}
-
-Interval wanted_time(const ExportOptions& options, std::int64_t duration_ns) {
-  const Interval wanted{options.start_ns.value_or(0),
-                        options.end_ns.value_or(analysis::time_limit)};
-  if (wanted.start < 0 || wanted.start >= wanted.end)
-    throw Error("the export's start must be 0 or later, and before its end");
-  if (wanted.start > duration_ns) {
-    throw Error("the export starts at " + report::time_text(wanted.start) +
-                ", and the profile lasts only " + report::time_text(duration_ns));
-  }
-  return wanted;
 }
 
 /// Removes the processes that lack the scope, and returns the scope's calls in each of the others.
@@ -95,9 +84,9 @@ ExportModel model_of(const core::Captures& windows, const ExportOptions& options
   ExportModel model{options};
   progress.show("joining the records");
   for (const auto& [identity, own] : analysis::by_process(windows))
-    model.processes.push_back(process_of(identity, own));
+    model.processes.push_back(process_of(identity, own, options.attribution));
   const std::int64_t duration_ns = place_side_by_side(model.processes);
-  const Interval wanted = wanted_time(options, duration_ns);
+  const Interval wanted = critical_path::wanted_time(options.start_ns, options.end_ns, duration_ns);
   const bool is_filtered = options.start_ns || options.end_ns || !options.scope.empty();
   const ReportOptions about{.demangle = options.demangle,
                             .scope = options.scope,

@@ -89,8 +89,7 @@ std::int64_t place_side_by_side(std::vector<Process>& processes);
 /// Moves the timeline's events to where their windows were placed.
 void move_events(Process& process);
 
-/// Keeps the selected scope calls' events that overlap `wanted`, the launches of those operations,
-/// and the scopes around them all. Returns the part of `wanted` that those events span.
+/// Filters the timeline, the series and the explanation. Returns the time that is left.
 Interval filter_events(Process& process, const critical_path::Selection& selection,
                        Interval wanted);
 

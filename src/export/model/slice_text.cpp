@@ -25,6 +25,8 @@ void add_operation(Facts& facts, const Timeline& timeline,
   add_facts_of_config(facts, timeline, timeline.configs[operation.config]);
   add(facts, "scope",
       report::unless_empty(analysis::joined(analysis::launching_scope(timeline, operation))));
+  if (analysis::has_inferred_scope(timeline, operation))
+    add(facts, "scope inferred", std::uint64_t{1});
   std::map<std::string, double> counters = analysis::counters_of(timeline, operation);
   std::erase_if(counters, [](const auto& counter) { return !std::isfinite(counter.second); });
   if (!counters.empty()) add(facts, "counters", std::move(counters));
@@ -34,8 +36,8 @@ void add_operation(Facts& facts, const Timeline& timeline,
 
 std::string name_of(const Timeline& timeline, const Slice& slice, bool demangle) {
   const auto scope = [&](Index span) -> std::string {
-    const Index path = timeline.spans[span].path;
-    return path != analysis::root_path ? timeline.names[timeline.paths[path].name] : "no scope";
+    const analysis::Span& named = timeline.spans[span];
+    return named.path != analysis::root_path ? timeline.full_name_of(named) : "no scope";
   };
   switch (slice.kind) {
     case SliceKind::scope: return scope(slice.item);

@@ -135,7 +135,12 @@ class Flattener {
     return true;
   }
 
-  bool end_array() { return leave(); }
+  bool end_array() {
+    const bool ends_inner_array = levels_.back().skipped && !levels_[levels_.size() - 2].skipped;
+    leave();
+    if (ends_inner_array) scalar(std::exchange(inner_array_, {}));
+    return true;
+  }
 
   bool parse_error(std::size_t, const std::string&, const nlohmann::json::exception& error) {
     if (text_.at_end() && !levels_.empty())
@@ -185,6 +190,8 @@ class Flattener {
     if (record_depth_ == 0) visitor_.see(path_, value);
     if (record_depth_ != 0 && !levels_.back().skipped)
       record_.add(std::string_view(path_).substr(levels_[record_depth_ - 1].path_size), value);
+    if (record_depth_ != 0 && levels_.back().skipped && inner_array_.size() < max_path_bytes)
+      inner_array_.append(inner_array_.empty() ? "" : ", ").append(value);
     return true;
   }
 
@@ -194,6 +201,7 @@ class Flattener {
   std::size_t record_depth_ = 0;  // 0 outside a record
   std::vector<Level> levels_;
   std::string path_;
+  std::string inner_array_;
 };
 
 }  // namespace

@@ -13,7 +13,7 @@ namespace gpuprof::importing {
 std::optional<std::uint64_t> count_in(std::string_view digits);
 
 /// An object, flattened. Keys are paths such as "args/grid/*", and numbers keep their digits.
-/// Arrays inside arrays, nulls and booleans are left out.
+/// An array inside an array is one value, such as "4096, 768". Nulls and booleans are left out.
 class JsonRecord {
  public:
   using Fail = std::function<void(const std::string&)>;

@@ -10,13 +10,40 @@ namespace gpuprof::importing {
 namespace {
 
 constexpr std::size_t repair_batch_bytes = std::size_t{1} << 16;
-constexpr std::size_t longest_repair = 16;
+constexpr std::size_t longest_repair = 4096;
 constexpr std::uint64_t max_token_bytes = std::uint64_t{16} << 20;
+
+bool may_follow_string(char byte) {
+  return byte == ',' || byte == ':' || byte == '}' || byte == ']' ||
+         static_cast<unsigned char>(byte) <= ' ';
+}
 
 }  // namespace
 
+// PyTorch does not escape the quotes in a name, and always writes the key "pid" after it.
+std::size_t JsonText::repair_bare_quote(std::string_view rest) {
+  const std::string_view line = rest.substr(0, std::min(rest.find('\n'), longest_repair));
+  const std::size_t end = line.find("\", \"pid\":");
+  in_string_ = end != std::string_view::npos;
+  if (!in_string_) {
+    piece_.push_back('"');
+    return 1;
+  }
+  std::size_t at = 0;
+  while (at < end) {
+    if (rest[at] != '"') {
+      at += repair_in_string(rest.substr(at));
+    } else {
+      piece_.append("\\\"");
+      ++at;
+    }
+  }
+  return at;
+}
+
 std::size_t JsonText::repair_in_string(std::string_view rest) {
   const auto byte = static_cast<unsigned char>(rest[0]);
+  if (byte == '"') return repair_bare_quote(rest);
   if (byte == '\\') {
     const bool is_code =
         rest.size() >= 6 && rest[1] == 'u' &&
@@ -36,7 +63,6 @@ std::size_t JsonText::repair_in_string(std::string_view rest) {
     piece_.append(byte < 0x10 ? "\\u000" : "\\u001").push_back("0123456789abcdef"[byte & 0xf]);
   } else {
     piece_.push_back(rest[0]);
-    in_string_ = byte != '"';
   }
   return 1;
 }
@@ -70,6 +96,7 @@ void JsonText::refill() {
     for (; at < end; ++at) {
       const char byte = bytes[at];
       if (byte == '"') {
+        if (in_string_ && at + 1 < bytes.size() && !may_follow_string(bytes[at + 1])) break;
         in_string_ = !in_string_;
       } else if (in_string_ ? byte == '\\' || static_cast<signed char>(byte) < 0x20
                             : byte == '-' || byte == 'i' || byte == 'n' || byte == 'I' ||

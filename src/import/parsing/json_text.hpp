@@ -5,8 +5,8 @@
 
 namespace gpuprof::importing {
 
-/// Profilers write JSON with printf, so real traces have control characters, stray backslashes and
-/// bad UTF-8 in names, and bare inf and nan. Those become escapes, U+FFFD and null.
+/// Profilers write JSON with printf, so real traces have control characters, bare quotes, stray
+/// backslashes and bad UTF-8 in names, and bare inf and nan. Those become escapes, U+FFFD and null.
 class JsonText {
  public:
   explicit JsonText(Input& input) : input_(input) {}
@@ -29,6 +29,7 @@ class JsonText {
   void refill();
   /// These return how many bytes of `rest` they took.
   std::size_t repair_in_string(std::string_view rest);
+  std::size_t repair_bare_quote(std::string_view rest);
   std::size_t repair_outside_string(std::string_view rest);
 
   Input& input_;

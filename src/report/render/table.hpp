@@ -44,6 +44,9 @@ struct Column {
   std::string json_key;
   Quantity quantity = Quantity::plain;
   std::function<Cell(std::size_t row)> cell;
+  /// The last column of a text table holds a name, which may be shortened. These give the text
+  /// around it, such as an indent or a remark.
+  std::function<std::pair<std::string, std::string>(std::size_t row)> around_name = {};
 };
 
 inline Column json_column(std::string key, std::function<Cell(std::size_t row)> cell) {
@@ -59,6 +62,10 @@ struct Table {
   std::size_t rows = 0;
   std::vector<Column> columns;
   std::string heading = {};  // a line above it, in text
+  /// Titles of the columns that a narrow terminal does without, the least useful first.
+  std::vector<std::string_view> expendable = {};
+  /// If set, text has only the rows that pass, and says how many it left out.
+  std::function<bool(std::size_t row)> is_in_text = {};
 
   /// The columns that have this title.
   std::vector<const Column*> columns_with(std::string Column::*title) const {
@@ -93,7 +100,7 @@ inline void write_bytes(std::ostream& out, std::string_view bytes) {
 }
 
 void write_text(std::ostream& out, const Document& document, const analysis::Timeline& timeline,
-                TimeUnit unit);
+                const ReportOptions& options);
 void write_csv(std::ostream& out, const Document& document, const analysis::Timeline& timeline,
                TimeUnit unit);
 void write_json(std::ostream& out, const Document& document, const analysis::Timeline& timeline);

@@ -1,14 +1,76 @@
 #include "analysis/advice/advice.hpp"
 #include "analysis/aggregate/stats.hpp"
+#include "analysis/counters/grouping.hpp"
+#include "analysis/formatting/short_names.hpp"
 #include "report/profile_data.hpp"
 #include "report/views/cause_tables.hpp"
 
 namespace gpuprof::report {
 namespace {
 
-Document advice_view(const analysis::Timeline& timeline, std::vector<Finding> findings,
-                     std::int64_t window_ns, std::size_t top) {
-  const Rows<Finding> rows = share(std::move(findings));
+struct Advised {
+  std::vector<Finding> findings;
+  std::optional<critical_path::Phases> phases;
+  std::int64_t window_ns;
+  critical_path::PathTotals totals;
+  std::optional<std::int64_t> replayed_kernels_ns;  // counter replay makes the window meaningless
+};
+
+std::optional<std::int64_t> replayed_kernel_time(const analysis::Timeline& timeline,
+                                                 const ReportOptions& options) {
+  if (!timeline.facts.has(core::Fact::kernels_replayed)) return std::nullopt;
+  const counters::Launched launched(timeline, options);
+  std::int64_t sum = 0;
+  launched.for_each([&](const auto& kernel) {
+    sum = analysis::saturating_add(sum, launched.time_of(kernel).second);
+  });
+  return sum;
+}
+
+std::string stake_text(const Finding& finding, const Advised& advised) {
+  const auto [part, length] = advised.replayed_kernels_ns
+                                  ? std::pair("kernels' time", *advised.replayed_kernels_ns)
+                              : !advised.phases ? std::pair("run", advised.window_ns)
+                              : finding.phase == RunPhase::steady
+                                  ? std::pair("steady state", advised.phases->state.duration_ns)
+                                  : std::pair("start-up", advised.phases->start_up.length());
+  return time_text(finding.at_stake_ns) + " at stake, " +
+         percent_text(finding.at_stake_ns, length) + " of the " + part;
+}
+
+/// For a report without findings.
+void add_where_time_goes(std::vector<std::string>& lines, const critical_path::PathTotals& totals) {
+  constexpr std::size_t most_names = 5;
+  lines.push_back(verdict_on(totals) + " The most time goes to:");
+  for (const CauseTime& row :
+       std::span(totals.by_name).first(std::min(most_names, totals.by_name.size()))) {
+    const std::string share = percent_text(row.total_ns, totals.window_ns);
+    lines.push_back(std::string(9 - share.size(), ' ') + share + "  " + label_of(row.kind) + "  " +
+                    (row.kind == Cause::kernel ? short_name(row.name) : row.name));
+  }
+  lines.emplace_back();
+}
+
+std::string without_findings(const analysis::Timeline& timeline,
+                             const critical_path::PathTotals& totals) {
+  if (timeline.facts.has(core::Fact::no_start_times))
+    return "Advice needs start times, which this trace lacks.";
+  if (std::ranges::none_of(timeline.operations,
+                           [](const auto& one) { return one.kept() || one.replayed; }))
+    return "No timed device work was recorded.";
+  const auto unknown =
+      std::ranges::find(totals.by_bound, Bound::unknown, &critical_path::BoundTime::bound);
+  if (unknown != totals.by_bound.end() && unknown->total_ns > totals.window_ns / 5)
+    return "There is no advice, since the profile does not say where " +
+           percent_text(unknown->total_ns, totals.window_ns) + " of the time went.";
+  return std::string("No findings: no known problem costs this run much time.") +
+         (totals.bound == Bound::kernel && timeline.counters.empty() && timeline.work.empty()
+              ? " The roofline view says whether those kernels could be faster."
+              : "");
+}
+
+Document advice_view(const analysis::Timeline& timeline, const Advised& advised, std::size_t top) {
+  const Rows<Finding> rows = share(advised.findings);
   Document document;
   document.tables = {
       {"findings",
@@ -22,24 +84,27 @@ Document advice_view(const analysis::Timeline& timeline, std::vector<Finding> fi
         {"", 0, "Scope", "", Quantity::plain,
          [rows](std::size_t row) { return analysis::joined((*rows)[row].scope); }},
         {"", 0, "Evidence", "evidence", Quantity::plain, member(rows, &Finding::evidence)},
-        {"", 0, "Fix", "fix", Quantity::plain, member(rows, &Finding::fix)}}}};
-  const bool has_work = std::ranges::any_of(
-      timeline.operations, [](const auto& one) { return one.kept() || one.replayed; });
-  document.if_empty = timeline.facts.has(core::Fact::no_start_times)
-                          ? "Advice needs start times, which this trace lacks."
-                      : has_work ? "No findings: no known problem costs this run much time."
-                                 : "No timed device work was recorded.";
+        {"", 0, "Fix", "fix", Quantity::plain, member(rows, &Finding::fix)},
+        {"", 0, advised.phases ? "Phase" : "", "phase", Quantity::plain,
+         member(rows, [](const Finding& row) { return to_string(row.phase); })}}}};
+  document.if_empty = without_findings(timeline, advised.totals);
+  if (advised.phases) {
+    document.lead = phase_lines(*advised.phases);
+    document.lead.emplace_back();
+  }
+  const critical_path::PathTotals& where =
+      advised.phases ? advised.phases->steady_totals : advised.totals;
+  if (rows->empty() && where.bound != Bound::unknown && !timeline.operations.empty())
+    add_where_time_goes(document.lead, where);
   const std::size_t shown = top == 0 ? rows->size() : std::min(top, rows->size());
   for (std::size_t index = 0; index < shown; ++index) {
     const Finding& finding = (*rows)[index];
     if (index != 0) document.lead.emplace_back();
-    document.lead.insert(
-        document.lead.end(),
-        {std::to_string(index + 1) + ". " + finding.title + ": " + time_text(finding.at_stake_ns) +
-             " at stake, " + percent_text(finding.at_stake_ns, window_ns) + " of the run [" +
-             finding.code + "]",
-         "   Scope:    " + label_of(finding.scope), "   Evidence: " + finding.evidence,
-         "   Fix:      " + finding.fix});
+    document.lead.insert(document.lead.end(),
+                         {std::to_string(index + 1) + ". " + finding.title + ": " +
+                              stake_text(finding, advised) + " [" + finding.code + "]",
+                          "   Scope:    " + label_of(finding.scope),
+                          "   Evidence: " + finding.evidence, "   Fix:      " + finding.fix});
   }
   if (shown < rows->size())
     document.legend.push_back(
@@ -47,13 +112,17 @@ Document advice_view(const analysis::Timeline& timeline, std::vector<Finding> fi
   if (shown > 1)
     document.legend.emplace_back("Findings can share time, so their stakes do not add up.");
   document.diagnostics = cause_diagnostics(timeline);
+  note_unrecorded_work(document, advised.totals);
   if (std::ranges::any_of(timeline.operations, &analysis::DeviceOperation::replayed)) {
     document.diagnostics.push_back(
         {"advice_limited", Severity::info, "core",
          "Kernels were replayed, so there is advice only on the kernels themselves.",
          "Profile without counters for advice on copies, launches and waits."});
   }
-  document.json_values = {{"window_ns", window_ns}};
+  document.json_values = {{"window_ns", advised.window_ns},
+                          {"bound", to_string(advised.totals.bound)},
+                          {"verdict", verdict_on(advised.totals)}};
+  add_phases_json(document, advised.phases);
   return document;
 }
 
@@ -61,12 +130,18 @@ Document advice_view(const analysis::Timeline& timeline, std::vector<Finding> fi
 }  // namespace gpuprof::report
 
 gpuprof::Advice gpuprof::Profile::advice(const ReportOptions& options) const {
-  const auto data = detail::ProfileData::of(*this);
-  const critical_path::Selection selection = critical_path::select(data->graph(), options);
-  const std::vector<Finding> findings = advice::findings_in(data->graph(), selection, options);
-  const auto lay_out = [&timeline = data->timeline(), findings, window_ns = selection.length(),
-                        top = options.top] {
-    return report::advice_view(timeline, findings, window_ns, top);
+  const auto data = detail::ProfileData::of(*this, options);
+  const critical_path::Graph& graph = data->graph();
+  const critical_path::Selection selection = critical_path::select(graph, options);
+  const auto phases = critical_path::find_phases(graph, selection, options.demangle);
+  const report::Advised advised{
+      advice::findings_in(graph, selection, phases, options), phases, selection.length(),
+      critical_path::totals_of(graph, critical_path::critical_path(graph, selection),
+                               options.demangle),
+      report::replayed_kernel_time(graph.timeline, options)};
+  const auto lay_out = [&timeline = graph.timeline, advised, top = options.top] {
+    return report::advice_view(timeline, advised, top);
   };
-  return {data->report(View::advice, options, lay_out), findings};
+  return {data->report(View::advice, options, lay_out), advised.findings,
+          phases ? std::optional(phases->state) : std::nullopt};
 }

@@ -1,6 +1,8 @@
 #include "analysis/timeline/event_values.hpp"
 #include "report/profile_data.hpp"
+#include "report/view_table.hpp"
 #include "report/views/notes.hpp"
+#include "report/views/shaping.hpp"
 #include "report/views/stats_tables.hpp"
 
 namespace gpuprof::report {
@@ -25,21 +27,28 @@ std::vector<Index> launched_kernels(const Timeline& timeline) {
   return kernels;
 }
 
-Document api_trace_view(const Timeline& timeline, bool demangle) {
+Document api_trace_view(const Timeline& timeline, const ReportOptions& options) {
   const Timeline& t = timeline;
-  const auto order = share(analysis::in_time_order(t.calls));
+  std::vector<Index> calls = analysis::in_time_order(t.calls);
+  sort_rows(calls, options.sort,
+            {{"time", [&](Index call) { return analysis::length_of(t.calls[call]); }}},
+            [&](Index call) -> const std::string& { return t.names[t.calls[call].name]; });
+  const auto order = share(std::move(calls));
   const auto of = [&t, order](auto read) {
     return [&t, order, read](std::size_t row) { return Cell(read(t.calls[(*order)[row]])); };
   };
-  const auto name_with_kernel = [&t, order, demangle,
-                                 kernels = share(launched_kernels(t))](std::size_t row) {
+  // A launch's line has its kernel as the name, with the call around it.
+  const auto kernels = share(launched_kernels(t));
+  const auto name = [&t, order, kernels, demangle = options.demangle](std::size_t row) {
+    const Index kernel = (*kernels)[(*order)[row]];
+    return kernel != no_index ? t.name_of(t.operations[kernel], demangle)
+                              : t.names[t.calls[(*order)[row]].name];
+  };
+  const auto call_around = [&t, order,
+                            kernels](std::size_t row) -> std::pair<std::string, std::string> {
     const HostCall& call = t.calls[(*order)[row]];
-    std::string name = t.names[call.name];
-    if (const Index kernel = (*kernels)[(*order)[row]]; kernel != no_index) {
-      name += " (" + t.name_of(t.operations[kernel], demangle) + " [" +
-              std::to_string(call.correlation) + "])";
-    }
-    return name;
+    if ((*kernels)[(*order)[row]] == no_index) return {};
+    return {t.names[call.name] + " (", " [" + std::to_string(call.correlation) + "])"};
   };
 
   using Call = const HostCall&;
@@ -50,7 +59,7 @@ Document api_trace_view(const Timeline& timeline, bool demangle) {
        order->size(),
        {{"Start", 8, "Start", "start_ns", Quantity::time, of(analysis::start_of)},
         {"Duration", 10, "Duration", "duration_ns", Quantity::time, of(analysis::length_of)},
-        {"Name", 0, "", "", Quantity::plain, name_with_kernel},
+        {"Name", 0, "", "", Quantity::plain, name, call_around},
         {"", 0, "Name", "name", Quantity::plain,
          of([&t](Call call) { return t.names[call.name]; })},
         {"", 0, "Correlation_ID", "correlation", Quantity::plain,
@@ -65,6 +74,7 @@ Document api_trace_view(const Timeline& timeline, bool demangle) {
                     })),
         json_column("scope",
                     of([&t](Call call) { return t.path_names(t.spans[call.span].path); }))}}};
+  document.tables.front() = limited(std::move(document.tables.front()), options);
   return document;
 }
 
@@ -72,9 +82,9 @@ Document api_trace_view(const Timeline& timeline, bool demangle) {
 }  // namespace gpuprof::report
 
 gpuprof::Report gpuprof::Profile::api_trace(const ReportOptions& options) const {
-  const auto data = detail::ProfileData::of(*this);
-  return data->report(
-      View::api_trace, options, [&timeline = data->timeline(), demangle = options.demangle] {
-        return report::as_trace(report::api_trace_view(timeline, demangle), timeline);
-      });
+  report::check_sort_key(View::api_trace, options);
+  const auto data = detail::ProfileData::filtered(*this, options);
+  return data->report(View::api_trace, options, [&timeline = data->timeline(), options] {
+    return report::as_trace(report::api_trace_view(timeline, options), timeline);
+  });
 }

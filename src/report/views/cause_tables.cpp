@@ -27,25 +27,104 @@ Table cause_table(std::string key, std::string title, const Rows<CauseTime>& row
           std::move(title)};
 }
 
-std::string verdict_on(const critical_path::PathTotals& totals) {
-  const std::int64_t time = totals.by_bound[raw(totals.bound)];
-  const std::string share = percent_text(time, totals.window_ns) + " of the critical path (" +
-                            time_text(time) + " of " + time_text(totals.window_ns) + ").";
-  switch (totals.bound) {
-    case Bound::host: return "Host-bound: host code, and calls that launch nothing, take " + share;
-    case Bound::launch:
-      return "Launch-bound: launching kernels, and the gaps around them, take " + share;
-    case Bound::copy: return "Copy-bound: copies, with their calls and latencies, take " + share;
-    case Bound::kernel: return "Kernel-bound: kernels take " + share;
-    default: return "The profile does not say what bounds this run. See the notes below.";
+namespace {
+
+/// A plural, so that "take" can follow.
+const char* subject_of(Bound bound) {
+  switch (bound) {
+    case Bound::host: return "host code, and calls that launch nothing,";
+    case Bound::launch: return "launching kernels, and the gaps around them,";
+    case Bound::copy: return "copies, with their calls and latencies,";
+    case Bound::kernel: return "kernels";
+    default: return "things that were not recorded";
   }
 }
 
-std::string label_of_cause(Cause cause, const std::string& name, const ScopePath& scope) {
+}  // namespace
+
+Table bounds_table(const critical_path::PathTotals& totals) {
+  using critical_path::BoundTime;
+  const Rows<BoundTime> rows = share(totals.by_bound);
+  const auto label = [](const BoundTime& row) {
+    std::string text = subject_of(row.bound);
+    if (text.ends_with(',')) text.pop_back();
+    return text;
+  };
+  return {"bounds",
+          rows->size(),
+          {json_column("bound",
+                       member(rows, [](const BoundTime& row) { return to_string(row.bound); })),
+           share_column(rows, totals.window_ns),
+           {"Time", 10, "", "total_ns", Quantity::time, member(rows, &BoundTime::total_ns)},
+           shown(rows, "Bound by", 0, label)}};
+}
+
+std::string verdict_on(const critical_path::PathTotals& totals) {
+  if (totals.bound == Bound::unknown)
+    return "The profile does not say what bounds this run. See the notes below.";
+  const auto& [first, time] = totals.by_bound.front();
+  const std::string most = std::string(subject_of(first)) + " take " +
+                           percent_text(time, totals.window_ns) + " of the critical path (" +
+                           time_text(time) + " of " + time_text(totals.window_ns) + ")";
+  if (totals.bound != Bound::mixed) {
+    std::string name = to_string(first);
+    name.front() = static_cast<char>(name.front() - 'a' + 'A');
+    return name + "-bound: " + most + ".";
+  }
+  const auto& [second, second_time] = totals.by_bound.at(1);
+  return "Mixed: " + most + ", and " + subject_of(second) + " take " +
+         percent_text(second_time, totals.window_ns) + ".";
+}
+
+std::vector<std::string> phase_lines(const critical_path::Phases& phases) {
+  const SteadyState& state = phases.state;
+  const std::int64_t outside_ns = phases.start_up.length();
+  const std::int64_t after_ns = outside_ns - state.start_ns;
+  return {percent_text(outside_ns, outside_ns + state.duration_ns) +
+              " of the run is outside its steady state: " + time_text(state.start_ns) +
+              " of start-up and warm-up" +
+              (after_ns > 0 ? ", and " + time_text(after_ns) + " after the last step." : "."),
+          "The steady state is " + counted(state.steps, "step") + " of the scope " +
+              state.step_scope + ", in " + time_text(state.duration_ns) + ".",
+          "Steady state: " + verdict_on(phases.steady_totals)};
+}
+
+void add_phases_json(Document& document, const std::optional<critical_path::Phases>& phases) {
+  const SteadyState state = phases ? phases->state : SteadyState{};
+  for (auto [key, value] : {std::pair<const char*, Cell>("step_scope", state.step_scope),
+                            {"steady_steps", state.steps},
+                            {"steady_start_ns", state.start_ns},
+                            {"steady_ns", state.duration_ns},
+                            {"steady_bound", to_string(state.bound)}})
+    document.json_values.emplace_back(key, phases ? std::move(value) : Cell());
+}
+
+CauseLabel cause_label(Cause cause, const std::string& name, const ScopePath& scope) {
   // Host code is named after its scope, unless it is a host function in a stream.
   if (cause == Cause::host && name == (scope.empty() ? "(no scope)" : scope.back()))
-    return label_of(scope);
-  return shortened(name) + (scope.empty() ? "" : "  in " + label_of(scope));
+    return {label_of(scope), ""};
+  return {name, scope.empty() ? "" : "  in " + label_of(scope)};
+}
+
+Column cause_name_column(const std::function<CauseLabel(std::size_t row)>& label) {
+  return {"Name",
+          0,
+          "",
+          "",
+          Quantity::plain,
+          [label](std::size_t row) { return label(row).first; },
+          [label](std::size_t row) { return std::pair(std::string(), label(row).second); }};
+}
+
+void note_unrecorded_work(Document& document, const critical_path::PathTotals& totals) {
+  if (totals.held_up_ns <= totals.window_ns / 20) return;
+  document.diagnostics.push_back(
+      {"work_held_up", Severity::info, "core",
+       "For " + time_text(totals.held_up_ns) + " (" +
+           percent_text(totals.held_up_ns, totals.window_ns) +
+           "), launched work did not start. The device was probably running work from before the "
+           "window, or another process's.",
+       "Wait for the device before the window starts, and check that nothing else uses it."});
 }
 
 std::vector<Diagnostic> cause_diagnostics(const analysis::Timeline& timeline) {
@@ -58,7 +137,8 @@ std::vector<Diagnostic> cause_diagnostics(const analysis::Timeline& timeline) {
          "Record without Options::summary_only.");
   }
   const auto unlaunched = std::ranges::count_if(timeline.operations, [&](const auto& operation) {
-    return operation.kept() &&
+    // A migration needs no launch.
+    return operation.kept() && timeline.kind_of(operation) != ActivityKind::migrate &&
            (operation.call == analysis::no_index || !timeline.calls[operation.call].kept());
   });
   if (unlaunched != 0) {

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "analysis/critical_path/path_totals.hpp"
+#include "analysis/critical_path/steps.hpp"
 #include "report/views/stats_tables.hpp"
 
 namespace gpuprof::report {
@@ -23,11 +23,20 @@ Column share_column(const Rows<Row>& rows, std::int64_t whole) {
 Table cause_table(std::string key, std::string title, const Rows<CauseTime>& rows,
                   std::int64_t whole, const char* counted);
 
+/// The rows from which the verdict follows.
+Table bounds_table(const critical_path::PathTotals& totals);
+
 /// What bounds the run, in a sentence.
 std::string verdict_on(const critical_path::PathTotals& totals);
 
-/// What a segment or a gap was spent on, and in which scope.
-std::string label_of_cause(Cause cause, const std::string& name, const ScopePath& scope);
+/// How the run divides into start-up and steady state, and what bounds the latter.
+std::vector<std::string> phase_lines(const critical_path::Phases& phases);
+void add_phases_json(Document& document, const std::optional<critical_path::Phases>& phases);
+
+/// What a segment or a gap was spent on, and a remark on the scope that it was in.
+using CauseLabel = std::pair<std::string, std::string>;
+CauseLabel cause_label(Cause cause, const std::string& name, const ScopePath& scope);
+Column cause_name_column(const std::function<CauseLabel(std::size_t row)>& label);
 
 /// Returns a maker of cell readers for the rows' public values. Such a value is costly to build, so
 /// all the cells of a row share one.
@@ -45,6 +54,9 @@ auto value_readers(const analysis::Timeline& timeline, const Rows<Row>& rows, bo
 
 /// Diagnostics on the records that these views need and the profile lacks.
 std::vector<Diagnostic> cause_diagnostics(const analysis::Timeline& timeline);
+
+/// Adds a note if launched work was held up for long by something that the profile lacks.
+void note_unrecorded_work(Document& document, const critical_path::PathTotals& totals);
 
 /// The `top` longest intervals, longest first. With 0, all of them in their own order.
 template <class Row>

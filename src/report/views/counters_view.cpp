@@ -23,11 +23,13 @@ Table text_table(std::vector<CounterStats> listed, std::string heading) {
            shown(rows, "Metric", static_cast<int>(std::min<std::size_t>(widest, 80)) + 2,
                  &CounterStats::metric),
            shown(rows, "Name", 0, [](const Launches& row) { return label_of(row); })},
-          std::move(heading)};
+          std::move(heading),
+          {"Min", "Max", "Total", "Calls"}};
 }
 
 Document counters_view(const analysis::Timeline& timeline,
-                       counters::KernelsAndScopes<CounterStats> found) {
+                       counters::KernelsAndScopes<CounterStats> found,
+                       const ReportOptions& options) {
   Document document;
   add_launch_tables(document, found, [](const Rows<CounterStats>& rows) {
     return std::vector{
@@ -36,15 +38,16 @@ Document counters_view(const analysis::Timeline& timeline,
         figure(rows, "max", &CounterStats::max)};
   });
   if (std::ranges::all_of(found.scopes, &ScopePath::empty, &Launches::scope)) found.scopes.clear();
-  document.tables.push_back(text_table(std::move(found.kernels), "Kernels:"));
-  document.tables.push_back(text_table(std::move(found.scopes), "Scopes:"));
+  document.tables.push_back(limited(text_table(std::move(found.kernels), "Kernels:"), options));
+  document.tables.push_back(limited(text_table(std::move(found.scopes), "Scopes:"), options));
   document.if_empty = std::string("No kernel has counters. ") + how_to_count +
                       "; on AMD, import the output of `rocprofv3 --pmc`.";
   note_missing_events(document, timeline);
   return document;
 }
 
-Document samples_view(const analysis::Timeline& timeline, const Rows<CounterSample>& rows) {
+Document samples_view(const analysis::Timeline& timeline, const Rows<CounterSample>& rows,
+                      const ReportOptions& options) {
   const auto kernel = [rows](std::size_t row) { return unless_empty((*rows)[row].kernel); };
   Document document;
   document.tables = {
@@ -59,9 +62,15 @@ Document samples_view(const analysis::Timeline& timeline, const Rows<CounterSamp
         {"", 0, "Value", "value", Quantity::plain, member(rows, &CounterSample::value)},
         {"", 0, "Metric", "metric", Quantity::plain, member(rows, &CounterSample::metric)},
         {"", 0, "Name", "kernel", Quantity::plain, kernel},
-        shown(rows, "Metric", 0, [](const CounterSample& row) {
-          return row.kernel.empty() ? row.metric : row.metric + " of " + shortened(row.kernel);
-        })}}};
+        {"Metric", 0, "", "", Quantity::plain,
+         member(
+             rows,
+             [](const CounterSample& row) { return row.kernel.empty() ? row.metric : row.kernel; }),
+         [rows](std::size_t row) {
+           return std::pair((*rows)[row].kernel.empty() ? "" : (*rows)[row].metric + " of ",
+                            std::string());
+         }}}}};
+  document.tables.front() = limited(std::move(document.tables.front()), options);
   document.if_empty =
       "No counters were read. On NVIDIA, set Options::counters.sampled or pass --sample activity "
       "to gpuprof run.";
@@ -73,19 +82,29 @@ Document samples_view(const analysis::Timeline& timeline, const Rows<CounterSamp
 }  // namespace gpuprof::report
 
 gpuprof::Counters gpuprof::Profile::counters(const ReportOptions& options) const {
-  const auto data = detail::ProfileData::of(*this);
-  const auto found = counters::counter_stats({data->timeline(), options});
-  const auto lay_out = [&timeline = data->timeline(), found] {
-    return report::counters_view(timeline, found);
+  const auto data = detail::ProfileData::of(*this, options);
+  auto found = counters::counter_stats({data->timeline(), options});
+  report::limit_depth(found.scopes, options, &Launches::scope);
+  const auto lay_out = [&timeline = data->timeline(), found, options] {
+    return report::counters_view(timeline, found, options);
   };
   return {data->report(View::counters, options, lay_out), found.kernels, found.scopes};
 }
 
 gpuprof::CounterSamples gpuprof::Profile::samples(const ReportOptions& options) const {
-  const auto data = detail::ProfileData::of(*this);
-  const auto rows = report::share(counters::samples_of({data->timeline(), options}));
-  const auto lay_out = [&timeline = data->timeline(), rows] {
-    return report::samples_view(timeline, rows);
+  const auto data = detail::ProfileData::of(*this, options);
+  std::vector<CounterSample> found = counters::samples_of({data->timeline(), options});
+  const analysis::Interval wanted =
+      critical_path::wanted_time(options.start_ns, options.end_ns, data->timeline().duration_ns);
+  std::erase_if(found, [&](const CounterSample& row) {
+    if (!options.start_ns && !options.end_ns) return false;
+    return !row.start_ns ||
+           !critical_path::overlaps({*row.start_ns, *row.start_ns + row.duration_ns.value_or(0)},
+                                    wanted);
+  });
+  const auto rows = report::share(std::move(found));
+  const auto lay_out = [&timeline = data->timeline(), rows, options] {
+    return report::samples_view(timeline, rows, options);
   };
   return {data->report(View::samples, options, lay_out), *rows};
 }

@@ -2,6 +2,7 @@
 #include "analysis/critical_path/what_if.hpp"
 #include "report/profile_data.hpp"
 #include "report/views/cause_tables.hpp"
+#include "report/views/shaping.hpp"
 
 namespace gpuprof::report {
 namespace {
@@ -48,12 +49,12 @@ Table shown_segments(const analysis::Timeline& timeline, const Rows<Step>& steps
   const auto cause = [](const Step& one) {
     return label_of(one.cause) + (one.inferred ? "*" : "");
   };
-  const auto name = [&timeline, demangle = options.demangle](const Step& step) {
-    const Segment one = value_of(timeline, step, demangle);
-    return label_of_cause(one.kind, one.name, one.scope);
+  const auto name = [&timeline, rows, demangle = options.demangle](std::size_t row) {
+    const Segment one = value_of(timeline, (*rows)[row], demangle);
+    return cause_label(one.kind, one.name, one.scope);
   };
   return intervals_table("Segments", rows, steps->size(),
-                         {shown(rows, "Cause", 16, cause), shown(rows, "Name", 0, name)});
+                         {shown(rows, "Cause", 16, cause), cause_name_column(name)});
 }
 
 Table names_table(const Rows<CauseTime>& rows, std::int64_t whole) {
@@ -65,8 +66,9 @@ Table names_table(const Rows<CauseTime>& rows, std::int64_t whole) {
            {"Time", 10, "", "total_ns", Quantity::time, member(rows, &CauseTime::total_ns)},
            {"Segments", 10, "", "count", Quantity::plain, member(rows, &CauseTime::count)},
            shown(rows, "Cause", 16, [](const auto& row) { return label_of(row.kind); }),
-           shown(rows, "Name", 0, [](const auto& row) { return shortened(row.name); })},
-          "By name"};
+           shown(rows, "Name", 0, &CauseTime::name)},
+          "By name",
+          {"Segments"}};
 }
 
 Table scopes_table(const Rows<ScopeTime>& rows, std::int64_t whole) {
@@ -93,8 +95,9 @@ Table kernels_table(const Rows<KernelSlack>& rows) {
             member(rows, &KernelSlack::median_slack_ns)},
            {"Gain at 2x", 12, "", "gain_if_halved_ns", Quantity::time,
             member(rows, &KernelSlack::gain_if_halved_ns)},
-           shown(rows, "Name", 0, [](const auto& row) { return shortened(row.name); })},
-          "Kernels"};
+           shown(rows, "Name", 0, &KernelSlack::name)},
+          "Kernels",
+          {"Min slack", "Med slack", "Calls"}};
 }
 
 Table speedups_table(const Rows<Speedup>& rows) {
@@ -107,15 +110,19 @@ Table speedups_table(const Rows<Speedup>& rows) {
 
 Document critical_path_view(const analysis::Timeline& timeline, const Rows<Step>& steps,
                             PathTotals totals, const Rows<KernelSlack>& kernels,
-                            std::optional<std::int64_t> predicted, const ReportOptions& options) {
+                            std::optional<std::int64_t> predicted,
+                            const std::optional<critical_path::Phases>& phases,
+                            const ReportOptions& options) {
   Document document;
   document.if_empty = "No time was recorded.";
   document.diagnostics = cause_diagnostics(timeline);
   if (!steps->empty()) document.lead = {verdict_on(totals)};
+  note_unrecorded_work(document, totals);
+  if (phases) std::ranges::move(phase_lines(*phases), std::back_inserter(document.lead));
   if (predicted) {
     document.lead.push_back(prediction_text(options.what_if, totals.window_ns, *predicted));
   }
-  document.tables = {segments_table(timeline, steps, options.demangle),
+  document.tables = {segments_table(timeline, steps, options.demangle), bounds_table(totals),
                      cause_table("causes", "By cause:", share(std::move(totals.by_cause)),
                                  totals.window_ns, "Segments")};
   add_with_top(document, names_table(share(std::move(totals.by_name)), totals.window_ns),
@@ -136,10 +143,12 @@ Document critical_path_view(const analysis::Timeline& timeline, const Rows<Step>
     document.legend.push_back("The " + std::to_string(timeline.windows.size()) +
                               " windows or processes are laid end to end, each with its own path.");
   }
-  document.json_values = {{"window_ns", totals.window_ns},
-                          {"bound", to_string(totals.bound)},
-                          {"bound_ns", totals.by_bound[raw(totals.bound)]},
-                          {"predicted_ns", predicted}};
+  document.json_values = {
+      {"window_ns", totals.window_ns},
+      {"bound", to_string(totals.bound)},
+      {"bound_ns", totals.by_bound.empty() ? 0 : totals.by_bound.front().total_ns},
+      {"predicted_ns", predicted}};
+  add_phases_json(document, phases);
   return document;
 }
 
@@ -147,17 +156,19 @@ Document critical_path_view(const analysis::Timeline& timeline, const Rows<Step>
 }  // namespace gpuprof::report
 
 gpuprof::CriticalPath gpuprof::Profile::critical_path(const ReportOptions& options) const {
-  const auto data = detail::ProfileData::of(*this);
+  const auto data = detail::ProfileData::of(*this, options);
   const critical_path::Graph& graph = data->graph();
   const critical_path::Selection selection = critical_path::select(graph, options);
   std::optional<std::int64_t> predicted;
   if (!options.what_if.empty()) predicted = what_if(options.what_if, options).predicted_ns;
   const auto steps = report::share(critical_path::critical_path(graph, selection));
-  const auto totals = critical_path::totals_of(graph, *steps, options.demangle);
+  auto totals = critical_path::totals_of(graph, *steps, options.demangle);
+  report::limit_depth(totals.by_scope, options, &ScopeTime::path);
+  const auto phases = critical_path::find_phases(graph, selection, options.demangle);
   const auto kernels =
       report::share(critical_path::kernel_slack(graph, selection, *steps, options.demangle));
   const auto lay_out = [=, &timeline = graph.timeline] {
-    return report::critical_path_view(timeline, steps, totals, kernels, predicted, options);
+    return report::critical_path_view(timeline, steps, totals, kernels, predicted, phases, options);
   };
   return {data->report(View::critical_path, options, lay_out),
           totals.window_ns,
@@ -166,7 +177,8 @@ gpuprof::CriticalPath gpuprof::Profile::critical_path(const ReportOptions& optio
           totals.by_name,
           totals.by_scope,
           *kernels,
-          predicted};
+          predicted,
+          phases ? std::optional(phases->state) : std::nullopt};
 }
 
 std::vector<gpuprof::Segment> gpuprof::CriticalPath::segments() const {
@@ -180,7 +192,7 @@ std::vector<gpuprof::Segment> gpuprof::CriticalPath::segments() const {
 
 gpuprof::Prediction gpuprof::Profile::what_if(const std::vector<Speedup>& speedups,
                                               const ReportOptions& options) const {
-  const auto data = detail::ProfileData::of(*this);
+  const auto data = detail::ProfileData::of(*this, options);
   const critical_path::Graph& graph = data->graph();
   const critical_path::Selection selection = critical_path::select(graph, options);
   return {selection.length(), critical_path::WhatIfModel(graph, selection)

@@ -2,6 +2,7 @@
 
 #include "analysis/aggregate/stats.hpp"
 #include "report/profile_data.hpp"
+#include "report/views/shaping.hpp"
 #include "report/views/stats_tables.hpp"
 
 namespace gpuprof::report {
@@ -87,12 +88,12 @@ std::vector<std::string> lead_on(const Sampling& sampling) {
 
 Document estimate_view(const std::optional<Sampling>& sampled,
                        const std::vector<Estimated>& activities,
-                       const std::vector<Estimated>& scopes) {
+                       const std::vector<Estimated>& scopes, const ReportOptions& options) {
   std::vector<Estimated> both = activities;
   both.insert(both.end(), scopes.begin(), scopes.end());
 
   Document document;
-  document.tables = {table_of(std::move(both), "", activities.size()),
+  document.tables = {limited(table_of(std::move(both), "", activities.size()), options),
                      table_of(activities, "gpu_activities", activities.size()),
                      table_of(scopes, "scopes", 0)};
   const Sampling sampling = sampled.value_or(Sampling{});
@@ -125,6 +126,6 @@ gpuprof::Estimate gpuprof::Profile::estimate(const ReportOptions& options) const
     activities = projection->estimates(false, options.demangle);
     rows = projection->estimates(true, options.demangle);
   }
-  const auto lay_out = [=] { return report::estimate_view(sampling, activities, rows); };
+  const auto lay_out = [=] { return report::estimate_view(sampling, activities, rows, options); };
   return {data->report(View::estimate, options, lay_out), sampling, activities, rows};
 }

@@ -41,7 +41,8 @@ Table loads_table(const char* key, const char* title, const Rows<Load>& rows) {
            json_column("mean_depth", member(rows, &Load::mean_depth)),
            json_column("max_depth", member(rows, &Load::max_depth)),
            shown(rows, "Depth", 12, depth_of), shown(rows, "Name", 0, place_of)},
-          title};
+          title,
+          {"Min lat.", "Overlap", "Depth", "Med lat.", "Span"}};
 }
 
 Table gaps_table(const analysis::Timeline& timeline, const Rows<Gap>& gaps, bool demangle) {
@@ -70,13 +71,15 @@ Table shown_gaps(const analysis::Timeline& timeline, const Rows<Gap>& gaps,
   const auto rows = share(longest(*gaps, options.top));
   const auto device = [&timeline](const Gap& gap) { return timeline.devices[gap.device].index; };
   const auto cause = [](const Gap& gap) { return label_of(gap.cause); };
-  const auto name = [&timeline, demangle = options.demangle](const Gap& gap) {
-    const IdleGap one = value_of(timeline, gap, demangle);
-    return label_of_cause(one.cause, one.name, one.scope) + (one.outside ? "  (outside)" : "");
+  const auto name = [&timeline, rows, demangle = options.demangle](std::size_t row) {
+    const IdleGap one = value_of(timeline, (*rows)[row], demangle);
+    CauseLabel label = cause_label(one.cause, one.name, one.scope);
+    if (one.outside) label.second += "  (outside)";
+    return label;
   };
-  return intervals_table("Gaps", rows, gaps->size(),
-                         {shown(rows, "Device", 8, device), shown(rows, "Cause", 16, cause),
-                          shown(rows, "Name", 0, name)});
+  return intervals_table(
+      "Gaps", rows, gaps->size(),
+      {shown(rows, "Device", 8, device), shown(rows, "Cause", 16, cause), cause_name_column(name)});
 }
 
 /// `found.gaps` has been moved to `gaps`, which can be too long to copy.
@@ -112,7 +115,7 @@ Document gaps_view(const analysis::Timeline& timeline, critical_path::GapAnalysi
 }  // namespace gpuprof::report
 
 gpuprof::Gaps gpuprof::Profile::gaps(const ReportOptions& options) const {
-  const auto data = detail::ProfileData::of(*this);
+  const auto data = detail::ProfileData::of(*this, options);
   const critical_path::Selection selection = critical_path::select(data->graph(), options);
   critical_path::GapAnalysis found =
       critical_path::find_gaps(data->graph(), selection, options.demangle);

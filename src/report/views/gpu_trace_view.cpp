@@ -1,8 +1,12 @@
 #include <algorithm>
+#include <numeric>
 
 #include "analysis/timeline/event_values.hpp"
 #include "report/profile_data.hpp"
+#include "report/view_table.hpp"
 #include "report/views/notes.hpp"
+#include "report/views/shaping.hpp"
+#include "report/views/stats_tables.hpp"
 
 namespace gpuprof::report {
 namespace {
@@ -14,17 +18,32 @@ using core::LaunchConfigDef;
 /// Builds the columns, each of which reads one thing about an operation.
 class Trace {
  public:
-  explicit Trace(const Timeline& timeline) : timeline_(timeline) {}
+  Trace(const Timeline& timeline, const ReportOptions& options)
+      : timeline_(timeline), options_(options) {
+    std::vector<analysis::Index> order(timeline.operations.size());
+    std::iota(order.begin(), order.end(), 0);
+    sort_rows(
+        order, options.sort,
+        {{"time",
+          [&](analysis::Index row) { return analysis::length_of(timeline.operations[row]); }}},
+        [&](analysis::Index row) -> const std::string& {
+          return timeline.name_of(timeline.operations[row], options.demangle);
+        });
+    order_ = share(std::move(order));
+  }
 
-  Document document(bool demangle) {
+  Document document() {
     add_times();
     add_launch();
     add_transfer();
     add_place();
-    add_name(demangle);
-    return {{{"gpu_trace", timeline_.operations.size(), std::move(columns_)}},
-            "No device work was recorded.",
-            std::move(legend_)};
+    add_name(options_.demangle);
+    Table table{"gpu_trace", timeline_.operations.size(), std::move(columns_)};
+    table.expendable = {"Context", "Device",      "DstMemType", "SrcMemType", "SSMem*",
+                        "DSMem*",  "LMem*",       "Regs*",      "Throughput", "Block Size",
+                        "Size",    "Global Size", "Grid Size"};
+    return {
+        {limited(std::move(table), options_)}, "No device work was recorded.", std::move(legend_)};
   }
 
  private:
@@ -32,8 +51,8 @@ class Trace {
   void add(const char* title, int width, const char* csv, const char* json, Quantity quantity,
            Read read) {
     columns_.push_back({shown_ ? title : "", width, shown_ ? csv : "", json, quantity,
-                        [&timeline = timeline_, read](std::size_t row) {
-                          return Cell(read(timeline, timeline.operations[row]));
+                        [&timeline = timeline_, order = order_, read](std::size_t row) {
+                          return Cell(read(timeline, timeline.operations[(*order)[row]]));
                         }});
   }
 
@@ -143,15 +162,15 @@ class Trace {
 
   void add_name(bool demangle) {
     shown_ = true;
-    add("Name", 0, "", "", Quantity::plain, [demangle](auto& t, auto& op) {
-      std::string name = t.name_of(op, demangle);
-      if (t.kind_of(op) == ActivityKind::kernel)
-        name += " [" + std::to_string(op.correlation) + "]";
-      if (!op.kept()) name += std::string(" (") + to_string(op.timing) + ")";
-      return name;
-    });
-    add("", 0, "Name", "name", Quantity::plain,
+    add("Name", 0, "Name", "name", Quantity::plain,
         [demangle](auto& t, auto& op) { return t.name_of(op, demangle); });
+    columns_.back().around_name = [&t = timeline_, order = order_](std::size_t row) {
+      const DeviceOperation& op = t.operations[(*order)[row]];
+      std::string remark =
+          t.kind_of(op) == ActivityKind::kernel ? " [" + std::to_string(op.correlation) + "]" : "";
+      if (!op.kept()) remark += std::string(" (") + to_string(op.timing) + ")";
+      return std::pair(std::string(), remark);
+    };
     add("", 0, "Correlation_ID", "correlation", Quantity::plain,
         [](auto&, auto& op) { return op.correlation; });
     add_json("kind", [](auto& t, auto& op) { return to_string(t.kind_of(op)); });
@@ -160,9 +179,12 @@ class Trace {
     add_json("scope", [](auto& t, auto& op) { return analysis::launching_scope(t, op); });
     add_json("captured_in", analysis::capturing_scope);
     add_json("counters", analysis::counters_of);
+    add_json("scope_inferred", analysis::has_inferred_scope);
   }
 
   const Timeline& timeline_;
+  const ReportOptions& options_;
+  Rows<analysis::Index> order_;
   std::vector<Column> columns_;
   std::vector<std::string> legend_;
   bool shown_ = true;  // in tables and CSV; JSON always has every key
@@ -172,9 +194,9 @@ class Trace {
 }  // namespace gpuprof::report
 
 gpuprof::Report gpuprof::Profile::gpu_trace(const ReportOptions& options) const {
-  const auto data = detail::ProfileData::of(*this);
-  return data->report(
-      View::gpu_trace, options, [&timeline = data->timeline(), demangle = options.demangle] {
-        return report::as_trace(report::Trace(timeline).document(demangle), timeline);
-      });
+  report::check_sort_key(View::gpu_trace, options);
+  const auto data = detail::ProfileData::filtered(*this, options);
+  return data->report(View::gpu_trace, options, [&timeline = data->timeline(), options] {
+    return report::as_trace(report::Trace(timeline, options).document(), timeline);
+  });
 }

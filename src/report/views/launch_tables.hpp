@@ -4,6 +4,7 @@
 #include "analysis/counters/grouping.hpp"
 #include "report/views/cause_tables.hpp"
 #include "report/views/notes.hpp"
+#include "report/views/shaping.hpp"
 
 namespace gpuprof::report {
 

@@ -72,6 +72,19 @@ void note_missing_events(Document& document, const analysis::Timeline& timeline)
                                   "Record without Options::summary_only."});
 }
 
+void note_work_beside_scopes(Document& document, const analysis::Totals& totals) {
+  const std::int64_t beside_ns = totals.window.beside_scopes_ns;
+  const std::int64_t all_ns = totals.scopes[analysis::Totals::whole].figures.gpu_ns.value_or(0);
+  if (beside_ns == 0 || beside_ns < all_ns / 10) return;
+  document.diagnostics.push_back(
+      {"work_outside_scopes", Severity::info, "core",
+       time_text(beside_ns) + " of device time (" + percent_text(beside_ns, all_ns) +
+           ") is in no scope, although another thread's scope or a start/end range was open at its "
+           "launch. A scope gets only its own thread's launches, and a range gets none.",
+       "Pass --attribute time, or set the report's attribution to Attribution::time, to give that "
+       "work to what was open. Or open a scope on the launching thread."});
+}
+
 Document as_trace(Document document, const analysis::Timeline& timeline) {
   if (timeline.lacks_events()) document.if_empty = "There are no single events to list.";
   note_missing_events(document, timeline);

@@ -18,7 +18,10 @@ std::vector<std::string> notes_on(const Document& document, const analysis::Time
 
 /// Adds the note that the view lacks the windows which kept only totals, if there are any.
 void note_missing_events(Document& document, const analysis::Timeline& timeline);
-/// The same for a list of events.
+/// Adds a note if much device work is in no scope, although one was open when it was launched.
+void note_work_beside_scopes(Document& document, const analysis::Totals& totals);
+
+/// Adds the note on missing windows to a list of events.
 Document as_trace(Document document, const analysis::Timeline& timeline);
 
 }  // namespace gpuprof::report

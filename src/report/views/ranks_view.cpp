@@ -1,5 +1,6 @@
 #include "analysis/aggregate/stats.hpp"
 #include "report/profile_data.hpp"
+#include "report/views/shaping.hpp"
 #include "report/views/stats_tables.hpp"
 
 namespace gpuprof::report {
@@ -61,10 +62,10 @@ Table spread_table(const Rows<Spread>& rows, const Rows<RankStats>& ranks) {
        {"Name", 0, "", "name", Quantity::plain, member(rows, &Spread::name)}}};
 }
 
-Document ranks_view(const analysis::RankComparison& ranks) {
+Document ranks_view(const analysis::RankComparison& ranks, const ReportOptions& options) {
   const auto rows = share(ranks.rows);
   Document document;
-  document.tables = {ranks_table(rows), spread_table(share(ranks.spread), rows)};
+  document.tables = {ranks_table(rows), limited(spread_table(share(ranks.spread), rows), options)};
   document.if_empty = "No process was recorded.";
   document.diagnostics = ranks.diagnostics;
   if (!rows->empty()) {
@@ -85,6 +86,7 @@ Document ranks_view(const analysis::RankComparison& ranks) {
 gpuprof::Ranks gpuprof::Profile::ranks(const ReportOptions& options) const {
   const auto data = detail::ProfileData::of(*this);
   const auto found = analysis::compare_ranks(data->windows(), options.demangle);
-  return {data->report(View::ranks, options, [found] { return report::ranks_view(found); }),
+  return {data->report(View::ranks, options,
+                       [found, options] { return report::ranks_view(found, options); }),
           found.rows, found.spread, found.straggler};
 }

@@ -88,7 +88,13 @@ void add_text_table(Document& document, std::vector<Point> points, const char* h
                return point.demands.empty() ? "unavailable" : source_of(point);
              }),
        shown(rows, "Name", 0, [](const Launches& row) { return label_of(row); })});
-  add_with_top(document, {"", rows->size(), std::move(columns), heading}, top);
+  add_with_top(document,
+               {"",
+                rows->size(),
+                std::move(columns),
+                heading,
+                {"at L1", "at L2", "Source", "FLOPs", "FLOP/B", "DRAM B/s", "FLOP/s"}},
+               top);
 }
 
 Table ceilings_table(const std::vector<Device>& devices) {
@@ -194,8 +200,9 @@ Document roofline_view(const analysis::Timeline& timeline, counters::RooflineAna
 }  // namespace gpuprof::report
 
 gpuprof::Roofline gpuprof::Profile::roofline(const ReportOptions& options) const {
-  const auto data = detail::ProfileData::of(*this);
-  const auto found = counters::roofline_of({data->timeline(), options}, options.ceilings);
+  const auto data = detail::ProfileData::of(*this, options);
+  auto found = counters::roofline_of({data->timeline(), options}, options.ceilings);
+  report::limit_depth(found.scopes, options, &Launches::scope);
   const auto lay_out = [&timeline = data->timeline(), found, top = options.top] {
     return report::roofline_view(timeline, found, top);
   };

@@ -32,6 +32,14 @@ Table activities_json(std::string key, const Rows<ActivityStats>& rows) {
   std::vector<Column> columns = timed_columns(rows);
   columns.insert(columns.begin() + 1, json_column("kind", member(rows, kind_name)));
   columns.push_back(json_column("bytes", member(rows, &ActivityStats::bytes)));
+  if (std::ranges::any_of(*rows,
+                          [](const ActivityStats& row) { return row.replayed_time.has_value(); })) {
+    columns.push_back(json_column("replayed_calls", [rows](std::size_t row) {
+      return (*rows)[row].replayed_time.value_or(Durations{}).count;
+    }));
+    columns.push_back(json_column(
+        "replayed_ns", statistic(rows, &Durations::total_ns, &ActivityStats::replayed_time)));
+  }
   return {std::move(key), rows->size(), std::move(columns)};
 }
 
@@ -62,6 +70,16 @@ Table scopes_json(const Rows<ScopeStats>& rows) {
       return memory ? Cell((*memory).*figure) : Cell();
     }));
   }
+  table.columns.insert(
+      table.columns.end(),
+      {json_column("inferred_operations", member(rows, &ScopeStats::inferred_operations)),
+       json_column("median_host_ns",
+                   statistic(rows, &Durations::median_ns, &ScopeStats::host_per_call)),
+       json_column("max_host_ns", statistic(rows, &Durations::max_ns, &ScopeStats::host_per_call)),
+       json_column("median_gpu_busy_ns",
+                   statistic(rows, &Durations::median_ns, &ScopeStats::gpu_busy_per_call)),
+       json_column("max_gpu_busy_ns",
+                   statistic(rows, &Durations::max_ns, &ScopeStats::gpu_busy_per_call))});
   return table;
 }
 

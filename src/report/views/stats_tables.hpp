@@ -37,9 +37,10 @@ inline constexpr auto kind_name = [](const auto& row) { return to_string(row.kin
 
 /// Reads one statistic of each row's durations.
 template <class Row, class Member>
-auto statistic(Rows<Row> rows, Member Durations::*field) {
-  return [rows = std::move(rows), field](std::size_t row) {
-    const std::optional<Durations>& time = (*rows)[row].time;
+auto statistic(Rows<Row> rows, Member Durations::*field,
+               std::optional<Durations> Row::*durations = &Row::time) {
+  return [rows = std::move(rows), field, durations](std::size_t row) {
+    const std::optional<Durations>& time = (*rows)[row].*durations;
     return time ? Cell((*time).*field) : Cell();
   };
 }

@@ -2,6 +2,8 @@
 
 #include "analysis/aggregate/stats.hpp"
 #include "report/profile_data.hpp"
+#include "report/view_table.hpp"
+#include "report/views/shaping.hpp"
 #include "report/views/stats_tables.hpp"
 
 namespace gpuprof::report {
@@ -14,18 +16,45 @@ struct SummaryLine {
   std::uint64_t calls;
   std::optional<Durations> time;
   std::string name;
+  std::size_t rank = 0;  // in its group
   bool partial = false;
+  std::uint64_t replayed = 0;
 };
+
+std::optional<Durations> time_of(const ActivityStats& row) {
+  return analysis::traced_and_replayed(row);
+}
+
+std::optional<Durations> time_of(const ApiStats& row) {
+  return row.time;
+}
+
+template <class Stats>
+Rows<Stats> sorted(std::vector<Stats> rows, const ReportOptions& options) {
+  const auto by = [](std::int64_t Durations::*field) {
+    return [field](const Stats& row) { return figure_of(time_of(row), field); };
+  };
+  sort_rows(rows, options.sort,
+            {{"calls", &Stats::calls},
+             {"avg", by(&Durations::mean_ns)},
+             {"min", by(&Durations::min_ns)},
+             {"max", by(&Durations::max_ns)}},
+            &Stats::name);
+  return share(std::move(rows));
+}
 
 template <class Stats>
 void add_group(std::vector<SummaryLine>& lines, const std::string& group,
                const std::vector<Stats>& rows) {
   double total = 0;
-  for (const Stats& row : rows) total += row.time ? static_cast<double>(row.time->total_ns) : 0;
+  for (const Stats& row : rows) total += figure_of(time_of(row), &Durations::total_ns).value_or(0);
   for (const Stats& row : rows) {
-    SummaryLine line{group,   &row == &rows.front() ? group + ":" : "", {}, row.calls, row.time,
-                     row.name};
-    if (row.time && total > 0) line.share = 100 * static_cast<double>(row.time->total_ns) / total;
+    const auto rank = static_cast<std::size_t>(&row - rows.data());
+    SummaryLine line{group, rank == 0 ? group + ":" : "", {}, row.calls, time_of(row), row.name,
+                     rank};
+    if (line.time && total > 0) line.share = 100 * static_cast<double>(line.time->total_ns) / total;
+    if constexpr (requires { row.replayed_time; })
+      line.replayed = row.replayed_time.value_or(Durations{}).count;
     if constexpr (requires { row.partial; }) line.partial = row.partial;
     lines.push_back(std::move(line));
   }
@@ -40,10 +69,10 @@ Document summary_view(const Rows<ActivityStats>& activities,
   add_group(both, "Host functions", *host_functions);
   add_group(both, "API calls", *calls);
   const auto lines = share(std::move(both));
-  const auto name_in_text = [lines](std::size_t row) {
+  const auto remark = [lines](std::size_t row) -> std::pair<std::string, std::string> {
     const SummaryLine& line = (*lines)[row];
-    return Cell(line.partial ? line.name + "  (at least " + std::to_string(line.calls) + " calls)"
-                             : line.name);
+    if (line.replayed != 0) return {"", " *"};
+    return {"", line.partial ? "  (at least " + std::to_string(line.calls) + " calls)" : ""};
   };
 
   Document document;
@@ -65,11 +94,21 @@ Document summary_view(const Rows<ActivityStats>& activities,
         {"Avg", 10, "Avg", "", Quantity::time, statistic(lines, &Durations::mean_ns)},
         {"Min", 10, "Min", "", Quantity::time, statistic(lines, &Durations::min_ns)},
         {"Max", 10, "Max", "", Quantity::time, statistic(lines, &Durations::max_ns)},
-        {"Name", 0, "", "", Quantity::plain, name_in_text},
+        {"Name", 0, "", "", Quantity::plain, member(lines, &SummaryLine::name), remark},
         {"", 0, "Name", "", Quantity::plain, member(lines, &SummaryLine::name)}}},
       activities_json("gpu_activities", activities),
       api_calls_json(calls),
       scopes_json(scopes)};
+  Table& table = document.tables.front();
+  table.expendable = {"Min", "Max", "Avg"};
+  if (const std::size_t limit = list_limit(options))
+    table.is_in_text = [lines, limit](std::size_t row) { return (*lines)[row].rank < limit; };
+  if (std::ranges::any_of(*lines, &SummaryLine::replayed)) {
+    table.columns.push_back(
+        {"", 0, "Replayed", "", Quantity::plain, member(lines, &SummaryLine::replayed)});
+    document.legend.emplace_back(
+        "* The time includes launches that were replayed for their counters, and not traced.");
+  }
   if (!host_functions->empty())
     document.tables.push_back(activities_json("host_functions", host_functions));
   if (std::ranges::any_of(*calls, &ApiStats::partial)) {
@@ -83,15 +122,17 @@ Document summary_view(const Rows<ActivityStats>& activities,
 }  // namespace gpuprof::report
 
 gpuprof::Summary gpuprof::Profile::summary(const ReportOptions& options) const {
-  const auto data = detail::ProfileData::of(*this);
+  report::check_sort_key(View::summary, options);
+  const auto data = detail::ProfileData::filtered(*this, options);
   const analysis::Totals& totals = data->totals();
   std::vector<ActivityStats> on_device;
   std::vector<ActivityStats> on_host;
   for (ActivityStats& row : analysis::activity_stats(totals, options))
     (row.runs_on_host ? on_host : on_device).push_back(std::move(row));
-  const auto activities = report::share(std::move(on_device));
-  const auto host_functions = report::share(std::move(on_host));
-  const auto calls = report::share(analysis::api_stats(totals, data->timeline().facts, options));
+  const auto activities = report::sorted(std::move(on_device), options);
+  const auto host_functions = report::sorted(std::move(on_host), options);
+  const auto calls =
+      report::sorted(analysis::api_stats(totals, data->timeline().facts, options), options);
   const auto rows = report::share(analysis::scope_stats(totals, options.demangle));
   const auto memory = analysis::figures_of(totals, analysis::Totals::whole).memory;
   const auto lay_out = [=] {

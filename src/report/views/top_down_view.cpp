@@ -1,4 +1,5 @@
 #include "analysis/counters/analyses.hpp"
+#include "analysis/formatting/short_names.hpp"
 #include "report/profile_data.hpp"
 #include "report/views/launch_tables.hpp"
 
@@ -8,9 +9,9 @@ namespace {
 // Text leaves out the parts below this share.
 constexpr double least_shown = 0.005;
 
-void add_tree(std::vector<std::string>& lines, const SlotBreakdown& row) {
+void add_tree(std::vector<std::string>& lines, const SlotBreakdown& row, const std::string& name) {
   if (!lines.empty()) lines.emplace_back();
-  lines.push_back((row.name.empty() ? "Scope " : "") + label_of(row) + ": " + calls_text(row) +
+  lines.push_back(name + ": " + calls_text(row) +
                   (row.calls + row.calls_left_out == 1 ? " launch in " : " launches in ") +
                   marked_time_text(row) +
                   (row.active ? ", with warps on the schedulers for " + share_text(row.active) +
@@ -45,7 +46,15 @@ std::vector<Column> shares_of(const Rows<SlotBreakdown>& rows) {
 }
 
 Document top_down_view(const analysis::Timeline& timeline,
-                       const counters::KernelsAndScopes<SlotBreakdown>& found, std::size_t top) {
+                       const counters::KernelsAndScopes<SlotBreakdown>& found,
+                       const ReportOptions& options) {
+  const std::size_t top = options.top;
+  ShortNames kernels;
+  for (const SlotBreakdown& row : found.kernels) kernels.add(row.name);
+  const auto name_of = [&](const SlotBreakdown& row) {
+    if (row.name.empty()) return "Scope " + label_of(row);
+    return options.names == KernelNames::full ? row.name : kernels.fit(row.name, usual_name_width);
+  };
   Document document;
   add_launch_tables(document, found, shares_of);
   std::size_t left_out = 0;
@@ -54,7 +63,7 @@ Document top_down_view(const analysis::Timeline& timeline,
     for (const SlotBreakdown& row : *rows) {
       if (row.name.empty() && row.scope.empty()) continue;
       if (top == 0 || listed++ < top) {
-        add_tree(document.lead, row);
+        add_tree(document.lead, row, name_of(row));
       } else {
         ++left_out;
       }
@@ -76,10 +85,11 @@ Document top_down_view(const analysis::Timeline& timeline,
 }  // namespace gpuprof::report
 
 gpuprof::TopDown gpuprof::Profile::top_down(const ReportOptions& options) const {
-  const auto data = detail::ProfileData::of(*this);
-  const auto found = counters::top_down_of({data->timeline(), options});
-  const auto lay_out = [&timeline = data->timeline(), found, top = options.top] {
-    return report::top_down_view(timeline, found, top);
+  const auto data = detail::ProfileData::of(*this, options);
+  auto found = counters::top_down_of({data->timeline(), options});
+  report::limit_depth(found.scopes, options, &Launches::scope);
+  const auto lay_out = [&timeline = data->timeline(), found, options] {
+    return report::top_down_view(timeline, found, options);
   };
   return {data->report(View::top_down, options, lay_out), found.kernels, found.scopes};
 }

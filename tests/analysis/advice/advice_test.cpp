@@ -19,9 +19,9 @@ class Program {
     return {.grid = Dim3{4096}, .block = Dim3{256}, .registers = 32};
   }
 
-  Program() {
-    window_.add(
-        core::DeviceDef{source, 0, "GPU", "", 132, {}, false, {32, 2048, 32, 65536, 233472, 1024}});
+  explicit Program(const char* device = "GPU") {
+    window_.add(core::DeviceDef{
+        source, 0, device, "", 132, {}, false, {32, 2048, 32, 65536, 233472, 1024}});
     window_.begin("main", 0);
   }
 
@@ -104,7 +104,7 @@ TEST_CASE("a well-tuned program gets no advice") {
     p.synchronise();
   });
   CHECK(codes(advice).empty());
-  CHECK_THAT(advice.text(), has_text("No findings"));
+  CHECK_THAT(advice.text(), has_text("No findings") && has_text("kernel  sm90_xmma_gemm"));
 }
 
 TEST_CASE("small copies, with their evidence, scope and fix in every format") {
@@ -142,7 +142,7 @@ TEST_CASE("synchronising in a loop has the time that a replay without it saves")
     p.launch(100 * us);
     p.synchronise();
   });
-  REQUIRE(codes(advice) == Codes{"sync_in_loop"});
+  REQUIRE(codes(advice) == Codes{"sync_in_loop", "host_code"});
   CHECK(advice.findings[0].at_stake_ns == (20 * 152 - 47 - 20 * 100) * us + 5 * us);
 }
 
@@ -206,6 +206,51 @@ TEST_CASE("host code that starves the device is named by its scope") {
   });
   REQUIRE(codes(advice) == Codes{"host_code"});
   CHECK(advice.findings[0].scope == ScopePath{"main", "compute"});
+}
+
+TEST_CASE("host code is ranked by its stake, also where it is a tenth of the run") {
+  Program program;
+  for (int round = 0; round < 4; ++round) {
+    program.compute(1000 * us);
+    program.launch(9000 * us);
+    program.synchronise();
+  }
+  CHECK(codes(program.advice()) == Codes{"host_code"});
+}
+
+TEST_CASE("small grids are one finding, and none where the host is the limit") {
+  const std::int64_t host_ns = GENERATE(0, 2000 * us);
+  const Advice advice = advice_on([&](Program& p) {
+    for (const char* name : {"first", "second", "third"}) {
+      p.launch(500 * us, 13, {.grid = Dim3{8}, .block = Dim3{256}}, name);
+      p.compute(host_ns);
+    }
+  });
+  REQUIRE(codes(advice) == Codes{host_ns == 0 ? "small_grid" : "host_code"});
+  if (host_ns == 0) CHECK(advice.findings[0].count == 60);
+}
+
+TEST_CASE("a matrix product is judged by its name, its type's size and the device") {
+  const auto [device, kernel, expected] = GENERATE(table<const char*, const char*, Codes>(
+      {{"NVIDIA H100",
+        "cutlass_75_tensorop_bf16_s1688gemm_bf16_128x128_tn_align1",
+        {"misaligned_gemm"}},
+       {"NVIDIA H100", "cutlass_80_tensorop_bf16_s16816gemm_bf16_128x128_32x4_nn_align8", {}},
+       {"NVIDIA A100", "cutlass_80_tensorop_s1688gemm_128x128_16x5_nn_align4", {}},
+       {"NVIDIA A100", "ampere_sgemm_128x64_nn", {"tensor_cores_unused"}},
+       {"GeForce GTX 1080", "maxwell_sgemm_128x64_nn", {}}}));
+  Program program(device);
+  for (int round = 0; round < 20; ++round)
+    program.launch(500 * us, 13, Program::full_grid(), kernel);
+  CHECK(codes(program.advice()) == expected);
+}
+
+TEST_CASE("one slow allocation is a finding of its own") {
+  Program program;
+  program.launch(1000 * us);
+  program.call("cudaHostAlloc", 20'000 * us);
+  program.launch(1000 * us);
+  CHECK(codes(program.advice()) == Codes{"slow_allocation"});
 }
 
 TEST_CASE("the vector addition on an H200 is told about its tiny copies and one-thread grids") {

@@ -1,5 +1,8 @@
 // Both directions, against NVIDIA's own headers: as the program here, and as the tool in the fake.
 #include <nvtx3/nvToolsExt.h>
+#if __has_include(<nvtx3/nvToolsExtPayload.h>)
+#include <nvtx3/nvToolsExtPayload.h>
+#endif
 #include <unistd.h>
 
 #include <thread>
@@ -56,6 +59,25 @@ TEST_CASE("ranges of every spelling become scopes, among gpuprof's own", "[in]")
             {wide}, {wide, "own"}, {wide, "own", "lib:call"}, {"request"}, {"(unnamed)"}});
   CHECK(profile.scope_calls().at(0).thread_name == "solver");
   CHECK_FALSE(test::says(profile, "scopes_cut"));
+}
+
+TEST_CASE("a range that is popped with a payload ends, as NCCL's do", "[in]") {
+#if __has_include(<nvtx3/nvToolsExtPayload.h>)
+  nvtxDomainHandle_t domain = nvtxDomainCreateA("NCCL");
+  const Profile profile = test::record(test::with_backend("none"), [&] {
+    const auto name = event(NVTX_MESSAGE_TYPE_ASCII, {.ascii = "init"});
+    nvtxDomainRangePushEx(domain, &name);
+    const int value = 0;
+    const nvtxPayloadData_t payload{1 << 24, sizeof value, &value};
+    nvtxRangePopPayload(domain, &payload, 1);
+    nvtxRangePushA("aten::mm, seq = 1, op_id = 8");
+    nvtxRangePop();
+  });
+  CHECK(paths_in(profile) == std::vector<ScopePath>{{"NCCL:init"}, {"aten::mm"}});
+  CHECK_FALSE(test::says(profile, "scopes_cut"));
+#else
+  WARN("skipped: these NVTX headers have no payloads");
+#endif
 }
 
 TEST_CASE("an option leaves them out", "[in]") {

@@ -13,6 +13,7 @@
 #include "core/capture/capture_file.hpp"
 #include "core/record/session/file_names.hpp"
 #include "report/profile_data.hpp"
+#include "report/render/text_writer.hpp"
 
 namespace gpuprof::run {
 namespace {
@@ -84,7 +85,8 @@ void Printer::warn(long process, const std::string& text) {
             banner(process, "Warning: " + options::respell(text, settings_.spelling)));
 }
 
-void Printer::write_sections(std::ostream& out, long process, const Profile& profile) const {
+void Printer::write_sections(std::ostream& out, long process, const Profile& profile,
+                             std::size_t width) const {
   const auto write = [&](const Section& section, const ReportOptions& options,
                          const std::string& title) {
     if (!settings_.quiet && settings_.format != Format::json)
@@ -93,6 +95,7 @@ void Printer::write_sections(std::ostream& out, long process, const Profile& pro
   };
   for (const Section& section : settings_.sections) {
     ReportOptions options = settings_.report;
+    if (!options.width) options.width = width;
     options.gpu_activities &= section.gpu_activities;
     options.api_calls &= section.api_calls;
     bool written = false;
@@ -112,11 +115,11 @@ void Printer::write_sections(std::ostream& out, long process, const Profile& pro
 }
 
 void Printer::print(long process, const Profile& profile) {
-  for (const std::string& warning : std::exchange(settings_.warnings, {})) warn(process, warning);
   std::ostream& out = log_of(process);
   // A small report is written in one piece, so that the reports of several ranks do not mix.
   std::ostringstream whole;
-  write_sections(settings_.prints_events() ? out : whole, process, profile);
+  write_sections(settings_.prints_events() ? out : whole, process, profile,
+                 report::terminal_width_of(out));
   write_all(out, whole.str());
 }
 

@@ -36,7 +36,8 @@ class Printer {
  private:
   std::string log_name(long process) const;
   std::ostream& log_of(long process);
-  void write_sections(std::ostream& out, long process, const Profile& profile) const;
+  void write_sections(std::ostream& out, long process, const Profile& profile,
+                      std::size_t width) const;
 
   Settings settings_;
   bool overwrite_;

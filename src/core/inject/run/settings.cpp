@@ -76,14 +76,13 @@ Settings Settings::from(const options::Given& given) {
     problem.pop_back();  // its full stop
     throw Error(options::respell(problem, given.spelling));
   }
-  settings.warnings = report::check_options(views, given);
+  report::check_options(views, given);
   return settings;
 }
 
 bool Settings::prints_events() const {
-  return std::ranges::any_of(sections, [](const Section& section) {
-    return report::info_on(section.view).needs == report::Needs::events;
-  });
+  return std::ranges::any_of(
+      sections, [&](const Section& section) { return report::needs_events(section.view, report); });
 }
 
 Variables variables_in_environment() {

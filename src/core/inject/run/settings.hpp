@@ -30,7 +30,6 @@ std::vector<Section> all_sections();
 
 struct Settings : options::Values {
   std::vector<Section> sections;
-  std::vector<std::string> warnings;  // about options that have no effect
   /// An exit waits only briefly for running work, unless the user has chosen a stop timeout.
   std::chrono::milliseconds exit_timeout{};
   options::Spelling spelling = options::Spelling::variable;

@@ -75,10 +75,9 @@ class Flags(Case):
             self.assertEqual(json.loads(printed.stdout), self.report("out", view=view))
         self.assertIn("would become", self.gpuprof(
             "--print-critical-path", "--what-if", "touch=2", PLAIN, "2").stderr)
-        self.assertIn("--scope goes with", self.gpuprof(
-            "run", "--scope", "host", "true", status=125).stderr)
-        self.assertIn("--top goes with", self.gpuprof("--top", "1", PLAIN, "1").stderr)
-        self.assertIn("--top goes with", self.gpuprof("report", "out", "--top", "1").stderr)
+        self.assertIn("--flat goes with", self.gpuprof(
+            "run", "--flat", "--print-gaps", "true", status=125).stderr)
+        self.assertIn("rows are left out", self.gpuprof("--top", "1", PLAIN, "1").stderr)
 
     def test_a_fix_names_what_this_user_can_set(self):
         self.assertIn("raise --stop-timeout", self.gpuprof(PLAIN, "hang").stderr)
@@ -123,7 +122,6 @@ class Flags(Case):
                 done = self.gpuprof("run", *arguments, "echo", "ran", status=status)
                 self.assertIn(words, done.stderr)
                 self.assertEqual(done.stdout, "")
-        self.assertIn("gpuprof run clpeak", self.gpuprof("clpeak", status=2).stderr)
 
     def test_a_timeout_ends_the_program_and_keeps_its_profile(self):
         summary = self.record("-t", "0.3", LINKED, "scopes-for-ever", status=-signal.SIGTERM)
