@@ -53,36 +53,40 @@ def busy_machine(load: str) -> Iterator[None]:
             process.kill()
 
 
-def plant_of(folder: int) -> str:
-    return PLANTS[folder % len(PLANTS)]
+def plant_of(given: argparse.Namespace, folder: int) -> str:
+    plant: str = given.plant_in or PLANTS[folder % len(PLANTS)]
+    return plant
 
 
 def record(given: argparse.Namespace, root: pathlib.Path) -> None:
     for index in range(given.rounds):
         folder = index // RUNS_IN_FOLDER
-        work = [str(100 + given.plant * (plant_of(folder) in (kernel, "all three")))
-                for kernel in KERNELS]
+        plant = plant_of(given, folder)
+        work = [str(100 + given.plant * (plant in (kernel, "all three"))) for kernel in KERNELS]
         for side in SIDES:
             file = root / side / str(folder) / f"{index}.{given.kind}"
             file.parent.mkdir(parents=True, exist_ok=True)
-            subprocess.run([given.workload, file, *(work if side == "planted" else [])], check=True)
+            subprocess.run([given.workload, file, str(given.calls),
+                            *(work if side == "planted" else [])], check=True)
 
 
 def report(given: argparse.Namespace, root: pathlib.Path, names: list[pathlib.Path]) -> None:
     statuses: dict[str, collections.Counter[int]] = collections.defaultdict(collections.Counter)
     changes: dict[str, list[float]] = collections.defaultdict(list)
+    change = "host_change" if given.time == "host" else "change"
     for index, name in enumerate(names):
         # A machine drifts, so runs that are minutes apart differ more than neighbours do.
         far = names[(index + len(names) // 2) % len(names)]
         for label, other in [("unchanged", root / "unchanged" / name),
                              ("far apart", root / "unchanged" / far),
-                             (plant_of(int(name.parts[0])), root / "planted" / name)]:
+                             (plant_of(given, int(name.parts[0])), root / "planted" / name)]:
             done = subprocess.run(
                 [given.workload.with_name("gpuprof"), "diff", root / "base" / name, other,
-                 "--fail-over", "5%", "--format", "json"], stdout=subprocess.PIPE, check=False)
+                 "--fail-over", given.fail_over, "--time", given.time, "--format", "json"],
+                stdout=subprocess.PIPE, check=False)
             rows = json.loads(done.stdout)["rows"]
             statuses[label][done.returncode] += 1
-            changes[label].append(max(row["change"] or 0 for row in rows))
+            changes[label].append(max(row[change] or 0 for row in rows))
     for label, counts in statuses.items():
         print(f"  {label:10} {counts[0]:6} {counts[3]:12} {counts[1]:11} "
               f"{statistics.median(changes[label]):+15.1%}")
@@ -93,9 +97,13 @@ def main() -> None:
     parser.add_argument("workload", type=lambda path: pathlib.Path(path).resolve(),
                         help="gate_workload_cuda or gate_workload_opencl, beside gpuprof")
     parser.add_argument("--plant", type=int, default=10, help="per cent of extra work")
+    parser.add_argument("--plant-in", choices=PLANTS, help="by default, in each by turns")
     parser.add_argument("--rounds", type=int, default=100)
     parser.add_argument("--kind", choices=["gpuprof", "json"], default="gpuprof",
-                        help="captures of 30 calls, or benchmark files")
+                        help="captures, or benchmark files")
+    parser.add_argument("--calls", type=int, default=30, help="the steps in a capture")
+    parser.add_argument("--fail-over", default="5%")
+    parser.add_argument("--time", choices=["device", "host", "both"], default="device")
     parser.add_argument("--load", choices=["none", "spin", "bursts"], default="none")
     parser.add_argument("--keep", type=pathlib.Path,
                         help="a folder for the runs; if it exists, its runs are used")

@@ -9,19 +9,19 @@
 
 namespace diffing {
 
-constexpr int calls = 30;
-
 struct Request {
   std::string file;
+  int calls;
   /// The work of the three kernels, in per cent of the usual.
   std::array<int, 3> percent{100, 100, 100};
 };
 
 inline Request parse(int argc, char** argv) {
-  if (argc != 2 && argc != 5) throw std::runtime_error("arguments: FILE [PERCENT PERCENT PERCENT]");
-  Request request{argv[1]};
-  for (int kernel = 0; kernel + 2 < argc; ++kernel)
-    request.percent.at(kernel) = std::stoi(argv[kernel + 2]);
+  if (argc != 3 && argc != 6)
+    throw std::runtime_error("arguments: FILE CALLS [PERCENT PERCENT PERCENT]");
+  Request request{argv[1], std::stoi(argv[2])};
+  for (int kernel = 0; kernel + 3 < argc; ++kernel)
+    request.percent.at(kernel) = std::stoi(argv[kernel + 3]);
   return request;
 }
 
@@ -35,7 +35,7 @@ inline void record(const Request& request, const std::function<void()>& step) {
     return result.save(request.file);
   }
   const gpuprof::Profile profile = gpuprof::profile([&] {
-    for (int call = 0; call < calls; ++call) {
+    for (int call = 0; call < request.calls; ++call) {
       GPUPROF_SCOPE("step");
       step();
     }
