@@ -40,6 +40,7 @@ struct Estimate {
   double contention = 0;  // log(1 + run-queue time / running time) of the threads
   std::optional<double> core_time;
   std::optional<Range> quickest;
+  std::optional<Range> bounds;  // of the medians of all runs, however their calls scatter
 };
 
 std::vector<const Row*> timed_rows(const Side& side) {
@@ -102,6 +103,12 @@ std::optional<Estimate> on_cpu(const std::vector<const Row*>& rows,
       std::max(floor, scatter) / 2 + scatter_factor * std::max(scatter - steady_scatter, 0.0);
 
   Estimate estimate{log_of(*fastest.median_ns), reach, reach};
+  for (const Row* row : rows) {
+    if (!row->range) continue;
+    const Range own{log_of(row->range->low), log_of(row->range->high)};
+    const Range known = estimate.bounds.value_or(own);
+    estimate.bounds = {std::min(known.low, own.low), std::max(known.high, own.high)};
+  }
   std::optional<double> contention;
   for (const Row* row : rows) {
     if (!row->cores || row->cores->ran_ns <= 0) continue;
@@ -133,6 +140,11 @@ double least_growth(const Estimate& fast, const Estimate& slow) {
   const double seen = (slow.centre - slow.down) - (fast.centre + fast.up);
   // Contention counts twice, since a program that takes a core also evicts its cache.
   double discounted = seen - 2 * slow.contention;
+  // Calls that scatter widely, such as waits for input, can still lie beyond any noise.
+  if (fast.bounds && slow.bounds) {
+    discounted = std::max(discounted, slow.bounds->low - fast.bounds->high -
+                                          std::log1p(cpu_copy_noise) - 2 * slow.contention);
+  }
   // On a machine that is not busy, waiting interrupts some calls, and spares the fastest.
   if (slow.contention <= busy_contention && fast.quickest && slow.quickest) {
     const double of_quickest = slow.quickest->low - fast.quickest->high - slow.contention / 2;

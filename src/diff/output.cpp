@@ -48,6 +48,8 @@ std::string verdict_text(const DiffRow& row, GatedTime gated) {
   if (on_device && row.verdict == slower) return "slower";
   if (on_host && row.host_verdict == slower) return "host slower";
   if (row.gate == Gate::failed) return "more";
+  if (on_device && row.verdict == faster && row.gate == Gate::cannot_tell)
+    return "faster, host unsure";
   if (row.gate == Gate::cannot_tell || (on_device && row.verdict == cannot_tell))
     return "cannot tell";
   return on_device ? name_of(*row.verdict) : on_host ? name_of(*row.host_verdict) : "-";
@@ -57,7 +59,13 @@ Grid grid_of(const Diff& found) {
   const GatedTime gated = found.options.time;
   Grid grid{{"Verdict", "Change", gated == GatedTime::host ? "Host interval" : "Interval", "Base",
              "New", "Host change", "Host base", "Host new", "Samples", "Type", "Name", "Note"}};
-  for (const DiffRow& row : found.rows) {
+  // A framework has many rows that cannot be judged, and they must not bury a gain.
+  std::vector<DiffRow> rows = found.rows;
+  std::ranges::stable_partition(rows, [](const DiffRow& row) {
+    return row.gate == Gate::failed || row.verdict == DiffRow::Verdict::faster;
+  });
+  for (const DiffRow& row : rows) {
+    if (gated == GatedTime::host && verdict_text(row, gated) == "-") continue;
     const bool shows_host = row.host_verdict && (gated != GatedTime::device ||
                                                  row.host_verdict == DiffRow::Verdict::slower);
     if (row.type == DiffRow::Type::total && row.note.empty() && !shows_host) continue;
@@ -83,7 +91,7 @@ Grid grid_of(const Diff& found) {
 }
 
 /// The grid as a table that can be fitted to a terminal, with each note after its name.
-Table table_of(const Grid& grid) {
+Table table_of(const Grid& grid, GatedTime gated) {
   Table table{"", grid.size() - 1};
   for (std::size_t column = 0; column <= name_column; ++column) {
     if (std::all_of(grid.begin() + 1, grid.end(),
@@ -97,7 +105,9 @@ Table table_of(const Grid& grid) {
     const std::string& note = grid[row + 1][note_column];
     return std::pair(std::string(), note.empty() ? "" : "  " + note);
   };
-  table.expendable = {"Samples", "Host base", "Host new", "Type", "Interval", "Host interval"};
+  table.expendable = {"Samples", "Host base", "Host new", "Type", "Interval"};
+  if (gated == GatedTime::host)
+    table.expendable = {"Samples", "Base", "New", "Change", "Type", "Host interval"};
   return table;
 }
 
@@ -199,7 +209,7 @@ std::ostream& operator<<(std::ostream& out, const Diff& found) {
     if (row.type == DiffRow::Type::kernel) writer.kernels.add(row.name);
   }
   if (const Grid grid = grid_of(found); grid.size() > 1) {
-    writer.write_table(table_of(grid));
+    writer.write_table(table_of(grid, found.options.time));
     writer.write_line({});
   }
   if (!writer.omissions().empty())

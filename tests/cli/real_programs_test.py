@@ -51,6 +51,10 @@ class RealPrograms(Case):
         self.assertFalse({"misaligned_gemm", "tensor_cores_unused", "migrations"}
                          & set(found["conv"]))
 
+    def test_a_pass_does_not_last_as_long_as_the_backlog_ahead_of_it(self):
+        for row in self.view("mlp", "steps", "--scope", "fwd")["steps"][1:]:
+            self.assertLess(row["duration_ns"], 1.1 * row["gpu_busy_ns"])
+
     def test_a_whole_jax_run_is_mostly_compiling_and_then_fifty_steps(self):
         advice = self.view("jax", "advice")
         first = advice["findings"][0]

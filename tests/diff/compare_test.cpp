@@ -134,6 +134,18 @@ TEST_CASE("a step that waits on the host passes with a warning, and fails when h
             .exit_status() == 1);
 }
 
+TEST_CASE("waits that scatter widely are still slower, if all of them are far longer") {
+  const auto loading = [](std::int64_t least_ns, std::int64_t scatter_ns) {
+    return repeated(10,
+                    [&](Steps& steps, int jitter) {
+                      steps.pause(least_ns + jitter * jitter * scatter_ns).kernel("a", 1000);
+                    })
+        .stop();
+  };
+  CHECK(diff(loading(200'000, 50), loading(1'500'000, 50'000), {.time = GatedTime::host})
+            .exit_status() == 1);
+}
+
 TEST_CASE("renamed kernels that no scope covers cannot pass") {
   const auto run = [](const char* heavy) {
     Steps steps;

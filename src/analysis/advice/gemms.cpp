@@ -1,8 +1,10 @@
 // Rules on matrix products. cuBLAS, cuDNN and CUTLASS put the choices that they made in the name.
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "analysis/advice/evidence.hpp"
+#include "analysis/critical_path/what_if.hpp"
 #include "base/decimal.hpp"
 #include "base/pattern.hpp"
 
@@ -76,17 +78,32 @@ struct Gemms {
   std::int64_t total_ns = 0;
   std::int64_t stake_ns = 0;
   std::set<Index> names;
+  std::map<Index, double> saved_shares;  // by launch configuration
   const DeviceOperation* longest = nullptr;
   std::int64_t longest_ns = -1;
 
   void add(const counters::Launched& launched, const DeviceOperation& operation,
-           std::int64_t stake) {
+           std::int64_t critical_ns, double saved_share) {
     const std::int64_t time = launched.time_of(operation).second;
     ++launches;
     total_ns = analysis::saturating_add(total_ns, time);
-    stake_ns = analysis::saturating_add(stake_ns, stake);
+    stake_ns = analysis::saturating_add(stake_ns, part_of(critical_ns, saved_share));
+    saved_shares[operation.config] = saved_share;
     names.insert(launched.name_of(operation));
     if (time > longest_ns) std::tie(longest, longest_ns) = std::pair(&operation, time);
+  }
+
+  /// A sentence, if something else would soon take these products' place on the critical path.
+  std::string next_limit(const Evidence* evidence) const {
+    if (evidence == nullptr) return {};
+    critical_path::Changes faster{std::vector<double>(evidence->timeline.configs.size(), 1)};
+    for (const auto& [config, share] : saved_shares) faster.config_scale[config] = 1 - share;
+    const std::int64_t gain_ns =
+        evidence->selection.length() -
+        critical_path::WhatIfModel(evidence->graph, evidence->selection).predict(faster);
+    if (gain_ns >= stake_ns / 2) return {};
+    return " By itself, the fix would shorten this traced run by only " + time_text(gain_ns) +
+           ", because the host or other work would then be the limit.";
   }
 
   Finding finding(const counters::Launched& launched, const char* code, const char* title,
@@ -131,12 +148,12 @@ void check_gemms(const counters::Launched& launched, const Evidence* evidence,
         evidence != nullptr ? evidence->running_ns[&operation - timeline.operations.data()] : time;
     // docs/why-slow.md gives the source of these shares.
     if (const auto [bytes, fp32] = by_config[operation.config]; bytes) {
-      misaligned.add(launched, operation,
-                     part_of(critical_ns, *bytes <= 2   ? 0.85
-                                          : *bytes == 4 ? 0.7
-                                                        : 0.4));
+      misaligned.add(launched, operation, critical_ns,
+                     *bytes <= 2   ? 0.85
+                     : *bytes == 4 ? 0.7
+                                   : 0.4);
     } else if (fp32 && has_tensor_cores(timeline.devices[launched.device_of(operation)])) {
-      on_fp32_cores.add(launched, operation, part_of(critical_ns, 0.8));
+      on_fp32_cores.add(launched, operation, critical_ns, 0.8);
     }
   });
 
@@ -150,7 +167,7 @@ void check_gemms(const counters::Launched& launched, const Evidence* evidence,
     finding.evidence +=
         " The library chooses such a slow kernel when a matrix's rows do not start on 16-byte "
         "boundaries." +
-        shapes_text(timeline, *misaligned.longest, multiple);
+        shapes_text(timeline, *misaligned.longest, multiple) + misaligned.next_limit(evidence);
     finding.fix =
         "Pad each size to a multiple of " + std::to_string(multiple) + ", or better 64" +
         dialect.word(
@@ -167,7 +184,7 @@ void check_gemms(const counters::Launched& launched, const Evidence* evidence,
                               "Matrix products that leave the tensor cores idle", all_ns));
     finding.evidence += " That is FP32 arithmetic on the ordinary cores of " +
                         timeline.devices[launched.device_of(*on_fp32_cores.longest)].name +
-                        ", which has tensor cores.";
+                        ", which has tensor cores." + on_fp32_cores.next_limit(evidence);
     finding.fix = "If the results need no more than 10 bits of each input's mantissa, " +
                   dialect.word({.any = "use FP16 or BF16 inputs or, from Ampere on, "
                                        "CUBLAS_TF32_TENSOR_OP_MATH in cublasSetMathMode.",

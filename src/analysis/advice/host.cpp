@@ -130,11 +130,25 @@ HostCode host_code_of(const Evidence& evidence, const std::vector<bool>& compile
   return code;
 }
 
-Wording fix_for(const HostCode& code, const std::string& scope) {
+bool mostly_runs_graphs(const Evidence& evidence) {
+  std::int64_t balance = 0;
+  evidence.for_each_operation([&](Index, const DeviceOperation& operation) {
+    const bool in_graph =
+        operation.call != no_index && evidence.graph.roles[operation.call].launches_graph;
+    balance += in_graph ? 1 : -1;
+  });
+  return balance > 0;
+}
+
+Wording fix_for(const HostCode& code, const std::string& scope, bool runs_graphs) {
   if (code.in_host_functions_ns > code.total_ns / 2)
     return {
         "A host function holds up its stream. Let it only signal another thread, or launch it into "
         "a stream of its own."};
+  if (code.brief_ns > code.total_ns / 2 && runs_graphs)
+    return {
+        "The work is replayed as a graph already. Put several steps in one graph, use a larger "
+        "batch, or do less on the host between replays."};
   if (code.brief_ns > code.total_ns / 2) {
     return {
         .any = "Do less on the host for each launch, or give each launch more work.",
@@ -203,7 +217,7 @@ void check_host_code(const Evidence& evidence, const std::vector<bool>& compiler
     }
   }
   found.report(evidence, "host_code", "The device waits for host code", std::move(seen),
-               evidence.dialect.word(fix_for(code, scope)), findings);
+               evidence.dialect.word(fix_for(code, scope, mostly_runs_graphs(evidence))), findings);
 }
 
 }  // namespace

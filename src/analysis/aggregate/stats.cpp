@@ -113,6 +113,7 @@ std::vector<FlatScope> flat_scope_stats(const Totals& totals) {
   std::map<Index, std::pair<FlatScope, Distribution>> by_name;
   for (Index index = Totals::outside + 1; index < totals.scopes.size(); ++index) {
     const Totals::Scope& scope = totals.scopes[index];
+    if (scope.figures.calls == 0 && scope.figures.operations == 0) continue;  // filtered out
     auto& [row, host_per_call] = by_name[scope.name];
     row.calls = saturating_add(row.calls, scope.figures.calls);
     host_per_call.merge(scope.host_per_call);

@@ -4,6 +4,7 @@
 #include <map>
 #include <utility>
 
+#include "analysis/critical_path/filter.hpp"
 #include "analysis/critical_path/step_scope.hpp"
 
 namespace gpuprof::critical_path {
@@ -43,10 +44,17 @@ void measure_steps(const Graph& graph, const Selection& selection, StepAnalysis&
   };
 
   std::vector<analysis::Work> work(on_host.size());
+  std::vector<std::int64_t> held_until(on_host.size());  // by work from before the step
+  const analysis::DeviceOperation* latest = nullptr;
   for (Index index = 0; index < timeline.operations.size(); ++index) {
     const analysis::DeviceOperation& operation = timeline.operations[index];
+    const analysis::DeviceOperation* before = latest;
+    if (latest == nullptr || operation.end > latest->end) latest = &operation;
     const std::size_t step = step_of(operation);
     if (step == on_host.size()) continue;
+    if (work[step].operations == 0 && before != nullptr && before->end <= operation.start &&
+        launch_time_of(timeline, *before) < on_host[step].start)
+      held_until[step] = before->end;
     work[step].add(timeline, operation);
     if (Period& period = steps.periods[step]; operation.kept() && operation.end > period.end)
       period = {{period.start, operation.end}, graph.operation_node[index] + 1};
@@ -58,7 +66,8 @@ void measure_steps(const Graph& graph, const Selection& selection, StepAnalysis&
     const analysis::Span& span = timeline.spans[steps.spans[step]];
     Period& period = steps.periods[step];
     period.start =
-        std::clamp(std::exchange(previous_end[span.thread], period.end), period.start, period.end);
+        std::clamp(std::max(std::exchange(previous_end[span.thread], period.end), held_until[step]),
+                   period.start, period.end);
     steps.rows.push_back({.index = step + 1,
                           .start_ns = on_host[step].start,
                           .duration_ns = period.length(),
@@ -92,8 +101,19 @@ void mark_unusual(StepAnalysis& steps) {
     row.warm_up = warming_up = warming_up && is_slow;
     row.outlier = is_slow && !warming_up;
   }
-  values = steady_durations(steps.rows);
-  steps.median_ns = median_of(values);
+}
+
+/// Keeps the steps that are on the host or on the device at some moment of `wanted`.
+void keep_steps_in(Interval wanted, StepAnalysis& steps) {
+  KeptItems kept(steps.rows.size());
+  for (std::size_t step = 0; step < steps.rows.size(); ++step) {
+    const StepStats& row = steps.rows[step];
+    kept.stays[step] = overlaps(steps.periods[step], wanted) ||
+                       overlaps({row.start_ns, row.start_ns + row.host_ns}, wanted);
+  }
+  kept.compact(steps.rows);
+  kept.compact(steps.periods);
+  kept.compact(steps.spans);
 }
 
 /// One step's critical path, added up by cause and name.
@@ -138,6 +158,9 @@ StepAnalysis find_steps(const Graph& graph, const ReportOptions& options) {
   std::ranges::stable_sort(steps.spans, {}, [&](Index span) { return timeline.spans[span].start; });
   measure_steps(graph, selection, steps);
   mark_unusual(steps);
+  keep_steps_in(wanted_time(options.start_ns, options.end_ns, timeline.duration_ns), steps);
+  if (const auto usual = analysis::Distribution(steady_durations(steps.rows)).describe())
+    steps.median_ns = usual->median_ns;
   return steps;
 }
 
@@ -145,8 +168,9 @@ std::vector<StepDifference> explain_slow_steps(const Graph& graph, const StepAna
                                                bool demangled) {
   constexpr std::size_t most_differences = 4;
   const std::vector<StepStats>& rows = steps.rows;
-  if (rows.size() < 2) return {};
-  const auto median = std::ranges::find(rows, steps.median_ns, &StepStats::duration_ns);
+  if (rows.size() < 2 || !steps.median_ns) return {};
+  const auto median = std::ranges::min_element(
+      rows, {}, [&](const StepStats& row) { return std::abs(row.duration_ns - *steps.median_ns); });
   StepBreakdown usual(graph, steps, median - rows.begin(), demangled);
   const auto slowest = std::ranges::max_element(rows, {}, &StepStats::duration_ns);
   const auto outlier = std::ranges::max_element(

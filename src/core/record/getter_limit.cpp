@@ -7,10 +7,11 @@ namespace {
 void declare_partial(Sink sink, std::string_view name) noexcept {
   try {
     sink.note(PartialCalls{name});
-    sink.diagnose({"getters_limited", Severity::info, "core",
-                   "To keep the overhead low, getters such as cudaGetDevice were recorded only for "
-                   "their first 1000 calls. The time of later ones counts as host code.",
-                   "To record every call, set Options::api_calls to all."});
+    sink.diagnose(
+        {"getters_limited", Severity::info, "core",
+         "To keep the overhead low, getters such as cudaGetDevice were recorded only for "
+         "their first 1000 calls. The time of later ones counts as host code.",
+         "Record again with Options::api_calls set to all, which can triple the overhead."});
   } catch (const std::exception&) {
     sink.drop();
   }

@@ -14,6 +14,7 @@ struct Advised {
   std::int64_t window_ns;
   critical_path::PathTotals totals;
   std::optional<std::int64_t> replayed_kernels_ns;  // counter replay makes the window meaningless
+  bool is_whole;
 };
 
 std::optional<std::int64_t> replayed_kernel_time(const analysis::Timeline& timeline,
@@ -28,12 +29,12 @@ std::optional<std::int64_t> replayed_kernel_time(const analysis::Timeline& timel
 }
 
 std::string stake_text(const Finding& finding, const Advised& advised) {
-  const auto [part, length] = advised.replayed_kernels_ns
-                                  ? std::pair("kernels' time", *advised.replayed_kernels_ns)
-                              : !advised.phases ? std::pair("run", advised.window_ns)
-                              : finding.phase == RunPhase::steady
-                                  ? std::pair("steady state", advised.phases->state.duration_ns)
-                                  : std::pair("start-up", advised.phases->start_up.length());
+  const auto [part, length] =
+      advised.replayed_kernels_ns ? std::pair("kernels' time", *advised.replayed_kernels_ns)
+      : !advised.phases ? std::pair(advised.is_whole ? "run" : "chosen part", advised.window_ns)
+      : finding.phase == RunPhase::steady
+          ? std::pair("steady state", advised.phases->state.duration_ns)
+          : std::pair("start-up", advised.phases->start_up.length());
   return time_text(finding.at_stake_ns) + " at stake, " +
          percent_text(finding.at_stake_ns, length) + " of the " + part;
 }
@@ -135,10 +136,13 @@ gpuprof::Advice gpuprof::Profile::advice(const ReportOptions& options) const {
   const critical_path::Selection selection = critical_path::select(graph, options);
   const auto phases = critical_path::find_phases(graph, selection, options.demangle);
   const report::Advised advised{
-      advice::findings_in(graph, selection, phases, options), phases, selection.length(),
+      advice::findings_in(graph, selection, phases, options),
+      phases,
+      selection.length(),
       critical_path::totals_of(graph, critical_path::critical_path(graph, selection),
                                options.demangle),
-      report::replayed_kernel_time(graph.timeline, options)};
+      report::replayed_kernel_time(graph.timeline, options),
+      selection.is_whole()};
   const auto lay_out = [&timeline = graph.timeline, advised, top = options.top] {
     return report::advice_view(timeline, advised, top);
   };

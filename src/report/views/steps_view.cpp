@@ -72,13 +72,7 @@ std::vector<std::string> lead_on(const critical_path::StepAnalysis& steps) {
               "."};
 }
 
-std::vector<StepStats> shaped_steps(std::vector<StepStats> rows, const analysis::Timeline& timeline,
-                                    const ReportOptions& options) {
-  const analysis::Interval wanted =
-      critical_path::wanted_time(options.start_ns, options.end_ns, timeline.duration_ns);
-  std::erase_if(rows, [&](const StepStats& row) {
-    return !critical_path::overlaps({row.start_ns, row.start_ns + row.host_ns}, wanted);
-  });
+std::vector<StepStats> sorted_steps(std::vector<StepStats> rows, const ReportOptions& options) {
   sort_rows(rows, options.sort,
             {{"time", &StepStats::duration_ns},
              {"gpu", &StepStats::gpu_busy_ns},
@@ -95,7 +89,7 @@ gpuprof::StepReport gpuprof::Profile::steps(const ReportOptions& options) const 
   report::check_sort_key(View::steps, options);
   const auto data = detail::ProfileData::of(*this, options);
   const critical_path::StepAnalysis found = critical_path::find_steps(data->graph(), options);
-  const auto rows = report::share(report::shaped_steps(found.rows, data->timeline(), options));
+  const auto rows = report::share(report::sorted_steps(found.rows, options));
   const auto differences =
       report::share(critical_path::explain_slow_steps(data->graph(), found, options.demangle));
   const auto lay_out =
@@ -110,8 +104,8 @@ gpuprof::StepReport gpuprof::Profile::steps(const ReportOptions& options) const 
                                   "--scope, or put a scope or an NVTX range around each step."
                                 : "No step lies in the time that was chosen.";
         document.legend = {
-            "A step lasts until its device work ends, and from the end of the step before if that "
-            "is later than its start."};
+            "Start is on the host. A step lasts until its device work ends, and counts from when "
+            "the device had finished earlier work."};
         document.json_values = {{"step_scope", report::unless_empty(scope)},
                                 {"median_step_ns", median_ns}};
         report::note_missing_events(document, timeline);

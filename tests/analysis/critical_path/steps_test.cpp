@@ -46,6 +46,8 @@ TEST_CASE("the step is found among other repeating scopes, with its warm-up and 
   const StepDifference& slow = found.differences[1];
   CHECK((slow.step == 8 && slow.name == "gemm" && slow.time_ns - slow.usual_ns == 2'000'000));
   CHECK(profile.steps({.scope = "layer"}).rows.size() == 24);
+  const StepReport later = profile.steps({.start_ns = found.rows[5].start_ns});
+  CHECK((later.rows.size() == 7 && later.differences.at(0).step == 8));
 }
 
 TEST_CASE("the verdict and the advice tell start-up from the steady state") {
