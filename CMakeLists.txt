@@ -14,6 +14,7 @@ set(GPUPROF_OPENCL AUTO CACHE STRING "Build the OpenCL backend: ON, OFF or AUTO"
 set(GPUPROF_HIP_HEADERS AUTO CACHE STRING "Measure the installed HIP's tracing layout: ON, OFF or AUTO")
 set(GPUPROF_COMMAND AUTO CACHE STRING "Build the gpuprof command: ON, OFF or AUTO")
 set(GPUPROF_JSON AUTO CACHE STRING "Read benchmark files and JSON traces: ON, OFF or AUTO")
+set(GPUPROF_SIMDJSON AUTO CACHE STRING "Let gpuprof::io read JSON traces with simdjson: ON, OFF or AUTO")
 set(GPUPROF_ZLIB AUTO CACHE STRING "Let gpuprof::io read gzipped files: ON, OFF or AUTO")
 set(GPUPROF_SQLITE AUTO CACHE STRING "Let gpuprof::io read and write SQLite: ON, OFF or AUTO")
 set(GPUPROF_PROTOZERO AUTO CACHE STRING "Let gpuprof::io write Perfetto traces: ON, OFF or AUTO")

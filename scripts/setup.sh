@@ -39,7 +39,8 @@ install_packages() {
 
 install_for_demo() {
   install_packages g++ cmake ninja-build ccache libcli11-dev opencl-c-headers ocl-icd-opencl-dev \
-    pocl-opencl-icd nlohmann-json3-dev zlib1g-dev libsqlite3-dev libprotozero-dev "$@"
+    pocl-opencl-icd nlohmann-json3-dev zlib1g-dev libsqlite3-dev libprotozero-dev \
+    libsimdjson-dev "$@"
 }
 
 install_for_tests() {

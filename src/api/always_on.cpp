@@ -2,6 +2,7 @@
 #include <gpuprof/always_on.hpp>
 
 #include "api/recorder.hpp"
+#include "base/library_call.hpp"
 #include "base/process_state.hpp"
 #include "core/record/host_clock.hpp"
 #include "core/record/life_cycle.hpp"
@@ -23,6 +24,7 @@ ProcessState<Mode> mode_state;
 std::atomic<bool> is_on{false};
 
 void halt() {
+  const LibraryCall library_call;
   const bool was_on = is_on.exchange(false);
   Mode* mode = mode_state.peek();
   if (mode == nullptr) return;
@@ -32,6 +34,7 @@ void halt() {
 
 template <class Step>
 void drive(Mode& mode, Step&& step) noexcept {
+  const LibraryCall library_call;
   try {
     const std::lock_guard lock(mode.mutex);
     if (is_on && mode.run) step(*mode.run);

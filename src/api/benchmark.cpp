@@ -6,6 +6,8 @@
 #include "analysis/aggregate/sample_stats.hpp"
 #include "api/recorder.hpp"
 #include "base/file.hpp"
+#include "base/library_call.hpp"
+#include "base/whole_files.hpp"
 #include "bench/runner.hpp"
 #include "report/render/table.hpp"
 
@@ -20,6 +22,7 @@ void save_text(const std::string& path, const std::string& text) {
 
 BenchmarkResult detail::run_benchmark(const std::string& name, std::function<void()> callable,
                                       const BenchmarkOptions& options) {
+  const LibraryCall library_call;
   const Status prepared = prepare(options.recording);
   if (prepared) return bench::run(api::recorder(), name, std::move(callable), options);
   return {.name = name,

@@ -3,6 +3,7 @@
 
 #include <gpuprof/profile.hpp>
 
+#include "base/library_call.hpp"
 #include "options/table.hpp"
 
 struct gpuprof_settings {
@@ -21,6 +22,7 @@ GPUPROF_API void set_error(std::string_view message) noexcept;
 /// The call's result, or `failure` if it throws.
 template <class Result, class Call>
 Result guarded(Result failure, Call&& call) noexcept {
+  const LibraryCall library_call;
   try {
     return call();
   } catch (const std::exception& error) {

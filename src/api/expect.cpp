@@ -10,7 +10,7 @@ namespace gpuprof::expect {
 Subject::Subject(const Profile& profile) : data_(detail::ProfileData::of(profile)) {}
 
 Subject::Subject(const ScopeDetail& scope)
-    : data_(scope.source ? scope.source : detail::ProfileData::of({})), path_(scope.path) {}
+    : data_(scope.source ? scope.source : detail::ProfileData::of(Profile{})), path_(scope.path) {}
 
 std::string Subject::name() const {
   if (!path_) return "the profile";

@@ -86,8 +86,7 @@ void Profile::save(const std::string& path) const {
 Profile& Profile::operator+=(const Profile& other) {
   const auto added = ProfileData::of(other);
   // A sole owner appends in place, so that adding up n windows takes linear time.
-  if (data_.use_count() != 1)
-    data_ = std::make_shared<ProfileData>(ProfileData::of(*this)->windows());
+  if (data_.use_count() != 1) data_ = ProfileData::of(*this)->copy_to_append();
   data_->append(added->windows());
   return *this;
 }
@@ -182,11 +181,11 @@ ScopeDetail Profile::scope(const ScopePath& path) const {
 }
 
 std::vector<Device> Profile::devices() const {
-  return ProfileData::of(*this)->timeline().devices;
+  return ProfileData::totals_of(*this)->timeline().devices;
 }
 
 std::vector<Clock> Profile::clocks() const {
-  return ProfileData::of(*this)->timeline().clocks;
+  return ProfileData::totals_of(*this)->timeline().clocks;
 }
 
 std::size_t Profile::windows() const noexcept {
@@ -194,24 +193,24 @@ std::size_t Profile::windows() const noexcept {
 }
 
 std::int64_t Profile::duration_ns() const {
-  return ProfileData::of(*this)->timeline().duration_ns;
+  return ProfileData::totals_of(*this)->timeline().duration_ns;
 }
 
 std::optional<std::int64_t> Profile::own_cost_ns() const {
-  const auto cost = analysis::own_cost_of(ProfileData::of(*this)->timeline());
+  const auto cost = analysis::own_cost_of(ProfileData::totals_of(*this)->timeline());
   return cost ? std::optional(cost->ns) : std::nullopt;
 }
 
 Completeness Profile::completeness() const {
-  return ProfileData::of(*this)->timeline().completeness;
+  return ProfileData::totals_of(*this)->timeline().completeness;
 }
 
 std::vector<Diagnostic> Profile::diagnostics() const {
-  return ProfileData::of(*this)->timeline().diagnostics;
+  return ProfileData::totals_of(*this)->timeline().diagnostics;
 }
 
 bool Profile::complete() const {
-  return ProfileData::of(*this)->timeline().complete();
+  return ProfileData::totals_of(*this)->timeline().complete();
 }
 
 }  // namespace gpuprof

@@ -3,6 +3,7 @@
 #include <gpuprof/gpuprof.hpp>
 
 #include "api/recorder.hpp"
+#include "base/library_call.hpp"
 #include "base/process_state.hpp"
 #include "base/serial_executor.hpp"
 #include "core/inject/run/process_recording.hpp"
@@ -39,10 +40,12 @@ void finish_streaming(GlobalRecorder& existing) noexcept {
 }
 
 [[gnu::constructor]] void record_if_asked() noexcept {
+  const LibraryCall library_call;
   if (&gpuprof_detail_is_command == nullptr) run::record_process_if_asked(api::recorder);
 }
 
 void halt_at_exit() {
+  const LibraryCall library_call;
   GlobalRecorder* existing = state.peek();
   // A recording of the whole process has a handler of its own.
   if (existing == nullptr || core::ProcessListener::installed()) return;
@@ -69,6 +72,7 @@ session::Recorder& api::recorder() {
 }
 
 std::vector<BackendInfo> api::inspect_backends(std::string_view name) {
+  const LibraryCall library_call;
   session::Session& shared = recorder().session;
   const core::Backend* only = session::find_backend(shared.backends, name);
   const session::Session::Lock lock(shared);
@@ -84,6 +88,7 @@ std::vector<BackendInfo> api::inspect_backends(std::string_view name) {
 }
 
 Status api::status_of(const std::function<Status()>& step) noexcept {
+  const LibraryCall library_call;
   Status failed{Status::Code::failed, {}};
   try {
     // In a forked child, this starts the recording of the whole process afresh.
@@ -102,6 +107,7 @@ Status api::status_of(const std::function<Status()>& step) noexcept {
 }
 
 Profile api::profile_from(const std::function<session::CapturePtr()>& take) noexcept {
+  const LibraryCall library_call;
   try {
     return detail::ProfileData::make_profile({take()});
   } catch (const std::exception& error) {

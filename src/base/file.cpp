@@ -5,16 +5,18 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <sys/file.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstdio>
+#include <cstring>
 #include <filesystem>
 #include <system_error>
-#include <thread>
 
 #include "base/clock.hpp"
+#include "base/library_call.hpp"
 #include "base/threads.hpp"
 
 namespace gpuprof::inline base {
@@ -39,6 +41,27 @@ int above_standard_streams(int descriptor) {
   close(descriptor);
   return moved;
 }
+
+std::string hidden_prefix_beside(const std::string& path) {
+  // A rename would ignore write protection.
+  if (access(path.c_str(), F_OK) == 0) File::open_to_write(path);
+  return std::filesystem::path(follow_links(path)).parent_path() / ".gpuprof-";
+}
+
+std::string unique_suffix() {
+  return std::to_string(gettid()) + "-" + std::to_string(monotonic_ns());
+}
+
+void take_permissions(int descriptor, const std::string& path) {
+  struct stat old {};
+  if (stat(path.c_str(), &old) == 0) fchmod(descriptor, old.st_mode & 0777);
+}
+
+std::string path_of_descriptor(int descriptor) {
+  return "/proc/self/fd/" + std::to_string(descriptor);
+}
+
+std::atomic<int> files_kept_open{0};
 
 std::pair<std::uint64_t, std::uint64_t> identity_of(const struct stat& status) {
   return {status.st_dev, status.st_ino};
@@ -73,6 +96,8 @@ int File::descriptor(const char* action) const {
 }
 
 File::~File() {
+  const LibraryCall library_call;
+  if (is_kept_open_) --files_kept_open;
   if (is_ours(descriptor_)) close(descriptor_);
 }
 
@@ -98,17 +123,26 @@ File File::open_to_stream(const std::string& path) {
 }
 
 File File::create_beside(const std::string& path) {
-  // A rename would ignore write protection.
-  if (access(path.c_str(), F_OK) == 0) open_to_write(path);
-  return create_unique(std::filesystem::path(follow_links(path)).parent_path() / ".gpuprof-", path,
-                       0666);
+  File file = create_unique(hidden_prefix_beside(path), path, 0666);
+  take_permissions(file.descriptor_, path);
+  return file;
+}
+
+std::optional<File> File::create_unnamed_beside(const std::string& path) {
+  const std::filesystem::path hidden = hidden_prefix_beside(path) + unique_suffix();
+  const int descriptor = open(hidden.has_parent_path() ? hidden.parent_path().c_str() : ".",
+                              O_RDWR | O_TMPFILE | O_CLOEXEC, 0666);
+  if (descriptor < 0) return std::nullopt;
+  File file(descriptor, hidden, path, "create");
+  if (access(path_of_descriptor(file.descriptor_).c_str(), F_OK) != 0) return std::nullopt;
+  take_permissions(file.descriptor_, path);
+  return file;
 }
 
 // Not mkstemp, which would ignore the umask.
 File File::create_unique(const std::string& prefix, const std::string& shown_name, unsigned mode) {
   for (;;) {
-    const std::string path =
-        prefix + std::to_string(gettid()) + "-" + std::to_string(monotonic_ns());
+    const std::string path = prefix + unique_suffix();
     const int descriptor = open(path.c_str(), O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (descriptor >= 0 || errno != EEXIST) return {descriptor, path, shown_name, "create"};
   }
@@ -128,6 +162,10 @@ void File::read(std::string& out, std::size_t size) {
 
 void File::read_at(std::uint64_t offset, std::string& out, std::size_t size) const {
   out.resize(size);
+  if (pin_ && !is_open()) {
+    if (!is_at_path()) return read_through_pin(offset, out);
+    return open_to_read(path_).read_at(offset, out, size);
+  }
   for (std::size_t filled = 0; filled < size;) {
     errno = EIO;  // for a file that has shrunk
     const ssize_t count = pread(descriptor("read"), out.data() + filled, size - filled,
@@ -135,6 +173,31 @@ void File::read_at(std::uint64_t offset, std::string& out, std::size_t size) con
     if (count <= 0 && errno != EINTR) fail("read");
     if (count > 0) filled += static_cast<std::size_t>(count);
   }
+}
+
+// With an old size of 0, mremap maps the same file again, at any length.
+void File::read_through_pin(std::uint64_t offset, std::string& out) const {
+  const std::size_t length = offset + out.size();
+  void* whole = mremap(pin_.get(), 0, length, MREMAP_MAYMOVE);
+  if (whole == MAP_FAILED) fail("read");
+  std::memcpy(out.data(), static_cast<const char*>(whole) + offset, out.size());
+  munmap(whole, length);
+}
+
+void File::pin() {
+  if (pin_) return;
+  void* page = mmap(nullptr, 1, PROT_READ, MAP_SHARED, descriptor_, 0);
+  if (page != MAP_FAILED) pin_ = {page, [](void* mapped) { munmap(mapped, 1); }};
+}
+
+void File::park() {
+  constexpr int most_kept_open = 8;
+  if (!pin_ || is_kept_open_ || !is_open()) return;
+  is_kept_open_ = ++files_kept_open <= most_kept_open;
+  if (is_kept_open_) return;
+  --files_kept_open;
+  const LibraryCall library_call;
+  close(descriptor_.exchange(-1));
 }
 
 void File::write(std::string_view bytes) {
@@ -175,10 +238,7 @@ void File::unlock() {
   if (is_ours(descriptor_)) flock(descriptor_, LOCK_UN);
 }
 
-bool File::lock() {
-  for (int tries = 0; tries < 1000 && !try_lock(); ++tries) {
-    std::this_thread::sleep_for(std::chrono::milliseconds(1));
-  }
+bool File::is_at_path() const {
   struct stat status {};
   return stat(path_.c_str(), &status) == 0 && identity_of(status) == identity_;
 }
@@ -197,9 +257,11 @@ bool File::move_to(const std::string& path, bool replace) {
 }
 
 void File::replace(const std::string& path) {
-  struct stat old {};
-  if (stat(path.c_str(), &old) == 0) fchmod(descriptor_, old.st_mode & 0777);
   if (fdatasync(descriptor_) != 0 && errno != EINVAL) fail("write");
+  const SignalsBlocked blocked;  // an unnamed file has its hidden name only for this moment
+  if (access(path_.c_str(), F_OK) != 0 && linkat(AT_FDCWD, path_of_descriptor(descriptor_).c_str(),
+                                                 AT_FDCWD, path_.c_str(), AT_SYMLINK_FOLLOW) != 0)
+    fail("write");
   if (rename(path_.c_str(), path.c_str()) != 0) fail("write");
 }
 
@@ -215,67 +277,6 @@ std::string follow_links(const std::string& path) {
 bool is_special_file(const std::string& path) {
   struct stat status {};
   return stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode);
-}
-
-void write_whole_file(const std::string& path, const std::function<void(File&)>& write) {
-  if (is_special_file(path)) {
-    File device = File::open_to_write(path);
-    write(device);
-    return;
-  }
-  File file = File::create_beside(path);
-  try {
-    write(file);
-    file.replace(follow_links(path));
-  } catch (...) {
-    unlink(file.path().c_str());
-    throw;
-  }
-}
-
-void write_whole_folder(const std::string& path,
-                        const std::function<bool(const std::string&)>& replaceable,
-                        const std::function<void(const std::string&)>& fill) {
-  namespace fs = std::filesystem;
-  fs::path made;
-  try {
-    // A rename needs the path without links, dots or a trailing slash.
-    fs::path target = fs::weakly_canonical(fs::absolute(path));
-    if (!target.has_filename()) target = target.parent_path();
-    const bool replaces = exists(target);
-    if (replaces && !is_directory(target))
-      throw Error(path + " is a file, and this export is a folder");
-    if (replaces) {
-      for (const fs::directory_entry& entry : fs::directory_iterator(target)) {
-        if (!entry.is_regular_file() || !replaceable(entry.path()))
-          throw Error(path + " holds " + entry.path().filename().string() +
-                      ", which is not from such an export: name a new or an empty folder");
-      }
-    }
-    const std::string hidden =
-        ".gpuprof-" + std::to_string(getpid()) + "-" + std::to_string(monotonic_ns());
-    made = target.parent_path() / hidden;
-    create_directory(made);
-    fill(made);
-    if (!replaces) return rename(made, target);
-
-    permissions(made, status(target).permissions());
-    const fs::path old = target.parent_path() / (hidden + "-old");
-    rename(target, old);
-    std::error_code failed;
-    rename(made, target, failed);
-    if (failed) {
-      rename(old, target);
-      throw fs::filesystem_error("rename", failed);
-    }
-    remove_all(old, failed);
-  } catch (const std::exception& error) {
-    std::error_code ignored;
-    if (!made.empty()) remove_all(made, ignored);
-    const auto* of_files = dynamic_cast<const fs::filesystem_error*>(&error);
-    if (of_files == nullptr) throw;
-    throw Error("cannot write the folder " + path + ": " + of_files->code().message());
-  }
 }
 
 }  // namespace gpuprof::inline base

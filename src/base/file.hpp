@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -20,8 +21,12 @@ class File {
   static File create_unique(const std::string& prefix, const std::string& shown_name,
                             unsigned mode);
 
-  /// A hidden file that can be renamed to `path`, or to where that leads.
+  /// A hidden file that can be renamed to `path`, or to where that leads. It has the permissions of
+  /// the file that it would replace.
   static File create_beside(const std::string& path);
+  /// The same without a name until `replace`, so that nothing is left if the process is killed.
+  /// Empty if the file system cannot do that.
+  static std::optional<File> create_unnamed_beside(const std::string& path);
   /// For a pipe or a device: a write fails if it makes no progress for five seconds.
   static File open_to_stream(const std::string& path);
 
@@ -29,7 +34,9 @@ class File {
       : descriptor_(other.descriptor_.exchange(-1)),
         identity_(std::move(other.identity_)),
         path_(std::move(other.path_)),
-        shown_name_(std::move(other.shown_name_)) {}
+        shown_name_(std::move(other.shown_name_)),
+        pin_(std::move(other.pin_)),
+        is_kept_open_(std::exchange(other.is_kept_open_, false)) {}
   File& operator=(File&&) = delete;
   ~File();
 
@@ -51,19 +58,29 @@ class File {
   bool try_lock();
   void unlock();
 
-  /// Waits up to a second for the lock. False if the file is no longer the one at its path.
-  bool lock();
+  /// Whether the file is still the one at its path.
+  bool is_at_path() const;
+
+  /// Keeps the content readable by `read_at` even if the file loses its name and the program closes
+  /// our descriptor.
+  void pin();
+  /// False once the program has closed our descriptor.
+  bool is_open() const { return is_ours(descriptor_); }
+  /// For a pinned file that will only be read from now on. Few such files keep their descriptors,
+  /// so that a program can hold any number of profiles.
+  void park();
 
   /// Renames the file. False if `path` exists and is to be kept.
   bool move_to(const std::string& path, bool replace);
 
-  /// Makes the content durable and moves the file over `path`, whose permissions it takes.
+  /// Makes the content durable and moves the file over `path`.
   void replace(const std::string& path);
 
  private:
   File(int descriptor, std::string path, std::string shown_name, const char* action);
   [[noreturn]] void fail(const char* action) const;
 
+  void read_through_pin(std::uint64_t offset, std::string& out) const;
   bool is_ours(int descriptor) const;
   /// Reopens the file if the program has closed our descriptor, and perhaps reused its number.
   int descriptor(const char* action) const;
@@ -72,6 +89,8 @@ class File {
   std::pair<std::uint64_t, std::uint64_t> identity_;  // device and inode
   std::string path_;
   std::string shown_name_;
+  std::shared_ptr<void> pin_;  // a mapping of the first page
+  bool is_kept_open_ = false;
 };
 
 /// The file that a chain of symbolic links leads to, which need not exist.
@@ -79,14 +98,5 @@ std::string follow_links(const std::string& path);
 
 /// Whether the path is of a pipe, a device or a folder, which must not be renamed over.
 bool is_special_file(const std::string& path);
-
-/// Replaces a regular file only once the new one is whole.
-void write_whole_file(const std::string& path, const std::function<void(File&)>& write);
-
-/// Fills a new folder, and moves it to `path` once it is whole. An existing folder is replaced only
-/// if all of its files are `replaceable`.
-void write_whole_folder(const std::string& path,
-                        const std::function<bool(const std::string&)>& replaceable,
-                        const std::function<void(const std::string&)>& fill);
 
 }  // namespace gpuprof::inline base

@@ -13,6 +13,8 @@
 #include <optional>
 #include <string>
 
+#include "base/library_call.hpp"
+
 namespace gpuprof::inline base {
 
 /// Zeroed pages, or null. The first `touched` bytes are faulted in now, not while recording.
@@ -26,6 +28,7 @@ inline char* map_pages(std::size_t size, std::size_t touched) noexcept {
 
 /// The protection of the page at this address. Empty if /proc/self/maps does not list it.
 inline std::optional<int> protection_at(std::uintptr_t address) {
+  const LibraryCall library_call;
   std::ifstream maps("/proc/self/maps");
   for (std::string line; std::getline(maps, line);) {
     char* rest = nullptr;

@@ -3,6 +3,8 @@
 #include <atomic>
 #include <memory>
 
+#include "base/library_call.hpp"
+
 namespace gpuprof::inline base {
 
 /// A global that is made on first use and never destroyed, because other threads and vendors'
@@ -15,6 +17,7 @@ class ProcessState {
   T& get() {
     T* state = state_.load(std::memory_order_acquire);
     if (state != nullptr) return *state;
+    const LibraryCall library_call;
     auto made = std::make_unique<T>();
     return state_.compare_exchange_strong(state, made.get()) ? *made.release() : *state;
   }

@@ -4,6 +4,7 @@
 #include <deque>
 #include <mutex>
 
+#include "base/library_call.hpp"
 #include "base/threads.hpp"
 
 namespace gpuprof::inline base {
@@ -39,6 +40,7 @@ void SerialExecutor::post(std::function<void()> task) {
 }
 
 bool SerialExecutor::wait(std::chrono::nanoseconds timeout) const {
+  const LibraryCall library_call;
   std::unique_lock lock(state_->mutex);
   const auto done = [&] { return state_->tasks.empty(); };
   return timeout.count() <= 0 ? done() : state_->changed.wait_for(lock, timeout, done);

@@ -9,6 +9,8 @@
 #include <fstream>
 #include <thread>
 
+#include "base/library_call.hpp"
+
 namespace gpuprof::inline base {
 namespace {
 
@@ -104,6 +106,7 @@ void start_thread(const char* name, std::function<void()> body) {
     pthread_setname_np(pthread_self(), title.c_str());
     sched_setaffinity(0, sizeof cores, &cores);
     started_by_us = true;
+    const LibraryCall library_call;
     body();
   }).detach();
 }

@@ -4,6 +4,7 @@
 
 #include "base/escape.hpp"
 #include "base/progress_line.hpp"
+#include "base/whole_files.hpp"
 #include "cli/commands.hpp"
 
 namespace gpuprof::cli {
@@ -51,12 +52,6 @@ void refuse_to_overwrite_input(const ExportRequest& request) {
   }
 }
 
-Profile read_inputs(const ExportRequest& request, bool with_progress) {
-  ProgressLine progress("gpuprof export", with_progress);
-  progress.show("reading");
-  return io::load(request.files);
-}
-
 }  // namespace
 
 void export_files(const ExportRequest& request, std::ostream& out, std::ostream& err) {
@@ -66,7 +61,9 @@ void export_files(const ExportRequest& request, std::ostream& out, std::ostream&
   if (request.output.ends_with(".gz"))
     throw Error("exports are not compressed: pass -o - and pipe that to gzip");
   refuse_to_overwrite_input(request);
-  const Profile profile = read_inputs(request, options.progress);
+  remove_unfinished_files_on_signals();
+  if (options.progress) ProgressMeter::show_from_now_on();
+  const Profile profile = io::load(request.files);
   for (const std::string& note : request.output == "-"
                                      ? io::export_to(profile, out, format, options)
                                      : io::export_to(profile, request.output, format, options))

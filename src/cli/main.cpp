@@ -77,6 +77,11 @@ int main(int argc, char** argv) {
   std::ios::sync_with_stdio(false);
   try {
     return gpuprof::cli::dispatch({argv + std::min(argc, 1), argv + argc});
+  } catch (const std::bad_alloc&) {
+    return gpuprof::cli::fail(
+        "there is not enough memory. Choose a part of the run with --start and --end, or with "
+        "--scope and --pass",
+        gpuprof::cli::bad_usage_or_input);
   } catch (const std::exception& error) {
     return gpuprof::cli::fail(error.what(), gpuprof::cli::bad_usage_or_input);
   }

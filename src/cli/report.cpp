@@ -1,5 +1,6 @@
 #include <gpuprof/io.hpp>
 
+#include "base/progress_line.hpp"
 #include "cli/commands.hpp"
 #include "report/view_table.hpp"
 
@@ -13,6 +14,7 @@ void print_report(const ReportRequest& request, std::ostream& out) {
                                                                               : View::summary;
   const options::Values values = request.given.values();
   report::check_options({view}, request.given);
+  ProgressMeter::show_from_now_on();
   const Profile profile = report::needs_events(view, values.report)
                               ? io::load(request.files)
                               : io::load_totals(request.files);
@@ -21,6 +23,7 @@ void print_report(const ReportRequest& request, std::ostream& out) {
 
 int print_diff(const DiffRequest& request, std::ostream& out) {
   const options::Values values = request.given.values(defaults_of(options::in_diff));
+  ProgressMeter::show_from_now_on();
   const Diff found = io::diff_files(request.base, request.current, values.diff);
   if (request.format == "json" || request.format == "markdown") {
     out << (request.format == "json" ? found.json() : found.markdown());

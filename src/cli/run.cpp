@@ -8,7 +8,9 @@
 #include <filesystem>
 #include <system_error>
 
+#include "base/progress_line.hpp"
 #include "base/shared_library.hpp"
+#include "base/whole_files.hpp"
 #include "cli/child.hpp"
 #include "cli/commands.hpp"
 #include "core/inject/environment.hpp"
@@ -68,9 +70,11 @@ void import_captures(const RunRequest& request) {
   std::vector<std::string> captures = request.imports;
   if (!output.empty()) captures.push_back(output);
   printer.check_log(captures);
+  if (!settings.quiet) ProgressMeter::show_from_now_on();
   const bool only_totals =
       output.empty() ? !settings.prints_events() : settings.options.summary_only;
   const Profile total = only_totals ? io::load_totals(request.imports) : io::load(request.imports);
+  remove_unfinished_files_on_signals();
   if (!output.empty()) total.save(output);
   printer.print(0, total);
 }
@@ -97,6 +101,8 @@ class Run {
     // From here on, the program's status is what counts.
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
+    if (!settings_.quiet && !core::Rank::of_this_process().has_peers())
+      ProgressMeter::show_from_now_on();
     try {
       conclude();
     } catch (const std::exception& error) {
@@ -113,6 +119,13 @@ class Run {
     printer_.check_log(settings_.output.empty()
                            ? std::vector<std::string>()
                            : std::vector{session::expand_file_name(settings_.output)});
+    if (const auto other_name = run::name_if_taken(settings_)) {
+      fail("another run is still writing " + settings_.output + ", so this one writes " +
+               settings_.output + ".PID",
+           0);
+      settings_.output = *other_name;
+    }
+    run::reserve_status_space(folder_.path());
     // The program only records. What concerns the reports stays here.
     run::Variables passed;
     for (const auto& [option, text] : request_.given.items) {
@@ -233,6 +246,9 @@ class Run {
         report_on(item.process, item.text);
       }
     }
+    // Without room for the messages, the program's file may still have been written elsewhere.
+    if (!any_file && !output_.empty() && run::was_written_by(output_, run_))
+      return report_on(child_, output_);
     if (!any_file) return report_nothing(any_loss);
     if (!output_.empty()) run::remove_placeholder(output_, run_);
   }
@@ -247,15 +263,19 @@ class Run {
 
   void report_nothing(bool any_loss) {
     const std::string tool = core::other_cuda_tool();
+    const bool is_full = !run::post_status(folder_.path(), StatusMessage::ended);
     const std::string cause =
-        any_loss        ? "the program was cut short, or its recording failed"
+        is_full         ? "nothing can be written in " + core::temporary_folder()
+        : any_loss      ? "the program was cut short, or its recording failed"
         : !tool.empty() ? "gpuprof stepped aside for " + tool
         : settings_.from_start
             ? "gpuprof saw no use of CUDA, OpenCL or HIP before the program ended"
             : "the program started no window, or did no work in one";
-    const Diagnostic diagnostic{"nothing_recorded", any_loss ? Severity::error : Severity::info,
-                                "core", "Nothing was recorded: " + cause + ".",
-                                "If something should have been, run `gpuprof doctor`."};
+    const Diagnostic diagnostic{"nothing_recorded",
+                                any_loss || is_full ? Severity::error : Severity::info, "core",
+                                "Nothing was recorded: " + cause + ".",
+                                is_full ? "Free some space there, or set TMPDIR."
+                                        : "If something should have been, run `gpuprof doctor`."};
     printer_.warn(child_, diagnostic.message + " " + diagnostic.fix);
     write_placeholder(diagnostic);
   }
@@ -268,7 +288,7 @@ class Run {
   }
 
   const RunRequest& request_;
-  const run::Settings& settings_;
+  run::Settings settings_;
   TemporaryFolder folder_;
   run::Printer printer_;
   run::RunIdentity run_;

@@ -22,8 +22,7 @@ std::string microseconds(std::int64_t ns) {
 /// Makes correlation ids unique across windows and backends, since viewers match by id alone.
 class Correlations {
  public:
-  explicit Correlations(const Timeline& timeline) : timeline_(timeline) {
-    std::uint64_t used = 0;
+  Correlations(const Timeline& timeline, std::uint64_t& used) : timeline_(timeline) {
     for (std::size_t window = 0; window < timeline.windows.size(); ++window) {
       std::map<Index, std::pair<std::uint64_t, std::uint64_t>> ranges;
       const auto note = [&](Index backend, std::uint64_t id) {
@@ -103,32 +102,47 @@ struct EventList {
   std::uint64_t sort_index = 0;
 };
 
+/// What the parts of one process share.
+struct ProcessPlaces {
+  const Process& whole;
+  std::uint32_t pid;
+  bool is_described = false;
+  std::optional<std::string> usual_backend = std::nullopt;
+  std::uint64_t last_correlation = 0;
+  std::map<std::string, std::uint32_t> device_pids = {};
+  std::map<std::string, Place> tracks = {};
+};
+
 class ProcessWriter {
  public:
-  ProcessWriter(const ExportModel& model, const Process& process, EventList& list,
-                Progress& progress)
+  ProcessWriter(const ExportModel& model, const Process& process, ProcessPlaces& places,
+                EventList& list, Progress& progress)
       : model_(model),
         process_(process),
         timeline_(process.timeline),
+        places_(places),
         list_(list),
         json_(list.json),
         progress_(progress),
-        correlations_(timeline_),
-        pid_(list.ids.assign(process.identity.process)),
+        correlations_(timeline_, places.last_correlation),
+        pid_(places.pid),
         call_tids_(timeline_.calls.size()),
         launched_(timeline_.calls.size(), no_index) {
     for (const analysis::Join& join : timeline_.joins) joined_.insert(join.span);
     for (const analysis::DeviceOperation& operation : timeline_.operations) {
       if (operation.call != no_index) launched_[operation.call] = operation.config;
     }
-    if (!timeline_.calls.empty()) usual_backend_ = timeline_.calls.front().backend;
+    if (!places.is_described && !timeline_.calls.empty())
+      places.usual_backend = timeline_.names[timeline_.calls.front().backend];
+    if (places.usual_backend) usual_backend_ = timeline_.names.find(*places.usual_backend);
   }
 
   void write() {
-    describe_process();
+    if (!std::exchange(places_.is_described, true)) describe_process();
     for (const Track& track : tracks_of(process_, queued_lanes_in_viewers)) {
       if (track.kind == TrackKind::queued && model_.options.for_hta) continue;
-      const Place place = describe(track);
+      const auto [entry, added] = places_.tracks.try_emplace(track.key);
+      const Place place = added ? entry->second = describe(track) : entry->second;
       for (const Slice& slice : track.slices) write(slice, place, track.kind == TrackKind::untimed);
     }
     for (const Series& series : process_.series) {
@@ -156,12 +170,12 @@ class ProcessWriter {
         .member("host", identity.host)
         .member("number", identity.rank)
         .member("ranks", identity.ranks)
-        .member("start_ns", std::max(process_.windows.front().start, model_.extent.start))
-        .member("end_ns", std::min(process_.windows.back().end, model_.extent.end));
+        .member("start_ns", std::max(places_.whole.windows.front().start, model_.extent.start))
+        .member("end_ns", std::min(places_.whole.windows.back().end, model_.extent.end));
     if (usual_backend_ != no_index) json_.member("backend", timeline_.names[usual_backend_]);
     json_.end().end().end();
     sort("process_sort_index", {pid_, 0});
-    for (const Diagnostic& diagnostic : process_.losses()) {
+    for (const Diagnostic& diagnostic : places_.whole.losses()) {
       list_.begin("i", "diagnostic", "gpuprof: " + diagnostic.code, {pid_, 0}, model_.extent.start);
       json_.member("s", "p").key("args").begin_object();
       json_.member("severity", report::severity_name(diagnostic.severity))
@@ -174,9 +188,9 @@ class ProcessWriter {
   }
 
   std::uint32_t device_pid(Index index) {
-    const auto [entry, added] = device_pids_.try_emplace(index);
-    if (!added) return entry->second;
     const Device& device = timeline_.devices[index];
+    const auto [entry, added] = places_.device_pids.try_emplace(title_of(device) + device.driver);
+    if (!added) return entry->second;
     // Kineto numbers a device's process as the device, even as 0.
     const bool is_first = device.index == 0 && !std::exchange(list_.has_pid_0, true);
     entry->second = is_first ? 0 : list_.ids.assign(device.index);
@@ -223,9 +237,10 @@ class ProcessWriter {
   void write_own_arguments(const Slice& slice) {
     if (slice.kind == SliceKind::scope) {
       if (timeline_.spans[slice.item].range) json_.member("range", 1);
-      if (joined_.contains(slice.item)) json_.member("shared as", std::uint64_t{slice.item} + 1);
+      if (joined_.contains(slice.item) || timeline_.spans[slice.item].resumed)
+        json_.member("shared as", process_.id_of(slice.item).value_or(0) + 1);
     } else if (slice.kind == SliceKind::join) {
-      json_.member("joins", std::uint64_t{timeline_.joins[slice.item].span} + 1);
+      json_.member("joins", process_.id_of(timeline_.joins[slice.item].span).value_or(0) + 1);
     } else if (slice.kind == SliceKind::call) {
       const Index backend = timeline_.calls[slice.item].backend;
       if (backend != usual_backend_) json_.member("backend", timeline_.names[backend]);
@@ -275,12 +290,12 @@ class ProcessWriter {
   const ExportModel& model_;
   const Process& process_;
   const Timeline& timeline_;
+  ProcessPlaces& places_;
   EventList& list_;
   JsonWriter& json_;
   Progress& progress_;
   Correlations correlations_;
   std::uint32_t pid_;
-  std::map<Index, std::uint32_t> device_pids_;
   std::vector<std::uint32_t> call_tids_;
   std::vector<Index> launched_;  // the launch configuration of each call's operation
   std::set<Index> joined_;       // spans
@@ -308,8 +323,12 @@ void write_chrome(const ExportModel& model, Output& out, Progress& progress) {
   }
   json.new_line(0).member("displayTimeUnit", "ns").key("traceEvents").begin_array();
   EventList list{json};
-  for (const Process& process : model.processes)
-    ProcessWriter(model, process, list, progress).write();
+  for (const Process& process : model.processes) {
+    ProcessPlaces places{process, list.ids.assign(process.identity.process)};
+    model.for_each_part(process, [&](const Process& part) {
+      ProcessWriter(model, part, places, list, progress).write();
+    });
+  }
   json.new_line(0).end();
   const std::vector<Device> none;
   const auto& devices = model.processes.empty() ? none : model.processes[0].timeline.devices;

@@ -10,6 +10,7 @@
 #include "analysis/timeline/arithmetic.hpp"
 #include "analysis/timeline/event_values.hpp"
 #include "base/decimal.hpp"
+#include "base/whole_files.hpp"
 #include "export/model/slice_text.hpp"
 #include "export/writers.hpp"
 
@@ -96,23 +97,86 @@ struct TraceClock {
   std::int64_t start_ns = 0;  // of the earliest window, as the time of day
 };
 
+/// A stream's packets. Its events must be in order of time, and the parts of a process overlap, so
+/// those past a part's horizon wait for the next.
+class Packets {
+ public:
+  explicit Packets(Output& out) : out_(out) {}
+
+  /// Within a part, events come in order.
+  void add(std::uint64_t stamp, std::string_view bytes, std::uint64_t horizon) {
+    for (; !waiting_.empty() && waiting_.begin()->first <= std::min(stamp, horizon);
+         waiting_.erase(waiting_.begin()))
+      append(waiting_.begin()->first, waiting_.begin()->second);
+    stamp <= horizon ? append(stamp, bytes) : void(waiting_.emplace(stamp, bytes));
+  }
+
+  void finish() {
+    for (const auto& [stamp, bytes] : waiting_) append(stamp, bytes);
+    end_packet();
+  }
+
+ private:
+  /// `bytes` lacks the stamp that follows the event's id.
+  void append(std::uint64_t stamp, std::string_view bytes) {
+    constexpr std::size_t packet_bytes = std::size_t{1} << 18;
+    last_stamp_ = std::max(last_stamp_, stamp);
+    if (events_.empty()) first_stamp_ = last_stamp_;
+    events_ += bytes.front();
+    put(events_, last_stamp_);
+    events_ += bytes.substr(1);
+    if (events_.size() >= packet_bytes) end_packet();
+  }
+
+  void end_packet() {
+    constexpr std::uint32_t magic = 0xc1fc1fc1;
+    constexpr std::size_t head_bytes = 40;
+    if (events_.empty()) return;
+    const std::uint64_t bits = 8 * (head_bytes + events_.size());
+    std::string head;
+    put(head, magic, 4);
+    put(head, 0, 4);
+    for (const std::uint64_t number : {first_stamp_, last_stamp_, bits, bits}) put(head, number);
+    out_ << head << events_;
+    events_.clear();
+  }
+
+  Output& out_;
+  std::multimap<std::uint64_t, std::string> waiting_;
+  std::string events_;
+  std::uint64_t first_stamp_ = 0;
+  std::uint64_t last_stamp_ = 0;
+};
+
 class StreamWriter {
  public:
-  StreamWriter(const ExportModel& model, const Process& process, TraceClock clock, Output& out)
-      : model_(model), process_(process), timeline_(process.timeline), clock_(clock), out_(out) {}
+  StreamWriter(const ExportModel& model, const Process& process, std::size_t number,
+               TraceClock clock, Packets& packets)
+      : model_(model),
+        process_(process),
+        timeline_(process.timeline),
+        number_(number),
+        clock_(clock),
+        packets_(packets) {}
 
-  void write(Progress& progress) {
+  void write(const std::vector<Diagnostic>& losses, Progress& progress) {
     // CTF has no lanes to limit, so the queued spans are added in full below.
     const std::vector<Track> tracks = tracks_of(process_, 0);
     std::vector<Entry> entries;
-    const std::vector<Diagnostic> losses = process_.losses();
     const Placement& first = process_.windows.front();
     for (Index index = 0; index < losses.size(); ++index)
       entries.push_back({real_time(first, first.start), index, 0, diagnostic_id});
+    // A call that crosses parts begins in the first of them, and is on a track in the last.
+    for (Index index = 0; index < timeline_.spans.size(); ++index) {
+      const analysis::Span& span = timeline_.spans[index];
+      if (span.continues && !span.resumed)
+        entries.push_back(edge({span, SliceKind::scope, index}, false));
+    }
     for (const Track& track : tracks) {
       walk(
           track,
           [&](const Slice& slice, std::size_t) {
+            if (slice.kind == SliceKind::scope && timeline_.spans[slice.item].resumed) return;
             const bool untimed = track.kind == TrackKind::untimed;
             entries.push_back(untimed ? Entry{stamp_of(slice, slice.start), slice.item,
                                               raw(slice.kind), untimed_id}
@@ -138,12 +202,16 @@ class StreamWriter {
     }
     std::ranges::stable_sort(entries, {}, &Entry::time);
 
+    // A call that is under way at a cut is in the next part, so a whole part is held back.
+    const bool is_cut = process_.part != nullptr && process_.part->horizon_ns;
+    const std::uint64_t horizon =
+        is_cut ? stamp_at(real_time(first, timeline_.spans.front().start)) : ~std::uint64_t{0};
     for (const Entry& entry : entries) {
       begin_event(entry);
       if (entry.id == diagnostic_id) {
         for (const std::string* text :
              {&losses[entry.item].code, &losses[entry.item].message, &losses[entry.item].fix})
-          put(events_, *text);
+          put(event_, *text);
       } else if (entry.id == counter_id) {
         put_point(process_.series[entry.owner], entry.item);
       } else {
@@ -154,14 +222,11 @@ class StreamWriter {
         put_slice(slice, entry.id);
         if (slice.is_event() && entry.id % 2 == 0) progress.count_event();
       }
-      if (events_.size() >= packet_bytes) end_packet();
+      packets_.add(stamp_at(entry.time), event_, horizon);
     }
-    end_packet();
   }
 
  private:
-  static constexpr std::size_t packet_bytes = std::size_t{1} << 18;
-
   struct Entry {
     std::int64_t time;
     Index item;
@@ -184,70 +249,57 @@ class StreamWriter {
             static_cast<std::uint8_t>(2 * raw(slice.kind) + (is_end ? 1 : 0))};
   }
 
+  std::uint64_t stamp_at(std::int64_t time) const {
+    return std::max(time, clock_.start_ns) - clock_.offset_ns;
+  }
+
   void begin_event(const Entry& entry) {
-    last_stamp_ = std::max(entry.time, clock_.start_ns) - clock_.offset_ns;
-    if (events_.empty()) first_stamp_ = last_stamp_;
-    put(events_, entry.id, 1);
-    put(events_, last_stamp_);
-    put(events_, process_.identity.process);
-    put(events_, &process_ - model_.processes.data(), 4);
+    event_.assign(1, static_cast<char>(entry.id));
+    put(event_, process_.identity.process);
+    put(event_, number_, 4);
   }
 
   void put_point(const Series& series, Index point) {
-    put(events_, series.name);
-    put(events_, series.device != no_index ? title_of(timeline_.devices[series.device]) : "");
-    put(events_, std::bit_cast<std::uint64_t>(series.points[point].value));
+    put(event_, series.name);
+    put(event_, series.device != no_index ? title_of(timeline_.devices[series.device]) : "");
+    put(event_, std::bit_cast<std::uint64_t>(series.points[point].value));
   }
 
   void put_slice(const Slice& slice, std::uint8_t id) {
-    put(events_, name_of(timeline_, slice, model_.options.demangle));
-    const auto put_thread = [&](Index thread) { put(events_, timeline_.threads[thread].id); };
+    put(event_, name_of(timeline_, slice, model_.options.demangle));
+    const auto put_thread = [&](Index thread) { put(event_, timeline_.threads[thread].id); };
     if (id == untimed_id) {
-      put(events_, slice.kind == SliceKind::scope  ? "scope"
-                   : slice.kind == SliceKind::call ? "call"
-                                                   : "operation");
-      return put(events_, to_string(timing_of(timeline_, slice).value_or(Timing::invalid)));
+      put(event_, slice.kind == SliceKind::scope  ? "scope"
+                  : slice.kind == SliceKind::call ? "call"
+                                                  : "operation");
+      return put(event_, to_string(timing_of(timeline_, slice).value_or(Timing::invalid)));
     }
     if (slice.kind == SliceKind::scope) return put_thread(timeline_.spans[slice.item].thread);
     if (slice.kind == SliceKind::join) return put_thread(timeline_.joins[slice.item].thread);
     if (slice.kind == SliceKind::call) {
       put_thread(timeline_.calls[slice.item].thread);
-      return put(events_, timeline_.calls[slice.item].correlation);
+      return put(event_, timeline_.calls[slice.item].correlation);
     }
     const analysis::DeviceOperation& operation = timeline_.operations[slice.item];
     const analysis::Queue& queue = timeline_.queues[operation.queue];
-    put(events_, timeline_.devices[queue.device].backend);
+    put(event_, timeline_.devices[queue.device].backend);
     for (const std::uint64_t number : {timeline_.devices[queue.device].index, queue.context,
                                        queue.stream, operation.correlation})
-      put(events_, number);
+      put(event_, number);
     if (slice.kind != SliceKind::operation || id % 2 != 0) return;
-    put(events_, to_string(timeline_.configs[operation.config].def.kind));
-    put(events_, analysis::joined(analysis::launching_scope(timeline_, operation)));
-    put(events_, operation.bytes ? 1 : 0, 1);
-    if (operation.bytes) put(events_, *operation.bytes);
-  }
-
-  void end_packet() {
-    constexpr std::uint32_t magic = 0xc1fc1fc1;
-    constexpr std::size_t head_bytes = 40;
-    if (events_.empty()) return;
-    const std::uint64_t bits = 8 * (head_bytes + events_.size());
-    std::string head;
-    put(head, magic, 4);
-    put(head, 0, 4);
-    for (const std::uint64_t number : {first_stamp_, last_stamp_, bits, bits}) put(head, number);
-    out_ << head << events_;
-    events_.clear();
+    put(event_, to_string(timeline_.configs[operation.config].def.kind));
+    put(event_, analysis::joined(analysis::launching_scope(timeline_, operation)));
+    put(event_, operation.bytes ? 1 : 0, 1);
+    if (operation.bytes) put(event_, *operation.bytes);
   }
 
   const ExportModel& model_;
   const Process& process_;
   const Timeline& timeline_;
+  std::size_t number_;
   TraceClock clock_;
-  Output& out_;
-  std::string events_;
-  std::uint64_t first_stamp_ = 0;
-  std::uint64_t last_stamp_ = 0;
+  Packets& packets_;
+  std::string event_;
 };
 
 /// The offset is the first window's own, unless a timestamp would then be negative.
@@ -282,7 +334,13 @@ void write_ctf(const ExportModel& model, const std::string& folder, Progress& pr
     write_to(made + "/metadata", [&](Output& out) { out << metadata(clock.offset_ns); });
     for (std::size_t index = 0; index < model.processes.size(); ++index) {
       write_to(made + '/' + std::string(stream_prefix) + std::to_string(index), [&](Output& out) {
-        StreamWriter(model, model.processes[index], clock, out).write(progress);
+        Packets packets(out);
+        std::vector<Diagnostic> losses = model.processes[index].losses();
+        model.for_each_part(model.processes[index], [&](const Process& part) {
+          StreamWriter(model, part, index, clock, packets)
+              .write(std::exchange(losses, {}), progress);
+        });
+        packets.finish();
       });
     }
   });

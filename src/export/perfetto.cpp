@@ -168,31 +168,60 @@ class TraceWriter {
   std::uint64_t tracks_ = 0;
 };
 
+/// What the parts of one process share.
+struct ProcessTracks {
+  ProcessTracks(const Process& process, TraceWriter& trace)
+      : pid(trace.ids.assign(process.identity.process)) {
+    root = trace.add_track(0, [&](Message& descriptor) {
+      Message described(descriptor, track::process);
+      described.add_uint32(track::pid, pid);
+      described.add_string(track::process_name, plain_text(process.title()));
+    });
+  }
+
+  /// The track with this key. `add` makes it if there is none.
+  std::uint64_t find(const std::string& key, const std::function<std::uint64_t()>& add) {
+    std::uint64_t& known = by_key[key];
+    return known != 0 ? known : known = add();
+  }
+
+  std::uint32_t pid;
+  std::uint64_t root = 0;
+  std::map<std::string, std::uint64_t> by_key;
+};
+
+void write_diagnostics(const ExportModel& model, const Process& process, std::uint64_t root,
+                       TraceWriter& trace) {
+  std::uint64_t on = 0;
+  for (const Diagnostic& diagnostic : process.losses()) {
+    if (on == 0) on = trace.add_named_track(root, "What this profile lacks");
+    trace.add_event(on, event::instant, model.extent.start, [&](Message& body) {
+      trace.describe(body, "diagnostic", "gpuprof: " + diagnostic.code,
+                     {{"message", diagnostic.message}, {"fix", diagnostic.fix}});
+    });
+  }
+}
+
 class ProcessWriter {
  public:
-  ProcessWriter(const ExportModel& model, const Process& process, TraceWriter& trace)
+  ProcessWriter(const ExportModel& model, const Process& process, ProcessTracks& tracks,
+                TraceWriter& trace)
       : model_(model),
         process_(process),
         timeline_(process.timeline),
+        tracks_(tracks),
         trace_(trace),
-        pid_(trace.ids.assign(process.identity.process)),
         first_flow_(trace.flows + 1) {
     trace.flows += timeline_.operations.size();
     for (Index index = 0; index < timeline_.operations.size(); ++index) {
       if (has_flow(index)) launches_.emplace_back(timeline_.operations[index].call, index);
     }
     std::ranges::sort(launches_);
-    root_ = trace.add_track(0, [&](Message& descriptor) {
-      Message described(descriptor, track::process);
-      described.add_uint32(track::pid, pid_);
-      described.add_string(track::process_name, plain_text(process.title()));
-    });
   }
 
   void write(Progress& progress) {
-    write_diagnostics();
     for (const Track& own : tracks_of(process_, queued_lanes_in_viewers)) {
-      const std::uint64_t on = add_track(own);
+      const std::uint64_t on = tracks_.find(own.key, [&] { return add_track(own); });
       const bool untimed = own.kind == TrackKind::untimed;
       walk(
           own,
@@ -229,36 +258,40 @@ class ProcessWriter {
   }
 
   std::uint64_t device_track(Index device) {
-    if (device == no_index) return root_;
-    const auto [entry, added] = devices_.try_emplace(device);
-    if (added) entry->second = trace_.add_named_track(root_, title_of(timeline_.devices[device]));
-    return entry->second;
+    if (device == no_index) return tracks_.root;
+    const std::string title = title_of(timeline_.devices[device]);
+    return tracks_.find(title, [&] { return trace_.add_named_track(tracks_.root, title); });
   }
 
   std::uint64_t add_track(const Track& own) {
     if (own.queue != no_index)
       return trace_.add_named_track(device_track(timeline_.queues[own.queue].device), own.name);
-    if (own.kind != TrackKind::stack) return trace_.add_named_track(root_, own.name);
+    if (own.kind != TrackKind::stack) return trace_.add_named_track(tracks_.root, own.name);
     const std::uint64_t id = timeline_.threads[own.thread].id;
     return trace_.add_track(0, [&](Message& descriptor) {
       Message described(descriptor, track::thread);
-      described.add_uint32(track::pid, pid_);
+      described.add_uint32(track::pid, tracks_.pid);
       described.add_uint32(track::tid,
-                           id == process_.identity.process ? pid_ : trace_.ids.assign(id));
+                           id == process_.identity.process ? tracks_.pid : trace_.ids.assign(id));
       described.add_string(track::thread_name, plain_text(own.name));
     });
   }
 
+  std::uint64_t add_track(const Series& series, const std::string& name) {
+    return trace_.add_track(device_track(series.device), [&](Message& descriptor) {
+      descriptor.add_string(track::name, plain_text(name));
+      std::string counter;  // a nested writer would leave out an empty message
+      if (series.in_bytes) Message(counter).add_enum(track::counter_unit, track::unit_bytes);
+      descriptor.add_message(track::counter, counter);
+    });
+  }
+
   void write(const Series& series) {
+    const std::string name =
+        series.name +
+        (series.device != no_index ? " on " + title_of(timeline_.devices[series.device]) : "");
     const std::uint64_t on =
-        trace_.add_track(device_track(series.device), [&](Message& descriptor) {
-          const std::string owner =
-              series.device != no_index ? " on " + title_of(timeline_.devices[series.device]) : "";
-          descriptor.add_string(track::name, plain_text(series.name + owner));
-          std::string counter;  // a nested writer would leave out an empty message
-          if (series.in_bytes) Message(counter).add_enum(track::counter_unit, track::unit_bytes);
-          descriptor.add_message(track::counter, counter);
-        });
+        tracks_.find("counter " + name, [&] { return add_track(series, name); });
     for (const Point& point : series.points) {
       if (std::isnan(point.value)) continue;
       trace_.add_event(on, event::counter, point.time,
@@ -266,25 +299,12 @@ class ProcessWriter {
     }
   }
 
-  void write_diagnostics() {
-    std::uint64_t on = 0;
-    for (const Diagnostic& diagnostic : process_.losses()) {
-      if (on == 0) on = trace_.add_named_track(root_, "What this profile lacks");
-      trace_.add_event(on, event::instant, model_.extent.start, [&](Message& body) {
-        trace_.describe(body, "diagnostic", "gpuprof: " + diagnostic.code,
-                        {{"message", diagnostic.message}, {"fix", diagnostic.fix}});
-      });
-    }
-  }
-
   const ExportModel& model_;
   const Process& process_;
   const Timeline& timeline_;
+  ProcessTracks& tracks_;
   TraceWriter& trace_;
-  std::uint32_t pid_;
   std::uint64_t first_flow_;
-  std::uint64_t root_ = 0;
-  std::map<Index, std::uint64_t> devices_;
   std::vector<std::pair<Index, Index>> launches_;  // calls and their operations
 };
 
@@ -292,8 +312,13 @@ class ProcessWriter {
 
 void write_perfetto(const ExportModel& model, Output& out, Progress& progress) {
   TraceWriter trace(out);
-  for (const Process& process : model.processes)
-    ProcessWriter(model, process, trace).write(progress);
+  for (const Process& process : model.processes) {
+    ProcessTracks tracks(process, trace);
+    write_diagnostics(model, process, tracks.root, trace);
+    model.for_each_part(process, [&](const Process& part) {
+      ProcessWriter(model, part, tracks, trace).write(progress);
+    });
+  }
 }
 
 }  // namespace gpuprof::exporting

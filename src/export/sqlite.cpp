@@ -7,6 +7,7 @@
 
 #include "analysis/aggregate/stats.hpp"
 #include "analysis/timeline/event_values.hpp"
+#include "base/whole_files.hpp"
 #include "export/model/slice_text.hpp"
 #include "report/views/notes.hpp"
 
@@ -142,24 +143,33 @@ class RowWriter {
   RowWriter(NewDatabase& database, bool demangle, Progress& progress)
       : database_(database), demangle_(demangle), progress_(progress) {}
 
-  void add(const Process& process) {
+  void add(const ExportModel& model, const Process& process) {
     timeline_ = &process.timeline;
     add_process(process);
+    add_devices();
+    model.for_each_part(process, [&](const Process& part) { add_events(part); });
+    ++process_;
+    first_span_ = next_span_;
+    device_ids_.clear();
+  }
+
+ private:
+  void add_events(const Process& part) {
+    part_ = &part;
+    timeline_ = &part.timeline;
+    add_devices();
     add_paths();
     add_configs();
     add_scopes();
     add_calls();
     add_operations();
+    add_allocations();
     add_links();
-    ++process_;
-    first_device_ += timeline_->devices.size();
     first_config_ += timeline_->configs.size();
-    first_span_ += timeline_->spans.size();
     first_call_ += timeline_->calls.size();
     first_operation_ += timeline_->operations.size();
   }
 
- private:
   std::uint64_t name(Index theirs) {
     const std::string& text = timeline_->names[theirs];
     const Index known = names_.size();
@@ -171,8 +181,10 @@ class RowWriter {
   Id scope_id(Index span) const {
     while (span != no_index && timeline_->spans[span].graph_only)
       span = timeline_->spans[span].parent;
-    return span != no_index && is_scope_call(timeline_->spans[span]) ? Id(first_span_ + span)
-                                                                     : std::nullopt;
+    const Id own = span != no_index && timeline_->spans[span].path != analysis::root_path
+                       ? part_->id_of(span)
+                       : std::nullopt;
+    return own ? Id(first_span_ + *own) : std::nullopt;
   }
   Id path_of(Index span) const { return paths_[timeline_->spans[span].path]; }
   Id call_id(Index call) const { return call != no_index ? Id(first_call_ + call) : std::nullopt; }
@@ -190,10 +202,18 @@ class RowWriter {
       database_.insert("diagnostics", process_, report::severity_name(diagnostic.severity),
                        diagnostic.backend, diagnostic.code, diagnostic.message, diagnostic.fix);
     }
-    std::uint64_t id = first_device_;
+  }
+
+  void add_devices() {
+    devices_.clear();
     for (const Device& device : timeline_->devices) {
-      database_.insert("devices", id++, process_, device.backend, device.index, known(device.name),
-                       known(device.driver), device.compute_units, device.memory_bytes);
+      const auto [entry, added] = device_ids_.try_emplace(
+          {device.backend, device.index, device.name, device.driver}, next_device_);
+      devices_.push_back(entry->second);
+      if (added)
+        database_.insert("devices", next_device_++, process_, device.backend, device.index,
+                         known(device.name), known(device.driver), device.compute_units,
+                         device.memory_bytes);
     }
   }
 
@@ -234,9 +254,10 @@ class RowWriter {
   void add_scopes() {
     for (Index index = 0; index < timeline_->spans.size(); ++index) {
       const analysis::Span& span = timeline_->spans[index];
+      next_span_ = std::max(next_span_, first_span_ + part_->id_of(index).value_or(0) + 1);
       if (!is_scope_call(span)) continue;
       const analysis::Thread& thread = timeline_->threads[span.thread];
-      database_.insert("scope_rows", first_span_ + index, process_, scope_id(span.parent),
+      database_.insert("scope_rows", scope_id(index), process_, scope_id(span.parent),
                        path_of(index), thread.id, name(thread.name), to_string(span.timing),
                        analysis::start_of(span), analysis::length_of(span),
                        span.cut || span.carried, timeline_->detail_of(span));
@@ -262,7 +283,7 @@ class RowWriter {
       const analysis::Queue& queue = timeline_->queues[operation.queue];
       database_.insert(
           "operation_rows", id, process_, scope_id(operation.span), path_of(operation.span),
-          call_id(operation.call), first_config_ + operation.config, first_device_ + queue.device,
+          call_id(operation.call), first_config_ + operation.config, devices_[queue.device],
           queue.context, queue.stream, known(operation.correlation), to_string(operation.timing),
           analysis::start_of(operation), analysis::length_of(operation), operation.bytes);
       for (const auto& [metric, value] : analysis::counters_of(*timeline_, operation))
@@ -272,19 +293,36 @@ class RowWriter {
     }
   }
 
-  void add_links() {
-    for (const analysis::Dependency& wait : timeline_->dependencies) {
-      database_.insert("waits", call_id(wait.call), to_string(wait.kind), wait.stream,
-                       call_id(wait.awaited_call), wait.awaited_stream);
-    }
+  void add_allocations() {
     for (const gpuprof::Allocation& block : analysis::allocations_in(*timeline_)) {
       database_.insert(
           "allocations", process_, block.backend, block.device, to_string(block.memory),
           block.bytes, block.start_ns, block.freed_ns,
           block.scope.empty() ? std::nullopt : std::optional(analysis::joined(block.scope)));
     }
+    // A block of an earlier part has its row already.
+    std::map<std::pair<std::string, std::uint64_t>, std::uint64_t> made;
+    for (const analysis::MemoryEvent& event : timeline_->memory_events) {
+      const std::pair key(timeline_->names[event.backend], event.record.address);
+      if (const auto row = held_rows_.extract(key)) {
+        database_.run(("UPDATE allocations SET freed_ns = " + std::to_string(event.time) +
+                       " WHERE rowid = " + std::to_string(row.mapped()))
+                          .c_str());
+      }
+      made.erase(key);
+      if (!event.record.freed) made[key] = ++allocations_;
+    }
+    held_rows_.merge(made);
+    if (part_->part == nullptr || !part_->part->horizon_ns) held_rows_.clear();
+  }
+
+  void add_links() {
+    for (const analysis::Dependency& wait : timeline_->dependencies) {
+      database_.insert("waits", call_id(wait.call), to_string(wait.kind), wait.stream,
+                       call_id(wait.awaited_call), wait.awaited_stream);
+    }
     for (const analysis::SampledCounter& sample : timeline_->samples) {
-      database_.insert("samples", first_device_ + sample.device, timeline_->names[sample.name],
+      database_.insert("samples", devices_[sample.device], timeline_->names[sample.name],
                        sample.start, sample.length(), sample.value);
     }
   }
@@ -292,12 +330,20 @@ class RowWriter {
   NewDatabase& database_;
   bool demangle_;
   Progress& progress_;
+  const Process* part_ = nullptr;
   const Timeline* timeline_ = nullptr;
   analysis::Names names_;
   std::map<std::pair<Id, std::string>, std::uint64_t> path_ids_;
   std::vector<Id> paths_;  // the row id of each of the current process's paths
   std::uint64_t process_ = 0;
-  std::uint64_t first_device_ = 1;
+  std::map<std::tuple<std::string, std::uint64_t, std::string, std::string>, std::uint64_t>
+      device_ids_;
+  std::vector<std::uint64_t> devices_;  // the row id of each of the current part's
+  std::map<std::pair<std::string, std::uint64_t>, std::uint64_t>
+      held_rows_;  // by backend and address
+  std::uint64_t allocations_ = 0;
+  std::uint64_t next_device_ = 1;
+  std::uint64_t next_span_ = 1;
   std::uint64_t first_config_ = 1;
   std::uint64_t first_span_ = 1;
   std::uint64_t first_call_ = 1;
@@ -314,13 +360,16 @@ void write_sqlite(const ExportModel& model, const std::string& path, Progress& p
       throw Error(path + " is in use, as " + path + suffix +
                   " shows: close it, or name another file");
   }
-  write_whole_file(path, [&](File& file) {
-    NewDatabase database(file.path(), path);
-    database.run(schema);
-    RowWriter writer(database, model.options.demangle, progress);
-    for (const Process& process : model.processes) writer.add(process);
-    database.run("COMMIT");
-  });
+  write_whole_file(
+      path,
+      [&](File& file) {
+        NewDatabase database(file.path(), path);
+        database.run(schema);
+        RowWriter writer(database, model.options.demangle, progress);
+        for (const Process& process : model.processes) writer.add(model, process);
+        database.run("COMMIT");
+      },
+      NeedsPath::yes);
 }
 
 }  // namespace gpuprof::exporting

@@ -3,6 +3,7 @@
 #include "export/writers.hpp"
 
 #include "base/file.hpp"
+#include "base/whole_files.hpp"
 #include "report/profile_data.hpp"
 #include "report/render/table.hpp"
 #include "report/views/notes.hpp"

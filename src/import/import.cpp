@@ -107,17 +107,14 @@ class AnyJson : public JsonVisitor {
 class Group {
  public:
   void read(File file, std::string head) {
-    std::optional<std::string> capture;
-    {
-      Input input(file, std::move(head));
-      const std::string_view start = input.peek(head_bytes).substr(0, head_bytes);
-      if (core::starts_a_capture(start)) {
-        capture = input.peek(max_content_bytes);
-      } else {
-        read_foreign(input, start);
-      }
-    }
-    if (capture) add(core::read_capture_file(std::move(file), std::move(*capture)));
+    Input input(file, std::move(head));
+    const std::string_view start = input.peek(head_bytes).substr(0, head_bytes);
+    if (!core::starts_a_capture(start)) return read_foreign(input, start);
+    add(core::read_capture_bytes(input.name(), [&](std::string& out) {
+      const std::string_view bytes = input.peek(head_bytes);
+      out += bytes;
+      input.skip(bytes.size());
+    }));
   }
 
   core::Captures finish(const std::string& name, std::uint64_t skipped_files) {

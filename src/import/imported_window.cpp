@@ -408,6 +408,7 @@ std::shared_ptr<const Capture> ImportedWindow::finish() && {
     device.name.resize(std::min(device.name.size(), max_name_bytes));
     if (used_devices_.contains(key)) capture->append_record(record_of(key.first, device));
   }
+  events_.park_file();
   capture->append_all(events_);
   capture->append_all(definitions_);
   if (host_end_) capture->append_record(WindowStop{Stamp{*host_end_}});

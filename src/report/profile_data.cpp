@@ -15,33 +15,92 @@ std::shared_ptr<const ProfileData> ProfileData::of(const Profile& profile) {
   return profile.data_ ? profile.data_ : std::make_shared<ProfileData>(core::Captures{});
 }
 
-std::shared_ptr<const ProfileData> ProfileData::of(const Profile& profile,
-                                                   const ReportOptions& options) {
-  auto data = of(profile);
-  return data->attribution_ == options.attribution
-             ? data
-             : std::make_shared<ProfileData>(data->windows_, options.attribution);
+std::shared_ptr<const ProfileData> ProfileData::of(critical_path::Excerpt excerpt) {
+  const auto data = std::make_shared<ProfileData>(std::move(excerpt.stretches));
+  data->is_derived_ = true;
+  data->timeline_ = std::move(excerpt.timeline);
+  return data;
 }
 
-std::shared_ptr<const ProfileData> ProfileData::filtered(const Profile& profile,
-                                                         const ReportOptions& options) {
-  auto data = of(profile, options);
-  const analysis::Timeline& timeline = data->timeline();
-  const critical_path::Selection passes = critical_path::select_passes(timeline, options);
-  if (passes.is_whole() && !options.start_ns && !options.end_ns) return data;
-  if (timeline.lacks_events())
+std::shared_ptr<const ProfileData> ProfileData::attributed(Attribution attribution) const {
+  return is_derived_ || attribution_ == attribution
+             ? shared_from_this()
+             : std::make_shared<ProfileData>(windows_, attribution);
+}
+
+std::shared_ptr<const ProfileData> ProfileData::of(const Profile& profile,
+                                                   const ReportOptions& options) {
+  const auto data = of(profile);
+  if (!data->is_long()) return data->attributed(options.attribution);
+  const auto choice = critical_path::Choice::of(options);
+  const analysis::PartSource source = data->parts(options.attribution);
+  if (!data->fits_whole()) return of(critical_path::excerpt_or_sample_of(source, choice));
+  auto excerpt = choice.is_local() ? critical_path::excerpt_of(source, choice, data->bytes_ / 2)
+                                   : std::nullopt;
+  return excerpt ? of(std::move(*excerpt)) : data->attributed(options.attribution);
+}
+
+std::shared_ptr<const ProfileData> ProfileData::totals_of(const Profile& profile,
+                                                          const ReportOptions& options) {
+  // Many windows come from `+=`, perhaps with a summary after each.
+  constexpr std::size_t many_windows = 16;
+  const auto data = of(profile);
+  const auto choice = critical_path::Choice::of(options);
+  if (choice.is_whole() && options.attribution == Attribution::thread)
+    return !data->fits_whole() || (data->windows_.size() >= many_windows && !data->is_derived_)
+               ? data->overview()
+               : data;
+  if (!data->is_long()) return data->attributed(options.attribution)->filtered(options);
+  return std::make_shared<ProfileData>(
+      core::Captures{critical_path::chosen_totals(data->parts(options.attribution), choice)});
+}
+
+std::shared_ptr<const ProfileData> ProfileData::events_of(const Profile& profile,
+                                                          const ReportOptions& options) {
+  const auto data = of(profile);
+  if (!data->is_long()) return data->attributed(options.attribution)->filtered(options);
+  const auto choice = critical_path::Choice::of(options);
+  const bool is_sorted = !options.sort.empty() && options.sort != "start";
+  if (choice.is_local() || (is_sorted && !choice.is_whole())) {
+    const std::uint64_t max_bytes =
+        is_sorted ? analysis::whole_run_bytes() : analysis::long_run_bytes();
+    if (auto excerpt =
+            critical_path::excerpt_of(data->parts(options.attribution), choice, max_bytes))
+      return of(std::move(*excerpt))->filtered(options);
+  }
+  return is_sorted ? data->attributed(options.attribution)->filtered(options) : nullptr;
+}
+
+std::shared_ptr<const ProfileData> ProfileData::filtered(const ReportOptions& options) const {
+  const analysis::Timeline& whole = timeline();
+  const critical_path::Selection passes = critical_path::select_passes(whole, options);
+  if (passes.is_whole() && !options.start_ns && !options.end_ns) return shared_from_this();
+  if (whole.lacks_events())
     throw Error(
         "a time or a scope can be chosen only from single events, and the profile kept totals");
-  return data->only(
-      passes, critical_path::wanted_time(options.start_ns, options.end_ns, timeline.duration_ns));
+  return only(passes,
+              critical_path::wanted_time(options.start_ns, options.end_ns, whole.duration_ns));
+}
+
+std::shared_ptr<const ProfileData> ProfileData::overview() const {
+  const std::lock_guard lock(mutex_);
+  if (overview_) return overview_;
+  if (!sums_) sums_ = std::make_shared<analysis::ProcessTotals>();
+  for (; summed_windows_ < windows_.size(); ++summed_windows_)
+    sums_->add(analysis::aggregate_of(*windows_[summed_windows_], true));
+  const auto totals = std::make_shared<ProfileData>(sums_->captures());
+  totals->is_derived_ = true;
+  return overview_ = totals;
 }
 
 std::shared_ptr<const ProfileData> ProfileData::only(const critical_path::Selection& passes,
                                                      analysis::Interval time) const {
   const auto copy = std::make_shared<ProfileData>(windows_, attribution_);
+  copy->is_derived_ = true;
   analysis::Timeline& part = copy->timeline_.emplace(timeline());
   const analysis::Interval shown = critical_path::filter_timeline(part, passes, time).shown;
   part.duration_ns = std::max<std::int64_t>(shown.length(), 0);
+  part.unread_ns = 0;
   return copy;
 }
 
@@ -74,9 +133,19 @@ const critical_path::Graph& ProfileData::graph() const {
 
 void ProfileData::append(const core::Captures& more) {
   const std::lock_guard lock(mutex_);
+  bytes_ += core::size_of(more);
   windows_.insert(windows_.end(), more.begin(), more.end());
+  overview_.reset();
   graph_.reset();
   timeline_.reset();
+}
+
+std::shared_ptr<ProfileData> ProfileData::copy_to_append() const {
+  const std::lock_guard lock(mutex_);
+  auto copy = std::make_shared<ProfileData>(windows_);
+  if (sums_) copy->sums_ = std::make_shared<analysis::ProcessTotals>(*sums_);
+  copy->summed_windows_ = summed_windows_;
+  return copy;
 }
 
 }  // namespace gpuprof::detail

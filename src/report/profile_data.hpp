@@ -5,7 +5,9 @@
 #include <mutex>
 #include <optional>
 
-#include "analysis/critical_path/selection.hpp"
+#include "analysis/aggregate/streaming_aggregator.hpp"
+#include "analysis/critical_path/excerpts.hpp"
+#include "analysis/timeline/memory_budget.hpp"
 #include "report/render/table.hpp"
 
 namespace gpuprof::detail {
@@ -20,20 +22,35 @@ struct Layout {
 class GPUPROF_API ProfileData : public std::enable_shared_from_this<ProfileData> {
  public:
   explicit ProfileData(core::Captures windows, Attribution attribution = Attribution::thread)
-      : windows_(std::move(windows)), attribution_(attribution) {}
+      : windows_(std::move(windows)), bytes_(core::size_of(windows_)), attribution_(attribution) {}
 
   static Profile make_profile(core::Captures windows);
 
   /// The data of a profile, also of a default-constructed one.
   static std::shared_ptr<const ProfileData> of(const Profile& profile);
 
-  /// The same with the options' attribution.
+  /// What an analysis of events needs: the same with the options' attribution or, of a long
+  /// profile, an excerpt or a sample.
   static std::shared_ptr<const ProfileData> of(const Profile& profile,
                                                const ReportOptions& options);
 
-  /// The same, cut down to the options' scope and time. Throws Error if those are not there.
-  static std::shared_ptr<const ProfileData> filtered(const Profile& profile,
-                                                     const ReportOptions& options);
+  /// What a view of totals needs, cut down to the options' scope and time. It may lack events.
+  /// Throws Error if the scope or the time is not there, as the next does.
+  static std::shared_ptr<const ProfileData> totals_of(const Profile& profile,
+                                                      const ReportOptions& options = {});
+
+  /// The chosen events. Null if they are so many that they should be read in parts.
+  static std::shared_ptr<const ProfileData> events_of(const Profile& profile,
+                                                      const ReportOptions& options);
+
+  static std::shared_ptr<const ProfileData> of(critical_path::Excerpt excerpt);
+
+  /// Whether to read it in parts where that is possible.
+  bool is_long() const { return !is_derived_ && bytes_ > analysis::long_run_bytes(); }
+  analysis::PartSource parts(Attribution attribution) const { return {windows_, attribution}; }
+
+  /// The same profile with only totals. After `append`, it reads only the new windows.
+  std::shared_ptr<const ProfileData> overview() const;
 
   /// A copy with only these passes and this time, for reports. Its windows() are still whole.
   std::shared_ptr<const ProfileData> only(const critical_path::Selection& passes,
@@ -53,13 +70,24 @@ class GPUPROF_API ProfileData : public std::enable_shared_from_this<ProfileData>
 
   /// Call this only while no other profile or report shares the data.
   void append(const core::Captures& more);
+  /// The same data, without the timeline.
+  std::shared_ptr<ProfileData> copy_to_append() const;
 
  private:
+  std::shared_ptr<const ProfileData> attributed(Attribution attribution) const;
+  std::shared_ptr<const ProfileData> filtered(const ReportOptions& options) const;
+  bool fits_whole() const { return is_derived_ || bytes_ <= analysis::whole_run_bytes(); }
+
   core::Captures windows_;
+  std::uint64_t bytes_;
   Attribution attribution_;
+  bool is_derived_ = false;  // its timeline is not simply that of its windows
   mutable std::mutex mutex_;
   mutable std::optional<analysis::Timeline> timeline_;
   mutable std::optional<critical_path::Graph> graph_;
+  mutable std::shared_ptr<analysis::ProcessTotals> sums_;
+  mutable std::size_t summed_windows_ = 0;
+  mutable std::shared_ptr<const ProfileData> overview_;
 };
 
 }  // namespace gpuprof::detail

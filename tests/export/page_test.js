@@ -111,7 +111,7 @@ const near = (value, wanted, within) =>
 pageTest("it opens on the verdict and the advice of a real run", ["format-1"], async (page) => {
   await page.locator("#process").selectOption({ index: 1 });
   const verdict = await text(page, "#verdict");
-  assert.match(verdict, /vector_add_cuda[^]*Copy-bound[^]*cudaMemcpy[^]*Many small copies/);
+  assert.match(verdict, /vector_add_cuda[^]*Mixed[^]*Copies[^]*cudaMemcpy[^]*Many small copies/);
   await page.locator(".finding").first().getByRole("button", { name: "Show" }).click();
   assert.equal(await text(page, "#matches"), "23 matches");
 });

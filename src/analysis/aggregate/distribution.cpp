@@ -99,6 +99,12 @@ void Distribution::compact() {
   sorted_ = counts_.size();
 }
 
+void Distribution::add_within_limit(std::vector<std::int64_t> samples) {
+  merge(Distribution(std::move(samples)));
+  compact();
+  if (distinct_values() > std::size_t{1} << 20) round();
+}
+
 void Distribution::round() {
   if (std::exchange(rounded_, true)) return;
   sorted_ = 0;

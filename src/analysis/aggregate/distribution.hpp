@@ -19,6 +19,9 @@ class Distribution {
   void merge(const Distribution& other);
   void compact();
 
+  /// Merges and compacts, and rounds once there are a million distinct values.
+  void add_within_limit(std::vector<std::int64_t> samples);
+
   /// Keeps nine significant bits of each value, which moves a percentile by at most 0.2%. The
   /// count, total, extremes and deviation stay exact.
   void round();

@@ -1,13 +1,12 @@
 // Totals of windows of any length, in bounded memory.
 #pragma once
 
-#include <array>
 #include <future>
 
 #include "analysis/aggregate/tally.hpp"
 #include "analysis/timeline/losses.hpp"
 #include "analysis/timeline/processes.hpp"
-#include "core/capture/store.hpp"
+#include "core/capture/window_cutter.hpp"
 
 namespace gpuprof::analysis {
 
@@ -21,6 +20,9 @@ struct Aggregate {
   std::vector<Clock> clocks;
 
   void add_sources(const std::vector<Device>& more_devices, const std::vector<Clock>& more_clocks);
+  /// Adds one part of a window, as `tally` does.
+  void add_part(const Timeline& part, CarryOver& carry_over, std::optional<std::int64_t> horizon_ns,
+                std::size_t max_values);
   /// Appends later windows.
   void add(const Aggregate& other);
   std::shared_ptr<const core::Capture> to_capture() const;
@@ -34,9 +36,7 @@ class StreamingAggregator {
     std::size_t part_bytes;  // a smaller part is not worth adding up
     std::size_t max_values;  // past so many distinct durations, they are rounded
     std::size_t max_scopes;
-    // Whether to cut without a watermark once eight times part_bytes are held. A file is cut so
-    // only if it was streamed, because otherwise its device records may all come at the end.
-    bool always_cuts_early = false;
+    bool always_cuts_early = false;   // see WindowCutter::Policy
     bool uses_second_thread = false;  // a second thread adds one part up while the next is cut
   };
   static const Limits while_recording;
@@ -61,30 +61,34 @@ class StreamingAggregator {
              std::size_t max_values);
   };
 
-  void start_again_in_parts();
-  /// Aggregates what was launched before `time`. Any of its work that arrives later gets no scope.
-  void aggregate_until(core::Stamp time);
   void add_part(core::Capture part, std::int64_t horizon_ns);
   /// Waits for the part that is being added.
   Sums& sums() const;
 
   Limits limits_;
-  core::Capture held_;
-  std::uint64_t carried_bytes_ = 0;
-  std::optional<core::Stamp> aggregated_until_;
-  bool has_cut_ = false;
-  bool outgrown_ = false;  // too long to be added up whole
-  bool stopped_ = false;
-  bool cuts_early_;
-  std::array<core::Stamp, 2> last_pairs_{};  // of the host's clock
+  core::WindowCutter cutter_;
   ProcessIdentity process_;
   mutable Sums sums_;
   mutable std::future<Sums> adding_;  // while valid, the other thread has the sums
 };
 
-Aggregate aggregate_of(const core::Capture& window);
+Aggregate aggregate_of(const core::Capture& window, bool uses_second_thread = false);
 
-/// A file's windows as totals, one capture for each run of windows of one process. Throws Error.
+/// The diagnostic for a WindowCutter::Part that is early.
+const Diagnostic& cut_without_watermark();
+
+/// Adds up each run of windows that one process recorded.
+class ProcessTotals {
+ public:
+  void add(Aggregate window);
+  core::Captures captures() const;
+
+ private:
+  core::Captures earlier_;
+  std::optional<Aggregate> latest_;
+};
+
+/// A file's windows as the captures of ProcessTotals. Throws Error.
 /// `head` is what has been read of it already.
 core::Captures read_totals(File file, std::string head = {});
 

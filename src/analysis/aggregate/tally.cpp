@@ -165,8 +165,8 @@ class Tally {
     }
     for (auto& [place, group] : groups) {
       const Totals::ActivityKey& key = place.second;
-      group.move_into(totals_.scopes[place.first]
-                          .own[{name(key.name), key.kind, name(key.backend), key.device}]);
+      group.move_into(totals_.activity(place.first, part_.names[key.name],
+                                       {{}, key.kind, name(key.backend), key.device}));
     }
   }
 

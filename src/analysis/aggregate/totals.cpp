@@ -75,11 +75,45 @@ Index Totals::child(Index parent, std::string_view name) {
   if (scopes[parent].depth == max_depth) parent = scopes[parent].parent;
   const auto key = [&](Index of) { return (std::uint64_t{parent} << 32) | of; };
   if (scopes.size() >= max_scopes && !children_.contains(key(names.find(name))))
-    name = "(other scopes)";
+    name = other_scopes;
   const Index interned = names.intern(name);
   const auto [entry, added] = children_.try_emplace(key(interned));
   if (added) entry->second = add_to(scopes, new_scope(parent, interned, scopes[parent].depth + 1));
   return entry->second;
+}
+
+Totals::Row& Totals::activity(Index scope, std::string_view name, ActivityKey key) {
+  constexpr std::size_t max_kernel_rows = std::size_t{1} << 18;
+  auto& own = scopes[scope].own;
+  key.name = names.find(name);
+  if (const auto known = own.find(key); known != own.end()) return known->second;
+  if (key.kind == ActivityKind::kernel && max_scopes != ~std::size_t{0} && name != other_kernels) {
+    if (kernel_rows_ == max_kernel_rows ||
+        (kernel_names_.size() == max_kernel_names && !kernel_names_.contains(key.name))) {
+      name = other_kernels;
+    } else {
+      ++kernel_rows_;
+      kernel_names_.insert(names.intern(name));
+    }
+  }
+  key.name = names.intern(name);
+  return own[key];
+}
+
+std::uint64_t Totals::calls_of_other_scopes() const {
+  const Index name = names.find(other_scopes);
+  std::uint64_t count = 0;
+  for (const Scope& scope : scopes) add_into(count, scope.name == name ? scope.figures.calls : 0);
+  return count;
+}
+
+std::uint64_t Totals::launches_of_other_kernels() const {
+  const Index name = names.find(other_kernels);
+  std::uint64_t count = 0;
+  for (const Scope& scope : scopes) {
+    for (const auto& [key, row] : scope.own) add_into(count, key.name == name ? row.calls : 0);
+  }
+  return count;
 }
 
 void Totals::add(const WindowTotal& more) {
@@ -108,7 +142,9 @@ void Totals::add(const Totals& other, std::int64_t offset_ns) {
     add_durations(sum.host_per_call, scope.host_per_call);
     add_durations(sum.busy_per_call, scope.busy_per_call);
     for (const auto& [key, row] : scope.own)
-      add_row(sum.own[{ours(key.name), key.kind, ours(key.backend), key.device}], row);
+      add_row(activity(places.back(), other.names[key.name],
+                       {{}, key.kind, ours(key.backend), key.device}),
+              row);
   }
   for (const auto& [key, row] : other.calls)
     add_row(calls[{ours(key.first), ours(key.second)}], row);

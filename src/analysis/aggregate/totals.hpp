@@ -2,6 +2,7 @@
 
 #include <map>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "analysis/aggregate/distribution.hpp"
 #include "analysis/aggregate/projection.hpp"
@@ -52,10 +53,21 @@ class Totals {
   static constexpr Index whole = 0;    // the parent of the outermost scopes
   static constexpr Index outside = 1;  // the work in no scope
 
+  static constexpr std::size_t usual_max_scopes = std::size_t{1} << 16;
+  static constexpr std::string_view other_scopes = "(other scopes)";
+
   Totals();
 
   /// Finds or makes a scope. Once there are `max_scopes`, new ones share a row for each parent.
   Index child(Index parent, std::string_view name);
+
+  /// Finds or makes a scope's row for an activity; `key.name` is ignored. If there is a limit on
+  /// scopes, there are limits on kernel names and rows too, past which kernels share a row.
+  Row& activity(Index scope, std::string_view name, ActivityKey key);
+
+  /// How much went into the shared rows.
+  std::uint64_t calls_of_other_scopes() const;
+  std::uint64_t launches_of_other_kernels() const;
 
   /// Adds the totals of windows that began `offset_ns` after ours, and overlap none of them.
   void add(const Totals& other, std::int64_t offset_ns);
@@ -85,6 +97,8 @@ class Totals {
 
  private:
   std::unordered_map<std::uint64_t, Index> children_;
+  std::unordered_set<Index> kernel_names_;
+  std::size_t kernel_rows_ = 0;
 };
 
 class Totals::Reader {

@@ -4,7 +4,8 @@
 
 namespace gpuprof::critical_path {
 
-Filtered filter_timeline(Timeline& timeline, const Selection& selection, Interval wanted) {
+Filtered filter_timeline(Timeline& timeline, const Selection& selection, Interval wanted,
+                         std::span<const Index> spans_anyway) {
   KeptItems spans(timeline.spans.size());
   KeptItems joins(timeline.joins.size());
   KeptItems calls(timeline.calls.size());
@@ -23,6 +24,7 @@ Filtered filter_timeline(Timeline& timeline, const Selection& selection, Interva
     return true;
   };
   for (const analysis::WindowStarts& window : timeline.windows) keep_span(window.span);
+  std::ranges::for_each(spans_anyway, keep_span);
   for (Index index = 0; index < timeline.spans.size(); ++index) keeps(timeline.spans[index], index);
   for (Index index = 0; index < timeline.joins.size(); ++index)
     joins.stays[index] = keeps(timeline.joins[index], timeline.joins[index].span);
@@ -70,13 +72,17 @@ Filtered filter_timeline(Timeline& timeline, const Selection& selection, Interva
     if (event.span == no_index) event.span = event.window;
   }
   timeline.work.clear();
-  timeline.earlier_ns.clear();
+  for (auto [span, ns] : std::exchange(timeline.earlier_ns, {})) {
+    Index now = span;
+    spans.follow(now);
+    if (now != no_index) timeline.earlier_ns[now] = ns;
+  }
   timeline.totals_only = analysis::Totals();
-  timeline.totals = analysis::totals_of(timeline);
+  if (!timeline.totals.empty()) timeline.totals = analysis::totals_of(timeline);
 
   const Interval shown{std::max(reach.start, wanted.start), std::min(reach.end, wanted.end)};
   std::erase_if(timeline.samples, [&](const Interval& sample) { return !overlaps(sample, shown); });
-  return {shown, std::move(calls), std::move(operations)};
+  return {shown, std::move(spans), std::move(calls), std::move(operations)};
 }
 
 }  // namespace gpuprof::critical_path

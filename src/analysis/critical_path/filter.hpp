@@ -34,12 +34,15 @@ class KeptItems {
 
 struct Filtered {
   Interval shown;  // the part of the wanted time that the remaining events span
+  KeptItems spans;
   KeptItems calls;
   KeptItems operations;
 };
 
 /// Keeps the selected scope calls' events that overlap `wanted`, the launches of those operations,
-/// and the scopes around them all. The totals are then of those.
-Filtered filter_timeline(Timeline& timeline, const Selection& selection, Interval wanted);
+/// and the scopes around them all, and those `spans_anyway`. The totals are then of those, unless
+/// there were none.
+Filtered filter_timeline(Timeline& timeline, const Selection& selection, Interval wanted,
+                         std::span<const Index> spans_anyway = {});
 
 }  // namespace gpuprof::critical_path

@@ -24,6 +24,7 @@ std::vector<Period> whole(const Graph& graph) {
   };
   for (std::size_t window = 0; window < timeline.windows.size(); ++window) {
     const Span& top = timeline.spans[timeline.windows[window].span];
+    if (timeline.is_excerpt) covered = std::max(covered, top.start);
     cover(top.start, no_index);
     cover(top.end, graph.window_node[window]);
   }
@@ -133,6 +134,15 @@ Index node_at(const Graph& graph, Index span, std::int64_t time) {
   return graph.window_node[after - windows.begin() - 1];
 }
 
+void require_pass(const std::string& scope, std::size_t pass, std::size_t passes) {
+  if (passes == 0)
+    throw Error("the profile has no pass through a scope named \"" + scope +
+                "\": the scopes view lists the names");
+  if (pass > passes)
+    throw Error("there is no pass " + std::to_string(pass) + " through \"" + scope +
+                "\": the last is number " + std::to_string(passes));
+}
+
 Selection select_passes(const Timeline& timeline, const ReportOptions& options) {
   if (options.scope.empty()) {
     if (options.scope_call != 0) throw Error("a pass can be chosen only together with its scope");
@@ -144,18 +154,15 @@ Selection select_passes(const Timeline& timeline, const ReportOptions& options) 
     const Span& span = timeline.spans[index];
     if (named[index] && span.kept() && !span.graph_only) found.push_back(index);
   }
-  if (found.empty()) {
-    throw Error(
-        "the profile has no pass through a scope named \"" + options.scope + "\": " +
-        (timeline.lacks_events() ? "it kept only totals" : "the scopes view lists the names"));
-  }
-  if (options.scope_call > found.size()) {
-    throw Error("there is no pass " + std::to_string(options.scope_call) + " through \"" +
-                options.scope + "\": the last is number " + std::to_string(found.size()));
-  }
-  if (options.scope_call != 0) {
+  if (found.empty() && timeline.lacks_events())
+    throw Error("the profile has no pass through a scope named \"" + options.scope +
+                "\": it kept only totals");
+  const std::size_t pass =
+      timeline.pass_in_excerpt != 0 ? timeline.pass_in_excerpt : options.scope_call;
+  require_pass(options.scope, pass, found.size());
+  if (pass != 0) {
     std::ranges::stable_sort(found, {}, [&](Index index) { return timeline.spans[index].start; });
-    found = std::vector{found[options.scope_call - 1]};
+    found = std::vector{found[pass - 1]};
   }
   return select_spans(timeline, found);
 }

@@ -53,6 +53,9 @@ Selection select_passes(const Timeline& timeline, const ReportOptions& options);
 /// Those of `spans`, which must be sorted, that are not inside another of them.
 Selection select_spans(const Timeline& timeline, const std::vector<Index>& spans);
 
+/// Throws Error if there are no `passes` through the scope, or fewer than `pass`.
+void require_pass(const std::string& scope, std::size_t pass, std::size_t passes);
+
 /// Throws Error if it is empty, or begins after the profile's end.
 Interval wanted_time(std::optional<std::int64_t> start_ns, std::optional<std::int64_t> end_ns,
                      std::int64_t duration_ns);

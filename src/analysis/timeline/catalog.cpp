@@ -111,13 +111,8 @@ void Catalog::add(const ClockDef& def) {
 void Catalog::add(const Loss& loss) {
   losses_.add(loss);
   if (loss.cause == LossCause::buffer_full || loss.cause == LossCause::vendor ||
-      loss.cause == LossCause::not_written)
+      loss.cause == LossCause::not_written || loss.cause == LossCause::threads)
     has_all_calls = false;
-}
-
-void Catalog::add(const DiagnosticRecord& record) {
-  losses_.add({std::string(record.code), std::min(record.severity, Severity::error),
-               std::string(record.backend), std::string(record.message), std::string(record.fix)});
 }
 
 Index Catalog::add_thread(ThreadId id, ThreadEntry& entry) {

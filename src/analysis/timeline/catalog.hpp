@@ -132,7 +132,7 @@ class Catalog {
   void add(const core::Loss& loss);
   void add(const core::CoreUse& use);
   void add(const core::MetricMissing& record);
-  void add(const core::DiagnosticRecord& record);
+  void add(const core::DiagnosticRecord& record) { losses_.add(record); }
 
   Timeline& timeline_;
   Losses& losses_;

@@ -56,6 +56,25 @@ Diagnostic explain(LossCause cause, std::uint64_t count) {
     case LossCause::not_written:
       return warning("not_written", dropped + " because the file could take no more.",
                      "Write to a folder with more free space.");
+    case LossCause::threads:
+      return warning("too_many_threads",
+                     dropped +
+                         " because too many threads recorded at once. Each busy thread holds "
+                         "32 KiB of the buffer.",
+                     "Raise Options::buffer_bytes to 64 KiB or more for each such thread.");
+    case LossCause::submit_rate:
+      return warning("submits_too_fast",
+                     dropped +
+                         " because external spans were submitted faster than gpuprof could "
+                         "take them.",
+                     "Raise Options::buffer_bytes for a burst, or submit fewer and longer spans.");
+    case LossCause::kernel_names:
+      return warning("too_many_kernels",
+                     "There is room for " + std::to_string(core::max_kernel_names) +
+                         " kernel names, or 32 MiB of them. " +
+                         counted(count, "launch has", "launches have") + " another, and the name " +
+                         std::string(core::other_kernels) + " instead.",
+                     "Keep counters, such as a request's number, out of kernel names.");
     default:
       return warning("dropped", dropped + " for a cause that this version does not know.",
                      "Read the file with a newer gpuprof.");
@@ -71,6 +90,17 @@ void Losses::add(const core::Loss& loss) {
 void Losses::add(Diagnostic diagnostic) {
   if (seen_.emplace(diagnostic.code, diagnostic.backend, diagnostic.message).second) {
     diagnostics_.push_back(std::move(diagnostic));
+  }
+}
+
+void Losses::add(const core::DiagnosticRecord& record) {
+  add({std::string(record.code), std::min(record.severity, Severity::error),
+       std::string(record.backend), std::string(record.message), std::string(record.fix)});
+}
+
+void Losses::subtract(const Losses& other) {
+  for (const auto& [cause, count] : other.counts_) {
+    if ((counts_[cause] -= std::min(count, counts_[cause])) == 0) counts_.erase(cause);
   }
 }
 
@@ -106,6 +136,17 @@ void Losses::conclude(Timeline& timeline) {
          "To keep the totals small, medians and percentiles were rounded, by at most 0.2%.",
          "None is needed: counts, sums, extremes and deviations are exact."});
   }
+
+  if (const std::uint64_t calls = timeline.totals.calls_of_other_scopes()) {
+    add_first(warning("too_many_scopes",
+                      "Totals have room for " + std::to_string(Totals::usual_max_scopes) +
+                          " scope paths. " +
+                          counted(calls, "call of a later one is", "calls of later ones are") +
+                          " added up under the name " + std::string(Totals::other_scopes) + ".",
+                      "Keep counters, such as a request's number, out of scope names."));
+  }
+  if (const std::uint64_t launches = timeline.totals.launches_of_other_kernels())
+    counts_[LossCause::kernel_names] = launches;
 
   for (const auto& [cause, count] : counts_) {
     if (cause == LossCause::still_in_call) {
@@ -144,7 +185,7 @@ void Losses::conclude(Timeline& timeline) {
   if (timeline.origin() == Origin::command || timeline.origin() == Origin::environment)
     std::erase_if(diagnostics_,
                   [](const auto& one) { return one.code == "graph_predates_attach"; });
-  if (cut != 0) {
+  if (cut != 0 && !timeline.is_excerpt) {
     add({"scopes_cut", Severity::info, "core",
          counted(cut, "scope was", "scopes were") + " still open at the end, and cut there.",
          "End scopes before profile_stop to get their whole time."});

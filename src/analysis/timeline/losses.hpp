@@ -13,9 +13,14 @@ class Losses {
   void add(const core::Loss& loss);
   /// A diagnostic that several windows repeat is kept once.
   void add(Diagnostic diagnostic);
+  void add(const core::DiagnosticRecord& record);
   /// For a diagnostic that gives an example: only the first with its code is kept.
   void add_first(Diagnostic diagnostic);
   void add(const Losses& other);
+  /// Takes the other's counts away from these.
+  void subtract(const Losses& other);
+
+  const std::vector<Diagnostic>& diagnostics() const { return diagnostics_; }
 
   /// Writes them as records, which a reader collects again.
   void write(core::Capture& capture) const;

@@ -60,6 +60,9 @@ struct Span : Timed {
   bool range = false;       // on no thread's stack: it owns only the work of threads that join it
   bool graph_only = false;  // not a real call: it holds graph nodes captured in this scope
   bool inferred = false;    // its parent is on another thread, for which it is taken to work
+  // For a window that is read in parts: it is also in the part before, or in the next.
+  bool resumed = false;
+  bool continues = false;
   Index path = root_path;
   Index parent = no_index;
   Index thread = no_index;
@@ -171,6 +174,11 @@ struct Timeline {
   std::uint64_t launches_without_work = 0;
   std::optional<core::CoreUse> core_use;  // summed over the windows that have it
   std::int64_t origin_ns = 0;             // time 0 in CLOCK_MONOTONIC
+
+  /// An excerpt has only some stretches of a long profile, at their own times.
+  bool is_excerpt = false;
+  std::int64_t unread_ns = 0;       // before and between those
+  std::size_t pass_in_excerpt = 0;  // the number that the chosen pass has here
 
   std::int64_t duration_ns = 0;
   Completeness completeness;

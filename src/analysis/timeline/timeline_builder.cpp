@@ -6,6 +6,7 @@
 #include <span>
 
 #include "analysis/aggregate/tally.hpp"
+#include "analysis/timeline/memory_budget.hpp"
 #include "analysis/timeline/plausibility.hpp"
 #include "analysis/timeline/scope_nesting.hpp"
 #include "analysis/timeline/window_counters.hpp"
@@ -93,6 +94,13 @@ class WindowBuilder {
     timeline_.spans[top].start = window.start;
     timeline_.spans[top].end = window.end;
     const std::optional<Totals>& stored = catalog_.stored.totals;
+    if (capture_.shift_ns) {
+      const std::int64_t placed =
+          std::clamp<std::int64_t>(saturating_add(window.start, *capture_.shift_ns), 0, time_limit);
+      timeline_.is_excerpt = true;
+      timeline_.unread_ns += std::max<std::int64_t>(placed - timeline_.duration_ns, 0);
+      timeline_.duration_ns = placed;
+    }
     const std::int64_t start =
         std::min(timeline_.duration_ns + (stored ? stored->window.duration_ns : 0), time_limit);
     shift_ = start - window.start;
@@ -373,7 +381,7 @@ class WindowBuilder {
   }
 
   void finish_window(Interval window, Index top) {
-    if (top == 0) timeline_.origin_ns = window.start;
+    if (top == 0) timeline_.origin_ns = window.start - timeline_.duration_ns;
     timeline_.windows.back().monotonic_ns = window.start;
     for (Span& span : tail(timeline_.spans, top)) move_to_timeline(span, window.end);
     for (Join& join : tail(timeline_.joins, timeline_.windows.back().join)) {
@@ -414,7 +422,18 @@ Timeline build_part(const Capture& capture, Losses& losses) {
   return timeline;
 }
 
+Timeline build_part(const Capture& capture, Losses& losses, Attribution attribution,
+                    std::int64_t start_ns) {
+  require_room(capture, bytes_to_join_event);
+  Timeline timeline;
+  timeline.duration_ns = start_ns;
+  PathIndex paths;
+  WindowBuilder(capture, timeline, losses, true, attribution).build(paths);
+  return timeline;
+}
+
 Timeline build_timeline(const Captures& windows, Attribution attribution) {
+  require_room(windows, bytes_to_join_event);
   Timeline timeline;
   Losses losses;
   PathIndex paths;

@@ -15,6 +15,10 @@ Timeline build_timeline(const core::Captures& windows,
 /// The same for one part of a window, without totals or waits. Its losses are added to `losses`.
 Timeline build_part(const core::Capture& capture, Losses& losses);
 
+/// The same with waits. Unless the capture has a shift, its first event is placed at `start_ns`.
+Timeline build_part(const core::Capture& capture, Losses& losses, Attribution attribution,
+                    std::int64_t start_ns);
+
 /// The outermost call with an id, or no_index.
 using FindCall = std::function<Index(core::SourceId, core::Correlation)>;
 

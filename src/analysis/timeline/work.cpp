@@ -45,6 +45,17 @@ CallRoles::CallRoles(const Timeline& timeline) : timeline_(timeline) {
   }
 }
 
+void Work::add(const Work& earlier) {
+  operations += earlier.operations;
+  launches += earlier.launches;
+  synchronisations += earlier.synchronisations;
+  copied_bytes = add_known(copied_bytes, earlier.copied_bytes);
+  all_timed = all_timed && earlier.all_timed;
+  needs_cores = needs_cores || earlier.needs_cores;
+  busy_ns = saturating_add(busy_ns, earlier.busy_ns);
+  end_ns = std::max(end_ns, earlier.end_ns);
+}
+
 std::vector<Work> work_by_span(const Timeline& timeline) {
   std::vector<Work> work(timeline.spans.size());
   for (const DeviceOperation& operation : timeline.operations) {

@@ -18,6 +18,8 @@ struct Work {
 
   /// Operations must come in the timeline's order.
   void add(const Timeline& timeline, const DeviceOperation& operation);
+  /// Takes in the work that the same call launched in an earlier part.
+  void add(const Work& earlier);
 };
 
 /// The roles of a timeline's calls, by the index of the call.

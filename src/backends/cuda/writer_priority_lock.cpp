@@ -6,6 +6,7 @@
 #include <atomic>
 #include <thread>
 
+#include "base/library_call.hpp"
 #include "core/inject/got_hooks.hpp"
 #include "core/record/host_clock.hpp"
 
@@ -33,6 +34,7 @@ int lock_exclusively(pthread_rwlock_t* lock) {
 // Readers are blocked only for a while, so one that another reader waits for cannot deadlock.
 int lock_shared(pthread_rwlock_t* lock) {
   while (lock == wanted && (monotonic_ns() - wanted_since_ns) % period_ns >= period_ns - block_ns) {
+    const LibraryCall library_call;
     std::this_thread::sleep_for(std::chrono::microseconds(200));
   }
   return pthread_rwlock_rdlock(lock);

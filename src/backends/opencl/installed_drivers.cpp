@@ -9,6 +9,7 @@
 
 #include "backends/opencl/installers.hpp"
 #include "backends/opencl/platforms.hpp"
+#include "base/library_call.hpp"
 
 namespace gpuprof::opencl {
 namespace {
@@ -55,6 +56,7 @@ std::vector<cl_platform_id> platforms_of(const SharedLibrary& driver) {
 }  // namespace
 
 void patch_installed_drivers() {
+  const LibraryCall library_call;
   static std::atomic_flag done;
   if (done.test_and_set() || dl_iterate_phdr(find_layers_variable, nullptr) != 0) return;
   for (const std::string& name : driver_names()) {

@@ -5,6 +5,8 @@
 
 #include <cstring>
 
+#include "base/progress_line.hpp"
+#include "base/whole_files.hpp"
 #include "core/capture/capture_layout.hpp"
 
 namespace gpuprof::core {
@@ -15,16 +17,16 @@ using layout::BlockHeader;
 /// Look-ahead over a file that may be a pipe.
 class Input {
  public:
-  Input(File file, std::string head) : file_(std::move(file)), bytes_(std::move(head)) {}
+  Input(ByteSource source, std::string head)
+      : source_(std::move(source)), bytes_(std::move(head)) {}
 
   /// At least `size` bytes, unless the file ends first. Valid until the next peek.
   std::string_view peek(std::size_t size) {
-    if (bytes_.size() - start_ < size && !ended_) {
+    while (bytes_.size() - start_ < size && !ended_) {
       bytes_.erase(0, std::exchange(start_, 0));
-      const std::size_t wanted = std::max(size, std::size_t{1} << 18);
       const std::size_t before = bytes_.size();
-      file_.read(bytes_, wanted);
-      ended_ = bytes_.size() - before < wanted;
+      source_(bytes_);
+      ended_ = bytes_.size() == before;
     }
     return std::string_view(bytes_).substr(start_);
   }
@@ -37,7 +39,7 @@ class Input {
   std::uint64_t offset() const { return offset_; }
 
  private:
-  File file_;
+  ByteSource source_;
   std::string bytes_;
   std::size_t start_ = 0;
   std::uint64_t offset_ = 0;
@@ -46,12 +48,15 @@ class Input {
 
 class Reader {
  public:
-  Reader(File file, std::string head, const std::function<void()>& begin_window,
-         const Capture::Visit& visit)
-      : path_(file.path()),
-        input_(std::move(file), std::move(head)),
-        begin_window_(begin_window),
-        visit_(visit) {}
+  /// `offset` is that of the block's header, if the block lies in the file just as it is given.
+  using Visit =
+      std::function<void(ThreadId, std::string_view, std::optional<std::uint64_t> offset)>;
+
+  Reader(std::string path, Input input, std::function<void()> begin_window, Visit visit)
+      : path_(std::move(path)),
+        input_(std::move(input)),
+        begin_window_(std::move(begin_window)),
+        visit_(std::move(visit)) {}
 
   void read() {
     // Files that were joined with cat read as one.
@@ -71,7 +76,7 @@ class Reader {
              "Copy or record the file again.");
     }
     if (!whole_) {
-      visit_(ThreadId::none, encoded(WindowFact{Fact::end_missing}));
+      visit_(ThreadId::none, encoded(WindowFact{Fact::end_missing}), {});
       report("file_cut",
              path_ + " ends early, after " + std::to_string(input_.offset()) +
                  " bytes. What followed is missing and cannot be counted.",
@@ -124,7 +129,8 @@ class Reader {
       } else if (header->window != layout::end_of_file && !records.empty()) {
         if (std::exchange(window, header->window) != header->window) begin_window_();
         has_window_ = true;
-        visit_(static_cast<ThreadId>(header->thread), records);
+        visit_(static_cast<ThreadId>(header->thread), records,
+               cut ? std::nullopt : std::optional(input_.offset()));
         after_gap_ = false;
       }
       input_.skip(sizeof *header + body.size());
@@ -162,22 +168,55 @@ class Reader {
 
   void mark_damage() {
     if (!damage_at_) damage_at_ = input_.offset();
-    if (!std::exchange(after_gap_, true) && has_window_) visit_(ThreadId::none, encoded(Gap{}));
+    if (!std::exchange(after_gap_, true) && has_window_) visit_(ThreadId::none, encoded(Gap{}), {});
   }
 
   void report(const char* code, const std::string& message, const char* fix) {
-    visit_(ThreadId::none, encoded(DiagnosticRecord{Severity::error, code, "core", message, fix}));
+    visit_(ThreadId::none, encoded(DiagnosticRecord{Severity::error, code, "core", message, fix}),
+           {});
   }
 
   std::string path_;
   Input input_;
-  const std::function<void()>& begin_window_;
-  const Capture::Visit& visit_;
+  std::function<void()> begin_window_;
+  Visit visit_;
   bool has_window_ = false;
   std::optional<std::uint64_t> damage_at_;
   bool after_gap_ = false;
   bool whole_ = false;
 };
+
+ByteSource source_of(File& file) {
+  return [&file, meter = std::make_shared<ProgressMeter>("reading", file.size().value_or(0))](
+             std::string& out) {
+    constexpr std::size_t piece_bytes = std::size_t{1} << 18;
+    file.read(out, piece_bytes);
+    meter->advance(piece_bytes);
+  };
+}
+
+/// With a `stored` file, the captures refer to their blocks there.
+Captures read_windows(const std::string& name, Input input,
+                      const std::shared_ptr<const File>& stored) {
+  std::vector<std::shared_ptr<Capture>> windows;
+  std::size_t loaded_bytes = 0;
+  const auto add_window = [&] {
+    // The windows share one memory limit, but a small window is not worth a temporary file.
+    const std::size_t allowance = Options{}.memory_bytes;
+    const std::size_t left = allowance - std::min(allowance, loaded_bytes);
+    if (!windows.empty()) windows.back()->park_file();
+    windows.push_back(std::make_shared<Capture>(std::max(left, allowance / 8)));
+  };
+  const auto add_block = [&](ThreadId thread, std::string_view records,
+                             std::optional<std::uint64_t> offset) {
+    if (stored && offset)
+      return windows.back()->append_stored(stored, *offset, sizeof(BlockHeader) + records.size());
+    windows.back()->append(thread, records);
+    loaded_bytes += records.size();
+  };
+  Reader(name, std::move(input), add_window, add_block).read();
+  return {windows.begin(), windows.end()};
+}
 
 }  // namespace
 
@@ -205,7 +244,9 @@ bool starts_a_capture(std::string_view head) {
 
 void scan_capture_file(File file, std::string head, const std::function<void()>& begin_window,
                        const Capture::Visit& visit) {
-  Reader(std::move(file), std::move(head), begin_window, visit).read();
+  Reader(file.path(), {source_of(file), std::move(head)}, begin_window,
+         [&](ThreadId thread, std::string_view records, auto) { visit(thread, records); })
+      .read();
 }
 
 Captures read_capture_file(const std::string& path) {
@@ -213,20 +254,19 @@ Captures read_capture_file(const std::string& path) {
 }
 
 Captures read_capture_file(File file, std::string head) {
-  std::vector<std::shared_ptr<Capture>> windows;
-  std::size_t loaded_bytes = 0;
-  const auto add_window = [&] {
-    // The windows share one memory limit, but a small window is not worth a temporary file.
-    const std::size_t allowance = Options{}.memory_bytes;
-    const std::size_t left = allowance - std::min(allowance, loaded_bytes);
-    windows.push_back(std::make_shared<Capture>(std::max(left, allowance / 8)));
-  };
-  const auto add_block = [&](ThreadId thread, std::string_view records) {
-    windows.back()->append(thread, records);
-    loaded_bytes += records.size();
-  };
-  scan_capture_file(std::move(file), std::move(head), add_window, add_block);
-  return {windows.begin(), windows.end()};
+  const auto shared = std::make_shared<File>(std::move(file));
+  const bool is_large = shared->size() > Options{}.memory_bytes;
+  Captures windows = read_windows(shared->path(), {source_of(*shared), std::move(head)},
+                                  is_large ? shared : nullptr);
+  if (is_large) {
+    shared->pin();
+    shared->park();
+  }
+  return windows;
+}
+
+Captures read_capture_bytes(const std::string& name, const ByteSource& source) {
+  return read_windows(name, {source, {}}, nullptr);
 }
 
 }  // namespace gpuprof::core

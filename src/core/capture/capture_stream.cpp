@@ -2,6 +2,8 @@
 
 #include <gpuprof/error.hpp>
 
+#include "base/clock.hpp"
+
 namespace gpuprof::core {
 namespace {
 
@@ -29,29 +31,42 @@ void CaptureStream::begin_window() {
 void CaptureStream::append(ThreadId thread, std::string_view records) {
   if (failure_) return count_lost(records);
   if (!records.empty()) framer_.add(windows_ - 1, raw(thread), records);
-  if (created() && unwritten_bytes() >= std::size_t{1} << 20) flush();
+  if (created() && !failing_since_ns_ && unwritten_bytes() >= std::size_t{1} << 20) flush();
 }
 
-void CaptureStream::flush() {
+void CaptureStream::flush(bool last_try) {
+  constexpr std::int64_t longest_failure_ns = 5'000'000'000;
+  constexpr std::size_t most_unwritten_bytes = std::size_t{64} << 20;
   if (failure_ || unwritten_bytes() == 0) return;
+  const std::string_view unwritten = std::string_view(framer_.bytes).substr(kept_bytes_);
   try {
-    if (created()) {
-      file_->write(std::string_view(framer_.bytes).substr(kept_bytes_));
-    } else {
+    if (!created()) {
       file_ = std::make_shared<File>(create_(framer_.bytes));
+      if ((is_regular_ = file_->size().has_value())) file_->pin();
+    } else if (failing_since_ns_) {
+      file_->rewrite_end(offset_ + kept_bytes_, unwritten);
+    } else {
+      file_->write(unwritten);
     }
   } catch (const Error& error) {
-    return fail(error.what());
+    if (!failing_since_ns_) failing_since_ns_ = monotonic_ns();
+    if (last_try || !is_regular_ || unwritten.size() > most_unwritten_bytes ||
+        monotonic_ns() - *failing_since_ns_ > longest_failure_ns)
+      fail(error.what());
+    return;
   }
+  failing_since_ns_.reset();
   blocks_end_ = offset_ + framer_.bytes.size();
   forget_written();
 }
 
 void CaptureStream::end() {
   if (!failure_) framer_.end();
-  flush();
+  flush(true);
   if (!failure_) blocks_end_ -= sizeof(layout::BlockHeader);
-  if (created()) file_->unlock();
+  if (!created()) return;
+  file_->unlock();
+  file_->park();
 }
 
 void CaptureStream::forget_written() {
@@ -99,8 +114,20 @@ void CaptureStream::count_lost(std::string_view records) {
 }
 
 void CaptureStream::share_window(Capture& capture) const {
-  if (blocks_end_ > window_start_)
-    capture.append_stored(file_, window_start_, blocks_end_ - window_start_);
+  constexpr std::uint64_t small_bytes = std::uint64_t{1} << 20;
+  const auto copy = [&](const layout::BlockHeader& header, std::string_view body) {
+    capture.append_in_memory(ThreadId{header.thread}, body);
+  };
+  const std::uint64_t size = blocks_end_ - std::min(blocks_end_, window_start_);
+  if (size > small_bytes) {
+    capture.append_stored(file_, window_start_, size);
+  } else if (size != 0) {
+    std::string bytes;
+    file_->read_at(window_start_, bytes, size);
+    layout::for_each_framed(bytes, copy);
+  }
+  if (failing_since_ns_)
+    layout::for_each_framed(std::string_view(framer_.bytes).substr(kept_bytes_), copy);
 }
 
 }  // namespace gpuprof::core

@@ -11,7 +11,8 @@
 namespace gpuprof::core {
 
 /// A capture file that grows while it is recorded, and can be read at any moment. If it can take no
-/// more, it ends with a diagnostic, and later blocks are only counted. For one thread at a time.
+/// more for some seconds, it ends with a diagnostic, and later blocks are only counted. For one
+/// thread at a time.
 class CaptureStream {
  public:
   /// Makes the file with its first bytes in place, so that it is never seen empty. Throws Error.
@@ -22,7 +23,8 @@ class CaptureStream {
 
   void begin_window();
   void append(ThreadId thread, std::string_view records);
-  void flush();
+  /// After a failure, the blocks wait in memory for the next call, unless this is the `last_try`.
+  void flush(bool last_try = false);
   /// Writes the end marker. Nothing may follow.
   void end();
 
@@ -34,7 +36,7 @@ class CaptureStream {
   /// The scopes, calls and operations that did not get into the file.
   std::uint64_t lost() const { return lost_; }
 
-  /// Adds the current window's blocks so far to a capture, which then reads them from the file.
+  /// Adds the current window's blocks so far to a capture, which reads a long one from the file.
   void share_window(Capture& capture) const;
 
  private:
@@ -44,6 +46,7 @@ class CaptureStream {
 
   Create create_;
   std::shared_ptr<File> file_;
+  bool is_regular_ = true;  // a pipe cannot be written again from an offset
   // Still holds the last few blocks that were written. If the disk fills up, they are overwritten
   // to make room for the diagnostic.
   layout::Framer framer_;
@@ -52,6 +55,7 @@ class CaptureStream {
   std::uint32_t windows_ = 0;
   std::uint64_t window_start_ = 0;
   std::uint64_t blocks_end_ = 0;
+  std::optional<std::int64_t> failing_since_ns_;
   std::optional<Diagnostic> failure_;
   std::string failure_cause_;
   std::uint64_t lost_ = 0;

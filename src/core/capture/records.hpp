@@ -257,6 +257,11 @@ struct SourceHidden {
 /// because the definitions of different threads do not arrive in order.
 inline constexpr std::size_t max_definitions_in_use = std::size_t{1} << 14;
 
+/// A source records this many distinct kernel names in a window, and totals keep as many. Kernels
+/// with other names share one.
+inline constexpr std::size_t max_kernel_names = std::size_t{1} << 15;
+inline constexpr std::string_view other_kernels = "(other kernels)";
+
 struct SourceDef {
   SourceId id{};
   std::string_view name;   // "cuda"
@@ -272,7 +277,9 @@ struct SourceDef {
 struct StringDef {
   StringId id{};
   std::string_view text;
-  Retention retention() const { return {0, raw(id), ~std::size_t{0}}; }
+  // The first strings are names that stay in use. A source defines a later one again if it has
+  // defined 65,536 others since.
+  Retention retention() const { return {raw(id) >> 16 != 0 ? 1U : 0U, raw(id), 1 << 17}; }
   GPUPROF_TRAITS(definition, repeated, detail)
   GPUPROF_RECORD(string_def, id, text)
 };
@@ -392,11 +399,15 @@ enum class LossCause : std::uint8_t {
   extension = 7,      // enqueued through an extension's function
   unmatched_end = 8,  // scopes ended on another thread or out of order; no record is lost
   not_written = 9,    // the file could take no more
+  threads = 10,       // so many threads recorded at once that each chunk of the buffer had an owner
+  submit_rate = 11,   // external spans came faster than the drain could take them
+  kernel_names = 12,  // operations lost their names; no record is lost
 };
 
 /// Whether Completeness counts what is lost for this cause.
 constexpr bool is_counted(LossCause cause) {
-  return cause != LossCause::links && cause != LossCause::unmatched_end;
+  return cause != LossCause::links && cause != LossCause::unmatched_end &&
+         cause != LossCause::kernel_names;
 }
 
 struct Loss {

@@ -37,7 +37,7 @@ class Store {
   virtual bool live() const { return true; }
 
   /// While a store is full, records stay in the buffer, which then drops and counts new ones.
-  virtual bool full() const { return false; }
+  virtual bool full() { return false; }
 
   virtual Contents contents() = 0;
 };

@@ -2,10 +2,14 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <unistd.h>
 
 #include <array>
 #include <climits>
 #include <cstdlib>
+#include <vector>
+
+#include "base/library_call.hpp"
 
 namespace gpuprof::core {
 namespace {
@@ -20,9 +24,8 @@ bool is_gpuprof(std::string_view path) {
   return stem_of(path) == "libgpuprof";
 }
 
-/// Other threads may be reading the environment, so it is left alone where it can be.
-void set_if_different(const char* variable, const std::string& value) {
-  if (value_of(variable) != value) setenv(variable, value.c_str(), 1);
+bool defines(const char* entry, std::string_view variable) {
+  return std::string_view(entry).starts_with(variable) && entry[variable.size()] == '=';
 }
 
 }  // namespace
@@ -30,6 +33,28 @@ void set_if_different(const char* variable, const std::string& value) {
 std::string_view value_of(const char* variable) {
   const char* value = secure_getenv(variable);
   return value != nullptr ? value : "";
+}
+
+// setenv frees the old array, which another thread's getenv may be reading. So this publishes a new
+// array with one store, and frees nothing.
+void set_variable(const std::string& variable, const std::optional<std::string>& value) {
+  const char* present = std::getenv(variable.c_str());
+  if (present != nullptr ? value == present : !value) return;
+  struct Published {
+    std::string entry;
+    std::vector<char*> entries;
+    const Published* earlier;  // keeps leak checkers quiet
+  };
+  static const Published* volatile latest = nullptr;
+  const LibraryCall call;
+  auto* made = new Published{variable + "=" + value.value_or(""), {}, latest};
+  latest = made;
+  for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
+    if (!defines(*entry, variable)) made->entries.push_back(*entry);
+  }
+  if (value) made->entries.push_back(made->entry.data());
+  made->entries.push_back(nullptr);
+  __atomic_store_n(&environ, made->entries.data(), __ATOMIC_RELEASE);
 }
 
 std::string own_library_path() {
@@ -60,7 +85,7 @@ std::string other_cuda_tool() {
 }
 
 void offer_as_tool(const char* variable, const std::string& library) {
-  if (!library.empty() && other_tool_in(variable).empty()) set_if_different(variable, library);
+  if (!library.empty() && other_tool_in(variable).empty()) set_variable(variable, library);
 }
 
 void offer_in_list(const char* variable, const std::string& library) {
@@ -73,7 +98,7 @@ void offer_in_list(const char* variable, const std::string& library) {
     if (stem_of(entry) != stem_of(library)) list.append(entry).append(":");
     rest.remove_prefix(std::min(entry.size() + 1, rest.size()));
   }
-  if (!listed) set_if_different(variable, list + library);
+  if (!listed) set_variable(variable, list + library);
 }
 
 void offer_as_hsa_tool(const std::string& module) {
@@ -84,9 +109,10 @@ void offer_as_hsa_tool(const std::string& module) {
   if (!list.empty()) list += ' ';
   for (const char byte : module)
     list.append(byte == ' ' || byte == '"' || byte == '\\' ? "\\" : "").push_back(byte);
-  setenv(variable, list.c_str(), 1);
+  set_variable(variable, list);
   // Without this, a runtime that has rocprofiler-register may ignore the list.
-  setenv("HSA_TOOLS_ROCPROFILER_V1_TOOLS", "1", 0);
+  constexpr const char* honours_list = "HSA_TOOLS_ROCPROFILER_V1_TOOLS";
+  if (value_of(honours_list).empty()) set_variable(honours_list, "1");
 }
 
 }  // namespace gpuprof::core

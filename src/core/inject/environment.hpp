@@ -15,6 +15,10 @@ inline constexpr const char* opencl_layers_variable = "OPENCL_LAYERS";
 /// Empty if the variable is not set.
 std::string_view value_of(const char* variable);
 
+/// Sets a variable, or without a value removes it. Other threads may read the environment
+/// meanwhile.
+void set_variable(const std::string& variable, const std::optional<std::string>& value);
+
 /// The real path of the file that holds this code. Empty if another copy of libgpuprof was loaded
 /// first, since that one is the process's recorder.
 std::string own_library_path();

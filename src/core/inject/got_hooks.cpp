@@ -4,6 +4,7 @@
 
 #include <span>
 
+#include "base/library_call.hpp"
 #include "base/pages.hpp"
 
 namespace gpuprof::core {
@@ -66,6 +67,7 @@ void redirect_in(const dl_phdr_info& object, const Redirection& wanted) {
 
 void hook_got_entry(std::string_view object_prefix, std::string_view symbol,
                     void* replacement) noexcept {
+  const LibraryCall library_call;
   Redirection wanted{object_prefix, symbol, replacement};
   // While the dynamic loader's list is locked, so that no object goes away.
   dl_iterate_phdr(

@@ -9,8 +9,10 @@
 #include <chrono>
 #include <new>
 #include <thread>
+#include <utility>
 
 #include "base/crc32.hpp"
+#include "base/library_call.hpp"
 #include "core/device/vendor_facts.hpp"
 #include "core/record/host_clock.hpp"
 #include "core/record/scopes.hpp"
@@ -22,9 +24,11 @@ using namespace std::chrono_literals;
 
 std::atomic<ChunkPool*> pool{nullptr};
 std::atomic<Writer*> writers{nullptr};
+std::atomic<int> free_writers{0};  // spares a new thread the search while all are owned
 // One counter for every value that a LossCause can hold.
 std::array<std::atomic<std::uint64_t>, std::size_t{1} << (8 * sizeof(LossCause))> losses;
 WindowId last_window{};
+bool threads_hold_pool = false;  // most chunks were partly filled ones, in the last round
 
 void abandon_pool() {
   [[maybe_unused]] static ChunkPool* volatile abandoned = nullptr;  // keeps leak checkers quiet
@@ -53,6 +57,29 @@ void describe_thread(Writer& writer) {
   if (prctl(PR_GET_NAME, name.data()) == 0) writer.put(ThreadDef{writer.thread, name.data()});
 }
 
+void give_back(Writer& writer, Chunk* chunk) {
+  if (chunk == &writer.own_chunk) return writer.own_chunk_is_free.store(true);
+  pool.load()->give_back(chunk);
+}
+
+bool holds_pool_chunk(const Writer& writer) {
+  return writer.reading != nullptr && writer.reading != &writer.own_chunk;
+}
+
+void continue_in(Writer& writer, Chunk& chunk, std::size_t capacity) {
+  chunk.window = writer.window;
+  chunk.thread = writer.thread;
+  auto& link = writer.chunk != nullptr ? writer.chunk->next : writer.first_chunk;
+  link.store(&chunk, std::memory_order_release);
+  writer.chunk = &chunk;
+  writer.position = chunk.data;
+  writer.room = capacity - writer.depth() * Writer::end_size;
+  if (writer.top != 0) return;
+  writer.top = std::uint64_t{Buffer::new_serial()} << 32;
+  writer.older_serials.clear();
+  describe_thread(writer);
+}
+
 std::size_t drain_writer(Writer& writer, const Buffer::Reader& read) {
   if (writer.reading == nullptr) {
     Chunk* first = writer.first_chunk.exchange(nullptr, std::memory_order_acquire);
@@ -61,8 +88,9 @@ std::size_t drain_writer(Writer& writer, const Buffer::Reader& read) {
     writer.read_position = first->data;
   }
   std::size_t total = 0;
-  // Bounded, so that one fast writer cannot keep the drain from the others.
-  for (std::size_t left = pool.load()->size(); left > 0; --left) {
+  // Bounded, so that one fast writer cannot keep the drain from the others. A chain can hold the
+  // whole pool and the writer's own chunk.
+  for (std::size_t left = pool.load()->size() + 1; left > 0; --left) {
     Chunk* chunk = writer.reading;
     Chunk* next = chunk->next.load(std::memory_order_acquire);  // read first: then `end` is final
     const char* end = chunk->committed.load(std::memory_order_acquire);
@@ -73,7 +101,8 @@ std::size_t drain_writer(Writer& writer, const Buffer::Reader& read) {
     if (next == nullptr) break;
     writer.reading = next;
     writer.read_position = next->data;
-    pool.load()->give_back(chunk);
+    if (chunk != &writer.own_chunk) total += chunk->data + Chunk::capacity - end;
+    give_back(writer, chunk);
   }
   return total;
 }
@@ -93,19 +122,23 @@ std::string_view fit_name(std::string_view name, std::string& storage) noexcept 
 
 Writer* Buffer::claim_writer() noexcept {
   Writer* claimed = nullptr;
-  for_each_writer([&](Writer& writer) {
-    if (claimed == nullptr && !writer.owned.load(std::memory_order_relaxed) &&
-        !writer.owned.exchange(true, std::memory_order_acquire)) {
-      claimed = &writer;
+  for (Writer* writer = writers.load(std::memory_order_acquire);
+       writer != nullptr && claimed == nullptr && free_writers > 0; writer = writer->next_writer) {
+    if (!writer->owned.load(std::memory_order_relaxed) &&
+        !writer->owned.exchange(true, std::memory_order_acquire)) {
+      claimed = writer;
+      --free_writers;
     }
-  });
+  }
   if (claimed == nullptr) {
+    const LibraryCall library_call;
     claimed = new (std::nothrow) Writer;
     if (claimed == nullptr) return nullptr;
     claimed->next_writer = writers.load(std::memory_order_relaxed);
     while (!writers.compare_exchange_weak(claimed->next_writer, claimed)) {
     }
   }
+  host_tsan::acquire(claimed);
   claimed->thread = static_cast<ThreadId>(gettid());
   claimed->room = 0;
   claimed->top = 0;
@@ -121,41 +154,44 @@ void Buffer::release_writer(void* released) noexcept {
   auto& writer = *static_cast<Writer*>(released);
   {
     const Busy busy(writer);
-    if (writer.window == window()) {
+    if (writer.depth() > 0 && writer.window == window() && make_room(writer, writer.window, 0)) {
       while (writer.depth() > 0) writer.put_end(ScopeCut{{HostClock::now()}});
     }
   }
   thread_writer = nullptr;
+  host_tsan::release(&writer);
   writer.owned.store(false, std::memory_order_release);
+  ++free_writers;
 }
 
-bool Buffer::change_chunk(Writer& writer, WindowId window, std::size_t size) noexcept {
+bool Buffer::find_room(Writer& writer, WindowId window, std::size_t size) noexcept {
   if (window == WindowId::none) return false;
+  const bool lost_chunk =
+      writer.tenure.exchange(Writer::Tenure::held) == Writer::Tenure::taken_back;
+  if (lost_chunk || writer.window != window) {
+    writer.chunk = nullptr;
+    writer.room = 0;
+  }
   if (writer.window != window) {
     const auto origin = HostClock::counter_origin();
     writer.window = window;
-    writer.counter_window = origin && Mirror::installed() == nullptr ? window : Writer::no_counter;
+    writer.uses_counter = origin && Mirror::installed() == nullptr;
     writer.counter_origin = origin.value_or(0);
-    writer.chunk = nullptr;
-    writer.room = 0;
     writer.top = 0;
   }
-  ChunkPool* source = pool.load(std::memory_order_acquire);
-  Chunk* chunk = source != nullptr && source->window == window ? source->take() : nullptr;
-  if (chunk == nullptr) return false;
+  writer.chunk_window.store(window, std::memory_order_relaxed);
+  writer.counter_window.store(writer.uses_counter ? window : Writer::no_window,
+                              std::memory_order_relaxed);
 
-  chunk->window = window;
-  chunk->thread = writer.thread;
-  auto& link = writer.chunk != nullptr ? writer.chunk->next : writer.first_chunk;
-  link.store(chunk, std::memory_order_release);
-  writer.chunk = chunk;
-  writer.position = chunk->data;
-  writer.room = Chunk::capacity - writer.depth() * Writer::end_size;
-  if (writer.top == 0) {
-    writer.top = std::uint64_t{new_serial()} << 32;
-    writer.older_serials.clear();
-    describe_thread(writer);
+  const bool is_new_thread = writer.top == 0;
+  if ((writer.chunk == nullptr || is_new_thread) && writer.own_chunk_is_free.exchange(false)) {
+    writer.own_chunk.clear();
+    continue_in(writer, writer.own_chunk, Writer::own_capacity);
   }
+  if (writer.room >= size) return true;
+  ChunkPool* source = pool.load(std::memory_order_acquire);
+  if (Chunk* chunk = source != nullptr && source->window == window ? source->take() : nullptr)
+    continue_in(writer, *chunk, Chunk::capacity);
   return writer.room >= size;
 }
 
@@ -185,6 +221,7 @@ void Buffer::reserve(std::size_t bytes) {
 WindowId Buffer::open() {
   last_window = static_cast<WindowId>(raw(last_window) + 1);
   take_losses();
+  threads_hold_pool = false;
   next_id = 1;
   first_serial = next_serial.load();
   pool.load()->window = last_window;
@@ -194,15 +231,53 @@ WindowId Buffer::open() {
 
 std::size_t Buffer::drain(const Reader& read) {
   std::size_t total = 0;
-  for_each_writer([&](Writer& writer) { total += drain_writer(writer, read); });
+  std::size_t held = 0;
+  for_each_writer([&](Writer& writer) {
+    const std::size_t size = drain_writer(writer, read);
+    total += size;
+    held += holds_pool_chunk(writer) ? 1 : 0;
+    writer.is_idle = size == 0;
+  });
+  const std::size_t chunks = pool.load()->size();
+  constexpr std::size_t many_threads = 16;
+  threads_hold_pool = held >= std::max(chunks - chunks / 4, many_threads);
+  // The fence interrupts every running thread, so it is not worth a few chunks.
+  if (held > chunks / 4 && window() != WindowId::none) reclaim_idle_chunks();
   return total;
+}
+
+// As in wait_for_writers, the fence lets us see a thread that got in before its admission was
+// withdrawn. One that comes later goes through find_room, and `tenure` decides who has the chunk.
+void Buffer::reclaim_idle_chunks() {
+  const auto is_candidate = [](const Writer& writer) {
+    return writer.is_idle && holds_pool_chunk(writer) && writer.own_chunk_is_free;
+  };
+  bool any = false;
+  for_each_writer([&](Writer& writer) {
+    if (!is_candidate(writer)) return;
+    writer.tenure = Writer::Tenure::in_doubt;
+    writer.chunk_window = writer.counter_window = Writer::no_window;
+    any = true;
+  });
+  if (!any) return;
+  fence_all_threads();
+  for_each_writer([&](Writer& writer) {
+    auto expected = Writer::Tenure::in_doubt;
+    if (is_candidate(writer) && !writer.busy && writer.chunk_window == Writer::no_window &&
+        writer.counter_window == Writer::no_window && writer.reading->next == nullptr &&
+        writer.reading->committed == writer.read_position &&
+        writer.tenure.compare_exchange_strong(expected, Writer::Tenure::taken_back))
+      give_back(writer, std::exchange(writer.reading, nullptr));
+  });
 }
 
 std::vector<Loss> Buffer::take_losses() {
   std::vector<Loss> taken;
   for (std::size_t cause = 0; cause < losses.size(); ++cause) {
-    if (losses[cause].load(std::memory_order_relaxed) != 0)
-      taken.push_back({SourceId::core, static_cast<LossCause>(cause), losses[cause].exchange(0)});
+    if (losses[cause].load(std::memory_order_relaxed) == 0) continue;
+    Loss& loss = taken.emplace_back(
+        Loss{SourceId::core, static_cast<LossCause>(cause), losses[cause].exchange(0)});
+    if (loss.cause == LossCause::buffer_full && threads_hold_pool) loss.cause = LossCause::threads;
   }
   return taken;
 }
@@ -228,7 +303,7 @@ void Buffer::close(const Reader& read) {
     bool reusable = false;
     ~Reclaim() {
       for_each_writer([&](Writer& writer) {
-        if (reusable && writer.reading != nullptr) pool.load()->give_back(writer.reading);
+        if (reusable && writer.reading != nullptr) give_back(writer, writer.reading);
         writer.reading = nullptr;
       });
       // A thread suspended inside an append may yet write to the pool, so the pool is leaked.
@@ -245,8 +320,9 @@ void Buffer::reset_after_fork() noexcept {
   abandon_pool();  // some of its chunks belong to threads that do not exist here
   for_each_writer([](Writer& writer) {
     writer.busy = false;
-    writer.owned = &writer == thread_writer;
+    if (&writer != thread_writer && writer.owned.exchange(false)) ++free_writers;
     writer.first_chunk = nullptr;
+    writer.own_chunk_is_free = true;
     writer.reading = nullptr;
   });
   if (thread_writer != nullptr) thread_writer->thread = static_cast<ThreadId>(gettid());

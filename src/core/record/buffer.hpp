@@ -74,7 +74,8 @@ class Buffer {
   /// room.
   static bool make_room(Writer& writer, WindowId window, std::size_t size) noexcept {
     if (window != Buffer::window()) return false;
-    return (writer.window == window && writer.room >= size) || change_chunk(writer, window, size);
+    return (writer.chunk_window.load(std::memory_order_relaxed) == window && writer.room >= size) ||
+           find_room(writer, window, size);
   }
 
   // Only the session calls these, one at a time.
@@ -84,7 +85,8 @@ class Buffer {
 
   static WindowId open();
 
-  /// Passes on what was committed since the last call, in each thread's order. Returns its size.
+  /// Passes on what was committed since the last call, in each thread's order. Returns its size,
+  /// counting each chunk that became free as full.
   /// If `read` throws, the same bytes come again next time.
   static std::size_t drain(const Reader& read);
 
@@ -100,7 +102,8 @@ class Buffer {
  private:
   static Writer* claim_writer() noexcept;
   static void release_writer(void* released) noexcept;
-  static bool change_chunk(Writer& writer, WindowId window, std::size_t size) noexcept;
+  static void reclaim_idle_chunks();
+  static bool find_room(Writer& writer, WindowId window, std::size_t size) noexcept;
   static StringId define_name(WindowId window, detail::Site& site, const char* name,
                               bool is_call) noexcept;
   static bool wait_for_writers();

@@ -19,6 +19,7 @@ std::uint64_t successor(std::uint64_t top, std::uint32_t slot) {
 ChunkPool::ChunkPool(std::size_t chunks)
     : chunks_(chunks), memory_(map_pages(chunks * Chunk::capacity, touched_bytes)) {
   if (memory_ == nullptr) throw std::bad_alloc();
+  host_tsan::ignore_range(memory_, chunks * Chunk::capacity);
   for (std::size_t index = chunks; index-- > 0;) {
     chunks_[index].data = memory_ + index * Chunk::capacity;
     give_back(&chunks_[index]);
@@ -35,8 +36,7 @@ Chunk* ChunkPool::take() noexcept {
     Chunk& chunk = chunks_[slot - 1];
     const std::uint32_t below = chunk.next_free.load(std::memory_order_relaxed);
     if (top_.compare_exchange_weak(top, successor(top, below), std::memory_order_acquire)) {
-      chunk.committed.store(chunk.data, std::memory_order_relaxed);
-      chunk.next.store(nullptr, std::memory_order_relaxed);
+      chunk.clear();
       return &chunk;
     }
   }

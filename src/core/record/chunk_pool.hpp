@@ -19,6 +19,11 @@ struct alignas(64) Chunk {
   std::atomic<std::uint32_t> next_free{0};
   WindowId window{};
   ThreadId thread{};
+
+  void clear() {
+    committed.store(data, std::memory_order_relaxed);
+    next.store(nullptr, std::memory_order_relaxed);
+  }
 };
 
 /// A fixed number of chunks, taken and returned without locks. The last returned is the first

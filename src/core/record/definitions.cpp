@@ -25,7 +25,7 @@ auto Definitions::define(Ids& ids, std::string_view key, Def def) -> decltype(de
   def.id = Id{Buffer::new_id()};
   if (!sink_.write(def)) return Id::none;
   // A program that never repeats a grid would otherwise grow the cache for as long as it runs.
-  if (ids.size() == (&ids == &strings_ ? max_strings : max_definitions_in_use)) {
+  if (ids.size() == (&ids == &records_ ? max_definitions_in_use : max_strings)) {
     ids.clear();
     recent_.clear();
   }
@@ -53,6 +53,18 @@ StringId Definitions::call_name(std::string_view name) {
   return id;
 }
 
+std::optional<StringId> Definitions::kernel_name(std::string_view name) {
+  constexpr std::size_t max_bytes = std::size_t{32} << 20;
+  std::string storage;
+  name = fit_name(name, storage);
+  if (!kernel_names_.contains(name)) {
+    if (kernel_names_.size() == max_kernel_names || kernel_name_bytes_ > max_bytes)
+      return std::nullopt;
+    kernel_name_bytes_ += name.size();
+  }
+  return define(kernel_names_, name, StringDef{{}, name});
+}
+
 bool Definitions::complete(std::string_view name, const LaunchConfigDef& config,
                            const QueueDef& queue, Operation& operation) {
   const std::size_t place = place_of(name, config, queue);
@@ -67,13 +79,16 @@ bool Definitions::complete(std::string_view name, const LaunchConfigDef& config,
   }
   LaunchConfigDef full_config = config;
   QueueDef full_queue = queue;
-  full_config.name = name.empty() ? StringId::none : string(name);
+  const std::optional<StringId> own_name = name.empty() ? StringId::none : kernel_name(name);
+  if (!own_name) sink_.drop(LossCause::kernel_names);
+  full_config.name = own_name ? *own_name : string(other_kernels);
   full_config.source = full_queue.source = sink_.source;
   if (!name.empty() && full_config.name == StringId::none) return false;
   operation.config = define_by_content(full_config);
   operation.queue = define_by_content(full_queue);
   if (operation.config == LaunchConfigId::none || operation.queue == QueueId::none) return false;
 
+  if (!own_name) return true;
   recent_.resize(recent_count);
   std::unique_ptr<Recent>& entry = recent_[place];
   if (!entry) entry = std::make_unique<Recent>();

@@ -52,8 +52,13 @@ class Definitions {
   template <class Def>
   auto define_by_content(const Def& def) -> decltype(def.id);
 
+  /// Empty if it is a new name, and there is no room for another.
+  std::optional<StringId> kernel_name(std::string_view name);
+
   Sink sink_;
   Ids strings_;
+  Ids kernel_names_;
+  std::size_t kernel_name_bytes_ = 0;
   Ids records_;
   std::vector<std::unique_ptr<Recent>> recent_;
   std::string key_;

@@ -101,6 +101,7 @@ bool is_open(const Writer& writer, std::uint32_t serial, std::uint32_t depth) {
       Buffer::count_loss(Buffer::window(), LossCause::unmatched_end);
     return;
   }
+  if (!Buffer::make_room(*writer, writer->window, 0)) return;
   const bool innermost = depth == writer->depth();
   while (writer->depth() >= depth) writer->put_end(ScopeEnd{{HostClock::now()}});
   try {
@@ -172,8 +173,9 @@ Token detail::begin_literal(Site& site, const char* name) noexcept {
     const Busy busy(*writer);
     const WindowId window = Buffer::window();
     const std::uint64_t key = __atomic_load_n(&site.key, __ATOMIC_ACQUIRE);
-    if (window == writer->counter_window && key >> 32 == raw(window) && writer->room >= size &&
-        writer->depth() < max_scope_depth) [[likely]] {
+    if (window == writer->counter_window.load(std::memory_order_relaxed) &&
+        key >> 32 == raw(window) && writer->room >= size && writer->depth() < max_scope_depth)
+        [[likely]] {
       return writer->put_begin(ScopeBegin{counter_now(*writer), {static_cast<std::uint32_t>(key)}},
                                name);
     }
@@ -200,8 +202,8 @@ Token detail::begin_join(RangeHandle range) noexcept {
 void detail::end_scope(Token token) noexcept {
   if (Writer* writer = Buffer::existing_writer()) [[likely]] {
     const Busy busy(*writer);
-    if (Buffer::window() == writer->counter_window && token == writer->top && writer->depth() != 0)
-        [[likely]] {
+    if (Buffer::window() == writer->counter_window.load(std::memory_order_relaxed) &&
+        token == writer->top && writer->depth() != 0) [[likely]] {
       return writer->put_end(ScopeEnd{counter_now(*writer)});
     }
   }

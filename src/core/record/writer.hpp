@@ -15,7 +15,14 @@ namespace gpuprof::core {
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the drain gets its own cache line
 struct alignas(64) Writer {
   static constexpr std::size_t end_size = 2 + sizeof(FixedStamp);
-  static constexpr WindowId no_counter{~0U};
+  static constexpr WindowId no_window{~0U};
+  /// Holds the ends of all the scopes that can be open, and some records besides.
+  static constexpr std::size_t own_capacity = max_scope_depth * end_size + 2048;
+
+  /// The drain can take the chunk of an idle thread back. See Buffer::reclaim_idle_chunks.
+  enum class Tenure : std::uint8_t { held, in_doubt, taken_back };
+
+  Writer() { own_chunk.data = own_bytes.data(); }
 
   /// Set while the thread may touch its chunk. See Buffer::close for the other half.
   std::atomic<bool> busy{false};
@@ -30,9 +37,11 @@ struct alignas(64) Writer {
   std::size_t room = 0;
   // The innermost open scope's token: a serial unique to this thread and window, then the depth.
   std::uint64_t top = 0;
-  // `window` if the host's clock is the cycle counter, so that one comparison admits a scope to
-  // the fast path. Otherwise a number that no window has.
-  WindowId counter_window = no_counter;
+  // These admit the thread to its chunk with one comparison. They are `window`, until the drain
+  // sets them to `no_window`. The second also is that if the host's clock is no cycle counter.
+  std::atomic<WindowId> chunk_window{no_window};
+  std::atomic<WindowId> counter_window{no_window};
+  bool uses_counter = false;
   std::uint64_t counter_origin = 0;
 
   // When scopes are ended out of order, the serial changes so that their tokens cannot end later
@@ -45,13 +54,21 @@ struct alignas(64) Writer {
   std::vector<std::string> texts;
 
   // Shared with the drain.
-  alignas(64) std::atomic<Chunk*> first_chunk{nullptr};  // of this window, until the drain takes it
+  alignas(64) std::atomic<Chunk*> first_chunk{nullptr};  // of a new chain, until the drain takes it
   std::atomic<bool> owned{true};
+  std::atomic<Tenure> tenure{Tenure::held};
+  std::atomic<bool> own_chunk_is_free{true};
   Writer* next_writer = nullptr;
 
   // The drain's.
   Chunk* reading = nullptr;
   const char* read_position = nullptr;
+  bool is_idle = false;  // it wrote nothing in the last round
+
+  // A chain starts here, so a thread that records little takes nothing from the pool, and one that
+  // has lost its chunk still has room for its scopes' ends. The pages are untouched until used.
+  Chunk own_chunk;
+  std::array<char, own_capacity> own_bytes;
 
   std::uint32_t depth() const { return static_cast<std::uint32_t>(top); }
 

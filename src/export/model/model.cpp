@@ -5,30 +5,12 @@
 #include <algorithm>
 
 #include "analysis/timeline/arithmetic.hpp"
+#include "analysis/timeline/memory_budget.hpp"
 #include "analysis/timeline/timeline_builder.hpp"
 #include "report/render/table.hpp"
 
 namespace gpuprof::exporting {
 namespace {
-
-Process process_of(const analysis::ProcessIdentity& identity, const core::Captures& windows,
-                   Attribution attribution) {
-  Process process{identity, analysis::build_timeline(windows, attribution)};
-  Timeline& timeline = process.timeline;
-  for (std::size_t index = 0; index < windows.size(); ++index) {
-    const analysis::WindowStarts& window = timeline.windows[index];
-    process.windows.push_back({timeline.spans[window.span], 0, window.monotonic_ns,
-                               analysis::wall_offset_of(*windows[index])});
-  }
-  if (timeline.lacks_events()) {
-    std::vector<Diagnostic> added{{"summary_only", Severity::info, "core",
-                                   "Windows that kept only totals have no events to show.",
-                                   "Record without Options::summary_only."}};
-    analysis::respell_options(added, timeline.origin());
-    timeline.diagnostics.push_back(std::move(added.front()));
-  }
-  return process;
-}
 
 /// Removes the processes that lack the scope, and returns the scope's calls in each of the others.
 std::vector<critical_path::Selection> choose(std::vector<Process>& processes,
@@ -52,6 +34,25 @@ std::vector<critical_path::Selection> choose(std::vector<Process>& processes,
 
 }  // namespace
 
+Process process_of(const analysis::ProcessIdentity& identity, const core::Captures& windows,
+                   Timeline events) {
+  Process process{identity, std::move(events)};
+  Timeline& timeline = process.timeline;
+  for (std::size_t index = 0; index < windows.size(); ++index) {
+    const analysis::WindowStarts& window = timeline.windows[index];
+    process.windows.push_back({timeline.spans[window.span], 0, window.monotonic_ns,
+                               analysis::wall_offset_of(*windows[index])});
+  }
+  if (timeline.lacks_events()) {
+    std::vector<Diagnostic> added{{"summary_only", Severity::info, "core",
+                                   "Windows that kept only totals have no events to show.",
+                                   "Record without Options::summary_only."}};
+    analysis::respell_options(added, timeline.origin());
+    timeline.diagnostics.push_back(std::move(added.front()));
+  }
+  return process;
+}
+
 std::optional<std::int64_t> Placement::wall_ns() const {
   if (!wall_offset_ns) return std::nullopt;
   return std::clamp(analysis::saturating_add(monotonic_ns, *wall_offset_ns), -analysis::time_limit,
@@ -74,18 +75,30 @@ const Placement& Process::window_at(std::int64_t time) const {
 std::vector<Diagnostic> Process::losses() const {
   std::vector<Diagnostic> diagnostics = timeline.diagnostics;
   std::erase_if(diagnostics, [](const Diagnostic& one) {
-    return one.severity == Severity::info && one.code != "summary_only";
+    return one.severity == Severity::info && one.code != "summary_only" && one.code != "excerpt";
   });
   return diagnostics;
 }
 
 ExportModel model_of(const core::Captures& windows, const ExportOptions& options, Depth depth,
                      Progress& progress) {
-  ExportModel model{options};
-  progress.show("joining the records");
-  for (const auto& [identity, own] : analysis::by_process(windows))
-    model.processes.push_back(process_of(identity, own, options.attribution));
-  const std::int64_t duration_ns = place_side_by_side(model.processes);
+  ExportModel model(options);
+  std::int64_t duration_ns = 0;
+  if (core::size_of(windows) > analysis::long_run_bytes() &&
+      model_in_parts(windows, depth, model)) {
+    if (!model.processes.empty() && model.processes.front().source) {
+      progress.begin_writing(model.events);
+      return model;
+    }
+    duration_ns = model.extent.end;
+  } else {
+    analysis::require_room(windows, analysis::bytes_to_export_event);
+    progress.show("joining the records");
+    for (const auto& [identity, own] : analysis::by_process(windows))
+      model.processes.push_back(
+          process_of(identity, own, analysis::build_timeline(own, options.attribution)));
+    duration_ns = place_side_by_side(model.processes);
+  }
   const Interval wanted = critical_path::wanted_time(options.start_ns, options.end_ns, duration_ns);
   const bool is_filtered = options.start_ns || options.end_ns || !options.scope.empty();
   const ReportOptions about{.demangle = options.demangle,
@@ -103,7 +116,8 @@ ExportModel model_of(const core::Captures& windows, const ExportOptions& options
     }
     move_events(process);
     // Counter tracks such as the memory in use depend on all events, so they precede the filter.
-    process.series = series_of(process.timeline);
+    HeldMemory held;
+    process.series = series_of(process.timeline, held);
     const Interval own =
         is_filtered ? filter_events(process, selections[index], wanted) : Interval{0, duration_ns};
     shown = {std::min(shown.start, own.start), std::max(shown.end, own.end)};

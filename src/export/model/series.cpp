@@ -18,36 +18,37 @@ void set(std::vector<Point>& points, std::int64_t time, double value) {
   }
 }
 
-Index device_of(const Timeline& timeline, const analysis::MemoryEvent& event) {
+Index device_of(const Timeline& timeline, const HeldMemory::DeviceKey& key) {
   const auto found = std::ranges::find_if(timeline.devices, [&](const Device& device) {
-    return device.index == event.record.device && device.backend == timeline.names[event.backend];
+    return device.index == key.second && device.backend == key.first;
   });
   return found != timeline.devices.end() ? static_cast<Index>(found - timeline.devices.begin())
                                          : no_index;
 }
 
-void add_memory(const Timeline& timeline, std::vector<Series>& all) {
+void add_memory(const Timeline& timeline, HeldMemory& held, std::vector<Series>& all) {
   std::map<Index, std::vector<Point>> levels;
-  std::map<std::pair<Index, std::uint64_t>, std::pair<Index, double>> held;  // device and bytes
-  const auto change = [&](Index device, std::int64_t time, double bytes) {
-    std::vector<Point>& points = levels[device];
-    set(points, time, (points.empty() ? 0 : points.back().value) + bytes);
+  const auto change = [&](HeldMemory::DeviceKey key, std::int64_t time, double bytes) {
+    const Index device = device_of(timeline, key);
+    if (device == no_index) key = {};
+    set(levels[device], time, held.bytes[key] += bytes);
   };
   const std::vector<analysis::MemoryEvent>& events = timeline.memory_events;
   for (std::size_t index = 0; index < events.size(); ++index) {
     const analysis::MemoryEvent& event = events[index];
-    const std::pair key(event.backend, event.record.address);
-    if (const auto block = held.extract(key))
+    const std::pair key(timeline.names[event.backend], event.record.address);
+    if (const auto block = held.blocks.extract(key))
       change(block.mapped().first, event.time, -block.mapped().second);
     if (analysis::allocates_on_device(event.record)) {
-      held[key] = {device_of(timeline, event), static_cast<double>(event.record.bytes)};
-      change(held[key].first, event.time, held[key].second);
+      const auto& [device, bytes] = held.blocks[key] = {{key.first, event.record.device},
+                                                        static_cast<double>(event.record.bytes)};
+      change(device, event.time, bytes);
     }
     // What happens between two windows is not known, so each starts with nothing held.
     const std::int64_t end = timeline.spans[event.window].end;
     if ((index + 1 == events.size() || events[index + 1].window != event.window) &&
         event.window != timeline.windows.back().span) {
-      held.clear();
+      held = {};
       for (auto& level : levels) set(level.second, end, 0);
     }
   }
@@ -107,10 +108,10 @@ std::optional<Interval> queued_time(const Timeline& timeline,
   return Interval{launch.end, operation.start};
 }
 
-std::vector<Series> series_of(const Timeline& timeline) {
+std::vector<Series> series_of(const Timeline& timeline, HeldMemory& held) {
   std::vector<Series> all;
   add_queue_depths(timeline, all);
-  add_memory(timeline, all);
+  add_memory(timeline, held, all);
   add_counters(timeline, all);
   std::ranges::stable_sort(all, {}, &Series::device);
   return all;

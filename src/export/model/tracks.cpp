@@ -19,11 +19,12 @@ void sort_outer_first(Slices& slices) {
   if (!std::ranges::is_sorted(slices, {}, key)) std::ranges::stable_sort(slices, {}, key);
 }
 
-/// Each slice goes into the first lane that is free.
-std::vector<Slices> in_lanes(Slices slices) {
+/// Each slice goes into the first lane that is free. `ends` says until when each is taken.
+std::vector<Slices> in_lanes(Slices slices, std::vector<std::int64_t>& ends) {
   sort_outer_first(slices);
-  std::vector<Slices> lanes;
+  std::vector<Slices> lanes(ends.size());
   LeastFirst<std::pair<std::int64_t, std::size_t>> taken;
+  for (std::size_t lane = 0; lane < ends.size(); ++lane) taken.emplace(ends[lane], lane);
   LeastFirst<std::size_t> free;
   for (const Slice& slice : slices) {
     for (; !taken.empty() && taken.top().first <= slice.start; taken.pop())
@@ -31,9 +32,10 @@ std::vector<Slices> in_lanes(Slices slices) {
     if (free.empty()) {
       free.push(lanes.size());
       lanes.emplace_back();
+      ends.emplace_back();
     }
     lanes[free.top()].push_back(slice);
-    taken.emplace(slice.end, free.top());
+    taken.emplace(ends[free.top()] = slice.end, free.top());
     free.pop();
   }
   return lanes;
@@ -41,19 +43,20 @@ std::vector<Slices> in_lanes(Slices slices) {
 
 /// `slices` is sorted by end. The host can be thousands of launches ahead, and a lane for each
 /// would bury the other tracks.
-std::vector<Slices> in_few_lanes(const Slices& slices, Index most) {
-  std::vector<Slices> lanes;
-  const auto end_of = [](const Slices& lane) { return lane.back().end; };
+std::vector<Slices> in_few_lanes(const Slices& slices, Index most,
+                                 std::vector<std::int64_t>& ends) {
+  std::vector<Slices> lanes(most);
   for (Slice slice : slices) {
-    auto lane =
-        std::ranges::find_if(lanes, [&](const Slices& one) { return end_of(one) <= slice.start; });
-    if (lane == lanes.end() && lanes.size() < most) {
-      lane = lanes.emplace(lanes.end());
-    } else if (lane == lanes.end()) {
-      lane = std::ranges::min_element(lanes, {}, end_of);
-      slice.start = end_of(*lane);
+    auto end = std::ranges::find_if(ends, [&](std::int64_t one) { return one <= slice.start; });
+    if (end == ends.end() && ends.size() < most) {
+      end = ends.emplace(ends.end());
+    } else if (end == ends.end()) {
+      end = std::ranges::min_element(ends);
+      slice.start = *end;
     }
-    if (slice.start < slice.end) lane->push_back(slice);
+    if (slice.start >= slice.end) continue;
+    lanes[end - ends.begin()].push_back(slice);
+    *end = slice.end;
   }
   return lanes;
 }
@@ -99,7 +102,10 @@ void stack_calls(Owner& thread) {
 
 class Layout {
  public:
-  explicit Layout(const Process& process) : process_(process), timeline_(process.timeline) {}
+  explicit Layout(const Process& process)
+      : process_(process),
+        timeline_(process.timeline),
+        lane_ends_(process.lane_ends != nullptr ? *process.lane_ends : own_lane_ends_) {}
 
   void add_threads() {
     std::map<std::pair<bool, std::uint64_t>, Owner> threads;  // the main one first
@@ -131,10 +137,12 @@ class Layout {
     for (auto& [key, thread] : threads) {
       const std::string& given = timeline_.names[timeline_.threads[thread.index].name];
       const Track base{.thread = thread.index,
-                       .name = given.empty() ? "Thread " + std::to_string(key.second) : given};
+                       .name = given.empty() ? "Thread " + std::to_string(key.second) : given,
+                       .key = std::to_string(key.second)};
       stack_calls(thread);
       add(base, TrackKind::stack, "", std::move(thread.main));
-      add_lanes(base, TrackKind::beside, " beside the stack", in_lanes(std::move(thread.beside)));
+      add_lanes(base, TrackKind::beside, " beside the stack",
+                in_lanes(std::move(thread.beside), lane_ends_[base.key]));
       add_untimed(base, std::move(thread.untimed));
     }
   }
@@ -159,9 +167,13 @@ class Layout {
       std::string name = backend == "cuda" || backend == "rocm" ? "Stream " : "Queue ";
       name += std::to_string(queue.stream);
       if (contexts[queue.device].size() > 1) name += " of context " + std::to_string(queue.context);
-      const Track base{.queue = own.index, .name = name};
-      add_lanes(base, TrackKind::running, "", in_lanes(std::move(own.main)));
-      add_lanes(base, TrackKind::queued, " queued", in_few_lanes(own.beside, queued_lanes));
+      const Track base{.queue = own.index,
+                       .name = name,
+                       .key = title_of(timeline_.devices[queue.device]) + " " +
+                              std::to_string(queue.context) + " " + std::to_string(queue.stream)};
+      add_lanes(base, TrackKind::running, "", in_lanes(std::move(own.main), lane_ends_[base.key]));
+      add_lanes(base, TrackKind::queued, " queued",
+                in_few_lanes(own.beside, queued_lanes, lane_ends_[base.key + " queued"]));
       add_untimed(base, std::move(own.untimed));
     }
   }
@@ -174,6 +186,7 @@ class Layout {
     track.kind = kind;
     track.lane = lane;
     track.name += suffix;
+    track.key += suffix + (" " + std::to_string(lane));
     track.slices = std::move(slices);
     tracks.push_back(std::move(track));
   }
@@ -190,6 +203,8 @@ class Layout {
 
   const Process& process_;
   const Timeline& timeline_;
+  LaneEnds own_lane_ends_;
+  LaneEnds& lane_ends_;
 };
 
 }  // namespace

@@ -30,6 +30,7 @@ struct Track {
   Index queue = no_index;
   Index lane = 0;
   std::string name;
+  std::string key;            // the same in each part of a process
   std::vector<Slice> slices;  // by start, the outer first
 };
 

@@ -7,6 +7,8 @@
 #include <cerrno>
 #include <memory>
 
+#include "base/progress_line.hpp"
+
 #ifdef GPUPROF_WITH_ZLIB
 #include <zlib.h>
 #endif
@@ -125,7 +127,11 @@ Source from_utf16(const Input& input, Source source) {
 
 Input::Input(File& file, std::string head)
     : file_(file),
-      source_([&file](std::string& out) { file.read(out, piece_bytes); }),
+      source_([&file, meter = std::make_shared<ProgressMeter>("reading", file.size().value_or(0))](
+                  std::string& out) {
+        file.read(out, piece_bytes);
+        meter->advance(piece_bytes);
+      }),
       bytes_(std::move(head)),
       plain_(file.size().has_value()) {
   if (file.size() > max_content_bytes) refuse(too_large);

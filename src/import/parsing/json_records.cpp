@@ -1,6 +1,7 @@
 #include "import/parsing/json_records.hpp"
 
 #include "base/decimal.hpp"
+#include "import/parsing/json_batches.hpp"
 #include "import/parsing/json_text.hpp"
 
 #ifdef GPUPROF_WITH_JSON
@@ -69,7 +70,6 @@ std::int64_t JsonRecord::time(std::string_view key, int power) const {
 namespace {
 
 constexpr std::size_t max_depth = 128;
-constexpr std::size_t max_path_bytes = 512;  // far longer than any path that a reader wants
 
 struct Reading {
   using iterator_category = std::input_iterator_tag;
@@ -95,6 +95,7 @@ class Flattener {
   Flattener(JsonText& text, JsonVisitor& visitor)
       : text_(text),
         visitor_(visitor),
+        batches_(text),
         record_([&text](const std::string& cause) { text.fail(cause); }) {}
 
   static bool null() { return true; }
@@ -108,7 +109,7 @@ class Flattener {
   bool key(const std::string& name) {
     text_.note_token();
     path_.resize(levels_.back().path_size);
-    path_.append(name, 0, max_path_bytes - std::min(path_.size(), max_path_bytes));
+    path_.append(name, 0, max_json_path_bytes - std::min(path_.size(), max_json_path_bytes));
     return true;
   }
 
@@ -122,11 +123,16 @@ class Flattener {
   }
 
   bool end_object() {
-    if (levels_.size() == record_depth_) {
-      visitor_.take(record_);
-      record_depth_ = 0;
+    if (levels_.size() != record_depth_) return leave();
+    visitor_.take(record_);
+    record_depth_ = 0;
+    leave();
+    if (!levels_.empty() && levels_.back().is_array) {
+      batches_.read_following([this](const JsonRecord& record) {
+        if (visitor_.wants(path_)) visitor_.take(record);
+      });
     }
-    return leave();
+    return true;
   }
 
   bool start_array(std::size_t) {
@@ -190,13 +196,14 @@ class Flattener {
     if (record_depth_ == 0) visitor_.see(path_, value);
     if (record_depth_ != 0 && !levels_.back().skipped)
       record_.add(std::string_view(path_).substr(levels_[record_depth_ - 1].path_size), value);
-    if (record_depth_ != 0 && levels_.back().skipped && inner_array_.size() < max_path_bytes)
+    if (record_depth_ != 0 && levels_.back().skipped && inner_array_.size() < max_json_path_bytes)
       inner_array_.append(inner_array_.empty() ? "" : ", ").append(value);
     return true;
   }
 
   JsonText& text_;
   JsonVisitor& visitor_;
+  JsonBatchReader batches_;
   JsonRecord record_;
   std::size_t record_depth_ = 0;  // 0 outside a record
   std::vector<Level> levels_;

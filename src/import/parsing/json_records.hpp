@@ -9,6 +9,9 @@
 
 namespace gpuprof::importing {
 
+/// Longer paths, and arrays inside arrays, are cut. No reader wants one nearly as long.
+inline constexpr std::size_t max_json_path_bytes = 512;
+
 /// Parses a count written as 12 or 12.0.
 std::optional<std::uint64_t> count_in(std::string_view digits);
 

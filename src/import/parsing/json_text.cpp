@@ -79,17 +79,33 @@ std::size_t JsonText::repair_outside_string(std::string_view rest) {
   return 1;
 }
 
-void JsonText::refill() {
-  earlier_lines_ += static_cast<std::uint64_t>(std::ranges::count(piece_, '\n'));
-  earlier_bytes_ += piece_.size();
+JsonText::Position JsonText::Position::after(std::string_view text) const {
+  Position moved{line, byte + text.size()};
+  for (std::size_t at = text.find('\n'); at != std::string_view::npos; at = text.find('\n', at + 1))
+    ++moved.line;
+  return moved;
+}
+
+void JsonText::drop_piece() {
+  piece_start_ = piece_start_.after(piece_);
   since_token_ += piece_.size();
   piece_.clear();
   next_ = 0;
+}
+
+void JsonText::skip_unrepaired(std::size_t size) {
+  drop_piece();
+  piece_start_ = piece_start_.after(input_.peek(size).substr(0, size));
+  input_.skip(size);
+}
+
+void JsonText::refill() {
+  drop_piece();
   if (since_token_ > max_token_bytes)
     fail("a string, or the text between two strings, is longer than 16 MiB, which is the limit");
 
   const std::string_view bytes = input_.peek(repair_batch_bytes + longest_repair);
-  const std::size_t end = std::min(bytes.size(), repair_batch_bytes);
+  std::size_t end = std::min(bytes.size(), repair_batch_bytes);
   std::size_t at = 0;
   while (at < end) {
     const std::size_t start = at;
@@ -98,6 +114,8 @@ void JsonText::refill() {
       if (byte == '"') {
         if (in_string_ && at + 1 < bytes.size() && !may_follow_string(bytes[at + 1])) break;
         in_string_ = !in_string_;
+      } else if (byte == '}' && !in_string_) {
+        end = at + 1;
       } else if (in_string_ ? byte == '\\' || static_cast<signed char>(byte) < 0x20
                             : byte == '-' || byte == 'i' || byte == 'n' || byte == 'I' ||
                                   byte == 'N' || byte == 0) {
@@ -112,11 +130,9 @@ void JsonText::refill() {
   input_.skip(at);
 }
 
-void JsonText::fail(const std::string& cause) const {
-  const auto lines = static_cast<std::uint64_t>(
-      std::ranges::count(std::string_view(piece_).substr(0, next_), '\n'));
-  throw Error(input_.name() + ", line " + std::to_string(earlier_lines_ + lines + 1) +
-              ", near byte " + std::to_string(earlier_bytes_ + next_) + ": " + cause);
+void JsonText::fail_at(Position position, const std::string& cause) const {
+  throw Error(input_.name() + ", line " + std::to_string(position.line) + ", near byte " +
+              std::to_string(position.byte) + ": " + cause);
 }
 
 }  // namespace gpuprof::importing

@@ -9,6 +9,13 @@ namespace gpuprof::importing {
 /// backslashes and bad UTF-8 in names, and bare inf and nan. Those become escapes, U+FFFD and null.
 class JsonText {
  public:
+  struct Position {
+    std::uint64_t line = 1;
+    std::uint64_t byte = 0;
+
+    Position after(std::string_view text) const;
+  };
+
   explicit JsonText(Input& input) : input_(input) {}
 
   bool at_end() {
@@ -22,10 +29,20 @@ class JsonText {
   /// it.
   void note_token() { since_token_ = 0; }
 
-  /// Throws Error with the place.
-  [[noreturn]] void fail(const std::string& cause) const;
+  /// Whether nothing has been repaired ahead of the position, as after each closing brace. Only
+  /// then can another parser read on from here, with the next two functions.
+  bool is_between_pieces() const { return next_ == piece_.size(); }
+  std::string_view peek_unrepaired(std::size_t size) { return input_.peek(size); }
+  void skip_unrepaired(std::size_t size);
+
+  Position position() const { return piece_start_.after({piece_.data(), next_}); }
+
+  /// These throw Error with the place.
+  [[noreturn]] void fail(const std::string& cause) const { fail_at(position(), cause); }
+  [[noreturn]] void fail_at(Position position, const std::string& cause) const;
 
  private:
+  void drop_piece();
   void refill();
   /// These return how many bytes of `rest` they took.
   std::size_t repair_in_string(std::string_view rest);
@@ -35,8 +52,7 @@ class JsonText {
   Input& input_;
   std::string piece_;
   std::size_t next_ = 0;
-  std::uint64_t earlier_lines_ = 0;
-  std::uint64_t earlier_bytes_ = 0;
+  Position piece_start_;
   std::uint64_t since_token_ = 0;
   bool in_string_ = false;
 };

@@ -48,11 +48,12 @@ void write_csv(std::ostream& out, const Document& document, const analysis::Time
   };
   write_line([](const Column& column, const Unit&) { return title_of(column); });
   write_line([](const Column& column, const Unit& in) { return in.name + empty_field(column); });
-  for (std::size_t row = 0; row < table.rows && out; ++row) {
+  table.for_each_row([&](std::size_t row) {
     write_line([&](const Column& column, const Unit& in) {
       return field_of(column.cell(row), column, in);
     });
-  }
+    return out.good();
+  });
   // As rows of the same width, so that the file stays valid CSV. A complete profile gets none.
   if (timeline.complete() && document.diagnostics.empty()) return;
   for (const std::string& note : notes_on(document, timeline)) {

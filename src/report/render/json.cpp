@@ -46,11 +46,12 @@ struct CellWriter {
 void write_rows(JsonWriter& json, const Table& table, const std::ostream& out) {
   const auto columns = table.columns_with(&Column::json_key);
   json.new_line(1).key(table.json_key).begin_array();
-  for (std::size_t row = 0; row < table.rows && out; ++row) {
+  table.for_each_row([&](std::size_t row) {
     json.new_line(2).begin_object();
     for (const Column* column : columns) json.member(column->json_key, column->cell(row));
     json.end();
-  }
+    return out.good();
+  });
   json.end();
 }
 

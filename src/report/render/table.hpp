@@ -67,6 +67,23 @@ struct Table {
   /// If set, text has only the rows that pass, and says how many it left out.
   std::function<bool(std::size_t row)> is_in_text = {};
 
+  /// For more rows than fit in memory. This points the cells at one batch after another, and calls
+  /// visit(rows) for each until that returns false. Beforehand, `rows` and the cells are the
+  /// first's.
+  std::function<void(const std::function<bool(std::size_t rows)>& visit)> batches = {};
+
+  /// Calls visit(row) for each row of each batch, until it returns false.
+  template <class Visit>
+  void for_each_row(Visit&& visit) const {
+    const auto visit_batch = [&](std::size_t count) {
+      for (std::size_t row = 0; row < count; ++row) {
+        if (!visit(row)) return false;
+      }
+      return true;
+    };
+    batches ? batches(visit_batch) : void(visit_batch(rows));
+  }
+
   /// The columns that have this title.
   std::vector<const Column*> columns_with(std::string Column::*title) const {
     std::vector<const Column*> chosen;

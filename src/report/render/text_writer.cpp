@@ -120,6 +120,8 @@ void TextWriter::fit_columns(const Table& table, std::vector<Placed>& columns) {
                                                  : text_of(placed.column->cell(row),
                                                            placed.column->quantity, placed.unit)));
     }
+    // Later batches have larger counts, and times in other units.
+    if (table.batches && !is_name) widest = std::max<std::size_t>(widest, 8);
     placed.width = is_name ? 0 : std::min(widest, width_ / 2) + column_gap;
     if (is_name) name_width = widest + column_gap;
   }
@@ -180,17 +182,19 @@ void TextWriter::write_table(const Table& table) {
   if (time_unit_ != TimeUnit::automatic)
     write_row([](const Placed& placed, auto) { return placed.unit.value_or(Unit{}).name; });
   std::size_t left_out = 0;
-  for (std::size_t row = 0; row < table.rows && out_; ++row) {
-    if (table.is_in_text && !table.is_in_text(row)) {
+  std::size_t position = 0;
+  table.for_each_row([&](std::size_t row) {
+    if (table.is_in_text && !table.is_in_text(position++)) {
       ++left_out;
-      continue;
+      return true;
     }
     write_row([&](const Placed& placed, std::optional<std::size_t> room) {
       return placed.width == 0
                  ? name_cell(*placed.column, row, room)
                  : text_of(placed.column->cell(row), placed.column->quantity, placed.unit);
     });
-  }
+    return out_.good();
+  });
   if (left_out != 0) write_line(counted(left_out, "more row is", "more rows are") + " left out.");
 }
 

@@ -14,7 +14,7 @@ struct Advised {
   std::int64_t window_ns;
   critical_path::PathTotals totals;
   std::optional<std::int64_t> replayed_kernels_ns;  // counter replay makes the window meaningless
-  bool is_whole;
+  const char* whole_name;                           // of what was examined
 };
 
 std::optional<std::int64_t> replayed_kernel_time(const analysis::Timeline& timeline,
@@ -29,12 +29,12 @@ std::optional<std::int64_t> replayed_kernel_time(const analysis::Timeline& timel
 }
 
 std::string stake_text(const Finding& finding, const Advised& advised) {
-  const auto [part, length] =
-      advised.replayed_kernels_ns ? std::pair("kernels' time", *advised.replayed_kernels_ns)
-      : !advised.phases ? std::pair(advised.is_whole ? "run" : "chosen part", advised.window_ns)
-      : finding.phase == RunPhase::steady
-          ? std::pair("steady state", advised.phases->state.duration_ns)
-          : std::pair("start-up", advised.phases->start_up.length());
+  const auto [part, length] = advised.replayed_kernels_ns
+                                  ? std::pair("kernels' time", *advised.replayed_kernels_ns)
+                              : !advised.phases ? std::pair(advised.whole_name, advised.window_ns)
+                              : finding.phase == RunPhase::steady
+                                  ? std::pair("steady state", advised.phases->state.duration_ns)
+                                  : std::pair("start-up", advised.phases->start_up.length());
   return time_text(finding.at_stake_ns) + " at stake, " +
          percent_text(finding.at_stake_ns, length) + " of the " + part;
 }
@@ -142,7 +142,9 @@ gpuprof::Advice gpuprof::Profile::advice(const ReportOptions& options) const {
       critical_path::totals_of(graph, critical_path::critical_path(graph, selection),
                                options.demangle),
       report::replayed_kernel_time(graph.timeline, options),
-      selection.is_whole()};
+      !selection.is_whole()       ? "chosen part"
+      : graph.timeline.is_excerpt ? "sample"
+                                  : "run"};
   const auto lay_out = [&timeline = graph.timeline, advised, top = options.top] {
     return report::advice_view(timeline, advised, top);
   };

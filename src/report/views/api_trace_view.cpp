@@ -1,9 +1,7 @@
 #include "analysis/timeline/event_values.hpp"
-#include "report/profile_data.hpp"
-#include "report/view_table.hpp"
-#include "report/views/notes.hpp"
 #include "report/views/shaping.hpp"
 #include "report/views/stats_tables.hpp"
+#include "report/views/trace_rows.hpp"
 
 namespace gpuprof::report {
 namespace {
@@ -27,27 +25,30 @@ std::vector<Index> launched_kernels(const Timeline& timeline) {
   return kernels;
 }
 
-Document api_trace_view(const Timeline& timeline, const ReportOptions& options) {
-  const Timeline& t = timeline;
-  std::vector<Index> calls = analysis::in_time_order(t.calls);
-  sort_rows(calls, options.sort,
+void arrange_calls(TraceRows& rows, const ReportOptions& options) {
+  const Timeline& t = *rows.timeline;
+  rows.order = analysis::in_time_order(t.calls);
+  sort_rows(rows.order, options.sort,
             {{"time", [&](Index call) { return analysis::length_of(t.calls[call]); }}},
             [&](Index call) -> const std::string& { return t.names[t.calls[call].name]; });
-  const auto order = share(std::move(calls));
-  const auto of = [&t, order](auto read) {
-    return [&t, order, read](std::size_t row) { return Cell(read(t.calls[(*order)[row]])); };
+  rows.kernels = launched_kernels(t);
+}
+
+Document api_trace_view(const std::shared_ptr<const TraceRows>& rows, const analysis::Totals&,
+                        const ReportOptions& options) {
+  const Timeline& t = *rows->timeline;
+  const auto of = [&t, rows](auto read) {
+    return [&t, rows, read](std::size_t row) { return Cell(read(t.calls[rows->order[row]])); };
   };
   // A launch's line has its kernel as the name, with the call around it.
-  const auto kernels = share(launched_kernels(t));
-  const auto name = [&t, order, kernels, demangle = options.demangle](std::size_t row) {
-    const Index kernel = (*kernels)[(*order)[row]];
+  const auto name = [&t, rows, demangle = options.demangle](std::size_t row) {
+    const Index kernel = rows->kernels[rows->order[row]];
     return kernel != no_index ? t.name_of(t.operations[kernel], demangle)
-                              : t.names[t.calls[(*order)[row]].name];
+                              : t.names[t.calls[rows->order[row]].name];
   };
-  const auto call_around = [&t, order,
-                            kernels](std::size_t row) -> std::pair<std::string, std::string> {
-    const HostCall& call = t.calls[(*order)[row]];
-    if ((*kernels)[(*order)[row]] == no_index) return {};
+  const auto call_around = [&t, rows](std::size_t row) -> std::pair<std::string, std::string> {
+    const HostCall& call = t.calls[rows->order[row]];
+    if (rows->kernels[rows->order[row]] == no_index) return {};
     return {t.names[call.name] + " (", " [" + std::to_string(call.correlation) + "])"};
   };
 
@@ -56,7 +57,7 @@ Document api_trace_view(const Timeline& timeline, const ReportOptions& options) 
   document.if_empty = "No API calls were recorded.";
   document.tables = {
       {"api_trace",
-       order->size(),
+       rows->order.size(),
        {{"Start", 8, "Start", "start_ns", Quantity::time, of(analysis::start_of)},
         {"Duration", 10, "Duration", "duration_ns", Quantity::time, of(analysis::length_of)},
         {"Name", 0, "", "", Quantity::plain, name, call_around},
@@ -82,9 +83,6 @@ Document api_trace_view(const Timeline& timeline, const ReportOptions& options) 
 }  // namespace gpuprof::report
 
 gpuprof::Report gpuprof::Profile::api_trace(const ReportOptions& options) const {
-  report::check_sort_key(View::api_trace, options);
-  const auto data = detail::ProfileData::filtered(*this, options);
-  return data->report(View::api_trace, options, [&timeline = data->timeline(), options] {
-    return report::as_trace(report::api_trace_view(timeline, options), timeline);
-  });
+  return report::trace_report(*this, View::api_trace, options, report::arrange_calls,
+                              report::api_trace_view);
 }

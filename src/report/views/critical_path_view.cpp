@@ -160,7 +160,9 @@ gpuprof::CriticalPath gpuprof::Profile::critical_path(const ReportOptions& optio
   const critical_path::Graph& graph = data->graph();
   const critical_path::Selection selection = critical_path::select(graph, options);
   std::optional<std::int64_t> predicted;
-  if (!options.what_if.empty()) predicted = what_if(options.what_if, options).predicted_ns;
+  if (!options.what_if.empty())
+    predicted = critical_path::WhatIfModel(graph, selection)
+                    .predict(critical_path::Changes::of(graph.timeline, options.what_if));
   const auto steps = report::share(critical_path::critical_path(graph, selection));
   auto totals = critical_path::totals_of(graph, *steps, options.demangle);
   report::limit_depth(totals.by_scope, options, &ScopeTime::path);

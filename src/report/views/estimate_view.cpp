@@ -117,7 +117,7 @@ Document estimate_view(const std::optional<Sampling>& sampled,
 }  // namespace gpuprof::report
 
 gpuprof::Estimate gpuprof::Profile::estimate(const ReportOptions& options) const {
-  const auto data = detail::ProfileData::of(*this);
+  const auto data = detail::ProfileData::totals_of(*this);
   std::optional<Sampling> sampling;
   std::vector<Estimated> activities;
   std::vector<Estimated> rows;

@@ -2,11 +2,9 @@
 #include <numeric>
 
 #include "analysis/timeline/event_values.hpp"
-#include "report/profile_data.hpp"
-#include "report/view_table.hpp"
-#include "report/views/notes.hpp"
 #include "report/views/shaping.hpp"
 #include "report/views/stats_tables.hpp"
+#include "report/views/trace_rows.hpp"
 
 namespace gpuprof::report {
 namespace {
@@ -15,22 +13,24 @@ using analysis::DeviceOperation;
 using analysis::Timeline;
 using core::LaunchConfigDef;
 
+void arrange_operations(TraceRows& rows, const ReportOptions& options) {
+  const Timeline& timeline = *rows.timeline;
+  rows.order.resize(timeline.operations.size());
+  std::iota(rows.order.begin(), rows.order.end(), 0);
+  sort_rows(rows.order, options.sort,
+            {{"time",
+              [&](analysis::Index row) { return analysis::length_of(timeline.operations[row]); }}},
+            [&](analysis::Index row) -> const std::string& {
+              return timeline.name_of(timeline.operations[row], options.demangle);
+            });
+}
+
 /// Builds the columns, each of which reads one thing about an operation.
 class Trace {
  public:
-  Trace(const Timeline& timeline, const ReportOptions& options)
-      : timeline_(timeline), options_(options) {
-    std::vector<analysis::Index> order(timeline.operations.size());
-    std::iota(order.begin(), order.end(), 0);
-    sort_rows(
-        order, options.sort,
-        {{"time",
-          [&](analysis::Index row) { return analysis::length_of(timeline.operations[row]); }}},
-        [&](analysis::Index row) -> const std::string& {
-          return timeline.name_of(timeline.operations[row], options.demangle);
-        });
-    order_ = share(std::move(order));
-  }
+  Trace(std::shared_ptr<const TraceRows> rows, const analysis::Totals& totals,
+        const ReportOptions& options)
+      : timeline_(*rows->timeline), totals_(totals), options_(options), rows_(std::move(rows)) {}
 
   Document document() {
     add_times();
@@ -51,8 +51,8 @@ class Trace {
   void add(const char* title, int width, const char* csv, const char* json, Quantity quantity,
            Read read) {
     columns_.push_back({shown_ ? title : "", width, shown_ ? csv : "", json, quantity,
-                        [&timeline = timeline_, order = order_, read](std::size_t row) {
-                          return Cell(read(timeline, timeline.operations[(*order)[row]]));
+                        [&timeline = timeline_, rows = rows_, read](std::size_t row) {
+                          return Cell(read(timeline, timeline.operations[rows->order[row]]));
                         }});
   }
 
@@ -73,6 +73,14 @@ class Trace {
   bool any(Read read) const {
     return std::ranges::any_of(timeline_.operations, [&](const DeviceOperation& op) {
       return static_cast<bool>(read(timeline_, op));
+    });
+  }
+
+  /// The same by the totals, which also cover the parts that are not in memory.
+  template <class Test>
+  bool any_kind(Test test) const {
+    return std::ranges::any_of(totals_.scopes, [&](const analysis::Totals::Scope& scope) {
+      return std::ranges::any_of(scope.own, [&](const auto& row) { return test(row.first.kind); });
     });
   }
 
@@ -122,7 +130,7 @@ class Trace {
   }
 
   void add_transfer() {
-    shown_ = any([](auto& t, auto& op) { return t.kind_of(op) != ActivityKind::kernel; });
+    shown_ = any_kind([](ActivityKind kind) { return kind != ActivityKind::kernel; });
     add("Size", 10, "Size", "bytes", Quantity::bytes, [](auto&, auto& op) { return op.bytes; });
     add("Throughput", 12, "Throughput", "", Quantity::throughput, [](auto& t, auto& op) {
       const ActivityKind kind = t.kind_of(op);
@@ -153,7 +161,8 @@ class Trace {
     add_json("device", [=](auto& t, auto& op) { return device(t, op).index; });
     add_id("Context", "context", &analysis::Queue::context);
     add_id("Stream", "stream", &analysis::Queue::stream);
-    shown_ = any(config(&LaunchConfigDef::source_device));
+    shown_ = any(config(&LaunchConfigDef::source_device)) ||
+             any_kind([](ActivityKind kind) { return kind == ActivityKind::copy_ptop; });
     add("Src Dev", 10, "Src Dev", "source_device", Quantity::plain,
         config(&LaunchConfigDef::source_device));
     add("Dst Dev", 10, "Dst Dev", "destination_device", Quantity::plain,
@@ -164,8 +173,8 @@ class Trace {
     shown_ = true;
     add("Name", 0, "Name", "name", Quantity::plain,
         [demangle](auto& t, auto& op) { return t.name_of(op, demangle); });
-    columns_.back().around_name = [&t = timeline_, order = order_](std::size_t row) {
-      const DeviceOperation& op = t.operations[(*order)[row]];
+    columns_.back().around_name = [&t = timeline_, rows = rows_](std::size_t row) {
+      const DeviceOperation& op = t.operations[rows->order[row]];
       std::string remark =
           t.kind_of(op) == ActivityKind::kernel ? " [" + std::to_string(op.correlation) + "]" : "";
       if (!op.kept()) remark += std::string(" (") + to_string(op.timing) + ")";
@@ -183,8 +192,9 @@ class Trace {
   }
 
   const Timeline& timeline_;
+  const analysis::Totals& totals_;
   const ReportOptions& options_;
-  Rows<analysis::Index> order_;
+  std::shared_ptr<const TraceRows> rows_;
   std::vector<Column> columns_;
   std::vector<std::string> legend_;
   bool shown_ = true;  // in tables and CSV; JSON always has every key
@@ -194,9 +204,8 @@ class Trace {
 }  // namespace gpuprof::report
 
 gpuprof::Report gpuprof::Profile::gpu_trace(const ReportOptions& options) const {
-  report::check_sort_key(View::gpu_trace, options);
-  const auto data = detail::ProfileData::filtered(*this, options);
-  return data->report(View::gpu_trace, options, [&timeline = data->timeline(), options] {
-    return report::as_trace(report::Trace(timeline, options).document(), timeline);
-  });
+  return report::trace_report(*this, View::gpu_trace, options, report::arrange_operations,
+                              [](const auto& rows, const auto& totals, const auto& shaping) {
+                                return report::Trace(rows, totals, shaping).document();
+                              });
 }

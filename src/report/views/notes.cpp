@@ -26,7 +26,8 @@ std::string describe(const Diagnostic& diagnostic) {
 
 std::string own_cost_note(const analysis::Timeline& timeline) {
   const std::optional<analysis::OwnCost> cost = analysis::own_cost_of(timeline);
-  if (!cost || cost->ns == 0 || timeline.duration_ns <= 0) return {};
+  const std::int64_t recorded_ns = timeline.duration_ns - timeline.unread_ns;
+  if (!cost || cost->ns == 0 || recorded_ns <= 0) return {};
   const auto ns = static_cast<double>(cost->ns);
   // The model is good for two digits.
   const double step = std::pow(10, std::floor(std::log10(ns)) - 1);
@@ -37,7 +38,7 @@ std::string own_cost_note(const analysis::Timeline& timeline) {
     const std::size_t cut = time[last] == '.' ? last : last + 1;
     time.erase(cut, unit - cut);
   }
-  const double percent = 100 * ns / static_cast<double>(timeline.duration_ns);
+  const double percent = 100 * ns / static_cast<double>(recorded_ns);
   return std::string("gpuprof's own cost: ") + (cost->is_lower_bound ? "at least " : "about ") +
          time + " of host time, " + (percent < 1 ? "under 1" : with_decimals(percent, 0)) +
          "% of the recorded time (modelled).";

@@ -84,7 +84,7 @@ Document ranks_view(const analysis::RankComparison& ranks, const ReportOptions& 
 }  // namespace gpuprof::report
 
 gpuprof::Ranks gpuprof::Profile::ranks(const ReportOptions& options) const {
-  const auto data = detail::ProfileData::of(*this);
+  const auto data = detail::ProfileData::totals_of(*this);
   const auto found = analysis::compare_ranks(data->windows(), options.demangle);
   return {data->report(View::ranks, options,
                        [found, options] { return report::ranks_view(found, options); }),

@@ -256,7 +256,7 @@ gpuprof::ScopeTree gpuprof::Profile::scopes(const ReportOptions& options) const 
   report::check_sort_key(View::scopes, options);
   if (options.flat && options.depth != 0)
     throw Error("a depth limits the tree of scopes, and a flat list has none");
-  const auto data = detail::ProfileData::filtered(*this, options);
+  const auto data = detail::ProfileData::totals_of(*this, options);
   const analysis::Totals& totals = data->totals();
   const auto rows =
       report::share(report::shaped_tree(analysis::scope_stats(totals, options.demangle), options));

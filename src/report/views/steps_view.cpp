@@ -1,5 +1,5 @@
 #include "analysis/aggregate/stats.hpp"
-#include "analysis/critical_path/steps.hpp"
+#include "analysis/critical_path/step_list.hpp"
 #include "report/profile_data.hpp"
 #include "report/view_table.hpp"
 #include "report/views/cause_tables.hpp"
@@ -55,11 +55,11 @@ Table differences_table(const Rows<StepDifference>& rows) {
   return table;
 }
 
-std::vector<std::string> lead_on(const critical_path::StepAnalysis& steps) {
-  const auto warm_up = std::ranges::count(steps.rows, true, &StepStats::warm_up);
-  const auto outliers = std::ranges::count(steps.rows, true, &StepStats::outlier);
-  const StepStats& slowest = *std::ranges::max_element(steps.rows, {}, &StepStats::duration_ns);
-  return {counted(steps.rows.size(), "step") +
+std::vector<std::string> lead_on(const critical_path::StepList& steps) {
+  if (steps.count == 0) return {};
+  const auto [warm_up, outliers] = std::pair(steps.warm_up, steps.outliers);
+  const StepStats& slowest = steps.slowest.front();
+  return {counted(steps.count, "step") +
               (steps.scope_ends_step ? ", each ending with the scope " : " of the scope ") +
               steps.scope + ". The median takes " + time_text(steps.median_ns) + ".",
           "The slowest is step " + std::to_string(slowest.index) + ", at " +
@@ -72,14 +72,75 @@ std::vector<std::string> lead_on(const critical_path::StepAnalysis& steps) {
               "."};
 }
 
-std::vector<StepStats> sorted_steps(std::vector<StepStats> rows, const ReportOptions& options) {
-  sort_rows(rows, options.sort,
-            {{"time", &StepStats::duration_ns},
-             {"gpu", &StepStats::gpu_busy_ns},
-             {"host", &StepStats::host_ns},
-             {"kernels", &StepStats::kernels}},
-            &StepStats::detail);
+/// The values of a report, and the rows of a sorted one, are at most this many.
+constexpr std::size_t most_steps = std::size_t{1} << 20;
+
+std::vector<StepStats> first_steps(const critical_path::StepList& steps,
+                                   const ReportOptions& options) {
+  const bool is_sorted = !options.sort.empty() && options.sort != "start";
+  std::vector<StepStats> rows;
+  const auto keep_first = [&] {
+    sort_rows(rows, options.sort,
+              {{"time", &StepStats::duration_ns},
+               {"gpu", &StepStats::gpu_busy_ns},
+               {"host", &StepStats::host_ns},
+               {"kernels", &StepStats::kernels}},
+              &StepStats::detail);
+    rows.resize(std::min(rows.size(), most_steps));
+  };
+  rows.reserve(std::min<std::size_t>(steps.count, (is_sorted ? 2 : 1) * most_steps));
+  steps.for_each_batch([&](std::vector<StepStats>& batch) {
+    for (StepStats& row : batch) {
+      if (rows.size() == 2 * most_steps) keep_first();
+      if (is_sorted || rows.size() < most_steps) rows.push_back(std::move(row));
+    }
+    return is_sorted || rows.size() < most_steps;
+  });
+  keep_first();
   return rows;
+}
+
+Table all_steps_table(const critical_path::StepList& steps) {
+  const auto batch = std::make_shared<std::vector<StepStats>>();
+  const auto batches =
+      [batch, read = steps.for_each_batch](const std::function<bool(std::size_t)>& visit) {
+        read([&](std::vector<StepStats>& rows) {
+          batch->swap(rows);
+          return visit(batch->size());
+        });
+      };
+  batches([](std::size_t) { return false; });
+  Table table = steps_table(batch, steps.scope);
+  if (table.rows < steps.count) table.batches = batches;
+  return table;
+}
+
+Document steps_view(const critical_path::StepList& steps, const analysis::Timeline& timeline,
+                    const ReportOptions& options) {
+  const bool is_sorted = !options.sort.empty() && options.sort != "start";
+  Document document;
+  document.lead = lead_on(steps);
+  document.tables = {
+      limited(is_sorted ? steps_table(share(first_steps(steps, options)), steps.scope)
+                        : all_steps_table(steps),
+              options),
+      differences_table(share(steps.differences))};
+  document.if_empty = steps.scope.empty()
+                          ? "No scope both repeats and holds most of the work. Name one with "
+                            "--scope, or put a scope or an NVTX range around each step."
+                          : "No step lies in the time that was chosen.";
+  document.legend = {
+      "Start is on the host. A step lasts until its device work ends, and counts from when "
+      "the device had finished earlier work."};
+  if (is_sorted && steps.count > most_steps)
+    document.diagnostics.push_back(
+        {"steps_left_out", Severity::info, "core",
+         "A sorted list has only its first " + std::to_string(most_steps) + " steps.",
+         "Leave out --sort to get all."});
+  document.json_values = {{"step_scope", unless_empty(steps.scope)},
+                          {"median_step_ns", steps.median_ns}};
+  note_work_beside_scopes(document, timeline.totals);
+  return document;
 }
 
 }  // namespace
@@ -87,31 +148,17 @@ std::vector<StepStats> sorted_steps(std::vector<StepStats> rows, const ReportOpt
 
 gpuprof::StepReport gpuprof::Profile::steps(const ReportOptions& options) const {
   report::check_sort_key(View::steps, options);
-  const auto data = detail::ProfileData::of(*this, options);
-  const critical_path::StepAnalysis found = critical_path::find_steps(data->graph(), options);
-  const auto rows = report::share(report::sorted_steps(found.rows, options));
-  const auto differences =
-      report::share(critical_path::explain_slow_steps(data->graph(), found, options.demangle));
-  const auto lay_out =
-      [=, &timeline = data->timeline(), scope = found.scope, median_ns = found.median_ns,
-       lead = found.rows.empty() ? std::vector<std::string>() : report::lead_on(found)] {
-        report::Document document;
-        document.lead = lead;
-        document.tables = {report::limited(report::steps_table(rows, scope), options),
-                           report::differences_table(differences)};
-        document.if_empty = scope.empty()
-                                ? "No scope both repeats and holds most of the work. Name one with "
-                                  "--scope, or put a scope or an NVTX range around each step."
-                                : "No step lies in the time that was chosen.";
-        document.legend = {
-            "Start is on the host. A step lasts until its device work ends, and counts from when "
-            "the device had finished earlier work."};
-        document.json_values = {{"step_scope", report::unless_empty(scope)},
-                                {"median_step_ns", median_ns}};
-        report::note_missing_events(document, timeline);
-        report::note_work_beside_scopes(document, timeline.totals);
-        return document;
-      };
-  return {data->report(View::steps, options, lay_out), found.scope, *rows, found.median_ns,
-          *differences};
+  const auto whole = detail::ProfileData::of(*this);
+  const bool is_long = whole->is_long();
+  const auto data = is_long ? whole->overview() : detail::ProfileData::of(*this, options);
+  const critical_path::StepList steps =
+      is_long ? critical_path::list_steps(whole->parts(options.attribution), options)
+              : critical_path::list_steps(data->graph(), options);
+  const auto lay_out = [=, &timeline = data->timeline()] {
+    report::Document document = report::steps_view(steps, timeline, options);
+    if (!is_long) report::note_missing_events(document, timeline);
+    return document;
+  };
+  return {data->report(View::steps, options, lay_out), steps.scope,
+          report::first_steps(steps, options), steps.median_ns, steps.differences};
 }

@@ -123,7 +123,7 @@ Document summary_view(const Rows<ActivityStats>& activities,
 
 gpuprof::Summary gpuprof::Profile::summary(const ReportOptions& options) const {
   report::check_sort_key(View::summary, options);
-  const auto data = detail::ProfileData::filtered(*this, options);
+  const auto data = detail::ProfileData::totals_of(*this, options);
   const analysis::Totals& totals = data->totals();
   std::vector<ActivityStats> on_device;
   std::vector<ActivityStats> on_host;

@@ -31,7 +31,7 @@ class Run(Case):
     def test_getters_have_a_limit_unless_the_calls_are_asked_for(self):
         printed = self.gpuprof(PROGRAM, "getters").stderr
         self.assertIn("cudaGetDevice  (at least 1000 calls)", printed)
-        self.assertIn("set --api-calls to all", printed)
+        self.assertIn("--api-calls set to all", printed)
         for flags, calls in [("", 1000), ("--summary-only", 1000), ("--api-calls all", 1500),
                              ("--print-api-trace", 1500), ("--print-api-summary", 1500),
                              ("--print-api-summary --api-calls adaptive", 1000)]:

@@ -7,6 +7,8 @@
 #include <map>
 #include <mutex>
 
+#include "base/library_call.hpp"
+
 namespace gpuprof::cuda {
 
 /// A read-write lock for each context, which a launch holds exclusively while its counters are
@@ -16,6 +18,7 @@ class LaunchGate {
  public:
   /// Blocks until the caller may launch. Once the gate is closed, returns false without entering.
   bool enter(CUcontext context, bool exclusive) {
+    const LibraryCall library_call;
     std::unique_lock lock(mutex_);
     ContextState& state = contexts_[context];
     changed_.wait(lock, [&] { return closed_ || !state.reserved; });

@@ -12,6 +12,15 @@ namespace gpuprof::run {
 
 using namespace core;
 
+namespace {
+
+constexpr DiagnosticRecord interim{
+    Severity::warning, "interim", "core",
+    "This was saved while the program ran. It was still running, or was killed.",
+    "Let the program exit, or stream every record, to get its last moments too."};
+
+}  // namespace
+
 class Output::WindowStore final : public Store {
  public:
   WindowStore(Output& output, std::shared_ptr<Store> kept)
@@ -42,7 +51,7 @@ class Output::WindowStore final : public Store {
     output_.keep(kept_->contents()(std::nullopt));
   }
 
-  bool full() const override { return kept_ && kept_->full(); }
+  bool full() override { return kept_ && kept_->full(); }
 
   Contents contents() override { return kept_->contents(); }
 
@@ -110,8 +119,8 @@ File Output::create(std::string_view head) {
   return file;
 }
 
-void Output::save(Captures windows) {
-  if (settings_.output.empty() || windows.empty()) return;
+std::string Output::save(Captures windows) {
+  if (settings_.output.empty() || windows.empty()) return {};
   auto marked = std::make_shared<Capture>(settings_.options.memory_bytes);
   marked->append(ThreadId::none, run_mark(run_));
   marked->append_all(*windows.front());
@@ -127,15 +136,28 @@ void Output::save(Captures windows) {
       }
       whole.end();
       create(whole.bytes);
-      return;
+      return {};
     }
     const std::string path = path_;
     lock.unlock();
     write_capture_file(path, windows);
   } catch (const Error& error) {
-    const std::lock_guard lock(mutex_);
-    failure_ = std::string("Recording stopped, since gpuprof ") + error.what() + ".";
+    const std::string cause = error.what();
+    const std::string path = this->path();
+    if (path.empty()) return cause;
+    try {
+      // Without the file's name, so that it is shorter than the note that it replaces.
+      const std::string message =
+          "Later results could not be saved" + cause.substr(cause.rfind(':')) + ".";
+      replace_last_diagnostic(path, interim,
+                              {Severity::error, "save_failed", "core", message,
+                               "Write to a folder with more free space."});
+    } catch (const Error&) {
+      // The caller reports the first error.
+    }
+    return cause;
   }
+  return {};
 }
 
 void Output::save_so_far(const std::shared_ptr<const Capture>& open_window) {
@@ -144,10 +166,7 @@ void Output::save_so_far(const std::shared_ptr<const Capture>& open_window) {
   if (open_window) windows.push_back(open_window);
   if (windows.empty()) return;
   auto last = std::make_shared<Capture>(windows.back()->copy());
-  last->append_record(DiagnosticRecord{
-      Severity::warning, "interim", "core",
-      "This was saved while the program ran. It was still running, or was killed.",
-      "Let the program exit, or stream every record, to get its last moments too."});
+  last->append_record(interim);
   windows.back() = last;
   save(std::move(windows));
 }
@@ -158,7 +177,9 @@ void Output::finish(bool first_process) {
   if (!std::exchange(has_work_, true)) post_status(run_.folder, StatusMessage::only_calls);
   if (stream_) return wrote_run_mark_ ? stream_->end() : void();
   lock.unlock();
-  save(kept());
+  const std::string cause = save(kept());
+  lock.lock();
+  if (!cause.empty()) failure_ = "The last results are lost, since gpuprof " + cause + ".";
 }
 
 std::string Output::path() const {

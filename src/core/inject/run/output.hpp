@@ -22,7 +22,8 @@ class Output {
   /// Whether windows stay in memory, instead of being streamed to the file.
   bool in_memory() const { return !stream_; }
 
-  /// Replaces the file with what is kept, and the open window if there is one.
+  /// Replaces the file with what is kept, and the open window if there is one. After a failure, the
+  /// next call tries again.
   void save_so_far(const std::shared_ptr<const core::Capture>& open_window);
 
   /// After the last window. The run's first process writes a file even if it only made API calls.
@@ -41,7 +42,8 @@ class Output {
   void look_for_work(std::string_view records);
   void keep(const std::shared_ptr<const core::Capture>& window);
   File create(std::string_view head);
-  void save(core::Captures windows);
+  /// Returns the cause of a failure, or nothing.
+  std::string save(core::Captures windows);
 
   Settings settings_;
   RunIdentity run_;
@@ -63,6 +65,17 @@ std::string run_mark(const RunIdentity& run);
 /// older file is there, and otherwise at PATH.PID. Throws Error.
 File create_exclusively(const std::string& path, std::string_view head, const RunIdentity& run,
                         bool force);
+
+/// Claims the name of a run that may overwrite its file, until this process ends. If another run
+/// has claimed it, returns the pattern to use instead.
+std::optional<std::string> name_if_taken(const Settings& settings);
+
+bool was_written_by(const std::string& path, const RunIdentity& run);
+
+/// Overwrites the diagnostic with which a file ends. A shorter one needs no disk space. Throws
+/// Error.
+void replace_last_diagnostic(const std::string& path, const core::DiagnosticRecord& last,
+                             const core::DiagnosticRecord& replacement);
 
 /// Reserves the name for the run with a capture that says why it holds nothing. It replaces an
 /// older file only by `force`, and never one that a process of the run has written. Throws Error.

@@ -1,8 +1,13 @@
 #include "core/inject/run/output.hpp"
 
+#include <fcntl.h>
 #include <unistd.h>
 
+#include <filesystem>
+#include <thread>
+
 #include "core/capture/capture_layout.hpp"
+#include "core/record/session/file_names.hpp"
 
 namespace gpuprof::run {
 namespace {
@@ -19,14 +24,40 @@ bool starts_with_mark(File& file, const std::string& mark) {
   return head.find(mark) != std::string::npos;
 }
 
+/// False if another process keeps the lock, as one does while it streams to the file.
+bool lock_soon(File& file) {
+  for (int tries = 0; tries < 250; ++tries) {
+    if (file.try_lock()) return true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(1));
+  }
+  return false;
+}
+
+// The claim is a lock on one byte of the folder, chosen by the name. Unlike a lock on the file, it
+// outlasts each replacement of that, and unlike a lock file it leaves nothing behind.
+bool claim_file_name(const std::string& path) {
+  const std::filesystem::path file = follow_links(path);
+  const int folder =
+      open(file.has_parent_path() ? file.parent_path().c_str() : ".", O_RDONLY | O_CLOEXEC);
+  struct flock own {
+    .l_type = F_RDLCK, .l_start = crc32(file.filename().string()), .l_len = 1
+  };
+  struct flock other = own;
+  other.l_type = F_WRLCK;
+  const bool is_taken = fcntl(folder, F_OFD_SETLK, &own) == 0 &&
+                        fcntl(folder, F_OFD_GETLK, &other) == 0 && other.l_type != F_UNLCK;
+  if (is_taken || folder <= STDERR_FILENO) close(folder);
+  return !is_taken;
+}
+
 /// Moves the file to `path`, unless what is there must stay.
 bool try_move(File& file, const std::string& path, const RunIdentity& run, bool force) {
   while (!file.move_to(path, false)) {
     if (is_special_file(path) || access(path.c_str(), R_OK | W_OK) != 0) return false;
     File old = File::open_to_read(path);
-    if (!old.lock()) continue;  // another process replaced it while we waited
-    const bool replaceable = starts_with_mark(old, placeholder_mark(run)) ||
-                             (force && !starts_with_mark(old, run_mark(run)));
+    if (starts_with_mark(old, run_mark(run)) || !lock_soon(old)) return false;
+    if (!old.is_at_path()) continue;  // another process replaced it while we waited
+    const bool replaceable = force || starts_with_mark(old, placeholder_mark(run));
     return replaceable && file.move_to(path, true);
   }
   return true;
@@ -47,6 +78,7 @@ File create_exclusively(const std::string& path, std::string_view head, const Ru
   }
   File file = File::create_beside(path);
   try {
+    file.try_lock();
     file.write(head);
     const std::string own = path + "." + std::to_string(getpid());
     // A process id repeats across nodes, and after an exec.
@@ -58,6 +90,37 @@ File create_exclusively(const std::string& path, std::string_view head, const Ru
     throw;
   }
   return file;
+}
+
+std::optional<std::string> name_if_taken(const Settings& settings) {
+  if (settings.output.empty() || !settings.force_overwrite ||
+      session::names_the_process(settings.output))
+    return std::nullopt;
+  const std::string path = session::expand_file_name(settings.output);
+  if (is_special_file(path) || claim_file_name(path)) return std::nullopt;
+  return settings.output + ".%p";
+}
+
+bool was_written_by(const std::string& path, const RunIdentity& run) {
+  if (is_special_file(path) || access(path.c_str(), R_OK) != 0) return false;
+  File file = File::open_to_read(path);
+  return starts_with_mark(file, run_mark(run));
+}
+
+void replace_last_diagnostic(const std::string& path, const DiagnosticRecord& last,
+                             const DiagnosticRecord& replacement) {
+  File reader = File::open_to_read(path);
+  const std::size_t tail_size = 2 * sizeof(layout::BlockHeader) + encoded(last).size();
+  const std::uint64_t offset = reader.size().value_or(0) - tail_size;
+  std::string tail;
+  reader.read_at(offset, tail, tail_size);
+  layout::for_each_framed(tail, [&](const layout::BlockHeader& header, std::string_view body) {
+    if (body != encoded(last)) return;
+    layout::Framer framer{"", header.sequence};
+    framer.add(header.window, 0, encoded(replacement));
+    framer.end();
+    File::open_to_write(path).rewrite_end(offset, framer.bytes);
+  });
 }
 
 void write_placeholder(const std::string& path, const RunIdentity& run,
@@ -79,7 +142,8 @@ void write_placeholder(const std::string& path, const RunIdentity& run,
 void remove_placeholder(const std::string& path, const RunIdentity& run) {
   if (is_special_file(path) || access(path.c_str(), R_OK) != 0) return;
   File file = File::open_to_read(follow_links(path));
-  if (file.lock() && starts_with_mark(file, placeholder_mark(run))) unlink(file.path().c_str());
+  if (starts_with_mark(file, placeholder_mark(run)) && lock_soon(file) && file.is_at_path())
+    unlink(file.path().c_str());
 }
 
 }  // namespace gpuprof::run

@@ -11,6 +11,7 @@
 
 #include "base/escape.hpp"
 #include "base/file.hpp"
+#include "base/library_call.hpp"
 #include "base/process_state.hpp"
 #include "base/threads.hpp"
 #include "core/inject/environment.hpp"
@@ -203,6 +204,7 @@ ProcessState<ProcessRecording> recording;
 
 template <class Step>
 void guarded(Step&& step) noexcept {
+  const LibraryCall library_call;
   try {
     step();
   } catch (const std::exception& error) {
@@ -211,10 +213,12 @@ void guarded(Step&& step) noexcept {
 }
 
 void end_recording() noexcept {
+  const LibraryCall library_call;
   if (ProcessRecording* existing = recording.peek()) existing->end();
 }
 
 void at_exit() {
+  const LibraryCall library_call;
   end_recording();
   plan->recorder().session.halt();
   if (ProcessRecording* existing = recording.peek()) guarded([&] { existing->print_at_exit(); });
@@ -236,7 +240,12 @@ void on_profiler_call(bool start) noexcept {
 }
 
 /// A linked program that was given the variables does for its children what `gpuprof run` would.
-RunIdentity begin_run(const Settings& settings, Variables variables) {
+RunIdentity begin_run(Settings& settings, Variables variables) {
+  if (const auto other_name = name_if_taken(settings)) {
+    complain("another run is still writing " + settings.output + ", so this one writes " +
+             session::expand_file_name(*other_name));
+    settings.output = *other_name;
+  }
   if (!settings.output.empty()) variables[variable::output] = settings.output;
   if (variables.contains(variable::log_file)) variables[variable::log_file] = settings.log_file;
   Printer printer(settings, true);
@@ -260,7 +269,8 @@ void record_process_if_asked(session::Recorder& (*recorder)()) noexcept {
     if (const std::string error = session::validate(settings.options); !error.empty())
       return complain(error + " This process is not recorded.");
     const std::optional<RunIdentity> inherited = RunIdentity::inherited();
-    plan = new Plan{settings, inherited ? *inherited : begin_run(settings, variables), recorder};
+    const RunIdentity run = inherited ? *inherited : begin_run(settings, variables);
+    plan = new Plan{settings, run, recorder};
     inject(library);
   } catch (const std::exception& error) {
     return guarded(

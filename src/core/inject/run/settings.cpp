@@ -93,9 +93,9 @@ void set_environment(const Variables& variables) {
   for (const options::Option& option : options::all()) {
     const std::string name = option.name(options::Spelling::variable);
     if (const auto given = variables.find(name); given != variables.end()) {
-      setenv(name.c_str(), given->second.c_str(), 1);
+      core::set_variable(name, given->second);
     } else if (is_for_runs(option)) {
-      unsetenv(name.c_str());
+      core::set_variable(name, std::nullopt);
     }
   }
 }
@@ -119,7 +119,7 @@ std::vector<std::string> inject(const std::string& library) {
 RunIdentity RunIdentity::begin(std::string folder) {
   RunIdentity run{std::to_string(getpid()) + "-" + std::to_string(read_clock_ns(CLOCK_REALTIME)),
                   getpid(), std::move(folder)};
-  setenv(run_variable, (run.id + ":" + run.folder).c_str(), 1);
+  core::set_variable(run_variable, run.id + ":" + run.folder);
   return run;
 }
 

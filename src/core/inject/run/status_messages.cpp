@@ -2,6 +2,7 @@
 
 #include <gpuprof/error.hpp>
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <fstream>
@@ -20,6 +21,13 @@ bool post_status(const std::string& folder, StatusMessage::Kind kind, const std:
   } catch (const Error&) {
     return false;
   }
+}
+
+void reserve_status_space(const std::string& folder) {
+  const int file = open((folder + "/news").c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+  if (file < 0) return;
+  fallocate(file, FALLOC_FL_KEEP_SIZE, 0, 1 << 14);
+  close(file);
 }
 
 std::vector<StatusMessage> read_status_messages(const std::string& folder) {

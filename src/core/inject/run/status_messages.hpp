@@ -24,6 +24,9 @@ struct StatusMessage {
 /// False if there is no such folder here, as on another node, or no space in it.
 bool post_status(const std::string& folder, StatusMessage::Kind kind, const std::string& text = {});
 
+/// Sets disk space aside, so that a process can still say that the folder has filled up.
+void reserve_status_space(const std::string& folder);
+
 std::vector<StatusMessage> read_status_messages(const std::string& folder);
 
 }  // namespace gpuprof::run

@@ -74,7 +74,7 @@ void SliceStore::close() {
   held_.reset();
 }
 
-bool SliceStore::full() const {
+bool SliceStore::full() {
   return store_->full() || (held_ && !held_->spill_error().empty());
 }
 

@@ -17,22 +17,31 @@ class WholeStore final : public Store {
     capture_.append(thread, records);
   }
   bool live() const override { return false; }
-  bool full() const override { return !capture_.spill_error().empty(); }
+  void close() override { capture_.park_file(); }
+
+  bool full() override {
+    if (capture_.spill_error().empty()) return false;
+    spill_error_ = capture_.spill_error();
+    capture_.retry_spill();
+    return !capture_.spill_error().empty();
+  }
 
   Contents contents() override {
     auto copy = std::make_shared<Capture>(capture_.copy());
-    if (full()) {
-      copy->append_record(record_of(
-          {"spill_failed", Severity::info, "core",
-           "The capture outgrew Options::memory_bytes, and gpuprof " + capture_.spill_error() +
-               ". From then on it kept only what the buffer could hold.",
-           "Point TMPDIR at a folder with free space, or raise Options::memory_bytes."}));
+    if (!capture_.spill_error().empty()) spill_error_ = capture_.spill_error();
+    if (!spill_error_.empty()) {
+      copy->append_record(
+          record_of({"spill_failed", Severity::info, "core",
+                     "The capture outgrew Options::memory_bytes, and gpuprof " + spill_error_ +
+                         ". For as long as that lasted, it kept only what the buffer could hold.",
+                     "Point TMPDIR at a folder with free space, or raise Options::memory_bytes."}));
     }
     return [copy](const std::optional<Cut>& cut) { return apply_cut(copy, cut); };
   }
 
  private:
   Capture capture_;
+  std::string spill_error_;
 };
 
 }  // namespace
@@ -42,6 +51,7 @@ std::shared_ptr<const Capture> apply_cut(std::shared_ptr<const Capture> capture,
   if (!cut) return capture;
   auto kept = std::make_shared<Capture>(Options{}.memory_bytes);
   core::part_until(*capture, *cut, core::into(*kept));
+  kept->park_file();
   return kept;
 }
 

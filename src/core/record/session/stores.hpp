@@ -50,7 +50,7 @@ class SliceStore final : public core::Store {
   void flush(core::Stamp now) override;
   void stopping(core::Stamp time) override;
   void close() override;
-  bool full() const override;
+  bool full() override;
   Contents contents() override;
 
  private:

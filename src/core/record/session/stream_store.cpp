@@ -41,7 +41,7 @@ class StreamStore final : public Store {
     // One block, so that the file opens from the first moment.
     stream_.begin_window();
     stream_.append(ThreadId::none, encoded(RunMark{}));
-    stream_.flush();
+    stream_.flush(true);
     if (!stream_.created()) throw Error(stream_.failure_cause());
   }
 
@@ -64,7 +64,7 @@ class StreamStore final : public Store {
     if (secondary_) secondary_->close();
   }
 
-  bool full() const override { return secondary_ && secondary_->full(); }
+  bool full() override { return secondary_ && secondary_->full(); }
 
   Contents contents() override {
     stream_.flush();
