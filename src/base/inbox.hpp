@@ -34,6 +34,9 @@ class Inbox {
         continue;
       }
       const std::unique_ptr<Node> node(std::exchange(oldest_, oldest_->next));
+      // The next node was last written on a producer's core.
+      for (std::size_t offset = 0; oldest_ != nullptr && offset < sizeof(Node); offset += 64)
+        __builtin_prefetch(reinterpret_cast<const char*>(oldest_) + offset, 1);
       read(std::move(node->value));
     }
   }

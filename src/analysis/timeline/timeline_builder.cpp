@@ -18,6 +18,9 @@ using namespace core;
 
 // A time further than this outside its window comes from a broken stamp, not from skew.
 constexpr std::int64_t max_skew_ns = 1'000'000'000;
+// A part that was cut without a watermark can have the records of work that ended so long before
+// it.
+constexpr std::int64_t max_record_delay_ns = 600'000'000'000;
 
 template <class T>
 std::span<T> tail(std::vector<T>& items, std::size_t first) {
@@ -141,13 +144,14 @@ class WindowBuilder {
   }
 
   [[gnu::always_inline]] Timed place(Timing timing, ClockId clock, Stamp start, std::int64_t length,
-                                     std::optional<std::int64_t> not_before) {
+                                     std::optional<std::int64_t> not_before,
+                                     std::int64_t max_lead_ns = max_skew_ns) {
     if (timing != Timing::kept) return {{}, timing <= Timing::pending ? timing : Timing::invalid};
     const auto placed = catalog_.clock(clock).place(start, length, not_before);
     // In a part of a window, a call may have been under way for long.
     if (!placed ||
         (start_ns_ &&
-         (catalog_.continues ? placed->end : placed->start) < *start_ns_ - max_skew_ns) ||
+         (catalog_.continues ? placed->end : placed->start) < *start_ns_ - max_lead_ns) ||
         (catalog_.closed_ns && placed->end - max_skew_ns > *catalog_.closed_ns)) {
       return {{}, Timing::invalid};
     }
@@ -265,9 +269,11 @@ class WindowBuilder {
     operation.correlation = raw(record.correlation);
     operation.bytes = record.bytes;
     const HostCall* launch = timed_call(operation.call);
+    const bool is_late = call == no_index && catalog_.source(queue.def.source).earlier_calls;
     static_cast<Timed&>(operation) =
         place(record.timing, queue.def.clock, record.start, record.length,
-              launch != nullptr ? std::optional(launch->start) : std::nullopt);
+              launch != nullptr ? std::optional(launch->start) : std::nullopt,
+              is_late ? max_record_delay_ns : max_skew_ns);
     if (!counters_.take(queue.def.source, operation)) return timeline_.operations.pop_back();
     include(operation);
     if (launch == nullptr) return;

@@ -22,7 +22,7 @@ constexpr std::size_t largest_batch_bytes = std::size_t{1} << 19;
 constexpr std::string_view json_spaces = " \t\r\n";
 
 /// The length of `text` up to the last closing brace that a comma, a brace and a key follow, or 0.
-/// Those do not follow one inside a string, where the key's quote would be escaped.
+/// If that brace is not an event's, the batch is not valid JSON, and the general parser takes over.
 std::size_t length_of_whole_objects(std::string_view text) {
   for (std::size_t end = text.size(); end != 0;) {
     end = text.rfind('}', end - 1);
@@ -69,7 +69,6 @@ class ObjectFlattener {
  public:
   bool flatten(ondemand::value value, JsonRecord& record) {
     record_ = &record;
-    record.clear();
     return read_object(value, 0, Place::in_object);
   }
 
@@ -148,20 +147,39 @@ class ObjectFlattener {
   std::string inner_array_;
 };
 
-struct Batch {
-  std::string text;               // a piece of the file, with its first comma made a bracket
-  std::vector<JsonRecord> pool;   // kept between batches for their memory
-  std::vector<std::size_t> ends;  // in the text, of each record that was read into the pool
-  bool is_whole = false;          // false if it stopped at something for the general parser
+// Two threads each work on one batch, so the batches must not share a cache line.
+struct alignas(64) Batch {
+  struct End {
+    std::size_t offset = 0;  // in the text
+    std::size_t field = 0;   // in the records
+  };
+
+  explicit Batch(JsonText& file)
+      : records([this, &file](const std::string& cause) {
+          file.fail_at(start.after({text.data(), taken.offset}), cause);
+        }) {}
+
+  void pass_to(const std::function<void(const JsonRecord&)>& take) {
+    taken = {};
+    for (const End& end : ends) {
+      records.select(std::exchange(taken, end).field, end.field);
+      take(records);
+    }
+  }
+
+  std::string text;  // a piece of the file, with its first comma made a bracket
+  JsonRecord records;
+  std::vector<End> ends;  // of each object that was read
+  bool is_whole = false;  // false if it stopped at something for the general parser
   JsonText::Position start;
-  std::size_t taken = 0;
+  End taken;
 };
 
 }  // namespace
 
 class JsonBatchReader::Implementation {
  public:
-  explicit Implementation(JsonText& text) : text_(text) {}
+  explicit Implementation(JsonText& text) : text_(text), batches_{Batch(text), Batch(text)} {}
 
   void read_following(const std::function<void(const JsonRecord&)>& take) {
     if (!text_.is_between_pieces()) return;
@@ -176,8 +194,7 @@ class JsonBatchReader::Implementation {
                                 : std::launch::deferred,
                             [this, next] { parse(*next); });
       }
-      for (current->taken = 0; current->taken < current->ends.size(); ++current->taken)
-        take(current->pool[current->taken]);
+      current->pass_to(take);
       if (!parsed.valid()) return;
       parsed.get();
     }
@@ -186,6 +203,7 @@ class JsonBatchReader::Implementation {
  private:
   void parse(Batch& batch) {
     batch.ends.clear();
+    batch.records.clear();
     batch.start = text_.position();
     const std::string_view bytes = text_.peek_unrepaired(batch_bytes_).substr(0, batch_bytes_);
     const std::size_t comma = bytes.find_first_not_of(json_spaces);
@@ -197,7 +215,7 @@ class JsonBatchReader::Implementation {
       batch.text[comma] = '[';
       read_records(batch, size + 1);
     }
-    const std::size_t read = batch.ends.empty() ? 0 : batch.ends.back();
+    const std::size_t read = batch.ends.empty() ? 0 : batch.ends.back().offset;
     text_.skip_unrepaired(read);
     batch.is_whole = read == size;
     // Each batch is scanned whole before its first record, so a file that needs many repairs
@@ -214,18 +232,13 @@ class JsonBatchReader::Implementation {
         document.get_array().get(array) != simdjson::SUCCESS)
       return;
     for (auto element : array) {
-      if (batch.ends.size() == batch.pool.size()) {
-        batch.pool.emplace_back([this, &batch](const std::string& cause) {
-          text_.fail_at(batch.start.after({batch.text.data(), batch.ends[batch.taken]}), cause);
-        });
-      }
       ondemand::value value;
       const char* following = nullptr;
-      if (element.get(value) != simdjson::SUCCESS ||
-          !flattener_.flatten(value, batch.pool[batch.ends.size()]) ||
+      if (element.get(value) != simdjson::SUCCESS || !flattener_.flatten(value, batch.records) ||
           document.current_location().get(following) != simdjson::SUCCESS)
         return;
-      batch.ends.push_back(std::string_view(batch.text.data(), following).rfind('}') + 1);
+      batch.ends.push_back({std::string_view(batch.text.data(), following).rfind('}') + 1,
+                            batch.records.field_count()});
     }
   }
 

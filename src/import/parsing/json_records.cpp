@@ -1,5 +1,7 @@
 #include "import/parsing/json_records.hpp"
 
+#include <array>
+
 #include "base/decimal.hpp"
 #include "import/parsing/json_batches.hpp"
 #include "import/parsing/json_text.hpp"
@@ -16,43 +18,37 @@ std::optional<std::uint64_t> count_in(std::string_view digits) {
   return parse_unsigned(digits);
 }
 
-void JsonRecord::clear() {
-  bytes_.clear();
-  fields_.clear();
-}
-
 void JsonRecord::add(std::string_view key, std::string_view value) {
   constexpr std::size_t max_bytes = std::size_t{32} << 20;
-  fields_.push_back({bytes_.size(), key.size(), value.size()});
-  bytes_.append(key).append(value);
-  if (bytes_.size() + sizeof(Field) * fields_.size() > max_bytes)
+  const std::uint32_t start = fields_.empty() ? 0 : fields_.back().end();
+  const std::size_t end = start + key.size() + value.size();
+  if (end + sizeof(Field) * fields_.size() > max_bytes)
     fail_("one event is larger than 32 MiB, which is the limit");
-}
-
-std::optional<std::string_view> JsonRecord::find(std::string_view key) const {
-  for (const Field& field : fields_) {
-    if (field.key_size == key.size() && key_of(field) == key) return value_of(field);
-  }
-  return std::nullopt;
+  fields_.push_back(
+      {start, static_cast<std::uint32_t>(key.size()), static_cast<std::uint32_t>(value.size())});
+  selected_ = fields_;
+  if (end > bytes_.size()) bytes_.resize(end);
+  key.copy(bytes_.data() + start, key.size());
+  value.copy(bytes_.data() + start + key.size(), value.size());
 }
 
 std::vector<std::string_view> JsonRecord::all(std::string_view key) const {
   std::vector<std::string_view> values;
-  for (const Field& field : fields_) {
+  for (const Field& field : selected_) {
     if (key_of(field) == key) values.push_back(value_of(field));
   }
   return values;
 }
 
-std::optional<std::uint64_t> JsonRecord::count(std::string_view key) const {
-  return count_in(text(key));
-}
-
 std::optional<Dim3> JsonRecord::dimensions(std::string_view key) const {
-  const std::vector<std::string_view> sizes = all(key);
-  if (sizes.size() != 3) return std::nullopt;
-  const Dim3 size{count_in(sizes[0]).value_or(0), count_in(sizes[1]).value_or(0),
-                  count_in(sizes[2]).value_or(0)};
+  std::array<std::uint64_t, 3> counts{};
+  std::size_t found = 0;
+  for (const Field& field : selected_) {
+    if (key_of(field) != key) continue;
+    if (found == counts.size()) return std::nullopt;
+    counts[found++] = count_in(value_of(field)).value_or(0);
+  }
+  const Dim3 size{counts[0], counts[1], counts[2]};
   return size.x != 0 && size.y != 0 && size.z != 0 ? std::optional(size) : std::nullopt;
 }
 

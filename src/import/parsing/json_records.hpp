@@ -3,6 +3,8 @@
 
 #include <gpuprof/kinds.hpp>
 
+#include <cstring>
+#include <span>
 #include <vector>
 
 #include "import/parsing/input.hpp"
@@ -21,41 +23,68 @@ class JsonRecord {
  public:
   using Fail = std::function<void(const std::string&)>;
   explicit JsonRecord(Fail on_failure) : fail_(std::move(on_failure)) {}
+  JsonRecord(const JsonRecord&) = delete;
+  JsonRecord& operator=(const JsonRecord&) = delete;
 
-  void clear();
+  void clear() {
+    fields_.clear();
+    selected_ = {};
+  }
   void add(std::string_view key, std::string_view value);
 
-  std::optional<std::string_view> find(std::string_view key) const;
-  std::string_view text(std::string_view key) const { return find(key).value_or(""); }
+  /// Inlined, so that a literal key is compared without a call.
+  [[gnu::always_inline]] std::optional<std::string_view> find(std::string_view key) const {
+    for (const Field& field : selected_) {
+      if (field.key_size == key.size() &&
+          std::memcmp(bytes_.data() + field.start, key.data(), key.size()) == 0)
+        return value_of(field);
+    }
+    return std::nullopt;
+  }
+  [[gnu::always_inline]] std::string_view text(std::string_view key) const {
+    return find(key).value_or("");
+  }
   std::vector<std::string_view> all(std::string_view key) const;
 
-  std::optional<std::uint64_t> count(std::string_view key) const;
+  [[gnu::always_inline]] std::optional<std::uint64_t> count(std::string_view key) const {
+    return count_in(text(key));
+  }
   /// Empty unless it has three counts, none of them 0.
   std::optional<Dim3> dimensions(std::string_view key) const;
   /// The number times ten to the `power`. Fails if it is missing.
   std::int64_t time(std::string_view key, int power) const;
 
+  /// Several objects can be added one after another, and then read one at a time by their fields'
+  /// positions. They then pass between threads as one stretch of memory.
+  std::size_t field_count() const { return fields_.size(); }
+  void select(std::size_t first, std::size_t end) {
+    selected_ = std::span(fields_).subspan(first, end - first);
+  }
+
   template <class Visit>
   void for_each(Visit&& visit) const {
-    for (const Field& field : fields_) visit(key_of(field), value_of(field));
+    for (const Field& field : selected_) visit(key_of(field), value_of(field));
   }
 
  private:
   struct Field {
-    std::size_t start;
-    std::size_t key_size;
-    std::size_t value_size;
+    std::uint32_t start;
+    std::uint32_t key_size;
+    std::uint32_t value_size;
+
+    std::uint32_t end() const { return start + key_size + value_size; }
   };
   std::string_view key_of(const Field& field) const {
-    return std::string_view(bytes_).substr(field.start, field.key_size);
+    return {bytes_.data() + field.start, field.key_size};
   }
   std::string_view value_of(const Field& field) const {
-    return std::string_view(bytes_).substr(field.start + field.key_size, field.value_size);
+    return {bytes_.data() + field.start + field.key_size, field.value_size};
   }
 
   Fail fail_;
-  std::string bytes_;
+  std::string bytes_;  // it only grows, and the fields say how much is in use
   std::vector<Field> fields_;
+  std::span<const Field> selected_;
 };
 
 class JsonVisitor {

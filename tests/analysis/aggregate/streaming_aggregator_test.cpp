@@ -265,19 +265,22 @@ TEST_CASE("work that never settles does not make a streamed window pile up") {
   MadeUpWindow window;
   window.add(core::RunMark{});
   window.call("launch", 1, 1, 2);
-  for (std::int64_t time = 10; time < 10'000; time += 10) {
+  // With long ticks, the kernel's record comes many seconds after its end.
+  const std::int64_t tick = GENERATE(10, 10'000'000);
+  for (std::int64_t time = tick; time < 1000 * tick; time += tick) {
     window.begin("tick", time);
     window.end(time + 5);
     window.add(core::ClockPair{core::ClockId::host, Stamp{time + 6},
                                MadeUpWindow::start_ns + time + 6, 0});
   }
   window.kernel("late", 1, 5, 9000);
-  window.stop(10'000);
+  window.stop(1000 * tick);
   const Profile totals =
       aggregated(window.capture(), {1000, 100, 100, false, GENERATE(false, true)});
   CHECK(test::says(totals, "folded_early"));
   CHECK(totals.scope("tick").calls == 999);
   CHECK(totals.summary().gpu_activities.at(0).calls == 1);
+  CHECK(totals.summary().gpu_activities.at(0).time.value().total_ns == 9000);
 }
 
 TEST_CASE("a scope whose record comes after the cut that it began before is counted once") {
