@@ -11,6 +11,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <stdexcept>
+#include <vector>
 
 #include "core/capture/capture_file.hpp"
 
@@ -100,23 +101,46 @@ void write_kineto(const std::string& path, std::int64_t size) {
   if (std::fclose(file) != 0) throw std::runtime_error("cannot write " + path);
 }
 
-void measure(const char* command, const std::string& path, const char* view,
-             const std::string& title) {
+void measure_command(std::vector<const char*> command, const char* label, const std::string& title,
+                     rlim_t memory_bytes = RLIM_INFINITY) {
   const auto start = std::chrono::steady_clock::now();
+  command.push_back(nullptr);
   std::fflush(stdout);  // or the child would print it again
   const pid_t child = fork();
   if (child == 0) {
+    const rlimit limit{memory_bytes, memory_bytes};
+    if (memory_bytes != RLIM_INFINITY) setrlimit(RLIMIT_AS, &limit);
     if (std::freopen("/dev/null", "w", stdout) == nullptr) _exit(127);
-    execl(command, command, "report", path.c_str(), "--view", view, nullptr);
+    execv(command.front(), const_cast<char**>(command.data()));
     _exit(127);
   }
   int status = 1;
   rusage usage{};
   if (wait4(child, &status, 0, &usage) != child || status != 0)
     throw std::runtime_error("the command failed");
-  std::printf("%-22s %-14s %6.2f s %6ld MB\n", title.c_str(), view,
+  std::printf("%-22s %-14s %6.2f s %6ld MB\n", title.c_str(), label,
               std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count(),
               usage.ru_maxrss * 1024 / 1'000'000);
+}
+
+void measure(const char* command, const std::string& path, const char* view,
+             const std::string& title) {
+  measure_command({command, "report", path.c_str(), "--view", view}, view, title);
+}
+
+void measure_under_cap(const char* command, const std::string& path, std::int64_t records) {
+  constexpr rlim_t cap = 1'000'000'000;
+  const std::string title = std::to_string(records) + " under 1 GB";
+  const char* file = path.c_str();
+  for (const char* view : {"summary", "steps", "advice"})
+    measure_command({command, "report", file, "--view", view}, view, title, cap);
+  measure_command({command, "diff", file, file}, "diff", title, cap);
+  // A record takes about 3 us of the run, so this is near its end, which takes longest to reach.
+  const std::string start = std::to_string(records / 400) + "ms";
+  const std::string end = std::to_string(records / 400 + 1) + "ms";
+  measure_command({command, "export", file, "--to", "html", "-o", "-", "--start", start.c_str(),
+                   "--end", end.c_str()},
+                  "1 ms as HTML", title, cap);
 }
 
 }  // namespace
@@ -131,15 +155,15 @@ int main(int argc, char** argv) {
     const bool only_summaries = argc > 2 && argv[1] == std::string_view("--summaries");
     const char* command = argv[only_summaries ? 2 : 1];
     const std::string path = temporary_folder() + "/gpuprof-benchmark-" + std::to_string(getpid());
-    for (const bool settled : {true, false}) {
-      for (const std::int64_t records : {10'000'000, 100'000'000}) {
-        write_capture(path, records, settled);
-        measure(command, path, "summary",
-                std::to_string(records) + (settled ? " in parts" : " whole"));
-      }
+    for (const std::int64_t records : {10'000'000, 100'000'000}) {
+      write_capture(path, records, true);
+      measure(command, path, "summary", std::to_string(records) + " in parts");
+      if (!only_summaries) measure_under_cap(command, path, records);
+      write_capture(path, records);
+      measure(command, path, "summary", std::to_string(records) + " whole");
     }
     if (only_summaries) return std::filesystem::remove(path) ? 0 : 1;
-    for (const std::int64_t records : {1'250'000, 2'500'000, 5'000'000, 10'000'000}) {
+    for (const std::int64_t records : {2'500'000, 10'000'000}) {
       write_capture(path, records);
       measure(command, path, "critical-path", std::to_string(records) + " records");
     }

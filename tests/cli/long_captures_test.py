@@ -13,9 +13,10 @@ import unittest
 
 from running import GPUPROF, Case, codes, program, scopes
 
-STEPS = 5000
+STEPS = 10000
+# Parts of 16 KB, so that the stretches between two watermarks are halved.
 IN_PARTS = {"GPUPROF_ANALYSIS_BYTES": "4000000"}
-CHOICES = [(), ("--start", "400ms", "--end", "402ms"), ("--start", "200ms", "--end", "900ms"),
+CHOICES = [(), ("--start", "300ms", "--end", "320ms"), ("--start", "100ms", "--end", "450ms"),
            ("--scope", "forward"), ("--scope", "step", "--pass", "3001")]
 
 
@@ -24,7 +25,8 @@ def setUpModule():
     folder = tempfile.TemporaryDirectory()
     unittest.addModuleCleanup(folder.cleanup)
     CAPTURE = os.path.join(folder.name, "long.gpuprof")
-    subprocess.run([GPUPROF, "--quiet", "-o", CAPTURE, program("long_program"), str(STEPS)], check=True)
+    subprocess.run([GPUPROF, "--quiet", "-o", CAPTURE, program("long_program"), str(STEPS), "20"],
+                   check=True)
 
 
 def unordered(rows, *keys):
@@ -123,7 +125,7 @@ class LongCaptures(Case):
         self.assertFalse(os.path.exists("all.html"))
 
     def test_a_choice_that_is_not_there_is_refused(self):
-        for choice, words in [(("--scope", "step", "--pass", "5001"), "5000"),
+        for choice, words in [(("--scope", "step", "--pass", "10001"), "10000"),
                               (("--scope", "nothing"), "nothing"), (("--start", "900s"), "900")]:
             for view in ["summary", "gpu-trace", "advice"]:
                 done = self.gpuprof("report", CAPTURE, "--view", view, *choice, env=IN_PARTS,

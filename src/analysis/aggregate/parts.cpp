@@ -36,11 +36,12 @@ class PartReader {
     shift_ns_.reset();
     starts_ns_ = {end_ns_, end_ns_};
     core::WindowCutter cutter(part_bytes_, core::WindowCutter::Policy::at_watermarks);
-    stretch_ = cutter.held().copy();
+    begin_stretch(cutter.held());
     source_.windows[window_]->for_each_block_while([&](ThreadId thread, std::string_view records) {
       meter_.advance(records.size());
       stretch_.append(thread, records);
       cutter.append(thread, records, [&](core::WindowCutter::Part cut) {
+        if (stopped_) return;
         constexpr std::int64_t write_delay_ns = 1'000'000'000;
         if (cut.is_early) losses_.add_first(cut_without_watermark());
         if (offer(std::move(cut.records), cut.horizon_ns,
@@ -48,7 +49,8 @@ class PartReader {
           kept_until_ = cut.end;
         } else {
           end_stretch();
-          stretch_ = cutter.held().copy();
+          kept_from_ = cut.end;
+          if (cut.precedes_held) begin_stretch(cutter.held());
         }
       });
       return !stopped_;
@@ -87,6 +89,12 @@ class PartReader {
     return action == PartAction::keep;
   }
 
+  void begin_stretch(const core::Capture& held) {
+    stretch_ = core::Capture(core::WindowCutter::part_memory_bytes);
+    stretch_.append_all(held);
+    kept_from_.reset();
+  }
+
   void end_stretch() {
     if (!kept_until_) return;
     core::Capture kept(~std::size_t{0});
@@ -96,7 +104,14 @@ class PartReader {
   }
 
   void add_stretch(core::Capture kept) {
+    if (kept_from_) {
+      core::Capture later(~std::size_t{0});
+      core::split(
+          kept, *kept_from_, [](ThreadId, std::string_view) {}, core::into(later));
+      kept = std::move(later);
+    }
     kept.shift_ns = shift_ns_;
+    kept.park_file();
     read_.stretches.push_back(std::make_shared<core::Capture>(std::move(kept)));
     read_.windows.push_back(window_);
   }
@@ -114,6 +129,7 @@ class PartReader {
   std::optional<std::int64_t> shift_ns_;
   std::array<std::int64_t, 2> starts_ns_{};  // of the part before, and of this one
   core::Capture stretch_{0};                 // every record from the first kept part on
+  std::optional<core::Stamp> kept_from_;     // empty for the start of `stretch_`
   std::optional<core::Stamp> kept_until_;
 };
 

@@ -15,6 +15,17 @@ namespace gpuprof::analysis {
 
 using namespace core;
 
+namespace {
+
+StreamingAggregator::Limits limits_for_file(bool uses_second_thread) {
+  StreamingAggregator::Limits limits = StreamingAggregator::for_files;
+  limits.part_bytes = std::min<std::uint64_t>(limits.part_bytes, long_run_bytes() / 8);
+  limits.uses_second_thread = uses_second_thread;
+  return limits;
+}
+
+}  // namespace
+
 const Diagnostic& cut_without_watermark() {
   static const auto* const diagnostic = new Diagnostic{
       "folded_early", Severity::info, "core",
@@ -161,9 +172,7 @@ Captures ProcessTotals::captures() const {
 }
 
 Aggregate aggregate_of(const Capture& window, bool uses_second_thread) {
-  StreamingAggregator::Limits limits = StreamingAggregator::for_files;
-  limits.uses_second_thread = uses_second_thread;
-  StreamingAggregator aggregator(limits);
+  StreamingAggregator aggregator(limits_for_file(uses_second_thread));
   ProgressMeter meter("adding up", window.size());
   window.for_each_block([&](ThreadId thread, std::string_view records) {
     aggregator.append(thread, records);
@@ -175,8 +184,7 @@ Aggregate aggregate_of(const Capture& window, bool uses_second_thread) {
 Captures read_totals(File file, std::string head) {
   ProcessTotals totals;
   std::optional<StreamingAggregator> window;
-  StreamingAggregator::Limits limits = StreamingAggregator::for_files;
-  limits.uses_second_thread = true;
+  const StreamingAggregator::Limits limits = limits_for_file(true);
   const auto end_window = [&] {
     if (window) totals.add(std::move(*window).finish(std::nullopt));
   };

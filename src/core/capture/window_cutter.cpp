@@ -3,15 +3,12 @@
 #include <gpuprof/options.hpp>
 
 #include <algorithm>
+#include <numeric>
 
 #include "core/capture/split.hpp"
 
 namespace gpuprof::core {
 namespace {
-
-Capture new_capture() {
-  return Capture(Options{}.memory_bytes);
-}
 
 template <class Record>
 concept BeginsScope = Record::traits.record_class ==
@@ -41,7 +38,12 @@ std::optional<std::string> with_late_begins_at(Stamp cut, std::string_view recor
 }  // namespace
 
 WindowCutter::WindowCutter(std::size_t part_bytes, Policy policy)
-    : state_{part_bytes, policy}, held_(new_capture()) {}
+    : state_{part_bytes, policy, policy != Policy::also_without_watermarks},
+      held_(Options{}.memory_bytes) {}
+
+Capture WindowCutter::new_capture() const {
+  return Capture(state_.reads_file ? part_memory_bytes : Options{}.memory_bytes);
+}
 
 WindowCutter WindowCutter::copy() const {
   WindowCutter other(state_.part_bytes, state_.policy);
@@ -80,9 +82,12 @@ void WindowCutter::append(ThreadId thread, std::string_view records, const Take&
   }
   if (watermark && fresh_bytes >= std::clamp(carried_bytes_, state_.part_bytes, most_bytes))
     return cut(*watermark, false, take);
+  // A drain that was held up leaves a long stretch without a watermark, and a reader can wait.
+  const std::uint64_t early_cut_bytes =
+      state_.reads_file ? std::min(4 * most_bytes, std::uint64_t{64} << 20) : most_bytes;
   // The drain has made a whole round since the pair before the last, so no scope is missing up to
   // there.
-  if (state_.policy == Policy::also_without_watermarks && fresh_bytes >= most_bytes)
+  if (state_.policy == Policy::also_without_watermarks && fresh_bytes >= early_cut_bytes)
     cut(state_.last_pairs[0], true, take);
 }
 
@@ -93,9 +98,27 @@ void WindowCutter::cut(Stamp time, bool is_early, const Take& take) {
   const std::int64_t horizon_ns = split(held_, time, into(before), into(after));
   held_ = std::move(after);
   carried_bytes_ = held_.size();
-  state_.cut_until = time;
+  const Stamp start = *std::exchange(state_.cut_until, time);
   state_.has_cut = true;
-  take({std::move(before), time, horizon_ns, is_early});
+  constexpr int most_halvings = 8;
+  pass_on({std::move(before), time, horizon_ns, is_early}, start, most_halvings, take);
+}
+
+// A part has all the work of its launches, so a large one can be halved at any time.
+void WindowCutter::pass_on(Part part, Stamp start, int halvings, const Take& take) const {
+  const std::uint64_t size = part.records.size();
+  if (!state_.reads_file || size <= 4 * state_.part_bytes || halvings == 0 || part.end <= start)
+    return take(std::move(part));
+  const Stamp middle{std::midpoint(raw(start), raw(part.end))};
+  Capture before = new_capture();
+  Capture after = new_capture();
+  const std::int64_t horizon_ns = split(part.records, middle, into(before), into(after));
+  part.records = std::move(after);
+  // Definitions go to both halves. If they are most of the part, halving again gains nothing.
+  const bool gains = before.size() + part.records.size() < size + size / 2;
+  halvings = gains ? halvings - 1 : 0;
+  pass_on({std::move(before), middle, horizon_ns, part.is_early, false}, start, halvings, take);
+  pass_on(std::move(part), middle, halvings, take);
 }
 
 }  // namespace gpuprof::core

@@ -15,13 +15,17 @@ class WindowCutter {
     Stamp end;                // the next part has what was launched from here on
     std::int64_t horizon_ns;  // the same in CLOCK_MONOTONIC
     bool is_early;            // there was no watermark, so some of its work may be in a later part
+    bool precedes_held = true;  // false if further parts lie between it and held()
   };
   using Take = std::function<void(Part)>;
 
-  /// When to begin cutting. A cut without a watermark comes once eight times `part_bytes` are held.
-  /// A file is cut so only if it was streamed, because otherwise its device records may all come at
-  /// the end.
+  /// When to begin cutting. The last is for a window that is being recorded. A file is cut without
+  /// a watermark only if it was streamed, because otherwise its device records may all come at the
+  /// end.
   enum class Policy { once_long, at_watermarks, also_without_watermarks };
+
+  /// Cutting makes several copies of a file's records, so each goes to disk past this size.
+  static constexpr std::size_t part_memory_bytes = std::size_t{16} << 20;
 
   WindowCutter(std::size_t part_bytes, Policy policy);
   WindowCutter copy() const;
@@ -34,11 +38,14 @@ class WindowCutter {
   std::int64_t written_ns() const { return state_.written_ns; }
 
  private:
+  Capture new_capture() const;
   void cut(Stamp time, bool is_early, const Take& take);
+  void pass_on(Part part, Stamp start, int halvings, const Take& take) const;
 
   struct State {
     std::size_t part_bytes;
     Policy policy;
+    bool reads_file;
     std::optional<Stamp> cut_until;
     bool has_cut = false;
     bool stopped = false;
