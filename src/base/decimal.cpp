@@ -55,10 +55,11 @@ std::optional<double> parse_real(std::string_view text) {
 
 std::optional<std::uint64_t> parse_unsigned(std::string_view text, int base) {
   std::uint64_t value = 0;
-  const char* last = text.data() + text.size();
+  const char* first = text.begin();
+  const char* last = text.end();
   // With a constant base it is several times faster, which the importers need.
-  const auto [end, error] = base == 10 ? std::from_chars(text.data(), last, value)
-                                       : std::from_chars(text.data(), last, value, base);
+  const auto [end, error] =
+      base == 10 ? std::from_chars(first, last, value) : std::from_chars(first, last, value, base);
   return error == std::errc() && end == last ? std::optional(value) : std::nullopt;
 }
 

@@ -24,14 +24,7 @@ namespace {
 
 /// Discards the blocked signal that a failed write has raised.
 void discard_write_signal() {
-  const int cause = errno;
-  if (cause != EPIPE && cause != EFBIG) return;
-  sigset_t raised;
-  sigemptyset(&raised);
-  sigaddset(&raised, cause == EPIPE ? SIGPIPE : SIGXFSZ);
-  const timespec at_once{};
-  sigtimedwait(&raised, nullptr, &at_once);
-  errno = cause;
+  if (errno == EPIPE || errno == EFBIG) discard_signal(errno == EPIPE ? SIGPIPE : SIGXFSZ);
 }
 
 /// If the program has closed its standard streams, our files must not take their descriptors.

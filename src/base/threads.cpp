@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -96,6 +97,16 @@ Unpinned::Unpinned()
 
 Unpinned::~Unpinned() {
   if (changed_) sched_setaffinity(0, sizeof own_, &own_);
+}
+
+void discard_signal(int signal) {
+  const int cause = errno;
+  sigset_t raised;
+  sigemptyset(&raised);
+  sigaddset(&raised, signal);
+  const timespec no_wait{};
+  sigtimedwait(&raised, nullptr, &no_wait);
+  errno = cause;
 }
 
 void start_thread(const char* name, std::function<void()> body) {

@@ -48,6 +48,9 @@ class SignalsBlocked {
   sigset_t previous_{};
 };
 
+/// Takes a blocked signal if it is pending, so that it is never delivered. It keeps errno.
+void discard_signal(int signal);
+
 /// Starts a detached thread named "gpuprof:NAME" that takes no signals. Throws std::system_error.
 void start_thread(const char* name, std::function<void()> body);
 

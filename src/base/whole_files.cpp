@@ -74,10 +74,12 @@ void write_whole_file(const std::string& path, const std::function<void(File&)>&
   auto unnamed = needs_path == NeedsPath::no ? File::create_unnamed_beside(path) : std::nullopt;
   File file = unnamed ? std::move(*unnamed) : File::create_beside(path);
   const Unfinished unfinished(file.path());
+  const SignalsBlocked blocked{SIGXFSZ};  // for a writer that does not go through File
   try {
     write(file);
     file.replace(follow_links(path));
   } catch (...) {
+    discard_signal(SIGXFSZ);
     unlink(file.path().c_str());
     throw;
   }
@@ -113,6 +115,10 @@ void write_whole_folder(const std::string& path,
     std::unique_lock<std::mutex> lock;  // so that no signal ends us while neither has the name
     if (unfinished_paths != nullptr) lock = std::unique_lock(unfinished_paths->mutex);
     permissions(made, status(target).permissions());
+    for (const fs::directory_entry& entry : fs::directory_iterator(target)) {
+      if (const fs::path same = made / entry.path().filename(); exists(same))
+        permissions(same, entry.status().permissions());
+    }
     const fs::path old = target.parent_path() / (hidden + "-old");
     rename(target, old);
     std::error_code failed;

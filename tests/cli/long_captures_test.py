@@ -78,6 +78,21 @@ class LongCaptures(Case):
         self.assertEqual(len(parts["segments"]), len(whole["segments"]))
         self.assertAlmostEqual(parts["window_ns"], whole["window_ns"], delta=1000)
 
+    def test_a_sample_of_one_long_pass_has_all_its_stretches(self):
+        one, every = (self.both("critical-path", "--scope", "run", *flags)[0]
+                      for flags in [("--pass", "1"), ()])
+        self.assertGreater(one["window_ns"], every["window_ns"] * 0.5)
+
+    def test_a_sample_says_where_the_stall_lies_that_it_misses(self):
+        self.gpuprof("-o", "stalled", program("long_program"), "10000", "10", "2000")
+        parts = json.loads(self.gpuprof("report", "stalled", "--view", "gaps", "--format", "json",
+                                        env=IN_PARTS).stdout)
+        self.assertRegex(str(parts["diagnostics"]), r"misses stalls of about [12]\.\d+s")
+
+    def test_a_filter_leaves_no_empty_scopes(self):
+        for found in self.both("summary", "--scope", "warm-up"):
+            self.assertEqual(list(scopes(found)), ["warm-up"])
+
     def test_a_diff_against_itself(self):
         parts, whole = (json.loads(self.gpuprof("diff", CAPTURE, CAPTURE, "--format", "json",
                                                 env=env).stdout) for env in (IN_PARTS, {}))

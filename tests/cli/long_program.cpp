@@ -1,5 +1,6 @@
 // Steps of made-up kernels, at a pace that leaves many completion watermarks in the capture.
-// Usage: long_program STEPS [STEPS_PER_MILLISECOND]. With 0 steps, it runs until its input ends.
+// Usage: long_program STEPS [STEPS_PER_MILLISECOND [WARM_UP_MILLISECONDS]]
+// With 0 steps, it runs until its input ends.
 #include <gpuprof/external.hpp>
 #include <gpuprof/gpuprof.hpp>
 
@@ -33,6 +34,10 @@ int main(int argc, char** argv) {
     }
     span.finish(start, start + duration_ns);
   };
+  {
+    GPUPROF_SCOPE("warm-up");
+    std::this_thread::sleep_for(std::chrono::milliseconds(argc > 3 ? std::stoi(argv[3]) : 0));
+  }
   GPUPROF_SCOPE("run");
   for (int step = 0; steps != 0 ? step < steps : !has_input_ended(); ++step) {
     GPUPROF_SCOPE("step");

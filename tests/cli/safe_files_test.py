@@ -50,6 +50,13 @@ class Exports(Case):
                 self.assertEqual(sorted(os.listdir()), before)
                 self.assertEqual(os.path.getsize("old"), 3)
 
+    def test_a_size_limit_is_an_error_in_each_format(self):
+        self.record(PROGRAM, "2000", "100")
+        for to in ["html", "chrome", "perfetto", "ctf", "sqlite"]:
+            self.gpuprof("export", "out", "--to", to, "-o", "new", status=2,
+                         preexec_fn=lambda: limit_files(0, 20000))
+            self.assertEqual(os.listdir(), ["out"])
+
 
 class Runs(Case):
     def start_run(self, *flags):

@@ -138,7 +138,8 @@ TEST_CASE("waits that scatter widely are still slower, if all of them are far lo
   const auto loading = [](std::int64_t least_ns, std::int64_t scatter_ns) {
     return repeated(10,
                     [&](Steps& steps, int jitter) {
-                      steps.pause(least_ns + jitter * jitter * scatter_ns).kernel("a", 1000);
+                      steps.pause(least_ns + std::int64_t{jitter} * jitter * scatter_ns)
+                          .kernel("a", 1000);
                     })
         .stop();
   };

@@ -83,6 +83,9 @@ class PartReader {
     part.reach = {starts_ns_[0], horizon_ns
                                      ? saturating_add(std::max(latest_ns, *horizon_ns), *shift_ns_)
                                      : time_limit};
+    part.launched = {starts_ns_[1],
+                     std::clamp(horizon_ns ? saturating_add(*horizon_ns, *shift_ns_) : end_ns_,
+                                starts_ns_[1], std::max(starts_ns_[1], time_limit))};
     if (horizon_ns) starts_ns_ = {starts_ns_[1], saturating_add(*horizon_ns, *shift_ns_)};
     const PartAction action = visit_(part);
     stopped_ = action == PartAction::stop;

@@ -19,6 +19,7 @@ class Part {
   bool is_first = false;                   // of its window
   std::optional<std::int64_t> horizon_ns;  // as for `tally`; empty for a window's last part
   Interval reach;                          // a generous bound on its events' times
+  Interval launched;                       // from the cut before it to the cut after it
   std::uint64_t bytes = 0;
 
   /// Its events, at the times that they have in the whole profile, and without totals.

@@ -176,6 +176,14 @@ std::vector<ScopeStats> scope_stats(const Totals& totals, bool demangled) {
   for (Index scope = Totals::outside + 1; scope < children.size(); ++scope) {
     children[totals.scopes[scope].parent].push_back(scope);
   }
+  std::vector<bool> is_used(children.size());
+  for (auto scope = static_cast<Index>(children.size()); scope-- > Totals::outside;) {
+    const core::ScopeTotal& figures = totals.scopes[scope].figures;
+    is_used[scope] =
+        figures.calls != 0 || figures.operations != 0 || figures.allocations != 0 ||
+        figures.host_ns.value_or(0) != 0 ||
+        std::ranges::any_of(children[scope], [&](Index child) { return is_used[child]; });
+  }
   std::vector<Index> stack{Totals::whole};
   if (totals.scopes[Totals::outside].figures.operations != 0)
     stack.insert(stack.begin(), Totals::outside);
@@ -189,7 +197,8 @@ std::vector<ScopeStats> scope_stats(const Totals& totals, bool demangled) {
       return totals.scopes[child].figures.first_use_ns;
     });
     stack.insert(stack.end(), children[scope].rbegin(), children[scope].rend());
-    if (scope == Totals::whole) continue;
+    // A filter leaves paths that have nothing.
+    if (scope == Totals::whole || !is_used[scope]) continue;
 
     ScopeStats& row = result.emplace_back(figures_of(totals, scope));
     row.path = path_of(totals, scope);

@@ -16,13 +16,22 @@ struct KeptParts {
   analysis::PartsRead read;
   std::size_t pass = 0;
 
+  struct Seen {
+    Interval time;
+    std::uint64_t bytes;
+    bool is_kept;
+  };
+  std::vector<Seen> chosen;
+
   KeptParts(const analysis::PartSource& source, const Choice& choice,
             const std::function<bool(std::uint64_t)>& keeps) {
     PartFilter filter(choice);
     read = analysis::read_in_parts(source, [&](Part& part) {
       if (filter.is_past(part)) return PartAction::stop;
       const bool is_chosen = choice.is_whole() || filter.select(part);
-      return is_chosen && keeps(part.bytes) ? PartAction::keep : PartAction::drop;
+      const bool is_kept = is_chosen && keeps(part.bytes);
+      if (is_chosen) chosen.push_back({part.launched, part.bytes, is_kept});
+      return is_kept ? PartAction::keep : PartAction::drop;
     });
     filter.check(read);
     pass = filter.pass_in_part();
@@ -39,7 +48,7 @@ struct KeptParts {
       made.stretches.back() = std::move(last);
     }
     made.timeline = analysis::build_timeline(made.stretches, source.attribution);
-    made.timeline.pass_in_excerpt = pass;
+    if (pass != 0) made.timeline.pass_in_excerpt = made.stretches.size() == 1 ? pass : 0;
     return made;
   }
 };
@@ -64,23 +73,51 @@ std::optional<Excerpt> try_excerpt(const analysis::PartSource& source, const Cho
   return made;
 }
 
+/// A sample goes by records, so it passes over stalls and a slow start-up, which make few. This
+/// says so if they matter.
+std::string stalls_left_out(std::vector<KeptParts::Seen> parts) {
+  if (parts.empty()) return {};
+  const auto pace = [](const KeptParts::Seen& part) {
+    return static_cast<double>(part.time.length()) / static_cast<double>(part.bytes);
+  };
+  std::ranges::sort(parts, {}, pace);
+  const double usual_pace = pace(parts[(parts.size() - 1) / 2]);
+  std::int64_t all_ns = 0;
+  std::int64_t stalled_ns = 0;
+  std::pair<std::int64_t, Interval> longest;
+  for (const KeptParts::Seen& part : parts) {
+    all_ns = analysis::saturating_add(all_ns, part.time.length());
+    if (part.is_kept || pace(part) <= 2 * usual_pace) continue;
+    const std::int64_t excess_ns =
+        part.time.length() -
+        static_cast<std::int64_t>(usual_pace * static_cast<double>(part.bytes));
+    stalled_ns = analysis::saturating_add(stalled_ns, excess_ns);
+    if (excess_ns > longest.first) longest = {excess_ns, part.time};
+  }
+  if (stalled_ns <= all_ns / 50) return {};
+  return " It misses stalls of about " + time_text(stalled_ns) + ", or " +
+         formatting::percent_text(stalled_ns, all_ns) + " of the time; the longest lies between " +
+         time_text(longest.second.start) + " and " + time_text(longest.second.end) + ".";
+}
+
 Excerpt sample_of_chosen(const analysis::PartSource& source, const Choice& choice,
                          std::uint64_t max_bytes, std::uint64_t chosen_bytes) {
   const double share = static_cast<double>(max_bytes) / static_cast<double>(chosen_bytes);
   double credit_bytes = 0;
   std::uint64_t seen_bytes = 0;
   bool has_any = false;
-  Excerpt made = KeptParts(source, choice, [&](std::uint64_t bytes) {
-                   const auto size = static_cast<double>(bytes);
-                   credit_bytes += share * size;
-                   seen_bytes += bytes;
-                   // A pass is numbered within its first part, and some part must be kept.
-                   const bool is_due =
-                       !has_any && (choice.pass != 0 || 2 * seen_bytes >= chosen_bytes);
-                   if (credit_bytes < size / 2 && !is_due) return false;
-                   credit_bytes -= size;
-                   return has_any = true;
-                 }).excerpt(source);
+  KeptParts kept(source, choice, [&](std::uint64_t bytes) {
+    const auto size = static_cast<double>(bytes);
+    credit_bytes += share * size;
+    seen_bytes += bytes;
+    // A pass is numbered within its first part, and some part must be kept.
+    const bool is_due = !has_any && (choice.pass != 0 || 2 * seen_bytes >= chosen_bytes);
+    if (credit_bytes < size / 2 && !is_due) return false;
+    credit_bytes -= size;
+    return has_any = true;
+  });
+  const std::string stalls = stalls_left_out(kept.chosen);
+  Excerpt made = std::move(kept).excerpt(source);
   Timeline& timeline = made.timeline;
   timeline.diagnostics.push_back(
       {"sampled", Severity::info, "core",
@@ -90,7 +127,7 @@ Excerpt sample_of_chosen(const analysis::PartSource& source, const Choice& choic
            " in all, spread evenly over it, with " +
            formatting::percent_text(static_cast<std::int64_t>(core::size_of(made.stretches)),
                                     static_cast<std::int64_t>(chosen_bytes)) +
-           " of its records. Times and counts are those of the sample.",
+           " of its records. Times and counts are those of the sample." + stalls,
        "The steps view reads the whole run, and --start and --end choose one stretch. "
        "GPUPROF_ANALYSIS_BYTES raises the limit."});
   return made;

@@ -15,6 +15,7 @@ struct Track {
   std::vector<Index> calls;
   std::vector<Join> visits;  // the intervals that it spent in scopes
   bool matters = false;
+  bool uses_device = false;  // it launches work or waits for some
   std::int64_t last_ns = 0;
 };
 
@@ -263,8 +264,8 @@ std::map<Index, Track> tracks_of(const Graph& graph, std::size_t window,
     const HostCall& call = timeline.calls[index];
     Track& track = tracks[call.thread];
     track.calls.push_back(index);
-    track.matters =
-        track.matters || graph.launched[index] != no_index || graph.roles[index].synchronises;
+    if (graph.launched[index] != no_index || graph.roles[index].synchronises)
+      track.matters = track.uses_device = true;
     track.last_ns = std::max(track.last_ns, call.end);
   }
   for (Index index = begin.dependency; index < end.dependency; ++index) {
@@ -278,14 +279,29 @@ std::map<Index, Track> tracks_of(const Graph& graph, std::size_t window,
   return tracks;
 }
 
+/// Whether a thread only repeats some host work, as a heartbeat does, and stops within two of its
+/// periods after the threads that use the device. It then ends last because it is joined.
+bool is_heartbeat(const Track& track, std::optional<std::int64_t> device_users_end_ns) {
+  constexpr std::int64_t least_beats = 4;
+  const auto beats = std::ssize(track.visits);
+  if (track.uses_device || !device_users_end_ns || beats < least_beats) return false;
+  const std::int64_t first_ns = std::ranges::min(track.visits, {}, &Join::start).start;
+  return (track.last_ns - *device_users_end_ns) / 2 <= (track.last_ns - first_ns) / beats;
+}
+
 }  // namespace
 
 std::vector<Index> add_host_side(Graph& graph, std::size_t window, std::span<const Index> calls,
                                  std::optional<std::int64_t> stop_ns) {
   std::map<Index, Track> tracks = tracks_of(graph, window, calls);
   if (tracks.empty() && stop_ns) tracks[no_index].matters = true;
-  const auto last = std::ranges::max_element(tracks, {}, [](const auto& entry) {
-    return std::pair(entry.second.matters, entry.second.last_ns);
+  std::optional<std::int64_t> device_users_end_ns;
+  for (const auto& [thread, track] : tracks) {
+    if (track.uses_device) device_users_end_ns = std::max(device_users_end_ns, {track.last_ns});
+  }
+  const auto last = std::ranges::max_element(tracks, {}, [&](const auto& entry) {
+    const Track& track = entry.second;
+    return std::pair(track.matters && !is_heartbeat(track, device_users_end_ns), track.last_ns);
   });
   const Index top = graph.timeline.windows[window].span;
   std::vector<Range> threads;

@@ -135,7 +135,8 @@ analysis::PartsRead for_each_chosen_part(const analysis::PartSource& source, con
   analysis::PartsRead read = analysis::read_in_parts(source, [&](analysis::Part& part) {
     const bool is_past = filter.is_past(part);
     const std::optional<Selection> selection = is_past ? std::nullopt : filter.select(part);
-    if (!selection && !stitcher.has_open() && !(owes_last_part && (is_past || !part.horizon_ns)))
+    const bool is_last_part_owed = owes_last_part && (is_past || !part.horizon_ns);
+    if (!selection && !stitcher.has_open() && !is_last_part_owed)
       return is_past ? analysis::PartAction::stop : analysis::PartAction::drop;
 
     ChosenPart chosen{part, part.timeline(), part.timeline().spans.front()};

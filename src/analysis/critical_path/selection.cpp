@@ -157,8 +157,7 @@ Selection select_passes(const Timeline& timeline, const ReportOptions& options) 
   if (found.empty() && timeline.lacks_events())
     throw Error("the profile has no pass through a scope named \"" + options.scope +
                 "\": it kept only totals");
-  const std::size_t pass =
-      timeline.pass_in_excerpt != 0 ? timeline.pass_in_excerpt : options.scope_call;
+  const std::size_t pass = timeline.pass_in_excerpt.value_or(options.scope_call);
   require_pass(options.scope, pass, found.size());
   if (pass != 0) {
     std::ranges::stable_sort(found, {}, [&](Index index) { return timeline.spans[index].start; });

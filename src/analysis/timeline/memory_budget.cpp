@@ -80,7 +80,8 @@ void require_room_for(std::uint64_t record_bytes,
   throw Error("this needs " + std::to_string(events) +
               " events in memory at once, which takes over " +
               formatting::bytes_text(events * bytes_per_event) + ", and the limit is " +
-              formatting::bytes_text(limit) + ". " + remedy);
+              formatting::bytes_text(limit) +
+              (chosen_limit() ? ", by GPUPROF_ANALYSIS_BYTES. " : ". ") + remedy);
 }
 
 }  // namespace
@@ -101,8 +102,9 @@ void require_room(const core::Captures& windows, std::uint64_t bytes_per_event) 
     for (const auto& window : windows) events += events_in(*window);
     return events;
   };
-  require_room_for(core::size_of(windows), count, bytes_per_event,
-                   "Choose a part of the run with --start and --end, or with --scope and --pass");
+  require_room_for(
+      core::size_of(windows), count, bytes_per_event,
+      "Choose a shorter part of the run with --start and --end, or with --scope and --pass");
 }
 
 void require_room(const core::Capture& part, std::uint64_t bytes_per_event) {

@@ -177,8 +177,9 @@ struct Timeline {
 
   /// An excerpt has only some stretches of a long profile, at their own times.
   bool is_excerpt = false;
-  std::int64_t unread_ns = 0;       // before and between those
-  std::size_t pass_in_excerpt = 0;  // the number that the chosen pass has here
+  std::int64_t unread_ns = 0;  // before and between those
+  /// The number that the chosen pass has here, or 0 if the stretches are samples of that one pass.
+  std::optional<std::size_t> pass_in_excerpt;
 
   std::int64_t duration_ns = 0;
   Completeness completeness;

@@ -92,7 +92,8 @@ ExportModel model_of(const core::Captures& windows, const ExportOptions& options
     }
     duration_ns = model.extent.end;
   } else {
-    analysis::require_room(windows, analysis::bytes_to_export_event);
+    analysis::require_room(windows, depth == Depth::explained ? analysis::bytes_to_explain_event
+                                                              : analysis::bytes_to_export_event);
     progress.show("joining the records");
     for (const auto& [identity, own] : analysis::by_process(windows))
       model.processes.push_back(

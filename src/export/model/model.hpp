@@ -119,7 +119,7 @@ std::optional<Interval> queued_time(const Timeline& timeline,
 bool model_in_parts(const core::Captures& windows, Depth depth, ExportModel& model);
 
 Process process_of(const analysis::ProcessIdentity& identity, const core::Captures& windows,
-                   Timeline timeline);
+                   Timeline events);
 
 /// Places each window at the time when it really ran, leaving out the time in which none ran. A
 /// single process keeps the times of its reports. Returns the end of the last window.

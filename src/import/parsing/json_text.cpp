@@ -23,7 +23,7 @@ bool may_follow_string(char byte) {
 // PyTorch does not escape the quotes in a name, and always writes the key "pid" after it.
 std::size_t JsonText::repair_bare_quote(std::string_view rest) {
   const std::string_view line = rest.substr(0, std::min(rest.find('\n'), longest_repair));
-  const std::size_t end = line.find("\", \"pid\":");
+  const std::size_t end = line.find(R"(", "pid":)");
   in_string_ = end != std::string_view::npos;
   if (!in_string_) {
     piece_.push_back('"');

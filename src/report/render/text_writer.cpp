@@ -97,7 +97,7 @@ std::string TextWriter::name_cell(const Column& column, std::size_t row,
     own = *room - display_width(before);
     own -= std::min(display_width(after), own / 3);
   }
-  const std::string* name = cell.get<std::string>();
+  const auto* name = cell.get<std::string>();
   const std::string shown = name != nullptr && kernels.has(*name)
                                 ? kernels.fit(*name, std::min(own, usual_name_width))
                             : !room                               ? full

@@ -142,9 +142,9 @@ gpuprof::Advice gpuprof::Profile::advice(const ReportOptions& options) const {
       critical_path::totals_of(graph, critical_path::critical_path(graph, selection),
                                options.demangle),
       report::replayed_kernel_time(graph.timeline, options),
-      !selection.is_whole()       ? "chosen part"
-      : graph.timeline.is_excerpt ? "sample"
-                                  : "run"};
+      std::ranges::count(graph.timeline.diagnostics, "sampled", &Diagnostic::code) != 0 ? "sample"
+      : selection.is_whole()                                                            ? "run"
+                             : "chosen part"};
   const auto lay_out = [&timeline = graph.timeline, advised, top = options.top] {
     return report::advice_view(timeline, advised, top);
   };

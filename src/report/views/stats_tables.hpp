@@ -20,7 +20,7 @@ Rows<Row> share(std::vector<Row> rows) {
 /// Reads a cell from each row. `read` is a pointer to a member, or a function of the row.
 template <class Row, class Read>
 auto member(Rows<Row> rows, Read read) {
-  return [rows = std::move(rows), read](std::size_t row) {
+  return [rows = std::move(rows), read = std::move(read)](std::size_t row) {
     return Cell(std::invoke(read, (*rows)[row]));
   };
 }

@@ -273,6 +273,22 @@ TEST_CASE("launches that a full queue holds up get shorter with the kernels") {
   CHECK(full_queue(40'000).what_if({{"k", 2}}).predicted_ns == full_queue(20'000).duration_ns());
 }
 
+TEST_CASE("a background thread that ends last takes the path only if it goes on for long") {
+  const auto bound_with = [](std::int64_t beats) {
+    MadeUpWindow window;
+    window.call("cudaLaunchKernel", 1, 1'000, 1'000);
+    window.kernel("k", 1, 2'000, 995'000, 13);
+    window.call("cudaDeviceSynchronize", 2, 3'000, 995'000);
+    for (std::int64_t beat = 0; beat < beats; ++beat) {
+      window.begin("tick", beat * 100'000, 2);
+      window.end((beat + 1) * 100'000, 2);
+    }
+    return window.stop(beats * 100'000 + 10).critical_path().bound;
+  };
+  CHECK(bound_with(11) == Bound::kernel);
+  CHECK(bound_with(30) == Bound::host);
+}
+
 TEST_CASE("waits that form a cycle are survived") {
   MadeUpWindow window;
   window.call("cudaEventSynchronize", 1, 0, 50);
