@@ -16,6 +16,7 @@ set(GPUPROF_COMMAND AUTO CACHE STRING "Build the gpuprof command: ON, OFF or AUT
 set(GPUPROF_JSON AUTO CACHE STRING "Read benchmark files and JSON traces: ON, OFF or AUTO")
 set(GPUPROF_SIMDJSON AUTO CACHE STRING "Let gpuprof::io read JSON traces with simdjson: ON, OFF or AUTO")
 set(GPUPROF_ZLIB AUTO CACHE STRING "Let gpuprof::io read gzipped files: ON, OFF or AUTO")
+set(GPUPROF_LIBDW AUTO CACHE STRING "Let gpuprof::io find the functions and lines of native stacks: ON, OFF or AUTO")
 set(GPUPROF_SQLITE AUTO CACHE STRING "Let gpuprof::io read and write SQLite: ON, OFF or AUTO")
 set(GPUPROF_PROTOZERO AUTO CACHE STRING "Let gpuprof::io write Perfetto traces: ON, OFF or AUTO")
 set(GPUPROF_SANITIZE "" CACHE STRING "Sanitizers for all of gpuprof's targets, as for -fsanitize")

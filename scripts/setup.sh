@@ -40,7 +40,7 @@ install_packages() {
 install_for_demo() {
   install_packages g++ cmake ninja-build ccache libcli11-dev opencl-c-headers ocl-icd-opencl-dev \
     pocl-opencl-icd nlohmann-json3-dev zlib1g-dev libsqlite3-dev libprotozero-dev \
-    libsimdjson-dev "$@"
+    libsimdjson-dev libdw-dev libunwind8 "$@"
 }
 
 install_for_tests() {
@@ -57,7 +57,7 @@ install_for_tests() {
   for_fuzzing=(clang-14 libclang-rt-14-dev)
   for_hip=(hipcc)
   for_lint=(clang-format-14 shellcheck flake8 mypy)
-  for_viewers=(chromium fonts-dejavu-core)
+  for_viewers=(chromium fonts-dejavu-core golang-go)
 }
 
 # Usage: install_from_conda NAME MICROMAMBA_ARGUMENT...

@@ -120,7 +120,7 @@ set(unit_files
   base/escape base/json_writer options/table report/render/units report/views api/always_on api/benchmark api/known_work api/recording
   backends/external/external backends/opencl/in_flight backends/rocm/hook backends/rocm/layout backends/rocm/measured_layout)
 list(APPEND unit_files core/capture/split analysis/timeline/facts analysis/timeline/scope_inference
-  analysis/critical_path/steps analysis/formatting/short_names)
+  analysis/critical_path/steps analysis/formatting/short_names analysis/stacks/stack_resolver)
 if(GPUPROF_WITH_CUDA)
   list(APPEND unit_files analysis/timeline/occupancy_calculator)
 else()
@@ -209,6 +209,7 @@ include(core/inject/tests.cmake)
 include(backends/cuda/tests.cmake)
 include(backends/nvtx/tests.cmake)
 include(backends/opencl/tests.cmake)
+include(stacks/tests.cmake)
 include(expect/tests.cmake)
 include(export/tests.cmake)
 

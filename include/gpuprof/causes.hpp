@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gpuprof/events.hpp>
+#include <gpuprof/stacks.hpp>
 
 #include <cstdint>
 #include <optional>
@@ -149,6 +150,8 @@ struct Finding {
   std::string evidence;
   std::string fix;
   RunPhase phase = RunPhase::whole;
+  /// With Options::stacks, the user's line that has most of the time.
+  std::optional<StackFrame> call_site = std::nullopt;
 };
 
 }  // namespace gpuprof

@@ -20,6 +20,8 @@ enum class ExportFormat {
   ctf,       ///< A Common Trace Format folder, for Trace Compass and Babeltrace.
   nvvp,      ///< CSV in the layout of the CUDA command-line profiler, for the Visual Profiler.
   sqlite,    ///< A database with a table for each kind of event.
+  folded,    ///< Stacks and their device time as lines of text, for flame graphs.
+  pprof,     ///< The same as a profile of pprof.
 };
 
 struct GPUPROF_ABI ExportFormatInfo {

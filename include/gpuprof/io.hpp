@@ -33,6 +33,10 @@ inline Profile load_totals(const std::string& path) {
   return load_totals(std::vector<std::string>{path});
 }
 
+/// The same profile with the functions, files and lines of its native stacks stored in it, so that
+/// it can be saved and read where the program's files are absent.
+GPUPROF_API Profile with_symbols(const Profile& profile);
+
 /// Writes the profile in any format, and returns notes for the user on what the export lacks, such
 /// as dropped events. If it fails, an existing file or folder is as it was.
 GPUPROF_API std::vector<std::string> export_to(const Profile& profile, const std::string& path,

@@ -41,6 +41,9 @@ enum class ApiCalls {
   all,
 };
 
+/// Which frames are recorded at each launch, copy, wait and allocation. See docs/stacks.md.
+enum class Stacks { off, python, native, all };
+
 /// How a window records.
 struct GPUPROF_ABI Options {
   /// "cuda", "opencl", "rocm", "external", or "none" for scopes alone. Empty means all that work.
@@ -85,6 +88,9 @@ struct GPUPROF_ABI Options {
 
   /// Frameworks make many getter calls for each kernel, so `all` slows them much more.
   ApiCalls api_calls = ApiCalls::adaptive;
+
+  /// With stacks, a capture also holds the paths of the program's files and its functions' names.
+  Stacks stacks = Stacks::off;
 };
 
 /// What a call did. True if it opened a window or, for prepare and detach, did its work.

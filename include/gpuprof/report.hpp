@@ -35,7 +35,8 @@ enum class View {
   counters,
   samples,
   estimate,
-  steps
+  steps,
+  stacks
 };
 enum class Format { table, csv, json };
 
@@ -95,6 +96,7 @@ struct ReportOptions {
   /// writing to a std::cout or std::cerr that is one, and otherwise 0.
   std::optional<std::size_t> width = std::nullopt;
   Attribution attribution = Attribution::thread;
+  bool library_frames = false;  ///< The tree of stacks also shows frames that are not the user's.
 };
 
 /// Read the command line's spellings, such as "gpu-trace", "csv" and "us". They throw Error.
@@ -150,6 +152,12 @@ struct StepReport : Report {
   std::optional<std::int64_t> median_step_ns;  ///< Without the warm-up.
   /// Of the slowest step and, if that is in the warm-up, of the slowest outlier.
   std::vector<StepDifference> differences;
+};
+
+/// Device work, waits and allocations by the code that caused them, the most device time first.
+struct StackReport : Report {
+  std::vector<CallSite> call_sites;
+  std::vector<StackTotals> stacks;
 };
 
 /// The profile's processes side by side, also as values.

@@ -15,7 +15,9 @@ const std::vector<ExportFormatInfo>& export_formats() {
       {ExportFormat::ctf, "ctf", {".ctf", ".ctf/"}, folder, true},
       {ExportFormat::nvvp, "nvvp", {".csv"}, stream, true},
       {ExportFormat::sqlite, "sqlite", {".sqlite", ".db"}, file, true},
-      {ExportFormat::svg, "svg", {".svg"}, stream, false}};
+      {ExportFormat::svg, "svg", {".svg"}, stream, false},
+      {ExportFormat::folded, "folded", {".folded"}, stream, false},
+      {ExportFormat::pprof, "pprof", {".pprof"}, stream, true}};
   return *formats;
 }
 

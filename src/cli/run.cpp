@@ -134,9 +134,11 @@ class Run {
       value.append(value.empty() ? "" : ",").append(text);
     }
     passed.erase(run::variable::print);
-    // A --print flag may have implied it.
+    // A --print flag may have implied these.
     if (settings_.options.api_calls == ApiCalls::all)
       passed[options::find("api_calls").name(options::Spelling::variable)] = "all";
+    if (settings_.options.stacks == Stacks::all)
+      passed[options::find("stacks").name(options::Spelling::variable)] = "all";
     passed.erase(run::variable::log_file);
     passed[run::variable::output] = settings_.output;
     if (settings_.output.empty()) {
@@ -254,11 +256,24 @@ class Run {
   }
 
   void report_on(long process, const std::string& path) {
+    if (settings_.options.stacks >= Stacks::native && !settings_.output.empty())
+      store_symbols(process, path);
     if (!settings_.sections.empty()) {
       if (process == child_) printer_.inform(process, "Profiling application: " + command_line());
       printer_.print(process, printer_.load(path));
     }
     if (!settings_.output.empty()) printer_.inform(process, "Generated result file: " + path);
+  }
+
+  /// A file that is still being written is left as it is, and so is one that this fails for. Its
+  /// symbols are then looked up when it is read.
+  void store_symbols(long process, const std::string& path) {
+    try {
+      if (!is_special_file(path) && File::open_to_read(path).try_lock())
+        io::with_symbols(Profile::load(path)).save(path);
+    } catch (const Error& error) {
+      printer_.warn(process, std::string("The stacks' symbols were not stored: ") + error.what());
+    }
   }
 
   void report_nothing(bool any_loss) {

@@ -31,8 +31,9 @@ Notes write_export(const Profile& profile, const Destination& destination, Expor
   const ExportFormatInfo& info = export_format_info(format);
   const std::string title = "the format " + std::string(info.name);
   if (info.needs_io && !io_writer)
-    throw Error(title +
-                " needs gpuprof::io and its export_to; this call writes html, chrome and svg");
+    throw Error(
+        title +
+        " needs gpuprof::io and its export_to; this call writes html, chrome, svg and folded");
   if (info.target != ExportFormatInfo::Target::stream &&
       !std::holds_alternative<std::string>(destination))
     throw Error(title + " cannot go to a stream: give a path");
@@ -56,6 +57,7 @@ Notes write_export(const Profile& profile, const Destination& destination, Expor
   write_to(destination, [&](Output& out) {
     if (format == ExportFormat::svg) write_roofline(data->timeline(), options, out, notes);
     if (format == ExportFormat::html) write_html(build_model(Depth::explained), out, progress);
+    if (format == ExportFormat::folded) write_folded(build_model(Depth::events), out);
     if (format == ExportFormat::chrome) write_chrome(build_model(Depth::events), out, progress);
   });
   return notes;

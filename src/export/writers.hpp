@@ -13,19 +13,21 @@ using Notes = std::vector<std::string>;
 /// The model must have been built with Depth::explained.
 void write_html(const ExportModel& model, Output& out, Progress& progress);
 void write_chrome(const ExportModel& model, Output& out, Progress& progress);
+void write_folded(const ExportModel& model, Output& out);
 
 /// A whole SVG document, which can also be embedded in a page. Empty if there is no point to draw.
 std::optional<std::string> roofline_svg(const counters::RooflineAnalysis& found);
 /// An SVG document that tells the user how to get points.
 std::string empty_roofline_svg();
 
-// These four are in libgpuprof_io.so. If one fails, what was at the path is as it was.
+// These five are in libgpuprof_io.so. If one fails, what was at the path is as it was.
 void write_perfetto(const ExportModel& model, Output& out, Progress& progress);
+void write_pprof(const ExportModel& model, Output& out);
 void write_nvvp(const ExportModel& model, Output& out, Progress& progress, Notes& notes);
 void write_ctf(const ExportModel& model, const std::string& folder, Progress& progress);
 void write_sqlite(const ExportModel& model, const std::string& path, Progress& progress);
 
-/// `io_writer` writes the four formats above. Without it, they are refused.
+/// `io_writer` writes the five formats above. Without it, they are refused.
 Notes write_export(
     const Profile& profile, const Destination& destination, ExportFormat format,
     const ExportOptions& options,

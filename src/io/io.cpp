@@ -41,6 +41,7 @@ exporting::Notes export_any(const Profile& profile, const exporting::Destination
       return write_sqlite(model, std::get<std::string>(to), progress);
     write_to(to, [&](Output& out) {
       if (format == ExportFormat::perfetto) write_perfetto(model, out, progress);
+      if (format == ExportFormat::pprof) write_pprof(model, out);
       if (format == ExportFormat::nvvp) write_nvvp(model, out, progress, notes);
     });
   };

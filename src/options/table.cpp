@@ -160,6 +160,17 @@ constexpr Type<ApiCalls> recorded_calls{
     },
     [](const ApiCalls& calls) { return std::string(calls == ApiCalls::all ? "all" : "adaptive"); }};
 
+constexpr std::array<std::string_view, 4> stack_kinds{"off", "python", "native", "all"};
+constexpr Type<Stacks> recorded_stacks{
+    "off|python|native|all",
+    [](Stacks& stacks, std::string_view text) {
+      stacks = static_cast<Stacks>(
+          parse_choice("kind of stacks", text, {stack_kinds.begin(), stack_kinds.end()}));
+    },
+    [](const Stacks& stacks) {
+      return std::string(stack_kinds.at(static_cast<std::size_t>(stacks)));
+    }};
+
 constexpr Type<KernelNames> kernel_names{
     "short|full", [](KernelNames& field, std::string_view text) {
       field = parse_choice("style of names", text, {"short", "full"}) == 0 ? KernelNames::shortened
@@ -252,6 +263,8 @@ std::vector<Option> make_table() {
           "Keep only the latest events"),
       row("api_calls", recording, GPUPROF_FIELD(options.api_calls), recorded_calls,
           "With adaptive, a getter such as cudaGetDevice is recorded only 1000 times"),
+      row("stacks", recording, GPUPROF_FIELD(options.stacks), recorded_stacks,
+          "Record the call stack of each launch, copy, wait and allocation"),
       row("nvtx_ranges", recording, GPUPROF_FIELD(options.nvtx), on_off,
           "Record NVTX and roctx ranges as scopes"),
       row("unified_memory", recording, GPUPROF_FIELD(options.unified_memory), migrations,
@@ -310,6 +323,8 @@ std::vector<Option> make_table() {
           "Sort the rows by time, calls, name or another of the view's keys"),
       row("flat", reports, GPUPROF_FIELD(report.flat), presence,
           "Add scopes up by name, with the most device time first"),
+      row("library_frames", reports, GPUPROF_FIELD(report.library_frames), presence,
+          "Show libraries' frames in the tree of stacks"),
       row("names", reports, GPUPROF_FIELD(report.names), kernel_names,
           "Kernel names in text (default: short on a terminal, and otherwise full)"),
       row("width", reports, GPUPROF_FIELD(report.width), columns,

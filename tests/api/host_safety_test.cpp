@@ -134,7 +134,7 @@ TEST_CASE("idle threads give their chunks back, and record again afterwards", "[
     }
   });
   require_complete(profile);
-  CHECK(profile.completeness().kept == thread_count * (2 * scopes_each + 1));
+  CHECK(profile.completeness().kept == std::uint64_t{thread_count} * (2 * scopes_each + 1));
 }
 
 TEST_CASE("a spilled window survives the closing of every descriptor", "[close]") {

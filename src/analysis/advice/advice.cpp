@@ -36,6 +36,20 @@ std::vector<Finding> merged_by_code(std::vector<Finding> findings) {
   return merged;
 }
 
+/// The line that launches a kernel for most of its time.
+std::optional<StackFrame> call_site_of_kernel(const counters::Launched& launched,
+                                              const std::string& name) {
+  if (launched.timeline.stacks.links.empty()) return std::nullopt;
+  analysis::StackResolver stacks(launched.timeline);
+  CallSiteWeights weights;
+  const Index wanted = launched.timeline.names.find(name);
+  launched.for_each([&](const DeviceOperation& operation) {
+    if (launched.name_of(operation) == wanted)
+      weights.add(stacks.origin_of(operation).stack, launched.time_of(operation).second);
+  });
+  return weights.heaviest(stacks);
+}
+
 std::vector<Finding> findings_of_phase(const critical_path::Graph& graph,
                                        const critical_path::Selection& selection, RunPhase phase,
                                        const ReportOptions& options) {
@@ -62,7 +76,10 @@ std::vector<Finding> findings_of_phase(const critical_path::Graph& graph,
   check_gemms(launched, evidence ? &*evidence : nullptr, dialect, of_kernels);
   if (!timeline.counters.empty() || !timeline.work.empty())
     check_roofs(launched, options.ceilings, of_kernels);
-  std::ranges::move(merged_by_code(std::move(of_kernels)), std::back_inserter(findings));
+  for (Finding& finding : merged_by_code(std::move(of_kernels))) {
+    finding.call_site = call_site_of_kernel(launched, finding.name);
+    findings.push_back(std::move(finding));
+  }
 
   // The little device work of a start-up is no measure of what matters in it.
   if (phase == RunPhase::start_up)

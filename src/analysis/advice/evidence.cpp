@@ -71,6 +71,24 @@ void Evidence::find_slow_first_launches() {
   }
 }
 
+void CallSiteWeights::add(Index stack, std::int64_t stake) {
+  std::int64_t& weight = by_stack_[stack];
+  weight = saturating_add<std::int64_t>(weight, std::max<std::int64_t>(stake, 1));
+}
+
+std::optional<StackFrame> CallSiteWeights::heaviest(analysis::StackResolver& stacks) const {
+  std::map<StackFrame, double, analysis::FrameOrder> by_site;
+  double balance = 0;
+  for (const auto& [stack, stake] : by_stack_) {
+    const StackFrame* site = stacks.call_site_of(stack);
+    if (site != nullptr) by_site[*site] += static_cast<double>(stake);
+    balance += static_cast<double>(site != nullptr ? stake : -stake);
+  }
+  if (balance <= 0) return std::nullopt;
+  return std::ranges::max_element(by_site, {}, [](const auto& entry) { return entry.second; })
+      ->first;
+}
+
 void Candidate::add(Index name, Index path, std::int64_t stake, Index instance) {
   ++count;
   stake_ns = saturating_add(stake_ns, stake);
@@ -83,12 +101,14 @@ void Candidate::add_operation(const Evidence& evidence, Index operation, std::in
   const DeviceOperation& one = evidence.timeline.operations[operation];
   total_ns = saturating_add(total_ns, one.length());
   bytes += static_cast<double>(one.bytes.value_or(0));
+  call_sites_.add(evidence.stacks.origin_of(one).stack, stake);
   add(evidence.name_of(operation), evidence.timeline.spans[one.span].path, stake, operation);
 }
 
 void Candidate::add_call(const Evidence& evidence, Index call, std::int64_t stake) {
   const analysis::HostCall& one = evidence.timeline.calls[call];
   total_ns = saturating_add(total_ns, one.length());
+  call_sites_.add(evidence.stacks.origin_of(one).stack, stake);
   add(one.name, evidence.timeline.spans[one.span].path, stake, call);
 }
 
@@ -108,7 +128,7 @@ void Candidate::report(const Evidence& evidence, const char* code, std::string t
   if (stake_ns <= 0) return;
   findings.push_back({code, std::move(title), stake_ns, count, name(evidence),
                       evidence.timeline.path_names(heaviest(paths_)), std::move(seen),
-                      std::move(fix)});
+                      std::move(fix), RunPhase::whole, call_sites_.heaviest(evidence.stacks)});
 }
 
 }  // namespace gpuprof::advice

@@ -10,6 +10,7 @@
 #include "analysis/critical_path/walk.hpp"
 #include "analysis/formatting/formatting.hpp"
 #include "analysis/formatting/short_names.hpp"
+#include "analysis/stacks/stack_resolver.hpp"
 
 namespace gpuprof::advice {
 
@@ -27,6 +28,7 @@ struct Evidence {
   const critical_path::Selection& selection;
   const Dialect& dialect;
   bool demangled;
+  mutable analysis::StackResolver stacks{timeline};
 
   std::vector<critical_path::Step> path;
   std::vector<critical_path::DeviceLoad> loads;
@@ -74,6 +76,17 @@ struct Evidence {
   void find_slow_first_launches();
 };
 
+/// The time at stake at each of the user's lines.
+class CallSiteWeights {
+ public:
+  void add(Index stack, std::int64_t stake);
+  /// Empty unless most of the stake has a line.
+  std::optional<StackFrame> heaviest(analysis::StackResolver& stacks) const;
+
+ private:
+  std::map<Index, std::int64_t> by_stack_;
+};
+
 /// The instances of one problem.
 class Candidate {
  public:
@@ -107,6 +120,7 @@ class Candidate {
 
   Weights names_;
   Weights paths_;
+  CallSiteWeights call_sites_;
   std::int64_t worst_ns_ = -1;
 };
 

@@ -3,6 +3,7 @@
 
 #include "analysis/advice/evidence.hpp"
 #include "analysis/critical_path/what_if.hpp"
+#include "analysis/stacks/host_stretches.hpp"
 #include "base/pattern.hpp"
 #include "core/device/frameworks.hpp"
 
@@ -140,7 +141,8 @@ bool mostly_runs_graphs(const Evidence& evidence) {
   return balance > 0;
 }
 
-Wording fix_for(const HostCode& code, const std::string& scope, bool runs_graphs) {
+Wording fix_for(const HostCode& code, const std::string& scope, bool runs_graphs,
+                const critical_path::HostStretch* stretch) {
   if (code.in_host_functions_ns > code.total_ns / 2)
     return {
         "A host function holds up its stream. Let it only signal another thread, or launch it into "
@@ -169,15 +171,37 @@ Wording fix_for(const HostCode& code, const std::string& scope, bool runs_graphs
                 "If that code waits for a DataLoader, raise its num_workers and prefetch_factor, "
                 "or make the dataset's __getitem__ cheaper."};
   }
+  if (stretch != nullptr && stretch->blocked_share > 0.5)
+    return {
+        "Between those lines the thread waits for a lock, a file, a pipe, a sleep or a free core. "
+        "Start that wait earlier or on another thread, or launch the device's work ahead of it."};
+  if (stretch != nullptr)
+    return {
+        "Speed up the code between those lines, move it to the device or to another thread, or "
+        "launch the device's work ahead of it."};
   return {
       .any =
           "Speed that code up, move it to the device or to another thread, or launch the device's "
-          "work ahead of it. More scopes, or `perf record`, narrow it down.",
+          "work ahead of it. More scopes, or recording with --stacks, narrow it down.",
       .pytorch =
           "Speed that code up, move it to another thread or process, or launch the device's work "
-          "ahead of it. More torch.cuda.nvtx ranges, or py-spy, narrow it down.",
+          "ahead of it. More torch.cuda.nvtx ranges, or recording with --stacks, narrow it down.",
       .jax =
           "Speed that code up, or launch the device's work ahead of it. py-spy narrows it down."};
+}
+
+std::string stretch_text(const critical_path::HostStretch& stretch, std::int64_t all_ns) {
+  std::string text = " " + percent_text(stretch.total_ns, all_ns) + " of that code lies";
+  if (stretch.from) text += " after the call at " + analysis::label_of(*stretch.from);
+  if (stretch.from && stretch.to) text += " and";
+  if (stretch.to) text += " before the call at " + analysis::label_of(*stretch.to);
+  if (!stretch.blocked_share) return text + ".";
+  const bool is_blocked = *stretch.blocked_share > 0.5;
+  return text +
+         (is_blocked ? ". There the thread was blocked, and not on a CPU, for "
+                     : ". There the thread was running for ") +
+         share_text(is_blocked ? *stretch.blocked_share : 1 - *stretch.blocked_share) +
+         " of the time.";
 }
 
 void check_host_code(const Evidence& evidence, const std::vector<bool>& compilers,
@@ -216,8 +240,18 @@ void check_host_code(const Evidence& evidence, const std::vector<bool>& compiler
       seen += " That scope has " + percent_text(in_path_ns, all_ns) + " of the stake.";
     }
   }
+  const auto stretch = critical_path::heaviest_host_stretch(
+      evidence.timeline, evidence.path, evidence.stacks, [&](const critical_path::Step& step) {
+        return step.call == no_index && step.operation == no_index &&
+               !compilers[evidence.timeline.spans[step.span].path];
+      });
+  const bool is_located = stretch && stretch->total_ns > code.total_ns / 10;
+  if (is_located) seen += stretch_text(*stretch, code.total_ns);
   found.report(evidence, "host_code", "The device waits for host code", std::move(seen),
-               evidence.dialect.word(fix_for(code, scope, mostly_runs_graphs(evidence))), findings);
+               evidence.dialect.word(fix_for(code, scope, mostly_runs_graphs(evidence),
+                                             is_located ? &*stretch : nullptr)),
+               findings);
+  if (is_located) findings.back().call_site = stretch->to ? stretch->to : stretch->from;
 }
 
 }  // namespace

@@ -13,7 +13,7 @@ namespace gpuprof::analysis {
 using namespace core;
 
 Catalog::Catalog(const Capture& capture, Timeline& timeline, Losses& losses)
-    : timeline_(timeline), losses_(losses) {
+    : stacks(timeline.stacks), timeline_(timeline), losses_(losses) {
   sources_[SourceId::core] = {timeline_.names.intern("core"), "unknown"};
   const auto read = [&](RecordKind kind, std::string_view body) {
     switch (traits_of(kind).record_class) {
@@ -63,6 +63,8 @@ void Catalog::read_definition(RecordKind kind, std::string_view body) {
   DeclaredFacts& facts = timeline_.facts;
   dispatch_any(kind, body,
                [&](const auto& record) -> decltype(facts.add(record)) { facts.add(record); });
+  dispatch_any(kind, body,
+               [&](const auto& record) -> decltype(stacks.add(record)) { stacks.add(record); });
 }
 
 void Catalog::add(const SourceDef& def) {
@@ -162,7 +164,7 @@ Index Catalog::add_config(LaunchConfigEntry& entry, SourceId source_id) {
                                            (def.batched_copies != 0 ? " batch" : ""));
   const auto [readable, added] = demangled_.try_emplace(mangled);
   if (added) readable->second = names.intern(demangle(names[mangled]));
-  LaunchConfig made{def, readable->second, mangled, from.name, {}};
+  LaunchConfig made{def, readable->second, mangled, from.name, {}, stacks.stack(def.captured_by)};
   if (def.captured_in != StringId::none) {
     made.captured_in.emplace();
     for (const std::string& scope : path_in(names[name(def.captured_in)]))

@@ -77,6 +77,7 @@ class Catalog {
   /// If set, the window may hold calls and operations from before this time, which are skipped.
   std::optional<core::Stamp> slice_start;
   Totals::Reader stored;
+  StackDefinitions stacks;
   /// Whether every call of the window is in the capture.
   bool has_all_calls = true;
 

@@ -75,6 +75,12 @@ Diagnostic explain(LossCause cause, std::uint64_t count) {
                          counted(count, "launch has", "launches have") + " another, and the name " +
                          std::string(core::other_kernels) + " instead.",
                      "Keep counters, such as a request's number, out of kernel names.");
+    case LossCause::stacks:
+      return warning("stacks_dropped",
+                     counted(count, "call has", "calls have") +
+                         " no stack, because the window had room for no more distinct ones, or "
+                         "another thread was forking.",
+                     "Record a shorter window, or set Options::stacks to python or native alone.");
     default:
       return warning("dropped", dropped + " for a cause that this version does not know.",
                      "Read the file with a newer gpuprof.");

@@ -10,6 +10,7 @@
 
 #include "analysis/aggregate/totals.hpp"
 #include "analysis/timeline/facts.hpp"
+#include "analysis/timeline/recorded_stacks.hpp"
 
 namespace gpuprof::analysis {
 
@@ -40,6 +41,7 @@ struct LaunchConfig {
   Index mangled_name;
   Index backend;                                  // a name
   std::optional<std::vector<Index>> captured_in;  // names
+  Index captured_by = no_index;                   // a stack
 
   Index shown_name(bool demangled) const { return demangled ? name : mangled_name; }
 };
@@ -83,6 +85,7 @@ struct HostCall : Timed {
   Index backend = 0;
   Index thread = 0;
   Index span = 0;
+  Index stack = no_index;
   std::uint64_t correlation = 0;
   std::optional<std::int32_t> result;
 };
@@ -117,6 +120,8 @@ struct MemoryEvent {
   Index span = 0;
   Index backend = 0;
   core::Allocation record;
+  Index stack = no_index;
+  Index call_name = no_index;
 };
 
 struct Dependency {
@@ -162,6 +167,7 @@ struct Timeline {
   std::vector<DeclaredWork> work;
   std::vector<SampledCounter> samples;  // by start
   std::set<Index> missing_metrics;      // names
+  RecordedStacks stacks;
 
   /// The totals of all windows. Aggregate views, completeness and own cost read only these.
   Totals totals;

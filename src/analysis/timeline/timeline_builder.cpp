@@ -113,6 +113,7 @@ class WindowBuilder {
       losses_.add_first(std::move(*warning));
     timeline_.launches_without_work +=
         count_launches_without_work(timeline_, calls(), operations());
+    if (with_waits_ && catalog_.count<CallStack, ThreadTime>() != 0) add_stacks();
     add_memory_events(window, top);
     if (stored) timeline_.totals_only.add(*stored, timeline_.duration_ns);
     counters_.add_samples(window, start);
@@ -370,6 +371,20 @@ class WindowBuilder {
     }
   }
 
+  void add_stacks() {
+    capture_.for_each_block([&](ThreadId thread, std::string_view records) {
+      for_each<CallStack, ThreadTime>(records, [&]<class Record>(const Record& record) {
+        if constexpr (std::is_same_v<Record, CallStack>) {
+          if (const Index call = find_call(record.source, record.correlation); call != no_index)
+            timeline_.calls[call].stack = catalog_.stacks.stack(record.stack);
+        } else if (const auto time = catalog_.clock(ClockId::host).place(record.time)) {
+          timeline_.stacks.cpu_times[catalog_.thread(thread)].push_back(
+              {*time + shift_, record.cpu_ns});
+        }
+      });
+    });
+  }
+
   void add_memory_events(Interval window, Index top) {
     const std::size_t first = timeline_.memory_events.size();
     for (const core::Allocation& record : allocations_) {
@@ -382,6 +397,9 @@ class WindowBuilder {
       timeline_.memory_events.push_back({placed - window.start + timeline_.duration_ns, top,
                                          call != no_index ? timeline_.calls[call].span : top,
                                          source.name, record});
+      if (call == no_index) continue;
+      timeline_.memory_events.back().stack = timeline_.calls[call].stack;
+      timeline_.memory_events.back().call_name = timeline_.calls[call].name;
     }
     std::ranges::stable_sort(tail(timeline_.memory_events, first), {}, &MemoryEvent::time);
   }

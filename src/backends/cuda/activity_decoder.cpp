@@ -90,17 +90,18 @@ void ActivityDecoder::set_times(Ours& ours, std::uint64_t start, std::uint64_t e
   }
 }
 
-StringId ActivityDecoder::capturing_scope(std::uint64_t node) {
-  if (node == 0) return StringId::none;
-  const std::optional<GraphNodes::Path> path = graph_nodes_.find(node);
-  if (!path && !std::exchange(saw_old_graph_, true)) {
+void ActivityDecoder::set_node_origin(LaunchConfigDef& config, std::uint64_t node) {
+  if (node == 0) return;
+  const std::optional<GraphNodes::Origin> origin = graph_nodes_.find(node);
+  if (!origin && !std::exchange(saw_old_graph_, true)) {
     setting_.sink.diagnose(
         {"graph_predates_attach", Severity::info, "cuda",
          "A graph was instantiated before gpuprof attached. CUPTI may list its copies as "
          "kernels, and only one round of a conditional node's loop.",
          "Call gpuprof::prepare() before instantiating graphs, with Options::auto_detach off."});
   }
-  return path && *path ? definitions_.string(**path) : StringId::none;
+  if (origin && origin->path) config.captured_in = definitions_.string(*origin->path);
+  if (origin && origin->window == setting_.sink.window) config.captured_by = origin->stack;
 }
 
 template <class Record>
@@ -110,7 +111,7 @@ void ActivityDecoder::write_operation(const Record& record, std::uint32_t correl
   saw_operation_ = true;
   Operation operation{.correlation = widener_.widen(correlation), .bytes = bytes};
   if constexpr (requires { record.graphNodeId; }) {
-    config.captured_in = capturing_scope(record.graphNodeId);
+    set_node_origin(config, record.graphNodeId);
     operation.graph = record.graphId;
     operation.graph_node = record.graphNodeId;
   }

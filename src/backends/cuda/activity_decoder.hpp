@@ -38,7 +38,7 @@ class ActivityDecoder {
   template <class Record>
   void write_operation(const Record& record, std::uint32_t correlation, std::string_view name,
                        core::LaunchConfigDef config, core::MaybeCount bytes);
-  core::StringId capturing_scope(std::uint64_t node);
+  void set_node_origin(core::LaunchConfigDef& config, std::uint64_t node);
   void write_migration(const CUpti_ActivityUnifiedMemoryCounter2& record);
   void write_allocation(const CUpti_ActivityMemory3& record);
   void write_kernel(const CUpti_ActivityKernel5& record);

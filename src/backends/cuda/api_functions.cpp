@@ -1,6 +1,7 @@
 #include "backends/cuda/api_functions.hpp"
 
 #include <algorithm>
+#include "core/record/stacks/call_stacks.hpp"
 
 namespace gpuprof::cuda {
 namespace {
@@ -58,6 +59,7 @@ ApiFunction::ApiFunction(const Cupti& cupti, CUpti_CallbackDomain domain, CUpti_
       callback(cupti, domain, id),
       name(core::without_suffixes(versioned_name)) {
   is_getter = core::is_getter(name);
+  takes_stack = !is_getter && core::CallStacks::is_wanted_for(name);
   returns_status = !name.starts_with("cudaGetError") && !name.starts_with("__cuda") &&
                    name != "cudaCreateChannelDesc";
   action = action_of(name);

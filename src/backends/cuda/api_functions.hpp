@@ -47,6 +47,7 @@ struct alignas(64) ApiFunction {
 
   bool of_runtime;
   bool is_getter;
+  bool takes_stack;
   bool returns_status;
   bool per_thread_stream;    // a null stream is the thread's default stream, not the legacy one
   bool has_later_signature;  // the name ends in _v2

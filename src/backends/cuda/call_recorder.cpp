@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "core/record/host_clock.hpp"
+#include "core/record/stacks/call_stacks.hpp"
 
 namespace gpuprof::cuda {
 namespace {
@@ -104,6 +105,8 @@ void CallRecorder::enter(Callback& callback) {
         thread.in_runtime_call = true;
         thread.in_exhausted_getter = entry.is_recorded == 0;
       }
+      if (function.takes_stack && CallStacks::are_on())
+        CallStacks::entering(sink, callback.correlation);
       entry.start = static_cast<std::uint64_t>(raw(HostClock::now())) & Entry::stamp_mask;
     }
   }
@@ -126,6 +129,7 @@ void CallRecorder::leave(Callback& callback) {
     auto length = static_cast<std::int64_t>((static_cast<std::uint64_t>(end) - entry.start) &
                                             Entry::stamp_mask);
     if (length > end) length = 0;  // the thread moved to a core whose counter is slightly behind
+    if (function.takes_stack && CallStacks::are_on()) CallStacks::returning(sink);
     const StringId name = Buffer::name_id(sink.window, function.site, function.name.c_str(), true);
     if (name == StringId::none) {
       sink.drop();

@@ -2,6 +2,7 @@
 #include "backends/cuda/attachment.hpp"
 #include "core/record/life_cycle.hpp"
 #include "core/record/scopes.hpp"
+#include "core/record/stacks/call_stacks.hpp"
 
 namespace gpuprof::cuda {
 namespace {
@@ -112,10 +113,15 @@ void Attachment::on_call(Callback call) {
   switch (id) {
     case CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATE_STARTING: instantiating = true; return;
     case CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED: instantiating = building_graph_ = false; return;
-    case CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED:
+    case CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED: {
       building_graph_ = true;
-      return graph_nodes.created(id_of(&CUpti_GraphData::node),
-                                 instantiating ? "" : core::current_scope_path());
+      const std::uint64_t node = id_of(&CUpti_GraphData::node);
+      if (instantiating) return graph_nodes.created(node, "", {}, {});
+      const core::WindowId window = core::Buffer::window();
+      return graph_nodes.created(
+          node, core::current_scope_path(), window,
+          core::CallStacks::are_on() ? core::CallStacks::current(window) : core::StackId::none);
+    }
     case CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED:
       return graph_nodes.cloned(id_of(&CUpti_GraphData::node),
                                 id_of(&CUpti_GraphData::originalNode));

@@ -2,17 +2,18 @@
 
 namespace gpuprof::cuda {
 
-void GraphNodes::created(std::uint64_t node, const std::string& path) {
+void GraphNodes::created(std::uint64_t node, const std::string& path, core::WindowId window,
+                         core::StackId stack) {
   const std::lock_guard lock(mutex_);
   if (!path.empty() && (!latest_ || *latest_ != path))
     latest_ = std::make_shared<std::string>(path);
-  paths_[node] = path.empty() ? nullptr : latest_;
+  origins_[node] = {path.empty() ? nullptr : latest_, window, stack};
 }
 
 void GraphNodes::cloned(std::uint64_t node, std::uint64_t original) {
   const std::lock_guard lock(mutex_);
-  const auto known = paths_.find(original);
-  paths_[node] = known != paths_.end() ? Path(known->second) : nullptr;
+  const auto known = origins_.find(original);
+  origins_[node] = known != origins_.end() ? known->second : Origin{};
 }
 
 void GraphNodes::destroyed(std::uint64_t node) {
@@ -20,20 +21,20 @@ void GraphNodes::destroyed(std::uint64_t node) {
   const std::lock_guard lock(mutex_);
   destroyed_.push_back(node);
   if (destroyed_.size() <= max_destroyed) return;
-  paths_.erase(destroyed_.front());
+  origins_.erase(destroyed_.front());
   destroyed_.pop_front();
 }
 
 void GraphNodes::clear() {
   const std::lock_guard lock(mutex_);
-  paths_.clear();
+  origins_.clear();
   destroyed_.clear();
 }
 
-std::optional<GraphNodes::Path> GraphNodes::find(std::uint64_t node) const {
+std::optional<GraphNodes::Origin> GraphNodes::find(std::uint64_t node) const {
   const std::lock_guard lock(mutex_);
-  const auto known = paths_.find(node);
-  return known != paths_.end() ? std::optional(known->second) : std::nullopt;
+  const auto known = origins_.find(node);
+  return known != origins_.end() ? std::optional(known->second) : std::nullopt;
 }
 
 }  // namespace gpuprof::cuda

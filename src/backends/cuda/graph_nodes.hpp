@@ -8,28 +8,36 @@
 #include <string>
 #include <unordered_map>
 
+#include "core/capture/ids.hpp"
+
 namespace gpuprof::cuda {
 
-/// The scope in which each graph node was made. It outlasts windows, as graphs do. From any thread.
+/// The scope and the stack in which each graph node was made. It outlasts windows, as graphs do.
+/// From any thread.
 class GraphNodes {
  public:
-  /// As core::current_scope_path spells it; null for a node that was made in no recorded scope.
-  using Path = std::shared_ptr<const std::string>;
+  struct Origin {
+    /// As core::current_scope_path spells it; null for a node that was made in no recorded scope.
+    std::shared_ptr<const std::string> path;
+    core::WindowId window{};  // in which the stack's id is valid
+    core::StackId stack{};
+  };
 
-  void created(std::uint64_t node, const std::string& path);
+  void created(std::uint64_t node, const std::string& path, core::WindowId window,
+               core::StackId stack);
   /// Instantiating a graph clones its nodes, and records name the clones.
   void cloned(std::uint64_t node, std::uint64_t original);
   void destroyed(std::uint64_t node);
   void clear();
 
   /// Empty for a node that is older than the attachment.
-  std::optional<Path> find(std::uint64_t node) const;
+  std::optional<Origin> find(std::uint64_t node) const;
 
  private:
   mutable std::mutex mutex_;
-  std::unordered_map<std::uint64_t, Path> paths_;
+  std::unordered_map<std::uint64_t, Origin> origins_;
   std::deque<std::uint64_t> destroyed_;  // kept for a while, since their records come later
-  Path latest_;
+  std::shared_ptr<const std::string> latest_;
 };
 
 }  // namespace gpuprof::cuda

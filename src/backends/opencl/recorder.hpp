@@ -5,7 +5,7 @@
 
 #include "backends/opencl/in_flight.hpp"
 #include "core/record/host_clock.hpp"
-#include "core/record/sink.hpp"
+#include "core/record/stacks/call_stacks.hpp"
 
 namespace gpuprof::opencl {
 
@@ -75,11 +75,14 @@ class CallRecord {
 
   void begin() {
     correlation_ = Recorder::new_correlation();
+    has_stack_ = core::CallStacks::are_on() && core::CallStacks::is_wanted_for(name_);
+    if (has_stack_) core::CallStacks::entering(sink_, correlation_);
     start_ = core::HostClock::now();
   }
 
   void end(std::optional<std::int64_t> result) const {
     const std::int64_t length = raw(core::HostClock::now()) - raw(start_);
+    if (has_stack_) core::CallStacks::returning(sink_);
     const core::StringId name = core::Buffer::name_id(sink_.window, site_, name_, true);
     if (name == core::StringId::none) return sink_.drop();
     sink_.write(core::Call{sink_.source, name, correlation_, start_,
@@ -115,6 +118,7 @@ class CallRecord {
   core::Sink sink_;
   detail::Site& site_;
   const char* name_;
+  bool has_stack_ = false;
   core::Correlation correlation_{};
   core::Stamp start_{};
 };

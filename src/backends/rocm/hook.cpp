@@ -9,6 +9,7 @@
 #include "base/serial_executor.hpp"
 #include "core/record/host_clock.hpp"
 #include "core/record/life_cycle.hpp"
+#include "core/record/stacks/call_stacks.hpp"
 
 namespace gpuprof::rocm {
 namespace {
@@ -125,6 +126,8 @@ void enter(std::uint32_t id, void* block) {
     post(current.sink,
          [&] { return Arguments(*hip, runtime, layout, block).entered(current.correlation); });
   --Hook::entering_calls;
+  if (current.sink && CallStacks::are_on() && CallStacks::is_wanted_for(runtime.calls[id].name))
+    CallStacks::entering(current.sink, Correlation{current.correlation});
   current.start = HostClock::now();
 }
 
@@ -138,6 +141,7 @@ std::optional<std::int64_t> result_of(const Runtime& runtime, std::string_view n
 void record_call(const Runtime& runtime, const Runtime::Call& call, const void* block) {
   const std::int64_t length = std::max<std::int64_t>(raw(HostClock::now()) - raw(current.start), 0);
   const Sink sink = current.sink;
+  if (CallStacks::are_on()) CallStacks::returning(sink);
   const std::optional<std::int64_t> result = result_of(runtime, call.name);
   const bool succeeded = result.value_or(0) == 0;
   const Correlation correlation{current.correlation};

@@ -15,6 +15,9 @@ enum class StringId : std::uint64_t { none = 0 };
 enum class LaunchConfigId : std::uint64_t { none = 0 };
 enum class QueueId : std::uint64_t { none = 0 };
 enum class RangeId : std::uint64_t { none = 0 };
+enum class ModuleId : std::uint32_t { none = 0 };
+enum class LocationId : std::uint32_t { none = 0 };
+enum class StackId : std::uint32_t { none = 0 };
 enum class Correlation : std::uint64_t { none = 0 };  // unique within a source
 
 /// A reading of a declared clock, minus that clock's origin. A ClockMap converts it to a time.

@@ -25,6 +25,8 @@
   X(14, counter, Counter)                          \
   X(15, scope_work, ScopeWork)                     \
   X(16, sample, Sample)                            \
+  X(17, call_stack, CallStack)                     \
+  X(18, thread_time, ThreadTime)                   \
   X(32, window_begin, WindowBegin)                 \
   X(33, window_start, WindowStart)                 \
   X(34, window_stop, WindowStop)                   \
@@ -53,6 +55,10 @@
   X(57, call_role, CallRole)                       \
   X(58, driver_cost, DriverCost)                   \
   X(59, partial_calls, PartialCalls)               \
+  X(60, module_def, ModuleDef)                     \
+  X(61, location_def, LocationDef)                 \
+  X(62, stack_def, StackDef)                       \
+  X(63, symbol_def, SymbolDef)                     \
   X(64, window_total, WindowTotal)                 \
   X(65, scope_total, ScopeTotal)                   \
   X(66, activity_total, ActivityTotal)             \

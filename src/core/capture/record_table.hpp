@@ -5,6 +5,7 @@
 #include <type_traits>
 
 #include "core/capture/records.hpp"
+#include "core/capture/stack_records.hpp"
 #include "core/capture/total_records.hpp"
 
 namespace gpuprof::core {

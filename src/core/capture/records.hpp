@@ -357,12 +357,13 @@ struct LaunchConfigDef {
   SourceId source{};
   std::uint64_t batched_copies = 0;  // for a batch that is timed as one operation, its size
   bool runs_on_host = false;         // a host function, which holds up its stream but no device
+  StackId captured_by{};             // where a graph node was made
   Retention retention() const { return {raw(source), raw(id), 2 * max_definitions_in_use}; }
   GPUPROF_TRAITS(definition, repeated, detail)
   GPUPROF_RECORD(launch_config_def, id, kind, name, source_memory, destination_memory, grid, block,
                  registers, static_shared_bytes, dynamic_shared_bytes, global_size,
                  local_memory_bytes, source_device, destination_device, captured_in, source,
-                 batched_copies, runs_on_host)
+                 batched_copies, runs_on_host, captured_by)
 };
 
 /// A clock without pairs is mapped through its operations' enqueue stamps, which lie inside their
@@ -402,12 +403,13 @@ enum class LossCause : std::uint8_t {
   threads = 10,       // so many threads recorded at once that each chunk of the buffer had an owner
   submit_rate = 11,   // external spans came faster than the drain could take them
   kernel_names = 12,  // operations lost their names; no record is lost
+  stacks = 13,        // calls lost their stacks; no record is lost
 };
 
 /// Whether Completeness counts what is lost for this cause.
 constexpr bool is_counted(LossCause cause) {
   return cause != LossCause::links && cause != LossCause::unmatched_end &&
-         cause != LossCause::kernel_names;
+         cause != LossCause::kernel_names && cause != LossCause::stacks;
 }
 
 struct Loss {

@@ -4,6 +4,8 @@
 
 #include "base/pattern.hpp"
 
+#include "base/decimal.hpp"
+
 namespace gpuprof::core {
 
 std::string_view without_detail(std::string_view scope) {
@@ -31,6 +33,19 @@ bool is_worker_scope(std::string_view scope) {
 
 bool may_wait_for_worker(std::string_view scope) {
   return has_any(scope, {"backward", "Backward", "bwd"}) && !is_worker_scope(scope);
+}
+
+std::optional<std::uint64_t> sequence_number_in(std::string_view scope) {
+  constexpr std::string_view mark = ", seq = ";
+  const std::size_t at = scope.find(mark);
+  if (at == std::string_view::npos) return std::nullopt;
+  scope.remove_prefix(at + mark.size());
+  return parse_unsigned(scope.substr(0, scope.find(',')));
+}
+
+bool is_backward_scope(std::string_view scope) {
+  return !is_operator_scope(scope) &&
+         without_detail(scope).find("Backward") != std::string_view::npos;
 }
 
 bool is_operator_scope(std::string_view scope) {

@@ -1,6 +1,8 @@
 // What is known about the scopes and threads of PyTorch and XLA.
 #pragma once
 
+#include <cstdint>
+#include <optional>
 #include <string_view>
 
 namespace gpuprof::core {
@@ -16,6 +18,10 @@ bool is_worker_scope(std::string_view scope);
 
 /// Whether a scope's name suggests that its thread waits for such a worker.
 bool may_wait_for_worker(std::string_view scope);
+
+/// The 7 of "aten::mm, seq = 7", which the operator's backward pass has too.
+std::optional<std::uint64_t> sequence_number_in(std::string_view scope);
+bool is_backward_scope(std::string_view scope);
 
 /// Whether this scope is one operator of a library, such as aten::mm.
 bool is_operator_scope(std::string_view scope);

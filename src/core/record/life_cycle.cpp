@@ -52,6 +52,12 @@ void run_in_forked_child(ForkStep step, void (*handler)()) noexcept {
   });
 }
 
+void run_around_fork(void (*before)(), void (*after_in_parent)(),
+                     void (*after_in_child)()) noexcept {
+  [[maybe_unused]] static const int result =
+      pthread_atfork(before, after_in_parent, after_in_child);
+}
+
 void run_at_exit(ExitStep step, void (*handler)(), Vendor started,
                  void (*before_immediate_exit)() noexcept) noexcept {
   if (registered.of(step).of(started).exchange(true)) return;

@@ -12,6 +12,11 @@ enum class ForkStep { nvtx_export, process_recording, recorder, nvtx_import, alw
 /// Each step has one handler, so repeated calls are harmless.
 void run_in_forked_child(ForkStep step, void (*handler)()) noexcept;
 
+/// `before` runs in a thread that is about to fork. Only the first call has an effect. It is for
+/// call stacks, which take locks of the dynamic loader that a child would otherwise inherit.
+void run_around_fork(void (*before)(), void (*after_in_parent)(),
+                     void (*after_in_child)()) noexcept;
+
 /// A vendor's library that has exit handlers of its own.
 enum class Vendor { none, cuda, opencl, rocm, count };
 

@@ -2,6 +2,7 @@
 #include "analysis/aggregate/stats.hpp"
 #include "analysis/counters/grouping.hpp"
 #include "analysis/formatting/short_names.hpp"
+#include "analysis/stacks/frames.hpp"
 #include "report/profile_data.hpp"
 #include "report/views/cause_tables.hpp"
 
@@ -72,6 +73,7 @@ std::string without_findings(const analysis::Timeline& timeline,
 
 Document advice_view(const analysis::Timeline& timeline, const Advised& advised, std::size_t top) {
   const Rows<Finding> rows = share(advised.findings);
+  const bool has_lines = !timeline.stacks.links.empty();
   Document document;
   document.tables = {
       {"findings",
@@ -87,7 +89,16 @@ Document advice_view(const analysis::Timeline& timeline, const Advised& advised,
         {"", 0, "Evidence", "evidence", Quantity::plain, member(rows, &Finding::evidence)},
         {"", 0, "Fix", "fix", Quantity::plain, member(rows, &Finding::fix)},
         {"", 0, advised.phases ? "Phase" : "", "phase", Quantity::plain,
-         member(rows, [](const Finding& row) { return to_string(row.phase); })}}}};
+         member(rows, [](const Finding& row) { return to_string(row.phase); })},
+        {"", 0, has_lines ? "File" : "", "file", Quantity::plain,
+         member(rows,
+                [](const Finding& row) {
+                  return row.call_site ? unless_empty(row.call_site->file) : Cell();
+                })},
+        {"", 0, has_lines ? "Line" : "", "line", Quantity::plain,
+         member(rows, [](const Finding& row) {
+           return row.call_site && row.call_site->line != 0 ? Cell(row.call_site->line) : Cell();
+         })}}}};
   document.if_empty = without_findings(timeline, advised.totals);
   if (advised.phases) {
     document.lead = phase_lines(*advised.phases);
@@ -104,8 +115,11 @@ Document advice_view(const analysis::Timeline& timeline, const Advised& advised,
     document.lead.insert(document.lead.end(),
                          {std::to_string(index + 1) + ". " + finding.title + ": " +
                               stake_text(finding, advised) + " [" + finding.code + "]",
-                          "   Scope:    " + label_of(finding.scope),
-                          "   Evidence: " + finding.evidence, "   Fix:      " + finding.fix});
+                          "   Scope:    " + label_of(finding.scope)});
+    if (finding.call_site)
+      document.lead.push_back("   Line:     " + analysis::label_of(*finding.call_site));
+    document.lead.insert(document.lead.end(),
+                         {"   Evidence: " + finding.evidence, "   Fix:      " + finding.fix});
   }
   if (shown < rows->size())
     document.legend.push_back(

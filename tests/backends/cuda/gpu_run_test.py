@@ -90,6 +90,14 @@ class UnmodifiedPrograms(Case):
         self.assertAlmostEqual(ratio, 1, delta=0.02)
         self.assertGreater(scopes(summary)["forward"]["kernels"], 0)
 
+    @unittest.skipUnless(importlib.util.find_spec("torch"), "needs PyTorch")
+    def test_backward_kernels_and_graph_nodes_lead_to_their_lines(self):
+        script = os.path.join(os.path.dirname(__file__), "stacks_step.py")
+        self.record("--stacks", "all", sys.executable, script)
+        launched = calls_by("function", ({**row, "calls": row["kernels"]}
+                                         for row in self.report("out", view="stacks")["call_sites"]))
+        self.assertEqual((launched["forward"], launched["captured"]), (2, 6))
+
 
 class LinkedPrograms(Case):
     STEPS = "1 start 2 slow stop 4 start 8 stop 16 wait".split()

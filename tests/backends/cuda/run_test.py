@@ -13,6 +13,12 @@ class Run(Case):
     def test_the_driver_brings_gpuprof_in(self):
         self.assertEqual(kernels(self.record(PROGRAM, *STEPS)), 31)
 
+    def test_launches_have_stacks(self):
+        self.record("--stacks", "native", PROGRAM, "3")
+        (stack,) = self.report("out", view="stacks")["stacks"]
+        self.assertEqual(stack["kernels"], 3)
+        self.assertIn("fake_cuda_program+0x", str(stack["frames"]))
+
     def test_the_profiler_calls_make_the_windows(self):
         for keep in [[], ["--summary-only"], ["--keep-last", "3600"]]:
             summary = self.record("--profile-from-start", "off", *keep, PROGRAM, *STEPS)

@@ -36,6 +36,12 @@ class Programs(Case):
                          [int(entry[2]) for entry in logged[1:]])
         self.assertEqual(kernels(summary), 5)
 
+    def test_launches_have_stacks(self):
+        self.under_run("--stacks", "native", [program("plain_hip_program")], env=SIMULATED)
+        sites = self.report("out", view="stacks")["call_sites"]
+        self.assertEqual({os.path.basename(row["module"]) for row in sites}, {"plain_hip_program"})
+        self.assertEqual(sum(row["kernels"] for row in sites), 5)
+
     def test_the_program_s_own_profiler_calls_open_the_window(self):
         for env in [SIMULATED, claiming(90_100_000)]:
             summary = self.under_run("--profile-from-start", "off",

@@ -70,6 +70,9 @@ Settings Settings::from(const options::Given& given) {
   const auto is_about_calls = [](const Section& section) {
     return section.view == View::api_trace || !section.gpu_activities;
   };
+  if (!given.has("stacks") &&
+      std::ranges::count(settings.sections, View::stacks, &Section::view) != 0)
+    settings.options.stacks = Stacks::all;
   if (!given.has("api_calls") && std::ranges::any_of(settings.sections, is_about_calls))
     settings.options.api_calls = ApiCalls::all;
   if (std::string problem = session::validate(settings.options); !problem.empty()) {

@@ -51,6 +51,8 @@ std::string validate(const Options& options) {
     return "Options::counters.sample_interval must be between 10 us and 1 s.";
   if (wants_counters(options) && options.summary_only)
     return "Options::summary_only excludes counters, which need single events.";
+  if (options.stacks != Stacks::off && options.summary_only)
+    return "Options::summary_only excludes Options::stacks, which need single events.";
   return options.keep_last.count() < 0 ? "Options::keep_last must not be negative." : "";
 }
 

@@ -10,6 +10,7 @@
 #include "core/record/host_clock.hpp"
 #include "core/record/journal.hpp"
 #include "core/record/scopes.hpp"
+#include "core/record/stacks/call_stacks.hpp"
 
 namespace gpuprof::core {
 namespace {
@@ -98,6 +99,7 @@ std::string Window::add_backend(Backend& backend) {
 }
 
 void Window::start() {
+  CallStacks::open(id_, options_.stacks);
   Journal::note(id_, WindowStart{HostClock::now()});
   accept_foreign_scopes(options_.nvtx);
   set_audience(detail::in_window, true);
@@ -253,6 +255,7 @@ Window::Reading Window::read(Store& reader, const Fences& from, const Deadline& 
 void Window::stop(const Deadline& deadline) {
   set_audience(detail::in_window | detail::in_own_window, false);
   const Stamp stopped = HostClock::now();
+  CallStacks::close();
   {
     const std::lock_guard lock(polling_);
     stopped_ = true;

@@ -1,0 +1,90 @@
+#include "analysis/stacks/host_stretches.hpp"
+
+#include <algorithm>
+
+namespace gpuprof::critical_path {
+namespace {
+
+using analysis::HostCall;
+using CpuReading = analysis::RecordedStacks::CpuReading;
+
+struct StretchSums {
+  double total_ns = 0;
+  double measured_ns = 0;
+  double running_ns = 0;
+};
+
+/// Readings are at least 1 ms apart, so they say little about a shorter step.
+void measure(const std::vector<CpuReading>& readings, Interval step, StretchSums& sums) {
+  const std::int64_t middle = step.start + step.length() / 2;
+  const auto after = std::ranges::upper_bound(readings, middle, {}, &CpuReading::time);
+  if (after == readings.begin() || after == readings.end()) return;
+  const auto wall_ns = static_cast<double>(after->time - (after - 1)->time);
+  const auto length = static_cast<double>(step.length());
+  if (length < wall_ns / 2) return;
+  sums.measured_ns += length;
+  // The thread is taken to have run in the rest of the interval, where it made calls.
+  sums.running_ns += static_cast<double>(after->cpu_ns) - static_cast<double>((after - 1)->cpu_ns) -
+                     (wall_ns - length);
+}
+
+/// The thread of the step's scope or, in no scope, that of the next call on the path.
+Index thread_of(const Timeline& timeline, const Step& step, Index next_call) {
+  const analysis::Span& span = timeline.spans[step.span];
+  const bool is_of_worker = next_call != no_index && timeline.calls[next_call].inferred;
+  if (span.path != analysis::root_path && !span.range && !is_of_worker) return span.thread;
+  return next_call != no_index ? timeline.calls[next_call].thread : no_index;
+}
+
+}  // namespace
+
+std::optional<HostStretch> heaviest_host_stretch(const Timeline& timeline,
+                                                 const std::vector<Step>& path,
+                                                 analysis::StackResolver& stacks,
+                                                 const std::function<bool(const Step&)>& counts) {
+  if (timeline.stacks.links.empty()) return std::nullopt;
+  std::map<Index, std::vector<const HostCall*>> calls_by_thread;
+  for (const HostCall& call : timeline.calls) {
+    if (call.kept() && call.stack != no_index) calls_by_thread[call.thread].push_back(&call);
+  }
+  for (auto& [thread, calls] : calls_by_thread) std::ranges::sort(calls, {}, &HostCall::start);
+
+  std::map<StackFrame, std::map<StackFrame, StretchSums, analysis::FrameOrder>,
+           analysis::FrameOrder>
+      by_lines;
+  const auto line_of = [&](const HostCall* call) {
+    const StackFrame* site =
+        call != nullptr ? stacks.call_site_of(stacks.origin_of(*call).stack) : nullptr;
+    return site != nullptr ? *site : StackFrame{};
+  };
+  Index next_call = no_index;
+  for (auto step = path.rbegin(); step != path.rend(); ++step) {
+    if (step->call != no_index) next_call = step->call;
+    if (step->cause != Cause::host || !counts(*step)) continue;
+    const Index thread = thread_of(timeline, *step, next_call);
+    const std::vector<const HostCall*>& calls = calls_by_thread[thread];
+    const auto next = std::ranges::upper_bound(calls, step->start, {}, &HostCall::start);
+    StretchSums& sums = by_lines[line_of(next != calls.begin() ? *(next - 1) : nullptr)]
+                                [line_of(next != calls.end() ? *next : nullptr)];
+    sums.total_ns += static_cast<double>(step->length());
+    if (const auto readings = timeline.stacks.cpu_times.find(thread);
+        readings != timeline.stacks.cpu_times.end())
+      measure(readings->second, *step, sums);
+  }
+
+  const auto if_known = [](const StackFrame& frame) {
+    return frame.file.empty() && frame.module.empty() ? std::nullopt : std::optional(frame);
+  };
+  HostStretch heaviest;
+  for (const auto& [from, by_end] : by_lines) {
+    for (const auto& [to, sums] : by_end) {
+      if (sums.total_ns <= static_cast<double>(heaviest.total_ns)) continue;
+      heaviest = {if_known(from), if_known(to), static_cast<std::int64_t>(sums.total_ns), {}};
+      if (sums.measured_ns > sums.total_ns / 2)
+        heaviest.blocked_share = std::clamp(1 - sums.running_ns / sums.measured_ns, 0.0, 1.0);
+    }
+  }
+  return heaviest.from || heaviest.to ? std::optional(heaviest) : std::nullopt;
+}
+
+}  // namespace gpuprof::critical_path

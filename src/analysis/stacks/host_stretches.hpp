@@ -1,0 +1,25 @@
+// Where in the user's code the host's stretches of the critical path lie, and whether they ran.
+#pragma once
+
+#include "analysis/critical_path/walk.hpp"
+#include "analysis/stacks/stack_resolver.hpp"
+
+namespace gpuprof::critical_path {
+
+/// The host code between the calls of two lines.
+struct HostStretch {
+  std::optional<StackFrame> from;  // empty at a thread's start
+  std::optional<StackFrame> to;    // empty at its end
+  std::int64_t total_ns = 0;
+  /// The share in which the thread was not on a CPU. Empty for stretches too short to measure.
+  std::optional<double> blocked_share;
+};
+
+/// The two lines that have the most host code on the path between them. Empty without stacks.
+/// `counts` chooses among the path's steps of host code.
+std::optional<HostStretch> heaviest_host_stretch(const Timeline& timeline,
+                                                 const std::vector<Step>& path,
+                                                 analysis::StackResolver& stacks,
+                                                 const std::function<bool(const Step&)>& counts);
+
+}  // namespace gpuprof::critical_path

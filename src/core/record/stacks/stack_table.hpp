@@ -1,0 +1,57 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <unordered_map>
+
+#include "core/capture/stack_records.hpp"
+#include "core/record/stacks/native_frames.hpp"
+#include "core/record/stacks/python_frames.hpp"
+
+namespace gpuprof::core {
+
+/// One window's distinct stacks. A known one costs a hash and a look-up without a lock. A new one
+/// is defined under a lock, through the journal, so that a full buffer cannot lose it.
+class StackTable {
+ public:
+  StackTable(WindowId window, bool with_native, std::optional<PythonInterpreter> python)
+      : window_(window), with_native_(with_native), python_(python) {}
+
+  WindowId window() const { return window_; }
+
+  /// The calling thread's stack: none if it has no frames, and empty if there is no room for it.
+  std::optional<StackId> current();
+
+ private:
+  struct Slot {
+    std::atomic<std::uint64_t> hash{0};
+    StackId stack{};
+  };
+
+  /// The slot with this hash, or the free one where it belongs.
+  Slot& slot_for(std::uint64_t hash);
+  std::optional<StackId> define(std::span<void* const> native, std::span<const PythonFrame> python);
+  /// Null for code that was made at run time.
+  const LoadedModule* module_at(std::uintptr_t address) const;
+  /// Without the frames of gpuprof and of the driver, and of an interpreter whose frames are known.
+  std::span<void* const> without_plumbing(std::span<void* const> native, bool has_python) const;
+  LocationId location_of(std::uintptr_t return_address);
+  LocationId location_of(const PythonFrame& frame);
+  LocationId location_of(LocationDef location);
+
+  const WindowId window_;
+  const bool with_native_;
+  const std::optional<PythonInterpreter> python_;
+  std::vector<Slot> slots_{2 * max_stacks};
+
+  std::mutex mutex_;  // for the rest
+  std::size_t stack_count_ = 0;
+  std::vector<LoadedModule> modules_;
+  std::uint64_t listed_at_unload_count_ = 0;
+  std::map<std::pair<std::string, std::string>, ModuleId> module_ids_;  // by path and build id
+  std::unordered_map<std::string, LocationId> locations_;
+  std::unordered_map<std::uint64_t, StackId> links_;  // by caller and location
+};
+
+}  // namespace gpuprof::core
