@@ -89,5 +89,19 @@ class RealPrograms(Case):
             "report", recording_of("train_operators"), "--depth", "1").stdout)
 
 
+class Stacks(Case):
+    def kernels_by_line(self, name):
+        report = self.report(recording_of(name), view="stacks")
+        return {row["line"]: row["kernels"] for row in report["call_sites"] if row["kernels"]}
+
+    def test_backward_kernels_and_graph_nodes_lead_to_their_lines(self):
+        # In stacks_step.py, line 10 is in forward, and line 14 in captured.
+        self.assertEqual(self.kernels_by_line("stacks_step"), {5: 1, 6: 1, 10: 2, 14: 6, 21: 2})
+
+    def test_nvcc_s_stubs_and_thrust_are_folded_away(self):
+        # Line 6 launches a kernel, 7 a template, 8 fills a vector, and 9 sorts it.
+        self.assertEqual(self.kernels_by_line("stacks_thrust"), {6: 3, 7: 4, 8: 1, 9: 6})
+
+
 if __name__ == "__main__":
     unittest.main()

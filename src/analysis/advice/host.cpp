@@ -173,11 +173,11 @@ Wording fix_for(const HostCode& code, const std::string& scope, bool runs_graphs
   }
   if (stretch != nullptr && stretch->blocked_share > 0.5)
     return {
-        "Between those lines the thread waits for a lock, a file, a pipe, a sleep or a free core. "
+        "There the thread waits for a lock, a file, a pipe, a sleep or a free core. "
         "Start that wait earlier or on another thread, or launch the device's work ahead of it."};
   if (stretch != nullptr)
     return {
-        "Speed up the code between those lines, move it to the device or to another thread, or "
+        "Speed that code up, move it to the device or to another thread, or "
         "launch the device's work ahead of it."};
   return {
       .any =
@@ -192,9 +192,14 @@ Wording fix_for(const HostCode& code, const std::string& scope, bool runs_graphs
 
 std::string stretch_text(const critical_path::HostStretch& stretch, std::int64_t all_ns) {
   std::string text = " " + percent_text(stretch.total_ns, all_ns) + " of that code lies";
-  if (stretch.from) text += " after the call at " + analysis::label_of(*stretch.from);
-  if (stretch.from && stretch.to) text += " and";
-  if (stretch.to) text += " before the call at " + analysis::label_of(*stretch.to);
+  const std::string from = stretch.from ? analysis::label_of(*stretch.from) : "";
+  const std::string to = stretch.to ? analysis::label_of(*stretch.to) : "";
+  if (from == to) {
+    text += " between calls that " + from + " makes";
+  } else {
+    if (!from.empty()) text += " after the call at " + from + (to.empty() ? "" : " and");
+    if (!to.empty()) text += " before the call at " + to;
+  }
   if (!stretch.blocked_share) return text + ".";
   const bool is_blocked = *stretch.blocked_share > 0.5;
   return text +

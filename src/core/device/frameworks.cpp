@@ -44,8 +44,7 @@ std::optional<std::uint64_t> sequence_number_in(std::string_view scope) {
 }
 
 bool is_backward_scope(std::string_view scope) {
-  return !is_operator_scope(scope) &&
-         without_detail(scope).find("Backward") != std::string_view::npos;
+  return without_detail(scope).find("Backward") != std::string_view::npos;
 }
 
 bool is_operator_scope(std::string_view scope) {

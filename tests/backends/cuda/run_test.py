@@ -17,7 +17,7 @@ class Run(Case):
         self.record("--stacks", "native", PROGRAM, "3")
         (stack,) = self.report("out", view="stacks")["stacks"]
         self.assertEqual(stack["kernels"], 3)
-        self.assertIn("fake_cuda_program+0x", str(stack["frames"]))
+        self.assertRegex(str(stack["frames"]), r"fake_cuda_program\+0x|fake_program.cpp:")
 
     def test_the_profiler_calls_make_the_windows(self):
         for keep in [[], ["--summary-only"], ["--keep-last", "3600"]]:

@@ -195,7 +195,9 @@ TEST_CASE("summary only has exact totals and no events, also in a snapshot and a
     CHECK(rig.snapshot().scope("step").kernels == 10);
   }
   rig.stop().save(folder / "totals");
-  CHECK(std::filesystem::file_size(folder / "totals") < 2000);
+  // It grows with the distinct durations, of which a busy machine makes more.
+  CHECK(std::filesystem::file_size(folder / "totals") <
+        std::filesystem::file_size(folder / "whole") / 100);
   const Profile totals = Profile::load(folder / "totals");
   test::require_complete(totals);
   CHECK(totals.scope("main").calls == 1);
