@@ -113,6 +113,13 @@ class Native(StacksCase):
         said = self.gpuprof("--stacks", "all", "--summary-only", PROGRAM, status=125).stderr
         self.assertIn("--stacks", said)
 
+    def test_the_command_and_the_program_s_own_window_agree_on_stacks(self):
+        linked = program("linked_opencl_program")
+        report = self.stacks("--profile-from-start", "off", linked, "start", "3", "stop")
+        self.assertEqual([row["kernels"] for row in report["call_sites"] if row["kernels"]], [3])
+        own = json.loads(self.gpuprof(program("linked_sites_program")).stdout)
+        self.assertIn("stacks_unavailable", codes(own))
+
     def test_a_long_capture_is_added_up_in_parts(self):
         self.record("--stacks", "native", program("long_program"), "10000", "20")
         parts = self.gpuprof("report", "out", "--view", "stacks", "--format", "json",
@@ -197,6 +204,12 @@ class Python(StacksCase):
         for row in report["stacks"]:
             self.assertNotIn("PyEval", str(row["frames"]))
             self.assertNotIn(".py:", row["frames"][-1])
+
+    def test_a_command_on_the_command_line_is_the_users_own(self):
+        report = self.stacks("/usr/bin/python3", "-c", "import pyopencl as cl\n"
+                             "cl.CommandQueue(cl.create_some_context(False)).finish()")
+        self.assertEqual([(row["file"], row["line"]) for row in report["call_sites"]],
+                         [("<string>", 2)])
 
     def test_an_unknown_layout_gets_a_diagnostic_and_no_guess(self):
         python = f"{CACHE}/python-free-threaded/bin/python"

@@ -142,7 +142,7 @@ bool mostly_runs_graphs(const Evidence& evidence) {
 }
 
 Wording fix_for(const HostCode& code, const std::string& scope, bool runs_graphs,
-                const critical_path::HostStretch* stretch) {
+                const std::vector<critical_path::HostStretch>& stretches) {
   if (code.in_host_functions_ns > code.total_ns / 2)
     return {
         "A host function holds up its stream. Let it only signal another thread, or launch it into "
@@ -171,14 +171,16 @@ Wording fix_for(const HostCode& code, const std::string& scope, bool runs_graphs
                 "If that code waits for a DataLoader, raise its num_workers and prefetch_factor, "
                 "or make the dataset's __getitem__ cheaper."};
   }
-  if (stretch != nullptr && stretch->blocked_share > 0.5)
+  if (std::ranges::any_of(stretches, [](const auto& one) { return one.blocked_share > 0.5; }))
     return {
-        "There the thread waits for a lock, a file, a pipe, a sleep or a free core. "
-        "Start that wait earlier or on another thread, or launch the device's work ahead of it."};
-  if (stretch != nullptr)
+        "A blocked thread waits for a lock, a file, a pipe, a sleep or a free core: start that "
+        "wait "
+        "earlier or on another thread. Speed up code that runs, or launch the device's work ahead "
+        "of it."};
+  if (!stretches.empty())
     return {
-        "Speed that code up, move it to the device or to another thread, or "
-        "launch the device's work ahead of it."};
+        "Speed that code up, move it to the device or to another thread, or launch the device's "
+        "work ahead of it."};
   return {
       .any =
           "Speed that code up, move it to the device or to another thread, or launch the device's "
@@ -200,6 +202,8 @@ std::string stretch_text(const critical_path::HostStretch& stretch, std::int64_t
     if (!from.empty()) text += " after the call at " + from + (to.empty() ? "" : " and");
     if (!to.empty()) text += " before the call at " + to;
   }
+  if (stretch.longest.length() > stretch.total_ns / 2)
+    text += ", most of it in one stretch at " + time_text(stretch.longest.start);
   if (!stretch.blocked_share) return text + ".";
   const bool is_blocked = *stretch.blocked_share > 0.5;
   return text +
@@ -245,18 +249,19 @@ void check_host_code(const Evidence& evidence, const std::vector<bool>& compiler
       seen += " That scope has " + percent_text(in_path_ns, all_ns) + " of the stake.";
     }
   }
-  const auto stretch = critical_path::heaviest_host_stretch(
+  auto stretches = critical_path::host_stretches(
       evidence.timeline, evidence.path, evidence.stacks, [&](const critical_path::Step& step) {
         return step.call == no_index && step.operation == no_index &&
                !compilers[evidence.timeline.spans[step.span].path];
       });
-  const bool is_located = stretch && stretch->total_ns > code.total_ns / 10;
-  if (is_located) seen += stretch_text(*stretch, code.total_ns);
+  std::erase_if(stretches, [&](const auto& one) { return one.total_ns <= code.total_ns / 5; });
+  for (const critical_path::HostStretch& stretch : stretches)
+    seen += stretch_text(stretch, code.total_ns);
   found.report(evidence, "host_code", "The device waits for host code", std::move(seen),
-               evidence.dialect.word(fix_for(code, scope, mostly_runs_graphs(evidence),
-                                             is_located ? &*stretch : nullptr)),
+               evidence.dialect.word(fix_for(code, scope, mostly_runs_graphs(evidence), stretches)),
                findings);
-  if (is_located) findings.back().call_site = stretch->to ? stretch->to : stretch->from;
+  if (!stretches.empty())
+    findings.back().call_site = stretches[0].to ? stretches[0].to : stretches[0].from;
 }
 
 }  // namespace

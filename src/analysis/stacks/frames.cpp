@@ -64,6 +64,8 @@ void mark_library_frames(std::span<StackFrame> frames) {
   for (std::size_t index = 0; index < frames.size(); ++index) {
     StackFrame& frame = frames[index];
     const bool is_python = frame.module.empty() && !frame.file.empty();
+    // The code of `python -c` has the same name as that of an exec, but is the outermost.
+    if (index == 0 && frame.file == "<string>") continue;
     frame.is_library = is_python ? is_library_python(frame.file)
                                  : is_library_native(frame) || (index + 1 < frames.size() &&
                                                                 is_nvcc_stub(frames[index + 1]));
@@ -120,7 +122,9 @@ std::string function_of(const StackFrame& frame) {
 }
 
 std::string label_of(const StackFrame& frame) {
-  return place_of(frame) + (frame.function.empty() ? "" : " in " + function_of(frame));
+  // GCC gives an inlined lambda no other name.
+  const std::string function = frame.function == "operator()" ? "a lambda" : function_of(frame);
+  return place_of(frame) + (function.empty() ? "" : " in " + function);
 }
 
 bool FrameOrder::operator()(const StackFrame& left, const StackFrame& right) const {

@@ -9,7 +9,8 @@ using analysis::HostCall;
 using CpuReading = analysis::RecordedStacks::CpuReading;
 
 struct StretchSums {
-  double total_ns = 0;
+  std::int64_t total_ns = 0;
+  Interval longest;
   double measured_ns = 0;
   double running_ns = 0;
 };
@@ -38,11 +39,10 @@ Index thread_of(const Timeline& timeline, const Step& step, Index next_call) {
 
 }  // namespace
 
-std::optional<HostStretch> heaviest_host_stretch(const Timeline& timeline,
-                                                 const std::vector<Step>& path,
-                                                 analysis::StackResolver& stacks,
-                                                 const std::function<bool(const Step&)>& counts) {
-  if (timeline.stacks.links.empty()) return std::nullopt;
+std::vector<HostStretch> host_stretches(const Timeline& timeline, const std::vector<Step>& path,
+                                        analysis::StackResolver& stacks,
+                                        const std::function<bool(const Step&)>& counts) {
+  if (timeline.stacks.links.empty()) return {};
   std::map<Index, std::vector<const HostCall*>> calls_by_thread;
   for (const HostCall& call : timeline.calls) {
     if (call.kept() && call.stack != no_index) calls_by_thread[call.thread].push_back(&call);
@@ -66,7 +66,8 @@ std::optional<HostStretch> heaviest_host_stretch(const Timeline& timeline,
     const auto next = std::ranges::upper_bound(calls, step->start, {}, &HostCall::start);
     StretchSums& sums = by_lines[line_of(next != calls.begin() ? *(next - 1) : nullptr)]
                                 [line_of(next != calls.end() ? *next : nullptr)];
-    sums.total_ns += static_cast<double>(step->length());
+    sums.total_ns = analysis::saturating_add(sums.total_ns, step->length());
+    if (step->length() > sums.longest.length()) sums.longest = {step->start, step->end};
     if (const auto readings = timeline.stacks.cpu_times.find(thread);
         readings != timeline.stacks.cpu_times.end())
       measure(readings->second, *step, sums);
@@ -75,16 +76,17 @@ std::optional<HostStretch> heaviest_host_stretch(const Timeline& timeline,
   const auto if_known = [](const StackFrame& frame) {
     return frame.file.empty() && frame.module.empty() ? std::nullopt : std::optional(frame);
   };
-  HostStretch heaviest;
+  std::vector<HostStretch> stretches;
   for (const auto& [from, by_end] : by_lines) {
     for (const auto& [to, sums] : by_end) {
-      if (sums.total_ns <= static_cast<double>(heaviest.total_ns)) continue;
-      heaviest = {if_known(from), if_known(to), static_cast<std::int64_t>(sums.total_ns), {}};
-      if (sums.measured_ns > sums.total_ns / 2)
-        heaviest.blocked_share = std::clamp(1 - sums.running_ns / sums.measured_ns, 0.0, 1.0);
+      HostStretch stretch{if_known(from), if_known(to), sums.total_ns, sums.longest, {}};
+      if (sums.measured_ns > static_cast<double>(sums.total_ns) / 2)
+        stretch.blocked_share = std::clamp(1 - sums.running_ns / sums.measured_ns, 0.0, 1.0);
+      if (stretch.from || stretch.to) stretches.push_back(std::move(stretch));
     }
   }
-  return heaviest.from || heaviest.to ? std::optional(heaviest) : std::nullopt;
+  std::ranges::stable_sort(stretches, std::greater(), &HostStretch::total_ns);
+  return stretches;
 }
 
 }  // namespace gpuprof::critical_path

@@ -11,15 +11,15 @@ struct HostStretch {
   std::optional<StackFrame> from;  // empty at a thread's start
   std::optional<StackFrame> to;    // empty at its end
   std::int64_t total_ns = 0;
+  Interval longest;
   /// The share in which the thread was not on a CPU. Empty for stretches too short to measure.
   std::optional<double> blocked_share;
 };
 
-/// The two lines that have the most host code on the path between them. Empty without stacks.
-/// `counts` chooses among the path's steps of host code.
-std::optional<HostStretch> heaviest_host_stretch(const Timeline& timeline,
-                                                 const std::vector<Step>& path,
-                                                 analysis::StackResolver& stacks,
-                                                 const std::function<bool(const Step&)>& counts);
+/// The pairs of lines with host code on the path between them, the most first. Empty without
+/// stacks. `counts` chooses among the path's steps of host code.
+std::vector<HostStretch> host_stretches(const Timeline& timeline, const std::vector<Step>& path,
+                                        analysis::StackResolver& stacks,
+                                        const std::function<bool(const Step&)>& counts);
 
 }  // namespace gpuprof::critical_path

@@ -80,7 +80,8 @@ class Reader {
       report("file_cut",
              path_ + " ends early, after " + std::to_string(input_.offset()) +
                  " bytes. What followed is missing and cannot be counted.",
-             "None if its writer was killed or is still running. Otherwise copy the file again.");
+             "None if its writer was killed, as a multiprocessing.Pool's workers are without close "
+             "and join, or is still running. Otherwise copy the file again.");
     }
   }
 

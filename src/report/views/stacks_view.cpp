@@ -105,12 +105,22 @@ Table call_sites_table(const Rows<CallSite>& rows, const ReportOptions& options)
   add("Module", "module", [](const CallSite& row) { return unless_empty(row.frame.module); });
   add("Address", "address", [=](const CallSite& row) { return unless_zero(row.frame.address); });
   add("Name", "name", &CallSite::name);
+  // A narrow terminal shortens the text around the line before the line itself.
   table.columns.push_back(
-      {"Call site, and most of its work", 0, "", "", Quantity::plain, member(rows, &CallSite::name),
-       [rows](std::size_t row) {
-         const StackFrame& frame = (*rows)[row].frame;
-         return std::pair((has_place(frame) ? analysis::label_of(frame) : no_own_line) + ": ",
-                          std::string());
+      {"Call site, and most of its work", 0, "", "", Quantity::plain,
+       member(rows,
+              [](const CallSite& row) {
+                return has_place(row.frame) ? analysis::place_of(row.frame) : no_own_line;
+              }),
+       [rows, names = options.names](std::size_t index) {
+         const CallSite& row = (*rows)[index];
+         const std::string function =
+             has_place(row.frame)
+                 ? analysis::label_of(row.frame).substr(analysis::place_of(row.frame).size())
+                 : "";
+         return std::pair(
+             std::string(),
+             function + ": " + (names == KernelNames::full ? row.name : short_name(row.name)));
        }});
   table.expendable = {"Allocated", "Copied", "Waits", "Waited"};
   if (options.top != 0)
@@ -156,10 +166,10 @@ std::optional<Diagnostic> missing_lines(const std::vector<CallSite>& sites) {
   return Diagnostic{"no_line_information", Severity::info, "core",
                     "No lines were found for calls from " + bare->frame.module + ".",
                     analysis::symbolizer() == nullptr
-                        ? "Link gpuprof::io, or save the profile and use `gpuprof report`. Both "
-                          "need a gpuprof that was built with libdw."
-                        : "Compile it with -g, or install its debug file. The file must still be "
-                          "at that path, and be the build that ran."};
+                        ? "Link gpuprof::io (with -Wl,--no-as-needed), or save the profile and use "
+                          "`gpuprof report`. Both need a gpuprof that was built with libdw."
+                        : "If it has been rebuilt or moved since the run, record again. Otherwise "
+                          "compile it with -g, or install its debug file."};
 }
 
 Document stacks_view(const Rows<CallSite>& sites, const Rows<StackTotals>& stacks,
@@ -172,10 +182,14 @@ Document stacks_view(const Rows<CallSite>& sites, const Rows<StackTotals>& stack
   document.legend = {
       "Each figure includes what libraries did for that line. * marks a kernel, a copy or an API "
       "call."};
-  if (std::ranges::any_of(*sites, [](const CallSite& site) { return !has_place(site.frame); }))
-    document.legend.emplace_back(std::string(no_own_line) +
-                                 ": only libraries' frames, as on PyTorch's autograd threads. "
-                                 "Under emit_nvtx, backward work goes to its forward line.");
+  if (std::ranges::any_of(*sites, [](const CallSite& site) { return !has_place(site.frame); })) {
+    document.legend.emplace_back(
+        std::string(no_own_line) +
+        ": the stack has only libraries' frames. A Python script needs --stacks python or all.");
+    document.legend.emplace_back(
+        "PyTorch's backward pass has no Python frames; under emit_nvtx it goes to its forward "
+        "line.");
+  }
   if (const auto diagnostic = missing_lines(*sites)) document.diagnostics.push_back(*diagnostic);
   return document;
 }

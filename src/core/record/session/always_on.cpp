@@ -28,8 +28,10 @@ std::string AlwaysOn::validate(const AlwaysOnOptions& options) {
   if (options.window < 1ms || options.window > 10s)
     return "AlwaysOnOptions::window must be between 1 ms and 10 s.";
   const Options& recording = options.recording;
-  if (!recording.stream_to.empty() || recording.keep_last != 0ms || core::wants_counters(recording))
-    return "Always-on mode keeps only totals, and so excludes stream_to, keep_last and counters.";
+  if (!recording.stream_to.empty() || recording.keep_last != 0ms ||
+      core::wants_counters(recording) || recording.stacks != Stacks::off)
+    return "Always-on mode keeps only totals, and so excludes stream_to, keep_last, stacks and "
+           "counters.";
   return {};
 }
 

@@ -56,6 +56,14 @@ void ProgramWindows::open_slice(Started& started, Attached& attached) {
                              "this window lies inside a recording of the whole process",
                              "Pass --metrics or --sample to gpuprof run, or run without it."));
   }
+  if (started.options.stacks != Stacks::off && process_.stacks() == Stacks::off) {
+    slice->append(
+        ThreadId::none,
+        encoded(DiagnosticRecord{
+            Severity::warning, "stacks_unavailable", "core",
+            "This window lies inside a recording of the whole process, which has no stacks.",
+            "Pass --stacks to gpuprof run, or run without it."}));
+  }
   hide_other_sources(started);
   started.from = session_.window()->add_store(slice);
   session_.window()->with_stores([&] { slice->start(HostClock::now()); });
@@ -85,7 +93,10 @@ Status ProgramWindows::start(const Options& options) {
       open_slice(started, attached);
     } else {
       started.store = make_store(options);
-      session_.open_window(Session::Owner::program, options,
+      Options for_both = options;
+      if (process_.stacks() != Stacks::off && process_.stacks() != options.stacks)
+        for_both.stacks = options.stacks == Stacks::off ? process_.stacks() : Stacks::all;
+      session_.open_window(Session::Owner::program, for_both,
                            process_.with_process_store({started.store}), attached);
     }
   } catch (const Error& error) {
