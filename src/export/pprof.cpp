@@ -44,15 +44,15 @@ class PprofWriter {
   };
 
   void add_sample(const StackTotals& stack) {
-    std::vector<std::uint64_t> locations{
-        location_of({leaf_name_of(stack)})};  // the innermost first
-    for (auto frame = stack.frames.rbegin(); frame != stack.frames.rend(); ++frame)
-      locations.push_back(location_of(*frame));
+    std::vector<std::uint64_t> locations;
+    locations.reserve(stack.frames.size() + 1);
+    for (const StackFrame& frame : stack.frames) locations.push_back(location_of(frame));
+    locations.push_back(location_of({leaf_name_of(stack)}));
     const std::array<std::uint64_t, 5> values{
         static_cast<std::uint64_t>(stack.gpu_ns), stack.kernels, stack.copied_bytes,
         static_cast<std::uint64_t>(stack.wait_ns), stack.allocated_bytes};
     protozero::pbf_writer message(profile_, sample);
-    message.add_packed_uint64(1, locations.begin(), locations.end());
+    message.add_packed_uint64(1, locations.rbegin(), locations.rend());  // the innermost first
     message.add_packed_uint64(2, values.begin(), values.end());
   }
 

@@ -58,7 +58,8 @@ std::vector<HostStretch> host_stretches(const Timeline& timeline, const std::vec
     return site != nullptr ? *site : StackFrame{};
   };
   Index next_call = no_index;
-  for (auto step = path.rbegin(); step != path.rend(); ++step) {
+  for (std::size_t index = path.size(); index-- > 0;) {
+    const Step* step = &path[index];
     if (step->call != no_index) next_call = step->call;
     if (step->cause != Cause::host || !counts(*step)) continue;
     const Index thread = thread_of(timeline, *step, next_call);

@@ -94,8 +94,8 @@ class UnmodifiedPrograms(Case):
     def test_backward_kernels_and_graph_nodes_lead_to_their_lines(self):
         script = os.path.join(os.path.dirname(__file__), "stacks_step.py")
         self.record("--stacks", "all", sys.executable, script)
-        launched = calls_by("function", ({**row, "calls": row["kernels"]}
-                                         for row in self.report("out", view="stacks")["call_sites"]))
+        sites = self.report("out", view="stacks")["call_sites"]
+        launched = {row["function"]: row["kernels"] for row in sites}
         self.assertEqual((launched["forward"], launched["captured"]), (2, 6))
 
 
