@@ -60,7 +60,8 @@ class Exports(Case):
 
 class Runs(Case):
     def start_run(self, *flags):
-        run = self.start(GPUPROF, *flags, "-f", "-o", "out", "sh", "-c",
+        # With a sanitizer, adding up can take longer than an exit waits by default.
+        run = self.start(GPUPROF, *flags, "--stop-timeout", "60", "-f", "-o", "out", "sh", "-c",
                          f"echo $$; exec {PROGRAM}", stdin=subprocess.PIPE)
         pid = int(run.stdout.readline())
         wait_until(lambda: self.saved_kernels() > 0)
@@ -98,13 +99,15 @@ class Runs(Case):
         limit_files(pid, resource.RLIM_INFINITY)
         wait_until(lambda: self.saved_kernels() > stuck_at)
         run.communicate("")
-        self.assertTrue(self.report("out")["complete"])
+        summary = self.report("out")
+        self.assertTrue(summary["complete"], summary["diagnostics"])
 
     def test_a_file_that_cannot_be_replaced_names_the_cause(self):
         run, pid = self.start_run("--summary-only")
         wait_until(lambda: self.saved_kernels() > 3)
         limit_files(pid, os.path.getsize("out"))
         wait_until(lambda: "save_failed" in codes(self.report("out")))
+        limit_files(pid, 0)  # or the last save could fit, since it lacks the note
         self.assertIn("File too large", run.communicate("")[1])
         summary = self.report("out")
         self.assertNotIn("interim", codes(summary))
