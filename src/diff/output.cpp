@@ -61,7 +61,8 @@ Grid grid_of(const Diff& found) {
              "New", "Host change", "Host base", "Host new", "Samples", "Type", "Name", "Note"}};
   // A framework has many rows that cannot be judged, and they must not bury a gain.
   std::vector<DiffRow> rows = found.rows;
-  std::ranges::stable_partition(rows, [](const DiffRow& row) {
+  // NOLINTNEXTLINE(modernize-use-ranges): clang 14 cannot compile the subrange that it would return
+  std::stable_partition(rows.begin(), rows.end(), [](const DiffRow& row) {
     return row.gate == Gate::failed || row.verdict == DiffRow::Verdict::faster;
   });
   for (const DiffRow& row : rows) {

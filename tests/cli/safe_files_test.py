@@ -113,6 +113,8 @@ class Runs(Case):
         self.assertNotIn("interim", codes(summary))
         self.assertIn("File too large", str(summary["diagnostics"]))
 
+    @unittest.skipIf("thread" in os.environ.get("SANITIZE", ""),
+                     "the sanitizer writes a temporary file as it starts")
     def test_a_full_temporary_folder_is_not_blamed_on_the_program(self):
         said = self.gpuprof(PROGRAM, "1", env={"TMPDIR": os.getcwd()},
                             preexec_fn=lambda: limit_files(0, 0)).stderr
