@@ -11,7 +11,7 @@ import subprocess
 import sys
 
 sys.dont_write_bytecode = True
-from comparison import cuda, cupti, opencl, scopes, workloads  # noqa: E402
+from comparison import cuda, cupti, lines, opencl, scopes, workloads  # noqa: E402
 from comparison.setting import Setting, Unavailable  # noqa: E402
 
 
@@ -28,7 +28,7 @@ def always_on(setting: Setting) -> None:
 
 SECTIONS = {"workloads": workloads.compare, "scopes": scopes.compare, "cuda": cuda.compare,
             "cupti": cupti.compare, "opencl": opencl.compare, "files": files,
-            "always-on": always_on}
+            "always-on": always_on, "lines": lines.compare}
 
 
 def main() -> None:

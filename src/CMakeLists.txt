@@ -84,7 +84,7 @@ if(GPUPROF_WITH_CUDA)
     set(left_out no_counters)
   else()
     message(STATUS "gpuprof: leaving out hardware counters: they need the headers of CUDA 12.6 Update 2")
-    set(left_out "counter_reader|device_sampler|kernel_counters|metric_catalog|metric_sets|profiler_api")
+    set(left_out "counter_reader|device_sampler|kernel_counters|metric_catalog|metric_sets|pc_|profiler_api")
   endif()
   gpuprof_layer(cuda HIDDEN FOLDERS backends/cuda backends/cuda/counters EXCLUDE ${left_out} USES tools)
   target_include_directories(gpuprof_cuda SYSTEM PRIVATE

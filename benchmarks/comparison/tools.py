@@ -100,13 +100,14 @@ class SummaryOnlyGpuprof(Gpuprof):
         return None
 
 
-class AllCallsGpuprof(Gpuprof):
-    """Without the limit on getters."""
+class ConfiguredGpuprof(Gpuprof):
+    """With the one option that COMPARED_OPTION gives as KEY=VALUE."""
 
     def open_window(self) -> int:
+        key, value = os.environb[b"COMPARED_OPTION"].split(b"=")
         self.library.gpuprof_settings_new.restype = ctypes.c_void_p
         settings = ctypes.c_void_p(self.library.gpuprof_settings_new())
-        status: int = (self.library.gpuprof_settings_set(settings, b"api_calls", b"all")
+        status: int = (self.library.gpuprof_settings_set(settings, key, value)
                        or self.library.gpuprof_profile_start_with(settings))
         self.library.gpuprof_settings_free(settings)
         return status
@@ -167,5 +168,5 @@ class Proton(Tool):
 
 
 TOOLS = {"none": Tool, "bare": BareCupti, "gpuprof": Gpuprof, "prepared": PreparedGpuprof,
-         "totals": SummaryOnlyGpuprof, "all calls": AllCallsGpuprof, "kineto": Kineto,
+         "totals": SummaryOnlyGpuprof, "configured": ConfiguredGpuprof, "kineto": Kineto,
          "proton": Proton}

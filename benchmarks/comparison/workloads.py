@@ -13,6 +13,10 @@ ROUNDS = 15
 FLOOR = "kernels-only floor"
 
 
+def with_option(option: str) -> Variant:
+    return Variant("configured", {"COMPARED_OPTION": option})
+
+
 def stoppable(workers: dict[str, Worker]) -> dict[str, Worker]:
     """Nsight Systems records the whole process."""
     return {name: worker for name, worker in workers.items() if name != NSYS}
@@ -37,15 +41,19 @@ def measure(workers: dict[str, Worker], program: str, generation: int,
     stopped.calibrate(found[program, "idle"], NONE, generation)
 
 
-def compare(setting: Setting) -> None:
+def require_programs(setting: Setting) -> None:
     for library in "bare_cupti", "thrust_passes":
         setting.library(library)
     for module in "torch", "transformers":
         if not importlib.util.find_spec(module):
             raise Unavailable(f"{module} is not installed")
+
+
+def compare(setting: Setting) -> None:
+    require_programs(setting)
     floor = {"BARE_CUPTI": "no_runtime,no_driver,no_internal,no_waits,no_memory"}
     variants = {NONE: Variant("none"), FLOOR: Variant("bare", floor), OURS: Variant("gpuprof"),
-                "gpuprof, all calls": Variant("all calls")}
+                "gpuprof, all calls": with_option("api_calls=all")}
     variants |= baseline_of(setting) | peers_of(setting)
     for variant in variants.values():
         # Or each worker would start a pool of compiler processes.

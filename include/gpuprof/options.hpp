@@ -31,6 +31,13 @@ struct GPUPROF_ABI CounterOptions {
 
   /// From 10 us to 1 s.
   std::chrono::microseconds sample_interval{200};
+
+  /// Samples where in each kernel the warps are, beside the trace, for Profile::source. It excludes
+  /// `metrics` and `sampled`. The capture then holds the paths of the kernels' source files.
+  bool pc_sampling = false;
+
+  /// Each multiprocessor samples one warp every 2 to the power of this many cycles; from 5 to 31.
+  std::uint64_t pc_sampling_period = 14;
 };
 
 /// Which of the program's CUDA and HIP calls are recorded.

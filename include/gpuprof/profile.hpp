@@ -52,6 +52,7 @@ class GPUPROF_API GPUPROF_ABI Profile {
   ScopeTree scopes(const ReportOptions& options = {}) const;
   StepReport steps(const ReportOptions& options = {}) const;
   StackReport stacks(const ReportOptions& options = {}) const;
+  SourceReport source(const ReportOptions& options = {}) const;
   Ranks ranks(const ReportOptions& options = {}) const;
   CriticalPath critical_path(const ReportOptions& options = {}) const;
   Gaps gaps(const ReportOptions& options = {}) const;

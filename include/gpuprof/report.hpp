@@ -4,6 +4,7 @@
 #include <gpuprof/causes.hpp>
 #include <gpuprof/counters.hpp>
 #include <gpuprof/diagnostic.hpp>
+#include <gpuprof/source_lines.hpp>
 #include <gpuprof/statistics.hpp>
 
 #include <iosfwd>
@@ -36,7 +37,8 @@ enum class View {
   samples,
   estimate,
   steps,
-  stacks
+  stacks,
+  source
 };
 enum class Format { table, csv, json };
 
@@ -158,6 +160,12 @@ struct StepReport : Report {
 struct StackReport : Report {
   std::vector<CallSite> call_sites;
   std::vector<StackTotals> stacks;
+};
+
+/// The PC samples of each kernel, by line of source.
+struct SourceReport : Report {
+  std::vector<SampledKernel> kernels;  ///< The most samples first.
+  std::vector<SampledLine> lines;  ///< In the order of their kernels, then the most samples first.
 };
 
 /// The profile's processes side by side, also as values.

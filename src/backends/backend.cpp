@@ -36,7 +36,8 @@ class AbsentBackend final : public Backend {
 
 std::string counters_unavailable(const CounterOptions& requested, const std::string& cause,
                                  const std::string& fix) {
-  const std::string message = "Counters are unavailable: " + cause + ".";
+  const std::string message = std::string(requested.pc_sampling ? "PC samples" : "Counters") +
+                              " are unavailable: " + cause + ".";
   std::string records =
       encoded(DiagnosticRecord{Severity::warning, "counters_unavailable", "core", message, fix});
   for (const std::string& name : requested.metrics) encode_onto(records, MetricMissing{name});

@@ -129,7 +129,8 @@ class Backend {
 using Backends = std::vector<std::unique_ptr<Backend>>;
 
 inline bool wants_counters(const Options& options) {
-  return !options.counters.metrics.empty() || !options.counters.sampled.empty();
+  const CounterOptions& counters = options.counters;
+  return !counters.metrics.empty() || !counters.sampled.empty() || counters.pc_sampling;
 }
 
 /// Encoded records which say that none of the requested counters was read.

@@ -258,6 +258,19 @@ void File::replace(const std::string& path) {
   if (rename(path_.c_str(), path.c_str()) != 0) fail("write");
 }
 
+std::optional<std::string> read_regular_file(const std::string& path, std::size_t max_bytes) {
+  std::error_code not_regular;
+  const std::uintmax_t size = std::filesystem::file_size(path, not_regular);
+  if (not_regular || size > max_bytes) return std::nullopt;
+  try {
+    std::string bytes;
+    File::open_to_read(path).read(bytes, size);
+    return bytes;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
 std::string follow_links(const std::string& path) {
   std::error_code ignored;  // opening the path will report any error
   std::filesystem::path target = path;

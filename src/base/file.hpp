@@ -93,6 +93,9 @@ class File {
   bool is_kept_open_ = false;
 };
 
+/// Empty unless the path is of a regular file that can be read, and has at most `max_bytes`.
+std::optional<std::string> read_regular_file(const std::string& path, std::size_t max_bytes);
+
 /// The file that a chain of symbolic links leads to, which need not exist.
 std::string follow_links(const std::string& path);
 

@@ -108,10 +108,11 @@ CLI::App& add_peaks(CLI::App& app, PeaksRequest& request) {
 }
 
 /// Replayed kernels have no times for a summary to show.
-std::string default_views(const std::vector<std::string>& metrics) {
+std::string default_views(const CounterOptions& counters) {
+  if (counters.pc_sampling) return "summary,source";
   std::string views;
   bool has_others = false;
-  for (const std::string& name : metrics) {
+  for (const std::string& name : counters.metrics) {
     const bool has_view = name == "roofline" || name == "top_down";
     if (has_view) views += name == "roofline" ? "roofline," : "top-down,";
     has_others = has_others || !has_view;
@@ -181,8 +182,8 @@ std::optional<RunRequest> parse_run_flags(const std::vector<std::string>& argume
     throw Error(
         "gpuprof serialises kernels only for --metrics. Set CUDA_LAUNCH_BLOCKING=1 for that.");
   if (!request.given.has("print") && !request.given.has("output")) {
-    const std::vector<std::string> metrics = request.given.values().options.counters.metrics;
-    request.given.add(options::find("print"), default_views(metrics));
+    request.given.add(options::find("print"),
+                      default_views(request.given.values().options.counters));
   }
   request.settings = run::Settings::from(request.given);
   if (query->count() != 0) {

@@ -292,6 +292,10 @@ std::vector<Option> make_table() {
           "Sample these counters or sets, such as activity, beside the trace"),
       row("sample_interval", recording, GPUPROF_FIELD(options.counters.sample_interval),
           microseconds<10, 1'000'000>, "The time between samples, from 10 to 1000000"),
+      row("pc_sampling", recording, GPUPROF_FIELD(options.counters.pc_sampling), presence,
+          "Sample the lines of source inside CUDA kernels, beside the trace"),
+      row("pc_sampling_period", recording, GPUPROF_FIELD(options.counters.pc_sampling_period),
+          count<5, 31>, "Take a PC sample every 2 to the power of N cycles, from 5 to 31"),
 
       row("format", reports, GPUPROF_FIELD(format), {"FORMAT", assign<parse_format>},
           "table (the default), csv or json",

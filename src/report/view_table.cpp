@@ -37,6 +37,8 @@ std::vector<ViewInfo> make_views() {
       {View::stacks, "stacks", Needs::events, filters_and({"sort", "depth", "library_frames"}),
        call<&Profile::stacks>, "Device time, waits and memory by the line of code", nullptr,
        {"time", "kernels", "copied", "wait", "allocated", "name"}},
+      {View::source, "source", Needs::events, {"top"},
+       call<&Profile::source>, "The lines inside each kernel, by their PC samples"},
       {View::critical_path, "critical-path", Needs::events, filters_and({"what_if", "depth"}),
        call<&Profile::critical_path>, "What bounded the run", "--dependency-analysis"},
       {View::gaps, "gaps", Needs::events, filters_and({}),

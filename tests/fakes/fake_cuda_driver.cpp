@@ -2,10 +2,12 @@
 
 #include <dlfcn.h>
 
+#include <bit>
 #include <cstdio>
 #include <cstdlib>
 
 std::atomic<bool> fake_driver::initialised{false};
+std::atomic<bool> fake_driver::has_primary_context{false};
 std::atomic<bool> fake_driver::busy{false};
 std::atomic<CUresult> fake_driver::fault{CUDA_SUCCESS};
 std::atomic<int> fake_driver::device_count{2};
@@ -36,6 +38,16 @@ CUresult cuCtxGetLimit(std::size_t*, CUlimit) {
 
 CUresult cuCtxGetCurrent(CUcontext*) {
   return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned*, int* is_active) {
+  *is_active = fake_driver::has_primary_context && device == 0 ? 1 : 0;
+  return CUDA_SUCCESS;
+}
+
+CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice) {
+  *context = std::bit_cast<CUcontext>(std::uintptr_t{1});
+  return fake_driver::has_primary_context ? CUDA_SUCCESS : CUDA_ERROR_NOT_SUPPORTED;
 }
 
 CUresult cuCtxGetDevice(CUdevice* device) {

@@ -14,6 +14,7 @@ extern std::atomic<bool> busy;  // whether a kernel is running
 extern std::atomic<CUresult> fault;
 extern std::atomic<int> device_count;
 extern std::atomic<CUstream> capturing;
+extern std::atomic<bool> has_primary_context;  // on device 0, with the handle 1
 
 // Any other handle is of memory on device 1.
 inline constexpr CUmemGenericAllocationHandle host_handle = 1001;

@@ -231,6 +231,11 @@ void load_module(std::string_view cubin) {
   call_back(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_LOADED, &data);
 }
 
+void unload_module() {
+  const CUpti_ResourceData data{.context = std::bit_cast<CUcontext>(std::uintptr_t{1})};
+  call_back(CUPTI_CB_DOMAIN_RESOURCE, CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING, &data);
+}
+
 void warn(const char* message) {
   CUpti_StateData data{};
   data.notification.message = message;

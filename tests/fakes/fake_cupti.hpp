@@ -84,6 +84,7 @@ bool intercepts_every_call();
 void name_stream(CUstream stream, std::uint32_t id);
 
 void load_module(std::string_view cubin);
+void unload_module();
 void warn(const char* message);
 
 /// A driver call without a runtime call around it.

@@ -14,6 +14,7 @@ HERE = os.path.dirname(os.path.abspath(__file__))
 PROGRAM = program("sites_program")
 PLUG_INS = [program(f"../lib/libplug_in_{size}.so") for size in ("small", "large")]
 CACHE = os.path.join(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "gpuprof")
+PYTHONS = ["3.10", "3.11", "3.12", "3.13", "3.14"]
 NATIVE_KERNELS = {"loop": 3, "inlined": 5, "recursive": 7, "thread": 100}
 
 
@@ -174,12 +175,15 @@ class FlameGraphs(StacksCase):
 
 
 class Python(StacksCase):
-    def check(self, python, kind, *arguments):
+    def run_script(self, python, kind, script, *arguments):
         if not os.path.exists(python):
             self.skipTest(f"needs {python}: run scripts/get-pythons")
-        self.record("--stacks", kind, python, os.path.join(HERE, "sites_script.py"), *arguments,
+        self.record("--stacks", kind, python, os.path.join(HERE, script), *arguments,
                     env={"OCL_ICD_VENDORS": "/etc/OpenCL/vendors", "PYOPENCL_NO_CACHE": "1",
                          "PYTHONPATH": ""})
+
+    def check(self, python, kind, *arguments):
+        self.run_script(python, kind, "sites_script.py", *arguments)
         self.assertEqual(len(glob.glob("out*")), 1 + len(arguments))
         for name in glob.glob("out*"):
             report = self.report(name, view="stacks")
@@ -193,11 +197,22 @@ class Python(StacksCase):
         return report
 
     def test_each_version(self):
-        for version in ["3.10", "3.11", "3.12", "3.13", "3.14"]:
+        for version in PYTHONS:
             with self.subTest(version):
                 report = self.check(f"{CACHE}/python-{version}/bin/python", "python")
                 self.assertIn("__init__" if version == "3.10" else "Größe.__init__",
                               [row["function"] for row in report["call_sites"]])
+
+    def test_advice_names_the_line_at_which_the_thread_was_blocked(self):
+        for version in PYTHONS:
+            with self.subTest(version):
+                self.run_script(f"{CACHE}/python-{version}/bin/python", "python",
+                                "pausing_script.py")
+                finding = next(one for one in self.report("out", view="advice")["findings"]
+                               if one["code"] == "host_code")
+                line = lines_of("pausing_script.py")["pause"]
+                self.assertRegex(finding["evidence"],
+                                 f"was blocked.* found it at pausing_script.py:{line} in step")
 
     def test_native_frames_follow_pythons_also_after_a_fork(self):
         report = self.check("/usr/bin/python3", "all", "fork")

@@ -204,13 +204,18 @@ std::string stretch_text(const critical_path::HostStretch& stretch, std::int64_t
   }
   if (stretch.longest.length() > stretch.total_ns / 2)
     text += ", most of it in one stretch at " + time_text(stretch.longest.start);
-  if (!stretch.blocked_share) return text + ".";
-  const bool is_blocked = *stretch.blocked_share > 0.5;
-  return text +
-         (is_blocked ? ". There the thread was blocked, and not on a CPU, for "
-                     : ". There the thread was running for ") +
-         share_text(is_blocked ? *stretch.blocked_share : 1 - *stretch.blocked_share) +
-         " of the time.";
+  text += ".";
+  if (stretch.blocked_share) {
+    const bool is_blocked = *stretch.blocked_share > 0.5;
+    text += (is_blocked ? " There the thread was blocked, and not on a CPU, for "
+                        : " There the thread was running for ") +
+            share_text(is_blocked ? *stretch.blocked_share : 1 - *stretch.blocked_share) +
+            " of the time.";
+  }
+  if (stretch.at)
+    text += " " + share_text(stretch.at_share) + " of the samples of its stack found it at " +
+            analysis::label_of(*stretch.at) + ".";
+  return text;
 }
 
 void check_host_code(const Evidence& evidence, const std::vector<bool>& compilers,
@@ -260,8 +265,9 @@ void check_host_code(const Evidence& evidence, const std::vector<bool>& compiler
   found.report(evidence, "host_code", "The device waits for host code", std::move(seen),
                evidence.dialect.word(fix_for(code, scope, mostly_runs_graphs(evidence), stretches)),
                findings);
-  if (!stretches.empty())
-    findings.back().call_site = stretches[0].to ? stretches[0].to : stretches[0].from;
+  if (stretches.empty()) return;
+  const critical_path::HostStretch& longest = stretches.front();
+  findings.back().call_site = longest.at ? longest.at : longest.to ? longest.to : longest.from;
 }
 
 }  // namespace

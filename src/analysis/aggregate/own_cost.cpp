@@ -8,7 +8,7 @@ namespace gpuprof::analysis {
 OwnCost own_cost_of(const Totals& totals, const DeclaredFacts& facts,
                     const std::vector<Device>& devices) {
   constexpr std::uint64_t scope_ns = 35;  // rounded from docs/performance.md
-  auto ns = static_cast<double>(totals.window.replay_ns);
+  auto ns = static_cast<double>(totals.window.measured_cost_ns);
   const auto charge = [&](std::uint64_t count, std::uint64_t each_ns) {
     ns += static_cast<double>(count) * static_cast<double>(each_ns);
   };

@@ -141,11 +141,12 @@ class Tally {
       Samples* group = nullptr;
     };
     std::vector<Recent> recents(part_.configs.size());
-    std::int64_t& replay_ns = totals_.window.replay_ns;
+    std::int64_t& measured_cost_ns = totals_.window.measured_cost_ns;
+    measured_cost_ns = saturating_add(measured_cost_ns, part_.measured_cost_ns);
     for (const DeviceOperation& operation : part_.operations) {
       count(operation);
       if (operation.replayed && operation.call != no_index)
-        replay_ns = saturating_add(replay_ns, part_.calls[operation.call].length());
+        measured_cost_ns = saturating_add(measured_cost_ns, part_.calls[operation.call].length());
       const LaunchConfig& config = part_.configs[operation.config];
       const Index scope = scope_of(operation.span);
       Recent& recent = recents[operation.config];

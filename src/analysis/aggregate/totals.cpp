@@ -122,7 +122,7 @@ void Totals::add(const WindowTotal& more) {
         &WindowTotal::cut_at_start, &WindowTotal::launches_without_work}) {
     add_into(window.*count, more.*count);
   }
-  add_into(window.replay_ns, more.replay_ns);
+  add_into(window.measured_cost_ns, more.measured_cost_ns);
   add_into(window.beside_scopes_ns, more.beside_scopes_ns);
   window.duration_ns = std::min(
       window.duration_ns + std::clamp<std::int64_t>(more.duration_ns, 0, time_limit), time_limit);

@@ -13,6 +13,9 @@ std::vector<CounterSample> samples_of(const Launched& launched);
 /// The issue-slot breakdown of the launches that have the counters of the set "top_down".
 KernelsAndScopes<SlotBreakdown> top_down_of(const Launched& launched);
 
+/// What the warps do that stall for this reason, in a sentence. Null if it is no leaf of that tree.
+const char* explanation_of_stall(std::string_view reason);
+
 struct RooflineAnalysis : KernelsAndScopes<RooflinePoint> {
   std::vector<Device> devices;  // that ran the kernels, with the ceilings that count
   std::vector<Diagnostic> diagnostics;

@@ -170,4 +170,9 @@ KernelsAndScopes<SlotBreakdown> top_down_of(const Launched& launched) {
       [](SlotBreakdown& row, const Slots& slots, std::uint64_t, Index) { fill_in(row, slots); });
 }
 
+const char* explanation_of_stall(std::string_view reason) {
+  const auto* leaf = std::ranges::find(leaves, reason, &Leaf::name);
+  return leaf != leaves.end() ? leaf->explanation : nullptr;
+}
+
 }  // namespace gpuprof::counters

@@ -7,13 +7,30 @@ namespace {
 
 using analysis::HostCall;
 using CpuReading = analysis::RecordedStacks::CpuReading;
+using HostSample = analysis::RecordedStacks::HostSample;
 
 struct StretchSums {
   std::int64_t total_ns = 0;
   Interval longest;
   double measured_ns = 0;
   double running_ns = 0;
+  double sampled_ns = 0;
+  std::map<StackFrame, double, analysis::FrameOrder> ns_by_line;
 };
+
+/// The samples inside a step share its length evenly.
+void attribute(const std::vector<HostSample>& samples, Interval step,
+               analysis::StackResolver& stacks, StretchSums& sums) {
+  const auto first = std::ranges::lower_bound(samples, step.start, {}, &HostSample::time);
+  const auto last = std::ranges::lower_bound(first, samples.end(), step.end, {}, &HostSample::time);
+  if (first == last) return;
+  sums.sampled_ns += static_cast<double>(step.length());
+  for (auto sample = first; sample != last; ++sample) {
+    if (const StackFrame* site = stacks.call_site_of(sample->stack))
+      sums.ns_by_line[*site] +=
+          static_cast<double>(step.length()) / static_cast<double>(last - first);
+  }
+}
 
 /// Readings are at least 1 ms apart, so they say little about a shorter step.
 void measure(const std::vector<CpuReading>& readings, Interval step, StretchSums& sums) {
@@ -72,6 +89,9 @@ std::vector<HostStretch> host_stretches(const Timeline& timeline, const std::vec
     if (const auto readings = timeline.stacks.cpu_times.find(thread);
         readings != timeline.stacks.cpu_times.end())
       measure(readings->second, *step, sums);
+    if (const auto samples = timeline.stacks.samples.find(thread);
+        samples != timeline.stacks.samples.end())
+      attribute(samples->second, *step, stacks, sums);
   }
 
   const auto if_known = [](const StackFrame& frame) {
@@ -83,6 +103,12 @@ std::vector<HostStretch> host_stretches(const Timeline& timeline, const std::vec
       HostStretch stretch{if_known(from), if_known(to), sums.total_ns, sums.longest, {}};
       if (sums.measured_ns > static_cast<double>(sums.total_ns) / 2)
         stretch.blocked_share = std::clamp(1 - sums.running_ns / sums.measured_ns, 0.0, 1.0);
+      for (const auto& [line, ns] : sums.ns_by_line) {
+        if (ns <= sums.sampled_ns / 2 || sums.sampled_ns < static_cast<double>(sums.total_ns) / 4)
+          continue;
+        stretch.at = line;
+        stretch.at_share = std::min(ns / sums.sampled_ns, 1.0);
+      }
       if (stretch.from || stretch.to) stretches.push_back(std::move(stretch));
     }
   }

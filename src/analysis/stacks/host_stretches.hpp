@@ -14,6 +14,10 @@ struct HostStretch {
   Interval longest;
   /// The share in which the thread was not on a CPU. Empty for stretches too short to measure.
   std::optional<double> blocked_share;
+  /// The line at which samples found the thread for most of the time, and their share. Only Python
+  /// is sampled.
+  std::optional<StackFrame> at = std::nullopt;
+  double at_share = 0;
 };
 
 /// The pairs of lines with host code on the path between them, the most first. Empty without

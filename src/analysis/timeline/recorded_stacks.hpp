@@ -39,11 +39,16 @@ struct RecordedStacks {
     std::int64_t time;
     std::int64_t cpu_ns;
   };
+  struct HostSample {
+    std::int64_t time;
+    Index stack;
+  };
 
   std::vector<Module> modules;
   std::vector<Location> locations;
   std::vector<Link> links;                             // a stack is the index of its innermost
   std::map<Index, std::vector<CpuReading>> cpu_times;  // of each thread, by time
+  std::map<Index, std::vector<HostSample>> samples;    // likewise
 };
 
 /// Maps one window's ids to a timeline's stacks. It adds only those that are asked for.

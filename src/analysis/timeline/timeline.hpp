@@ -178,6 +178,7 @@ struct Timeline {
   std::optional<bool> knows_allocations;
   bool has_window_without_backend = false;
   std::uint64_t launches_without_work = 0;
+  std::int64_t measured_cost_ns = 0;
   std::optional<core::CoreUse> core_use;  // summed over the windows that have it
   std::int64_t origin_ns = 0;             // time 0 in CLOCK_MONOTONIC
 

@@ -136,6 +136,11 @@ class WindowBuilder {
             return with_waits_ ? waits_.push_back(decode<core::Wait>(body)) : void();
           case RecordKind::allocation:
             return allocations_.push_back(decode<core::Allocation>(body));
+          case RecordKind::measured_cost:
+            timeline_.measured_cost_ns =
+                saturating_add(timeline_.measured_cost_ns,
+                               std::max<std::int64_t>(decode<MeasuredCost>(body).ns, 0));
+            return;
           case RecordKind::counter:
           case RecordKind::sample: return counters_.read(kind, body);
           default: return scopes_.read(thread, kind, body);
@@ -373,13 +378,18 @@ class WindowBuilder {
 
   void add_stacks() {
     capture_.for_each_block([&](ThreadId thread, std::string_view records) {
-      for_each<CallStack, ThreadTime>(records, [&]<class Record>(const Record& record) {
+      for_each<CallStack, ThreadTime, StackSample>(records, [&]<class Record>(
+                                                                const Record& record) {
         if constexpr (std::is_same_v<Record, CallStack>) {
           if (const Index call = find_call(record.source, record.correlation); call != no_index)
             timeline_.calls[call].stack = catalog_.stacks.stack(record.stack);
         } else if (const auto time = catalog_.clock(ClockId::host).place(record.time)) {
-          timeline_.stacks.cpu_times[catalog_.thread(thread)].push_back(
-              {*time + shift_, record.cpu_ns});
+          if constexpr (std::is_same_v<Record, ThreadTime>) {
+            timeline_.stacks.cpu_times[catalog_.thread(thread)].push_back(
+                {*time + shift_, record.cpu_ns});
+          } else if (const Index stack = catalog_.stacks.stack(record.stack); stack != no_index) {
+            timeline_.stacks.samples[catalog_.thread(thread)].push_back({*time + shift_, stack});
+          }
         }
       });
     });

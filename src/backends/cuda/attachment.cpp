@@ -49,6 +49,7 @@ void Attachment::abandon_after_fork() noexcept {
 
 void Attachment::configure(const Options& options) {
   wants_migrations_ = options.unified_memory;
+  wants_cubins_ = options.counters.pc_sampling;
   const std::lock_guard lock(detaching_);
   watch_waits(false);
 }

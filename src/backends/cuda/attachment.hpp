@@ -33,6 +33,7 @@ class Attachment {
     /// A recorded call has returned the sticky error of a kernel fault.
     virtual void on_kernel_fault(int result) = 0;
     virtual void on_context_end(CUcontext context) = 0;
+    virtual void on_module_unload(CUcontext context) = 0;
     /// An error or warning after which CUPTI goes on.
     virtual void on_message(const char* message) = 0;
     /// CUPTI has finalised itself.
@@ -84,6 +85,8 @@ class Attachment {
   CallRecorder calls{widener};
   HostFunctions host_functions;
   DeviceLaunchers device_launchers;
+  /// Shared with a PC sampler, which is leaked if it cannot finish.
+  std::shared_ptr<CubinStore> cubins = std::make_shared<CubinStore>();
   GraphNodes graph_nodes;
   KernelTracing kernels;
   std::atomic<CUptiResult> migration_error{CUPTI_SUCCESS};
@@ -123,6 +126,7 @@ class Attachment {
   MemoryMappings mappings_;
   VendorThreads threads_;
   std::atomic<bool> wants_migrations_{true};
+  std::atomic<bool> wants_cubins_{false};
   std::atomic<bool> records_migrations_{false};
   std::atomic<int> open_captures_{0};
   std::atomic<bool> building_graph_{false};

@@ -15,7 +15,8 @@ void Attachment::enable_callbacks() {
   cupti->enable_domain(1, subscriber_, CUPTI_CB_DOMAIN_STATE);
   for (const auto id :
        {CUPTI_CBID_RESOURCE_CU_INIT_FINISHED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
-        CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
+        CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_MODULE_PROFILED,
+        CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING, CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED,
         CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED, CUPTI_CBID_RESOURCE_GRAPHNODE_DESTROY_STARTING,
         CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATE_STARTING, CUPTI_CBID_RESOURCE_GRAPHEXEC_CREATED}) {
     cupti->enable_callback(1, subscriber_, CUPTI_CB_DOMAIN_RESOURCE, id);
@@ -99,9 +100,15 @@ void Attachment::on_call(Callback call) {
   if (id == CUPTI_CBID_RESOURCE_CU_INIT_FINISHED) return threads_.after_driver_start();
   if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING)
     return client_.on_context_end(data.context);
-  if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
-    const auto& module = *static_cast<const CUpti_ModuleResourceData*>(data.resourceDescriptor);
-    if (module.pCubin != nullptr) device_launchers.add_module({module.pCubin, module.cubinSize});
+  if (id == CUPTI_CBID_RESOURCE_MODULE_UNLOAD_STARTING)
+    return client_.on_module_unload(data.context);
+  // Under PC sampling, the second also delivers the modules that were loaded before we attached.
+  if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED || id == CUPTI_CBID_RESOURCE_MODULE_PROFILED) {
+    const auto* module = static_cast<const CUpti_ModuleResourceData*>(data.resourceDescriptor);
+    if (module == nullptr || module->pCubin == nullptr) return;
+    const std::string_view cubin(module->pCubin, module->cubinSize);
+    if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) device_launchers.add_module(cubin);
+    if (wants_cubins_) cubins->add(cubin);
     return;
   }
   const auto id_of = [&](CUgraphNode CUpti_GraphData::*node) {

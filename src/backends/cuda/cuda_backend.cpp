@@ -94,23 +94,27 @@ class CudaBackend final : public Backend,
     if (!options.unified_memory) {
       sink.diagnose(problems::migrations_off());
     }
-    if (wants_counters(options)) {
-      counters_.open(
-          {*attachment_.driver, cupti(), sink, clock_, origin_, options.counters,
-           [this] { return attachment_.may_be_capturing(); }, [this] { force_flush(); }},
-          [this](bool on) { attachment_.watch_launches(on); },
-          ProcessListener::notifications_in_progress == 0);
-    }
+    if (wants_counters(options) && !options.counters.pc_sampling) open_counters(options.counters);
     faulted_ = noted_devices_ = false;
     pacer_.restart();
     polled_ns_ = monotonic_ns();
     // Attaching has just waited for CUPTI, so it is not blocked. And this may be inside cuInit,
     // which would block the executor's thread.
-    if (std::exchange(just_attached_, false)) return begin_records();
-    post([this] { begin_records(); });
-    if (!attachment_.executor.wait(
-            std::clamp<std::chrono::milliseconds>(options.stop_timeout, 1s, 10s)))
-      sink.diagnose(problems::blocked("The start of this window"));
+    bool has_begun = true;
+    if (std::exchange(just_attached_, false)) {
+      begin_records();
+    } else {
+      post([this] { begin_records(); });
+      has_begun = attachment_.executor.wait(
+          std::clamp<std::chrono::milliseconds>(options.stop_timeout, 1s, 10s));
+      if (!has_begun) sink.diagnose(problems::blocked("The start of this window"));
+    }
+    if (!options.counters.pc_sampling) return;
+    // Once PC sampling is on, CUPTI refuses to start tracing kernels (seen with 13.0 Update 1).
+    if (has_begun) return open_counters(options.counters);
+    Journal::add(sink.window, counters_unavailable(options.counters,
+                                                   "CUPTI was blocked at the start of the window",
+                                                   "Wait for the device before the start."));
   }
 
   void poll() override {
@@ -159,6 +163,7 @@ class CudaBackend final : public Backend,
 
   std::string pending_records(Fence from, Fence to) override {
     pair_clock();
+    counters_.flush();
     if (attachment_.executor.wait(5ms)) {
       post([this] {
         note_dropped();
@@ -257,6 +262,15 @@ class CudaBackend final : public Backend,
         sink_.load().drop(LossCause::vendor);
       }
     });
+  }
+
+  void open_counters(const CounterOptions& options) {
+    counters_.open(
+        {*attachment_.driver, cupti(), sink_, clock_, origin_, options,
+         [this] { return attachment_.may_be_capturing(); }, [this] { force_flush(); },
+         attachment_.cubins},
+        [this](bool on) { attachment_.watch_launches(on); },
+        ProcessListener::notifications_in_progress == 0);
   }
 
   void force_flush() {
@@ -396,6 +410,11 @@ class CudaBackend final : public Backend,
   void on_context_end(CUcontext context) override {
     if (const std::shared_ptr<CounterReader> reader = counters_.reader())
       reader->on_context_end(context);
+  }
+
+  void on_module_unload(CUcontext context) override {
+    if (const std::shared_ptr<CounterReader> reader = counters_.reader())
+      reader->on_module_unload(context);
   }
 
   void on_fatal_error(const char* message) noexcept override {

@@ -27,6 +27,9 @@
   X(16, sample, Sample)                            \
   X(17, call_stack, CallStack)                     \
   X(18, thread_time, ThreadTime)                   \
+  X(19, pc_samples, PcSamples)                     \
+  X(20, stack_sample, StackSample)                 \
+  X(21, measured_cost, MeasuredCost)               \
   X(32, window_begin, WindowBegin)                 \
   X(33, window_start, WindowStart)                 \
   X(34, window_stop, WindowStop)                   \

@@ -4,6 +4,7 @@
 #include <array>
 #include <type_traits>
 
+#include "core/capture/pc_records.hpp"
 #include "core/capture/records.hpp"
 #include "core/capture/stack_records.hpp"
 #include "core/capture/total_records.hpp"

@@ -182,6 +182,14 @@ struct Allocation {
                  freed)
 };
 
+/// Time that gpuprof took from one of the program's threads, beyond what ApiFacts models.
+struct MeasuredCost {
+  Stamp time{};
+  std::int64_t ns = 0;
+  GPUPROF_TRAITS(event, by_time, detail)
+  GPUPROF_RECORD(measured_cost, time, ns)
+};
+
 // The window.
 
 struct WindowBegin {

@@ -32,6 +32,14 @@ struct ThreadTime {
   GPUPROF_RECORD(thread_time, time, cpu_ns)
 };
 
+/// Where the block's thread was at this time, between two of its calls.
+struct StackSample {
+  Stamp time{};
+  StackId stack{};
+  GPUPROF_TRAITS(event, by_time, detail)
+  GPUPROF_RECORD(stack_sample, time, stack)
+};
+
 /// The executable, or a shared library.
 struct ModuleDef {
   ModuleId id{};

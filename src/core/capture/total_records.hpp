@@ -16,13 +16,13 @@ struct WindowTotal {
   std::uint64_t untimed = 0;
   std::uint64_t pending = 0;
   std::optional<bool> knows_allocations;
-  std::int64_t replay_ns = 0;         // in the calls whose kernels were replayed for counters
+  std::int64_t measured_cost_ns = 0;  // MeasuredCost, and the calls whose kernels were replayed
   std::uint64_t cut_at_start = 0;     // how many of the scopes' `cut` calls were cut at the start
   std::int64_t beside_scopes_ns = 0;  // device time in no scope, launched while one was open
   std::uint64_t launches_without_work = 0;
   GPUPROF_TRAITS(total, earlier, detail)
   GPUPROF_RECORD(window_total, duration_ns, kept, invalid, untimed, pending, knows_allocations,
-                 replay_ns, cut_at_start, beside_scopes_ns, launches_without_work)
+                 measured_cost_ns, cut_at_start, beside_scopes_ns, launches_without_work)
 };
 
 /// Number 0 is the whole window, and 1 the work in no scope. A parent comes before its children.

@@ -29,7 +29,7 @@ class FakeCudaSession {
   static gpuprof::core::Backends backends(const fake_cupti::Settings& settings) {
     fake_cupti::reset(settings);
     fake_driver::initialised = true;
-    fake_driver::busy = false;
+    fake_driver::busy = fake_driver::has_primary_context = false;
     fake_driver::device_count = 2;
     fake_driver::capturing = nullptr;
     fake_driver::fault = CUDA_SUCCESS;

@@ -23,6 +23,7 @@ void report_unknown(const CounterReader::Setting& setting, const MetricPlan& pla
 
 std::shared_ptr<CounterReader> make_counter_reader(const CounterReader::Setting& setting) {
   try {
+    if (setting.options.pc_sampling) return make_pc_sampler(setting);
     return setting.options.metrics.empty() ? make_device_sampler(setting)
                                            : make_kernel_counters(setting);
   } catch (const CounterError& error) {

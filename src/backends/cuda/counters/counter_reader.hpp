@@ -8,6 +8,7 @@
 #include <functional>
 #include <memory>
 
+#include "backends/cuda/cubins.hpp"
 #include "backends/cuda/cupti_library.hpp"
 #include "backends/cuda/driver.hpp"
 #include "core/record/sink.hpp"
@@ -40,6 +41,7 @@ class CounterReader {
     CounterOptions options;
     std::function<bool()> capturing;  // whether a stream may be under capture, so nothing may wait
     std::function<void()> take_records;  // from CUPTI, also those without times
+    std::shared_ptr<const CubinStore> cubins = nullptr;
   };
 
   virtual ~CounterReader() = default;
@@ -47,6 +49,7 @@ class CounterReader {
   // On the program's threads.
   virtual void on_launch(const Launch& launch) = 0;
   virtual void on_context_end([[maybe_unused]] CUcontext context) {}
+  virtual void on_module_unload([[maybe_unused]] CUcontext context) {}
 
   /// Later launches are not the window's. It does not block.
   virtual void stop() = 0;
@@ -57,6 +60,8 @@ class CounterReader {
   // These may block for as long as a kernel runs, and come one at a time.
   virtual void begin() {}
   virtual void poll() {}
+  /// Writes what it has been holding back, for a snapshot.
+  virtual void flush() {}
   /// Releases the counter hardware, unless the process is exiting. Not called after `abandon`.
   virtual void finish(bool at_exit) = 0;
 };

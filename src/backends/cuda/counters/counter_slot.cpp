@@ -62,6 +62,12 @@ void CounterSlot::poll() {
   if (sink_ && !abandoned_ && executor_.idle()) post([](CounterReader& held) { held.poll(); });
 }
 
+void CounterSlot::flush() {
+  if (!sink_ || abandoned_ || !executor_.wait(5ms)) return;
+  post([](CounterReader& held) { held.flush(); });
+  executor_.wait(100ms);
+}
+
 void CounterSlot::stop() {
   if (sink_) reader()->stop();
 }

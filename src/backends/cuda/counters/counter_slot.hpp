@@ -17,6 +17,7 @@ class CounterSlot {
   /// `watch` switches the launch callbacks on or off. `may_wait` is false inside cuInit.
   void open(const CounterReader::Setting& setting, std::function<void(bool)> watch, bool may_wait);
   void poll();
+  void flush();
   void stop();
   void finish(bool at_exit);
   /// As CounterReader::abandon. Safe from any thread.

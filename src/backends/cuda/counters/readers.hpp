@@ -1,4 +1,4 @@
-// The two counter readers, and the diagnostics that they share.
+// The counter readers, and the diagnostics that they share.
 #pragma once
 
 #include "backends/cuda/counters/counter_reader.hpp"
@@ -9,6 +9,7 @@ namespace gpuprof::cuda {
 // These throw CounterError.
 std::shared_ptr<CounterReader> make_kernel_counters(const CounterReader::Setting& setting);
 std::shared_ptr<CounterReader> make_device_sampler(const CounterReader::Setting& setting);
+std::shared_ptr<CounterReader> make_pc_sampler(const CounterReader::Setting& setting);
 
 void report_unavailable(const CounterReader::Setting& setting, const CounterError& error);
 void report_unknown(const CounterReader::Setting& setting, const MetricPlan& plan);

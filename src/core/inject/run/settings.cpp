@@ -73,6 +73,9 @@ Settings Settings::from(const options::Given& given) {
   if (!given.has("stacks") &&
       std::ranges::count(settings.sections, View::stacks, &Section::view) != 0)
     settings.options.stacks = Stacks::all;
+  if (!given.has("pc_sampling") &&
+      std::ranges::count(settings.sections, View::source, &Section::view) != 0)
+    settings.options.counters.pc_sampling = true;
   if (!given.has("api_calls") && std::ranges::any_of(settings.sections, is_about_calls))
     settings.options.api_calls = ApiCalls::all;
   if (std::string problem = session::validate(settings.options); !problem.empty()) {

@@ -47,6 +47,12 @@ std::string validate(const Options& options) {
   if (!counters.metrics.empty() && !counters.sampled.empty())
     return "Options::counters.metrics and Options::counters.sampled exclude each other, because "
            "the hardware serves one at a time.";
+  if (counters.pc_sampling && !(counters.metrics.empty() && counters.sampled.empty()))
+    return std::string("Options::counters.pc_sampling and Options::counters.") +
+           (counters.metrics.empty() ? "sampled" : "metrics") +
+           " exclude each other, because the hardware serves one at a time.";
+  if (counters.pc_sampling_period < 5 || counters.pc_sampling_period > 31)
+    return "Options::counters.pc_sampling_period must be between 5 and 31.";
   if (counters.sample_interval < 10us || counters.sample_interval > 1s)
     return "Options::counters.sample_interval must be between 10 us and 1 s.";
   if (wants_counters(options) && options.summary_only)

@@ -52,9 +52,9 @@ void ProgramWindows::open_slice(Started& started, Attached& attached) {
   if (wants_counters(started.options)) {
     slice->append(
         ThreadId::none,
-        counters_unavailable(started.options.counters,
-                             "this window lies inside a recording of the whole process",
-                             "Pass --metrics or --sample to gpuprof run, or run without it."));
+        counters_unavailable(
+            started.options.counters, "this window lies inside a recording of the whole process",
+            "Pass --metrics, --sample or --pc-sampling to gpuprof run, or run without it."));
   }
   if (started.options.stacks != Stacks::off && process_.stacks() == Stacks::off) {
     slice->append(

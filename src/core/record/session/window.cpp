@@ -183,6 +183,7 @@ std::chrono::microseconds Window::tick() noexcept {
     const std::optional<Stamp> watermark =
         poll_backends(with_stores([&] { return std::ranges::any_of(stores_, &Store::live); }));
     if (monotonic_ns() - last_pair_ns_ >= pair_interval_ns) pair_host_clock();
+    CallStacks::sample_threads();
     const std::lock_guard lock(draining_);
     const std::size_t drained = drain();
     if (watermark && watermarks_due_ > 0) {
@@ -280,8 +281,10 @@ void Window::stop(const Deadline& deadline) {
   if (wants_counters(options_) && std::ranges::none_of(backends_, reads_counters)) {
     const std::string records = counters_unavailable(
         options_.counters, "gpuprof reads them through CUDA, which was not recorded",
-        "For a roofline on any device, declare the work with GPUPROF_WORK. On AMD, import the "
-        "output of `rocprofv3 --pmc`.");
+        options_.counters.pc_sampling ? "PC sampling needs CUDA and an NVIDIA GPU."
+                                      : "For a roofline on any device, declare the work with "
+                                        "GPUPROF_WORK. On AMD, import the "
+                                        "output of `rocprofv3 --pmc`.");
     with_stores([&] { store(ThreadId::none, records); });
   }
 }

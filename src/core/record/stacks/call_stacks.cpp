@@ -8,7 +8,7 @@
 #include "base/pattern.hpp"
 #include "core/record/host_clock.hpp"
 #include "core/record/life_cycle.hpp"
-#include "core/record/stacks/stack_table.hpp"
+#include "core/record/stacks/host_sampler.hpp"
 
 namespace gpuprof::core {
 namespace {
@@ -20,6 +20,7 @@ alignas(64) std::atomic<int> walking_threads{0};
 std::atomic<int> forking_threads{0};
 
 [[gnu::tls_model("initial-exec")]] constinit thread_local std::int64_t next_cpu_reading_ns = 0;
+[[gnu::tls_model("initial-exec")]] constinit thread_local std::int64_t unwritten_cost_ns = 0;
 
 /// False if the counter is still not 0 after the timeout.
 bool wait_for_zero(const std::atomic<int>& counter, std::chrono::nanoseconds timeout) {
@@ -66,11 +67,32 @@ class WalkPermit {
 
 /// Reading the thread's CPU time is a system call, so it is done at most once a millisecond. That
 /// still brackets each long call, and each long stretch between two calls.
-void note_cpu_time(Sink sink) noexcept {
-  const std::int64_t now_ns = monotonic_ns();
+void note_cpu_time(Sink sink, std::int64_t now_ns) noexcept {
   if (now_ns < next_cpu_reading_ns) return;
   next_cpu_reading_ns = now_ns + 1'000'000;
-  sink.write(ThreadTime{HostClock::now(), read_clock_ns(CLOCK_THREAD_CPUTIME_ID)});
+  const Stamp time = HostClock::now();
+  sink.write(ThreadTime{time, read_clock_ns(CLOCK_THREAD_CPUTIME_ID)});
+  if (unwritten_cost_ns != 0) sink.write(MeasuredCost{time, std::exchange(unwritten_cost_ns, 0)});
+}
+
+/// Calls `before` with the window's table, and then takes the calling thread's stack.
+template <class Before>
+StackId take_stack(WindowId window, Before&& before) noexcept {
+  const int programs_errno = errno;
+  std::optional<StackId> stack;
+  if (const WalkPermit permit; permit) {
+    StackTable* table = open_table;
+    try {
+      const bool is_open = table != nullptr && table->window() == window;
+      if (is_open) before(*table);
+      stack = is_open ? table->current() : StackId::none;
+    } catch (const std::exception&) {
+      // There was no memory, which is counted below.
+    }
+  }
+  if (!stack) Buffer::count_loss(window, LossCause::stacks);
+  errno = programs_errno;
+  return stack.value_or(StackId::none);
 }
 
 }  // namespace
@@ -85,29 +107,28 @@ bool CallStacks::is_wanted_for(std::string_view function) noexcept {
 }
 
 StackId CallStacks::current(WindowId window) noexcept {
-  const int programs_errno = errno;
-  std::optional<StackId> stack;
-  if (const WalkPermit permit; permit) {
-    StackTable* table = open_table;
-    try {
-      stack = table != nullptr && table->window() == window ? table->current() : StackId::none;
-    } catch (const std::exception&) {
-      // There was no memory, which is counted below.
-    }
-  }
-  if (!stack) Buffer::count_loss(window, LossCause::stacks);
-  errno = programs_errno;
-  return stack.value_or(StackId::none);
+  return take_stack(window, [](StackTable&) {});
 }
 
 void CallStacks::entering(Sink sink, Correlation correlation) noexcept {
-  note_cpu_time(sink);
-  if (const StackId stack = current(sink.window); stack != StackId::none)
-    sink.write(CallStack{sink.source, correlation, stack});
+  const std::int64_t began_ns = monotonic_ns();
+  note_cpu_time(sink, began_ns);
+  const StackId stack =
+      take_stack(sink.window, [&](StackTable& table) { host_sampler::on_entry(sink, table); });
+  if (stack != StackId::none) sink.write(CallStack{sink.source, correlation, stack});
+  unwritten_cost_ns += monotonic_ns() - began_ns;
 }
 
 void CallStacks::returning(Sink sink) noexcept {
-  note_cpu_time(sink);
+  const std::int64_t now_ns = monotonic_ns();
+  note_cpu_time(sink, now_ns);
+  host_sampler::on_return(now_ns);
+}
+
+void CallStacks::sample_threads() {
+  if (!are_on()) return;
+  const WalkPermit permit;
+  if (const StackTable* table = permit ? open_table.load() : nullptr) host_sampler::sample(*table);
 }
 
 void CallStacks::open(WindowId window, Stacks wanted) {

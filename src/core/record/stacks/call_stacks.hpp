@@ -24,6 +24,7 @@ class CallStacks {
 
   // Only the window calls these.
   static void open(WindowId window, Stacks wanted);
+  static void sample_threads();
   static void close() noexcept;
 
  private:

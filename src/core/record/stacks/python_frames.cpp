@@ -1,10 +1,13 @@
 #include "core/record/stacks/python_frames.hpp"
 
 #include <dlfcn.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <limits>
 
 namespace gpuprof::core {
 
@@ -42,6 +45,7 @@ constexpr std::array<PythonInterpreter::Layout, 5> layouts{{
 
 // These are the same in all of those versions.
 constexpr int object_type = 8;
+constexpr int object_size = 16;  // of a code object, in two-byte units
 constexpr int type_size = 32;
 constexpr int string_length = 16;
 constexpr int string_state = 32;
@@ -102,28 +106,71 @@ std::optional<PythonInterpreter> PythonInterpreter::find(std::string& problem) {
   return std::nullopt;
 }
 
+inline PythonFrame PythonInterpreter::read_frame(const char* frame) const noexcept {
+  const Layout& layout = *layout_;
+  if (layout.frame_owner >= 0 && field<char>(frame, layout.frame_owner) >= first_internal_owner)
+    return {};
+  const char* code = field(frame, layout.frame_code);
+  code -= reinterpret_cast<std::uintptr_t>(code) & 1U;  // from 3.14 on, the pointer has a tag
+  if (layout.code_instructions < 0)
+    return {code, std::int64_t{2} * field<int>(frame, layout.frame_instruction)};
+  return {code, static_cast<std::int64_t>(field<std::uintptr_t>(frame, layout.frame_instruction) -
+                                          reinterpret_cast<std::uintptr_t>(code) -
+                                          layout.code_instructions)};
+}
+
 std::size_t PythonInterpreter::walk(std::span<PythonFrame> frames) const noexcept {
-  const char* state = is_initialized_() != 0 ? thread_state_() : nullptr;
+  const char* state = thread_state();
   if (state == nullptr) return 0;
   const Layout& layout = *layout_;
   const char* frame = field(state, layout.state_frame);
   if (frame != nullptr && layout.c_frame_frame >= 0) frame = field(frame, layout.c_frame_frame);
   std::size_t count = 0;
   for (; frame != nullptr && count < frames.size(); frame = field(frame, layout.frame_previous)) {
-    if (layout.frame_owner >= 0 && field<char>(frame, layout.frame_owner) >= first_internal_owner)
-      continue;
-    const char* code = field(frame, layout.frame_code);
-    code -= reinterpret_cast<std::uintptr_t>(code) & 1U;  // from 3.14 on, the pointer has a tag
+    const PythonFrame found = read_frame(frame);
     // The interpreter's own code objects, such as the one that ends __init__, have no lines.
-    if (code == nullptr || field(code, object_type) != code_type_ ||
-        field<int>(code, layout.code_first_line) == 0)
-      continue;
-    frames[count++] = {
-        code, layout.code_instructions < 0
-                  ? std::int64_t{2} * field<int>(frame, layout.frame_instruction)
-                  : field(frame, layout.frame_instruction) - (code + layout.code_instructions)};
+    if (found.code != nullptr && field(found.code, object_type) == code_type_ &&
+        field<int>(found.code, layout.code_first_line) != 0)
+      frames[count++] = found;
   }
   return count;
+}
+
+std::size_t PythonInterpreter::walk_other(const char* state,
+                                          std::span<PythonFrame> frames) const noexcept {
+  const Layout& layout = *layout_;
+  std::array<char, 104> copy{};
+  const auto fetch = [&, process = getpid()](const char* address, int last_field) {
+    const std::size_t size = last_field + sizeof address;
+    const iovec to{copy.data(), size};
+    const iovec from{const_cast<char*>(address), size};  // NOLINT(*-const-cast): it is only read
+    return process_vm_readv(process, &to, 1, &from, 1, 0) == static_cast<ssize_t>(size);
+  };
+  if (!fetch(state, layout.state_frame)) return 0;
+  const char* frame = field(copy.data(), layout.state_frame);
+  if (layout.c_frame_frame >= 0) {
+    if (!fetch(frame, layout.c_frame_frame)) return 0;
+    frame = field(copy.data(), layout.c_frame_frame);
+  }
+  const int last_field =
+      std::max({layout.frame_previous, layout.frame_instruction, layout.frame_owner - 7});
+  std::size_t count = 0;
+  // Frames that change under us can form a cycle, so the steps are bounded too.
+  for (std::size_t step = 0; frame != nullptr; ++step) {
+    if (step == frames.size() || !fetch(frame, last_field)) return 0;
+    if (const PythonFrame found = read_frame(copy.data()); found.code != nullptr)
+      frames[count++] = found;
+    frame = field(copy.data(), layout.frame_previous);
+  }
+  return count;
+}
+
+bool PythonInterpreter::has_instruction(const PythonFrame& frame) const noexcept {
+  // In 3.10 the code has no size of its own, and PyCode_Addr2Line accepts any offset.
+  const std::int64_t size = layout_->code_instructions < 0
+                                ? std::numeric_limits<int>::max()
+                                : 2 * field<std::int64_t>(frame.code, object_size);
+  return frame.offset >= 0 && frame.offset < size;
 }
 
 std::uint64_t PythonInterpreter::fingerprint(const PythonFrame& frame) const noexcept {

@@ -28,6 +28,18 @@ class PythonInterpreter {
   /// Fills `frames` from the innermost on, and returns how many.
   std::size_t walk(std::span<PythonFrame> frames) const noexcept;
 
+  /// The calling thread's PyThreadState, or null.
+  const char* thread_state() const noexcept {
+    return is_initialized_() != 0 ? thread_state_() : nullptr;
+  }
+
+  /// As `walk`, for another thread. That may be running, so its memory is read through the kernel,
+  /// which reports a bad address as an error. The frames' code must not be dereferenced.
+  std::size_t walk_other(const char* state, std::span<PythonFrame> frames) const noexcept;
+
+  /// Whether the offset lies inside the code, which must be alive.
+  bool has_instruction(const PythonFrame& frame) const noexcept;
+
   /// It differs between code objects that have had the same address.
   std::uint64_t fingerprint(const PythonFrame& frame) const noexcept;
 
@@ -43,6 +55,8 @@ class PythonInterpreter {
     std::string_view bytes;
     std::size_t width = 1;
   };
+  /// The code is null for a frame that is not a function's. It reads only the frame itself.
+  PythonFrame read_frame(const char* frame) const noexcept;
   Characters characters_of(const char* string) const noexcept;
   std::string text_of(const char* string) const;
 

@@ -64,10 +64,17 @@ std::optional<StackId> StackTable::current() {
   // Clearing these would cost as much as filling them.
   std::array<void*, max_native_depth> native_room;        // NOLINT(*-member-init)
   std::array<PythonFrame, max_python_depth> python_room;  // NOLINT(*-member-init)
-  std::uint64_t hash = with_native_ ? check_for_unloading() : 0;
+  const std::uint64_t unload_count = with_native_ ? check_for_unloading() : 0;
   const auto native = std::span(native_room).first(with_native_ ? unwind(native_room) : 0);
   const auto python = std::span(python_room).first(python_ ? python_->walk(python_room) : 0);
+  return intern(native, python, unload_count);
+}
+
+std::optional<StackId> StackTable::intern(std::span<void* const> native,
+                                          std::span<const PythonFrame> python,
+                                          std::uint64_t unload_count) {
   if (native.empty() && python.empty()) return StackId::none;
+  std::uint64_t hash = unload_count;
   for (void* address : native) hash = mixed(hash, reinterpret_cast<std::uintptr_t>(address));
   for (const PythonFrame& frame : python) {
     hash = mixed(hash, reinterpret_cast<std::uintptr_t>(frame.code) + frame.offset);
@@ -86,11 +93,11 @@ std::optional<StackId> StackTable::current() {
                           std::ranges::any_of(native, is_unknown))) {
     // Without our lock: a thread that holds the loader's may be about to ask for it.
     lock.unlock();
-    const std::uint64_t unload_count = checked_unload_count;
+    const std::uint64_t count_before = checked_unload_count;
     std::vector<LoadedModule> modules = loaded_modules();
     lock.lock();
     modules_ = std::move(modules);
-    listed_at_unload_count_ = unload_count;
+    listed_at_unload_count_ = count_before;
   }
   const LoadedModule* last = nullptr;
   for (void* address : native) {

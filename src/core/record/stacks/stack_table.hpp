@@ -23,6 +23,12 @@ class StackTable {
   /// The calling thread's stack: none if it has no frames, and empty if there is no room for it.
   std::optional<StackId> current();
 
+  /// The stack of these frames, as `current`. Their code must be alive.
+  std::optional<StackId> intern(std::span<void* const> native, std::span<const PythonFrame> python,
+                                std::uint64_t unload_count = 0);
+
+  const std::optional<PythonInterpreter>& python() const { return python_; }
+
  private:
   struct Slot {
     std::atomic<std::uint64_t> hash{0};

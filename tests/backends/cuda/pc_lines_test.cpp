@@ -1,0 +1,60 @@
+// Looks lines up in a stored cubin with the real CUPTI. tests/data/README.md has its source.
+#include "backends/cuda/counters/pc_lines.hpp"
+
+#include <iostream>
+
+#include "base/file.hpp"
+#include "support/catch.hpp"
+
+using namespace gpuprof;
+
+namespace {
+
+std::string stored_cubin(const std::string& name) {
+  return read_regular_file(GPUPROF_TEST_DATA "/" + name, 1 << 20).value();
+}
+
+}  // namespace
+
+TEST_CASE("each instruction of a cubin gets its line, and an inlined one its own file's") {
+  const cuda::Cupti cupti(0);
+  if (!cupti.error.empty()) {
+    std::cout << "skipped: " << cupti.error << std::endl;
+    std::exit(77);
+  }
+  const std::string cubin = stored_cubin("lines.cubin");
+  decltype(&cuptiGetCubinCrc) crc_of = nullptr;
+  REQUIRE(cupti.library.bind(crc_of, "cuptiGetCubinCrc"));
+  CUpti_GetCubinCrcParams crc{CUpti_GetCubinCrcParamsSize, cubin.size(), cubin.data(), 0};
+  REQUIRE(crc_of(&crc) == CUPTI_SUCCESS);
+
+  cuda::CubinStore store;
+  cuda::LineFinder finder(cupti, store);
+  const auto place = [&](std::uint64_t offset, const char* function = "scale") {
+    const cuda::SourcePlace found = finder.find({crc.cubinCrc, function, offset});
+    return found.file + ":" + std::to_string(found.line);
+  };
+  CHECK(place(0x50) == ":0");  // its module has not been seen yet
+  store.add(cubin);
+  // These are from `readelf --debug-dump=decodedline`.
+  CHECK(place(0x00) == "/tmp/kernels/lines.cu:2");
+  CHECK(place(0x10) == "/tmp/kernels/lines.cu:3");
+  CHECK(place(0x50) == "/tmp/kernels/lines.cu:3");
+  CHECK(place(0x60) == "/tmp/kernels/square.cuh:2");
+  CHECK(place(0x70) == "/tmp/kernels/lines.cu:5");
+  CHECK(place(0x80) == "/tmp/kernels/lines.cu:6");
+  CHECK(place(0x10, "absent") == ":0");
+}
+
+TEST_CASE("only cubins with a line table are kept, each once and within the bound") {
+  const std::string cubin = stored_cubin("lines.cubin");
+  cuda::CubinStore store(cubin.size() + 100);
+  for (const std::string& bytes : {stored_cubin("device-graph-launch.cubin"), cubin.substr(0, 80),
+                                   std::string(), cubin, cubin})
+    store.add(bytes);
+  CHECK(store.after(0) == std::vector<std::string_view>{cubin});
+  CHECK_FALSE(store.has_overflowed());
+  store.add(cubin + '\0');
+  CHECK(store.after(1).empty());
+  CHECK(store.has_overflowed());
+}
