@@ -65,6 +65,15 @@ class Requests:
         self.kernels_before = self.passes.kernels()
         self.tool.start()
 
+    def step_with(self, program: str, option: str) -> float:
+        """A step in a window of its own with this option, after one that meets all its stacks."""
+        os.environ["COMPARED_OPTION"] = option
+        self.start()
+        self.pinned(program)
+        milliseconds = self.pinned(program)
+        self.stop_program()
+        return milliseconds
+
     def mark_memory(self) -> None:
         with open("/proc/self/clear_refs", "w") as peak:
             peak.write("5")

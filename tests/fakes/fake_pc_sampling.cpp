@@ -45,6 +45,7 @@ struct State {
   std::map<CUcontext, Context> contexts;
   bool holds_back = false;
   std::uint64_t dropped = 0;
+  std::uint64_t unknown = 0;
   std::uint32_t period = 0;
 };
 
@@ -80,6 +81,7 @@ void deliver(Context& context, CUpti_PCSamplingData& data, std::size_t most) {
     }
   }
   data.remainingNumPcs = context.samples.size();
+  data.nonUsrKernelsTotalSamples = std::exchange(state.unknown, 0);
   data.droppedSamples = std::exchange(state.dropped, 0);
 }
 
@@ -108,6 +110,11 @@ void hold_back() {
 void drop(std::uint64_t samples) {
   const std::lock_guard lock(mutex);
   state.dropped += samples;
+}
+
+void add_in_unknown_code(std::uint64_t samples) {
+  const std::lock_guard lock(mutex);
+  state.unknown += samples;
 }
 
 void overflow() {

@@ -18,6 +18,7 @@ void add(std::uint64_t crc, const char* function, std::uint64_t offset, const st
 /// From now on, samples come only when sampling is disabled.
 void hold_back();
 void drop(std::uint64_t samples);
+void add_in_unknown_code(std::uint64_t samples);
 /// Fetching data fails from now on, until sampling is enabled anew.
 void overflow();
 

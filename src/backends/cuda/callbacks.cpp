@@ -108,7 +108,7 @@ void Attachment::on_call(Callback call) {
     if (module == nullptr || module->pCubin == nullptr) return;
     const std::string_view cubin(module->pCubin, module->cubinSize);
     if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) device_launchers.add_module(cubin);
-    if (wants_cubins_) cubins->add(cubin);
+    if (wants_cubins_) cubins->add(module->moduleId, cubin);
     return;
   }
   const auto id_of = [&](CUgraphNode CUpti_GraphData::*node) {

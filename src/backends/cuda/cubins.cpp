@@ -34,10 +34,12 @@ std::vector<std::string_view> names_in(std::string_view cubin) {
   return names;
 }
 
-void CubinStore::add(std::string_view cubin) {
-  if (std::ranges::count(names_in(cubin), ".debug_line") == 0) return;
+void CubinStore::add(std::uint32_t module_id, std::string_view cubin) {
+  constexpr std::size_t max_modules = std::size_t{1} << 16;
   const std::lock_guard lock(mutex_);
-  if (known_.contains(cubin)) return;
+  if (modules_.size() == max_modules) modules_.clear();
+  if (!modules_.insert({module_id, cubin.data(), cubin.size()}).second) return;
+  if (std::ranges::count(names_in(cubin), ".debug_line") == 0 || known_.contains(cubin)) return;
   if (cubin.size() > room_) {
     has_overflowed_ = true;
     return;

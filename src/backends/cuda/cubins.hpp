@@ -3,7 +3,9 @@
 
 #include <memory>
 #include <mutex>
+#include <set>
 #include <string>
+#include <tuple>
 #include <unordered_set>
 #include <vector>
 
@@ -20,8 +22,9 @@ class CubinStore {
 
   explicit CubinStore(std::size_t max_bytes = default_max_bytes) : room_(max_bytes) {}
 
-  /// Keeps it if it has a line table, is new, and fits.
-  void add(std::string_view cubin);
+  /// Keeps it if it has a line table, is new, and fits. Each launch offers its module again, so a
+  /// module that is known by its id and place is not read.
+  void add(std::uint32_t module_id, std::string_view cubin);
 
   /// Those that were kept after the first `count`. They stay valid as long as the store.
   std::vector<std::string_view> after(std::size_t count) const;
@@ -33,6 +36,7 @@ class CubinStore {
   mutable std::mutex mutex_;
   std::vector<std::unique_ptr<const std::string>> cubins_;
   std::unordered_set<std::string_view> known_;
+  std::set<std::tuple<std::uint32_t, const void*, std::size_t>> modules_;
   std::size_t room_;
   bool has_overflowed_ = false;
 };

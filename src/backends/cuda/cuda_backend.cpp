@@ -52,8 +52,10 @@ class CudaBackend final : public Backend,
 
   void configure(const Options& options) override {
     just_attached_ = false;
-    // Switching kernel tracing off just as a graph is launched would make detaching unsafe.
-    detaches_at_once_ = options.auto_detach && options.detach_after < 0ms;
+    // Switching kernel tracing off just as a graph is launched would make detaching unsafe. And
+    // CUPTI gives no PC samples of code that was loaded while it was off (seen with 13.0 Update 1).
+    keeps_tracing_kernels_ =
+        (options.auto_detach && options.detach_after < 0ms) || options.counters.pc_sampling;
     attachment_.configure(options);
   }
 
@@ -61,7 +63,7 @@ class CudaBackend final : public Backend,
     if (attachment_.attached()) return true;
     std::optional<Diagnostic> failure = attachment_.attach();
     if (!failure) {
-      if (!detaches_at_once_) attachment_.kernels.switch_off(cupti());
+      if (!keeps_tracing_kernels_) attachment_.kernels.switch_off(cupti());
       return just_attached_ = true;
     }
     if (requested) failure->severity = Severity::error;
@@ -182,7 +184,7 @@ class CudaBackend final : public Backend,
     pacer_.restart();
     pacer_.note_urgent_request();
     post([this] {
-      attachment_.stop_records(detaches_at_once_);
+      attachment_.stop_records(keeps_tracing_kernels_);
       issued_at_stop_ = Attachment::buffers.issued();
       cupti().flush(0);
     });
@@ -268,7 +270,7 @@ class CudaBackend final : public Backend,
     counters_.open(
         {*attachment_.driver, cupti(), sink_, clock_, origin_, options,
          [this] { return attachment_.may_be_capturing(); }, [this] { force_flush(); },
-         attachment_.cubins},
+         attachment_.cubins, attachment_.kernels.has_been_off()},
         [this](bool on) { attachment_.watch_launches(on); },
         ProcessListener::notifications_in_progress == 0);
   }
@@ -434,7 +436,7 @@ class CudaBackend final : public Backend,
   bool at_exit_ = false;
   bool just_attached_ = false;
   bool noted_migration_error_ = false;
-  std::atomic<bool> detaches_at_once_{false};
+  std::atomic<bool> keeps_tracing_kernels_{false};
   std::atomic<ApiCalls> api_calls_{};
   std::atomic<int> messages_{0};
   std::atomic<bool> faulted_{false};

@@ -27,6 +27,7 @@ class KernelTracing {
     }
     cupti.disable(CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL);
     state_ = State::off;
+    has_been_off_ = true;
   }
 
   /// From any thread, before and after each launch of a graph.
@@ -48,17 +49,19 @@ class KernelTracing {
   }
 
   bool on() const { return state_ != State::off; }
+  bool has_been_off() const { return has_been_off_; }
   bool finalising_is_safe() const { return !tainted_; }
 
   void reset() {
     state_ = State::off;
-    saw_graph_ = tainted_ = several_launchers_ = false;
+    has_been_off_ = saw_graph_ = tainted_ = several_launchers_ = false;
     launcher_ = std::thread::id{};
   }
 
  private:
   enum class State { off, on, going_off };
   std::atomic<State> state_{State::off};
+  std::atomic<bool> has_been_off_{false};
   std::atomic<bool> saw_graph_{false};
   std::atomic<bool> tainted_{false};
   std::atomic<std::thread::id> launcher_{};

@@ -35,7 +35,7 @@ TEST_CASE("each instruction of a cubin gets its line, and an inlined one its own
     return found.file + ":" + std::to_string(found.line);
   };
   CHECK(place(0x50) == ":0");  // its module has not been seen yet
-  store.add(cubin);
+  store.add(1, cubin);
   // These are from `readelf --debug-dump=decodedline`.
   CHECK(place(0x00) == "/tmp/kernels/lines.cu:2");
   CHECK(place(0x10) == "/tmp/kernels/lines.cu:3");
@@ -49,12 +49,13 @@ TEST_CASE("each instruction of a cubin gets its line, and an inlined one its own
 TEST_CASE("only cubins with a line table are kept, each once and within the bound") {
   const std::string cubin = stored_cubin("lines.cubin");
   cuda::CubinStore store(cubin.size() + 100);
+  std::uint32_t id = 0;
   for (const std::string& bytes : {stored_cubin("device-graph-launch.cubin"), cubin.substr(0, 80),
                                    std::string(), cubin, cubin})
-    store.add(bytes);
+    store.add(++id, bytes);
   CHECK(store.after(0) == std::vector<std::string_view>{cubin});
   CHECK_FALSE(store.has_overflowed());
-  store.add(cubin + '\0');
+  store.add(++id, cubin + '\0');
   CHECK(store.after(1).empty());
   CHECK(store.has_overflowed());
 }

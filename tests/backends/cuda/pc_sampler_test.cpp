@@ -144,6 +144,23 @@ TEST_CASE_METHOD(PcSampling,
   CHECK(samples_in(overflowed) == 3);
 }
 
+TEST_CASE_METHOD(PcSampling,
+                 "kernel tracing stays on for PC sampling, and samples say if it has been off") {
+  const auto unattributed = [&] {
+    return test::diagnostic(record([] { hardware::add_in_unknown_code(40); }),
+                            "samples_unattributed")
+        .value();
+  };
+  CHECK(unattributed().severity == Severity::info);
+  CHECK_FALSE(fake_cupti::disabled_kernels());
+
+  REQUIRE(session.start({.auto_detach = false}));
+  session.stop();
+  const Diagnostic after_plain_window = unattributed();
+  CHECK(after_plain_window.severity == Severity::warning);
+  CHECK_THAT(after_plain_window.message, has_text("40 of 40"));
+}
+
 TEST_CASE_METHOD(PcSampling, "refused PC sampling says why, and leaves the trace") {
   hardware::reset(source, CUPTI_ERROR_INSUFFICIENT_PRIVILEGES);
   const Profile profile = record([] {});

@@ -42,6 +42,7 @@ class CounterReader {
     std::function<bool()> capturing;  // whether a stream may be under capture, so nothing may wait
     std::function<void()> take_records;  // from CUPTI, also those without times
     std::shared_ptr<const CubinStore> cubins = nullptr;
+    bool tracing_has_been_off = false;  // of kernels, since CUPTI was attached
   };
 
   virtual ~CounterReader() = default;

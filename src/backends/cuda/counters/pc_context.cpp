@@ -96,8 +96,9 @@ void SampledContext::take(DataBuffer& buffer, CollectedSamples& into) const {
     }
   }
   into.dropped += data.droppedSamples;
+  into.unattributed += data.nonUsrKernelsTotalSamples;
   data.totalNumPcs = 0;
-  data.droppedSamples = 0;
+  data.droppedSamples = data.nonUsrKernelsTotalSamples = 0;
 }
 
 bool SampledContext::drain(CollectedSamples& into) {

@@ -12,6 +12,7 @@ struct CollectedSamples {
   // These count for the whole window.
   std::uint64_t kept = 0;
   std::uint64_t dropped = 0;
+  std::uint64_t unattributed = 0;  // in code that CUPTI does not know
   bool has_overflowed = false;
 };
 

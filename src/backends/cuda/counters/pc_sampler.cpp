@@ -157,6 +157,20 @@ class PcSampler final : public CounterReader {
                      std::to_string(collected_.dropped + collected_.kept) + " PC samples.",
            "Raise Options::counters.pc_sampling_period."});
     }
+    // Tracing itself puts some samples into unknown code: 8% in a run of very short kernels.
+    const std::uint64_t taken = collected_.kept + collected_.unattributed;
+    if (collected_.unattributed > taken / 8) {
+      const bool was_off = setting_.tracing_has_been_off;
+      setting_.sink.diagnose(
+          {"samples_unattributed", was_off ? Severity::warning : Severity::info, "cuda",
+           std::to_string(collected_.unattributed) + " of " + std::to_string(taken) +
+               " PC samples are left out, because CUPTI does not know their code. " +
+               (was_off ? "It misses kernels that first ran between windows without PC sampling."
+                        : "That is the driver's or CUPTI's own code."),
+           was_off ? "Give Options::counters.pc_sampling to the first window and to prepare too, "
+                     "or detach before this window."
+                   : "Nothing, unless a long kernel lacks samples."});
+    }
     if (setting_.cubins->has_overflowed()) {
       setting_.sink.diagnose(
           {"cubins_dropped", Severity::warning, "cuda",

@@ -15,15 +15,25 @@ namespace {
 
 using namespace std::chrono_literals;
 
-std::atomic<StackTable*> open_table{nullptr};
-alignas(64) std::atomic<int> walking_threads{0};
-std::atomic<int> forking_threads{0};
+// What each call reads lies in one cache line, since a framework evicts it between two launches.
+struct alignas(64) Shared {
+  std::atomic<StackTable*> open_table{nullptr};
+  std::atomic<std::int64_t> ticks_per_millisecond{1};
+  std::atomic<int> walking_threads{0};
+  std::atomic<int> forking_threads{0};
+} shared;
 
-[[gnu::tls_model("initial-exec")]] constinit thread_local std::int64_t next_cpu_reading_ns = 0;
-[[gnu::tls_model("initial-exec")]] constinit thread_local std::int64_t unwritten_cost_ns = 0;
+/// In the ticks of the host's clock, which are cheaper to read than nanoseconds.
+struct ThreadMeter {
+  WindowId window{};
+  Stamp cpu_time_read{};
+  std::int64_t unwritten_cost = 0;
+};
+[[gnu::tls_model("initial-exec")]] constinit thread_local ThreadMeter meter;
 
 /// False if the counter is still not 0 after the timeout.
-bool wait_for_zero(const std::atomic<int>& counter, std::chrono::nanoseconds timeout) {
+[[gnu::noinline]] bool wait_for_zero(const std::atomic<int>& counter,
+                                     std::chrono::nanoseconds timeout) {
   if (counter == 0) return true;
   const LibraryCall library_call;
   for (const std::int64_t deadline = monotonic_ns() + timeout.count(); counter != 0;) {
@@ -39,53 +49,65 @@ bool wait_for_zero(const std::atomic<int>& counter, std::chrono::nanoseconds tim
 class WalkPermit {
  public:
   WalkPermit() {
-    for (++walking_threads; forking_threads != 0; ++walking_threads) {
-      --walking_threads;
-      is_held_ = wait_for_zero(forking_threads, 100ms);
+    for (++shared.walking_threads; shared.forking_threads != 0; ++shared.walking_threads) {
+      --shared.walking_threads;
+      is_held_ = wait_for_zero(shared.forking_threads, 100ms);
       if (!is_held_) return;
     }
   }
   WalkPermit(const WalkPermit&) = delete;
   WalkPermit& operator=(const WalkPermit&) = delete;
   ~WalkPermit() {
-    if (is_held_) --walking_threads;
+    if (is_held_) --shared.walking_threads;
   }
   explicit operator bool() const { return is_held_; }
 
   static void guard_forks() {
     run_around_fork(
         [] {
-          ++forking_threads;
-          wait_for_zero(walking_threads, 1s);
+          ++shared.forking_threads;
+          wait_for_zero(shared.walking_threads, 1s);
         },
-        [] { --forking_threads; }, [] { walking_threads = forking_threads = 0; });
+        [] { --shared.forking_threads; },
+        [] { shared.walking_threads = shared.forking_threads = 0; });
   }
 
  private:
   bool is_held_ = true;
 };
 
-/// Reading the thread's CPU time is a system call, so it is done at most once a millisecond. That
-/// still brackets each long call, and each long stretch between two calls.
-void note_cpu_time(Sink sink, std::int64_t now_ns) noexcept {
-  if (now_ns < next_cpu_reading_ns) return;
-  next_cpu_reading_ns = now_ns + 1'000'000;
-  const Stamp time = HostClock::now();
-  sink.write(ThreadTime{time, read_clock_ns(CLOCK_THREAD_CPUTIME_ID)});
-  if (unwritten_cost_ns != 0) sink.write(MeasuredCost{time, std::exchange(unwritten_cost_ns, 0)});
+[[gnu::noinline]] void write_cpu_time(Sink sink, Stamp now) noexcept {
+  const ThreadMeter before = std::exchange(meter, {sink.window, now});
+  sink.write(ThreadTime{now, read_clock_ns(CLOCK_THREAD_CPUTIME_ID)});
+  if (before.window != sink.window || before.unwritten_cost <= 0) return;
+  const double milliseconds = static_cast<double>(before.unwritten_cost) /
+                              static_cast<double>(shared.ticks_per_millisecond);
+  sink.write(MeasuredCost{now, static_cast<std::int64_t>(1e6 * milliseconds)});
 }
 
-/// Calls `before` with the window's table, and then takes the calling thread's stack.
-template <class Before>
-StackId take_stack(WindowId window, Before&& before) noexcept {
+/// Reading the thread's CPU time is a system call, so it is done at most once a millisecond. That
+/// still brackets each long call, and each long stretch between two calls.
+void note_cpu_time(Sink sink, Stamp now) noexcept {
+  if (meter.window != sink.window ||
+      raw(now) - raw(meter.cpu_time_read) >=
+          shared.ticks_per_millisecond.load(std::memory_order_relaxed))
+    write_cpu_time(sink, now);
+}
+
+/// `call` is the sink of the call that the thread is entering, if it is entering one.
+StackId take_stack(WindowId window, Sink call) noexcept {
   const int programs_errno = errno;
   std::optional<StackId> stack;
   if (const WalkPermit permit; permit) {
-    StackTable* table = open_table;
+    StackTable* table = shared.open_table;
     try {
-      const bool is_open = table != nullptr && table->window() == window;
-      if (is_open) before(*table);
-      stack = is_open ? table->current() : StackId::none;
+      if (table != nullptr && table->window() == window) {
+        const char* python_state = table->python_state();
+        if (call && python_state != nullptr) host_sampler::on_entry(call, *table, python_state);
+        stack = table->current(python_state);
+      } else {
+        stack = StackId::none;
+      }
     } catch (const std::exception&) {
       // There was no memory, which is counted below.
     }
@@ -107,28 +129,29 @@ bool CallStacks::is_wanted_for(std::string_view function) noexcept {
 }
 
 StackId CallStacks::current(WindowId window) noexcept {
-  return take_stack(window, [](StackTable&) {});
+  return take_stack(window, {});
 }
 
-void CallStacks::entering(Sink sink, Correlation correlation) noexcept {
-  const std::int64_t began_ns = monotonic_ns();
-  note_cpu_time(sink, began_ns);
-  const StackId stack =
-      take_stack(sink.window, [&](StackTable& table) { host_sampler::on_entry(sink, table); });
-  if (stack != StackId::none) sink.write(CallStack{sink.source, correlation, stack});
-  unwritten_cost_ns += monotonic_ns() - began_ns;
+// The instruction cache is as cold as the data, so the usual path is inlined into one run.
+[[gnu::flatten]] void CallStacks::entering(Sink sink, Correlation correlation) noexcept {
+  const Stamp began = HostClock::now();
+  note_cpu_time(sink, began);
+  if (const StackId stack = take_stack(sink.window, sink); stack != StackId::none)
+    sink.write(CallStack{sink.source, correlation, stack});
+  meter.unwritten_cost += raw(HostClock::now()) - raw(began);
 }
 
-void CallStacks::returning(Sink sink) noexcept {
-  const std::int64_t now_ns = monotonic_ns();
-  note_cpu_time(sink, now_ns);
-  host_sampler::on_return(now_ns);
+[[gnu::flatten]] void CallStacks::returning(Sink sink) noexcept {
+  const Stamp now = HostClock::now();
+  note_cpu_time(sink, now);
+  host_sampler::on_return(now);
 }
 
 void CallStacks::sample_threads() {
   if (!are_on()) return;
   const WalkPermit permit;
-  if (const StackTable* table = permit ? open_table.load() : nullptr) host_sampler::sample(*table);
+  if (const StackTable* table = permit ? shared.open_table.load() : nullptr)
+    host_sampler::sample(*table);
 }
 
 void CallStacks::open(WindowId window, Stacks wanted) {
@@ -155,15 +178,16 @@ void CallStacks::open(WindowId window, Stacks wanted) {
          "Install libunwind8."});
   }
   WalkPermit::guard_forks();
-  open_table = new StackTable(window, with_native, python);
+  shared.ticks_per_millisecond = -raw(HostClock::before({}, 1ms));
+  shared.open_table = new StackTable(window, with_native, python);
   are_on_ = true;
 }
 
 void CallStacks::close() noexcept {
   are_on_ = false;
-  const StackTable* table = open_table.exchange(nullptr);
+  const StackTable* table = shared.open_table.exchange(nullptr);
   // A thread that is suspended in a walk may yet use the table, which is then leaked.
-  if (table != nullptr && wait_for_zero(walking_threads, 1s)) delete table;
+  if (table != nullptr && wait_for_zero(shared.walking_threads, 1s)) delete table;
 }
 
 }  // namespace gpuprof::core

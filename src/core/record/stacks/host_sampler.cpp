@@ -4,7 +4,6 @@
 #include <array>
 #include <limits>
 
-#include "base/clock.hpp"
 #include "base/library_call.hpp"
 #include "base/process_state.hpp"
 #include "core/record/host_clock.hpp"
@@ -12,8 +11,8 @@
 namespace gpuprof::core::host_sampler {
 namespace {
 
-constexpr std::int64_t shortest_stretch_ns = 2'000'000;
-constexpr std::int64_t inside_a_call = std::numeric_limits<std::int64_t>::max();
+constexpr std::chrono::milliseconds shortest_stretch{2};
+constexpr Stamp inside_a_call{std::numeric_limits<std::int64_t>::max()};
 constexpr std::size_t max_samples = 64;  // of one stretch
 
 struct FrameSample {
@@ -25,11 +24,11 @@ struct alignas(64) WatchedThread {
   std::atomic<const void*> owner{nullptr};
   std::atomic<WindowId> window{};
   std::atomic<const char*> state{nullptr};
-  std::atomic<std::int64_t> returned_ns{0};
+  std::atomic<Stamp> returned{};
   std::atomic<bool> has_samples{false};
 
-  std::mutex mutex;             // for the rest; the program's threads only try it
-  std::int64_t stretch_ns = 0;  // the `returned_ns` that the samples follow
+  std::mutex mutex;  // for the rest; the program's threads only try it
+  Stamp stretch{};   // the `returned` that the samples follow
   std::vector<FrameSample> samples;
   std::uint64_t ticks = 0;
   std::uint64_t stride = 1;
@@ -50,22 +49,24 @@ bool has_own_place() {
   const auto is_own = [](const WatchedThread& one) { return one.owner == &own_place; };
   own_place = std::ranges::find_if(threads, is_own);
   if (own_place == threads.end())
-    own_place = std::ranges::min_element(
-        threads, {}, [](const WatchedThread& one) { return one.returned_ns.load(); });
+    own_place = std::ranges::min_element(threads, {}, [window](const WatchedThread& one) {
+      return std::pair(one.window == window, one.returned.load());
+    });
   own_place->owner = &own_place;
+  own_place->returned = inside_a_call;
   own_place->window = window;
 }
 
-[[gnu::noinline]] void record_samples(Sink sink, StackTable& table, std::int64_t stretch_ns) {
+[[gnu::noinline]] void record_samples(Sink sink, StackTable& table, Stamp stretch) {
   const LibraryCall library_call;
   std::vector<FrameSample> samples;
   if (const std::unique_lock lock(own_place->mutex, std::try_to_lock); lock) {
     own_place->has_samples = false;
-    if (own_place->stretch_ns == stretch_ns) samples.swap(own_place->samples);
+    if (own_place->stretch == stretch) samples.swap(own_place->samples);
   }
   const PythonInterpreter& python = *table.python();
   std::vector<PythonFrame> live(max_python_depth);
-  live.resize(python.walk(live));
+  live.resize(python.walk(own_place->state, live));
   for (const FrameSample& sample : samples) {
     std::size_t shared = 0;
     for (; shared < std::min(live.size(), sample.frames.size()); ++shared) {
@@ -73,16 +74,16 @@ bool has_own_place() {
       if (frame.code != live[live.size() - 1 - shared].code || !python.has_instruction(frame))
         break;
     }
-    if (const auto stack = table.intern({}, std::span(sample.frames).last(shared));
+    if (const auto stack = table.intern(std::span(sample.frames).last(shared));
         stack && shared != 0)
       sink.write(StackSample{sample.time, *stack});
   }
 }
 
 /// A long stretch keeps evenly spaced samples: when they are too many, every other one goes.
-void add_sample(WatchedThread& thread, const PythonInterpreter& python, std::int64_t stretch_ns) {
+void add_sample(WatchedThread& thread, const PythonInterpreter& python, Stamp stretch) {
   const std::lock_guard lock(thread.mutex);
-  if (std::exchange(thread.stretch_ns, stretch_ns) != stretch_ns) {
+  if (std::exchange(thread.stretch, stretch) != stretch) {
     thread.samples.clear();
     thread.ticks = 0;
     thread.stride = 1;
@@ -104,30 +105,27 @@ void add_sample(WatchedThread& thread, const PythonInterpreter& python, std::int
 
 }  // namespace
 
-void on_entry(Sink sink, StackTable& table) {
-  const char* state = table.python() ? table.python()->thread_state() : nullptr;
-  if (state == nullptr) return;
+void on_entry(Sink sink, StackTable& table, const char* python_state) {
   const bool is_known =
       has_own_place() && own_place->window.load(std::memory_order_relaxed) == sink.window;
   if (!is_known) claim_place(sink.window);
-  const std::int64_t stretch_ns = own_place->returned_ns.load(std::memory_order_relaxed);
-  own_place->returned_ns.store(inside_a_call, std::memory_order_relaxed);
-  own_place->state.store(state, std::memory_order_relaxed);
+  const Stamp stretch = own_place->returned.load(std::memory_order_relaxed);
+  own_place->returned.store(inside_a_call, std::memory_order_relaxed);
+  own_place->state.store(python_state, std::memory_order_relaxed);
   if (is_known && own_place->has_samples.load(std::memory_order_relaxed))
-    record_samples(sink, table, stretch_ns);
+    record_samples(sink, table, stretch);
 }
 
-void on_return(std::int64_t now_ns) noexcept {
-  if (has_own_place()) own_place->returned_ns.store(now_ns, std::memory_order_relaxed);
+void on_return(Stamp now) noexcept {
+  if (has_own_place()) own_place->returned.store(now, std::memory_order_relaxed);
 }
 
 void sample(const StackTable& table) {
   if (!table.python()) return;
-  const std::int64_t latest_ns = monotonic_ns() - shortest_stretch_ns;
+  const Stamp latest = HostClock::before(HostClock::now(), shortest_stretch);
   for (WatchedThread& thread : watched_threads.get()) {
-    if (const std::int64_t stretch_ns = thread.returned_ns;
-        thread.window == table.window() && stretch_ns < latest_ns)
-      add_sample(thread, *table.python(), stretch_ns);
+    if (const Stamp stretch = thread.returned; thread.window == table.window() && stretch < latest)
+      add_sample(thread, *table.python(), stretch);
   }
 }
 

@@ -14,8 +14,8 @@ namespace gpuprof::core::host_sampler {
 inline constexpr std::size_t max_threads = 64;
 
 // On the program's threads, around each call that gets a stack.
-void on_entry(Sink sink, StackTable& table);
-void on_return(std::int64_t now_ns) noexcept;
+void on_entry(Sink sink, StackTable& table, const char* python_state);
+void on_return(Stamp now) noexcept;
 
 /// On the drain thread, about every 10 ms.
 void sample(const StackTable& table);

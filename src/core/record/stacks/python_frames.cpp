@@ -119,21 +119,27 @@ inline PythonFrame PythonInterpreter::read_frame(const char* frame) const noexce
                                           layout.code_instructions)};
 }
 
-std::size_t PythonInterpreter::walk(std::span<PythonFrame> frames) const noexcept {
-  const char* state = thread_state();
-  if (state == nullptr) return 0;
+std::size_t PythonInterpreter::walk(const char* state,
+                                    std::span<PythonFrame> frames) const noexcept {
   const Layout& layout = *layout_;
   const char* frame = field(state, layout.state_frame);
   if (frame != nullptr && layout.c_frame_frame >= 0) frame = field(frame, layout.c_frame_frame);
   std::size_t count = 0;
   for (; frame != nullptr && count < frames.size(); frame = field(frame, layout.frame_previous)) {
     const PythonFrame found = read_frame(frame);
-    // The interpreter's own code objects, such as the one that ends __init__, have no lines.
-    if (found.code != nullptr && field(found.code, object_type) == code_type_ &&
-        field<int>(found.code, layout.code_first_line) != 0)
-      frames[count++] = found;
+    if (found.code == nullptr) continue;
+    // The outer frames' code has left the cache. This way, all of it is fetched at once.
+    for (const int offset : {object_type, layout.code_first_line, layout.code_version})
+      __builtin_prefetch(found.code + offset);
+    frames[count++] = found;
   }
-  return count;
+  // The interpreter's own code objects, such as the one that ends __init__, have no lines.
+  const auto is_internal = [&](const PythonFrame& one) {
+    return field(one.code, object_type) != code_type_ ||
+           field<int>(one.code, layout.code_first_line) == 0;
+  };
+  const auto walked = frames.first(count);
+  return std::remove_if(walked.begin(), walked.end(), is_internal) - walked.begin();
 }
 
 std::size_t PythonInterpreter::walk_other(const char* state,

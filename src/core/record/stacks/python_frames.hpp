@@ -25,13 +25,13 @@ class PythonInterpreter {
   /// Empty if the process has none. `problem` is then set if it has one whose layout is not known.
   static std::optional<PythonInterpreter> find(std::string& problem);
 
-  /// Fills `frames` from the innermost on, and returns how many.
-  std::size_t walk(std::span<PythonFrame> frames) const noexcept;
-
   /// The calling thread's PyThreadState, or null.
   const char* thread_state() const noexcept {
     return is_initialized_() != 0 ? thread_state_() : nullptr;
   }
+
+  /// Fills `frames` from the innermost on, and returns how many. `state` is the calling thread's.
+  std::size_t walk(const char* state, std::span<PythonFrame> frames) const noexcept;
 
   /// As `walk`, for another thread. That may be running, so its memory is read through the kernel,
   /// which reports a bad address as an error. The frames' code must not be dereferenced.
