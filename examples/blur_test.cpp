@@ -1,4 +1,4 @@
-// The Catch2 test of docs/ci-guide.md.
+// The Catch2 tests of docs/assertions.md and docs/diff.md.
 #include <gpuprof/catch2.hpp>
 
 #include "blur.hpp"
