@@ -1,4 +1,4 @@
-// An SQLite database of all events. docs/sql.md describes the schema; columns are only ever added.
+// An SQLite database of all events. docs/exports.md has the schema; columns are only ever added.
 #include "export/writers.hpp"
 
 #ifdef GPUPROF_WITH_SQLITE

@@ -65,8 +65,8 @@ class SqliteTest(ExportCase):
                           [("outer", 100), ("range", 320)]])
 
     def test_the_manual_is_true(self):
-        with open(os.path.join(HERE, "..", "..", "docs", "sql.md")) as file:
-            manual = file.read()
+        with open(os.path.join(HERE, "..", "..", "docs", "exports.md")) as file:
+            manual = file.read().split("\n## SQLite\n")[1].split("\n## ")[0]
         self.gpuprof("export", *map(capture, ["rank0", "rank1", "cuda-waits", "counted"]),
                      "--to", "sqlite", "-o", "out")
         queries = re.findall(r"```sql\n(.*?)```", manual, re.S)
