@@ -1,4 +1,4 @@
-// What a vendor's backend implements. docs/backends.md walks through adding one.
+// What a vendor's backend implements. docs/extending.md walks through adding one.
 #pragma once
 
 #include <gpuprof/counters.hpp>

@@ -15,7 +15,7 @@ using namespace gpuprof;
 using namespace gpuprof::core;
 using namespace std::chrono_literals;
 
-/// A whole backend, as docs/backends.md describes it, for a device whose clock is three hours off.
+/// A whole backend, as docs/extending.md describes it, for a device whose clock is three hours off.
 class ToyBackend : public Backend, public CompletionFences {
  public:
   SourceDef describe() const override { return {{}, "toy", "Toy"}; }
