@@ -282,6 +282,7 @@ if(NOT GPUPROF_SANITIZE)
   endforeach()
 endif()
 include(compatibility/tests.cmake)
+include(tutorials/tests.cmake)
 
 # ctest starts the costliest tests first, so that no core is left with one at the end.
 function(expected_seconds seconds pattern)
