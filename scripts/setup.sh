@@ -83,7 +83,7 @@ install_gcc14() {
   install_from_conda gcc-14 gxx_impl_linux-"$(uname -m | sed s/x86_//)"=14 catch2=3
 }
 
-# The linters and the browser driver of the HTML report. Building needs none of them.
+# What package.json lists, for the HTML report and the manual. Building needs none of it.
 install_page_tools() {
   command -v npm >/dev/null || install_packages nodejs npm
   [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --no-audit --no-fund --loglevel=error
