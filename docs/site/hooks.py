@@ -48,6 +48,11 @@ def on_page_markdown(markdown: str, page: Any, **_: object) -> str:
     return re.sub(r"\[([^\]]+)\]\((\.\./[^)#]+)[^)]*\)", relink, markdown)
 
 
+def on_page_content(html: str, **_: object) -> str:
+    """GitHub needs a backslash before a bar in a table's code, and MkDocs would show it."""
+    return re.sub(r"<td>.*</td>", lambda cell: cell[0].replace("\\|", "|"), html)
+
+
 class BuiltPage(HTMLParser):
     def __init__(self, path: Path) -> None:
         super().__init__()
