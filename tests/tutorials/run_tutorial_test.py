@@ -19,7 +19,8 @@ class Driver(Case):
     def follow(self, *blocks, status=0):
         Path("page.md").write_text("\nSome prose.\n\n".join(blocks))
         path = os.path.dirname(GPUPROF) + os.pathsep + os.environ["PATH"]
-        done = self.call(sys.executable, DRIVER, "page.md", status=status, env=dict(NO_GPU, PATH=path))
+        done = self.call(sys.executable, DRIVER, "page.md", status=status,
+                         env=dict(NO_GPU, PATH=path))
         return done.stdout + done.stderr
 
     def test_blocks_share_their_variables_and_files(self):
