@@ -14,6 +14,8 @@ namespace gpuprof::opencl {
 std::unique_ptr<core::Backend> make_backend();
 
 /// See gpuprof::track.
+/// Whether the program has used OpenCL, after which its loader takes no layer and no more drivers.
+bool has_loaded_driver();
 void track(_cl_event* event, std::string_view name) noexcept;
 }  // namespace gpuprof::opencl
 

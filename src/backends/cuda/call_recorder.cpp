@@ -7,6 +7,7 @@
 
 #include "core/record/host_clock.hpp"
 #include "core/record/stacks/call_stacks.hpp"
+#include "core/record/task_scopes.hpp"
 
 namespace gpuprof::cuda {
 namespace {
@@ -105,6 +106,7 @@ void CallRecorder::enter(Callback& callback) {
         thread.in_runtime_call = true;
         thread.in_exhausted_getter = entry.is_recorded == 0;
       }
+      if (entry.is_recorded != 0) TaskScopes::follow();
       if (function.takes_stack && CallStacks::are_on())
         CallStacks::entering(sink, callback.correlation);
       entry.start = static_cast<std::uint64_t>(raw(HostClock::now())) & Entry::stamp_mask;

@@ -1,15 +1,19 @@
 // Finds the drivers as a loader does, for the time when the loader itself cannot be asked.
+#include <dlfcn.h>
 #include <link.h>
 
+#include <algorithm>
 #include <bit>
 #include <filesystem>
 #include <fstream>
 #include <span>
 #include <sstream>
 
+#include "backends/factories.hpp"
 #include "backends/opencl/installers.hpp"
 #include "backends/opencl/platforms.hpp"
 #include "base/library_call.hpp"
+#include "base/pattern.hpp"
 
 namespace gpuprof::opencl {
 namespace {
@@ -54,6 +58,30 @@ std::vector<cl_platform_id> platforms_of(const SharedLibrary& driver) {
 }
 
 }  // namespace
+
+bool has_loaded_driver() {
+  if (!find_loader()) return false;
+  std::vector<std::string> objects;
+  dl_iterate_phdr(
+      [](dl_phdr_info* object, std::size_t, void* list) {
+        static_cast<std::vector<std::string>*>(list)->emplace_back(object->dlpi_name);
+        return 0;
+      },
+      &objects);
+  // Loaders look in different folders, so a driver is known by its entry point and not by its name.
+  const bool found = std::ranges::any_of(objects, [](const std::string& path) {
+    if (path.empty() || has_any(path, {"/libOpenCL", "/libgpuprof"})) return false;
+    void* object = dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+    if (object == nullptr) return false;
+    Dl_info owner{};
+    const bool is_driver = dladdr(dlsym(object, "clGetExtensionFunctionAddress"), &owner) != 0 &&
+                           path == owner.dli_fname;
+    dlclose(object);
+    return is_driver;
+  });
+  dlerror();  // or the program's next dlerror() would return a failed look-up
+  return found;
+}
 
 void patch_installed_drivers() {
   const LibraryCall library_call;

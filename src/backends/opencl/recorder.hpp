@@ -6,6 +6,7 @@
 #include "backends/opencl/in_flight.hpp"
 #include "core/record/host_clock.hpp"
 #include "core/record/stacks/call_stacks.hpp"
+#include "core/record/task_scopes.hpp"
 
 namespace gpuprof::opencl {
 
@@ -74,6 +75,7 @@ class CallRecord {
   core::Correlation correlation() const { return correlation_; }
 
   void begin() {
+    core::TaskScopes::follow();
     correlation_ = Recorder::new_correlation();
     has_stack_ = core::CallStacks::are_on() && core::CallStacks::is_wanted_for(name_);
     if (has_stack_) core::CallStacks::entering(sink_, correlation_);

@@ -10,6 +10,7 @@
 #include "core/record/host_clock.hpp"
 #include "core/record/life_cycle.hpp"
 #include "core/record/stacks/call_stacks.hpp"
+#include "core/record/task_scopes.hpp"
 
 namespace gpuprof::rocm {
 namespace {
@@ -126,6 +127,7 @@ void enter(std::uint32_t id, void* block) {
     post(current.sink,
          [&] { return Arguments(*hip, runtime, layout, block).entered(current.correlation); });
   --Hook::entering_calls;
+  if (current.sink) TaskScopes::follow();
   if (current.sink && CallStacks::are_on() && CallStacks::is_wanted_for(runtime.calls[id].name))
     CallStacks::entering(current.sink, Correlation{current.correlation});
   current.start = HostClock::now();

@@ -7,7 +7,15 @@ namespace gpuprof::core {
 
 /// What a forked child resets, in this order. Only the forking thread exists there and any lock may
 /// be held, so a handler only stores to atomics, and leaks the state that it replaces.
-enum class ForkStep { nvtx_export, process_recording, recorder, nvtx_import, always_on, count };
+enum class ForkStep {
+  nvtx_export,
+  process_recording,
+  recorder,
+  nvtx_import,
+  always_on,
+  task_scopes,
+  count
+};
 
 /// Each step has one handler, so repeated calls are harmless.
 void run_in_forked_child(ForkStep step, void (*handler)()) noexcept;

@@ -7,6 +7,7 @@
 #include "core/record/buffer.hpp"
 #include "core/record/host_clock.hpp"
 #include "core/record/life_cycle.hpp"
+#include "core/record/task_scopes.hpp"
 
 namespace gpuprof {
 namespace {
@@ -69,6 +70,7 @@ Token begin(WindowId window, Record record, const char* literal) {
 }
 
 [[gnu::noinline]] Token begin_literal_slowly(detail::Site& site, const char* name) noexcept {
+  TaskScopes::follow();
   const Token shown = mirror_push(name);
   const WindowId window = window_for_scopes();
   if (window == WindowId::none) return shown;
@@ -169,7 +171,8 @@ std::string core::current_scope_path() {
 
 Token detail::begin_literal(Site& site, const char* name) noexcept {
   constexpr std::size_t size = 2 + sizeof(FixedStamp) + sizeof(FixedStringId) + Writer::end_size;
-  if (Writer* writer = Buffer::existing_writer()) [[likely]] {
+  if (Writer* writer = Buffer::existing_writer(); writer != nullptr && !TaskScopes::are_in_use())
+      [[likely]] {
     const Busy busy(*writer);
     const WindowId window = Buffer::window();
     const std::uint64_t key = __atomic_load_n(&site.key, __ATOMIC_ACQUIRE);
@@ -184,6 +187,7 @@ Token detail::begin_literal(Site& site, const char* name) noexcept {
 }
 
 Token detail::begin_named(const char* name, Size size) noexcept {
+  TaskScopes::follow();
   std::string storage;
   const Token shown = mirror_push({name, size});
   return shown |
@@ -195,8 +199,19 @@ Token detail::begin_named(const char* name) noexcept {
   return begin_named(text.data(), text.size());
 }
 
-Token detail::begin_join(RangeHandle range) noexcept {
+Token core::push_join(RangeHandle range) noexcept {
   return begin(window_of(range), JoinBegin{{}, id_of(range)}, &Writer::joined);
+}
+
+Token detail::begin_join(RangeHandle range) noexcept {
+  TaskScopes::follow();
+  return push_join(range);
+}
+
+bool core::is_open_on_this_thread(Token token) noexcept {
+  const Writer* writer = Buffer::existing_writer();
+  return writer != nullptr && is_open(*writer, static_cast<std::uint32_t>(token >> 32),
+                                      static_cast<std::uint32_t>(token));
 }
 
 void detail::end_scope(Token token) noexcept {
@@ -211,6 +226,7 @@ void detail::end_scope(Token token) noexcept {
 }
 
 RangeHandle current_scope() noexcept {
+  TaskScopes::follow();
   const WindowId window = Buffer::window();
   const Writer* writer = Buffer::existing_writer();
   if (writer == nullptr || writer->window != window || writer->depth() == 0) return {};
@@ -219,6 +235,7 @@ RangeHandle current_scope() noexcept {
 }
 
 void detail::add_work(double flops, double bytes, Resource precision) noexcept {
+  TaskScopes::follow();
   const WindowId window = window_for_scopes();
   if (window != WindowId::none)
     Buffer::append(window, ScopeWork{flops, bytes, precision, HostClock::now()});
@@ -226,6 +243,11 @@ void detail::add_work(double flops, double bytes, Resource precision) noexcept {
 
 RangeHandle detail::begin_range(std::string_view name) noexcept {
   if (!recording()) return {};
+  TaskScopes::follow();
+  return open_range(name);
+}
+
+RangeHandle core::open_range(std::string_view name) noexcept {
   const WindowId window = window_for_scopes();
   const RangeHandle handle = new_handle(window);
   const Mirror* other = Mirror::installed();

@@ -53,6 +53,13 @@ struct alignas(64) Writer {
   std::array<const char*, max_scope_depth> literals{};
   std::vector<std::string> texts;
 
+  // The joins that TaskScopes has opened on this thread, the innermost last.
+  struct TaskJoin {
+    std::uint64_t range;
+    std::uint64_t token;
+  };
+  std::vector<TaskJoin> task_joins;
+
   // Shared with the drain.
   alignas(64) std::atomic<Chunk*> first_chunk{nullptr};  // of a new chain, until the drain takes it
   std::atomic<bool> owned{true};

@@ -119,9 +119,11 @@ std::size_t PythonInterpreter::walk(std::span<PythonFrame> frames) const noexcep
         field<int>(code, layout.code_first_line) == 0)
       continue;
     frames[count++] = {
-        code, layout.code_instructions < 0
-                  ? std::int64_t{2} * field<int>(frame, layout.frame_instruction)
-                  : field(frame, layout.frame_instruction) - (code + layout.code_instructions)};
+        code,
+        layout.code_instructions < 0
+            ? std::int64_t{2} * field<int>(frame, layout.frame_instruction)
+            : field(frame, layout.frame_instruction) - (code + layout.code_instructions),
+        frame};
   }
   return count;
 }

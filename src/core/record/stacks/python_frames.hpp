@@ -12,6 +12,7 @@ namespace gpuprof::core {
 struct PythonFrame {
   const char* code;
   std::int64_t offset;  // of the current instruction, in bytes
+  const char* address;  // of the frame; a generator keeps it while it is suspended
 };
 
 struct PythonLine {
