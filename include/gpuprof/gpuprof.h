@@ -1,4 +1,5 @@
-/* gpuprof's C API, also for Julia and Python. Strings are NUL-terminated. Nothing here throws. */
+/* gpuprof's C API, also for Julia and Python. Strings are NUL-terminated. Nothing here throws.
+   This header records, saves and prints. docs/c-api.md lists the others. */
 #ifndef GPUPROF_GPUPROF_H
 #define GPUPROF_GPUPROF_H
 
@@ -54,6 +55,7 @@ GPUPROF_API gpuprof_status gpuprof_profile_start(const gpuprof_options* options)
 GPUPROF_API gpuprof_profile* gpuprof_profile_stop(void);
 GPUPROF_API gpuprof_profile* gpuprof_snapshot(int64_t wait_ms);
 GPUPROF_API gpuprof_status gpuprof_detach(void);
+GPUPROF_API int gpuprof_profiling(void);
 
 /* As their C++ namesakes. A `budget` or `window_ms` of 0 means the default. */
 GPUPROF_API gpuprof_status gpuprof_always_on_start(double budget, int64_t window_ms,
@@ -80,7 +82,29 @@ GPUPROF_API uint64_t gpuprof_current_scope(void);
 /* This thread's work belongs to the range until gpuprof_scope_end is given the result. */
 GPUPROF_API uint64_t gpuprof_range_join(uint64_t range);
 
+/* Scopes of tasks, such as coroutines, which share threads and may move between them. `task` is any
+   address that identifies one. The scope gets the work that is launched while its task runs, and it
+   may end on any thread. It is nested in the current scope, but a task's outermost scope is nested
+   in the range `parent` unless that is 0. The result is a range, or 0 outside a window. If `name`
+   is NULL, no scope begins, and the task's work belongs to `parent` until the end. */
+GPUPROF_API uint64_t gpuprof_task_scope_begin(const void* task, const char* name, uint64_t parent);
+GPUPROF_API void gpuprof_task_scope_end(const void* task, uint64_t range);
+
+/* Says how to find the task that a thread is running, as Julia's jl_get_current_task does. While a
+   task has a scope, gpuprof calls it inside each API call that it records, on any thread. So it
+   must not block or call a GPU's API, and must return NULL on a thread that runs no task. */
+GPUPROF_API void gpuprof_set_current_task_function(const void* (*current_task)(void));
+
+/* In CPython, each generator or coroutine is a task, and needs no such function. This gives the
+   task of the frame that is `depth` calls out from the thread's innermost. NULL if there is none,
+   or if gpuprof does not know this Python's frames. */
+GPUPROF_API const void* gpuprof_python_task(uint64_t depth);
+
 GPUPROF_API void gpuprof_set_thread_name(const char* name);
+
+/* For bindings, when they are loaded: makes sure that OpenCL queues made from now on can be timed,
+   under any loader. Unlike gpuprof_prepare, it starts no driver that the program has not. */
+GPUPROF_API gpuprof_status gpuprof_hook_opencl(void);
 
 /* Hands over a cl_event, as gpuprof::track does. `name` may be NULL. */
 GPUPROF_API void gpuprof_track(void* event, const char* name);
@@ -112,7 +136,7 @@ GPUPROF_API gpuprof_status gpuprof_settings_set(gpuprof_settings* settings, cons
                                                 const char* value);
 
 /* The calls above, with settings, which may be NULL. One set of settings can serve them all: each
-   takes the options of recording, of reports or of exports. A report fails on an option that its
+   takes the options that are for it. A report fails on an option that its
    view cannot honour, and its format is the option "format". */
 GPUPROF_API gpuprof_status gpuprof_prepare_with(const gpuprof_settings* settings);
 GPUPROF_API gpuprof_status gpuprof_profile_start_with(const gpuprof_settings* settings);
@@ -124,9 +148,11 @@ GPUPROF_API gpuprof_status gpuprof_profile_export_with(const gpuprof_profile* pr
                                                        const char* path, const char* format,
                                                        const gpuprof_settings* settings);
 
-/* The keys of gpuprof_settings_set, and the names of the views. NULL past the last. */
+/* The keys of gpuprof_settings_set, and the names of the views and of the export formats. NULL
+   past the last. */
 GPUPROF_API const char* gpuprof_settings_key(uint64_t index);
 GPUPROF_API const char* gpuprof_view_name(uint64_t index);
+GPUPROF_API const char* gpuprof_export_format_name(uint64_t index);
 
 /* These accept NULL. */
 GPUPROF_API void gpuprof_settings_free(gpuprof_settings* settings);

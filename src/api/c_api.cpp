@@ -8,11 +8,13 @@
 
 #include "api/c_calls.hpp"
 #include "base/pattern.hpp"
+#include "core/record/task_scopes.hpp"
 #include "report/view_table.hpp"
 
 namespace {
 
 using gpuprof::api::guarded;
+using gpuprof::api::or_else;
 using gpuprof::api::required;
 using gpuprof::api::set_error;
 using gpuprof::api::values_of;
@@ -21,10 +23,6 @@ using gpuprof::api::values_of;
 // all of a library's thread-local storage counts against the scarce initial-exec space.
 using ErrorText = std::array<char, 1024>;
 thread_local std::unique_ptr<ErrorText> last_error;
-
-std::string_view or_else(const char* text, std::string_view fallback) {
-  return text != nullptr ? text : fallback;
-}
 
 /// gpuprof_options is frozen: new options are keys of the settings.
 gpuprof::Options options_from(const gpuprof_options* theirs) {
@@ -176,6 +174,10 @@ gpuprof_status gpuprof_detach() {
   return code_of(gpuprof::detach());
 }
 
+int gpuprof_profiling() {
+  return gpuprof::profiling() ? 1 : 0;
+}
+
 gpuprof_status gpuprof_always_on_start(double budget, int64_t window_ms,
                                        const gpuprof_options* options) {
   return start_always_on(budget, window_ms, options);
@@ -228,6 +230,30 @@ uint64_t gpuprof_current_scope() {
 
 uint64_t gpuprof_range_join(uint64_t range) {
   return gpuprof::detail::recording() ? gpuprof::detail::begin_join({range}) : 0;
+}
+
+uint64_t gpuprof_task_scope_begin(const void* task, const char* name, uint64_t parent) {
+  if (!gpuprof::detail::recording()) return 0;
+  return guarded<uint64_t>(0, [&] {
+    return gpuprof::core::TaskScopes::begin(required(task, "task"), name, {parent}).value;
+  });
+}
+
+void gpuprof_task_scope_end(const void* task, uint64_t range) {
+  if (range == 0) return;
+  guarded(GPUPROF_FAILED, [&] {
+    gpuprof::core::TaskScopes::end(task, {range});
+    return GPUPROF_OK;
+  });
+}
+
+void gpuprof_set_current_task_function(const void* (*current_task)()) {
+  gpuprof::core::TaskScopes::set_current_task_function(current_task);
+}
+
+const void* gpuprof_python_task(uint64_t depth) {
+  return guarded<const void*>(nullptr,
+                              [&] { return gpuprof::core::TaskScopes::python_frame(depth); });
 }
 
 void gpuprof_set_thread_name(const char* name) {
@@ -294,9 +320,7 @@ char* gpuprof_profile_report_with(const gpuprof_profile* profile, const char* vi
     std::ostringstream out;
     out.exceptions(std::ios::badbit);
     required(profile, "profile")->value.report(chosen, values.report).write(out, values.format);
-    char* copy = strdup(std::move(out).str().c_str());
-    if (copy == nullptr) throw std::bad_alloc();
-    return copy;
+    return gpuprof::api::copy_for_caller(std::move(out).str());
   });
 }
 
@@ -304,6 +328,14 @@ const char* gpuprof_view_name(uint64_t index) {
   return guarded<const char*>(nullptr, [&] {
     const auto views = gpuprof::report::all_views();
     return index < views.size() ? views[index].name : nullptr;
+  });
+}
+
+const char* gpuprof_export_format_name(uint64_t index) {
+  return guarded<const char*>(nullptr, [&] {
+    const auto& formats = gpuprof::export_formats();
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the names are literals
+    return index < formats.size() ? formats[index].name.data() : nullptr;
   });
 }
 

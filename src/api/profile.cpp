@@ -3,6 +3,7 @@
 #include "analysis/aggregate/stats.hpp"
 #include "analysis/aggregate/streaming_aggregator.hpp"
 #include "analysis/timeline/event_values.hpp"
+#include "api/event_tables.hpp"
 #include "base/escape.hpp"
 #include "core/capture/capture_file.hpp"
 #include "core/device/frameworks.hpp"
@@ -162,18 +163,8 @@ ScopeDetail Profile::scope(const ScopePath& path) const {
     throw Error("the profile has no scope with the path " + spelled(path));
   }
 
-  // Whether each path agrees with the wanted one as far as both go. Parents come first.
-  std::vector<bool> agrees(timeline.paths.size(), true);
-  for (Index index = root_path + 1; index < agrees.size(); ++index) {
-    const analysis::Path& node = timeline.paths[index];
-    agrees[index] = agrees[node.parent] &&
-                    (node.depth > path.size() ? !path.empty()
-                                              : timeline.names[node.name] == path[node.depth - 1]);
-  }
-  const auto inside = [&](const auto& event) {
-    const Index index = timeline.spans[event.span].path;
-    return agrees[index] && timeline.paths[index].depth >= path.size();
-  };
+  const std::vector<bool> is_inside = api::paths_inside(timeline, path);
+  const auto inside = [&](const auto& event) { return is_inside[timeline.spans[event.span].path]; };
   return {
       row != rows.end() ? *row : analysis::figures_of(data->totals(), analysis::Totals::outside),
       values_of(timeline, timeline.operations, inside), values_of(timeline, timeline.calls, inside),

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/escape.hpp"
+#include "diff/names.hpp"
 #include "report/render/json.hpp"
 #include "report/render/text_writer.hpp"
 #include "report/views/notes.hpp"
@@ -14,25 +15,12 @@ namespace gpuprof {
 namespace {
 
 using namespace report;
+using diffing::name_of;
 using Gate = DiffRow::Gate;
 
 constexpr std::string_view sides = "lrrrrrrrrlll";
 constexpr std::size_t name_column = 10;
 constexpr std::size_t note_column = 11;
-
-std::string name_of(DiffRow::Type type) {
-  return std::array{"total", "scope", "benchmark", "kernel", "transfer"}.at(
-      static_cast<std::size_t>(type));
-}
-
-std::string name_of(DiffRow::Verdict verdict) {
-  return std::array{"same", "faster", "slower", "cannot_tell", "new", "vanished"}.at(
-      static_cast<std::size_t>(verdict));
-}
-
-std::string name_of(Gate gate) {
-  return std::array{"passed", "cannot_tell", "failed"}.at(static_cast<std::size_t>(gate));
-}
 
 std::string change_text(double change) {
   if (change >= 999) return "over 1000x";

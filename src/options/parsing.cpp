@@ -69,6 +69,13 @@ double parse_seconds(std::string_view text) {
   return *seconds;
 }
 
+double parse_amount(std::string_view text) {
+  std::string_view rest = text;
+  const auto number = take_number<double>(rest);
+  if (!number || !rest.empty() || !std::isfinite(*number)) refuse(text, "a number of 0 or more");
+  return *number;
+}
+
 std::uint64_t parse_bytes(std::string_view text) {
   std::string_view unit = text;
   const double number = take_number<double>(unit).value_or(-1);

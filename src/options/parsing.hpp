@@ -18,6 +18,9 @@ bool parse_switch(std::string_view text);
 std::uint64_t parse_count(std::string_view text);
 double parse_seconds(std::string_view text);
 
+/// A finite number that is not negative, such as "2.5e9".
+double parse_amount(std::string_view text);
+
 /// "4096", "64K" or "256MiB". The prefixes are powers of 1024.
 std::uint64_t parse_bytes(std::string_view text);
 

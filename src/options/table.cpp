@@ -71,6 +71,11 @@ constexpr Type<std::chrono::milliseconds> seconds{
     },
     [](const auto& value) { return whole_number(static_cast<double>(value.count()) / 1000); }};
 
+/// For defaults of under a second, which the help states itself.
+constexpr Type<std::chrono::milliseconds> short_seconds{"SECONDS", seconds.read};
+
+constexpr Type<double> amount{"NUMBER", assign<parse_amount>};
+
 constexpr Type<std::size_t> bytes{"BYTES", assign<parse_bytes>, [](const std::size_t& value) {
                                     return std::to_string(value >> 20) + "M";
                                   }};
@@ -113,7 +118,8 @@ std::string public_name(std::string_view path) {
        {std::pair<std::string_view, std::string>("options.", "Options::"),
         {"report.", "ReportOptions::"},
         {"exporting.", "ExportOptions::"},
-        {"diff.", "DiffOptions::"}}) {
+        {"diff.", "DiffOptions::"},
+        {"benchmark.", "BenchmarkOptions::"}}) {
     if (path.starts_with(member)) return type + std::string(path.substr(member.size()));
   }
   return {};
@@ -231,6 +237,7 @@ constexpr Type<DiffOptions> gated_counts{
 constexpr unsigned recording = in_run | in_c;
 constexpr unsigned reports = in_run | in_report | in_c;
 constexpr unsigned exports = in_export | in_c;
+constexpr unsigned comparisons = in_diff | in_c;
 
 std::vector<Option> make_table() {
   return {
@@ -344,20 +351,53 @@ std::vector<Option> make_table() {
       row("progress", exports, GPUPROF_FIELD(exporting.progress), presence,
           "Show progress on a terminal", {{"-q,--quiet", "off", "Show no progress"}}),
 
-      row("fail_over", in_diff, GPUPROF_FIELD(diff.fail_over), percentage_or_off,
+      row("fail_over", comparisons, GPUPROF_FIELD(diff.fail_over), percentage_or_off,
           "How much slower a row may be"),
-      row("time", in_diff, GPUPROF_FIELD(diff.time), gated_time,
+      row("time", comparisons, GPUPROF_FIELD(diff.time), gated_time,
           "Which times the gate judges (default: device)"),
-      row("fail_on", in_diff, GPUPROF_FIELD(diff), gated_counts,
+      row("fail_on", comparisons, GPUPROF_FIELD(diff), gated_counts,
           "Counts that must not grow: launches, bytes, syncs, or counts for all three"),
-      row("only_rows", in_diff, GPUPROF_FIELD(diff.only), items<copy_of>("NAME"),
+      row("only_rows", comparisons, GPUPROF_FIELD(diff.only), items<copy_of>("NAME"),
           "Compare only the rows of this name, in which * is any text", {{"--only"}}),
-      row("ignore_rows", in_diff, GPUPROF_FIELD(diff.ignore), items<copy_of>("NAME"),
+      row("ignore_rows", comparisons, GPUPROF_FIELD(diff.ignore), items<copy_of>("NAME"),
           "Leave out the rows of this name", {{"--ignore"}}),
-      row("ignore_under", in_diff, GPUPROF_FIELD(diff.ignore_under_ns), duration,
+      row("ignore_under", comparisons, GPUPROF_FIELD(diff.ignore_under_ns), duration,
           "A row may always grow by this time"),
-      row("run_noise", in_diff, GPUPROF_FIELD(diff.run_noise), percentage_or_auto,
+      row("run_noise", comparisons, GPUPROF_FIELD(diff.run_noise), percentage_or_auto,
           "How far unchanged runs may differ, such as 2% (default: by the kind of device)"),
+
+      row("flops", in_c, GPUPROF_FIELD(benchmark.flops), amount, "The FLOPs of one evaluation"),
+      row("bytes", in_c, GPUPROF_FIELD(benchmark.bytes), amount, "The bytes of one evaluation"),
+      row("items", in_c, GPUPROF_FIELD(benchmark.items), amount, "The items of one evaluation"),
+      row("precision", in_c, GPUPROF_FIELD(benchmark.precision),
+          {"RESOURCE", assign<parse_resource>},
+          "The precision of the FLOPs, such as fp64 or tensor (default: fp32)"),
+      row("cold_cache", in_c, GPUPROF_FIELD(benchmark.cold_cache), presence,
+          "Clear the device's last-level cache before each evaluation"),
+      row("device", in_c, GPUPROF_FIELD(benchmark.device), text("DEVICE"),
+          "Measure only this device, such as cuda:1"),
+      row("min_warmup", in_c, GPUPROF_FIELD(benchmark.min_warmup), short_seconds,
+          "The shortest warm-up (default: 0.05)"),
+      row("max_warmup", in_c, GPUPROF_FIELD(benchmark.max_warmup), seconds, "The longest warm-up"),
+      row("noise_target", in_c, GPUPROF_FIELD(benchmark.noise_target),
+          {"PERCENT", assign<parse_percentage>},
+          "Sample until the median is known this closely (default: 1%)"),
+      row("min_time", in_c, GPUPROF_FIELD(benchmark.min_time), short_seconds,
+          "The shortest time to sample for (default: 0.1)"),
+      row("max_time", in_c, GPUPROF_FIELD(benchmark.max_time), seconds,
+          "The longest time to sample for"),
+      row("min_samples", in_c, GPUPROF_FIELD(benchmark.min_samples), count<>, "The fewest samples"),
+      row("max_samples", in_c, GPUPROF_FIELD(benchmark.max_samples), count<>, "The most samples"),
+      row("evaluations_per_sample", in_c, GPUPROF_FIELD(benchmark.evaluations_per_sample), count<>,
+          "Calls in each sample; 0 chooses enough for about 0.5 ms"),
+      row("repetitions", in_c, GPUPROF_FIELD(benchmark.repetitions), count<>,
+          "The rows that the JSON divides the samples into"),
+      row("call_timeout", in_c, GPUPROF_FIELD(benchmark.timeout), seconds_or_never,
+          "Give up on a call after this long. The calls then run on a thread of their own"),
+      row("benchmark_progress", in_c, GPUPROF_FIELD(benchmark.progress), on_off,
+          "Show a benchmark's progress on a terminal"),
+      row("refresh", in_c, GPUPROF_FIELD(refresh_peaks), presence,
+          "Measure a device's peaks again, although they are cached"),
   };
 }
 

@@ -2,6 +2,7 @@
 // gpuprof_settings_set and the names in diagnostics all come from it.
 #pragma once
 
+#include <gpuprof/benchmark.hpp>
 #include <gpuprof/diff.hpp>
 #include <gpuprof/exports.hpp>
 #include <gpuprof/options.hpp>
@@ -19,6 +20,8 @@ struct Values {
   Format format = Format::table;
   ExportOptions exporting;  // read it through export_options()
   DiffOptions diff;
+  BenchmarkOptions benchmark;  // its `recording` is not set; its device also serves peaks
+  bool refresh_peaks = false;
 
   // These are for a recording of the whole process.
   std::string output;  // a pattern; empty for no file

@@ -27,7 +27,7 @@ std::string manual_page(const std::string& name) {
 }
 
 TEST_CASE("the manual has every option and view, and no key is used twice") {
-  const std::string page = manual_page("options.md");
+  const std::string page = manual_page("options.md") + manual_page("c-api.md");
   std::set<std::string> keys;
   for (const auto& option : gpuprof::options::all()) {
     INFO(option.key);

@@ -29,7 +29,8 @@ bool is_library_python(std::string_view file) {
   // Notebooks name their cells in brackets too. Generated code is its generator's.
   const bool is_generated = file.starts_with('<') &&
                             !starts_with_any(file, {"<ipython-input", "<stdin>", "<python-input"});
-  return is_generated || is_installed(file) || has_any(file, {"/torchinductor_", "/.triton/"});
+  return is_generated || is_installed(file) ||
+         has_any(file, {"/torchinductor_", "/.triton/", "/gpuprof/_"});
 }
 
 bool is_library_module(std::string_view module) {
