@@ -19,6 +19,7 @@ set(GPUPROF_ZLIB AUTO CACHE STRING "Let gpuprof::io read gzipped files: ON, OFF 
 set(GPUPROF_LIBDW AUTO CACHE STRING "Let gpuprof::io find the functions and lines of native stacks: ON, OFF or AUTO")
 set(GPUPROF_SQLITE AUTO CACHE STRING "Let gpuprof::io read and write SQLite: ON, OFF or AUTO")
 set(GPUPROF_PROTOZERO AUTO CACHE STRING "Let gpuprof::io write Perfetto traces: ON, OFF or AUTO")
+set(GPUPROF_PYTHON AUTO CACHE STRING "Build the Python package: ON, OFF or AUTO")
 set(GPUPROF_SANITIZE "" CACHE STRING "Sanitizers for all of gpuprof's targets, as for -fsanitize")
 option(GPUPROF_UNITY_BUILD "Compile the sources of each target as one file" ON)
 option(GPUPROF_WERROR "Treat warnings as errors" OFF)
@@ -56,6 +57,10 @@ if(GPUPROF_INSTALL)
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)
+  # Python cannot load a library that was built with a sanitizer, or for another machine.
+  if(NOT GPUPROF_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
+    add_subdirectory(bindings/python)
+  endif()
   if(GPUPROF_EXAMPLES OR GPUPROF_BENCHMARKS OR BUILD_TESTING)
     include(cmake/device_programs.cmake)
   endif()
