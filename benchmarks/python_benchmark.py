@@ -158,7 +158,8 @@ def measure_tables() -> None:
         record_kernels(path)
         print(f"\n{EVENTS:,} kernels, in a profile that also has their calls, as the median of 5:")
         for name, convert in conversions.items():
-            firsts, seconds = [], []
+            firsts: list[float] = []
+            seconds: list[float] = []
             for _ in range(5):
                 p = gpuprof.load(path)
                 for times in firsts, seconds:

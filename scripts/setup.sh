@@ -47,7 +47,7 @@ install_for_tests() {
   install_for_demo catch2 libclblast-dev python3 git make pkg-config dpkg-dev file \
     locales clblast-tests clpeak python3-pyopencl openmpi-bin libgmock-dev libbenchmark-dev \
     libbenchmark-tools python3-scipy libvulkan-dev glslang-tools mesa-vulkan-drivers \
-    babeltrace2 sqlite3 "$@"
+    babeltrace2 sqlite3 python3-dev "$@"
 }
 
 # The packages that only some scripts need. .ci/run installs them all at once.
@@ -56,7 +56,7 @@ install_for_tests() {
   for_aarch64=(g++-aarch64-linux-gnu qemu-user)
   for_fuzzing=(clang-14 libclang-rt-14-dev)
   for_hip=(hipcc)
-  for_lint=(clang-format-14 shellcheck flake8 mypy)
+  for_lint=(clang-format-14 shellcheck flake8 mypy python3-pytest)
   for_viewers=(chromium fonts-dejavu-core golang-go)
 }
 

@@ -214,6 +214,7 @@ include(backends/opencl/tests.cmake)
 include(stacks/tests.cmake)
 include(expect/tests.cmake)
 include(export/tests.cmake)
+include(python/tests.cmake)
 
 # It is linked with the layers, for their workloads. So it is no OpenCL layer, and patches instead.
 test_program(conformance_test SOURCES backends/conformance_test.cpp LIBRARIES test_main gpuprof_api)

@@ -31,14 +31,94 @@ struct Names {
   PyObject* async_enter = PyUnicode_InternFromString("__aenter__");
   PyObject* enter_context = PyUnicode_InternFromString("enter_context");
   PyObject* enter_async_context = PyUnicode_InternFromString("enter_async_context");
-  PyObject* inherited_range = PyUnicode_InternFromString("_inherited_range");
-  PyObject* share = PyUnicode_InternFromString("_share");
-  PyObject* unshare = PyUnicode_InternFromString("_unshare");
+  PyObject* asyncio = PyUnicode_InternFromString("asyncio");
 };
 const Names* names = nullptr;
 
-/// How many open scopes of coroutines are offered to the tasks that they start. The GIL guards it.
-std::size_t shared_scopes = 0;
+/// Offers a coroutine's scope to the asyncio tasks that it starts, through a context variable that
+/// they inherit. That holds the list [range, task], or None. The GIL guards all of this.
+class Inheritance {
+ public:
+  /// False with an exception.
+  bool set_up() {
+    const Owned module(PyImport_ImportModule("contextvars"));
+    const Owned variable(
+        module ? PyObject_CallMethod(module.get(), "ContextVar", "s", "gpuprof_scope") : nullptr);
+    get_ = variable ? PyObject_GetAttrString(variable.get(), "get") : nullptr;
+    set_ = get_ != nullptr ? PyObject_GetAttrString(variable.get(), "set") : nullptr;
+    return set_ != nullptr;
+  }
+
+  /// The open scope in which the current task was started, or 0.
+  std::uint64_t inherited_range() {
+    const Owned offer = open_offers_ != 0 ? innermost() : nullptr;
+    if (!offer || offer.get() == Py_None || PyList_Size(offer.get()) == 0 ||
+        PyList_GetItem(offer.get(), 1) == current_task().get())
+      return 0;
+    return PyLong_AsUnsignedLongLong(PyList_GetItem(offer.get(), 0));
+  }
+
+  struct Offer {
+    Owned own;
+    Owned outer;
+  };
+
+  /// Empty outside asyncio.
+  Offer offer(std::uint64_t range) {
+    const Owned task = current_task();
+    if (!task) return {};
+    Offer made{Owned(Py_BuildValue("[KO]", static_cast<unsigned long long>(range), task.get())),
+               innermost()};
+    if (!made.own || !made.outer || !call(set_, made.own.get())) {
+      PyErr_Clear();
+      return {};
+    }
+    ++open_offers_;
+    return made;
+  }
+
+  void withdraw(const Offer& offer) {
+    if (!offer.own) return;
+    --open_offers_;
+    PyList_SetSlice(offer.own.get(), 0, 2, nullptr);  // for the tasks that outlive the scope
+    // The garbage collector may close a coroutine in another task's context.
+    if (innermost() == offer.own) call(set_, offer.outer.get());
+  }
+
+ private:
+  /// Null if it fails, which only running out of memory can cause. A scope then inherits nothing.
+  static Owned call(PyObject* function, PyObject* argument = nullptr) {
+    Owned result(PyObject_CallFunctionObjArgs(function, argument, nullptr));
+    if (!result) PyErr_Clear();
+    return result;
+  }
+
+  Owned innermost() const { return call(get_, Py_None); }
+
+  /// Null if there is none. This does not import asyncio, which takes long.
+  Owned current_task() {
+    if (current_task_ == nullptr) {
+      const Owned asyncio(PyImport_GetModule(names->asyncio));
+      running_loop_ =
+          asyncio ? PyObject_GetAttrString(asyncio.get(), "_get_running_loop") : nullptr;
+      if (running_loop_ != nullptr)
+        current_task_ = PyObject_GetAttrString(asyncio.get(), "current_task");
+      PyErr_Clear();
+      if (current_task_ == nullptr) return nullptr;
+    }
+    const Owned loop = call(running_loop_);
+    Owned task = loop && loop.get() != Py_None ? call(current_task_, loop.get()) : nullptr;
+    return task.get() != Py_None ? std::move(task) : nullptr;
+  }
+
+  // These are never released, because the interpreter may be gone by then.
+  PyObject* get_ = nullptr;
+  PyObject* set_ = nullptr;
+  PyObject* running_loop_ = nullptr;
+  PyObject* current_task_ = nullptr;
+  std::size_t open_offers_ = 0;
+};
+Inheritance inheritance;
 
 struct Function {
   long flags = 0;
@@ -94,7 +174,7 @@ struct Pass {
   unsigned long thread = 0;
   const void* task = nullptr;  // null for a scope of the thread
   std::uint64_t token = 0;
-  Owned shared = nullptr;  // what _share returned
+  Inheritance::Offer offer = {};
 };
 
 struct Scope {
@@ -135,40 +215,25 @@ void free_scope(PyObject* self) {
   Py_DECREF(type);
 }
 
-/// False if a method in Python raised an exception.
-bool begin(PyObject* self, PyObject* frame, Pass& pass) {
-  const Scope& scope = scope_in(self);
+void begin(const Scope& scope, PyObject* frame, Pass& pass) {
   const char* name = scope.name != nullptr ? PyBytes_AsString(scope.name) : nullptr;
-  std::uint64_t parent = scope.joined_range;
-  if (shared_scopes != 0 && name != nullptr) {
-    const Owned inherited(PyObject_CallMethodObjArgs(self, names->inherited_range, nullptr));
-    if (!inherited) return false;
-    parent = PyLong_AsUnsignedLongLong(inherited.get());
-  }
+  const std::uint64_t parent = name != nullptr ? inheritance.inherited_range() : scope.joined_range;
   const Owner owner = frame != nullptr ? owner_from(frame) : Owner();
   if ((owner.flags & (is_generator | is_coroutine)) != 0 || (parent != 0 && name != nullptr))
     pass.task = gpuprof_python_task(owner.depth);
   if (pass.task == nullptr) {
     pass.token = name != nullptr ? gpuprof_scope_begin(name) : gpuprof_range_join(parent);
-    return true;
+    return;
   }
   pass.token = gpuprof_task_scope_begin(pass.task, name, parent);
-  if ((owner.flags & is_coroutine) == 0 || pass.token == 0) return true;
-  const Owned range(PyLong_FromUnsignedLongLong(pass.token));
-  if (range)
-    pass.shared.reset(PyObject_CallMethodObjArgs(self, names->share, range.get(), nullptr));
-  if (pass.shared) {
-    ++shared_scopes;
-  } else {
-    gpuprof_task_scope_end(pass.task, pass.token);
-  }
-  return pass.shared != nullptr;
+  if ((owner.flags & is_coroutine) != 0 && pass.token != 0)
+    pass.offer = inheritance.offer(pass.token);
 }
 
 PyObject* enter(PyObject* self, PyObject*) {
   auto* frame = reinterpret_cast<PyObject*>(PyEval_GetFrame());
   Pass pass{frame, PyThread_get_thread_ident()};
-  if (gpuprof::detail::recording() && !begin(self, frame, pass)) return nullptr;
+  if (gpuprof::detail::recording()) begin(scope_in(self), frame, pass);
   try {
     scope_in(self).passes.push_back(std::move(pass));
   } catch (const std::bad_alloc&) {
@@ -199,9 +264,8 @@ PyObject* leave(PyObject* self, PyObject* const*, Py_ssize_t) {
   passes.erase(found);
   pass.task != nullptr ? gpuprof_task_scope_end(pass.task, pass.token)
                        : gpuprof_scope_end(pass.token);
-  if (!pass.shared) return Py_NewRef(Py_None);
-  --shared_scopes;
-  return PyObject_CallMethodObjArgs(self, names->unshare, pass.shared.get(), nullptr);
+  inheritance.withdraw(pass.offer);
+  return Py_NewRef(Py_None);
 }
 
 // NOLINTBEGIN(*-avoid-c-arrays): Python takes arrays that end in an empty entry
@@ -225,7 +289,7 @@ PyModuleDef definition{PyModuleDef_HEAD_INIT, "gpuprof._scopes", nullptr, -1};
 PyMODINIT_FUNC PyInit__scopes() {
   static const Names interned;
   names = &interned;
-  Owned module(PyModule_Create(&definition));
+  Owned module(inheritance.set_up() ? PyModule_Create(&definition) : nullptr);
   const Owned type(module ? PyType_FromSpec(&scope_type) : nullptr);
   if (!type || PyModule_AddObjectRef(module.get(), "NativeScope", type.get()) != 0) return nullptr;
   return module.release();

@@ -2,13 +2,22 @@
 
 #include <gpuprof/error.hpp>
 
+#include <sys/mman.h>
+
 #include <map>
 
 #include "api/c_calls.hpp"
 
 namespace gpuprof::api {
 
-void ColumnBuilder::require(gpuprof_column_type type) {
+// Page faults would otherwise take more time than filling the columns does.
+void ColumnBuilder::prefer_huge_pages(void* start, std::size_t bytes) {
+  constexpr std::size_t huge_page = std::size_t{2} << 20;
+  if (std::align(huge_page, huge_page, start, bytes) != nullptr)
+    madvise(start, bytes / huge_page * huge_page, MADV_HUGEPAGE);
+}
+
+void ColumnBuilder::adopt(gpuprof_column_type type) {
   if (type_ == GPUPROF_COLUMN_UNKNOWN) type_ = type;
   if (type_ != type) throw Error("the column " + name_ + " has values of several types");
 }
@@ -55,7 +64,17 @@ std::int32_t ColumnBuilder::code_of(const std::vector<std::string>& list) {
   return static_cast<std::int32_t>(texts_.intern(text));
 }
 
-gpuprof_column ColumnBuilder::finish(std::size_t rows) {
+gpuprof_column ColumnBuilder::finish(std::size_t rows, const void* zeros) {
+  if (rows != 0 && type_ < GPUPROF_COLUMN_TEXT && flags_.empty() && integers_.empty() &&
+      reals_.empty()) {
+    return {name_.c_str(),
+            type_,
+            type_ != GPUPROF_COLUMN_UNKNOWN ? zeros : nullptr,
+            static_cast<const std::uint8_t*>(zeros),
+            0,
+            text_offsets_.data(),
+            text_bytes_.c_str()};
+  }
   const auto filled = [&]<class T>(std::vector<T>& values, T filler = {}) -> const void* {
     if (known_.empty() && values.size() != rows) known_.assign(values.size(), 1);
     if (values.size() != rows) known_.resize(rows, 0);
@@ -64,7 +83,7 @@ gpuprof_column ColumnBuilder::finish(std::size_t rows) {
   };
   const void* values = nullptr;
   switch (type_) {
-    case GPUPROF_COLUMN_UNKNOWN: known_.assign(rows, 0); break;
+    case GPUPROF_COLUMN_UNKNOWN: break;
     case GPUPROF_COLUMN_BOOL: values = filled(flags_); break;
     case GPUPROF_COLUMN_INT64:
     case GPUPROF_COLUMN_UINT64: values = filled(integers_); break;
@@ -148,8 +167,12 @@ gpuprof_table* new_table(const report::Table& table) {
 }  // namespace gpuprof::api
 
 gpuprof_table::gpuprof_table(std::size_t row_count, std::deque<gpuprof::api::ColumnBuilder> built)
-    : rows(row_count), storage(std::move(built)) {
-  for (gpuprof::api::ColumnBuilder& column : storage) columns.push_back(column.finish(rows));
+    : rows(row_count),
+      zeros(std::calloc(rows + 1, sizeof(std::int64_t)), std::free),
+      storage(std::move(built)) {
+  if (!zeros) throw std::bad_alloc();
+  for (gpuprof::api::ColumnBuilder& column : storage)
+    columns.push_back(column.finish(rows, zeros.get()));
 }
 
 uint64_t gpuprof_table_rows(const gpuprof_table* table) {

@@ -3,7 +3,9 @@
 
 #include <gpuprof/results.h>
 
+#include <cstdlib>
 #include <deque>
+#include <memory>
 
 #include "analysis/timeline/names.hpp"
 #include "report/render/table.hpp"
@@ -30,15 +32,23 @@ class ColumnBuilder {
   std::int32_t code_of(const std::vector<std::string>& list);
   void set_code(std::size_t row, std::int32_t code) { put(codes_, row, code, -1); }
 
-  /// The result points into this builder, which must then neither change nor move.
-  gpuprof_column finish(std::size_t rows);
+  /// The result points into this builder, which must then neither change nor move. A column of
+  /// numbers without any value points to `zeros`, which has eight bytes for each row.
+  gpuprof_column finish(std::size_t rows, const void* zeros);
 
  private:
-  void require(gpuprof_column_type type);
+  void require(gpuprof_column_type type) {
+    if (type_ != type) adopt(type);
+  }
+  void adopt(gpuprof_column_type type);
+  static void prefer_huge_pages(void* start, std::size_t bytes);
 
   template <class T>
   void put(std::vector<T>& values, std::size_t row, T value, T filler = {}) {
-    if (values.empty()) values.reserve(expected_rows_);
+    if (values.empty()) {
+      values.reserve(expected_rows_);
+      prefer_huge_pages(values.data(), expected_rows_ * sizeof(T));
+    }
     if (values.size() != row) {
       // Rows are tracked only from the first that is not known.
       if (known_.empty()) known_.assign(values.size(), 1);
@@ -74,6 +84,8 @@ struct gpuprof_table {
   ~gpuprof_table() = default;
 
   std::size_t rows;
+  // From calloc, whose pages take no memory while they are only read.
+  std::unique_ptr<void, decltype(&std::free)> zeros;
   std::deque<gpuprof::api::ColumnBuilder> storage;
   std::vector<gpuprof_column> columns;
 };

@@ -89,8 +89,10 @@ class EventColumns {
 
   void thread(const Timeline& timeline) {
     number("thread", [&timeline](const Event& event) { return timeline.threads[event.thread].id; });
-    name("thread_name", timeline,
-         [&timeline](const Event& event) { return timeline.threads[event.thread].name; });
+    text("thread_name", &Event::thread, [&timeline](const Event& event) {
+      const std::string& given = timeline.names[timeline.threads[event.thread].name];
+      return given.empty() ? std::nullopt : std::optional(given);
+    });
   }
 
   template <class Set>
@@ -124,9 +126,12 @@ void require_events(const Timeline& timeline) {
 template <class Event, class Wanted>
 std::vector<const Event*> ordered_events(const std::vector<Event>& events, Wanted wanted) {
   std::vector<const Event*> chosen;
-  for (const Index index : analysis::in_time_order(events)) {
-    if (wanted(events[index])) chosen.push_back(&events[index]);
+  for (const Event& event : events) {
+    if (wanted(event)) chosen.push_back(&event);
   }
+  // The order is that of analysis::in_time_order, which most events are in already.
+  const auto times = [](const Event* event) { return std::pair(event->start, -event->end); };
+  if (!std::ranges::is_sorted(chosen, {}, times)) std::ranges::stable_sort(chosen, {}, times);
   return chosen;
 }
 

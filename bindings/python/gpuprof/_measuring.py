@@ -80,7 +80,7 @@ def benchmark(name: Any, function: Any = None, /, *, setup: Callable[[], object]
             return 0
         return Callback(guarded)
 
-    callbacks = as_callback(function), as_callback(setup) if setup else Callback()
+    callbacks = as_callback(function), as_callback(setup) if setup else Callback(0)
     result = Benchmark(library.gpuprof_benchmark(encode(name), *callbacks, None,
                                                  settings_to_attach("benchmark", options)))
     if result.status == "timed_out":

@@ -76,8 +76,9 @@ _SIGNATURES: dict[str, list[Any]] = {
     "io_with_symbols": [c_void_p, c_void_p],
     "io_export_with_notes": [c_void_p, c_void_p, c_char_p, c_char_p, c_void_p],
     "io_diff_files": [c_void_p, c_char_p, c_char_p, c_void_p],
-} | {f"{kind}_free": [None, c_void_p]
-     for kind in ("settings", "profile", "table", "result", "predicate", "string")}
+}
+for _kind in "settings", "profile", "table", "result", "predicate", "string":
+    _SIGNATURES[f"{_kind}_free"] = [None, c_void_p]
 
 # A look-up in the extension module also searches the two libraries that it links.
 library = ctypes.CDLL(_scopes.__file__)

@@ -43,7 +43,7 @@ def gpu_profile() -> Iterator[GpuProfile]:
         recording.__exit__()
 
 
-@pytest.hookimpl(hookwrapper=True)
+@pytest.hookimpl(hookwrapper=True)  # type: ignore[misc]  # older pluggy has no types
 def pytest_runtest_makereport(item: pytest.Item) -> Iterator[None]:
     """Shows the summary of a failed test's latest profile."""
     outcome: Any = yield

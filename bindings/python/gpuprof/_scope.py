@@ -1,9 +1,7 @@
 """Scopes. scopes.cpp enters and leaves them, and decides whether a thread or a task owns each."""
 
-import contextvars
 import functools
 import inspect
-import sys
 from collections.abc import AsyncGenerator, Callable, Generator
 from typing import Any, TypeVar, cast, overload
 
@@ -11,17 +9,6 @@ from ._native import check, encode, library
 from ._scopes import NativeScope
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-
-# The innermost scope that a coroutine has open, as [range, asyncio task]. A task that it starts
-# inherits this with its context. The range becomes 0 when the scope ends.
-_shared: contextvars.ContextVar[list[Any]] = contextvars.ContextVar("gpuprof_scope",
-                                                                    default=[0, None])
-
-
-def _current_task() -> object:
-    asyncio = sys.modules.get("asyncio")
-    loop = asyncio._get_running_loop() if asyncio else None
-    return asyncio.current_task(loop) if asyncio and loop else None
 
 
 class Scope(NativeScope):
@@ -70,27 +57,6 @@ class Scope(NativeScope):
         elif inspect.isgeneratorfunction(function):
             wrapper = generate
         return cast(_Function, functools.wraps(function)(wrapper))
-
-    # scopes.cpp calls these three, but only for a coroutine's scope or while one is open.
-
-    @staticmethod
-    def _inherited_range() -> int:
-        range, task = _shared.get()
-        return cast(int, range) if range and task is not _current_task() else 0
-
-    @staticmethod
-    def _share(range: int) -> tuple[list[Any], list[Any]]:
-        outer, inner = _shared.get(), [range, _current_task()]
-        _shared.set(inner)
-        return outer, inner
-
-    @staticmethod
-    def _unshare(shared: tuple[list[Any], list[Any]]) -> None:
-        outer, inner = shared
-        inner[:] = 0, None
-        # The garbage collector may close a coroutine in another task's context.
-        if _shared.get() is inner:
-            _shared.set(outer)
 
 
 @overload

@@ -46,7 +46,7 @@ def share_cupti() -> None:
     before that, by wrapping the function through which all of PyTorch's profilers start Kineto.
     """
     profiler: Any = sys.modules.get("torch.autograd.profiler")
-    start = getattr(profiler, "_prepare_profiler", None)
+    start: Any = getattr(profiler, "_prepare_profiler", None)
     if not _may_hold_cupti or start is None or hasattr(start, "gives_way"):
         return
 
