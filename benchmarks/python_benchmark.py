@@ -67,6 +67,11 @@ async def in_coroutine() -> None:
             pass
 
 
+async def in_child_task() -> None:
+    with gpuprof.scope("parent"):
+        await asyncio.create_task(in_coroutine())
+
+
 def push_and_pop(push: Callable[[str], object], pop: Callable[[], object]) -> Callable[[], None]:
     def loop() -> None:
         for _ in range(PASSES):
@@ -80,7 +85,9 @@ def annotations() -> dict[str, Callable[[], object]]:
         "with gpuprof.scope": with_each(gpuprof.scope),
         "a decorated function, with its call": call_decorated,
         "with gpuprof.scope, in a generator": lambda: list(in_generator()),
-        "with gpuprof.scope, in a coroutine": lambda: asyncio.run(in_coroutine())}
+        "with gpuprof.scope, in a coroutine": lambda: asyncio.run(in_coroutine()),
+        "the same, as a task's outermost scope inside its parent's":
+            lambda: asyncio.run(in_child_task())}
     if torch := optional("torch"):
         loops["with torch.profiler.record_function"] = with_each(torch.profiler.record_function)
         if torch.cuda.is_available():
@@ -153,6 +160,8 @@ def measure_tables() -> None:
     conversions = {name: method for name, method in [("pandas", gpuprof.Table.to_pandas),
                                                      ("pyarrow", gpuprof.Table.to_arrow)]
                    if optional(name)}
+    if not conversions:
+        return
     with tempfile.TemporaryDirectory() as folder:
         path = os.path.join(folder, "kernels.gpuprof")
         record_kernels(path)

@@ -7,6 +7,7 @@
 #include <gpuprof/scope.hpp>
 
 #include <algorithm>
+#include <cstring>
 #include <memory>
 #include <utility>
 #include <vector>
@@ -31,12 +32,12 @@ struct Names {
   PyObject* async_enter = PyUnicode_InternFromString("__aenter__");
   PyObject* enter_context = PyUnicode_InternFromString("enter_context");
   PyObject* enter_async_context = PyUnicode_InternFromString("enter_async_context");
-  PyObject* asyncio = PyUnicode_InternFromString("asyncio");
 };
 const Names* names = nullptr;
 
-/// Offers a coroutine's scope to the asyncio tasks that it starts, through a context variable that
-/// they inherit. That holds the list [range, task], or None. The GIL guards all of this.
+/// Offers a coroutine's scope to the tasks that it starts, through a context variable that they
+/// inherit. An offer is the list [range, the variable's token], and is emptied when its scope ends.
+/// The GIL guards all of this.
 class Inheritance {
  public:
   /// False with an exception.
@@ -46,76 +47,69 @@ class Inheritance {
         module ? PyObject_CallMethod(module.get(), "ContextVar", "s", "gpuprof_scope") : nullptr);
     get_ = variable ? PyObject_GetAttrString(variable.get(), "get") : nullptr;
     set_ = get_ != nullptr ? PyObject_GetAttrString(variable.get(), "set") : nullptr;
-    return set_ != nullptr;
+    reset_ = set_ != nullptr ? PyObject_GetAttrString(variable.get(), "reset") : nullptr;
+    return reset_ != nullptr;
   }
 
   /// The open scope in which the current task was started, or 0.
   std::uint64_t inherited_range() {
-    const Owned offer = open_offers_ != 0 ? innermost() : nullptr;
-    if (!offer || offer.get() == Py_None || PyList_Size(offer.get()) == 0 ||
-        PyList_GetItem(offer.get(), 1) == current_task().get())
+    const Owned value = open_offers_ != 0 ? call(get_, Py_None) : nullptr;
+    if (!value || value.get() == Py_None) return 0;
+    const bool is_inherited = PyTuple_CheckExact(value.get());
+    PyObject* offer = is_inherited ? PyTuple_GetItem(value.get(), 0) : value.get();
+    if (PyList_Size(offer) == 0) return 0;
+    const std::uint64_t range = PyLong_AsUnsignedLongLong(PyList_GetItem(offer, 0));
+    if (is_inherited) return range;
+    // A token works only in the context that made it, and each task has a context of its own. This
+    // tells tasks apart under any event loop.
+    if (call(reset_, PyList_GetItem(offer, 1))) {
+      publish(offer);
       return 0;
-    return PyLong_AsUnsignedLongLong(PyList_GetItem(offer.get(), 0));
+    }
+    // That exception was slow, so a tuple around the offer now marks it as inherited.
+    const Owned marked(PyTuple_Pack(1, offer));
+    marked ? void(call(set_, marked.get())) : PyErr_Clear();
+    return range;
   }
 
-  struct Offer {
-    Owned own;
-    Owned outer;
-  };
-
-  /// Empty outside asyncio.
-  Offer offer(std::uint64_t range) {
-    const Owned task = current_task();
-    if (!task) return {};
-    Offer made{Owned(Py_BuildValue("[KO]", static_cast<unsigned long long>(range), task.get())),
-               innermost()};
-    if (!made.own || !made.outer || !call(set_, made.own.get())) {
+  Owned offer(std::uint64_t range) {
+    Owned number(PyLong_FromUnsignedLongLong(range));
+    Owned made(number ? PyList_New(2) : nullptr);
+    if (!made) {
       PyErr_Clear();
-      return {};
+      return nullptr;
     }
+    PyList_SetItem(made.get(), 0, number.release());
+    PyList_SetItem(made.get(), 1, Py_NewRef(Py_None));
+    publish(made.get());
     ++open_offers_;
     return made;
   }
 
-  void withdraw(const Offer& offer) {
-    if (!offer.own) return;
+  void withdraw(const Owned& offer) {
+    if (!offer) return;
     --open_offers_;
-    PyList_SetSlice(offer.own.get(), 0, 2, nullptr);  // for the tasks that outlive the scope
-    // The garbage collector may close a coroutine in another task's context.
-    if (innermost() == offer.own) call(set_, offer.outer.get());
+    // This fails, as it should, if the garbage collector closes a coroutine in another context.
+    call(reset_, PyList_GetItem(offer.get(), 1));
+    PyList_SetSlice(offer.get(), 0, 2, nullptr);
   }
 
  private:
-  /// Null if it fails, which only running out of memory can cause. A scope then inherits nothing.
-  static Owned call(PyObject* function, PyObject* argument = nullptr) {
+  /// Null if it raises an exception.
+  static Owned call(PyObject* function, PyObject* argument) {
     Owned result(PyObject_CallFunctionObjArgs(function, argument, nullptr));
     if (!result) PyErr_Clear();
     return result;
   }
 
-  Owned innermost() const { return call(get_, Py_None); }
-
-  /// Null if there is none. This does not import asyncio, which takes long.
-  Owned current_task() {
-    if (current_task_ == nullptr) {
-      const Owned asyncio(PyImport_GetModule(names->asyncio));
-      running_loop_ =
-          asyncio ? PyObject_GetAttrString(asyncio.get(), "_get_running_loop") : nullptr;
-      if (running_loop_ != nullptr)
-        current_task_ = PyObject_GetAttrString(asyncio.get(), "current_task");
-      PyErr_Clear();
-      if (current_task_ == nullptr) return nullptr;
-    }
-    const Owned loop = call(running_loop_);
-    Owned task = loop && loop.get() != Py_None ? call(current_task_, loop.get()) : nullptr;
-    return task.get() != Py_None ? std::move(task) : nullptr;
+  void publish(PyObject* offer) const {
+    if (Owned token = call(set_, offer)) PyList_SetItem(offer, 1, token.release());
   }
 
-  // These are never released, because the interpreter may be gone by then.
+  // The variable's methods. They are never released, because the interpreter may be gone by then.
   PyObject* get_ = nullptr;
   PyObject* set_ = nullptr;
-  PyObject* running_loop_ = nullptr;
-  PyObject* current_task_ = nullptr;
+  PyObject* reset_ = nullptr;
   std::size_t open_offers_ = 0;
 };
 Inheritance inheritance;
@@ -174,12 +168,13 @@ struct Pass {
   unsigned long thread = 0;
   const void* task = nullptr;  // null for a scope of the thread
   std::uint64_t token = 0;
-  Inheritance::Offer offer = {};
+  Owned offer = nullptr;
 };
 
 struct Scope {
   PyObject head;
-  PyObject* name;  // bytes; null for a join
+  PyObject* name_owner;
+  const char* name;  // null for a join
   std::uint64_t joined_range;
   std::vector<Pass> passes;
 };
@@ -193,15 +188,26 @@ PyObject* new_scope(PyTypeObject* type, PyObject* arguments, PyObject*) {
   PyObject* given = PyTuple_GetItem(arguments, 0);
   if (given == nullptr) return nullptr;
   const bool is_join = PyLong_CheckExact(given);
-  Owned name(is_join ? nullptr : PyUnicode_AsEncodedString(given, "utf-8", "surrogateescape"));
   const std::uint64_t range = is_join ? PyLong_AsUnsignedLongLong(given) : 0;
-  if (is_join ? PyErr_Occurred() != nullptr : !name) return nullptr;
-  // Without a place for the size, this refuses a NUL, at which the name would be cut.
-  if (char* text = nullptr; name && PyBytes_AsStringAndSize(name.get(), &text, nullptr) != 0)
+  Py_ssize_t size = 0;
+  const char* text = is_join ? nullptr : PyUnicode_AsUTF8AndSize(given, &size);
+  Owned name(Py_NewRef(given));
+  if (text == nullptr && PyUnicode_Check(given)) {
+    // A file's name, say, in which surrogates stand for bytes that are not UTF-8.
+    PyErr_Clear();
+    name.reset(PyUnicode_AsEncodedString(given, "utf-8", "surrogateescape"));
+    text = name ? PyBytes_AsString(name.get()) : nullptr;
+    size = name ? PyBytes_Size(name.get()) : 0;
+  }
+  if (text == nullptr && PyErr_Occurred() != nullptr) return nullptr;
+  if (text != nullptr && std::strlen(text) != static_cast<std::size_t>(size)) {
+    PyErr_SetString(PyExc_ValueError, "a scope's name cannot hold a null character");
     return nullptr;
+  }
   PyObject* self = PyType_GenericAlloc(type, 0);
   if (self == nullptr) return nullptr;
-  scope_in(self).name = name.release();
+  scope_in(self).name_owner = name.release();
+  scope_in(self).name = text;
   scope_in(self).joined_range = range;
   std::construct_at(&scope_in(self).passes);
   return self;
@@ -209,14 +215,14 @@ PyObject* new_scope(PyTypeObject* type, PyObject* arguments, PyObject*) {
 
 void free_scope(PyObject* self) {
   PyTypeObject* type = Py_TYPE(self);
-  Py_XDECREF(scope_in(self).name);
+  Py_DECREF(scope_in(self).name_owner);
   std::destroy_at(&scope_in(self).passes);
   reinterpret_cast<freefunc>(PyType_GetSlot(type, Py_tp_free))(self);
   Py_DECREF(type);
 }
 
 void begin(const Scope& scope, PyObject* frame, Pass& pass) {
-  const char* name = scope.name != nullptr ? PyBytes_AsString(scope.name) : nullptr;
+  const char* name = scope.name;
   const std::uint64_t parent = name != nullptr ? inheritance.inherited_range() : scope.joined_range;
   const Owner owner = frame != nullptr ? owner_from(frame) : Owner();
   if ((owner.flags & (is_generator | is_coroutine)) != 0 || (parent != 0 && name != nullptr))

@@ -70,6 +70,8 @@ class Functions(Case):
                 with scope(name):
                     copy()
         self.assertIn(names[-1], str(self.profile.scopes()))
+        with self.copies({"not UTF-8: \ufffd": 1}), scope("not UTF-8: \udcff"):
+            copy()
         self.assertRaises(ValueError, scope, "a\0b")
         self.assertRaisesRegex(TypeError, "must be a str", scope, 5)
         self.assertRaisesRegex(TypeError, "not a class", scope, dict)
@@ -236,6 +238,16 @@ class Asyncio(Case):
         self.assertTrue(inspect.iscoroutinefunction(parent))
         with self.copies({"parent/outer/inner": 20, "parent/plain": 2, "parent/thread": 1,
                           "parent/own": 1, "other": 10}):
+            asyncio.run(main())
+
+    def test_a_child_that_outlives_its_parents_scope(self):
+        async def main():
+            with scope("parent"):
+                with scope("ended"):
+                    late = asyncio.create_task(ten_async_copies("late"))
+                await asyncio.gather(late, ten_async_copies("child"))
+
+        with self.copies({"late": 10, "parent/child": 10}):
             asyncio.run(main())
 
     def test_a_child_task_that_joins(self):

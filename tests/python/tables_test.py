@@ -145,7 +145,8 @@ def test_a_notebook_gets_tables_and_the_page(recorded):
     for shown in table, recorded.scopes()._repr_html_(), recorded.scope("b")._repr_html_():
         assert "&lt;b&gt;$step$" in shown and "<b>" not in shown
     frame = re.fullmatch(r'<iframe [^<>]*srcdoc="([^"<>]*)"></iframe>', recorded._repr_html_())
-    assert html.unescape(frame[1]) == recorded.html(max_events=100_000)
+    before, after = html.unescape(frame[1]).split('<base href="about:srcdoc">')
+    assert before + after == recorded.html(max_events=100_000)
 
 
 def test_files(recorded, tmp_path):

@@ -77,7 +77,8 @@ class Result:
         if not parts:
             return _display.paragraph(repr(self), "pre")
         if any(value is not None for value in self.values.values()):
-            parts.append(self.table("values")._repr_html_())
+            parts.insert(0 if "verdict" in self.values else len(parts),
+                         self.table("values")._repr_html_())
         return "".join(parts)
 
 
