@@ -113,14 +113,17 @@ inline PythonFrame PythonInterpreter::read_frame(const char* frame) const noexce
   const char* code = field(frame, layout.frame_code);
   code -= reinterpret_cast<std::uintptr_t>(code) & 1U;  // from 3.14 on, the pointer has a tag
   if (layout.code_instructions < 0)
-    return {code, std::int64_t{2} * field<int>(frame, layout.frame_instruction)};
-  return {code, static_cast<std::int64_t>(field<std::uintptr_t>(frame, layout.frame_instruction) -
-                                          reinterpret_cast<std::uintptr_t>(code) -
-                                          layout.code_instructions)};
+    return {code, std::int64_t{2} * field<int>(frame, layout.frame_instruction), frame};
+  return {
+      code,
+      static_cast<std::int64_t>(field<std::uintptr_t>(frame, layout.frame_instruction) -
+                                reinterpret_cast<std::uintptr_t>(code) - layout.code_instructions),
+      frame};
 }
 
 std::size_t PythonInterpreter::walk(const char* state,
                                     std::span<PythonFrame> frames) const noexcept {
+  if (state == nullptr) return 0;
   const Layout& layout = *layout_;
   const char* frame = field(state, layout.state_frame);
   if (frame != nullptr && layout.c_frame_frame >= 0) frame = field(frame, layout.c_frame_frame);

@@ -12,6 +12,7 @@ namespace gpuprof::core {
 struct PythonFrame {
   const char* code;
   std::int64_t offset;  // of the current instruction, in bytes
+  const char* address;  // of the frame; a generator keeps it while it is suspended
 };
 
 struct PythonLine {
@@ -30,7 +31,8 @@ class PythonInterpreter {
     return is_initialized_() != 0 ? thread_state_() : nullptr;
   }
 
-  /// Fills `frames` from the innermost on, and returns how many. `state` is the calling thread's.
+  /// Fills `frames` from the innermost on, and returns how many. `state` is the calling
+  /// thread's, and may be null.
   std::size_t walk(const char* state, std::span<PythonFrame> frames) const noexcept;
 
   /// As `walk`, for another thread. That may be running, so its memory is read through the kernel,
