@@ -89,6 +89,16 @@ install_page_tools() {
   [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --no-audit --no-fund --loglevel=error
 }
 
+install_packaging_tools() {
+  local machine
+  machine=$(uname -m | sed s/x86_//)
+  # This build of simdjson also runs on an old libstdc++.
+  install_from_conda packaging gxx_impl_linux-"$machine"=12 sysroot_linux-"$machine"=2.28 \
+    python=3.12 python-build wheel scikit-build-core auditwheel patchelf \
+    cli11 nlohmann_json opencl-headers zlib libsqlite elfutils simdjson=3.10.1
+  install_from_conda old-libstdcxx --no-deps libstdcxx-ng=7.5.0
+}
+
 # Usage: configure PRESET
 configure() {
   if command -v ccache >/dev/null; then

@@ -121,13 +121,17 @@ foreach(name advice analysis api base core counters critical_path detail::Profil
 endforeach()
 configure_file(exports.map.in exports.map @ONLY)
 
+# The SONAME has the first release with today's ABI. Change it only when a program that was built
+# against that release could no longer run: tests/compatibility/abi.txt says when.
+set(abi_version 0.5)
+
 function(gpuprof_library name)
   set(version_script ${CMAKE_CURRENT_BINARY_DIR}/exports.map)
   add_library(${name} SHARED ${ARGN})
   target_link_options(${name} PRIVATE LINKER:-Bsymbolic-functions
                       LINKER:--version-script=${version_script})
   set_target_properties(${name} PROPERTIES LINKER_LANGUAGE CXX VERSION ${PROJECT_VERSION}
-                        SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+                        SOVERSION ${abi_version}
                         LINK_DEPENDS ${version_script})
   gpuprof_compile_options(${name})
 endfunction()
