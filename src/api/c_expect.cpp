@@ -11,7 +11,7 @@ struct gpuprof_predicate {
 namespace {
 
 template <class Make>
-gpuprof_predicate* predicate_from(Make make) noexcept {
+gpuprof_predicate* predicate_from(Make make) {
   return gpuprof::api::guarded<gpuprof_predicate*>(nullptr,
                                                    [&] { return new gpuprof_predicate{make()}; });
 }

@@ -34,7 +34,7 @@ class EventColumns {
   /// called only for the first. It gives a string or a path, which may be optional.
   template <class Key, class Read>
   void text(std::string name, Key key_of, Read read) {
-    using Value = typename decltype(std::optional(read(*events_[0])))::value_type;
+    using Value = std::decay_t<decltype(*std::optional(read(*events_[0])))>;
     static constexpr std::int32_t unseen = -2;
     add(std::move(name),
         std::is_same_v<Value, ScopePath> ? GPUPROF_COLUMN_TEXT_LIST : GPUPROF_COLUMN_TEXT,

@@ -214,7 +214,7 @@ static int fail(void* unused) {
 static void check_benchmarks(void) {
   uint64_t durations[] = {10000, 20000};
   gpuprof_settings_set(settings, "fail_over", NULL);
-  CHECK(gpuprof_settings_set(settings, "max_time", "0.2") == GPUPROF_OK);
+  CHECK(gpuprof_settings_set(settings, "max_samples", "30") == GPUPROF_OK);
   CHECK(gpuprof_settings_set(settings, "flops", "1e4") == GPUPROF_OK);
   CHECK(gpuprof_settings_set(settings, "items", "-1") == GPUPROF_FAILED && error_has("items"));
   gpuprof_result* fast = gpuprof_benchmark("fast", launch_for, NULL, &durations[0], settings);
@@ -322,8 +322,8 @@ int main(void) {
   check_tasks();
   check_benchmarks();
 
-  gpuprof_settings_set(settings, "device", "no such device");
-  CHECK(gpuprof_peaks(settings) == NULL && error_has("no such device"));
+  gpuprof_settings_set(settings, "device", "external:7");
+  CHECK(gpuprof_peaks(settings) == NULL && error_has("no device to measure"));
   gpuprof_settings_free(settings);
   gpuprof_external_device_free(device);
   return failures != 0;
