@@ -35,10 +35,16 @@ markdown_extensions:
 nav:
   - Start:
       - Overview: index.md
+      - install.md
       - C++ tutorial: tutorials/cpp.md
+      - PyTorch tutorial: tutorials/pytorch.md
+      - PyOpenCL tutorial: tutorials/pyopencl.md
   - Record a profile:
       - run.md
       - From C++: api.md
+      - From C: c-api.md
+      - From Python: python.md
+      - From Julia: julia.md
       - scopes.md
       - long-runs.md
       - always-on.md
@@ -47,6 +53,7 @@ nav:
       - reports.md
       - why-slow.md
       - stacks.md
+      - source-lines.md
       - roofline.md
       - counters.md
       - html-report.md

@@ -17,6 +17,7 @@
 
 #include "base/clock.hpp"
 #include "base/library_call.hpp"
+#include "base/raw.hpp"
 #include "base/threads.hpp"
 
 namespace gpuprof::inline base {
@@ -42,7 +43,7 @@ std::string hidden_prefix_beside(const std::string& path) {
 }
 
 std::string unique_suffix() {
-  return std::to_string(gettid()) + "-" + std::to_string(monotonic_ns());
+  return std::to_string(raw(this_thread_id())) + "-" + std::to_string(monotonic_ns());
 }
 
 void take_permissions(int descriptor, const std::string& path) {

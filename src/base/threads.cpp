@@ -1,6 +1,7 @@
 #include "base/threads.hpp"
 
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -47,6 +48,10 @@ SignalsBlocked::SignalsBlocked(std::initializer_list<int> only) {
   pthread_sigmask(SIG_BLOCK, &blocked, &previous_);
 }
 
+ThreadId this_thread_id() noexcept {
+  return static_cast<ThreadId>(syscall(SYS_gettid));
+}
+
 std::string system_thread_name(ThreadId thread) {
   std::ifstream file(folder_of(thread) + "/comm");
   std::string name;
@@ -56,7 +61,8 @@ std::string system_thread_name(ThreadId thread) {
 
 bool may_be_running(ThreadId thread) {
   const char state = state_of(thread);
-  return state != 0 ? state == 'R' : tgkill(getpid(), static_cast<pid_t>(thread), 0) == 0;
+  return state != 0 ? state == 'R'
+                    : syscall(SYS_tgkill, getpid(), static_cast<pid_t>(thread), 0) == 0;
 }
 
 bool on_our_thread() {

@@ -14,6 +14,9 @@ namespace gpuprof::inline base {
 /// The id that the kernel gives a thread.
 enum class ThreadId : std::uint32_t { none = 0 };
 
+/// As gettid, which glibc lacks before 2.30.
+ThreadId this_thread_id() noexcept;
+
 struct SystemThread {
   ThreadId id;
   std::string name;

@@ -42,6 +42,8 @@ if(GPUPROF_SANITIZE)
   skipped_test(compatibility/lists "its program replaces getenv, which a sanitizer calls before it is ready")
   return()
 endif()
+python_test(compatibility/abi compatibility/abi_test.py
+            ENVIRONMENT SONAME=$<TARGET_SONAME_FILE_NAME:gpuprof> CXX=${CMAKE_CXX_COMPILER})
 test_program(compatibility_program SOURCES compatibility/linked_program.cpp LIBRARIES gpuprof)
 set(parts "")
 foreach(part cuda counters opencl json protozero sqlite)

@@ -9,6 +9,7 @@ python_test(tutorials/driver tutorials/run_tutorial_test.py)
 # These variables stand in for the installation with which each page begins.
 set(as_if_installed
   PATH=path_list_prepend:$<TARGET_FILE_DIR:gpuprof_command>
+  PYTHONPATH=path_list_prepend:${PROJECT_BINARY_DIR}/python
   CPATH=path_list_prepend:${PROJECT_SOURCE_DIR}/include
   LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:gpuprof>
   LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:gpuprof>)
@@ -19,9 +20,12 @@ foreach(page IN LISTS tutorials)
   get_filename_component(name ${page} NAME_WE)
   file(STRINGS ${page} needs_gpu REGEX "<!-- test: needs backend cuda -->")
   set(labels)
+  set(python /usr/bin/python3)  # which has Debian's PyOpenCL
   if(needs_gpu)
     set(labels gpu)
+    set(python ${Python3_EXECUTABLE})
   endif()
-  python_test(tutorials/${name} tutorials/run_tutorial.py ARGUMENTS ${page} LABELS ${labels})
+  python_test(tutorials/${name} tutorials/run_tutorial.py ARGUMENTS ${page} LABELS ${labels}
+              ENVIRONMENT GPUPROF_TEST_PYTHON=${python})
   set_tests_properties(tutorials/${name} PROPERTIES ENVIRONMENT_MODIFICATION "${as_if_installed}" TIMEOUT 600)
 endforeach()

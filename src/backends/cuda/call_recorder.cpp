@@ -5,6 +5,7 @@
 #include <bit>
 #include <utility>
 
+#include "base/threads.hpp"
 #include "core/record/host_clock.hpp"
 #include "core/record/stacks/call_stacks.hpp"
 #include "core/record/task_scopes.hpp"
@@ -64,7 +65,7 @@ void CallRecorder::stop(ApiFunctions& functions) {
 
 void CallRecorder::record(Callback& callback) {
   if (calling_thread.id == ThreadId::none) {
-    calling_thread.id = static_cast<ThreadId>(gettid());
+    calling_thread.id = this_thread_id();
     calling_thread.own_calls += on_our_thread() ? 1 : 0;
   }
   callback.entering() ? enter(callback) : leave(callback);

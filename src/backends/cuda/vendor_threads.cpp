@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "base/threads.hpp"
+
 namespace gpuprof::cuda {
 namespace {
 
@@ -14,7 +16,7 @@ bool is_drivers_first(const SystemThread& thread) {
 }
 
 bool is_caller(const SystemThread& thread) {
-  return thread.id == static_cast<ThreadId>(gettid());
+  return thread.id == this_thread_id();
 }
 
 bool is_known_by_name(const SystemThread& thread) {

@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "base/library_call.hpp"
+#include "base/threads.hpp"
 #include "core/inject/got_hooks.hpp"
 #include "core/record/host_clock.hpp"
 
@@ -18,12 +19,12 @@ using Lock = int (*)(pthread_rwlock_t*);
 constexpr std::int64_t period_ns = 100'000'000;
 constexpr std::int64_t block_ns = 30'000'000;
 
-std::atomic<pid_t> writer{0};
+std::atomic<ThreadId> writer{ThreadId::none};
 std::atomic<pthread_rwlock_t*> wanted{nullptr};
 std::atomic<std::int64_t> wanted_since_ns{0};
 
 int lock_exclusively(pthread_rwlock_t* lock) {
-  if (writer != gettid()) return pthread_rwlock_wrlock(lock);
+  if (writer != this_thread_id()) return pthread_rwlock_wrlock(lock);
   wanted_since_ns = monotonic_ns();
   wanted = lock;
   const int result = pthread_rwlock_wrlock(lock);
@@ -48,13 +49,13 @@ void set_locks(Lock exclusive, Lock shared) {
 }  // namespace
 
 WriterPriorityLock::WriterPriorityLock() {
-  writer = gettid();
+  writer = this_thread_id();
   set_locks(lock_exclusively, lock_shared);
 }
 
 WriterPriorityLock::~WriterPriorityLock() {
   set_locks(pthread_rwlock_wrlock, pthread_rwlock_rdlock);
-  writer = 0;
+  writer = ThreadId::none;
 }
 
 }  // namespace gpuprof::cuda

@@ -10,6 +10,7 @@
 
 #include "backends/nvtx/nvtx_abi.hpp"
 #include "base/process_state.hpp"
+#include "base/threads.hpp"
 #include "core/record/life_cycle.hpp"
 #include "core/record/scopes.hpp"
 
@@ -87,8 +88,7 @@ std::uint64_t start_range(Handle domain, Text text) noexcept {
 template <class Text>
 void name_thread(std::uint32_t thread, Text text) noexcept {
   // Programs pass either kind of id, and only the calling thread's can be recognised.
-  if (thread != static_cast<std::uint32_t>(gettid()) &&
-      thread != static_cast<std::uint32_t>(pthread_self()))
+  if (thread != raw(this_thread_id()) && thread != static_cast<std::uint32_t>(pthread_self()))
     return;
   if (const Handle name = handle_for(text)) set_thread_name(*name);
 }

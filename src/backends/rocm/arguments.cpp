@@ -4,6 +4,8 @@
 
 #include <array>
 
+#include "base/threads.hpp"
+
 namespace gpuprof::rocm {
 namespace {
 
@@ -40,7 +42,7 @@ Stream Arguments::stream() const {
   // hipGetStreamDeviceId would take the legacy stream's handle for a pointer.
   if (number <= per_thread_stream) handle = nullptr;
   return {hip_.device_of_stream(handle), handle,
-          number == per_thread_stream ? static_cast<std::uint32_t>(gettid()) : 0};
+          number == per_thread_stream ? raw(this_thread_id()) : 0};
 }
 
 Entered Arguments::entered(std::uint64_t correlation) const {

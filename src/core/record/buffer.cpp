@@ -13,6 +13,7 @@
 
 #include "base/crc32.hpp"
 #include "base/library_call.hpp"
+#include "base/threads.hpp"
 #include "core/device/vendor_facts.hpp"
 #include "core/record/host_clock.hpp"
 #include "core/record/scopes.hpp"
@@ -139,7 +140,7 @@ Writer* Buffer::claim_writer() noexcept {
     }
   }
   host_tsan::acquire(claimed);
-  claimed->thread = static_cast<ThreadId>(gettid());
+  claimed->thread = this_thread_id();
   claimed->room = 0;
   claimed->top = 0;
 
@@ -325,7 +326,7 @@ void Buffer::reset_after_fork() noexcept {
     writer.own_chunk_is_free = true;
     writer.reading = nullptr;
   });
-  if (thread_writer != nullptr) thread_writer->thread = static_cast<ThreadId>(gettid());
+  if (thread_writer != nullptr) thread_writer->thread = this_thread_id();
 }
 
 }  // namespace gpuprof::core

@@ -8,7 +8,7 @@
 
 namespace gpuprof::core {
 
-CoreMeter::CoreMeter(bool from_now) : maker_(static_cast<ThreadId>(gettid())) {
+CoreMeter::CoreMeter(bool from_now) : maker_(this_thread_id()) {
   if (from_now) before_ = accounts();
 }
 

@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "base/threads.hpp"
 #include "core/inject/got_hooks.hpp"
 
 namespace gpuprof::core {
@@ -25,7 +26,7 @@ constinit ByEnum<ForkStep, Handler> fork_handlers{};
 constinit ByEnum<ExitStep, Handler> exit_handlers{};
 constinit ByEnum<ExitStep, ByEnum<Vendor, std::atomic<bool>>> registered{};
 std::atomic<void (*)() noexcept> immediate_exit_handler{nullptr};
-std::atomic<pid_t> exiting_thread{0};
+std::atomic<ThreadId> exiting_thread{ThreadId::none};
 
 void run_if_set(const Handler& handler) {
   if (const auto function = handler.load()) function();
@@ -38,7 +39,8 @@ void stop_recording_and_counters() {
 
 [[noreturn]] void hooked_exit(int status) {
   // In a program that is not position-independent, our own call of _exit can lead back here.
-  if (exiting_thread.exchange(gettid()) == gettid()) syscall(SYS_exit_group, status);
+  if (exiting_thread.exchange(this_thread_id()) == this_thread_id())
+    syscall(SYS_exit_group, status);
   immediate_exit_handler.load()();
   _exit(status);
 }
@@ -77,7 +79,7 @@ void run_as_main_thread_exits(void (*handler)()) {
     void (*run)();
     ~AtThreadExit() { run(); }
   };
-  if (gettid() != getpid()) return;
+  if (this_thread_id() != static_cast<ThreadId>(getpid())) return;
   thread_local const AtThreadExit at_thread_exit{handler};
 }
 

@@ -7,6 +7,7 @@
 #include <mutex>
 
 #include "base/process_state.hpp"
+#include "base/threads.hpp"
 #include "core/record/buffer.hpp"
 #include "core/record/journal.hpp"
 
@@ -24,7 +25,7 @@ ProcessState<ChosenNames> chosen;
 struct NameLease {
   ~NameLease() {
     const std::lock_guard lock(chosen->mutex);
-    chosen->names.erase(static_cast<ThreadId>(gettid()));
+    chosen->names.erase(this_thread_id());
   }
 };
 
@@ -47,7 +48,7 @@ void gpuprof::set_thread_name(std::string_view name) noexcept {
   try {
     std::string storage;
     name = fit_name(name, storage);
-    const auto thread = static_cast<ThreadId>(gettid());
+    const auto thread = this_thread_id();
     const std::lock_guard lock(chosen->mutex);
     static thread_local const NameLease lease;
     chosen->names[thread] = name;

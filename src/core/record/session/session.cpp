@@ -14,20 +14,20 @@ using namespace core;
 using namespace std::chrono_literals;
 
 Session::Lock::Lock(Session& session) : session_(session), lock_(session.mutex_) {
-  session.lock_holder_ = gettid();
+  session.lock_holder_ = this_thread_id();
 }
 
 Session::Lock::Lock(Session& session, std::chrono::milliseconds timeout)
     : session_(session), lock_(session.mutex_, std::defer_lock) {
-  if (session.lock_holder_ == gettid()) return;
+  if (session.lock_holder_ == this_thread_id()) return;
   for (auto waited = 0ms; !lock_.try_lock() && waited < timeout; ++waited)
     std::this_thread::sleep_for(1ms);
-  if (lock_) session.lock_holder_ = gettid();
+  if (lock_) session.lock_holder_ = this_thread_id();
 }
 
 void Session::Lock::release() {
   if (!lock_) return;
-  session_.lock_holder_ = 0;
+  session_.lock_holder_ = ThreadId::none;
   lock_.unlock();
 }
 

@@ -3,6 +3,7 @@
 #include <mutex>
 #include <optional>
 
+#include "base/threads.hpp"
 #include "core/record/session/backend_set.hpp"
 #include "core/record/session/drain_thread.hpp"
 #include "core/record/session/window.hpp"
@@ -63,7 +64,7 @@ class Session {
 
  private:
   std::mutex mutex_;
-  std::atomic<int> lock_holder_{0};
+  std::atomic<ThreadId> lock_holder_{ThreadId::none};
   std::optional<core::Window> window_;
   std::optional<core::DrainThread> drain_thread_;
   std::atomic<bool> has_drain_thread_{false};  // for halt, which must not wait for the lock
