@@ -201,6 +201,8 @@ if(NOT GPUPROF_SANITIZE AND NOT CMAKE_CROSSCOMPILING)
   set_target_properties(headers_alone PROPERTIES CXX_STANDARD 17 UNITY_BUILD OFF)
 endif()
 
+include(julia/tests.cmake)
+
 if(CMAKE_CROSSCOMPILING)
   return()
 endif()
