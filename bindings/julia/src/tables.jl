@@ -38,6 +38,8 @@ Base.propertynames(@nospecialize table::Table) = (names_of(table)...,)
 function Base.getproperty(@nospecialize(table::Table), name::Symbol)
     index = findfirst(==(name), names_of(table))
     index === nothing || return vectors_of(table)[index]
+    # A view's table takes its columns from its rows, and so has none if it is empty.
+    isempty(names_of(table)) && return Missing[]
     throw(ArgumentError("There is no column `$name`. Choose from $(join(names_of(table), ", "))."))
 end
 

@@ -42,7 +42,7 @@ end
 @testset "always-on mode" begin
     @test_throws "`budget` is a share" GPUProf.always_on_start(budget=0)
     GPUProf.always_on_start(budget=0.5, window=0.001)
-    has_scope(profile) = (rows = GPUProf.estimate(profile).scopes; !isempty(rows) && ["step"] in rows.path)
+    has_scope(profile) = ["step"] in GPUProf.estimate(profile).scopes.path
     @test :ok == timedwait(60; pollint=0.01) do
         for _ in 1:100
             @scope "step" (CL.copy(device); CL.finish(device))

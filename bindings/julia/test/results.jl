@@ -26,7 +26,7 @@ const recorded = @profile three_steps(10)
     @test GPUProf.summary(recorded; scope="compute").gpu_activities.name == ["count_up"]
     @test GPUProf.steps(recorded).steps.kernels == [1, 1, 1]
     @test length(GPUProf.gpu_trace(recorded; scope=:step, pass=2).gpu_trace) == 11
-    @test isempty(GPUProf.gpu_trace(recorded; stop=1e-9).gpu_trace)
+    @test isempty(GPUProf.gpu_trace(recorded; stop=1e-9).gpu_trace.name)
     @test occursin("count_up", GPUProf.text(GPUProf.summary(recorded), :csv))
     @test 3.2e12 in GPUProf.roofline(recorded; ceiling=:dram => 3.2e12).ceilings.per_second
     @test_throws GPUProfError GPUProf.report(recorded, :nonsense)
@@ -80,7 +80,7 @@ end
     @test count("<tr>", html) == 21
     @test occursin("&lt;b&gt;", html) && !occursin("<b>", html)
     @test !occursin('\e', repr("text/plain", table))
-    narrow = repr("text/plain", table; context=(:limit => true, :displaysize => (24, 60)))
+    narrow = sprint(show, "text/plain", table; context=(:limit => true, :displaysize => (24, 60)))
     @test all(line -> textwidth(line) <= 60, split(narrow, '\n')[1:end-1])
     @test occursin("More columns: ", narrow)
     @test occursin("copies = 30", repr("text/plain", GPUProf.scope(recorded, "step")))

@@ -8,6 +8,6 @@ const device = CL.Device()
 "Another Julia process, in the same environment."
 julia(arguments...) = `$(Base.julia_cmd()) --startup-file=no --project=$(Base.active_project()) $arguments`
 
-@testset verbose = true "GPUProf" begin
+@testset "GPUProf" begin
     foreach(include, ["recording.jl", "scopes.jl", "results.jl", "processes.jl"])
 end

@@ -14,12 +14,20 @@ function copies_by_scope(f)
     return counts
 end
 
+"Yields while a pinned task keeps this thread busy, so that another thread must resume the caller."
 function move_to_another_thread()
-    first, deadline = Threads.threadid(), time() + 60
-    while Threads.threadid() == first
-        time() < deadline || error("The task did not migrate.")
-        sleep(0.001)
+    first, has_moved, deadline = Threads.threadid(), Threads.Atomic{Bool}(false), time() + 60
+    blocker = @task while !has_moved[] && time() < deadline
+        GC.safepoint()
+        Libc.systemsleep(0.0001)
     end
+    ccall(:jl_set_task_tid, Cint, (Any, Cint), blocker, first - 1)
+    schedule(blocker)
+    while Threads.threadid() == first && time() < deadline
+        yield()
+    end
+    has_moved[] = true
+    time() < deadline || error("The task did not migrate.")
 end
 
 @testset "@scope on $(Threads.nthreads()) thread(s)" begin
@@ -27,12 +35,13 @@ end
         order = String[]
         counts = copies_by_scope() do
             # Inside a task of its own, since @async ties its parent to the thread.
-            wait(Threads.@spawn @sync for name in ("a", "b")
+            pair = Threads.@spawn @sync for name in ("a", "b")
                 @async @scope name for _ in 1:10
                     push!(order, name)
                     copies(1)
                 end
-            end)
+            end
+            wait(pair)
         end
         @test order == repeat(["a", "b"], 10)
         @test counts == Dict("a" => 10, "b" => 10)
@@ -136,8 +145,8 @@ end
     end
 
     @testset "outside a window" begin
-        @test (@scope "idle" assigned = 3) == 3
-        @test assigned == 3
+        value = @scope "idle" assigned = 3
+        @test value == assigned == 3
         @test_throws ArgumentError @scope "a\0b" 1
         @test (@scope "before" copies_by_scope(() -> @scope "in" copies(1))) == Dict("in" => 1)
     end
