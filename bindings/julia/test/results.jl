@@ -98,7 +98,7 @@ end
         @test occursin("GPUProf.stop", said) && !occursin("profile_stop", said)
     end
 
-    overflowed = @profile warmup = false buffer_bytes = "64K" for _ in 1:50
+    overflowed = @profile warmup = false buffer_bytes = "64K" for _ in 1:5000
         @scope "x"^2000 * string(rand()) nothing
     end
     @test_logs (:warn, r"incomplete.*`buffer_bytes`"s) GPUProf.scope_calls(overflowed)

@@ -124,6 +124,27 @@ end
             end
         end
         @test counts == Dict("outer" => 4, "outer/inner" => 2)
+
+        # The documented limit: a replaced context hides the scope from the tasks created under it.
+        counts = copies_by_scope() do
+            @scope "outer" with_logger(NullLogger()) do
+                wait(Threads.@spawn (copies(1); @scope "child" copies(2)))
+            end
+        end
+        @test counts == Dict("" => 1, (VERSION >= v"1.11" ? "outer/child" : "child") => 2)
+    end
+
+    @testset "totals" begin
+        profile = @profile warmup = false summary_only = true @scope "parent" @sync for _ in 1:2
+            Threads.@spawn for _ in 1:4
+                copies(5)
+                @scope "child" copies(1)
+                CL.finish(device)
+                sleep(0.05)  # so that the window is cut and added up meanwhile
+            end
+        end
+        @test GPUProf.scope(profile, "parent").copies == 48
+        @test GPUProf.scope(profile, ["parent", "child"]).copies == 8
     end
 
     @testset "a seeded tree of tasks, while contexts are collected" begin
