@@ -9,8 +9,8 @@ const NOTEBOOK_EVENTS = 100_000
 function cell_text(@nospecialize value)::String
     value === missing && return "-"
     value isa Vector{String} && return join(value, '/')
-    value isa Float64 && return abs(value) < 1e4 ? string(round(value; sigdigits=4)) : number_text(round(value))
-    return string(value)
+    value isa Float64 || return string(value)
+    return abs(value) < 1e4 ? string(round(value; sigdigits=4)) : number_text(round(value))
 end
 
 # Control characters in a name must not reach the terminal.
@@ -33,7 +33,8 @@ end
 
 function rows_text(@nospecialize table::Table)
     rows = rows_of(table)
-    return rows > SHOWN_ROWS ? "the first $SHOWN_ROWS of $rows rows" : rows == 1 ? "1 row" : "$rows rows"
+    rows > SHOWN_ROWS && return "the first $SHOWN_ROWS of $rows rows"
+    return rows == 1 ? "1 row" : "$rows rows"
 end
 
 function Base.show(io::IO, @nospecialize(table::Table))
@@ -53,7 +54,8 @@ function Base.show(io::IO, ::MIME"text/plain", @nospecialize(table::Table))
         line = rstrip(join(rpad(shown[column][row], widths[column]) for column in 1:fitting))
         printstyled(io, "\n  ", line; bold=row == 1)
     end
-    fitting < length(shown) && print(io, "\nMore columns: ", join(first.(shown[fitting+1:end]), ", "))
+    fitting < length(shown) &&
+        print(io, "\nMore columns: ", join(first.(shown[fitting+1:end]), ", "))
     return
 end
 
@@ -86,7 +88,8 @@ function shown_tables(result::Result)
     return shown
 end
 
-Base.show(io::IO, result::Result) = print(io, "GPUProf.Result(", join(propertynames(result), ", "), ")")
+Base.show(io::IO, result::Result) =
+    print(io, "GPUProf.Result(", join(propertynames(result), ", "), ")")
 
 Base.print(io::IO, result::Result) = show(io, MIME"text/plain"(), result)
 
@@ -116,7 +119,8 @@ end
 
 function Base.show(io::IO, profile::Profile)
     facts = overview(profile)
-    print(io, "GPUProf.Profile(", facts.kept, " events in ", cell_text(facts.duration_ns / 1e6), " ms)")
+    print(io, "GPUProf.Profile(", facts.kept, " events in ",
+          cell_text(facts.duration_ns / 1e6), " ms)")
 end
 
 Base.print(io::IO, profile::Profile) = print(io, summary(profile))
@@ -130,5 +134,6 @@ function Base.show(io::IO, ::MIME"text/html", profile::Profile)
     end
     # The frame keeps the page's scripts and styles apart from the notebook's.
     print(io, """<iframe title="gpuprof report" sandbox="allow-scripts allow-downloads" """,
-          """style="width: 100%; height: 720px; border: 0" srcdoc=\"""", html_escaped(page), "\"></iframe>")
+          """style="width: 100%; height: 720px; border: 0" srcdoc=\"""",
+          html_escaped(page), "\"></iframe>")
 end

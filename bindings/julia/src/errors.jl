@@ -34,7 +34,8 @@ const PHRASES = [
     "Leave out --sort" => "Leave out `sort`",
     "To profile HIP, link with -lamdhip64" => "To profile HIP, first load AMDGPU.jl",
     "To profile OpenCL, link with -lOpenCL" => "To profile OpenCL, first load OpenCL.jl",
-    "Call gpuprof::prepare() before creating queues" => "Run `using GPUProf` before creating queues",
+    "Call gpuprof::prepare() before creating queues" =>
+        "Run `using GPUProf` before creating queues",
 ]
 
 const WORDS = [

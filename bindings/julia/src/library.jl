@@ -8,7 +8,8 @@ const LIBRARY = Ref(C_NULL)
 const LOAD_PROBLEM = Ref("")
 
 const HOW_TO_INSTALL = "Install gpuprof $OLDEST_LIBRARY or later and put its `gpuprof` command " *
-    "on the PATH, or set GPUPROF_LIBRARY to the folder that holds $LIBRARY_NAME. Then restart Julia."
+    "on the PATH, or set GPUPROF_LIBRARY to the folder that holds $LIBRARY_NAME. " *
+    "Then restart Julia."
 
 # A wheel and a run-time package have only the names that end in a version.
 function library_in(folder::String)

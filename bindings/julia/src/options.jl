@@ -19,7 +19,8 @@ function known_options()
         table = options()
         for row in 1:rows_of(table)
             push!(OPTIONS, Option(table.key[row], coalesce(table.field[row], ""),
-                                  coalesce(table.flag[row], ""), table.value[row], table.used_by[row]))
+                                  coalesce(table.flag[row], ""), table.value[row],
+                                  table.used_by[row]))
         end
         define_terms(OPTIONS)
     end
@@ -49,7 +50,8 @@ function spell(@nospecialize(value), option::Option)::Vector{String}
         startswith(option.syntax, "PERCENT") && return [number_text(100value) * "%"]
         return [number_text(value) * (option.syntax == "TIME" ? "s" : "")]
     elseif value isa Pair
-        return [string(value.first, '=', value.second isa Real ? number_text(value.second) : value.second)]
+        name, item = value
+        return [string(name, '=', item isa Real ? number_text(item) : item)]
     elseif value isa Union{AbstractVector,AbstractSet,AbstractDict,Tuple,NamedTuple}
         items = value isa NamedTuple ? pairs(value) : value
         texts = String[text for item in items for text in spell(item, option)]
@@ -67,7 +69,8 @@ function settings_for(use::String, @nospecialize(keywords))
     for index in 1:nfields(given)
         option = option_named(String(fieldname(typeof(given), index)::Symbol), use)
         for text in spell(getfield(given, index), option)
-            status = @api settings_set(settings::Ptr{Cvoid}, option.key::Cstring, text::Cstring)::Cint
+            status = @api settings_set(settings::Ptr{Cvoid}, option.key::Cstring,
+                                       text::Cstring)::Cint
             status == OK || throw(ArgumentError(last_error()))
         end
     end

@@ -22,17 +22,19 @@ views() = [Symbol(replace(name, '-' => '_'))
 """
     report(profile, view=:summary; options...)
 
-One of the [`views`](@ref), with the options of reports, such as `top=5` or `scope="step"`. It prints
-as text. Its properties are the arrays and keys of its JSON, as tables and values.
+One of the [`views`](@ref), with the options of reports, such as `top=5` or `scope="step"`. It
+prints as text. Its properties are the arrays and keys of its JSON, as tables and values.
 """
-report(profile::Profile, view::Name=:summary; options...) = make_view(profile, String(view), options)
+report(profile::Profile, view::Name=:summary; options...) =
+    make_view(profile, String(view), options)
 
 function make_view(profile::Profile, view::String, @nospecialize(options))
     if stdout isa Base.TTY && !haskey(options, :width)
         options = (; options..., width=displaysize(stdout)[2])
     end
     name, settings = replace(view, '_' => '-'), settings_for("report", options)
-    pointer = @api profile_view(profile.handle::Ptr{Cvoid}, name::Cstring, settings::Ptr{Cvoid})::Ptr{Cvoid}
+    pointer = @api profile_view(profile.handle::Ptr{Cvoid}, name::Cstring,
+                                settings::Ptr{Cvoid})::Ptr{Cvoid}
     return Result(pointer; has_text=true)
 end
 
@@ -54,7 +56,8 @@ for (view, content) in [
     :estimate => "A whole run's totals, scaled from always-on mode's windows",
 ]
     help = "    $view(profile; options...)\n\n$content. See [`report`](@ref)."
-    @eval @doc $help $view(profile::Profile; options...) = make_view(profile, $(String(view)), options)
+    @eval @doc $help $view(profile::Profile; options...) =
+        make_view(profile, $(String(view)), options)
 end
 
 for (sort, content) in [
@@ -74,7 +77,7 @@ function events(profile::Profile, sort::String)
     return table
 end
 
-"The profile's `duration_ns`, whether it is `complete`, and its `diagnostics`, `devices` and `clocks`."
+"The profile's `duration_ns`, whether it is `complete`, and its `diagnostics` and `devices`."
 overview(profile::Profile) =
     Result(@api(profile_overview(profile.handle::Ptr{Cvoid})::Ptr{Cvoid}); has_text=false)
 
@@ -96,9 +99,9 @@ end
     scope(profile, name)
     scope(profile, path)
 
-The scope of this name, at any depth, or with this path, such as `["step", "solve"]`, with all that is
-nested in it. The empty path is the work in no scope. The result has `calls`, `kernels`, `copies`,
-`gpu_ns` and the rest of its row in [`scopes`](@ref), and the tables `activities` and `api_calls`.
+The scope of this name, at any depth, or with this path, such as `["step", "solve"]`, with all that
+is nested in it. The empty path is the work in no scope. The result has `calls`, `kernels`, `gpu_ns`
+and the rest of its row in [`scopes`](@ref), and the tables `activities` and `api_calls`.
 """
 function scope(profile::Profile, name::Name)
     warn_if_incomplete(profile)
@@ -150,7 +153,8 @@ end
 Writes a capture file. With `symbols`, it also holds the functions and lines of native stacks.
 """
 function save(path::AbstractString, profile::Profile; symbols::Bool=false)
-    saved = symbols ? Profile(@api io_with_symbols(profile.handle::Ptr{Cvoid})::Ptr{Cvoid}) : profile
+    saved = symbols ? Profile(@api io_with_symbols(profile.handle::Ptr{Cvoid})::Ptr{Cvoid}) :
+            profile
     check(@api profile_save(saved.handle::Ptr{Cvoid}, path::Cstring)::Cint)
     return path
 end
@@ -161,13 +165,16 @@ end
 Writes a file for a viewer. The `format` is spelled as for `gpuprof export --to`, and by default the
 ending of the path decides it. A warning says what the file lacks.
 """
-function export_to(path::AbstractString, profile::Profile; format::Union{Name,Nothing}=nothing, options...)
-    notes = write_export(String(path), profile, format === nothing ? nothing : String(format), options)
+function export_to(path::AbstractString, profile::Profile;
+                   format::Union{Name,Nothing}=nothing, options...)
+    format = format === nothing ? nothing : String(format)
+    notes = write_export(String(path), profile, format, options)
     foreach(note -> warn(in_julia_terms(String(note))), split(notes, '\n'; keepempty=false))
     return path
 end
 
-function write_export(path::String, profile::Profile, format::Union{String,Nothing}, @nospecialize(options))
+function write_export(path::String, profile::Profile, format::Union{String,Nothing},
+                      @nospecialize(options))
     settings = settings_for("export", options)
     return take_text(@api io_export_with_notes(profile.handle::Ptr{Cvoid}, path::Cstring,
         something(format, C_NULL)::Cstring, settings::Ptr{Cvoid})::Ptr{UInt8})
@@ -195,10 +202,11 @@ than the options allow, and its `rows` are a table.
 function diff(base::Runs, current::Runs; options...)
     settings = settings_for("diff", options)
     sides = runs_in(base), runs_in(current)
-    before, after = ([Base.unsafe_convert(Ptr{Cvoid}, run.handle) for run in runs] for runs in sides)
+    before, after = map(runs -> [Base.unsafe_convert(Ptr{Cvoid}, run.handle) for run in runs],
+                        sides)
     pointer = GC.@preserve sides @api diff_profiles(
-        before::Ptr{Ptr{Cvoid}}, length(before)::UInt64, after::Ptr{Ptr{Cvoid}}, length(after)::UInt64,
-        settings::Ptr{Cvoid})::Ptr{Cvoid}
+        before::Ptr{Ptr{Cvoid}}, length(before)::UInt64,
+        after::Ptr{Ptr{Cvoid}}, length(after)::UInt64, settings::Ptr{Cvoid})::Ptr{Cvoid}
     return Result(pointer; has_text=true)
 end
 
@@ -206,7 +214,8 @@ function diff(base::Union{Runs,AbstractString}, current::Union{Runs,AbstractStri
     settings = settings_for("diff", options)
     return mktempdir() do folder
         before, after = as_path(base, folder), as_path(current, folder)
-        pointer = @api io_diff_files(before::Cstring, after::Cstring, settings::Ptr{Cvoid})::Ptr{Cvoid}
+        pointer = @api io_diff_files(before::Cstring, after::Cstring,
+                                     settings::Ptr{Cvoid})::Ptr{Cvoid}
         Result(pointer; has_text=true)
     end
 end

@@ -76,8 +76,8 @@ function snapshot(; wait::Real=0.1)
     return Profile(@api snapshot(round(Int64, 1000wait)::Int64)::Ptr{Cvoid})
 end
 
-require_window() =
-    profiling() || throw(GPUProfError("Nothing is recording. Use `@profile`, or call GPUProf.start() first."))
+require_window() = profiling() || throw(GPUProfError(
+    "Nothing is recording. Use `@profile`, or call GPUProf.start() first."))
 
 "Whether a profile of the program's own is recording."
 profiling() = @api(profiling()::Cint) != 0

@@ -9,7 +9,8 @@ struct Result
     has_text::Bool
 end
 
-Result(pointer::Ptr{Cvoid}; has_text::Bool) = Result(Handle(pointer, :gpuprof_result_free), has_text)
+Result(pointer::Ptr{Cvoid}; has_text::Bool) =
+    Result(Handle(pointer, :gpuprof_result_free), has_text)
 
 handle_of(result::Result) = getfield(result, :handle)
 has_text(result::Result) = getfield(result, :has_text)
@@ -36,14 +37,17 @@ function table_of(result::Result, name::String)
     return table
 end
 
-Base.propertynames(result::Result) =
-    (Symbol.(filter(!=("values"), table_names(result)))..., names_of(stored_table(result, "values"))...)
+function Base.propertynames(result::Result)
+    tables = Symbol.(filter(!=("values"), table_names(result)))
+    return (tables..., names_of(stored_table(result, "values"))...)
+end
 
 function Base.getproperty(result::Result, name::Symbol)
     String(name) in table_names(result) && return table_of(result, String(name))
     values = table_of(result, "values")
     name in names_of(values) && return only(getproperty(values, name))
-    throw(ArgumentError("The result has no `$name`. Choose from $(join(propertynames(result), ", "))."))
+    throw(ArgumentError("The result has no `$name`. " *
+                        "Choose from $(join(propertynames(result), ", "))."))
 end
 
 json_escaped(text::String) = replace(text, '\\' => "\\\\", '"' => "\\\"")

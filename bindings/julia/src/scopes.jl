@@ -1,6 +1,6 @@
 # Scopes, which belong to tasks and not to threads.
 #
-# Before each API call, the library asks for a key, and gives the work to that key's innermost scope.
+# At each API call, the library asks for a key, and gives the work to that key's innermost scope.
 # A task with a scope of its own is its own key. Julia has no hook for a task's start, so the key of
 # any other task is its context: the object that a task inherits from the one that created it. That
 # holds the scoped values, or before Julia 1.11 the logger. Each scope installs a new context.
@@ -56,7 +56,8 @@ address_of(@nospecialize object) = ccall(:jl_value_ptr, Ptr{Cvoid}, (Any,), obje
 
 begin_range(key::Ptr{Cvoid}, name, parent::UInt64) =
     ccall(SCOPE_BEGIN[], UInt64, (Ptr{Cvoid}, Cstring, UInt64), key, name, parent)
-end_range(key::Ptr{Cvoid}, range::UInt64) = ccall(SCOPE_END[], Cvoid, (Ptr{Cvoid}, UInt64), key, range)
+end_range(key::Ptr{Cvoid}, range::UInt64) =
+    ccall(SCOPE_END[], Cvoid, (Ptr{Cvoid}, UInt64), key, range)
 
 # A context is immutable, and known only by its address. The compiler may copy such an object
 # wherever it knows the type, so `new_context` hides that and is not inlined.
@@ -69,7 +70,8 @@ end_range(key::Ptr{Cvoid}, range::UInt64) = ccall(SCOPE_END[], Cvoid, (Ptr{Cvoid
         current = Core.current_scope()::Union{Nothing,Context}
         return Base.inferencebarrier(Context(current, ENCLOSING_RANGE => range))
     end
-    context_inside(entered::EnteredScope) = entered.range == 0 ? Core.current_scope() : entered.context
+    context_inside(entered::EnteredScope) =
+        entered.range == 0 ? Core.current_scope() : entered.context
 else
     const Context = Base.CoreLogging.LogState
     enclosing_range() = UInt64(0)
@@ -174,7 +176,8 @@ const KEY_ARGUMENTS = fill(C_NULL, 4)
 function connect_scopes()
     KEY_ARGUMENTS .= (cglobal(:jl_get_current_task), address_of(nothing), cglobal(:jl_eqtable_get),
                       address_of(HAS_OWN_SCOPE))
-    key_function = Base.llvmcall((KEY_FUNCTION, "bind"), UInt64, Tuple{UInt64}, UInt64(pointer(KEY_ARGUMENTS)))
+    key_function = Base.llvmcall((KEY_FUNCTION, "bind"), UInt64, Tuple{UInt64},
+                                 UInt64(pointer(KEY_ARGUMENTS)))
     @api set_current_task_function(Ptr{Cvoid}(key_function)::Ptr{Cvoid})::Cvoid
     SCOPE_END[] = entry_point(:gpuprof_task_scope_end)
     SCOPE_BEGIN[] = entry_point(:gpuprof_task_scope_begin)

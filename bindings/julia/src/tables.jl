@@ -4,8 +4,8 @@
 Rows of events or of a view. `table.name` is a column, and `table[1]` is a row. What is not known is
 `missing`, and a scope's path is a vector of names.
 
-It is a vector of named tuples, which Tables.jl accepts as a row table. The data is stored by column,
-and [`columns`](@ref) gives it in that form.
+It is a vector of named tuples, which Tables.jl accepts as a row table. The data is stored by
+column, and [`columns`](@ref) gives it in that form.
 """
 struct Table{Row<:NamedTuple} <: AbstractVector{Row}
     # The columns are untyped here, so that code which only passes them on is compiled once.
@@ -45,7 +45,8 @@ end
 
 # Building the row from a tuple would dispatch at run time on which of its values are missing.
 @generated function Base.getindex(table::Table{Row}, row::Int) where {Row}
-    cells = [:((vectors[$index]::Vector{$type})[row]) for (index, type) in enumerate(fieldtypes(Row))]
+    cells = [:((vectors[$index]::Vector{$type})[row])
+             for (index, type) in enumerate(fieldtypes(Row))]
     return quote
         @boundscheck checkbounds(table, row)
         vectors = vectors_of(table)
@@ -76,7 +77,8 @@ const UNKNOWN, BOOL, INT64, UINT64, DOUBLE, TEXT, TEXT_LIST = 0:6
 
 function texts_of(column::Column)
     return map(1:Int(column.text_count)) do index
-        from, to = unsafe_load(column.text_offsets, index), unsafe_load(column.text_offsets, index + 1)
+        from = unsafe_load(column.text_offsets, index)
+        to = unsafe_load(column.text_offsets, index + 1)
         unsafe_string(column.text_bytes + from, to - from)
     end
 end

@@ -21,8 +21,18 @@ struct Device
     kernel::Object
 end
 
-"The queue is made without CL_QUEUE_PROFILING_ENABLE."
+# PoCL 3.1 lets its LLVM install a handler for SIGSEGV that serves only once. Julia stops its threads
+# for the garbage collector with that signal, so the process dies if two of them get it together.
 function Device()
+    segv, julias_handler = 11, zeros(UInt8, 256)  # room for a struct sigaction
+    succeed(@ccall sigaction(segv::Cint, C_NULL::Object, julias_handler::Ptr{UInt8})::Cint)
+    device = open_device()
+    succeed(@ccall sigaction(segv::Cint, julias_handler::Ptr{UInt8}, C_NULL::Object)::Cint)
+    return device
+end
+
+"The queue is made without CL_QUEUE_PROFILING_ENABLE."
+function open_device()
     platform, device = Ref{Object}(), Ref{Object}()
     succeed(@ccall LOADER.clGetPlatformIDs(1::Cuint, platform::Ref{Object}, C_NULL::Object)::Cint)
     succeed(@ccall LOADER.clGetDeviceIDs(platform[]::Object, 0xffffffff::UInt64, 1::Cuint,

@@ -8,7 +8,8 @@ script(code) = julia("--threads=4", "--eval", """
 
 @testset "several threads" begin
     tests = script("include($(repr(joinpath(@__DIR__, "scopes.jl"))))")
-    @test success(pipeline(tests; stdout, stderr))
+    process = run(ignorestatus(tests))
+    @test (process.exitcode, process.termsignal) == (0, 0)
 end
 
 @testset "counts equal PoCL's log" begin
@@ -37,7 +38,8 @@ end
     in_use = realpath(GPUProf.library_path())
     command = joinpath(dirname(dirname(in_use)), "bin", "gpuprof")
     found(; library=nothing, path="") =
-        withenv(() -> realpath(GPUProf.find_library()), "GPUPROF_LIBRARY" => library, "PATH" => path)
+        withenv(() -> realpath(GPUProf.find_library()),
+                 "GPUPROF_LIBRARY" => library, "PATH" => path)
 
     @test found(library=in_use) == found(library=dirname(in_use)) == in_use
     @test found(path=dirname(command)) == in_use
@@ -45,15 +47,18 @@ end
 
     # As in a wheel, the command on the PATH is a script that is far from the library.
     scripts = mkdir(joinpath(mktempdir(), "bin"))
-    write(joinpath(scripts, "gpuprof"), "#!/bin/sh\nexec $(Base.shell_escape_posixly(command)) \"\$@\"\n")
+    write(joinpath(scripts, "gpuprof"),
+          "#!/bin/sh\nexec $(Base.shell_escape_posixly(command)) \"\$@\"\n")
     chmod(joinpath(scripts, "gpuprof"), 0o755)
     @test realpath(GPUProf.library_of_command(joinpath(scripts, "gpuprof"))) == in_use
 
     function output_with(variables...)
         code = """using GPUProf
             print(@scope("unrecorded", 42), " ")
-            try print(realpath(GPUProf.library_path())) catch problem; showerror(stdout, problem) end"""
-        program = addenv(julia("--eval", code), "GPUPROF_LIBRARY" => nothing, "PATH" => "", variables...)
+            try print(realpath(GPUProf.library_path()))
+            catch problem; showerror(stdout, problem) end"""
+        program = addenv(julia("--eval", code),
+                         "GPUPROF_LIBRARY" => nothing, "PATH" => "", variables...)
         return read(pipeline(program; stderr=devnull), String)
     end
     @test output_with("LD_LIBRARY_PATH" => dirname(in_use)) == "42 $in_use"

@@ -108,7 +108,8 @@ end
 @testset "files and comparisons" begin
     folder = mktempdir()
     path = GPUProf.save(joinpath(folder, "run.gpuprof"), recorded)
-    @test GPUProf.activities(GPUProf.load(path)).duration_ns == GPUProf.activities(recorded).duration_ns
+    @test GPUProf.activities(GPUProf.load(path)).duration_ns ==
+          GPUProf.activities(recorded).duration_ns
     @test GPUProf.scope(GPUProf.load(path, path; totals_only=true), "step").kernels == 6
     @test GPUProf.scope(recorded + deepcopy(recorded), "step").kernels == 6
     @test_throws SystemError GPUProf.load(joinpath(folder, "absent"))

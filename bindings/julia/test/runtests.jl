@@ -6,7 +6,8 @@ include("opencl.jl")
 const device = CL.Device()
 
 "Another Julia process, in the same environment."
-julia(arguments...) = `$(Base.julia_cmd()) --startup-file=no --project=$(Base.active_project()) $arguments`
+julia(arguments...) =
+    `$(Base.julia_cmd()) --startup-file=no --project=$(Base.active_project()) $arguments`
 
 @testset "GPUProf" begin
     foreach(include, ["recording.jl", "scopes.jl", "results.jl", "processes.jl"])

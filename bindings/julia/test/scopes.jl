@@ -67,7 +67,8 @@ end
                 @sync begin
                     Threads.@spawn copies(2)
                     Threads.@spawn wait(Threads.@spawn copies(3))
-                    Threads.@spawn (task_local_storage(:other, 1); @scope("child", copies(4)); copies(5))
+                    Threads.@spawn (task_local_storage(:other, 1);
+                                    @scope("child", copies(4)); copies(5))
                     @scope "sibling" copies(6)
                 end
                 Threads.@threads for _ in 1:7
@@ -95,7 +96,8 @@ end
         counts = copies_by_scope() do
             @scope "outer" begin
                 @test_throws ErrorException @scope "throws" (copies(2); error("on purpose"))
-                @test_throws TaskFailedException wait(Threads.@spawn @scope "fails" (copies(3); error()))
+                failing = Threads.@spawn @scope "fails" (copies(3); error("on purpose"))
+                @test_throws TaskFailedException wait(failing)
                 @test leave() == 7
                 while true
                     @scope :breaks break
@@ -105,7 +107,8 @@ end
             copies(5)
         end
         @test counts ==
-              Dict("" => 5, "outer" => 4, "outer/throws" => 2, "outer/fails" => 3, "outer/returns" => 1)
+              Dict("" => 5, "outer" => 4, "outer/throws" => 2,
+                   "outer/fails" => 3, "outer/returns" => 1)
     end
 
     @testset "loggers and foreign threads" begin
@@ -115,7 +118,8 @@ end
                 @test current_logger() === logger
                 with_logger(NullLogger()) do
                     copies(1)
-                    @scope "inner" wait(Threads.@spawn (@assert current_logger() isa NullLogger; copies(2)))
+                    @scope "inner" wait(Threads.@spawn (@assert current_logger() isa NullLogger;
+                                                        copies(2)))
                 end
                 wait(Threads.@spawn copies(3))
                 known_threads = Threads.maxthreadid()
