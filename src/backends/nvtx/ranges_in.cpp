@@ -10,6 +10,7 @@
 
 #include "backends/nvtx/nvtx_abi.hpp"
 #include "base/process_state.hpp"
+#include "base/raw.hpp"
 #include "base/threads.hpp"
 #include "core/record/life_cycle.hpp"
 #include "core/record/scopes.hpp"
