@@ -47,7 +47,8 @@ gpuprof_layer(options FOLDERS options USES capture)
 gpuprof_layer(analysis FOLDERS analysis/timeline analysis/aggregate analysis/formatting USES options)
 gpuprof_layer(critical_path FOLDERS analysis/critical_path analysis/stacks USES analysis)
 gpuprof_layer(counters FOLDERS analysis/counters USES critical_path)
-gpuprof_layer(advice FOLDERS analysis/advice USES counters)
+gpuprof_layer(collectives FOLDERS analysis/collectives USES critical_path)
+gpuprof_layer(advice FOLDERS analysis/advice USES counters collectives)
 gpuprof_layer(report FOLDERS report report/render report/views USES advice)
 gpuprof_layer(session HIDDEN FOLDERS core/record/session USES record analysis)
 gpuprof_layer(run FOLDERS core/inject/run USES report session)
@@ -109,7 +110,7 @@ endforeach()
 
 # Symbols in these namespaces and classes of gpuprof:: get the private version.
 set(private_patterns "")
-foreach(name advice analysis api base core counters critical_path detail::ProfileData diffing
+foreach(name advice analysis api base collectives core counters critical_path detail::ProfileData diffing
              exporting formatting options report run session)
   string(REPLACE "::" ";" parts ${name})
   set(mangled 7gpuprof)

@@ -120,7 +120,8 @@ set(unit_files
   base/escape base/json_writer options/table report/render/units report/views api/always_on api/benchmark api/known_work api/recording
   backends/external/external backends/opencl/in_flight backends/rocm/hook backends/rocm/layout backends/rocm/measured_layout)
 list(APPEND unit_files core/capture/split analysis/timeline/facts analysis/timeline/scope_inference
-  analysis/critical_path/steps analysis/formatting/short_names analysis/stacks/stack_resolver)
+  analysis/critical_path/steps analysis/formatting/short_names analysis/stacks/stack_resolver
+  analysis/collectives/collectives)
 if(GPUPROF_WITH_CUDA)
   list(APPEND unit_files analysis/timeline/occupancy_calculator)
 else()
@@ -236,6 +237,7 @@ if(GPUPROF_WITH_JSON AND GPUPROF_WITH_SQLITE AND GPUPROF_WITH_PROTOZERO)
 else()
   skipped_test(io/library "needs nlohmann/json, SQLite and protozero")
 endif()
+test_program(simulate_job SOURCES analysis/collectives/simulate_job.cpp LIBRARIES gpuprof_api)
 python_test(cli/diff cli/diff_test.py)
 python_test(cli/counters cli/counters_test.py)
 test_program(long_program SOURCES cli/long_program.cpp LIBRARIES gpuprof)

@@ -54,6 +54,7 @@ class GPUPROF_API GPUPROF_ABI Profile {
   StackReport stacks(const ReportOptions& options = {}) const;
   SourceReport source(const ReportOptions& options = {}) const;
   Ranks ranks(const ReportOptions& options = {}) const;
+  CollectiveReport collectives(const ReportOptions& options = {}) const;
   CriticalPath critical_path(const ReportOptions& options = {}) const;
   Gaps gaps(const ReportOptions& options = {}) const;
   Advice advice(const ReportOptions& options = {}) const;

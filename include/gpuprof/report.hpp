@@ -2,6 +2,7 @@
 #pragma once
 
 #include <gpuprof/causes.hpp>
+#include <gpuprof/collectives.hpp>
 #include <gpuprof/counters.hpp>
 #include <gpuprof/diagnostic.hpp>
 #include <gpuprof/source_lines.hpp>
@@ -38,7 +39,8 @@ enum class View {
   estimate,
   steps,
   stacks,
-  source
+  source,
+  collectives
 };
 enum class Format { table, csv, json };
 
@@ -172,9 +174,17 @@ struct SourceReport : Report {
 struct Ranks : Report {
   std::vector<RankStats> rows;  ///< By rank.
   std::vector<Spread> spread;
-  /// The position in `rows` of the one that kept its device busy longest or, without device work,
-  /// ran longest. Empty if none stands out.
+  /// The position in `rows` of the one that the others wait for in collectives. Without those, it
+  /// is the one that kept its device busy longest or ran longest. Empty if none stands out.
   std::optional<std::size_t> straggler;
+};
+
+/// What the ranks of a job exchanged, and who waited for whom.
+struct CollectiveReport : Report {
+  std::vector<CollectiveStats> rows;  ///< The most time first.
+  std::vector<RankCommunication> ranks;
+  std::optional<Straggler> straggler;
+  std::vector<RankSegment> critical_path;  ///< In order of time. Empty for a single rank.
 };
 
 /// The chain of host and device work that set the run's length. Totals are sorted, largest first.

@@ -131,11 +131,18 @@ const critical_path::Graph& ProfileData::graph() const {
   return *graph_;
 }
 
+std::shared_ptr<const collectives::JobAnalysis> ProfileData::job() const {
+  const std::lock_guard lock(mutex_);
+  if (!job_) job_ = std::make_shared<collectives::JobAnalysis>(collectives::analyse(windows_));
+  return job_;
+}
+
 void ProfileData::append(const core::Captures& more) {
   const std::lock_guard lock(mutex_);
   bytes_ += core::size_of(more);
   windows_.insert(windows_.end(), more.begin(), more.end());
   overview_.reset();
+  job_.reset();
   graph_.reset();
   timeline_.reset();
 }

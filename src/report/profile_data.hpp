@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "analysis/aggregate/streaming_aggregator.hpp"
+#include "analysis/collectives/analyse.hpp"
 #include "analysis/critical_path/excerpts.hpp"
 #include "analysis/timeline/memory_budget.hpp"
 #include "report/render/table.hpp"
@@ -67,6 +68,8 @@ class GPUPROF_API ProfileData : public std::enable_shared_from_this<ProfileData>
   const analysis::Timeline& timeline() const;
   const analysis::Totals& totals() const { return timeline().totals; }
   const critical_path::Graph& graph() const;
+  /// The collectives of all its processes.
+  std::shared_ptr<const collectives::JobAnalysis> job() const;
 
   /// Call this only while no other profile or report shares the data.
   void append(const core::Captures& more);
@@ -86,6 +89,7 @@ class GPUPROF_API ProfileData : public std::enable_shared_from_this<ProfileData>
   mutable std::optional<analysis::Timeline> timeline_;
   mutable std::optional<critical_path::Graph> graph_;
   mutable std::shared_ptr<analysis::ProcessTotals> sums_;
+  mutable std::shared_ptr<const collectives::JobAnalysis> job_;
   mutable std::size_t summed_windows_ = 0;
   mutable std::shared_ptr<const ProfileData> overview_;
 };

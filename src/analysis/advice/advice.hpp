@@ -1,5 +1,6 @@
 #pragma once
 
+#include "analysis/collectives/analyse.hpp"
 #include "analysis/critical_path/steps.hpp"
 
 namespace gpuprof::advice {
@@ -9,5 +10,9 @@ std::vector<Finding> findings_in(const critical_path::Graph& graph,
                                  const critical_path::Selection& selection,
                                  const std::optional<critical_path::Phases>& phases,
                                  const ReportOptions& options);
+
+/// Adds those about its collectives, in their places.
+void add_findings_of_job(const collectives::JobAnalysis& job, const analysis::Timeline& timeline,
+                         std::vector<Finding>& findings);
 
 }  // namespace gpuprof::advice

@@ -1,6 +1,5 @@
 #include <algorithm>
 #include <cmath>
-#include <set>
 
 #include "analysis/aggregate/stats.hpp"
 #include "analysis/timeline/processes.hpp"
@@ -62,27 +61,6 @@ RankStats stats_of(const ProcessIdentity& process, const Timeline& timeline) {
   return {process.rank, process.host,       process.process, timeline.duration_ns,
           all.gpu_ns,   all.gpu_busy_ns,    api_ns,          all.kernels,
           all.copies,   timeline.complete()};
-}
-
-std::optional<Diagnostic> missing_ranks(const Processes& processes) {
-  std::uint64_t expected = 0;
-  std::set<std::uint64_t> present;
-  for (const auto& [process, windows] : processes) {
-    expected = std::max(expected, process.ranks.value_or(0));
-    if (process.rank) present.insert(*process.rank);
-  }
-  std::string listed;
-  std::uint64_t rank = 0;
-  for (int count = 0; rank < expected && count < 8; ++rank) {
-    if (!present.contains(rank))
-      listed.append(count++ == 0 ? "" : ", ").append(std::to_string(rank));
-  }
-  if (listed.empty()) return std::nullopt;
-  return Diagnostic{"ranks_missing", Severity::info, "core",
-                    "The job had " + std::to_string(expected) +
-                        " ranks, and these are not here: " + listed +
-                        (rank < expected && present.size() + 8 < expected ? " and more." : "."),
-                    "Pass every rank's file. A rank that recorded nothing writes none."};
 }
 
 }  // namespace

@@ -165,6 +165,7 @@ Index Catalog::add_config(LaunchConfigEntry& entry, SourceId source_id) {
   const auto [readable, added] = demangled_.try_emplace(mangled);
   if (added) readable->second = names.intern(demangle(names[mangled]));
   LaunchConfig made{def, readable->second, mangled, from.name, {}, stacks.stack(def.captured_by)};
+  if (def.collectives != StringId::none) made.collectives = name(def.collectives);
   if (def.captured_in != StringId::none) {
     made.captured_in.emplace();
     for (const std::string& scope : path_in(names[name(def.captured_in)]))

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <gpuprof/diagnostic.hpp>
+
 #include <map>
 
 #include "core/capture/capture.hpp"
@@ -37,6 +39,9 @@ using Processes = std::map<ProcessIdentity, core::Captures>;
 
 /// Each process's windows keep their order.
 Processes by_process(const core::Captures& windows);
+
+/// Names the ranks of the job that are not among the processes, if there are any.
+std::optional<Diagnostic> missing_ranks(const Processes& processes);
 
 /// What to add to the window's CLOCK_MONOTONIC to get the time of day. Empty if it does not say.
 std::optional<std::int64_t> wall_offset_of(const core::Capture& window);

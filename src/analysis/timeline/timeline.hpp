@@ -11,6 +11,7 @@
 #include "analysis/aggregate/totals.hpp"
 #include "analysis/timeline/facts.hpp"
 #include "analysis/timeline/recorded_stacks.hpp"
+#include "core/capture/collective_records.hpp"
 
 namespace gpuprof::analysis {
 
@@ -42,6 +43,7 @@ struct LaunchConfig {
   Index backend;                                  // a name
   std::optional<std::vector<Index>> captured_in;  // names
   Index captured_by = no_index;                   // a stack
+  Index collectives = no_index;  // a name that holds the records which a graph node serves
 
   Index shown_name(bool demangled) const { return demangled ? name : mangled_name; }
 };
@@ -164,6 +166,7 @@ struct Timeline {
   std::vector<Dependency> dependencies;
   std::vector<std::vector<std::pair<Index, double>>> counters;  // names and values
   std::vector<MemoryEvent> memory_events;                       // by time
+  std::vector<std::pair<Index, core::Collective>> collectives;  // each with its window
   std::vector<DeclaredWork> work;
   std::vector<SampledCounter> samples;  // by start
   std::set<Index> missing_metrics;      // names

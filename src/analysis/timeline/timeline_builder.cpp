@@ -136,6 +136,10 @@ class WindowBuilder {
             return with_waits_ ? waits_.push_back(decode<core::Wait>(body)) : void();
           case RecordKind::allocation:
             return allocations_.push_back(decode<core::Allocation>(body));
+          case RecordKind::collective:
+            timeline_.collectives.emplace_back(timeline_.windows.size() - 1,
+                                               decode<Collective>(body));
+            return;
           case RecordKind::measured_cost:
             timeline_.measured_cost_ns =
                 saturating_add(timeline_.measured_cost_ns,

@@ -101,6 +101,7 @@ void ActivityDecoder::set_node_origin(LaunchConfigDef& config, std::uint64_t nod
          "Call gpuprof::prepare() before instantiating graphs, with Options::auto_detach off."});
   }
   if (origin && origin->path) config.captured_in = definitions_.string(*origin->path);
+  if (origin && origin->collectives) config.collectives = definitions_.string(*origin->collectives);
   if (origin && origin->window == setting_.sink.window) config.captured_by = origin->stack;
 }
 

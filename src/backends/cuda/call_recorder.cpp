@@ -5,13 +5,20 @@
 #include <bit>
 #include <utility>
 
+#include "backends/nvtx/nccl_calls.hpp"
 #include "base/threads.hpp"
+#include "core/device/kernel_names.hpp"
 #include "core/record/host_clock.hpp"
 #include "core/record/stacks/call_stacks.hpp"
 #include "core/record/task_scopes.hpp"
 
 namespace gpuprof::cuda {
 namespace {
+
+[[gnu::noinline]] bool launches_nccl_kernel(const Callback& call) {
+  return call.function.action == Action::launch_kernel &&
+         (call.data.symbolName == nullptr || core::is_communication_kernel(call.data.symbolName));
+}
 
 using namespace core;
 
@@ -108,6 +115,8 @@ void CallRecorder::enter(Callback& callback) {
         thread.in_exhausted_getter = entry.is_recorded == 0;
       }
       if (entry.is_recorded != 0) TaskScopes::follow();
+      if (nvtx::NcclCalls::is_launching() && launches_nccl_kernel(callback)) [[unlikely]]
+        nvtx::NcclCalls::on_launch(sink, callback.correlation);
       if (function.takes_stack && CallStacks::are_on())
         CallStacks::entering(sink, callback.correlation);
       entry.start = static_cast<std::uint64_t>(raw(HostClock::now())) & Entry::stamp_mask;

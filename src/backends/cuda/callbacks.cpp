@@ -1,5 +1,6 @@
 // Which of CUPTI's callbacks are enabled, and what each one does.
 #include "backends/cuda/attachment.hpp"
+#include "backends/nvtx/nccl_calls.hpp"
 #include "core/record/life_cycle.hpp"
 #include "core/record/scopes.hpp"
 #include "core/record/stacks/call_stacks.hpp"
@@ -125,9 +126,14 @@ void Attachment::on_call(Callback call) {
       const std::uint64_t node = id_of(&CUpti_GraphData::node);
       if (instantiating) return graph_nodes.created(node, "", {}, {});
       const core::WindowId window = core::Buffer::window();
+      const bool is_nccls_kernel =
+          nvtx::NcclCalls::is_launching() &&
+          static_cast<const CUpti_GraphData*>(data.resourceDescriptor)->nodeType ==
+              CU_GRAPH_NODE_TYPE_KERNEL;
       return graph_nodes.created(
           node, core::current_scope_path(), window,
-          core::CallStacks::are_on() ? core::CallStacks::current(window) : core::StackId::none);
+          core::CallStacks::are_on() ? core::CallStacks::current(window) : core::StackId::none,
+          is_nccls_kernel ? nvtx::NcclCalls::on_graph_node() : "");
     }
     case CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED:
       return graph_nodes.cloned(id_of(&CUpti_GraphData::node),

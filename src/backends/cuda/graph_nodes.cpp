@@ -3,11 +3,12 @@
 namespace gpuprof::cuda {
 
 void GraphNodes::created(std::uint64_t node, const std::string& path, core::WindowId window,
-                         core::StackId stack) {
+                         core::StackId stack, const std::string& collectives) {
   const std::lock_guard lock(mutex_);
   if (!path.empty() && (!latest_ || *latest_ != path))
     latest_ = std::make_shared<std::string>(path);
-  origins_[node] = {path.empty() ? nullptr : latest_, window, stack};
+  origins_[node] = {path.empty() ? nullptr : latest_, window, stack,
+                    collectives.empty() ? nullptr : std::make_shared<std::string>(collectives)};
 }
 
 void GraphNodes::cloned(std::uint64_t node, std::uint64_t original) {

@@ -21,10 +21,12 @@ class GraphNodes {
     std::shared_ptr<const std::string> path;
     core::WindowId window{};  // in which the stack's id is valid
     core::StackId stack{};
+    /// The encoded records of the collectives that it serves, or null.
+    std::shared_ptr<const std::string> collectives = nullptr;
   };
 
   void created(std::uint64_t node, const std::string& path, core::WindowId window,
-               core::StackId stack);
+               core::StackId stack, const std::string& collectives = {});
   /// Instantiating a graph clones its nodes, and records name the clones.
   void cloned(std::uint64_t node, std::uint64_t original);
   void destroyed(std::uint64_t node);

@@ -23,6 +23,43 @@ struct Attributes {
 };
 static_assert(sizeof(Attributes) == 48);
 
+/// Structured data that comes with a range. An event has it if its payload type is this one; its
+/// `payload` then points to `reserved` of these.
+struct Payload {
+  static constexpr auto attribute_type = static_cast<std::int32_t>(0xdfbd0009);
+
+  std::uint64_t schema;
+  std::size_t size;
+  const void* data;
+};
+
+/// The layout of such data. Only the fields up to its id are declared.
+struct Schema {
+  struct Entry {
+    enum Type : std::uint64_t { c_int = 5, int32 = 15, uint64 = 18, size = 22 };
+
+    std::uint64_t flags;
+    std::uint64_t type;
+    const char* name;
+    const char* description;
+    std::uint64_t array_length;
+    std::uint64_t offset;
+    const void* semantics;
+    const void* reserved;
+  };
+  static constexpr std::uint64_t has_entries_and_id = 1U << 4 | 1U << 5 | 1U << 8;
+
+  std::uint64_t field_mask;
+  const char* name;
+  std::uint64_t type;
+  std::uint64_t flags;
+  const Entry* entries;
+  std::size_t entry_count;
+  std::size_t static_size;
+  std::size_t alignment;
+  std::uint64_t id;
+};
+
 enum Module : int { core_module = 1, domain_module = 5 };
 
 enum CoreCall : unsigned {
@@ -72,6 +109,7 @@ struct Extension {
   static constexpr std::uint16_t payload_module = 2;
   static constexpr std::uint16_t payload_major_version = 1;  // the high byte of `compatibility`
   enum PayloadCall : std::size_t {
+    register_schema = 0,
     push_payload = 3,
     pop_payload = 4,
     start_payload = 5,

@@ -4,11 +4,12 @@
 #include <pthread.h>
 #include <unistd.h>
 
+#include <bit>
 #include <mutex>
 #include <set>
 #include <string>
 
-#include "backends/nvtx/nvtx_abi.hpp"
+#include "backends/nvtx/nccl_calls.hpp"
 #include "base/process_state.hpp"
 #include "base/threads.hpp"
 #include "core/record/life_cycle.hpp"
@@ -76,6 +77,28 @@ int push_range(Handle domain, Text text) noexcept {
   return core::push_foreign_range(domain, [domain, text] { return name_of(domain, text); });
 }
 
+bool is_nccl(Handle domain) {
+  return domain != nullptr && *domain == "NCCL";
+}
+
+int push_in_domain(Handle domain, const Attributes* event) noexcept {
+  if (is_nccl(domain) && event != nullptr && event->size >= sizeof *event) {
+    const bool is_named =
+        event->message_type == Attributes::registered && event->message != nullptr;
+    const bool has_payloads = event->payload_type == Payload::attribute_type &&
+                              event->payload != 0 && event->reserved > 0;
+    NcclCalls::on_push(is_named ? std::string_view(*static_cast<Handle>(event->message)) : "",
+                       {std::bit_cast<const Payload*>(event->payload),
+                        has_payloads ? static_cast<std::size_t>(event->reserved) : 0});
+  }
+  return push_range(domain, event);
+}
+
+int pop_in_domain(Handle domain, const Payload* payloads, std::size_t count) noexcept {
+  if (is_nccl(domain)) NcclCalls::on_pop({payloads, payloads != nullptr ? count : 0});
+  return core::pop_foreign_range(domain);
+}
+
 template <class Text>
 std::uint64_t start_range(Handle domain, Text text) noexcept {
   try {
@@ -123,7 +146,10 @@ extern "C" GPUPROF_API int InitializeInjectionNvtx2(GetExport get_export) {
   const auto* callbacks = static_cast<const CallbacksExport*>(get_export(CallbacksExport::id));
   if (callbacks == nullptr) return 0;
   // A forked child starts a new set, since the lock may be held. The old handles stay valid.
-  core::run_in_forked_child(core::ForkStep::nvtx_import, [] { texts.abandon(); });
+  core::run_in_forked_child(core::ForkStep::nvtx_import, [] {
+    texts.abandon();
+    NcclCalls::abandon_after_fork();
+  });
 
   const Table plain(*callbacks, core_module);
   set_plain_calls<const Attributes*>(plain, push_ex, start_ex);
@@ -135,8 +161,8 @@ extern "C" GPUPROF_API int InitializeInjectionNvtx2(GetExport get_export) {
   plain.set(name_thread_w, name_thread<const wchar_t*>);
 
   const Table domains(*callbacks, domain_module);
-  domains.set(domain_push, push_range<const Attributes*>);
-  domains.set(domain_pop, core::pop_foreign_range);
+  domains.set(domain_push, push_in_domain);
+  domains.set(domain_pop, [](Handle domain) { return pop_in_domain(domain, nullptr, 0); });
   domains.set(domain_start, start_range<const Attributes*>);
   domains.set(domain_end, [](Handle, std::uint64_t range) { detail::end_range({range}); });
   domains.set(register_a, [](Handle, const char* text) { return handle_for(text); });
@@ -146,8 +172,8 @@ extern "C" GPUPROF_API int InitializeInjectionNvtx2(GetExport get_export) {
   return 1;
 }
 
-// NCCL pushes a range with the plain API, and pops it with a payload. Payloads are not read, so a
-// range that has its name only there is unnamed.
+// NCCL pushes a range with the plain API, and pops it with a payload. Only its payloads are read,
+// so a range that has its name only in one is unnamed.
 extern "C" GPUPROF_API int InitializeInjectionNvtxExtension(const Extension* extension) {
   if (extension->module != Extension::payload_module ||
       extension->compatibility >> 8 != Extension::payload_major_version ||
@@ -158,8 +184,12 @@ extern "C" GPUPROF_API int InitializeInjectionNvtxExtension(const Extension* ext
   };
   set(Extension::push_payload,
       [](Handle domain, const void*, std::size_t) { return push_range(domain, ""); });
-  set(Extension::pop_payload,
-      [](Handle domain, const void*, std::size_t) { return core::pop_foreign_range(domain); });
+  set(Extension::pop_payload, pop_in_domain);
+  set(Extension::register_schema, [](Handle domain, const Schema* schema) -> std::uint64_t {
+    if (!is_nccl(domain) || schema == nullptr) return 0;
+    NcclCalls::on_schema(*schema);
+    return schema->id;
+  });
   set(Extension::start_payload,
       [](Handle domain, const void*, std::size_t) { return start_range(domain, ""); });
   set(Extension::end_payload,

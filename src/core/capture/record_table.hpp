@@ -4,6 +4,7 @@
 #include <array>
 #include <type_traits>
 
+#include "core/capture/collective_records.hpp"
 #include "core/capture/pc_records.hpp"
 #include "core/capture/records.hpp"
 #include "core/capture/stack_records.hpp"

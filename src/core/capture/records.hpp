@@ -366,12 +366,13 @@ struct LaunchConfigDef {
   std::uint64_t batched_copies = 0;  // for a batch that is timed as one operation, its size
   bool runs_on_host = false;         // a host function, which holds up its stream but no device
   StackId captured_by{};             // where a graph node was made
+  StringId collectives{};            // the Collective records that a graph node serves, encoded
   Retention retention() const { return {raw(source), raw(id), 2 * max_definitions_in_use}; }
   GPUPROF_TRAITS(definition, repeated, detail)
   GPUPROF_RECORD(launch_config_def, id, kind, name, source_memory, destination_memory, grid, block,
                  registers, static_shared_bytes, dynamic_shared_bytes, global_size,
                  local_memory_bytes, source_device, destination_device, captured_in, source,
-                 batched_copies, runs_on_host, captured_by)
+                 batched_copies, runs_on_host, captured_by, collectives)
 };
 
 /// A clock without pairs is mapped through its operations' enqueue stamps, which lie inside their

@@ -55,4 +55,9 @@ bool is_tuned_library(std::string_view name) {
                         "fmha", "miopen"});
 }
 
+bool is_communication_kernel(std::string_view name) {
+  return has_any(name,
+                 {"ncclDevKernel", "ncclKernel", "ncclSym", "rcclGenericKernel", "mscclKernel"});
+}
+
 }  // namespace gpuprof::core

@@ -14,4 +14,7 @@ bool communicates(std::string_view name);
 /// Whether it is a library's matrix kernel, which trades occupancy for registers on purpose.
 bool is_tuned_library(std::string_view name);
 
+/// Whether the name, mangled or not, is that of one of NCCL's or RCCL's kernels for collectives.
+bool is_communication_kernel(std::string_view name);
+
 }  // namespace gpuprof::core

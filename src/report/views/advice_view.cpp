@@ -16,6 +16,8 @@ struct Advised {
   critical_path::PathTotals totals;
   std::optional<std::int64_t> replayed_kernels_ns;  // counter replay makes the window meaningless
   const char* whole_name;                           // of what was examined
+  std::int64_t job_ns = 0;  // of all ranks, whose findings are never from a phase or a sample
+  std::vector<Diagnostic> job_diagnostics = {};
 };
 
 std::optional<std::int64_t> replayed_kernel_time(const analysis::Timeline& timeline,
@@ -30,7 +32,9 @@ std::optional<std::int64_t> replayed_kernel_time(const analysis::Timeline& timel
 }
 
 std::string stake_text(const Finding& finding, const Advised& advised) {
-  const auto [part, length] = advised.replayed_kernels_ns
+  const auto [part, length] = finding.code == "late_rank" || finding.code == "exposed_communication"
+                                  ? std::pair("ranks' time", advised.job_ns)
+                              : advised.replayed_kernels_ns
                                   ? std::pair("kernels' time", *advised.replayed_kernels_ns)
                               : !advised.phases ? std::pair(advised.whole_name, advised.window_ns)
                               : finding.phase == RunPhase::steady
@@ -127,6 +131,7 @@ Document advice_view(const analysis::Timeline& timeline, const Advised& advised,
   if (shown > 1)
     document.legend.emplace_back("Findings can share time, so their stakes do not add up.");
   document.diagnostics = cause_diagnostics(timeline);
+  std::ranges::copy(advised.job_diagnostics, std::back_inserter(document.diagnostics));
   note_unrecorded_work(document, advised.totals);
   if (std::ranges::any_of(timeline.operations, &analysis::DeviceOperation::replayed)) {
     document.diagnostics.push_back(
@@ -149,7 +154,7 @@ gpuprof::Advice gpuprof::Profile::advice(const ReportOptions& options) const {
   const critical_path::Graph& graph = data->graph();
   const critical_path::Selection selection = critical_path::select(graph, options);
   const auto phases = critical_path::find_phases(graph, selection, options.demangle);
-  const report::Advised advised{
+  report::Advised advised{
       advice::findings_in(graph, selection, phases, options),
       phases,
       selection.length(),
@@ -159,6 +164,13 @@ gpuprof::Advice gpuprof::Profile::advice(const ReportOptions& options) const {
       std::ranges::count(graph.timeline.diagnostics, "sampled", &Diagnostic::code) != 0 ? "sample"
       : selection.is_whole()                                                            ? "run"
                              : "chosen part"};
+  if (critical_path::Choice::of(options).is_whole() &&
+      std::ranges::count(collectives::communication_configs(graph.timeline), true) != 0) {
+    const auto job = detail::ProfileData::of(*this)->job();
+    advice::add_findings_of_job(*job, graph.timeline, advised.findings);
+    advised.job_ns = job->duration_ns;
+    advised.job_diagnostics = job->diagnostics;
+  }
   const auto lay_out = [&timeline = graph.timeline, advised, top = options.top] {
     return report::advice_view(timeline, advised, top);
   };

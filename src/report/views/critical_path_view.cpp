@@ -2,6 +2,7 @@
 #include "analysis/critical_path/what_if.hpp"
 #include "report/profile_data.hpp"
 #include "report/views/cause_tables.hpp"
+#include "report/views/job_tables.hpp"
 #include "report/views/shaping.hpp"
 
 namespace gpuprof::report {
@@ -169,8 +170,18 @@ gpuprof::CriticalPath gpuprof::Profile::critical_path(const ReportOptions& optio
   const auto phases = critical_path::find_phases(graph, selection, options.demangle);
   const auto kernels =
       report::share(critical_path::kernel_slack(graph, selection, *steps, options.demangle));
+  const bool may_cross_ranks =
+      graph.timeline.windows.size() > 1 && critical_path::Choice::of(options).is_whole() &&
+      std::ranges::count(collectives::communication_configs(graph.timeline), true) != 0;
+  const report::SharedJob job = may_cross_ranks ? detail::ProfileData::of(*this)->job() : nullptr;
   const auto lay_out = [=, &timeline = graph.timeline] {
-    return report::critical_path_view(timeline, steps, totals, kernels, predicted, phases, options);
+    report::Document document =
+        report::critical_path_view(timeline, steps, totals, kernels, predicted, phases, options);
+    if (job && job->has_matches) {
+      report::add_path_across_ranks(document, job);
+      document.lead.push_back(report::straggler_line(*job));
+    }
+    return document;
   };
   return {data->report(View::critical_path, options, lay_out),
           totals.window_ns,

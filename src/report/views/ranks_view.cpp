@@ -1,5 +1,6 @@
 #include "analysis/aggregate/stats.hpp"
 #include "report/profile_data.hpp"
+#include "report/views/job_tables.hpp"
 #include "report/views/shaping.hpp"
 #include "report/views/stats_tables.hpp"
 
@@ -62,7 +63,9 @@ Table spread_table(const Rows<Spread>& rows, const Rows<RankStats>& ranks) {
        {"Name", 0, "", "name", Quantity::plain, member(rows, &Spread::name)}}};
 }
 
-Document ranks_view(const analysis::RankComparison& ranks, const ReportOptions& options) {
+/// `job` is null unless the ranks communicate.
+Document ranks_view(const analysis::RankComparison& ranks, const SharedJob& job,
+                    const ReportOptions& options) {
   const auto rows = share(ranks.rows);
   Document document;
   document.tables = {ranks_table(rows), limited(spread_table(share(ranks.spread), rows), options)};
@@ -70,8 +73,13 @@ Document ranks_view(const analysis::RankComparison& ranks, const ReportOptions& 
   document.diagnostics = ranks.diagnostics;
   if (!rows->empty()) {
     document.legend = {
-        verdict_on(ranks),
+        job && rows->size() > 1 ? straggler_line(*job) : verdict_on(ranks),
         "Imbalance is max / mean - 1. An activity has its device time, and a scope its host time."};
+  }
+  if (job) {
+    document.diagnostics = job->diagnostics;
+    add_straggler_json(document, *job);
+    return document;
   }
   const RankStats* straggler = ranks.straggler ? &ranks.rows[*ranks.straggler] : nullptr;
   document.json_values = {
@@ -85,8 +93,14 @@ Document ranks_view(const analysis::RankComparison& ranks, const ReportOptions& 
 
 gpuprof::Ranks gpuprof::Profile::ranks(const ReportOptions& options) const {
   const auto data = detail::ProfileData::totals_of(*this);
-  const auto found = analysis::compare_ranks(data->windows(), options.demangle);
+  auto found = analysis::compare_ranks(data->windows(), options.demangle);
+  // With collectives, the rank that waits looks the busiest.
+  const report::SharedJob job = collectives::has_communication(data->totals())
+                                    ? detail::ProfileData::of(*this)->job()
+                                    : nullptr;
+  if (job)
+    found.straggler = job->straggler ? std::optional(job->straggler->position) : std::nullopt;
   return {data->report(View::ranks, options,
-                       [found, options] { return report::ranks_view(found, options); }),
+                       [found, job, options] { return report::ranks_view(found, job, options); }),
           found.rows, found.spread, found.straggler};
 }

@@ -21,9 +21,9 @@ test_program(cuda_tests SOURCES backends/cuda/cuda_backend_test.cpp backends/cud
              LIBRARIES test_main gpuprof_api fake_cupti fake_cuda_driver fake_nvml)
 test_program(fake_cuda_program SOURCES backends/cuda/fake_program.cpp LIBRARIES fake_cupti fake_cuda_driver)
 target_sources(cuda_tests PRIVATE backends/cuda/activity_buffers_test.cpp backends/cuda/budget_test.cpp
-               backends/cuda/ceilings_test.cpp backends/cuda/writer_priority_lock_test.cpp)
+               backends/cuda/ceilings_test.cpp backends/cuda/nccl_calls_test.cpp backends/cuda/writer_priority_lock_test.cpp)
 set(stems activity_buffers cuda_backend replay attachment call_recorder cuda_control budget ceilings
-          writer_priority_lock)
+          nccl_calls writer_priority_lock)
 if(GPUPROF_WITH_COUNTERS)
   target_sources(fake_cupti PRIVATE fakes/fake_profiler.cpp fakes/fake_pc_sampling.cpp)
   target_sources(cuda_tests PRIVATE backends/cuda/counters_test.cpp backends/cuda/pc_sampler_test.cpp)
@@ -88,6 +88,7 @@ target_compile_options(lines_program PRIVATE -lineinfo)
 # ccache would make the source's path relative, and the report could then not show its text.
 set_target_properties(lines_program PROPERTIES CUDA_COMPILER_LAUNCHER "" UNITY_BUILD OFF)
 python_test(cuda/gpu/source backends/cuda/gpu_source_test.py LABELS gpu)
+python_test(cuda/gpu/ranks backends/cuda/gpu_ranks_test.py LABELS gpu ENVIRONMENT PACKAGE=${PROJECT_BINARY_DIR}/python)
 if(TARGET limits_cuda)
   python_test(cuda/gpu/metrics backends/cuda/gpu_metrics_test.py LABELS gpu)
 else()

@@ -1,0 +1,208 @@
+#include "analysis/collectives/analyse.hpp"
+
+#include <cmath>
+
+#include "analysis/aggregate/stats.hpp"
+#include "analysis/collectives/job.hpp"
+#include "analysis/formatting/formatting.hpp"
+#include "analysis/stacks/frames.hpp"
+#include "analysis/timeline/arithmetic.hpp"
+#include "core/device/kernel_names.hpp"
+
+namespace gpuprof::collectives {
+namespace {
+
+/// nccl-tests counts the whole buffer, where NCCL's calls take one rank's part.
+MaybeCount size_of_collective(const Signature& signature, MaybeCount ranks) {
+  using enum CollectiveKind;
+  const bool is_in_parts =
+      std::ranges::count(std::array{all_gather, reduce_scatter, all_to_all, gather, scatter},
+                         signature.kind) != 0;
+  if (!is_in_parts || !signature.bytes) return signature.bytes;
+  std::uint64_t size = 0;
+  return ranks && !__builtin_mul_overflow(*signature.bytes, *ranks, &size) ? MaybeCount(size)
+                                                                           : std::nullopt;
+}
+
+/// The bytes that cross each rank's link, for each byte of that size.
+std::optional<double> bus_factor(CollectiveKind kind, MaybeCount ranks) {
+  using enum CollectiveKind;
+  if (kind == broadcast || kind == reduce || kind == send) return 1;
+  if (ranks.value_or(0) == 0 || kind == unknown) return std::nullopt;
+  const auto count = static_cast<double>(*ranks);
+  return (kind == all_reduce ? 2 : 1) * (count - 1) / count;
+}
+
+struct RowSums {
+  CollectiveStats stats;
+  double total_ns = 0;
+  double timed_calls = 0;
+  double matched_ns = 0;
+  double matched_calls = 0;
+  double wait_ns = 0;
+};
+
+CollectiveStats finished_row(CollectiveKind kind, RowSums sums) {
+  const auto rounded = [](double ns) {
+    return std::llround(std::min(ns, static_cast<double>(core::time_limit)));
+  };
+  CollectiveStats& row = sums.stats;
+  row.total_ns = rounded(sums.total_ns);
+  if (sums.matched_calls > 0) {
+    row.wait_ns = rounded(sums.wait_ns);
+    row.transfer_ns = row.total_ns - *row.wait_ns;
+  }
+  const double each_ns = sums.matched_calls > 0
+                             ? (sums.matched_ns - sums.wait_ns) / sums.matched_calls
+                             : sums.total_ns / std::max(sums.timed_calls, 1.0);
+  if (!row.bytes || each_ns <= 0) return row;
+  row.algorithm_bytes_per_second = 1e9 * static_cast<double>(*row.bytes) / each_ns;
+  if (const auto factor = bus_factor(kind, row.ranks))
+    row.bus_bytes_per_second = *factor * *row.algorithm_bytes_per_second;
+  return row;
+}
+
+std::vector<CollectiveStats> rows_of(const Job& job) {
+  std::map<std::tuple<CollectiveKind, MaybeCount, MaybeCount>, RowSums> by_key;
+  for (const Instance& instance : job.instances) {
+    const Signature& signature = job.signatures[job.members[instance.first].signature];
+    const CollectiveKind kind =
+        signature.kind == CollectiveKind::receive ? CollectiveKind::send : signature.kind;
+    const std::size_t present = job.groups[instance.group].size();
+    const MaybeCount ranks = kind == CollectiveKind::send && signature.bytes ? 2
+                             : signature.ranks                               ? signature.ranks
+                             : present > 1                                   ? MaybeCount(present)
+                                                                             : std::nullopt;
+    const MaybeCount bytes = size_of_collective(signature, ranks);
+    RowSums& sums = by_key[{kind, ranks, bytes}];
+    if (sums.stats.calls++ == 0) sums.stats = {name_of(kind), ranks, bytes, 1};
+    for (const Member& member : job.members_of(instance)) {
+      const CommunicationKernel& kernel = job.at(member);
+      const double calls = member.is_continuation ? 0 : 1;
+      sums.stats.rank_calls += member.is_continuation ? 0 : 1;
+      if (!kernel.is_timed) continue;
+      const double share =
+          (static_cast<double>(job.signatures[member.signature].bytes.value_or(0)) + 1) /
+          kernel.weight;
+      sums.total_ns += share * static_cast<double>(kernel.length());
+      sums.timed_calls += calls;
+      if (!kernel.is_matched && !(member.is_continuation && sums.matched_calls > 0)) continue;
+      sums.matched_ns += share * static_cast<double>(kernel.length());
+      sums.matched_calls += calls;
+      sums.wait_ns += share * static_cast<double>(kernel.wait_ns);
+    }
+  }
+  std::vector<CollectiveStats> rows;
+  rows.reserve(by_key.size());
+  for (auto& [key, sums] : by_key) rows.push_back(finished_row(std::get<0>(key), std::move(sums)));
+  std::ranges::stable_sort(rows, std::greater(), &CollectiveStats::total_ns);
+  return rows;
+}
+
+void note_absences(Job& job, const analysis::Processes& processes) {
+  if (auto missing = analysis::missing_ranks(processes)) {
+    missing->message +=
+        " A wait for one of those counts as transfer, and the straggler may be among them.";
+    job.diagnostics.push_back(std::move(*missing));
+  }
+  const auto note = [&](bool RankTrace::*flag, Diagnostic diagnostic) {
+    std::vector<Index> ranks;
+    for (Index rank = 0; rank < job.ranks.size(); ++rank) {
+      if (job.ranks[rank].*flag) ranks.push_back(rank);
+    }
+    diagnostic.message += listed_ranks(job, ranks) + ".";
+    if (!ranks.empty()) job.diagnostics.push_back(std::move(diagnostic));
+  };
+  note(&RankTrace::is_cut,
+       {"ranks_cut", Severity::warning, "core",
+        "These were killed or are still running, so their last collectives may be missing: ",
+        "Let every rank exit, or stop its window."});
+  note(&RankTrace::lacks_events, {"collectives_without_events", Severity::info, "core",
+                                  "These kept only totals, so their collectives are left out: ",
+                                  "Record without --summary-only."});
+}
+
+}  // namespace
+
+const char* name_of(CollectiveKind kind) {
+  constexpr std::array names{"(unknown)", "AllReduce", "AllGather", "ReduceScatter",
+                             "AllToAll",  "Broadcast", "Reduce",    "Gather",
+                             "Scatter",   "SendRecv",  "SendRecv"};
+  return names[raw(kind) < names.size() ? raw(kind) : 0];
+}
+
+std::string label_of(const RankCommunication& rank) {
+  return rank.rank ? "rank " + std::to_string(*rank.rank)
+                   : "process " + std::to_string(rank.process);
+}
+
+std::string listed_ranks(const Job& job, const std::vector<Index>& ranks) {
+  constexpr std::size_t most_named = 8;
+  std::string text;
+  for (const Index rank : std::span(ranks).first(std::min(most_named, ranks.size())))
+    text.append(text.empty() ? "" : ", ").append(label_of(job.ranks[rank].figures));
+  return ranks.size() > most_named
+             ? text + " and " + std::to_string(ranks.size() - most_named) + " more"
+             : text;
+}
+
+JobAnalysis analyse(const core::Captures& windows) {
+  const analysis::Processes processes = analysis::by_process(windows);
+  if (processes.empty()) return {};
+  Job job;
+  job.ranks.reserve(processes.size());
+  for (const auto& [process, own] : processes) add_rank(job, process, own);
+
+  const std::vector<SharedChannel> channels = share_channels(job);
+  report_hangs(job, channels);
+  const std::vector<SharedChannel> uneven = match_by_number(job, channels);
+  align_clocks(job);
+  match_by_time(job, uneven);
+  measure_waits(job);
+  note_absences(job, processes);
+
+  JobAnalysis result{rows_of(job)};
+  result.has_matches = std::ranges::any_of(
+      job.ranks, [](const RankTrace& rank) { return rank.figures.wait_ns.has_value(); });
+  if (result.has_matches) {
+    std::vector<Index> victims;
+    result.straggler = find_straggler(job, victims);
+    if (result.straggler) find_lost_time(job, victims, *result.straggler);
+    result.critical_path = walk_across_ranks(job);
+  }
+  for (const RankTrace& rank : job.ranks) {
+    result.ranks.push_back(rank.figures);
+    result.duration_ns = analysis::saturating_add(result.duration_ns, rank.extent.length());
+  }
+  result.diagnostics = std::move(job.diagnostics);
+  return result;
+}
+
+bool has_communication(const analysis::Totals& totals) {
+  std::vector<bool> seen(totals.names.size());
+  for (const analysis::Totals::Scope& scope : totals.scopes) {
+    for (const auto& [key, row] : scope.own) {
+      if (!seen[key.name] && core::is_communication_kernel(totals.names[key.name])) return true;
+      seen[key.name] = true;
+    }
+  }
+  return false;
+}
+
+std::string describe_straggler(const JobAnalysis& job) {
+  using formatting::time_text;
+  const Straggler& straggler = *job.straggler;
+  std::string text = "It came last to " + std::to_string(straggler.late_calls) + " of its " +
+                     formatting::counted(straggler.calls, "collective") +
+                     ", and another rank waited " + time_text(straggler.waited_for_ns) +
+                     " for it. ";
+  if (!straggler.scope) return text + "No single scope explains that.";
+  text += "Its " + std::string(straggler.lost_on_device ? "device work" : "host code") + " took " +
+          time_text(straggler.lost_ns) + " longer than theirs " +
+          (straggler.scope->empty() ? "outside all scopes"
+                                    : "in the scope " + analysis::joined(*straggler.scope));
+  return text + (straggler.call_site ? ", at " + analysis::label_of(*straggler.call_site) : "") +
+         ".";
+}
+
+}  // namespace gpuprof::collectives
