@@ -7,9 +7,6 @@ set(CMAKE_CXX_COMPILER ${prefix}/bin/${CMAKE_HOST_SYSTEM_PROCESSOR}-conda-linux-
 set(CMAKE_PREFIX_PATH ${prefix})
 set(CMAKE_FIND_ROOT_PATH ${prefix})
 set(CMAKE_FIND_ROOT_PATH_MODE_LIBRARY ONLY)
-# The prefix also has the header of GNU libiconv, which this makes use glibc's functions.
-set(CMAKE_CXX_FLAGS_INIT -DLIBICONV_PLUG)
-
 # Such a system has the libstdc++ of GCC 7 or 8. We link against that, so that a process has one C++
 # runtime, and take only the functions that it lacks from the new compiler's static library.
 set(CMAKE_CXX_STANDARD_LIBRARIES ${tools}/old-libstdcxx/lib/libstdc++.so.6)
