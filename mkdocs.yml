@@ -54,6 +54,7 @@ nav:
       - why-slow.md
       - stacks.md
       - source-lines.md
+      - collectives.md
       - roofline.md
       - counters.md
       - html-report.md

@@ -137,6 +137,43 @@ std::shared_ptr<const collectives::JobAnalysis> ProfileData::job() const {
   return job_;
 }
 
+std::shared_ptr<const collectives::JobAnalysis> ProfileData::job_for(
+    const ReportOptions& options) const {
+  return critical_path::Choice::of(options).is_whole() && collectives::has_communication(windows_)
+             ? job()
+             : nullptr;
+}
+
+std::shared_ptr<const ProfileData> ProfileData::along_path(const collectives::JobAnalysis& job,
+                                                           const ReportOptions& options) {
+  core::Captures windows;
+  std::vector<const std::vector<analysis::Interval>*> parts_of_window;
+  for (const auto& [own, on_path] : job.processes) {
+    if (on_path.empty()) continue;
+    windows.insert(windows.end(), own.begin(), own.end());
+    parts_of_window.resize(windows.size(), &on_path);
+  }
+  const auto data = std::make_shared<ProfileData>(std::move(windows), options.attribution);
+  if (!data->fits_whole())
+    return of(make_profile(job.processes[job.deciding_rank].windows), options);
+  const analysis::Timeline& timeline = data->timeline();
+  for (std::size_t window = 0; window < timeline.windows.size(); ++window) {
+    const analysis::Interval whole = timeline.spans[timeline.windows[window].span];
+    const std::int64_t shift = whole.start - timeline.windows[window].monotonic_ns;
+    for (const analysis::Interval part : *parts_of_window[window]) {
+      const analysis::Interval time{std::max(part.start + shift, whole.start),
+                                    std::min(part.end + shift, whole.end)};
+      if (time.start < time.end) data->path_times_.push_back(time);
+    }
+  }
+  return data;
+}
+
+critical_path::Selection ProfileData::selection(const ReportOptions& options) const {
+  return follows_job() ? critical_path::select_times(graph(), path_times_)
+                       : critical_path::select(graph(), options);
+}
+
 void ProfileData::append(const core::Captures& more) {
   const std::lock_guard lock(mutex_);
   bytes_ += core::size_of(more);

@@ -70,6 +70,15 @@ class GPUPROF_API ProfileData : public std::enable_shared_from_this<ProfileData>
   const critical_path::Graph& graph() const;
   /// The collectives of all its processes.
   std::shared_ptr<const collectives::JobAnalysis> job() const;
+  /// The same if they have any and the options choose no part of the profile, and otherwise null.
+  std::shared_ptr<const collectives::JobAnalysis> job_for(const ReportOptions& options) const;
+
+  /// The ranks on a job's critical path or, if they are too large, only the deciding one.
+  static std::shared_ptr<const ProfileData> along_path(const collectives::JobAnalysis& job,
+                                                       const ReportOptions& options);
+  /// What the options choose or, of those ranks, their parts of that path.
+  critical_path::Selection selection(const ReportOptions& options) const;
+  bool follows_job() const { return !path_times_.empty(); }
 
   /// Call this only while no other profile or report shares the data.
   void append(const core::Captures& more);
@@ -85,6 +94,7 @@ class GPUPROF_API ProfileData : public std::enable_shared_from_this<ProfileData>
   std::uint64_t bytes_;
   Attribution attribution_;
   bool is_derived_ = false;  // its timeline is not simply that of its windows
+  std::vector<analysis::Interval> path_times_;
   mutable std::mutex mutex_;
   mutable std::optional<analysis::Timeline> timeline_;
   mutable std::optional<critical_path::Graph> graph_;

@@ -1,8 +1,7 @@
-// Findings about the collectives of a job. Their stakes are summed over its ranks, as its time is.
+// Findings about the collectives of a job. Their stakes are times of one rank.
 #include "analysis/advice/advice.hpp"
 #include "analysis/advice/dialect.hpp"
 #include "analysis/formatting/formatting.hpp"
-#include "analysis/timeline/arithmetic.hpp"
 
 namespace gpuprof::advice {
 namespace {
@@ -13,7 +12,7 @@ Finding late_rank(const collectives::JobAnalysis& job) {
   const std::string name = collectives::label_of(rank);
   return {"late_rank",
           "The other ranks wait for " + name,
-          straggler.total_wait_ns,
+          straggler.waited_for_ns,
           straggler.late_calls,
           name,
           straggler.scope.value_or(ScopePath()),
@@ -33,22 +32,16 @@ Finding late_rank(const collectives::JobAnalysis& job) {
 std::optional<Finding> exposed_communication(const collectives::JobAnalysis& job,
                                              const Dialect& dialect) {
   using namespace formatting;
-  std::int64_t all_ns = 0;
-  std::int64_t exposed_ns = 0;
-  std::int64_t stake_ns = 0;
-  for (const RankCommunication& rank : job.ranks) {
-    all_ns = analysis::saturating_add(all_ns, rank.communication_ns);
-    exposed_ns = analysis::saturating_add(exposed_ns, rank.exposed_ns);
-    // Overlap cannot remove a wait for another rank.
-    stake_ns = analysis::saturating_add(
-        stake_ns, std::max<std::int64_t>(rank.exposed_ns - rank.wait_ns.value_or(0), 0));
-  }
-  if (job.rows.empty() || stake_ns <= job.duration_ns / 20) return std::nullopt;
+  const RankCommunication& rank = job.ranks[job.deciding_rank];
+  // Overlap cannot remove a wait for another rank.
+  const std::int64_t stake_ns = rank.exposed_ns - rank.wait_ns.value_or(0);
+  if (job.rows.empty() || stake_ns <= job.communicating_ns / 20) return std::nullopt;
   const CollectiveStats& largest = *std::ranges::max_element(
       job.rows, {},
       [](const CollectiveStats& row) { return row.transfer_ns.value_or(row.total_ns); });
-  std::string evidence = "No other kernel runs during " + percent_text(exposed_ns, all_ns) +
-                         " of the " + time_text(all_ns) + " in collectives. The most goes to " +
+  std::string evidence = "No other kernel runs during " +
+                         percent_text(rank.exposed_ns, rank.communication_ns) + " of the " +
+                         time_text(rank.communication_ns) + " in collectives. The most goes to " +
                          counted(largest.calls, "call") + " of " + largest.name +
                          (largest.bytes ? " with " + bytes_text(*largest.bytes) : "") + ". ";
   evidence += job.has_matches
@@ -86,6 +79,7 @@ std::optional<Finding> exposed_communication(const collectives::JobAnalysis& job
 
 void add_findings_of_job(const collectives::JobAnalysis& job, const analysis::Timeline& timeline,
                          std::vector<Finding>& findings) {
+  if (job.ranks.empty()) return;
   if (job.straggler) findings.push_back(late_rank(job));
   if (auto finding = exposed_communication(job, Dialect(timeline)))
     findings.push_back(std::move(*finding));

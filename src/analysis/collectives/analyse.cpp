@@ -122,6 +122,22 @@ void note_absences(Job& job, const analysis::Processes& processes) {
                                   "Record without --summary-only."});
 }
 
+/// Gives each process its parts of the path, and counts the path's times from its start.
+void place_path(const Job& job, JobAnalysis& result) {
+  if (result.critical_path.empty()) return;
+  const std::int64_t start_ns = result.critical_path.front().start_ns;
+  std::size_t previous = job.ranks.size();
+  for (RankSegment& segment : result.critical_path) {
+    const RankTrace& rank = job.ranks[segment.position];
+    std::vector<Interval>& parts = result.processes[segment.position].on_path;
+    const std::int64_t start = on_own_clock(rank, segment.start_ns);
+    if (std::exchange(previous, segment.position) != segment.position)
+      parts.push_back({start, start});
+    parts.back().end = on_own_clock(rank, segment.start_ns + segment.duration_ns);
+    segment.start_ns -= start_ns;
+  }
+}
+
 }  // namespace
 
 const char* name_of(CollectiveKind kind) {
@@ -172,21 +188,34 @@ JobAnalysis analyse(const core::Captures& windows) {
   }
   for (const RankTrace& rank : job.ranks) {
     result.ranks.push_back(rank.figures);
-    result.duration_ns = analysis::saturating_add(result.duration_ns, rank.extent.length());
+    result.processes.push_back({rank.windows});
   }
+  place_path(job, result);
+  const auto busiest = std::ranges::max_element(result.ranks, {}, [](const RankCommunication& one) {
+    return std::pair(one.critical_ns, one.communication_ns);
+  });
+  result.deciding_rank =
+      result.straggler ? result.straggler->position : busiest - result.ranks.begin();
+  const RankTrace& deciding = job.ranks[result.deciding_rank];
+  if (const auto first = std::ranges::find_if(deciding.kernels, &CommunicationKernel::is_timed);
+      first != deciding.kernels.end())
+    result.communicating_ns = first->length() + deciding.steady.length();
   result.diagnostics = std::move(job.diagnostics);
   return result;
 }
 
-bool has_communication(const analysis::Totals& totals) {
-  std::vector<bool> seen(totals.names.size());
-  for (const analysis::Totals::Scope& scope : totals.scopes) {
-    for (const auto& [key, row] : scope.own) {
-      if (!seen[key.name] && core::is_communication_kernel(totals.names[key.name])) return true;
-      seen[key.name] = true;
-    }
+bool has_communication(const core::Captures& windows) {
+  bool is_found = false;
+  for (const auto& window : windows) {
+    window->for_each_block_while([&](ThreadId, std::string_view records) {
+      core::for_each<core::StringDef>(records, [&](const core::StringDef& def) {
+        is_found = is_found || core::is_communication_kernel(def.text);
+      });
+      return !is_found;
+    });
+    if (is_found) break;
   }
-  return false;
+  return is_found;
 }
 
 std::string describe_straggler(const JobAnalysis& job) {

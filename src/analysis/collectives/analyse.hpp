@@ -15,16 +15,27 @@ struct JobAnalysis {
   bool has_matches = false;              // between ranks, so that waits are known
   std::optional<Straggler> straggler;
   std::vector<RankSegment> critical_path;
-  std::int64_t duration_ns = 0;  // summed over the ranks
+  /// The rank whose own profile says most about the job: the straggler, or else the one with most
+  /// of the critical path.
+  std::size_t deciding_rank = 0;
+  std::int64_t communicating_ns =
+      0;  // from the start of its first collective to the end of its last
+
+  struct Process {
+    core::Captures windows;
+    std::vector<core::Interval> on_path;  // on its own clock
+  };
+  std::vector<Process> processes;
   std::vector<Diagnostic> diagnostics;
 };
 
 /// It holds the events of one rank at a time.
 JobAnalysis analyse(const core::Captures& windows);
 
-/// Whether some kernel is NCCL's or RCCL's.
-bool has_communication(const analysis::Totals& totals);
-/// The same for each launch configuration.
+/// Whether a kernel of NCCL or RCCL is named in the windows. This is far quicker than reading
+/// events.
+bool has_communication(const core::Captures& windows);
+/// For each launch configuration, whether it is of such a kernel.
 std::vector<bool> communication_configs(const analysis::Timeline& timeline);
 
 /// "rank 3", or "process 1234" for one without a rank.

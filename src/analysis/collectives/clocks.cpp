@@ -165,6 +165,7 @@ void align_clocks(Job& job) {
     const ClockFit& fit = aligner.fit_of(index);
     const std::int64_t middle = rank.extent.start + rank.extent.length() / 2;
     rank.figures.clock_offset_ns = fit.aligned(middle) - middle;
+    rank.drift = fit.drift;
     rank.figures.clock_error_ns = std::llround(std::min(fit.error, 1e18));
     // Only the start moves by the drift, so that each length stays what the other views say.
     const auto move = [&](Interval& time) {
@@ -174,6 +175,12 @@ void align_clocks(Job& job) {
     move(rank.extent);
     for (CommunicationKernel& kernel : rank.kernels) move(kernel);
   }
+}
+
+std::int64_t on_own_clock(const RankTrace& rank, std::int64_t time) {
+  const std::int64_t from_middle = time - (rank.extent.start + rank.extent.length() / 2);
+  return time - rank.figures.clock_offset_ns -
+         std::llround(rank.drift * static_cast<double>(from_middle));
 }
 
 }  // namespace gpuprof::collectives

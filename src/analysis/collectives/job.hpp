@@ -85,6 +85,7 @@ struct RankTrace {
   Interval extent;
   ScopePath open_scope;  // the innermost at a cut end
   RankCommunication figures;
+  double drift = 0;  // by which its clock is slower than the first rank's
 
   std::vector<CommunicationKernel> kernels;  // by start
   Interval
@@ -160,13 +161,15 @@ void report_hangs(Job& job, const std::vector<SharedChannel>& channels);
 
 /// Moves all kernels and extents to the first rank's clock.
 void align_clocks(Job& job);
+/// The inverse of that, for one time.
+std::int64_t on_own_clock(const RankTrace& rank, std::int64_t time);
 
 // waits.cpp
 
 void measure_waits(Job& job);
 /// Also gives each rank its `waited_for_ns`.
 std::optional<Straggler> find_straggler(Job& job, std::vector<Index>& victims);
-/// Also gives each rank its `critical_ns`.
+/// Its times are the first rank's. Also gives each rank its `critical_ns`.
 std::vector<RankSegment> walk_across_ranks(Job& job);
 
 // lost_time.cpp

@@ -225,7 +225,6 @@ std::vector<RankSegment> walk_across_ranks(Job& job) {
   }
   step_back_to(job.ranks[rank].extent.start, false);
   std::ranges::reverse(path);
-  for (RankSegment& segment : path) segment.start_ns -= time;
   return path;
 }
 

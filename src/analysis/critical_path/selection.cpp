@@ -194,6 +194,7 @@ Selection select_events(const Timeline& timeline, const ReportOptions& options) 
 }
 
 Selection select_times(const Graph& graph, std::vector<Interval> times) {
+  std::ranges::sort(times, {}, &Interval::start);
   Selection selection{.times = std::move(times)};
   for (const Period& period : whole(graph)) {
     for (const Interval time : selection.times) {

@@ -27,15 +27,15 @@ struct Selection {
   std::vector<Index> passes;   // spans; empty for the whole profile
   std::vector<Index> pass_of;  // for each span, a position in `passes` or no_index
 
-  std::vector<Interval> times = {};  // empty for any time; never set together with `passes`
+  std::vector<Interval> times = {};  // sorted and disjoint; empty for any time, or with `passes`
 
   bool is_whole() const { return passes.empty() && times.empty(); }
   bool holds(Index span) const { return passes.empty() || pass_of[span] != no_index; }
   /// For a call or an operation.
   bool holds_event(const auto& event) const {
-    return times.empty()
-               ? holds(event.span)
-               : std::ranges::any_of(times, [&](Interval time) { return overlaps(event, time); });
+    if (times.empty()) return holds(event.span);
+    const auto time = std::ranges::upper_bound(times, event.start, {}, &Interval::end);
+    return time != times.end() && overlaps(event, *time);
   }
   std::int64_t length() const;
 };

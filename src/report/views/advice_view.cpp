@@ -16,8 +16,7 @@ struct Advised {
   critical_path::PathTotals totals;
   std::optional<std::int64_t> replayed_kernels_ns;  // counter replay makes the window meaningless
   const char* whole_name;                           // of what was examined
-  std::int64_t job_ns = 0;  // of all ranks, whose findings are never from a phase or a sample
-  std::vector<Diagnostic> job_diagnostics = {};
+  std::shared_ptr<const collectives::JobAnalysis> job = nullptr;
 };
 
 std::optional<std::int64_t> replayed_kernel_time(const analysis::Timeline& timeline,
@@ -32,14 +31,14 @@ std::optional<std::int64_t> replayed_kernel_time(const analysis::Timeline& timel
 }
 
 std::string stake_text(const Finding& finding, const Advised& advised) {
-  const auto [part, length] = finding.code == "late_rank" || finding.code == "exposed_communication"
-                                  ? std::pair("ranks' time", advised.job_ns)
-                              : advised.replayed_kernels_ns
-                                  ? std::pair("kernels' time", *advised.replayed_kernels_ns)
-                              : !advised.phases ? std::pair(advised.whole_name, advised.window_ns)
-                              : finding.phase == RunPhase::steady
-                                  ? std::pair("steady state", advised.phases->state.duration_ns)
-                                  : std::pair("start-up", advised.phases->start_up.length());
+  const auto [part, length] =
+      finding.code == "late_rank" || finding.code == "exposed_communication"
+          ? std::pair("time from the first collective to the last", advised.job->communicating_ns)
+      : advised.replayed_kernels_ns ? std::pair("kernels' time", *advised.replayed_kernels_ns)
+      : !advised.phases             ? std::pair(advised.whole_name, advised.window_ns)
+      : finding.phase == RunPhase::steady
+          ? std::pair("steady state", advised.phases->state.duration_ns)
+          : std::pair("start-up", advised.phases->start_up.length());
   return time_text(finding.at_stake_ns) + " at stake, " +
          percent_text(finding.at_stake_ns, length) + " of the " + part;
 }
@@ -108,6 +107,15 @@ Document advice_view(const analysis::Timeline& timeline, const Advised& advised,
     document.lead = phase_lines(*advised.phases);
     document.lead.emplace_back();
   }
+  if (advised.job && advised.job->has_matches) {
+    document.lead.insert(
+        document.lead.begin(),
+        "This advice is on " +
+            collectives::label_of(advised.job->ranks[advised.job->deciding_rank]) +
+            (advised.job->straggler ? ", which the other ranks wait for."
+                                    : ", which has most of the job's critical path."));
+    if (!advised.phases) document.lead.emplace_back();
+  }
   const critical_path::PathTotals& where =
       advised.phases ? advised.phases->steady_totals : advised.totals;
   if (rows->empty() && where.bound != Bound::unknown && !timeline.operations.empty())
@@ -131,7 +139,8 @@ Document advice_view(const analysis::Timeline& timeline, const Advised& advised,
   if (shown > 1)
     document.legend.emplace_back("Findings can share time, so their stakes do not add up.");
   document.diagnostics = cause_diagnostics(timeline);
-  std::ranges::copy(advised.job_diagnostics, std::back_inserter(document.diagnostics));
+  if (advised.job)
+    std::ranges::copy(advised.job->diagnostics, std::back_inserter(document.diagnostics));
   note_unrecorded_work(document, advised.totals);
   if (std::ranges::any_of(timeline.operations, &analysis::DeviceOperation::replayed)) {
     document.diagnostics.push_back(
@@ -150,7 +159,13 @@ Document advice_view(const analysis::Timeline& timeline, const Advised& advised,
 }  // namespace gpuprof::report
 
 gpuprof::Advice gpuprof::Profile::advice(const ReportOptions& options) const {
-  const auto data = detail::ProfileData::of(*this, options);
+  // The ranks of a job run the same steps, and all but one spend their time waiting for that one.
+  const auto job = detail::ProfileData::of(*this)->job_for(options);
+  const auto data = detail::ProfileData::of(
+      job && job->has_matches
+          ? detail::ProfileData::make_profile(job->processes[job->deciding_rank].windows)
+          : *this,
+      options);
   const critical_path::Graph& graph = data->graph();
   const critical_path::Selection selection = critical_path::select(graph, options);
   const auto phases = critical_path::find_phases(graph, selection, options.demangle);
@@ -164,13 +179,8 @@ gpuprof::Advice gpuprof::Profile::advice(const ReportOptions& options) const {
       std::ranges::count(graph.timeline.diagnostics, "sampled", &Diagnostic::code) != 0 ? "sample"
       : selection.is_whole()                                                            ? "run"
                              : "chosen part"};
-  if (critical_path::Choice::of(options).is_whole() &&
-      std::ranges::count(collectives::communication_configs(graph.timeline), true) != 0) {
-    const auto job = detail::ProfileData::of(*this)->job();
-    advice::add_findings_of_job(*job, graph.timeline, advised.findings);
-    advised.job_ns = job->duration_ns;
-    advised.job_diagnostics = job->diagnostics;
-  }
+  advised.job = job;
+  if (job) advice::add_findings_of_job(*job, graph.timeline, advised.findings);
   const auto lay_out = [&timeline = graph.timeline, advised, top = options.top] {
     return report::advice_view(timeline, advised, top);
   };

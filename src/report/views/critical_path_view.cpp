@@ -112,7 +112,7 @@ Table speedups_table(const Rows<Speedup>& rows) {
 Document critical_path_view(const analysis::Timeline& timeline, const Rows<Step>& steps,
                             PathTotals totals, const Rows<KernelSlack>& kernels,
                             std::optional<std::int64_t> predicted,
-                            const std::optional<critical_path::Phases>& phases,
+                            const std::optional<critical_path::Phases>& phases, bool crosses_ranks,
                             const ReportOptions& options) {
   Document document;
   document.if_empty = "No time was recorded.";
@@ -140,7 +140,11 @@ Document critical_path_view(const analysis::Timeline& timeline, const Rows<Step>
     document.legend.push_back("*: a dependency that was inferred from the times. The path has " +
                               counted(totals.inferred_steps, "such segment") + ".");
   }
-  if (timeline.windows.size() > 1) {
+  if (crosses_ranks) {
+    document.legend.emplace_back(
+        "The path goes on in the rank that came last to each collective. A segment's start counts "
+        "through those ranks, laid end to end.");
+  } else if (timeline.windows.size() > 1) {
     document.legend.push_back("The " + std::to_string(timeline.windows.size()) +
                               " windows or processes are laid end to end, each with its own path.");
   }
@@ -157,9 +161,14 @@ Document critical_path_view(const analysis::Timeline& timeline, const Rows<Step>
 }  // namespace gpuprof::report
 
 gpuprof::CriticalPath gpuprof::Profile::critical_path(const ReportOptions& options) const {
-  const auto data = detail::ProfileData::of(*this, options);
+  // The what-if model knows no dependencies between ranks.
+  const report::SharedJob job = windows() > 1 && options.what_if.empty()
+                                    ? detail::ProfileData::of(*this)->job_for(options)
+                                    : nullptr;
+  const auto data = job && job->has_matches ? detail::ProfileData::along_path(*job, options)
+                                            : detail::ProfileData::of(*this, options);
   const critical_path::Graph& graph = data->graph();
-  const critical_path::Selection selection = critical_path::select(graph, options);
+  const critical_path::Selection selection = data->selection(options);
   std::optional<std::int64_t> predicted;
   if (!options.what_if.empty())
     predicted = critical_path::WhatIfModel(graph, selection)
@@ -167,19 +176,21 @@ gpuprof::CriticalPath gpuprof::Profile::critical_path(const ReportOptions& optio
   const auto steps = report::share(critical_path::critical_path(graph, selection));
   auto totals = critical_path::totals_of(graph, *steps, options.demangle);
   report::limit_depth(totals.by_scope, options, &ScopeTime::path);
-  const auto phases = critical_path::find_phases(graph, selection, options.demangle);
+  const auto phases = data->follows_job()
+                          ? std::nullopt
+                          : critical_path::find_phases(graph, selection, options.demangle);
   const auto kernels =
       report::share(critical_path::kernel_slack(graph, selection, *steps, options.demangle));
-  const bool may_cross_ranks =
-      graph.timeline.windows.size() > 1 && critical_path::Choice::of(options).is_whole() &&
-      std::ranges::count(collectives::communication_configs(graph.timeline), true) != 0;
-  const report::SharedJob job = may_cross_ranks ? detail::ProfileData::of(*this)->job() : nullptr;
   const auto lay_out = [=, &timeline = graph.timeline] {
-    report::Document document =
-        report::critical_path_view(timeline, steps, totals, kernels, predicted, phases, options);
+    report::Document document = report::critical_path_view(
+        timeline, steps, totals, kernels, predicted, phases, data->follows_job(), options);
     if (job && job->has_matches) {
       report::add_path_across_ranks(document, job);
       document.lead.push_back(report::straggler_line(*job));
+      if (!data->follows_job())
+        document.lead.push_back(
+            "Those ranks are too large to read together, so the tables are of " +
+            collectives::label_of(job->ranks[job->deciding_rank]) + " alone.");
     }
     return document;
   };
@@ -197,8 +208,7 @@ gpuprof::CriticalPath gpuprof::Profile::critical_path(const ReportOptions& optio
 std::vector<gpuprof::Segment> gpuprof::CriticalPath::segments() const {
   const critical_path::Graph& graph = data_->graph();
   std::vector<Segment> values;
-  for (const auto& step :
-       critical_path::critical_path(graph, critical_path::select(graph, options_)))
+  for (const auto& step : critical_path::critical_path(graph, data_->selection(options_)))
     values.push_back(critical_path::value_of(graph.timeline, step, options_.demangle));
   return values;
 }

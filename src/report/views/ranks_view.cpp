@@ -95,9 +95,7 @@ gpuprof::Ranks gpuprof::Profile::ranks(const ReportOptions& options) const {
   const auto data = detail::ProfileData::totals_of(*this);
   auto found = analysis::compare_ranks(data->windows(), options.demangle);
   // With collectives, the rank that waits looks the busiest.
-  const report::SharedJob job = collectives::has_communication(data->totals())
-                                    ? detail::ProfileData::of(*this)->job()
-                                    : nullptr;
+  const report::SharedJob job = detail::ProfileData::of(*this)->job_for({});
   if (job)
     found.straggler = job->straggler ? std::optional(job->straggler->position) : std::nullopt;
   return {data->report(View::ranks, options,

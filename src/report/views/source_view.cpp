@@ -40,7 +40,7 @@ Table all_lines_table(const Rows<SampledLine>& rows) {
   const auto add = [&](const char* title, const char* key, auto read) {
     table.columns.push_back({"", 0, title, key, Quantity::plain, member(rows, read)});
   };
-  add("Kernel", "kernel", &SampledLine::kernel);
+  add("Name", "kernel", &SampledLine::kernel);
   add("File", "file", [](const SampledLine& row) { return unless_empty(row.file); });
   add("Line", "line", [](const SampledLine& row) { return row.offset ? Cell() : Cell(row.line); });
   add("Offset", "offset", &SampledLine::offset);

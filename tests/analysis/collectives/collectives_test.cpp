@@ -116,7 +116,20 @@ TEST_CASE("the ranks, the advice and the critical path name the straggler too") 
   const auto late = std::ranges::find(findings, "late_rank", &Finding::code);
   REQUIRE(late != findings.end());
   CHECK(std::tie(late->name, late->scope) == std::tuple("rank 3", ScopePath{"step", "input"}));
-  CHECK_THAT(profile.critical_path().text(), has_text("% in rank 3, "));
+  CHECK_THAT(profile.advice().text(), has_text("This advice is on rank 3"));
+
+  // The path is as long as the job and not as all its ranks, and has the late rank's input and no
+  // wait.
+  const CriticalPath path = profile.critical_path();
+  CHECK_THAT(path.text(), has_text("% in rank 3, "));
+  const RankSegment last = profile.collectives().critical_path.back();
+  CHECK(std::abs(path.window_ns - last.start_ns - last.duration_ns) <
+        test::SimulatedJob::end_jitter_ns);
+  std::map<std::string, std::int64_t> times;
+  for (const Segment& segment : path.segments()) times[segment.name] += segment.duration_ns;
+  CHECK(times["input"] > 19 * 3'400'000);
+  CHECK(std::abs(times["ncclDevKernel_AllReduce_Sum_f32_RING_LL"] -
+                 20 * test::SimulatedJob::transfer_ns) < 200'000);
 }
 
 TEST_CASE("sizes and bandwidths are those of nccl-tests, over the time after the last rank came") {
