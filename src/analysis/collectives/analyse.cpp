@@ -1,6 +1,7 @@
 #include "analysis/collectives/analyse.hpp"
 
 #include <cmath>
+#include <set>
 
 #include "analysis/aggregate/stats.hpp"
 #include "analysis/collectives/job.hpp"
@@ -99,7 +100,29 @@ std::vector<CollectiveStats> rows_of(const Job& job) {
   return rows;
 }
 
-void note_absences(Job& job, const analysis::Processes& processes) {
+/// A launcher that sets no variables leaves the processes without ranks. Those of the largest
+/// communicator then serve, if they tell the processes apart.
+void take_ranks_from_communicators(Job& job) {
+  std::vector<Membership> largest(job.ranks.size());
+  std::set<MaybeCount> taken;
+  for (std::size_t index = 0; index < job.ranks.size(); ++index) {
+    for (const auto& [communicator, membership] : job.ranks[index].communicators) {
+      if (membership.ranks > largest[index].ranks) largest[index] = membership;
+    }
+    if (job.ranks[index].process.rank ||
+        (largest[index].rank && !taken.insert(largest[index].rank).second))
+      return;
+  }
+  for (std::size_t index = 0; index < job.ranks.size(); ++index) {
+    RankTrace& rank = job.ranks[index];
+    rank.figures.rank = rank.process.rank = largest[index].rank;
+    rank.process.ranks = largest[index].ranks;
+  }
+}
+
+void note_absences(Job& job) {
+  analysis::Processes processes;
+  for (const RankTrace& rank : job.ranks) processes[rank.process];
   if (auto missing = analysis::missing_ranks(processes)) {
     missing->message +=
         " A wait for one of those counts as transfer, and the straggler may be among them.";
@@ -168,6 +191,7 @@ JobAnalysis analyse(const core::Captures& windows) {
   Job job;
   job.ranks.reserve(processes.size());
   for (const auto& [process, own] : processes) add_rank(job, process, own);
+  take_ranks_from_communicators(job);
 
   const std::vector<SharedChannel> channels = share_channels(job);
   report_hangs(job, channels);
@@ -175,7 +199,7 @@ JobAnalysis analyse(const core::Captures& windows) {
   align_clocks(job);
   match_by_time(job, uneven);
   measure_waits(job);
-  note_absences(job, processes);
+  note_absences(job);
 
   JobAnalysis result{rows_of(job)};
   result.has_matches = std::ranges::any_of(
@@ -184,6 +208,13 @@ JobAnalysis analyse(const core::Captures& windows) {
     std::vector<Index> victims;
     result.straggler = find_straggler(job, victims);
     if (result.straggler) find_lost_time(job, victims, *result.straggler);
+    // Ranks that take turns at being last, as when they share a GPU, show no cause.
+    const auto is_close = [&](const RankTrace& rank) {
+      return rank.figures.waited_for_ns > result.straggler->waited_for_ns / 2;
+    };
+    if (result.straggler && !result.straggler->scope &&
+        std::ranges::count_if(job.ranks, is_close) > 1)
+      result.straggler.reset();
     result.critical_path = walk_across_ranks(job);
   }
   for (const RankTrace& rank : job.ranks) {

@@ -73,6 +73,7 @@ struct Channel {
 struct Membership {
   MaybeCount rank;
   MaybeCount rank_order;
+  MaybeCount ranks;
 };
 
 /// All that is kept of one process.

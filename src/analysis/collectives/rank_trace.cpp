@@ -164,7 +164,7 @@ class RankReader {
     Channel& channel = rank_.channels[key_of(record)];
     channel.last_entered = std::max(channel.last_entered, record.sequence);
     channel.unfinished[*record.sequence] = signature_of(record);
-    rank_.communicators[record.communicator] = {record.rank, record.rank_order};
+    rank_.communicators[record.communicator] = {record.rank, record.rank_order, record.ranks};
   }
 
   /// To the latest kernel.
@@ -177,7 +177,7 @@ class RankReader {
     channel.calls.push_back({record.sequence.value_or(0),
                              static_cast<Index>(rank_.kernels.size() - 1), signature_of(record)});
     rank_.kernels.back().weight += static_cast<double>(record.bytes.value_or(0)) + 1;
-    rank_.communicators[record.communicator] = {record.rank, record.rank_order};
+    rank_.communicators[record.communicator] = {record.rank, record.rank_order, record.ranks};
   }
 
   void add_calls_of_config(const Timeline& timeline, const analysis::LaunchConfig& config) {

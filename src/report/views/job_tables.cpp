@@ -5,6 +5,12 @@
 namespace gpuprof::report {
 
 std::string straggler_line(const collectives::JobAnalysis& job) {
+  if (const auto hang =
+          std::ranges::find(job.diagnostics, "collective_unfinished", &Diagnostic::code);
+      hang != job.diagnostics.end())
+    return "The job hung. " + hang->message;
+  if (!job.has_matches && job.ranks.size() > 1)
+    return "No collective is timed on more than one rank, so waiting cannot be told from transfer.";
   if (!job.has_matches)
     return "Waiting cannot be told from transfer without the other ranks. Pass every rank's file.";
   if (!job.straggler)
@@ -52,7 +58,7 @@ void add_path_across_ranks(Document& document, const SharedJob& job) {
   std::vector<const RankCommunication*> ranks;
   for (const RankCommunication& rank : job->ranks) {
     transfer_ns -= rank.critical_ns;
-    if (rank.critical_ns > 0) ranks.push_back(&rank);
+    if (rank.critical_ns > whole_ns / 200) ranks.push_back(&rank);
   }
   std::ranges::stable_sort(ranks, std::greater(), &RankCommunication::critical_ns);
   ranks.resize(std::min<std::size_t>(ranks.size(), 3));
@@ -60,7 +66,8 @@ void add_path_across_ranks(Document& document, const SharedJob& job) {
   for (const RankCommunication* rank : ranks)
     line +=
         percent_text(rank->critical_ns, whole_ns) + " in " + collectives::label_of(*rank) + ", ";
-  document.lead.push_back(line + "and " + percent_text(transfer_ns, whole_ns) +
+  document.lead.push_back(line + (ranks.empty() ? "" : "and ") +
+                          percent_text(transfer_ns, whole_ns) +
                           " in the transfers of collectives.");
 }
 

@@ -98,6 +98,8 @@ gpuprof::Ranks gpuprof::Profile::ranks(const ReportOptions& options) const {
   const report::SharedJob job = detail::ProfileData::of(*this)->job_for({});
   if (job)
     found.straggler = job->straggler ? std::optional(job->straggler->position) : std::nullopt;
+  for (std::size_t row = 0; job && row < std::min(found.rows.size(), job->ranks.size()); ++row)
+    found.rows[row].rank = job->ranks[row].rank;
   return {data->report(View::ranks, options,
                        [found, job, options] { return report::ranks_view(found, job, options); }),
           found.rows, found.spread, found.straggler};

@@ -1,0 +1,49 @@
+"""Captures of real NCCL ranks. tests/data/README.md says how they were made."""
+
+import glob
+import unittest
+
+from running import Case, codes, recording_of
+
+
+class RealJobs(Case):
+    def job(self, name, view="collectives"):
+        return self.report(*glob.glob(recording_of(f"nccl_{name}.*")), view=view)
+
+    def rows(self, report):
+        return {(row["name"], row["ranks"], row["bytes"]): row["calls"]
+                for row in report["collectives"]}
+
+    def test_a_late_rank_under_fsdp(self):
+        report = self.job("fsdp_late")
+        # Each of three layers has 512 * 513 floats, and is gathered twice in each of 12 steps.
+        self.assertEqual(self.rows(report), {("AllGather", 2, 1050624): 72,
+                                             ("ReduceScatter", 2, 1050624): 36})
+        self.assertEqual([report["straggler_" + key] for key in ("rank", "scope", "line")],
+                         [0, ["step", "input"], 53])
+        self.assertEqual(self.job("fsdp_late", "ranks")["straggler_rank"], 0)
+        self.assertEqual(self.job("fsdp_late", "advice")["findings"][0]["code"], "late_rank")
+
+    def test_transfers_and_sub_groups(self):
+        report = self.job("exchange")
+        self.assertEqual(self.rows(report), {("SendRecv", 2, 4000): 48, ("AllReduce", 2, 400): 24})
+        self.assertIsNone(report["straggler_rank"])
+
+    def test_ranks_that_take_turns_on_one_gpu_have_no_straggler(self):
+        report = self.job("graph")
+        self.assertEqual(self.rows(report), {("AllReduce", 4, 12000): 12})
+        self.assertIsNone(report["straggler_rank"])
+
+    def test_a_hang(self):
+        printed = self.gpuprof("report", *glob.glob(recording_of("nccl_hang.*")),
+                               "--view", "collectives").stdout
+        self.assertRegex(printed, "^The job hung. Broadcast .* never by rank 1.* scope checkpoint")
+
+    def test_one_rank_alone_says_that_the_others_are_missing(self):
+        report = self.report(recording_of("nccl_graph.2"), view="collectives")
+        self.assertIn("ranks_missing", codes(report))
+        self.assertEqual((report["ranks"][0]["rank"], report["ranks"][0]["wait_ns"]), (2, None))
+
+
+if __name__ == "__main__":
+    unittest.main()
