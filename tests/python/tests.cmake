@@ -18,7 +18,7 @@ function(conda_python_test name environment)
                 GPUPROF_BUILD=${PROJECT_BINARY_DIR} CMAKE_COMMAND=${CMAKE_COMMAND})
 endfunction()
 
-foreach(name recording tables measuring process torch)
+foreach(name recording tables measuring process torch parquet)
   conda_python_test(${name} python-tables -m pytest -q ${CMAKE_CURRENT_LIST_DIR}/${name}_test.py)
 endforeach()
 foreach(version 3.10 3.11 3.12 3.13 3.14)
