@@ -147,31 +147,55 @@ std::shared_ptr<const collectives::JobAnalysis> ProfileData::job_for(
 std::shared_ptr<const ProfileData> ProfileData::along_path(const collectives::JobAnalysis& job,
                                                            const ReportOptions& options) {
   core::Captures windows;
-  std::vector<const std::vector<analysis::Interval>*> parts_of_window;
+  using PathPart = collectives::JobAnalysis::PathPart;
+  std::vector<const std::vector<PathPart>*> parts_of_window;
   for (const auto& [own, on_path] : job.processes) {
     if (on_path.empty()) continue;
     windows.insert(windows.end(), own.begin(), own.end());
     parts_of_window.resize(windows.size(), &on_path);
   }
   const auto data = std::make_shared<ProfileData>(std::move(windows), options.attribution);
-  if (!data->fits_whole())
-    return of(make_profile(job.processes[job.deciding_rank].windows), options);
+  if (!data->fits_whole()) return of({}, &job, options);
   const analysis::Timeline& timeline = data->timeline();
   for (std::size_t window = 0; window < timeline.windows.size(); ++window) {
     const analysis::Interval whole = timeline.spans[timeline.windows[window].span];
     const std::int64_t shift = whole.start - timeline.windows[window].monotonic_ns;
-    for (const analysis::Interval part : *parts_of_window[window]) {
+    for (const PathPart& part : *parts_of_window[window]) {
       const analysis::Interval time{std::max(part.start + shift, whole.start),
                                     std::min(part.end + shift, whole.end)};
-      if (time.start < time.end) data->path_times_.push_back(time);
+      if (time.start < time.end)
+        data->path_times_.push_back({time, part.job_start_ns + time.start - (part.start + shift)});
     }
   }
+  std::ranges::sort(data->path_times_, {}, &PathPart::start);
   return data;
 }
 
+std::shared_ptr<const ProfileData> ProfileData::of(const Profile& profile,
+                                                   const collectives::JobAnalysis* job,
+                                                   const ReportOptions& options) {
+  return of(job != nullptr && job->has_matches
+                ? make_profile(job->processes[job->deciding_rank].windows)
+                : profile,
+            options);
+}
+
+void ProfileData::to_job_times(std::vector<critical_path::Step>& steps) const {
+  if (!follows_job()) return;
+  for (critical_path::Step& step : steps) {
+    const auto next =
+        std::ranges::upper_bound(path_times_, step.start, {}, &analysis::Interval::start);
+    const auto& part = next != path_times_.begin() ? *(next - 1) : *next;
+    step.start += part.job_start_ns - part.start;
+    step.end += part.job_start_ns - part.start;
+  }
+  std::ranges::stable_sort(steps, {}, &critical_path::Step::start);
+}
+
 critical_path::Selection ProfileData::selection(const ReportOptions& options) const {
-  return follows_job() ? critical_path::select_times(graph(), path_times_)
-                       : critical_path::select(graph(), options);
+  return follows_job()
+             ? critical_path::select_times(graph(), {path_times_.begin(), path_times_.end()})
+             : critical_path::select(graph(), options);
 }
 
 void ProfileData::append(const core::Captures& more) {

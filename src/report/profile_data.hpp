@@ -8,6 +8,7 @@
 #include "analysis/aggregate/streaming_aggregator.hpp"
 #include "analysis/collectives/analyse.hpp"
 #include "analysis/critical_path/excerpts.hpp"
+#include "analysis/critical_path/walk.hpp"
 #include "analysis/timeline/memory_budget.hpp"
 #include "report/render/table.hpp"
 
@@ -73,11 +74,17 @@ class GPUPROF_API ProfileData : public std::enable_shared_from_this<ProfileData>
   /// The same if they have any and the options choose no part of the profile, and otherwise null.
   std::shared_ptr<const collectives::JobAnalysis> job_for(const ReportOptions& options) const;
 
+  /// What `of` gives for the deciding rank alone if the job's ranks wait for each other.
+  static std::shared_ptr<const ProfileData> of(const Profile& profile,
+                                               const collectives::JobAnalysis* job,
+                                               const ReportOptions& options);
   /// The ranks on a job's critical path or, if they are too large, only the deciding one.
   static std::shared_ptr<const ProfileData> along_path(const collectives::JobAnalysis& job,
                                                        const ReportOptions& options);
   /// What the options choose or, of those ranks, their parts of that path.
   critical_path::Selection selection(const ReportOptions& options) const;
+  /// Moves the steps of such a path to the times of the job, and sorts them.
+  void to_job_times(std::vector<critical_path::Step>& steps) const;
   bool follows_job() const { return !path_times_.empty(); }
 
   /// Call this only while no other profile or report shares the data.
@@ -94,7 +101,7 @@ class GPUPROF_API ProfileData : public std::enable_shared_from_this<ProfileData>
   std::uint64_t bytes_;
   Attribution attribution_;
   bool is_derived_ = false;  // its timeline is not simply that of its windows
-  std::vector<analysis::Interval> path_times_;
+  std::vector<collectives::JobAnalysis::PathPart> path_times_;  // sorted, on the timeline
   mutable std::mutex mutex_;
   mutable std::optional<analysis::Timeline> timeline_;
   mutable std::optional<critical_path::Graph> graph_;

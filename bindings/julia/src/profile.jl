@@ -45,6 +45,8 @@ for (view, content) in [
     :scopes => "The tree of scopes and NVTX ranges",
     :steps => "Each pass through the repeating scope, and why one was slow",
     :stacks => "Device time, waits and memory by the line of code",
+    :source => "The lines inside each kernel, by their PC samples",
+    :collectives => "Communication between ranks, and who is late",
     :critical_path => "What bounded the run",
     :gaps => "When and why each device was idle",
     :advice => "What to change, by the time at stake",

@@ -105,6 +105,14 @@ class Profile:
         """Device time, waits and memory by the line of code."""
         return self.view("stacks", **options)
 
+    def source(self, **options: object) -> View:
+        """The lines inside each kernel, from a profile with `pc_sampling=True`."""
+        return self.view("source", **options)
+
+    def collectives(self, **options: object) -> View:
+        """Communication between ranks, and who is late."""
+        return self.view("collectives", **options)
+
     def critical_path(self, **options: object) -> View:
         """What bounded the run."""
         return self.view("critical_path", **options)

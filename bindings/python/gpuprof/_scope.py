@@ -74,7 +74,8 @@ def scope(name: Any, /) -> Any:
         return Scope(name)
     if not callable(name):
         raise TypeError(f"a scope's name must be a str, and not {type(name).__name__}")
-    return Scope(getattr(name, "__qualname__", type(name).__name__))(name)
+    qualified = getattr(name, "__qualname__", type(name).__name__)
+    return Scope(qualified.rpartition("<locals>.")[2])(name)
 
 
 def current_scope() -> Scope:

@@ -29,8 +29,22 @@ Finding late_rank(const collectives::JobAnalysis& job) {
           straggler.call_site};
 }
 
+/// The program's scope that launched the most communication.
+ScopePath busiest_scope(const analysis::Timeline& timeline) {
+  const std::vector<bool> is_communication = collectives::communication_configs(timeline);
+  std::vector<double> times(timeline.paths.size());
+  for (const analysis::DeviceOperation& operation : timeline.operations) {
+    if (is_communication[operation.config] && operation.kept())
+      times[timeline.spans[operation.span].path] += static_cast<double>(operation.length());
+  }
+  ScopePath scope = timeline.path_names(
+      static_cast<analysis::Index>(std::ranges::max_element(times) - times.begin()));
+  while (!scope.empty() && scope.back().starts_with("NCCL:")) scope.pop_back();
+  return scope;
+}
+
 std::optional<Finding> exposed_communication(const collectives::JobAnalysis& job,
-                                             const Dialect& dialect) {
+                                             const analysis::Timeline& timeline) {
   using namespace formatting;
   const RankCommunication& rank = job.ranks[job.deciding_rank];
   // Overlap cannot remove a wait for another rank.
@@ -64,15 +78,15 @@ std::optional<Finding> exposed_communication(const collectives::JobAnalysis& job
       .jax =
           "Let XLA overlap them with --xla_gpu_enable_latency_hiding_scheduler=true, or shard so "
           "that less is sent."};
-  return Finding{
-      "exposed_communication",
-      "Communication that no kernel overlaps",
-      stake_ns,
-      largest.calls,
-      largest.name,
-      {},
-      evidence,
-      dialect.word(largest.bytes && *largest.bytes < latency_bound_bytes ? small : large)};
+  return Finding{"exposed_communication",
+                 "Communication that no kernel overlaps",
+                 stake_ns,
+                 largest.calls,
+                 largest.name,
+                 busiest_scope(timeline),
+                 evidence,
+                 Dialect(timeline).word(
+                     largest.bytes && *largest.bytes < latency_bound_bytes ? small : large)};
 }
 
 }  // namespace
@@ -81,8 +95,7 @@ void add_findings_of_job(const collectives::JobAnalysis& job, const analysis::Ti
                          std::vector<Finding>& findings) {
   if (job.ranks.empty()) return;
   if (job.straggler) findings.push_back(late_rank(job));
-  if (auto finding = exposed_communication(job, Dialect(timeline)))
-    findings.push_back(std::move(*finding));
+  if (auto finding = exposed_communication(job, timeline)) findings.push_back(std::move(*finding));
   std::ranges::stable_sort(findings, std::greater(), &Finding::at_stake_ns);
 }
 

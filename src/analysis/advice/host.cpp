@@ -79,8 +79,13 @@ void check_compiling(const Evidence& evidence, const std::vector<bool>& compiler
             counted(loading.count - before, "call") + ". ";
   }
   before = loading.count;
-  for (const auto& [first, excess] : evidence.slow_first_launches)
-    loading.add_operation(evidence, first, excess);
+  // The launch in which PC sampling started is slow because of us.
+  const bool has_own_launch =
+      std::ranges::count(timeline.diagnostics, "sampling_started_late", &Diagnostic::code) != 0;
+  for (const auto& [first, excess] : evidence.slow_first_launches) {
+    if (!has_own_launch || excess < timeline.measured_cost_ns / 2)
+      loading.add_operation(evidence, first, excess);
+  }
   if (loading.count > before) {
     seen += "The first launch of " + counted(loading.count - before, "kernel") +
             " costs over ten times the usual, as when its code is compiled or loaded then. ";

@@ -152,10 +152,10 @@ void place_path(const Job& job, JobAnalysis& result) {
   std::size_t previous = job.ranks.size();
   for (RankSegment& segment : result.critical_path) {
     const RankTrace& rank = job.ranks[segment.position];
-    std::vector<Interval>& parts = result.processes[segment.position].on_path;
+    auto& parts = result.processes[segment.position].on_path;
     const std::int64_t start = on_own_clock(rank, segment.start_ns);
     if (std::exchange(previous, segment.position) != segment.position)
-      parts.push_back({start, start});
+      parts.push_back({{start, start}, segment.start_ns - start_ns});
     parts.back().end = on_own_clock(rank, segment.start_ns + segment.duration_ns);
     segment.start_ns -= start_ns;
   }

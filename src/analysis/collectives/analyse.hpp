@@ -21,9 +21,12 @@ struct JobAnalysis {
   std::int64_t communicating_ns =
       0;  // from the start of its first collective to the end of its last
 
+  struct PathPart : core::Interval {
+    std::int64_t job_start_ns = 0;  // as in `critical_path`
+  };
   struct Process {
     core::Captures windows;
-    std::vector<core::Interval> on_path;  // on its own clock
+    std::vector<PathPart> on_path;  // on its own clock
   };
   std::vector<Process> processes;
   std::vector<Diagnostic> diagnostics;

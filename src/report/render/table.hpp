@@ -47,6 +47,7 @@ struct Column {
   /// The last column of a text table holds a name, which may be shortened. These give the text
   /// around it, such as an indent or a remark.
   std::function<std::pair<std::string, std::string>(std::size_t row)> around_name = {};
+  bool keeps_front = false;  // of the text after the name, where that must be shortened
 };
 
 inline Column json_column(std::string key, std::function<Cell(std::size_t row)> cell) {

@@ -33,6 +33,14 @@ std::string text_of(const Cell& cell, Quantity quantity, const std::optional<Uni
   return in_width(*number / unit->size, quantity == Quantity::throughput ? 10 : 8);
 }
 
+std::string without_end(std::string_view text, std::size_t width) {
+  if (display_width(text) <= width) return std::string(text);
+  std::size_t size = 0;
+  while (display_width(text.substr(0, size + character_size(text.substr(size)))) < width)
+    size += character_size(text.substr(size));
+  return std::string(text.substr(0, size)) + (width != 0 ? "…" : "");
+}
+
 /// A wrapped line goes on under its text, or under what follows a label such as "Fix:".
 std::size_t hanging_indent_of(std::string_view line) {
   constexpr std::size_t longest_label = 14;
@@ -104,8 +112,8 @@ std::string TextWriter::name_cell(const Column& column, std::size_t row,
                             : full.find('/') != std::string::npos ? without_front(full, own)
                                                                   : without_middle(full, own);
   has_shortened_ = has_shortened_ || shown != full;
-  return before + shown +
-         (room ? without_middle(after, *room - display_width(before + shown)) : after);
+  const auto shorten = column.keeps_front ? without_end : without_middle;
+  return before + shown + (room ? shorten(after, *room - display_width(before + shown)) : after);
 }
 
 void TextWriter::fit_columns(const Table& table, std::vector<Placed>& columns) {

@@ -161,11 +161,7 @@ Document advice_view(const analysis::Timeline& timeline, const Advised& advised,
 gpuprof::Advice gpuprof::Profile::advice(const ReportOptions& options) const {
   // The ranks of a job run the same steps, and all but one spend their time waiting for that one.
   const auto job = detail::ProfileData::of(*this)->job_for(options);
-  const auto data = detail::ProfileData::of(
-      job && job->has_matches
-          ? detail::ProfileData::make_profile(job->processes[job->deciding_rank].windows)
-          : *this,
-      options);
+  const auto data = detail::ProfileData::of(*this, job.get(), options);
   const critical_path::Graph& graph = data->graph();
   const critical_path::Selection selection = critical_path::select(graph, options);
   const auto phases = critical_path::find_phases(graph, selection, options.demangle);

@@ -102,8 +102,8 @@ Document collectives_view(const SharedJob& job, const ReportOptions& options) {
                                  "bandwidths are as in nccl-tests, over ") +
                          (job->has_matches ? "the time after the last rank came."
                                            : "a time that includes any waiting."),
-                     "Exposed: communication while no other kernel ran. Waited for: the longest "
-                     "that one rank waited because of this one."};
+                     "Exposed: communication while no other kernel ran. Waited for: the most, in "
+                     "all, that one rank waited because of this one."};
   if (std::ranges::any_of(job->ranks, &RankCommunication::clock_offset_ns))
     document.legend.push_back(
         "The nodes' clocks were aligned by the ends of their collectives, to within " +

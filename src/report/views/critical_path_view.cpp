@@ -42,8 +42,22 @@ Table segments_table(const analysis::Timeline& timeline, const Rows<Step>& steps
            json_column("inferred", of(&Segment::inferred))}};
 }
 
+Column rank_column(const SharedJob& job, const Rows<Step>& steps, bool in_text) {
+  return {
+      in_text ? "Rank" : "",
+      6,
+      in_text ? "" : "Rank",
+      in_text ? "" : "rank",
+      Quantity::plain,
+      member(steps, [job](const Step& step) {
+        const auto next = std::ranges::upper_bound(
+            job->critical_path, step.start + step.length() / 2, {}, &RankSegment::start_ns);
+        return job->ranks[(next != job->critical_path.begin() ? next - 1 : next)->position].rank;
+      })};
+}
+
 Table shown_segments(const analysis::Timeline& timeline, const Rows<Step>& steps,
-                     const ReportOptions& options) {
+                     const SharedJob& job, const ReportOptions& options) {
   std::vector<Step> chosen = longest(*steps, options.top);
   std::ranges::sort(chosen, {}, &Step::start);
   const Rows<Step> rows = share(std::move(chosen));
@@ -54,8 +68,10 @@ Table shown_segments(const analysis::Timeline& timeline, const Rows<Step>& steps
     const Segment one = value_of(timeline, (*rows)[row], demangle);
     return cause_label(one.kind, one.name, one.scope);
   };
-  return intervals_table("Segments", rows, steps->size(),
-                         {shown(rows, "Cause", 16, cause), cause_name_column(name)});
+  Table table = intervals_table("Segments", rows, steps->size(),
+                                {shown(rows, "Cause", 16, cause), cause_name_column(name)});
+  if (job) table.columns.insert(table.columns.begin(), rank_column(job, rows, true));
+  return table;
 }
 
 Table names_table(const Rows<CauseTime>& rows, std::int64_t whole) {
@@ -112,8 +128,8 @@ Table speedups_table(const Rows<Speedup>& rows) {
 Document critical_path_view(const analysis::Timeline& timeline, const Rows<Step>& steps,
                             PathTotals totals, const Rows<KernelSlack>& kernels,
                             std::optional<std::int64_t> predicted,
-                            const std::optional<critical_path::Phases>& phases, bool crosses_ranks,
-                            const ReportOptions& options) {
+                            const std::optional<critical_path::Phases>& phases,
+                            const SharedJob& job, const ReportOptions& options) {
   Document document;
   document.if_empty = "No time was recorded.";
   document.diagnostics = cause_diagnostics(timeline);
@@ -131,7 +147,8 @@ Document critical_path_view(const analysis::Timeline& timeline, const Rows<Step>
   add_with_top(document, scopes_table(share(std::move(totals.by_scope)), totals.window_ns),
                options.top);
   add_with_top(document, kernels_table(kernels), options.top);
-  document.tables.push_back(shown_segments(timeline, steps, options));
+  document.tables.push_back(shown_segments(timeline, steps, job, options));
+  if (job) document.tables.front().columns.push_back(rank_column(job, steps, false));
   document.tables.push_back(speedups_table(share(options.what_if)));
 
   document.legend = {"Slack: how much longer a launch could run without making its window longer.",
@@ -140,10 +157,10 @@ Document critical_path_view(const analysis::Timeline& timeline, const Rows<Step>
     document.legend.push_back("*: a dependency that was inferred from the times. The path has " +
                               counted(totals.inferred_steps, "such segment") + ".");
   }
-  if (crosses_ranks) {
+  if (job) {
     document.legend.emplace_back(
-        "The path goes on in the rank that came last to each collective. A segment's start counts "
-        "through those ranks, laid end to end.");
+        "At each collective, the path goes on in the rank that came last. The advice tells "
+        "start-up from the steady state.");
   } else if (timeline.windows.size() > 1) {
     document.legend.push_back("The " + std::to_string(timeline.windows.size()) +
                               " windows or processes are laid end to end, each with its own path.");
@@ -161,36 +178,43 @@ Document critical_path_view(const analysis::Timeline& timeline, const Rows<Step>
 }  // namespace gpuprof::report
 
 gpuprof::CriticalPath gpuprof::Profile::critical_path(const ReportOptions& options) const {
+  const report::SharedJob job =
+      windows() > 1 ? detail::ProfileData::of(*this)->job_for(options) : nullptr;
   // The what-if model knows no dependencies between ranks.
-  const report::SharedJob job = windows() > 1 && options.what_if.empty()
-                                    ? detail::ProfileData::of(*this)->job_for(options)
-                                    : nullptr;
-  const auto data = job && job->has_matches ? detail::ProfileData::along_path(*job, options)
-                                            : detail::ProfileData::of(*this, options);
+  const auto data = job && job->has_matches && options.what_if.empty()
+                        ? detail::ProfileData::along_path(*job, options)
+                        : detail::ProfileData::of(*this, job.get(), options);
   const critical_path::Graph& graph = data->graph();
   const critical_path::Selection selection = data->selection(options);
   std::optional<std::int64_t> predicted;
   if (!options.what_if.empty())
     predicted = critical_path::WhatIfModel(graph, selection)
                     .predict(critical_path::Changes::of(graph.timeline, options.what_if));
-  const auto steps = report::share(critical_path::critical_path(graph, selection));
-  auto totals = critical_path::totals_of(graph, *steps, options.demangle);
+  std::vector<critical_path::Step> path = critical_path::critical_path(graph, selection);
+  auto totals = critical_path::totals_of(graph, path, options.demangle);
   report::limit_depth(totals.by_scope, options, &ScopeTime::path);
   const auto phases = data->follows_job()
                           ? std::nullopt
                           : critical_path::find_phases(graph, selection, options.demangle);
   const auto kernels =
-      report::share(critical_path::kernel_slack(graph, selection, *steps, options.demangle));
+      report::share(critical_path::kernel_slack(graph, selection, path, options.demangle));
+  data->to_job_times(path);
+  const auto steps = report::share(std::move(path));
   const auto lay_out = [=, &timeline = graph.timeline] {
-    report::Document document = report::critical_path_view(
-        timeline, steps, totals, kernels, predicted, phases, data->follows_job(), options);
+    report::Document document =
+        report::critical_path_view(timeline, steps, totals, kernels, predicted, phases,
+                                   data->follows_job() ? job : nullptr, options);
     if (job && job->has_matches) {
       report::add_path_across_ranks(document, job);
       document.lead.push_back(report::straggler_line(*job));
-      if (!data->follows_job())
-        document.lead.push_back(
-            "Those ranks are too large to read together, so the tables are of " +
-            collectives::label_of(job->ranks[job->deciding_rank]) + " alone.");
+      if (!data->follows_job()) {
+        document.lead.insert(
+            document.lead.begin(),
+            "This is " + collectives::label_of(job->ranks[job->deciding_rank]) + " alone, " +
+                (predicted
+                     ? "so the prediction holds only until another rank becomes the last."
+                     : "because the ranks on the job's path are too large to read together."));
+      }
     }
     return document;
   };
@@ -208,14 +232,19 @@ gpuprof::CriticalPath gpuprof::Profile::critical_path(const ReportOptions& optio
 std::vector<gpuprof::Segment> gpuprof::CriticalPath::segments() const {
   const critical_path::Graph& graph = data_->graph();
   std::vector<Segment> values;
-  for (const auto& step : critical_path::critical_path(graph, data_->selection(options_)))
+  std::vector<critical_path::Step> steps =
+      critical_path::critical_path(graph, data_->selection(options_));
+  data_->to_job_times(steps);
+  values.reserve(steps.size());
+  for (const auto& step : steps)
     values.push_back(critical_path::value_of(graph.timeline, step, options_.demangle));
   return values;
 }
 
 gpuprof::Prediction gpuprof::Profile::what_if(const std::vector<Speedup>& speedups,
                                               const ReportOptions& options) const {
-  const auto data = detail::ProfileData::of(*this, options);
+  const auto job = windows() > 1 ? detail::ProfileData::of(*this)->job_for(options) : nullptr;
+  const auto data = detail::ProfileData::of(*this, job.get(), options);
   const critical_path::Graph& graph = data->graph();
   const critical_path::Selection selection = critical_path::select(graph, options);
   return {selection.length(), critical_path::WhatIfModel(graph, selection)

@@ -60,7 +60,9 @@ Table spread_table(const Rows<Spread>& rows, const Rows<RankStats>& ranks) {
        json_column("imbalance", member(rows, &Spread::imbalance)),
        json_column("slowest_rank", [slowest](std::size_t row) { return slowest(row).rank; }),
        json_column("slowest_process", [slowest](std::size_t row) { return slowest(row).process; }),
-       {"Name", 0, "", "name", Quantity::plain, member(rows, &Spread::name)}}};
+       {"Name", 0, "", "name", Quantity::plain, member(rows, &Spread::name)}},
+      "",
+      {"Min", "Mean", "Type"}};
 }
 
 /// `job` is null unless the ranks communicate.
@@ -72,9 +74,15 @@ Document ranks_view(const analysis::RankComparison& ranks, const SharedJob& job,
   document.if_empty = "No process was recorded.";
   document.diagnostics = ranks.diagnostics;
   if (!rows->empty()) {
-    document.legend = {
-        job && rows->size() > 1 ? straggler_line(*job) : verdict_on(ranks),
-        "Imbalance is max / mean - 1. An activity has its device time, and a scope its host time."};
+    const bool is_job = job && rows->size() > 1;
+    (is_job ? document.lead : document.legend)
+        .push_back(is_job ? straggler_line(*job) : verdict_on(ranks));
+    document.legend.emplace_back(
+        "Imbalance is max / mean - 1. An activity has its device time, and a scope its host time.");
+    if (is_job)
+      document.legend.emplace_back(
+          "A rank that waits in a collective counts as busy, so the slowest in such a row is a "
+          "victim.");
   }
   if (job) {
     document.diagnostics = job->diagnostics;

@@ -72,11 +72,13 @@ Table kernel_lines_table(const Rows<SampledLine>& rows, const SampledKernel& ker
        {"Samples", 10, "", "", Quantity::plain, member(rows, &SampledLine::samples)},
        {"Main stall", 29, "", "", Quantity::plain, member(rows, stall_text)},
        {rows->front().offset ? "Instruction" : "Line", 0, "", "", Quantity::plain,
-        member(rows, sampled_place), [rows](std::size_t row) {
+        member(rows, sampled_place),
+        [rows](std::size_t row) {
           const std::optional<std::string>& text = (*rows)[row].text;
           constexpr std::size_t widest = 160;
           return std::pair(std::string(), text ? "  " + without_middle(*text, widest) : "");
-        }}}};
+        },
+        true}}};
   table.heading = name + ": ";
   if (kernel.gpu_ns)
     table.heading +=
