@@ -37,7 +37,7 @@ if(GPUPROF_SANITIZE MATCHES "fuzzer")
   set(data ${CMAKE_CURRENT_SOURCE_DIR}/data)
   set(seeds ${CMAKE_CURRENT_BINARY_DIR}/import_seeds)
   add_test(NAME fuzz/import COMMAND sh -c "rm -rf $1 && cp -r $2 $1 && cd $1 && gzip -nk kineto.json &&
-    sqlite3 nsight.sqlite <nsight.sql && $0 -seed=1 -runs=${imports} -timeout=60 ." $<TARGET_FILE:import_fuzzer> ${seeds} ${data}/import)
+    ls *.sql | xargs -I{} sqlite3 {}ite '.read {}' && $0 -seed=1 -runs=${imports} -timeout=60 ." $<TARGET_FILE:import_fuzzer> ${seeds} ${data}/import)
   add_test(NAME fuzz/capture COMMAND capture_fuzzer -seed=1 -runs=${captures} -timeout=60
            -seed_inputs=${data}/format-1.gpuprof,${data}/format-1-run.gpuprof,${data}/core-use.gpuprof,${data}/counters.gpuprof,${data}/always-on.gpuprof)
   add_test(NAME fuzz/benchmark_file COMMAND capture_fuzzer -seed=1 -runs=${benchmarks} -timeout=60
@@ -255,7 +255,7 @@ foreach(name real_programs shaping)
   endif()
 endforeach()
 set(GPUPROF_TEST_TRACES ${PROJECT_SOURCE_DIR}/../shared/traces CACHE PATH "Other projects' published traces")
-foreach(name formats saved_files json_batches public_traces kineto_answers)
+foreach(name formats saved_files json_batches public_traces kineto_answers collectives)
   if(GPUPROF_SANITIZE MATCHES "thread" AND NOT name STREQUAL "json_batches")
     skipped_test(import/${name} "its files are too small for a second thread")
   elseif(GPUPROF_WITH_JSON AND GPUPROF_WITH_ZLIB AND GPUPROF_WITH_SQLITE)

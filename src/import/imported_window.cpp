@@ -233,6 +233,12 @@ void ImportedWindow::add_wait(core::Wait wait) {
   write(wait);
 }
 
+void ImportedWindow::add_collective(Collective collective) {
+  count_record();
+  collective.source = source_;
+  write(collective);
+}
+
 void ImportedWindow::leave_out(std::string_view sort, std::uint64_t count) {
   constexpr std::size_t most_sorts = 8;
   sort = sort.substr(0, 60);
@@ -385,14 +391,17 @@ std::shared_ptr<const Capture> ImportedWindow::finish() && {
   // The trace's own clock stands for the time of day, so that its processes can be lined up. A
   // wall_ns of 0 would mean "not known".
   WindowBegin begin = process.record();
-  begin.monotonic_ns = 1;
   begin.wall_ns = analysis::saturating_add(analysis::saturating_add(base_ns, origin_.value_or(0)),
                                            extent.start + 1);
+  // The ranks of one host are compared by the monotonic clock, which cannot hold a time since 1970.
+  const std::int64_t start_ns =
+      !process.host.empty() && begin.wall_ns > 0 ? (begin.wall_ns - 1) % reach_ns : 0;
+  begin.monotonic_ns = start_ns + 1;
   capture->append_in_memory(
       ThreadId::none,
       encoded(begin, ClockDef{ClockId::host, SourceId{1}, "the trace's", 1'000'000'000},
-              ClockPair{ClockId::host, Stamp{extent.start}, 0, -1},
-              ClockPair{ClockId::host, Stamp{extent.end}, extent.end - extent.start, -1},
+              ClockPair{ClockId::host, Stamp{extent.start}, start_ns, -1},
+              ClockPair{ClockId::host, Stamp{extent.end}, start_ns + extent.end - extent.start, -1},
               WindowStart{Stamp{extent.start}}));
   other_backends_.insert(other_backends_.begin(), backend.substr(0, max_name_bytes));
   for (const std::string& name : other_backends_) capture->append_record(api_named(name));

@@ -8,6 +8,7 @@
 #include "analysis/timeline/names.hpp"
 #include "analysis/timeline/processes.hpp"
 #include "core/capture/capture.hpp"
+#include "core/capture/collective_records.hpp"
 
 namespace gpuprof::importing {
 
@@ -86,6 +87,7 @@ class ImportedWindow {
   void add_join(std::uint64_t number, ThreadId on, Times times);
   void add_signal(core::Signal signal);
   void add_wait(core::Wait wait);
+  void add_collective(core::Collective collective);
   void add_device(const Device& device) { devices_[{source_, device.index}] = device; }
 
   /// Counts events of a kind that gpuprof cannot represent, for the diagnostic left_out.

@@ -6,7 +6,9 @@
 
 #include "base/decimal.hpp"
 #include "base/pattern.hpp"
+#include "core/device/kernel_names.hpp"
 #include "core/device/vendor_facts.hpp"
+#include "import/kineto_collectives.hpp"
 #include "import/readers.hpp"
 
 namespace gpuprof::importing {
@@ -66,6 +68,7 @@ class KinetoReader : public JsonTraceReader {
 
   void see(std::string_view path, std::string_view value) override {
     if (path == "baseTimeNanoseconds") base_ns_ = parse_scaled(value, 0).value_or(0);
+    if (path == "host_name") host_ = value;
   }
 
   bool recognised() const override { return saw_events_; }
@@ -86,12 +89,16 @@ class KinetoReader : public JsonTraceReader {
           by_process_.contains(process) ? *by_process_[process] : windows_.front();
       window.name_thread(window.thread(thread), name);
     }
+    if (windows_.size() == 1) {
+      window_->process.rank = rank_;
+      window_->process.ranks = ranks_;
+      window_->process.host = host_;
+    }
+    collectives_.finish();
     core::Captures captures;
     for (ImportedWindow& window : windows_) {
       window.backend = backend_;
       window.base_ns = base_ns_;
-      if (windows_.size() == 1)
-        std::tie(window.process.rank, window.process.ranks) = std::pair(rank_, ranks_);
       for (const Device& device : devices_) window.add_device(device);
       captures.push_back(std::move(window).finish());
     }
@@ -120,6 +127,7 @@ class KinetoReader : public JsonTraceReader {
     if (is_one_of(category, {"cpu_op", "user_annotation", "Operator"})) {
       enter_process(event.text("pid"));
       window_->add_scope(scope_name_of(event), window_->thread(event.text("tid")), times());
+      if (event.text("name") == "record_param_comms") collectives_.take_operator(event, *window_);
     } else if (category.ends_with("_runtime") || category.ends_with("_driver") ||
                category == "Runtime") {
       // AMD's calls are in the category cuda_runtime too.
@@ -210,6 +218,7 @@ class KinetoReader : public JsonTraceReader {
     }
     if (config.kind != ActivityKind::kernel) operation.bytes = event.count("args/bytes");
     ImportedWindow& window = window_of_device_event(operation.correlation);
+    if (core::is_communication_kernel(operation.name)) collectives_.take_kernel(event, window);
     if (!config.grid || !config.block || config.registers) return window.add_operation(operation);
     operation.name = held_names_[held_names_.intern(name)];
     held_kernels_.emplace_back(&window, std::move(operation));
@@ -316,6 +325,7 @@ class KinetoReader : public JsonTraceReader {
   // These may come anywhere in the file, and apply to all its processes.
   std::string backend_ = "cuda";
   std::int64_t base_ns_ = 0;
+  std::string host_;
   core::MaybeCount rank_;
   core::MaybeCount ranks_;
   std::vector<Device> devices_;
@@ -326,6 +336,7 @@ class KinetoReader : public JsonTraceReader {
   bool saw_kernels_ = false;
   std::vector<std::pair<std::int64_t, std::uint64_t>> launches_;  // times and correlations
   std::vector<CounterRange> ranges_;
+  KinetoCollectives collectives_;
   // AMD's kernels are held back, since only the launch tells if a grid is in blocks or work-items.
   analysis::Names held_names_;
   std::deque<std::pair<ImportedWindow*, ImportedOperation>> held_kernels_;

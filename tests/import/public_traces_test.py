@@ -43,6 +43,18 @@ class PublicTraces(ImportCase):
                 self.assertEqual(totals(summary), expected)
                 self.assertEqual(self.path(file)["window_ns"], summary["duration_ns"])
 
+    def test_collectives_have_their_sizes(self):
+        found = self.report(trace("hta_nccl"), view="collectives")["collectives"]
+        # From each kernel's element count, type and duration.
+        self.assertEqual(sorted(pick(found, "name", "bytes", "ranks", "calls", "total_ns")), [
+            ("AllReduce", 8196000, 2, 3, 11820962),
+            ("AllReduce", 9724160, 2, 3, 5847250),
+            ("AllReduce", 26255360, 2, 3, 10797936),
+            ("AllReduce", 26550272, 2, 3, 7214656),
+            ("AllReduce", 31502336, 2, 3, 11081355),
+            ("Broadcast", 424, 2, 3, 23327),
+            ("Broadcast", 212480, 2, 3, 91007)])
+
     def test_bytes_and_missing_launches(self):
         rows = self.report(trace("nsys"))["gpu_activities"]
         self.assertEqual(sum(row["bytes"] for row in rows if "copy" in row["kind"]), 8046134544)

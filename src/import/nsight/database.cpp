@@ -42,6 +42,14 @@ std::string uri_of(const std::string& path) {
 
 }  // namespace
 
+std::optional<std::uint64_t> little_endian(std::string_view blob, std::uint64_t offset,
+                                           std::size_t size) {
+  if (offset > blob.size() || size > blob.size() - offset) return std::nullopt;
+  std::uint64_t value = 0;
+  while (size-- > 0) value = value << 8 | static_cast<unsigned char>(blob[offset + size]);
+  return value;
+}
+
 Database::Database(Input& input) : input_(input) {
   const std::uint64_t stated = stated_size(input.peek(header_bytes));
   if (input.is_plain()) {

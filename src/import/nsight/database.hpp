@@ -12,6 +12,10 @@ struct sqlite3_stmt;
 
 namespace gpuprof::importing {
 
+/// A number of up to 8 bytes in a BLOB. Empty if the BLOB ends before it does.
+std::optional<std::uint64_t> little_endian(std::string_view blob, std::uint64_t offset,
+                                           std::size_t size);
+
 /// All calls throw Error.
 class Database {
  public:

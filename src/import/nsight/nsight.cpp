@@ -1,8 +1,10 @@
 // The file from `nsys export --type sqlite`.
 #include <array>
 
+#include "core/device/kernel_names.hpp"
 #include "core/device/vendor_facts.hpp"
 #include "import/nsight/database.hpp"
+#include "import/nsight/nccl_ranges.hpp"
 #include "import/readers.hpp"
 
 namespace gpuprof::importing {
@@ -94,10 +96,15 @@ class NsightReader {
     each("DIAGNOSTIC_EVENT", &NsightReader::take_diagnostic);
     each("TARGET_INFO_GPU", &NsightReader::take_gpu);
     each("TARGET_INFO_CUDA_DEVICE", &NsightReader::take_device_number);
+    each("TARGET_INFO_SESSION_START_TIME", &NsightReader::take_start_time);
+    each("TARGET_INFO_SYSTEM_ENV", &NsightReader::take_host);
 
     core::Captures captures;
     for (auto& [key, window] : windows_) {
       window.process.process = key & id_mask;
+      window.process.host = hosts_.size() == 1 ? *hosts_.begin() : "";
+      window.base_ns = start_ns_;
+      nccl_[key].finish(window);
       captures.push_back(std::move(window).finish());
     }
     return captures;
@@ -167,6 +174,8 @@ class NsightReader {
         break;
       }
     }
+    if (core::is_communication_kernel(name))
+      nccl_[process_of(row)].add_kernel(number(row, "correlationId"), number(row, "deviceId"));
     add(row, name,
         {.kind = ActivityKind::kernel,
          .grid = dimensions(row, "gridX", "gridY", "gridZ"),
@@ -211,6 +220,9 @@ class NsightReader {
     window.add_call(name.empty() ? "(unknown)" : name, number(row, "correlationId"),
                     thread_of(row, window), Times{row.time("start"), row.time("end")},
                     row.integer("returnValue"));
+    if (const auto nccl = nccl_.find(process_of(row)); nccl != nccl_.end())
+      nccl->second.add_call(number(row, "correlationId"), thread_of(row, window),
+                            row.time("start"));
   }
 
   void take_signal(const Row& row) {
@@ -251,6 +263,16 @@ class NsightReader {
     if (type == nvtx_start_end || !end)
       return window.add_range(name, thread_of(row, window), row.time("start"), end);
     window.add_scope(name, thread_of(row, window), {row.time("start"), *end});
+    if (name.starts_with("nccl")) {
+      nccl_[process_of(row)].add_range(name, thread_of(row, window), {row.time("start"), *end},
+                                       row.text("binaryData").value_or(""), schemas_);
+    }
+  }
+
+  void take_start_time(const Row& row) { start_ns_ = row.integer("utcEpochNs").value_or(0); }
+
+  void take_host(const Row& row) {
+    if (row.text("name") == "Hostname") hosts_.emplace(row.text("value").value_or(""));
   }
 
   void take_thread_name(const Row& row) {
@@ -301,6 +323,10 @@ class NsightReader {
 
   Input& input_;
   Database database_;
+  PayloadSchemas schemas_{database_};
+  std::map<std::uint64_t, NcclRanges> nccl_;  // by process
+  std::set<std::string> hosts_;
+  std::int64_t start_ns_ = 0;  // the time of day from which the export counts
   std::unordered_map<std::uint64_t, std::string> strings_;
   std::map<std::uint64_t, ImportedWindow> windows_;
   std::map<std::uint64_t, Device> gpus_;
