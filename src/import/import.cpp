@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/decimal.hpp"
+#include "base/pattern.hpp"
 #include "core/capture/capture_file.hpp"
 #include "import/readers.hpp"
 
@@ -22,8 +23,12 @@ void refuse_if_known_otherwise(const Input& input, std::string_view head) {
       name.ends_with(".qdrep") || name.ends_with(".qdstrm"))
     input.refuse(
         "is in Nsight Systems' closed format: pass the file from `nsys export --type sqlite`");
-  if (name.ends_with(".ncu-rep"))
-    input.refuse("is a report of Nsight Compute, which holds no trace");
+  if (name.ends_with(".ncu-rep")) input.refuse(from_nsight_compute);
+  // An xplane is a protobuf message whose first field is a plane, with a name such as /host:CPU.
+  if (has_any(name, {".xplane.pb"}) ||
+      (head.starts_with('\n') && has_any(head.substr(0, 64), {"/host:", "/device:"})))
+    input.refuse(from_xla);
+  if (name.ends_with(".hatchet_msgpack")) input.refuse(from_proton);
   if (name.ends_with(".pftrace") || name.ends_with(".perfetto-trace"))
     input.refuse("is a Perfetto trace: pass the profiler's JSON instead");
   for (const auto& [magic, format] :
@@ -58,10 +63,9 @@ bool is_json(std::string_view head) {
       (first == "[" && (second == "{" || second == "[" || second == "]" || second.empty()));
   const std::string_view line = head.substr(0, head.find_first_of("\r\n", next(0)));
   const auto count = [&](char bracket) { return std::ranges::count(line, bracket); };
-  const bool is_log_line = count('{') + count('[') == count('}') + count(']') &&
-                           next(line.size()) != head.size() &&
-                           line.find("\"ph\"") == std::string_view::npos &&
-                           line.find(rocprof_root) == std::string_view::npos;
+  const bool is_log_line =
+      count('{') + count('[') == count('}') + count(']') && next(line.size()) != head.size() &&
+      line.find("\"ph\"") == std::string_view::npos && !has_any(line, {rocprof_root, "\"frame\""});
   return opens && !is_log_line && !CsvFile::has_header(head) &&
          head.find("== NVPROF") == std::string_view::npos;
 }
@@ -76,6 +80,7 @@ class AnyJson : public JsonVisitor {
     for (JsonTraceReader* reader : {exported_.get(), rocprof_.get(), kineto_.get()}) {
       if (reader->recognised()) return reader->finish();
     }
+    if (is_hatchet_) input_.refuse(from_proton);
     input_.refuse(is_benchmark_
                       ? "holds benchmarks, and no trace: compare it with gpuprof diff, uncompressed"
                       : "is JSON, but not a trace: it has no events under traceEvents, and no "
@@ -92,7 +97,10 @@ class AnyJson : public JsonVisitor {
     return current_->wants(path);
   }
 
-  void take(const JsonRecord& record) override { current_->take(record); }
+  void take(const JsonRecord& record) override {
+    is_hatchet_ = is_hatchet_ || (!kineto_->recognised() && record.find("frame/name"));
+    current_->take(record);
+  }
   void see(std::string_view path, std::string_view value) override { kineto_->see(path, value); }
 
  private:
@@ -102,6 +110,7 @@ class AnyJson : public JsonVisitor {
   std::unique_ptr<JsonTraceReader> exported_ = chrome_export_reader(input_);
   JsonVisitor* current_ = nullptr;
   bool is_benchmark_ = false;
+  bool is_hatchet_ = false;
 };
 
 class Group {

@@ -76,8 +76,7 @@ class KinetoReader : public JsonTraceReader {
   core::Captures finish() override {
     add_held_kernels();
     add_counter_ranges();
-    if (window_->empty() && windows_.size() == 1)
-      input_.refuse("is a Chrome trace without any of Kineto's kernels, calls or annotations");
+    if (window_->empty() && windows_.size() == 1) input_.refuse(without_events_);
     if (is_interleaved_) {
       window_->add_diagnostic("processes_mixed", Severity::warning,
                               "The events of several processes are interleaved, and a kernel does "
@@ -116,6 +115,7 @@ class KinetoReader : public JsonTraceReader {
         !event.text("args/name").starts_with("Device "))
       thread_names_.push_back({std::string(event.text("pid")), std::string(event.text("tid")),
                                std::string(event.text("args/name"))});
+    if (phase == "M" && event.text("args/name").starts_with("/host:")) without_events_ = from_xla;
     if (phase == "B" || phase == "b") window_->leave_out("events with a separate end");
     if (phase != "X") return;
 
@@ -144,6 +144,7 @@ class KinetoReader : public JsonTraceReader {
       take_counters(event);
     } else if (!is_one_of(category, {"gpu_user_annotation", "Trace"})) {
       // Kineto derives those two categories from other events, so they are no loss.
+      if (event.find("args/BeginNs")) without_events_ = from_old_rocprof;
       window_->leave_out(category.empty() ? "events of no category" : category);
     }
   }
@@ -185,6 +186,8 @@ class KinetoReader : public JsonTraceReader {
   }
 
   void take_operation(const JsonRecord& event, std::string_view category, Times times) {
+    // Proton has the category "kernel" too, but no devices or correlations.
+    if (!saw_kernels_ && event.find("args/call_stack/*")) input_.refuse(from_proton);
     ImportedOperation operation{
         .times = times,
         .device = event.count("args/device").value_or(event.count("pid").value_or(0)),
@@ -332,6 +335,8 @@ class KinetoReader : public JsonTraceReader {
   std::vector<std::array<std::string, 3>> thread_names_;  // the process, the thread and the name
 
   Part part_ = Part::event;
+  const char* without_events_ =  // the error, if no event is Kineto's
+      "is a Chrome trace without any of Kineto's kernels, calls or annotations";
   bool saw_events_ = false;
   bool saw_kernels_ = false;
   std::vector<std::pair<std::int64_t, std::uint64_t>> launches_;  // times and correlations

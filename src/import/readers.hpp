@@ -14,6 +14,13 @@ inline constexpr Tool compute_profile{"a COMPUTE_PROFILE log",
                                       "Record the program with gpuprof run.",
                                       "Record the program with gpuprof run."};
 
+inline constexpr const char* from_proton =
+    "is from Triton's profiler Proton, which gpuprof does not read: record with `gpuprof run`, or "
+    "with PyTorch's profiler";
+inline constexpr const char* from_xla =
+    "is from XLA's profiler (an xplane, or the trace made from one), which gpuprof does not read: "
+    "record the JAX or TensorFlow program with `gpuprof run`, nsys or rocprofv3";
+
 // Each of these three starts at a table's header, and reads to the table's end.
 void read_nvprof_table(CsvFile& file, ImportedWindow& window);
 

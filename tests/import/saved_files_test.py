@@ -155,5 +155,46 @@ class Refusals(ImportCase):
         self.assertIn("64 GiB", self.gpuprof("report", "huge", status=2).stderr)
 
 
+class NeverMisread(ImportCase):
+    def test_a_row_with_any_cell_missing_or_added_is_refused_by_its_line(self):
+        for name, line in (("nvprof.csv", 8), ("77_kernel_trace.csv", 2),
+                           ("77_hip_api_trace.csv", 3), ("77_memory_copy_trace.csv", 2)):
+            lines = text_of(name).replace(", float*", "").splitlines()
+            cells = lines[line - 1].split(",")
+            rows = [cells[:at] + cells[at + 1:] for at in range(len(cells))]
+            rows += [cells[:at] + ["1"] + cells[at:] for at in range(len(cells) + 1)]
+            rows += [cells[:2]] if line > 2 else []
+            for row in rows:
+                with self.subTest(name=name, row=row):
+                    damaged = lines[:line - 1] + [",".join(row)] + lines[line:]
+                    self.refuses("\n".join(damaged) + "\n", f"line {line}:", f"{len(row)} cells")
+
+    def test_spaces_around_a_name_do_not_split_its_row(self):
+        text = text_of("nvprof.csv")
+        kernel = next(line for line in text.splitlines() if '"blur(' in line)
+        text += kernel.replace('"blur(', '" blur(').replace('*)"', '*)  "') + "\n"
+        first = self.report(write("spaces.csv", text))["gpu_activities"][0]
+        self.assertEqual((first["name"], first["calls"]), ("blur(float const *, float*)", 2))
+
+    def test_formats_that_are_not_read_are_named(self):
+        event = '{"traceEvents": [{"ph": "%s", "ts": 1, "dur": 1, %s}]}'
+        for content, tool, remedy in [
+                ('"Index","KernelName","gpu-id","queue-id"\n', "rocprof 1", "rocprofv3"),
+                ('"Name","Calls","TotalDurationNs","AverageNs"\n', "rocprof 1", "rocprofv3"),
+                (event % ("X", '"args": {"BeginNs": "1000"}'), "rocprof 1", "rocprofv3"),
+                ("Dispatch_ID,GPU_ID,Kernel_Name,Start_Timestamp\n", "or 2", "rocprofv3"),
+                ("Domain,Function,Start_Timestamp,End_Timestamp\nHIP_API_DOMAIN,hipFree,1,2\n",
+                 "or 2", "rocprofv3"),
+                ('[{"children": [], "frame": {"name": "ROOT"}}, {}]', "Proton", "gpuprof run"),
+                (event % ("X", '"cat": "kernel", "args": {"call_stack": ["ROOT"]}'),
+                 "Proton", "gpuprof run"),
+                (b"\n\x85\x02\x12\t/host:CPU\x1a\x00", "xplane", "gpuprof run"),
+                (event % ("M", '"args": {"name": "/host:CPU"}'), "XLA", "gpuprof run"),
+                ('"ID","Process ID","Kernel Name","Metric Name"\n', "Nsight Compute", "nsys"),
+                ('<?xml version="1.0"?>\n<session version="2">\n', "Visual Profiler", "nvprof -o")]:
+            with self.subTest(content):
+                self.refuses(content, tool, remedy)
+
+
 if __name__ == "__main__":
     unittest.main()

@@ -116,6 +116,11 @@ class NsightReader {
       input_.refuse(
           "is nvprof's own database: pass the output of `nvprof -i FILE --print-gpu-trace --csv -u "
           "ns`");
+    if (database_.has("KERN") || database_.has("OPS")) input_.refuse(from_old_rocprof);
+    if (database_.has("rocpd_op"))
+      input_.refuse(
+          "is from the RPD tracer, which gpuprof does not read: record with `rocprofv3 "
+          "--runtime-trace`");
     if (database_.has_table_like("rocpd_"))
       input_.refuse("is a rocpd database: run rocprofv3 with --output-format json or csv");
     if (!database_.has("StringIds"))

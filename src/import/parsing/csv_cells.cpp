@@ -68,6 +68,7 @@ bool split_cells(std::string_view line, char separator, std::vector<std::string>
       if (!closed) cell.push_back(line[at]);
       at += doubled ? 1 : 0;
     }
+    cell = std::string(trimmed(cell));
     at = after_blanks(at);
   }
   cells.resize(count);

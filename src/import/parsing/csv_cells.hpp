@@ -46,6 +46,12 @@ struct Header {
 
 std::optional<Header> header_in(std::string_view line);
 
+inline constexpr const char* from_old_rocprof =
+    "is from rocprof 1 or 2, which gpuprof does not read: record with `rocprofv3 --runtime-trace`";
+inline constexpr const char* from_nsight_compute =
+    "is from Nsight Compute, which has metrics and no trace: record with `gpuprof run`, or with "
+    "nsys";
+
 /// If the line is from a related format, says what that is and what to pass instead. Else null.
 const char* near_miss_in(std::string_view line);
 

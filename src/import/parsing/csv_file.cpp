@@ -171,6 +171,10 @@ bool CsvFile::is_row(bool closed) const {
       (first_cell_.starts_with(cells_[0]) || (is_log && !contains(line_, " ")) ||
        (looks_numeric(cells_[0]) || looks_numeric(cells_[0] + '0'))))
     return true;
+  // A row that has lost nearly all its cells still starts as the others do.
+  if (!is_log && ((line_.starts_with('"') && cells_[0] == first_cell_) ||
+                  (cells_.size() > 1 && looks_numeric(cells_[0]) && looks_numeric(cells_[1]))))
+    return true;
   const auto filled =
       static_cast<std::size_t>(std::ranges::count_if(cells_, std::not_fn(&std::string::empty)));
   const bool is_narrow =
@@ -198,6 +202,14 @@ void CsvFile::check_width(bool closed) const {
     fail("the row has " + std::to_string(cells_.size()) + " cells, and the header " +
          std::to_string(titles_.size()) +
          ". A name or a number that holds the separator needs quotes");
+  }
+  // A log leaves out the cells that do not apply to a row. A spreadsheet may pad the header.
+  const auto titled =
+      static_cast<std::size_t>(titles_.rend() - std::find_if_not(titles_.rbegin(), titles_.rend(),
+                                                                 std::mem_fn(&std::string::empty)));
+  if (kind_ != TableKind::compute_profile && cells_.size() < titled) {
+    fail("the row has " + std::to_string(cells_.size()) + " cells, and the header " +
+         std::to_string(titled) + ". Restore the missing cells, or remove the row");
   }
 }
 

@@ -68,11 +68,22 @@ const char* near_miss_in(std::string_view line) {
     return "has nvprof's table as text, whose times are rounded: add --csv to nvprof's flags";
   if (has_all(line, {"Start (ns)", "Duration (ns)"}) || has_all(line, {"Time (%)", "Total Time"}))
     return "is a report of `nsys stats`: pass the file from `nsys export --type sqlite` instead";
+  if (has_all(line, {"Calls", "TotalDurationNs"}) && !has_all(line, {"MinNs"}))
+    return from_old_rocprof;
   if (has_all(line, {"Calls", "TotalDurationNs"}))
-    return "has rocprof's totals, which lack single events: pass the files named *_trace.csv, or "
+    return "has rocprofv3's totals, which lack single events: pass the files named *_trace.csv, or "
            "the JSON";
-  if (has_all(line, {"KernelName", "BeginNs"}))
-    return "is from the first rocprof, which gpuprof does not read: record with rocprofv3";
+  if (has_all(line, {"KernelName", "BeginNs"}) || has_all(line, {"KernelName", "gpu-id"}))
+    return from_old_rocprof;
+  if (has_all(line, {"Dispatch_ID", "GPU_ID"}) || has_all(line, {"Domain", "Stop_Timestamp"}) ||
+      has_all(line, {"Domain", "ROCTX_ID"}))
+    return from_old_rocprof;
+  if (has_all(line, {"Process ID", "Kernel Name"}) ||
+      has_all(line, {"Section Name", "Metric Name"}))
+    return from_nsight_compute;
+  if (has_all(line, {"<session version="}))
+    return "is a session of the Visual Profiler, which only names the program: pass the file from "
+           "`nvprof -o FILE`";
   if (has_all(line, {"Metric Name", "Kernel"}))
     return "has metrics and no trace: run nvprof with --print-gpu-trace --csv, or use nsys";
   if (has_all(line, {"Grid X", "Block X"}))

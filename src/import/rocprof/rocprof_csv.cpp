@@ -99,6 +99,9 @@ void read_calls(CsvFile& file, const Shared& shared, RocprofProcess& process) {
   const Column function = file.column("function");
   const Column thread = file.column("thread_id");
   while (file.next_row()) {
+    // The tables of calls that rocprof 2 wrote have nearly the same header.
+    if (file.text(domain).ends_with("_DOMAIN"))
+      file.fail(std::string("the file ") + from_old_rocprof);
     process.add_call(file.text(domain), file.text(function), shared.correlation(),
                      std::to_string(file.count(thread).value_or(0)),
                      shared.times().value_or(Times{}));
