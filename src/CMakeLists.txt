@@ -164,7 +164,7 @@ endif()
 # their own layer's objects, and call libgpuprof.so for the layers below.
 set(io_folders io symbols import import/parsing import/compute_profile import/rocprof)
 if(GPUPROF_WITH_SQLITE)
-  list(APPEND io_folders import/nsight)
+  list(APPEND io_folders import/sqlite)
 endif()
 gpuprof_layer(formats HIDDEN FOLDERS ${io_folders} USES api)
 target_sources(gpuprof_formats PRIVATE ${heavy_exporters})

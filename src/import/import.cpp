@@ -127,13 +127,18 @@ class Group {
   }
 
   core::Captures finish(const std::string& name, std::uint64_t skipped_files) {
-    if (rocprof_ && skipped_files != 0)
-      rocprof_->window().leave_out("files of totals and of memory", skipped_files);
-    if (rocprof_ && !rocprof_->empty()) captures_.push_back(rocprof_->finish());
+    for (auto& [guid, process] : rocprof_) {
+      if (process.empty()) continue;
+      if (skipped_files != 0)
+        process.window().leave_out("files of totals and of memory",
+                                   std::exchange(skipped_files, 0));
+      captures_.push_back(process.finish());
+    }
     if (captures_.empty()) {
-      throw Error(name + (rocprof_ ? " has no kernels, copies or calls: pass it together with the "
-                                     "process's files named *_trace.csv"
-                                   : " has a header and no rows"));
+      throw Error(name + (saw_rocprof_
+                              ? " has no kernels, copies or calls: pass it together with the "
+                                "process's files named *_trace.csv"
+                              : " has a header and no rows"));
     }
     return std::move(captures_);
   }
@@ -146,7 +151,7 @@ class Group {
   void read_foreign(Input& input, std::string_view head) {
     if (head.starts_with("SQLite format 3")) {
 #ifdef GPUPROF_WITH_SQLITE
-      return add(read_nsight(input));
+      return add(read_database(input));
 #else
       input.refuse(
           "is an SQLite file, and this gpuprof was built without SQLite: install libsqlite3-dev "
@@ -163,7 +168,9 @@ class Group {
     std::map<std::pair<std::uint64_t, std::string>, ImportedWindow> windows;  // by process and API
     ImportedWindow* last = nullptr;
     std::int64_t next_start_ns = 1;
+    bool saw_table = false;
     while (const std::optional<TableKind> kind = file.next_table()) {
+      saw_table = true;
       if (kind == TableKind::nvprof) {
         last = &windows.try_emplace({file.process(), ""}, input.name(), nvprof).first->second;
         last->process.process = file.process();
@@ -182,21 +189,22 @@ class Group {
         last->process.process = process;
         read_compute_profile_table(file, *last, next_start_ns);
       } else {
-        if (!rocprof_) rocprof_.emplace(input.name());
-        last = &rocprof_->window();
-        read_rocprof_table(file, *kind, *rocprof_);
+        saw_rocprof_ = true;
+        read_rocprof_table(file, *kind, input.name(), rocprof_);
+        if (!rocprof_.empty()) last = &rocprof_.begin()->second.window();
       }
       if (windows.size() > max_processes)
         file.fail("the file has over 4096 processes, which is the limit");
     }
-    if (last == nullptr) file.refuse();
-    file.pass_warnings_to(*last);
+    if (!saw_table) file.refuse();
+    if (last != nullptr) file.pass_warnings_to(*last);
     for (auto& entry : windows) {
       if (!entry.second.empty()) captures_.push_back(std::move(entry.second).finish());
     }
   }
 
-  std::optional<RocprofProcess> rocprof_;
+  RocprofProcesses rocprof_;
+  bool saw_rocprof_ = false;
   core::Captures captures_;
 };
 
@@ -213,11 +221,15 @@ std::optional<RocprofName> rocprof_name(std::string_view path) {
   };
   for (const std::string domain :
        {"kernel", "memory_copy", "hip_api", "hsa_api", "rccl_api", "marker_api", "rocdecode_api",
-        "rocjpeg_api", "memory_allocation", "scratch_memory", "domain"}) {
-    const bool is_read = domain == "kernel" || domain == "memory_copy" || domain.ends_with("_api");
+        "rocjpeg_api", "memory_allocation", "scratch_memory", "domain", "regions", "graph_launch",
+        "hip_event"}) {
+    const bool is_read =
+        is_one_of(domain, {"kernel", "memory_copy", "regions"}) || domain.ends_with("_api");
     if (auto found = named(domain + "_trace.csv", is_read)) return found;
     if (auto found = named(domain + "_stats.csv", false)) return found;
   }
+  if (auto found = named("spm_counter_collection_trace.csv", false)) return found;
+  if (auto found = named("counter_collection_trace.csv", true)) return found;
   if (auto found = named("counter_collection.csv", true)) return found;
   return named("agent_info.csv", true);
 }

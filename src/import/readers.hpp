@@ -27,10 +27,13 @@ void read_nvprof_table(CsvFile& file, ImportedWindow& window);
 /// Without start times, rows are laid end to end from `next_start_ns` on.
 void read_compute_profile_table(CsvFile& file, ImportedWindow& window, std::int64_t& next_start_ns);
 
-void read_rocprof_table(CsvFile& file, TableKind kind, RocprofProcess& process);
+/// The processes are keyed by the column Guid, which only `rocpd convert` writes.
+using RocprofProcesses = std::map<std::string, RocprofProcess, std::less<>>;
+void read_rocprof_table(CsvFile& file, TableKind kind, const std::string& name,
+                        RocprofProcesses& processes);
 
-/// One window for each process.
-core::Captures read_nsight(Input& input);
+/// Reads any tool's SQLite file, and gives one window for each process.
+core::Captures read_database(Input& input);
 
 class JsonTraceReader : public JsonVisitor {
  public:

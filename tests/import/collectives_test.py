@@ -2,11 +2,10 @@
 
 import json
 import random
-import sqlite3
 import struct
 import unittest
 
-from importing import ImportCase, pick, text_of, write
+from importing import ImportCase, database_from, pick, write
 from running import codes
 
 KERNEL = "ncclDevKernel_Generic(ncclDevKernelArgsStorage<4096ul>)"
@@ -94,10 +93,7 @@ class Collectives(ImportCase):
             self.assertEqual(self.waits(found), [0, 200000])
 
     def nsight(self, change=""):
-        database = sqlite3.connect("nccl.sqlite")
-        database.executescript(text_of("nsight_nccl.sql") + change)
-        database.close()
-        return self.view("nccl.sqlite")
+        return self.view(database_from("nsight_nccl.sql", change, "nccl.sqlite"))
 
     def test_nsight_payloads_and_groups(self):
         found = self.nsight()

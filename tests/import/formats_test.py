@@ -99,7 +99,7 @@ class Nsight(ImportCase):
         self.refuses(content[:-600], "cut short", str(len(content)))
         self.refuses(content[:1024] + b"\xff" * (len(content) - 1024), "damaged in table")
         self.refuses(database("a", "DROP TABLE StringIds;"), "no table StringIds")
-        self.refuses(database("b", "CREATE TABLE StringTable (a);"), "nvprof -i")
+        self.refuses(database("b", "ALTER TABLE StringIds RENAME TO OPS;"), "rocprof 1")
         self.refuses(database("c", "UPDATE CUPTI_ACTIVITY_KIND_KERNEL SET end = 'soon';"),
                      "column end of table CUPTI_ACTIVITY_KIND_KERNEL, row 1")
 

@@ -2,6 +2,7 @@
 
 import collections
 import os
+import sqlite3
 
 from running import Case
 
@@ -20,6 +21,16 @@ def text_of(name):
 def write(name, content):
     with open(name, "wb") as file:
         file.write(content.encode() if isinstance(content, str) else content)
+    return name
+
+
+def database_from(script, change="", name="trace.db"):
+    """Runs a sample's SQL and then the change, and returns the database's name."""
+    if os.path.exists(name):
+        os.remove(name)
+    connection = sqlite3.connect(name)
+    connection.executescript("PRAGMA synchronous = OFF;" + text_of(script) + change)
+    connection.close()
     return name
 
 

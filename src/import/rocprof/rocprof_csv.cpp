@@ -1,4 +1,4 @@
-// rocprofv3's CSV files, each of which is one table.
+// The CSV files of rocprofv3 and of `rocpd convert`, each of which is one table.
 #include "base/decimal.hpp"
 #include "import/readers.hpp"
 
@@ -10,7 +10,18 @@ using Column = CsvFile::Column;
 /// The columns that the traces share.
 class Shared {
  public:
-  Shared(const CsvFile& file, ImportedWindow& window) : file_(file), window_(window) {}
+  Shared(const CsvFile& file, const std::string& name, RocprofProcesses& processes)
+      : file_(file), name_(name), processes_(processes) {}
+
+  /// The process of the current row.
+  RocprofProcess& process() const {
+    if (guid_ && file_.text(guid_).empty()) file_.fail_at(guid_, "");
+    RocprofProcess& found =
+        processes_.try_emplace(std::string(file_.text(guid_)), name_).first->second;
+    if (processes_.size() > max_processes)
+      file_.fail("the file has over 4096 processes, which is the limit");
+    return found;
+  }
 
   std::optional<Times> times() const {
     if (!start_) return std::nullopt;
@@ -22,7 +33,7 @@ class Shared {
 
   /// Also notes the process, which only some tables name.
   std::uint64_t correlation() const {
-    if (const core::MaybeCount process = file_.count(process_)) window_.process.process = *process;
+    if (const core::MaybeCount id = file_.count(process_)) process().window().process.process = *id;
     return file_.count(correlation_).value_or(0);
   }
 
@@ -36,14 +47,16 @@ class Shared {
 
  private:
   const CsvFile& file_;
-  ImportedWindow& window_;
+  const std::string& name_;
+  RocprofProcesses& processes_;
+  Column guid_ = file_.column("guid");
   Column start_ = file_.column("start_timestamp");
   Column end_ = file_.column("end_timestamp");
   Column correlation_ = file_.column("correlation_id");
   Column process_ = file_.column("process_id");
 };
 
-void read_dispatches(CsvFile& file, const Shared& shared, RocprofProcess& process) {
+void read_dispatches(CsvFile& file, const Shared& shared) {
   const Column name = file.column("kernel_name");
   const Column id = file.column({"dispatch_id", "correlation_id"});
   const Column agent = file.column("agent_id");
@@ -77,24 +90,25 @@ void read_dispatches(CsvFile& file, const Shared& shared, RocprofProcess& proces
     if (dispatch.registers) *dispatch.registers += file.count(accumulators).value_or(0);
     if (const std::optional<double> number = file.real(value))
       dispatch.counters[std::string(file.text(counter))] = *number;
-    process.add(file.text(name), std::move(dispatch));
+    shared.process().add(file.text(name), std::move(dispatch));
   }
 }
 
-void read_copies(CsvFile& file, const Shared& shared, RocprofProcess& process) {
+void read_copies(CsvFile& file, const Shared& shared) {
   const Column direction = file.column("direction");
   const Column from = file.column("source_agent_id");
   const Column to = file.column("destination_agent_id");
   const Column stream = file.column("stream_id");
   const Column bytes = file.column({"bytes", "size"});
   while (file.next_row()) {
-    process.add(RocprofCopy{copy_kind_in(file.text(direction)), shared.agent(from),
-                            shared.agent(to), file.count(stream).value_or(0), shared.correlation(),
-                            shared.times().value_or(Times{}), file.count(bytes)});
+    shared.process().add(RocprofCopy{copy_kind_in(file.text(direction)), shared.agent(from),
+                                     shared.agent(to), file.count(stream).value_or(0),
+                                     shared.correlation(), shared.times().value_or(Times{}),
+                                     file.count(bytes)});
   }
 }
 
-void read_calls(CsvFile& file, const Shared& shared, RocprofProcess& process) {
+void read_calls(CsvFile& file, const Shared& shared) {
   const Column domain = file.column("domain");
   const Column function = file.column("function");
   const Column thread = file.column("thread_id");
@@ -102,35 +116,36 @@ void read_calls(CsvFile& file, const Shared& shared, RocprofProcess& process) {
     // The tables of calls that rocprof 2 wrote have nearly the same header.
     if (file.text(domain).ends_with("_DOMAIN"))
       file.fail(std::string("the file ") + from_old_rocprof);
-    process.add_call(file.text(domain), file.text(function), shared.correlation(),
-                     std::to_string(file.count(thread).value_or(0)),
-                     shared.times().value_or(Times{}));
+    shared.process().add_call(file.text(domain), file.text(function), shared.correlation(),
+                              std::to_string(file.count(thread).value_or(0)),
+                              shared.times().value_or(Times{}));
   }
 }
 
-void read_agents(CsvFile& file, RocprofProcess& process) {
+void read_agents(CsvFile& file, const Shared& shared) {
   const auto number = [&](std::initializer_list<std::string_view> names) {
     return file.count(file.column(names)).value_or(0);
   };
   while (file.next_row()) {
     if (file.text(file.column("agent_type")) != "GPU") continue;
-    process.add(RocprofAgent{number({"logical_node_id", "node_id"}),
-                             std::string(file.text(file.column({"product_name", "name"}))),
-                             file.count(file.column("cu_count")), number({"wave_front_size"}),
-                             number({"max_waves_per_cu"}), number({"lds_size_in_kb"}),
-                             number({"gfx_target_version"})});
+    shared.process().add(RocprofAgent{number({"logical_node_id", "node_id"}),
+                                      std::string(file.text(file.column({"product_name", "name"}))),
+                                      file.count(file.column("cu_count")),
+                                      number({"wave_front_size"}), number({"max_waves_per_cu"}),
+                                      number({"lds_size_in_kb"}), number({"gfx_target_version"})});
   }
 }
 
 }  // namespace
 
-void read_rocprof_table(CsvFile& file, TableKind kind, RocprofProcess& process) {
-  const Shared shared(file, process.window());
+void read_rocprof_table(CsvFile& file, TableKind kind, const std::string& name,
+                        RocprofProcesses& processes) {
+  const Shared shared(file, name, processes);
   switch (kind) {
-    case TableKind::rocprof_dispatches: return read_dispatches(file, shared, process);
-    case TableKind::rocprof_copies: return read_copies(file, shared, process);
-    case TableKind::rocprof_calls: return read_calls(file, shared, process);
-    default: return read_agents(file, process);
+    case TableKind::rocprof_dispatches: return read_dispatches(file, shared);
+    case TableKind::rocprof_copies: return read_copies(file, shared);
+    case TableKind::rocprof_calls: return read_calls(file, shared);
+    default: return read_agents(file, shared);
   }
 }
 

@@ -53,11 +53,8 @@ class Held {
   }
 
   void symbol(const JsonRecord& record) {
-    // The mangled name, as the ROCm backend has it, unless it is too long to demangle.
-    std::string_view name = record.text("kernel_name");
-    if (name.ends_with(".kd")) name.remove_suffix(3);
-    if (name.empty() || name.size() > 1024)
-      name = record.find("formatted_kernel_name").value_or(name);
+    const std::string_view name =
+        rocprof_kernel_name(record.text("kernel_name"), record.find("formatted_kernel_name"));
     Symbol& made = symbols_[number(record, "kernel_id")] = {std::string(name),
                                                             record.count("arch_vgpr_count")};
     if (made.registers) *made.registers += number(record, "accum_vgpr_count");

@@ -1,14 +1,27 @@
 #include "import/rocprof/rocprof_process.hpp"
 
+#include "core/device/kernel_names.hpp"
+
 namespace gpuprof::importing {
 namespace {
 
 constexpr Tool rocprof{
     "a rocprofv3 trace",
-    "Run rocprofv3 with --runtime-trace, and pass its JSON or all of the process's CSV files.",
-    "Run rocprofv3 with --runtime-trace and --output-format json, which has the most."};
+    "Run rocprofv3 with --runtime-trace, and pass its database, its JSON or all of the process's "
+    "CSV files.",
+    "Run rocprofv3 with --runtime-trace, and pass its database or its JSON, which have the most."};
 
 }  // namespace
+
+std::string_view rocprof_kernel_name(std::string_view mangled,
+                                     std::optional<std::string_view> demangled) {
+  if (mangled.ends_with(".kd")) mangled.remove_suffix(3);
+  // The C++ library cannot demangle some of clang's names, such as those with _Float16.
+  const bool is_unusable =
+      mangled.empty() || mangled.size() > 1024 ||
+      (mangled.starts_with("_Z") && core::demangle(std::string(mangled)) == mangled);
+  return is_unusable ? demangled.value_or(mangled) : mangled;
+}
 
 RocprofProcess::RocprofProcess(const std::string& file) : window_(file, rocprof) {
   window_.backend = "rocm";
@@ -53,6 +66,7 @@ void RocprofProcess::add(const RocprofCopy& copy) {
 
 void RocprofProcess::add_call(std::string_view domain, std::string_view name,
                               std::uint64_t correlation, std::string_view thread, Times times) {
+  if (domain.starts_with("KFD")) return window_.leave_out("events of the kernel driver");
   if (!domain.starts_with("MARKER"))
     return window_.add_call(name, correlation, window_.thread(thread), times);
   if (!domain.starts_with("MARKER_CORE") || times.start == times.end || name == "roctxGetThreadId")

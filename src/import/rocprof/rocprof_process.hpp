@@ -1,4 +1,4 @@
-// What rocprofv3 recorded for one process, in its JSON or in its several CSV files.
+// What rocprofv3 recorded for one process, in its database, its JSON or its several CSV files.
 #pragma once
 
 #include "import/imported_window.hpp"
@@ -39,6 +39,10 @@ struct RocprofCopy {
   Times times;
   core::MaybeCount bytes;
 };
+
+/// The mangled name, as the ROCm backend has it, unless it cannot be demangled.
+std::string_view rocprof_kernel_name(std::string_view mangled,
+                                     std::optional<std::string_view> demangled);
 
 class RocprofProcess {
  public:

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "import/imported_window.hpp"
-#include "import/nsight/database.hpp"
+#include "import/sqlite/database.hpp"
 
 namespace gpuprof::importing {
 

@@ -3,9 +3,8 @@
 
 #include "core/device/kernel_names.hpp"
 #include "core/device/vendor_facts.hpp"
-#include "import/nsight/database.hpp"
-#include "import/nsight/nccl_ranges.hpp"
-#include "import/readers.hpp"
+#include "import/sqlite/nccl_ranges.hpp"
+#include "import/sqlite/sqlite_readers.hpp"
 
 namespace gpuprof::importing {
 namespace {
@@ -43,19 +42,9 @@ Kind pick(const std::array<Kind, Size>& kinds, core::MaybeCount number) {
   return number && *number < Size ? kinds[*number] : Kind{};
 }
 
-std::uint64_t number(const Row& row, std::string_view column) {
-  return row.count(column).value_or(0);
-}
-
 core::MaybeCount applicable(const Row& row, std::string_view column) {
   const core::MaybeCount id = row.count(column);
   return id != not_applicable ? id : std::nullopt;
-}
-
-std::optional<Dim3> dimensions(const Row& row, std::string_view x, std::string_view y,
-                               std::string_view z) {
-  return row.count(x) ? std::optional(Dim3{number(row, x), number(row, y), number(row, z)})
-                      : std::nullopt;
 }
 
 /// PyTorch's emit_nvtx numbers each range, which would give every call a row of its own.
@@ -73,10 +62,9 @@ std::string without_serials(std::string_view text) {
 
 class NsightReader {
  public:
-  explicit NsightReader(Input& input) : input_(input), database_(input) {}
+  NsightReader(const Input& input, const Database& database) : input_(input), database_(database) {}
 
   core::Captures read() {
-    check_tables();
     each("StringIds", &NsightReader::take_string);
     each("CUPTI_ACTIVITY_KIND_KERNEL", &NsightReader::take_kernel);
     each("CUPTI_ACTIVITY_KIND_MEMCPY", &NsightReader::take_copy);
@@ -111,23 +99,6 @@ class NsightReader {
   }
 
  private:
-  void check_tables() const {
-    if (database_.has("StringTable") && database_.has_table_like("CUPTI_"))
-      input_.refuse(
-          "is nvprof's own database: pass the output of `nvprof -i FILE --print-gpu-trace --csv -u "
-          "ns`");
-    if (database_.has("KERN") || database_.has("OPS")) input_.refuse(from_old_rocprof);
-    if (database_.has("rocpd_op"))
-      input_.refuse(
-          "is from the RPD tracer, which gpuprof does not read: record with `rocprofv3 "
-          "--runtime-trace`");
-    if (database_.has_table_like("rocpd_"))
-      input_.refuse("is a rocpd database: run rocprofv3 with --output-format json or csv");
-    if (!database_.has("StringIds"))
-      input_.refuse(
-          "is an SQLite database, but not an Nsight Systems export: it has no table StringIds");
-  }
-
   void each(const std::string& table, void (NsightReader::*take)(const Row&)) {
     database_.for_each_row(table, [&](const Row& row) { (this->*take)(row); });
   }
@@ -161,12 +132,12 @@ class NsightReader {
     return found != strings_.end() ? found->second : std::string_view();
   }
 
-  void take_string(const Row& row) { strings_[number(row, "id")] = row.text("value").value_or(""); }
+  void take_string(const Row& row) { strings_[row.number("id")] = row.text("value").value_or(""); }
 
   void add(const Row& row, std::string_view name, const core::LaunchConfigDef& config) {
     window_of(row).add_operation({name, config, Times{row.time("start"), row.time("end")},
-                                  number(row, "deviceId"), number(row, "contextId"),
-                                  number(row, "streamId"), number(row, "correlationId"),
+                                  row.number("deviceId"), row.number("contextId"),
+                                  row.number("streamId"), row.number("correlationId"),
                                   row.count("bytes")});
   }
 
@@ -180,18 +151,18 @@ class NsightReader {
       }
     }
     if (core::is_communication_kernel(name))
-      nccl_[process_of(row)].add_kernel(number(row, "correlationId"), number(row, "deviceId"));
+      nccl_[process_of(row)].add_kernel(row.number("correlationId"), row.number("deviceId"));
     add(row, name,
         {.kind = ActivityKind::kernel,
-         .grid = dimensions(row, "gridX", "gridY", "gridZ"),
-         .block = dimensions(row, "blockX", "blockY", "blockZ"),
+         .grid = row.dimensions("gridX", "gridY", "gridZ"),
+         .block = row.dimensions("blockX", "blockY", "blockZ"),
          .registers = row.count("registersPerThread"),
          .static_shared_bytes = row.count("staticSharedMemory"),
          .dynamic_shared_bytes = row.count("dynamicSharedMemory")});
   }
 
   void take_copy(const Row& row) {
-    const std::uint64_t kind = number(row, "copyKind");
+    const std::uint64_t kind = row.number("copyKind");
     core::LaunchConfigDef config{
         .kind = kind < copy_kinds.size() ? copy_kinds[kind] : ActivityKind::copy_unknown,
         .source_memory = pick(memory_kinds, row.count("srcKind")),
@@ -222,28 +193,27 @@ class NsightReader {
   void take_call(const Row& row) {
     ImportedWindow& window = window_of(row);
     const std::string_view name = core::without_suffixes(string_in(row, "nameId"));
-    window.add_call(name.empty() ? "(unknown)" : name, number(row, "correlationId"),
+    window.add_call(name.empty() ? "(unknown)" : name, row.number("correlationId"),
                     thread_of(row, window), Times{row.time("start"), row.time("end")},
                     row.integer("returnValue"));
     if (const auto nccl = nccl_.find(process_of(row)); nccl != nccl_.end())
-      nccl->second.add_call(number(row, "correlationId"), thread_of(row, window),
-                            row.time("start"));
+      nccl->second.add_call(row.number("correlationId"), thread_of(row, window), row.time("start"));
   }
 
   void take_signal(const Row& row) {
     window_of(row).add_signal({{},
-                               core::Correlation{number(row, "correlationId")},
-                               number(row, "eventId"),
-                               number(row, "contextId"),
-                               number(row, "streamId"),
+                               core::Correlation{row.number("correlationId")},
+                               row.number("eventId"),
+                               row.number("contextId"),
+                               row.number("streamId"),
                                applicable(row, "eventSyncId").value_or(0)});
   }
 
   void take_wait(const Row& row) {
     window_of(row).add_wait({{},
-                             core::Correlation{number(row, "correlationId")},
+                             core::Correlation{row.number("correlationId")},
                              pick(wait_kinds, row.count("syncType")),
-                             number(row, "contextId"),
+                             row.number("contextId"),
                              applicable(row, "streamId"),
                              applicable(row, "eventId"),
                              applicable(row, "eventSyncId").value_or(0)});
@@ -303,31 +273,31 @@ class NsightReader {
 
   void take_gpu(const Row& row) {
     Device& device =
-        gpus_[number(row, "id")] = {.index = row.count("cuDevice").value_or(number(row, "id")),
-                                    .name = std::string(row.text("name").value_or("")),
-                                    .compute_units = row.count("smCount"),
-                                    .memory_bytes = row.count("totalMemory"),
-                                    .is_cpu = false};
+        gpus_[row.number("id")] = {.index = row.count("cuDevice").value_or(row.number("id")),
+                                   .name = std::string(row.text("name").value_or("")),
+                                   .compute_units = row.count("smCount"),
+                                   .memory_bytes = row.count("totalMemory"),
+                                   .is_cpu = false};
     device.unit_limits = {
-        number(row, "threadsPerWarp"), number(row, "threadsPerWarp") * number(row, "maxWarpsPerSm"),
-        number(row, "maxBlocksPerSm"), number(row, "maxRegistersPerSm"),
-        number(row, "maxShmemPerSm"),  number(row, "computeMajor") >= 8 ? 1024U : 0U};
+        row.number("threadsPerWarp"), row.number("threadsPerWarp") * row.number("maxWarpsPerSm"),
+        row.number("maxBlocksPerSm"), row.number("maxRegistersPerSm"),
+        row.number("maxShmemPerSm"),  row.number("computeMajor") >= 8 ? 1024U : 0U};
     for (auto& entry : windows_) entry.second.add_device(device);
   }
 
   /// CUDA_VISIBLE_DEVICES gives each process its own numbers.
   void take_device_number(const Row& row) {
-    const auto gpu = gpus_.find(number(row, "gpuId"));
+    const auto gpu = gpus_.find(row.number("gpuId"));
     if (gpu == gpus_.end()) return;
     Device device = gpu->second;
-    device.index = number(row, "cudaId");
+    device.index = row.number("cudaId");
     for (auto& [key, window] : windows_) {
       if (row.count("pid") == (key & id_mask)) window.add_device(device);
     }
   }
 
-  Input& input_;
-  Database database_;
+  const Input& input_;
+  const Database& database_;
   PayloadSchemas schemas_{database_};
   std::map<std::uint64_t, NcclRanges> nccl_;  // by process
   std::set<std::string> hosts_;
@@ -341,8 +311,8 @@ class NsightReader {
 
 }  // namespace
 
-core::Captures read_nsight(Input& input) {
-  return NsightReader(input).read();
+core::Captures read_nsight(const Input& input, const Database& database) {
+  return NsightReader(input, database).read();
 }
 
 }  // namespace gpuprof::importing

@@ -1,9 +1,10 @@
-#include "import/nsight/database.hpp"
+#include "import/sqlite/database.hpp"
 
 #include <sqlite3.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
 #include <filesystem>
 
 #include "core/capture/capture.hpp"
@@ -91,9 +92,30 @@ void Database::open(const std::string& path, std::uint64_t size, std::uint64_t s
   });
 }
 
-bool Database::has_table_like(std::string_view start) const {
-  const auto next = tables_.lower_bound(std::string(start));
-  return next != tables_.end() && next->starts_with(start);
+std::vector<std::string> Database::tables_like(std::string_view stem) const {
+  std::vector<std::string> found;
+  for (const std::string& table : tables_) {
+    // This also keeps any other text out of the query.
+    if (table.starts_with(stem) &&
+        table.find_first_not_of("_0123456789abcdefABCDEF", stem.size()) == std::string::npos)
+      found.push_back(table);
+  }
+  return found;
+}
+
+std::optional<std::string> Database::json_member(std::string_view json,
+                                                 const std::string& key) const {
+  sqlite3_stmt* prepared = nullptr;
+  if (sqlite3_prepare_v2(connection_.get(), "SELECT json_extract(?, '$.' || ?)", -1, &prepared,
+                         nullptr) != SQLITE_OK)
+    input_.refuse(std::string("cannot be read: ") + sqlite3_errmsg(connection_.get()));
+  const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> statement(prepared, sqlite3_finalize);
+  sqlite3_bind_text(prepared, 1, json.data(), static_cast<int>(json.size()), SQLITE_STATIC);
+  sqlite3_bind_text(prepared, 2, key.c_str(), -1, SQLITE_STATIC);
+  const unsigned char* value =
+      sqlite3_step(prepared) == SQLITE_ROW ? sqlite3_column_text(prepared, 0) : nullptr;
+  if (value == nullptr) return std::nullopt;
+  return reinterpret_cast<const char*>(value);
 }
 
 void Database::for_each_row(const std::string& table,
@@ -136,6 +158,20 @@ std::optional<std::int64_t> Database::Row::integer(std::string_view column) cons
 std::optional<std::uint64_t> Database::Row::count(std::string_view column) const {
   const std::optional<std::int64_t> value = integer(column);
   return value >= 0 ? std::optional<std::uint64_t>(value) : std::nullopt;
+}
+
+std::optional<double> Database::Row::real(std::string_view column) const {
+  const auto found = columns_.find(column);
+  if (found == columns_.end()) return std::nullopt;
+  const int type = sqlite3_column_type(statement_, found->second);
+  if (type != SQLITE_FLOAT && type != SQLITE_INTEGER) return std::nullopt;
+  const double value = sqlite3_column_double(statement_, found->second);
+  return std::isfinite(value) ? std::optional(value) : std::nullopt;
+}
+
+std::optional<Dim3> Database::Row::dimensions(std::string_view x, std::string_view y,
+                                              std::string_view z) const {
+  return count(x) ? std::optional(Dim3{number(x), number(y), number(z)}) : std::nullopt;
 }
 
 std::int64_t Database::Row::time(std::string_view column) const {

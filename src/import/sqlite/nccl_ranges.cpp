@@ -1,4 +1,4 @@
-#include "import/nsight/nccl_ranges.hpp"
+#include "import/sqlite/nccl_ranges.hpp"
 
 #include "base/pattern.hpp"
 

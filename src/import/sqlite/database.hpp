@@ -1,9 +1,12 @@
 // Someone else's SQLite file, opened so that nothing in it can run.
 #pragma once
 
+#include <gpuprof/kinds.hpp>
+
 #include <map>
 #include <memory>
 #include <set>
+#include <vector>
 
 #include "import/parsing/input.hpp"
 
@@ -25,6 +28,11 @@ class Database {
     std::optional<std::int64_t> integer(std::string_view column) const;
     /// Also empty for a negative value.
     std::optional<std::uint64_t> count(std::string_view column) const;
+    /// A count or an id, which is 0 if it is missing.
+    std::uint64_t number(std::string_view column) const { return count(column).value_or(0); }
+    std::optional<double> real(std::string_view column) const;
+    std::optional<Dim3> dimensions(std::string_view x, std::string_view y,
+                                   std::string_view z) const;
     /// Fails if the value is missing.
     std::int64_t time(std::string_view column) const;
     std::optional<std::string_view> text(std::string_view column) const;
@@ -44,7 +52,11 @@ class Database {
   explicit Database(Input& input);
 
   bool has(const std::string& table) const { return tables_.contains(table); }
-  bool has_table_like(std::string_view start) const;
+  /// The tables with this name, alone or followed by a UUID.
+  std::vector<std::string> tables_like(std::string_view stem) const;
+
+  /// A member of the JSON object in a cell. Empty if it is absent, or if the text is not JSON.
+  std::optional<std::string> json_member(std::string_view json, const std::string& key) const;
 
   /// A table that is absent has no rows.
   void for_each_row(const std::string& table, const std::function<void(const Row&)>& visit) const;
