@@ -1,7 +1,8 @@
-// The output of nvprof --csv with --print-gpu-trace, --print-api-trace or both.
+// The output of nvprof with --print-gpu-trace, --print-api-trace or both, as CSV or as text.
 #include <cmath>
 
 #include "base/decimal.hpp"
+#include "base/pattern.hpp"
 #include "import/readers.hpp"
 
 namespace gpuprof::importing {
@@ -25,7 +26,24 @@ class NvprofTable {
       : file_(file), window_(window), host_(window.thread("host")) {}
 
   void read() {
-    if (!file_.next_row(true)) return;
+    if (!file_.is_aligned() && !read_units()) return;
+    bool has_rows = false;
+    for (; file_.next_row(); has_rows = true) take_row();
+    for (const auto& [name, start] : open_ranges_)
+      window_.add_range(name, host_, start, std::nullopt);
+    if (file_.is_aligned() && has_rows) {
+      window_.add_diagnostic(
+          "rounded", Severity::warning,
+          "nvprof's text has five or six digits of each time and size, and two from 1000 s on. "
+          "Durations are good to that, "
+          "but a start can be off by more than a kernel lasts, so gaps and overlaps may be wrong.",
+          "Pass the file from `nvprof -o FILE`, or run nvprof with --csv -u ns.");
+    }
+  }
+
+ private:
+  bool read_units() {
+    if (!file_.next_row(true)) return false;
     start_power_ = power_of(start_);
     duration_power_ = power_of(duration_);
     size_unit_ = unit_of(size_);
@@ -38,14 +56,53 @@ class NvprofTable {
           "are rounded.",
           "Run nvprof with -u ns.");
     }
-    while (file_.next_row()) take_row();
-    for (const auto& [name, start] : open_ranges_)
-      window_.add_range(name, host_, start, std::nullopt);
+    return true;
   }
 
- private:
+  /// In text, each cell has its own unit, as in 1.2480us. In CSV, a row has only the units.
+  std::pair<std::string_view, std::string> number_and_unit(Column at) const {
+    const std::string_view cell = file_.text(at);
+    const std::size_t end = file_.is_aligned() ? cell.find_last_of("0123456789.") + 1 : 0;
+    if (end != 0 && end == cell.size())
+      file_.fail_at(at, "which has no unit. With -u, also pass --csv to nvprof");
+    return {cell.substr(0, end), lower_case(cell.substr(end))};
+  }
+
+  std::optional<std::int64_t> time(Column at, int column_power) const {
+    if (!file_.is_aligned()) return file_.scaled(at, column_power);
+    if (file_.text(at).empty()) return std::nullopt;
+    const std::string_view number = number_and_unit(at).first;
+    // From 1000 s on, nvprof prints two digits.
+    if (at == start_ && number.find('e') != npos)
+      file_.fail_at(at, "which has lost nearly all its digits. Run nvprof with --csv -u ns");
+    const std::optional<std::int64_t> value = parse_scaled(number, power_of(at));
+    if (!value) file_.fail_at(at, "which is no time");
+    return value;
+  }
+
+  /// In text, all three are in one cell, as in (512 1 1).
+  std::optional<Dim3> dimensions(const std::array<Column, 3>& at) const {
+    if (!file_.is_aligned()) return file_.dimensions(at);
+    std::string cell(file_.text(at[0]));
+    if (cell.empty()) return std::nullopt;
+    std::ranges::replace(cell, ' ', ',');
+    std::vector<core::MaybeCount> sizes;
+    if (cell.starts_with('(') && cell.ends_with(')')) {
+      for (const std::string& word : listed_in(cell.substr(1, cell.size() - 2)))
+        sizes.push_back(parse_unsigned(word));
+    }
+    if (sizes.size() != 3 || !sizes[0] || !sizes[1] || !sizes[2])
+      file_.fail_at(at[0], "which is not of the form (X Y Z)");
+    return Dim3{*sizes[0], *sizes[1], *sizes[2]};
+  }
+
+  std::array<Column, 3> columns_of(const std::string& stem) const {
+    return file_.is_aligned() ? std::array<Column, 3>{file_.column(stem + "size")}
+                              : file_.columns_xyz({stem});
+  }
+
   int power_of(Column at) const {
-    const std::string unit = lower_case(file_.text(at));
+    const std::string unit = number_and_unit(at).second;
     if (unit == "ns") return 0;
     if (unit == "us" || unit == "\xc2\xb5s" || unit == "\xce\xbcs" || unit == "\xb5s") return 3;
     if (unit == "ms") return 6;
@@ -59,7 +116,7 @@ class NvprofTable {
 
   /// 0 if the row names none, as for a column without values.
   double unit_of(Column at) const {
-    const std::string unit = lower_case(file_.text(at));
+    const std::string unit = number_and_unit(at).second;
     if (unit.empty()) return 0;
     double size = 1;
     for (const std::string_view known : {"b", "kb", "mb", "gb", "tb"}) {
@@ -70,8 +127,11 @@ class NvprofTable {
   }
 
   core::MaybeCount bytes(Column at, double unit) const {
-    const std::optional<double> value = file_.real(at);
-    if (!value) return std::nullopt;
+    if (file_.text(at).empty()) return std::nullopt;
+    const std::optional<double> value =
+        file_.is_aligned() ? parse_real(number_and_unit(at).first) : file_.real(at);
+    if (!value) file_.fail_at(at, "which is no size");
+    if (file_.is_aligned()) unit = unit_of(at);
     if (unit == 0 && *value != 0) file_.fail_at(at, "and the row of units has none for it");
     if (*value < 0 || *value * unit > 0x1p62) file_.fail_at(at, "which is no size");
     return std::llround(*value * unit);
@@ -84,11 +144,17 @@ class NvprofTable {
     const auto index = open != std::string_view::npos && label.ends_with(')')
                            ? parse_unsigned(label.substr(open + 2, label.size() - open - 3))
                            : parse_unsigned(label);
-    const auto [entry, added] =
-        devices_.try_emplace(std::string(label), index.value_or(devices_.size()));
+    // Text cuts the index off a long name, so only their contexts tell two such GPUs apart.
+    const Column context = at == from_device_ ? file_.column("src_ctx")
+                           : at == to_device_ ? file_.column("dst_ctx")
+                                              : context_;
+    const std::string key =
+        std::string(label).append(file_.is_aligned() && !index ? file_.text(context) : "");
+    const auto [entry, added] = devices_.try_emplace(key, index.value_or(devices_.size()));
     if (added && !parse_unsigned(label))
       window_.add_device(
-          {.index = entry->second, .name = std::string(index ? label.substr(0, open) : label)});
+          {.index = entry->second,
+           .name = std::string(index || file_.is_aligned() ? label.substr(0, open) : label)});
     return entry->second;
   }
 
@@ -103,8 +169,8 @@ class NvprofTable {
   void take_row() {
     std::string_view name = file_.text(name_);
     if (name.empty()) file_.fail_at(name_, "");
-    const std::optional<std::int64_t> start = file_.scaled(start_, start_power_);
-    const std::optional<std::int64_t> duration = file_.scaled(duration_, duration_power_);
+    const std::optional<std::int64_t> start = time(start_, start_power_);
+    const std::optional<std::int64_t> duration = time(duration_, duration_power_);
     const bool on_device = !file_.text(stream_).empty() || !file_.text(device_).empty() ||
                            !file_.text(grid_[0]).empty() || !file_.text(size_).empty();
     if (start && name.starts_with("[Range ")) return take_range(name, *start);
@@ -174,8 +240,8 @@ class NvprofTable {
       operation.name = name;
       config = {.kind = operation.bytes && file_.text(grid_[0]).empty() ? ActivityKind::other
                                                                         : ActivityKind::kernel,
-                .grid = file_.dimensions(grid_),
-                .block = file_.dimensions(block_),
+                .grid = dimensions(grid_),
+                .block = dimensions(block_),
                 .registers = file_.count(registers_),
                 .static_shared_bytes = bytes(static_, static_unit_),
                 .dynamic_shared_bytes = bytes(dynamic_, dynamic_unit_)};
@@ -189,11 +255,11 @@ class NvprofTable {
   Column start_ = file_.column("start");
   Column duration_ = file_.column("duration");
   Column name_ = file_.column("name");
-  std::array<Column, 3> grid_ = file_.columns_xyz({"grid_"});
-  std::array<Column, 3> block_ = file_.columns_xyz({"block_"});
-  Column registers_ = file_.column("registers_per_thread");
-  Column static_ = file_.column("static_smem");
-  Column dynamic_ = file_.column("dynamic_smem");
+  std::array<Column, 3> grid_ = columns_of("grid_");
+  std::array<Column, 3> block_ = columns_of("block_");
+  Column registers_ = file_.column({"registers_per_thread", "regs*"});
+  Column static_ = file_.column({"static_smem", "ssmem*"});
+  Column dynamic_ = file_.column({"dynamic_smem", "dsmem*"});
   Column size_ = file_.column("size");
   Column from_ = file_.column("srcmemtype");
   Column to_ = file_.column("dstmemtype");

@@ -75,6 +75,12 @@ bool split_cells(std::string_view line, char separator, std::vector<std::string>
   return closed;
 }
 
+void split_aligned(std::string_view line, std::size_t most, std::vector<std::string>& cells) {
+  cells.clear();
+  for (line = trimmed(line); !line.empty(); line = trimmed(line.substr(cells.back().size())))
+    cells.emplace_back(line.substr(0, cells.size() + 1 < most ? line.find("  ") : npos));
+}
+
 bool looks_numeric(std::string_view cell) {
   std::string_view body = digits_and_marks(cell);
   const std::size_t exponent = cell.find_first_of("eE");

@@ -19,6 +19,11 @@ std::string column_key(std::string_view title);
 /// its cell only before a separator or the line's end.
 bool split_cells(std::string_view line, char separator, std::vector<std::string>& cells);
 
+/// The separator of a table whose columns are lined up with two or more spaces between them.
+inline constexpr char aligned_columns = ' ';
+/// Splits such a line into at most `most` cells, of which the last takes the rest.
+void split_aligned(std::string_view line, std::size_t most, std::vector<std::string>& cells);
+
 /// Whether the cell is digits with any separators, and perhaps a sign and an exponent.
 bool looks_numeric(std::string_view cell);
 

@@ -150,6 +150,22 @@ bool CsvFile::take_keyed_row() {
   return true;
 }
 
+/// A row starts with a time. Other lines are nvprof's legend, or the program's output.
+bool CsvFile::take_aligned_row() {
+  split_aligned(line_, titles_.size(), cells_);
+  if (cells_.empty() || cells_[0].find_first_of("0123456789") != 0) return false;
+  const std::string_view start = cells_[0];
+  const bool starts_with_time =
+      cells_.size() > 1 && looks_numeric(start.substr(0, start.find_last_not_of("mnus") + 1));
+  // A row that was cut inside its first cell has no space.
+  if (!starts_with_time && (!unterminated_ || contains(start, " "))) {
+    ++stray_lines_;
+    return false;
+  }
+  check_width(true);
+  return true;
+}
+
 /// rocprofv3 does not escape newlines in a range's name, so a row may span several lines.
 bool CsvFile::split_row() {
   constexpr int most_lines = 16;
@@ -220,6 +236,12 @@ bool CsvFile::next_row(bool or_words) {
       continue;
     }
     if (take_keyed_row()) return true;
+    if (is_aligned()) {
+      line_is_unused_ = header_in(line_).has_value();
+      if (line_is_unused_ || contains(line_, "Time(%)")) return false;
+      if (take_aligned_row()) return true;
+      continue;
+    }
     const bool closed = split_row();
     if (closed && std::ranges::all_of(cells_, &std::string::empty)) continue;
     const bool has_number = std::ranges::any_of(cells_, looks_numeric);
@@ -345,7 +367,7 @@ void CsvFile::refuse() const {
       hint_ != nullptr
           ? hint_
           : "is not a gpuprof capture, nor a trace of Nsight Systems (SQLite), PyTorch, rocprofv3, "
-            "nvprof (CSV) or COMPUTE_PROFILE: its first 16 MiB have no header of theirs");
+            "nvprof or COMPUTE_PROFILE: its first 16 MiB have no header of theirs");
 }
 
 std::optional<std::string> CsvFile::comment(const std::string& key) const {

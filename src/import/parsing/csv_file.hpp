@@ -41,6 +41,9 @@ class CsvFile {
   /// Integer nanoseconds, which must be there with all their digits.
   std::int64_t timestamp(Column at) const;
 
+  /// Whether the table is text with its columns lined up, as nvprof prints it without --csv.
+  bool is_aligned() const { return separator_ == aligned_columns; }
+
   /// Whether the current line is the last, and has no line end.
   bool may_be_cut() const { return unterminated_; }
   [[noreturn]] void fail(const std::string& cause) const;
@@ -60,6 +63,7 @@ class CsvFile {
   /// False if the line is neither a banner nor a comment.
   bool take_banner_or_comment();
   bool take_keyed_row();
+  bool take_aligned_row();
   bool split_row();
   bool is_row(bool closed) const;
   void check_width(bool closed) const;

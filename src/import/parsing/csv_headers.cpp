@@ -56,6 +56,12 @@ std::optional<Header> header_in(std::string_view line) {
     if (const std::optional<TableKind> kind = kind_of(keys))
       return Header{*kind, separator, std::move(titles), std::move(keys)};
   }
+  if (!trimmed(line).starts_with("Start  ")) return std::nullopt;
+  split_aligned(line, npos, titles);
+  std::vector<std::string> keys(titles.size());
+  std::ranges::transform(titles, keys.begin(), column_key);
+  if (kind_of(keys) == TableKind::nvprof && keys.back() == "name")
+    return Header{TableKind::nvprof, aligned_columns, std::move(titles), std::move(keys)};
   return std::nullopt;
 }
 
@@ -65,7 +71,8 @@ const char* near_miss_in(std::string_view line) {
     return "has nvprof's summary, which lacks single events: run nvprof with --print-gpu-trace "
            "--csv";
   if (has_all(line, {"Start", "Duration", "Grid Size"}))
-    return "has nvprof's table as text, whose times are rounded: add --csv to nvprof's flags";
+    return "looks like nvprof's table as text, but its columns have been changed: pass the output "
+           "as nvprof wrote it, preferably with --csv";
   if (has_all(line, {"Start (ns)", "Duration (ns)"}) || has_all(line, {"Time (%)", "Total Time"}))
     return "is a report of `nsys stats`: pass the file from `nsys export --type sqlite` instead";
   if (has_all(line, {"Calls", "TotalDurationNs"}) && !has_all(line, {"MinNs"}))

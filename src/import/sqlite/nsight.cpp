@@ -1,8 +1,7 @@
 // The file from `nsys export --type sqlite`.
-#include <array>
-
 #include "core/device/kernel_names.hpp"
 #include "core/device/vendor_facts.hpp"
+#include "import/sqlite/cupti_rows.hpp"
 #include "import/sqlite/nccl_ranges.hpp"
 #include "import/sqlite/sqlite_readers.hpp"
 
@@ -15,37 +14,15 @@ constexpr Tool nsight{
     "an Nsight Systems export", "Run nsys with --trace=cuda,nvtx.",
     "For scopes, run nsys with --trace=cuda,nvtx, and for events with --cuda-event-trace=true."};
 
-constexpr std::uint64_t not_applicable = 0xffff'ffff;
 constexpr std::uint64_t id_mask = 0xff'ffff;  // a global id has 24 bits each for thread and process
 
 // The numbers of the export's ENUM_ tables.
-constexpr std::array copy_kinds{
-    ActivityKind::copy_unknown, ActivityKind::copy_htod, ActivityKind::copy_dtoh,
-    ActivityKind::copy_htoa,    ActivityKind::copy_atoh, ActivityKind::copy_atoa,
-    ActivityKind::copy_atod,    ActivityKind::copy_dtoa, ActivityKind::copy_dtod,
-    ActivityKind::copy_htoh,    ActivityKind::copy_ptop};
-constexpr std::array migrations{"[Unified Memory Memcpy HtoD]", "[Unified Memory Memcpy DtoH]",
-                                "[Unified Memory Memcpy DtoD]"};
-constexpr std::array memory_kinds{MemoryKind::pageable, MemoryKind::pinned,  MemoryKind::device,
-                                  MemoryKind::array,    MemoryKind::managed, MemoryKind::device,
-                                  MemoryKind::managed};
-constexpr std::array wait_kinds{WaitKind::other, WaitKind::host_for_event,
-                                WaitKind::stream_for_event, WaitKind::host_for_stream,
-                                WaitKind::host_for_context};
+constexpr std::uint64_t first_migration_kind = 11;
+constexpr std::uint64_t first_memory_kind = 0;
 constexpr std::uint64_t nvtx_mark = 34;
 constexpr std::uint64_t nvtx_thread_name = 39;
 constexpr std::uint64_t nvtx_push_pop = 59;
 constexpr std::uint64_t nvtx_start_end = 60;
-
-template <class Kind, std::size_t Size>
-Kind pick(const std::array<Kind, Size>& kinds, core::MaybeCount number) {
-  return number && *number < Size ? kinds[*number] : Kind{};
-}
-
-core::MaybeCount applicable(const Row& row, std::string_view column) {
-  const core::MaybeCount id = row.count(column);
-  return id != not_applicable ? id : std::nullopt;
-}
 
 /// PyTorch's emit_nvtx numbers each range, which would give every call a row of its own.
 std::string without_serials(std::string_view text) {
@@ -152,34 +129,22 @@ class NsightReader {
     }
     if (core::is_communication_kernel(name))
       nccl_[process_of(row)].add_kernel(row.number("correlationId"), row.number("deviceId"));
-    add(row, name,
-        {.kind = ActivityKind::kernel,
-         .grid = row.dimensions("gridX", "gridY", "gridZ"),
-         .block = row.dimensions("blockX", "blockY", "blockZ"),
-         .registers = row.count("registersPerThread"),
-         .static_shared_bytes = row.count("staticSharedMemory"),
-         .dynamic_shared_bytes = row.count("dynamicSharedMemory")});
+    add(row, name, cupti_kernel_config(row));
   }
 
   void take_copy(const Row& row) {
-    const std::uint64_t kind = row.number("copyKind");
-    core::LaunchConfigDef config{
-        .kind = kind < copy_kinds.size() ? copy_kinds[kind] : ActivityKind::copy_unknown,
-        .source_memory = pick(memory_kinds, row.count("srcKind")),
-        .destination_memory = pick(memory_kinds, row.count("dstKind"))};
-    if (config.kind == ActivityKind::copy_ptop) {
-      config.source_device = row.count("srcDeviceId");
-      config.destination_device = row.count("dstDeviceId");
-    }
-    const bool migrates = kind >= copy_kinds.size() && kind < copy_kinds.size() + migrations.size();
+    // Migrations are numbered after CUPTI's own kinds of copy.
+    const std::uint64_t migration = row.number("copyKind") - first_migration_kind;
+    const bool migrates = migration < migration_names.size();
+    core::LaunchConfigDef config = cupti_copy_config(row, first_memory_kind);
     if (migrates) config.kind = ActivityKind::migrate;
-    add(row, migrates ? migrations[kind - copy_kinds.size()] : "", config);
+    add(row, migrates ? migration_names[migration] : "", config);
   }
 
   void take_fill(const Row& row) {
     add(row, {},
         {.kind = ActivityKind::fill,
-         .destination_memory = pick(memory_kinds, row.count("memKind"))});
+         .destination_memory = cupti_memory_kind(row.count("memKind"), first_memory_kind)});
   }
 
   void take_graph(const Row& row) {
@@ -200,23 +165,10 @@ class NsightReader {
       nccl->second.add_call(row.number("correlationId"), thread_of(row, window), row.time("start"));
   }
 
-  void take_signal(const Row& row) {
-    window_of(row).add_signal({{},
-                               core::Correlation{row.number("correlationId")},
-                               row.number("eventId"),
-                               row.number("contextId"),
-                               row.number("streamId"),
-                               applicable(row, "eventSyncId").value_or(0)});
-  }
+  void take_signal(const Row& row) { window_of(row).add_signal(cupti_signal(row)); }
 
   void take_wait(const Row& row) {
-    window_of(row).add_wait({{},
-                             core::Correlation{row.number("correlationId")},
-                             pick(wait_kinds, row.count("syncType")),
-                             row.number("contextId"),
-                             applicable(row, "streamId"),
-                             applicable(row, "eventId"),
-                             applicable(row, "eventSyncId").value_or(0)});
+    window_of(row).add_wait(cupti_wait(row, "syncType", "eventId"));
   }
 
   void take_range(const Row& row) {

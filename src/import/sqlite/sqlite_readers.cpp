@@ -7,10 +7,8 @@ namespace gpuprof::importing {
 
 core::Captures read_database(Input& input) {
   const Database database(input);
-  if (database.has("StringTable"))
-    input.refuse(
-        "is nvprof's own database: pass the output of `nvprof -i FILE --print-gpu-trace --csv`");
   if (database.has("StringIds")) return read_nsight(input, database);
+  if (database.has("StringTable")) return read_nvprof_database(input, database);
   if (!database.tables_like("rocpd_info_process").empty()) return read_rocpd(input, database);
   if (database.has("KERN") || database.has("OPS")) input.refuse(from_old_rocprof);
   if (database.has("rocpd_op"))

@@ -7,6 +7,7 @@
 namespace gpuprof::importing {
 
 core::Captures read_nsight(const Input& input, const Database& database);
+core::Captures read_nvprof_database(const Input& input, const Database& database);
 core::Captures read_rocpd(const Input& input, const Database& database);
 
 }  // namespace gpuprof::importing
