@@ -41,7 +41,7 @@ if(GPUPROF_SANITIZE MATCHES "fuzzer")
   add_test(NAME fuzz/capture COMMAND capture_fuzzer -seed=1 -runs=${captures} -timeout=60
            -seed_inputs=${data}/format-1.gpuprof,${data}/format-1-run.gpuprof,${data}/core-use.gpuprof,${data}/counters.gpuprof,${data}/always-on.gpuprof)
   add_test(NAME fuzz/benchmark_file COMMAND capture_fuzzer -seed=1 -runs=${benchmarks} -timeout=60
-           -seed_inputs=${data}/benchmark-1.json)
+           -seed_inputs=${data}/benchmark-1.json,${data}/import/nvbench.json)
   return()
 endif()
 
@@ -255,7 +255,7 @@ foreach(name real_programs shaping)
   endif()
 endforeach()
 set(GPUPROF_TEST_TRACES ${PROJECT_SOURCE_DIR}/../shared/traces CACHE PATH "Other projects' published traces")
-foreach(name formats saved_files json_batches public_traces kineto_answers collectives rocpd)
+foreach(name formats saved_files json_batches public_traces kineto_answers collectives rocpd nvprof nvbench)
   if(GPUPROF_SANITIZE MATCHES "thread" AND NOT name STREQUAL "json_batches")
     skipped_test(import/${name} "its files are too small for a second thread")
   elseif(GPUPROF_WITH_JSON AND GPUPROF_WITH_ZLIB AND GPUPROF_WITH_SQLITE)

@@ -7,6 +7,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
+#include "base/decimal.hpp"
 #include "base/escape.hpp"
 
 namespace gpuprof::diffing {
@@ -276,19 +277,72 @@ class Reader {
   std::map<std::string, Deviation> deviations_;
 };
 
+/// The value of one of an NVBench state's summaries, which is a number written as text.
+std::optional<double> nvbench_summary(const Json& state, const std::string& tag) {
+  for (const Json& summary : list(state, "summaries")) {
+    if (text(summary, "tag") != tag) continue;
+    for (const Json& entry : list(summary, "data")) {
+      const Json* value = member(entry, "value");
+      if (text(entry, "name") != "value" || value == nullptr) continue;
+      return value->is_string() ? parse_real(value->get<std::string>()) : figure(*value, "value");
+    }
+  }
+  return std::nullopt;
+}
+
+/// Adds each of an NVBench benchmark's states, as Google Benchmark's aggregates would describe it.
+/// The mean stands in for the median, which older files lack.
+void add_nvbench_states(const Json& benchmark, const Json& devices, Reader& reader) {
+  for (const Json& state : list(benchmark, "states")) {
+    const std::string name = text(benchmark, "name") + " " + text(state, "name");
+    if (flag(state, "is_skipped").value_or(false)) {
+      // NVBench also skips a state whose code threw.
+      const std::string reason = text(state, "skip_reason");
+      if (reason.starts_with("Unexpected error"))
+        reader.add({{"name", name}, {"error_occurred", true}, {"error_message", reason}});
+      continue;
+    }
+    Json row{{"run_name", name}, {"run_type", "aggregate"}};
+    for (const Json& device : devices) {
+      if (number(device, "id") == number(state, "device"))
+        row["label"] = "GPU: " + text(device, "name") + "; ";
+    }
+    const auto add = [&](const char* aggregate, double seconds) {
+      row["aggregate_name"] = aggregate;
+      row["device_median_ns"] = seconds * 1e9;
+      reader.add(row);
+    };
+    for (const auto& [measurement, clock] : {std::pair<std::string, const char*>("nv/cold/", "gpu"),
+                                             {"nv/cpu_only/", "cpu"},
+                                             {"nv/batch/", "gpu"}}) {
+      const std::string time = measurement + "time/" + clock;
+      const std::optional<double> mean = nvbench_summary(state, time + "/mean");
+      if (!mean) continue;
+      row["repetitions"] = nvbench_summary(state, measurement + "sample_size").value_or(0);
+      add("median", *mean);
+      if (const auto noise = nvbench_summary(state, time + "/stdev/relative"))
+        add("stddev", *noise * *mean);
+      break;
+    }
+    if (!row.contains("aggregate_name"))
+      throw Error(json_string(name) + " has no mean time in NVBench's schema 1");
+  }
+}
+
 Run read(const Json& document) {
   if (member(document, "benchmarks") == nullptr) {
     throw Error(
         member(document, "completeness") != nullptr
             ? "it is a report, which lacks the single calls. Compare the captures themselves"
-            : "it has no \"benchmarks\", so it is not in Google Benchmark's schema");
+            : "it has no \"benchmarks\", so it is not in Google Benchmark's schema or NVBench's");
   }
   Reader reader;
   std::size_t position = 0;
   for (const Json& row : list(document, "benchmarks")) {
     try {
       ++position;
-      reader.add(row);
+      row.contains("states") ? add_nvbench_states(row, list(document, "devices"), reader)
+                             : reader.add(row);
     } catch (const Error& error) {
       throw Error("in row " + std::to_string(position) + " of \"benchmarks\", " + error.what());
     }

@@ -42,7 +42,7 @@ bool may_be_a_trace(std::string_view head) {
         keys, [&](std::string_view key) { return head.find(key) != std::string_view::npos; });
   };
   return has({"\"traceEvents\"", "\"schemaVersion\"", "\"ph\""}) ||
-         !has({"\"context\"", "\"benchmarks\""});
+         !has({"\"context\"", "\"benchmarks\"", "\"nvbench\""});
 }
 
 Run run_in(core::Captures captures) {

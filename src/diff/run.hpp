@@ -77,7 +77,8 @@ Run run_of(const Profile& profile);
 /// Results of one name are repetitions, and count as one.
 Run run_of(std::span<const BenchmarkResult> results);
 
-/// Reads Google Benchmark's JSON, from gpuprof or not. Throws Error, which starts with `name`.
+/// Reads Google Benchmark's JSON, from gpuprof or not, and NVBench's. Throws Error, which starts
+/// with `name`.
 Run parse_benchmarks(std::string text, const std::string& name);
 
 }  // namespace gpuprof::diffing
