@@ -44,7 +44,8 @@ class Text(ImportCase):
         self.assertEqual(self.operations(long)[1]["duration_ns"], 2400 * 10**9)
 
     def test_pasted_into_a_page_of_notes(self):
-        lines = ["# Results", "3 runs follow."] + text_of("nvprof.txt").splitlines() + ["2 errors", "42"]
+        lines = ["# Results", "3 runs follow.", *text_of("nvprof.txt").splitlines(),
+                 "2 errors", "42"]
         pasted = write("notes.md", "".join(f"    {line}  \r\n" for line in lines))
         self.assertEqual(self.operations(pasted), self.operations(sample("nvprof.txt")))
 

@@ -169,6 +169,12 @@ class NeverMisread(ImportCase):
                     damaged = lines[:line - 1] + [",".join(row)] + lines[line:]
                     self.refuses("\n".join(damaged) + "\n", f"line {line}:", f"{len(row)} cells")
 
+    def test_a_row_of_totals_is_not_a_call(self):
+        calls = text_of("rocpd_regions_trace.csv")
+        self.refuses(calls + "Total,,,310,310,7,4120,4650\n", "line 6:", "Domain is empty")
+        self.refuses(text_of("77_hip_api_trace.csv") + "Total,,231,231,9,30,40\n",
+                     "line 5:", "Function is empty")
+
     def test_spaces_around_a_name_do_not_split_its_row(self):
         text = text_of("nvprof.csv")
         kernel = next(line for line in text.splitlines() if '"blur(' in line)

@@ -113,6 +113,9 @@ void read_calls(CsvFile& file, const Shared& shared) {
   const Column function = file.column("function");
   const Column thread = file.column("thread_id");
   while (file.next_row()) {
+    if (file.text(domain).empty()) file.fail_at(domain, "");
+    if (file.text(function).empty() && !file.text(domain).starts_with("MARKER"))
+      file.fail_at(function, "");
     // The tables of calls that rocprof 2 wrote have nearly the same header.
     if (file.text(domain).ends_with("_DOMAIN"))
       file.fail(std::string("the file ") + from_old_rocprof);
