@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/decimal.hpp"
+#include "base/pattern.hpp"
 #include "core/capture/capture_file.hpp"
 #include "import/readers.hpp"
 
@@ -22,8 +23,12 @@ void refuse_if_known_otherwise(const Input& input, std::string_view head) {
       name.ends_with(".qdrep") || name.ends_with(".qdstrm"))
     input.refuse(
         "is in Nsight Systems' closed format: pass the file from `nsys export --type sqlite`");
-  if (name.ends_with(".ncu-rep"))
-    input.refuse("is a report of Nsight Compute, which holds no trace");
+  if (name.ends_with(".ncu-rep")) input.refuse(from_nsight_compute);
+  // An xplane is a protobuf message whose first field is a plane, with a name such as /host:CPU.
+  if (has_any(name, {".xplane.pb"}) ||
+      (head.starts_with('\n') && has_any(head.substr(0, 64), {"/host:", "/device:"})))
+    input.refuse(from_xla);
+  if (name.ends_with(".hatchet_msgpack")) input.refuse(from_proton);
   if (name.ends_with(".pftrace") || name.ends_with(".perfetto-trace"))
     input.refuse("is a Perfetto trace: pass the profiler's JSON instead");
   for (const auto& [magic, format] :
@@ -58,10 +63,9 @@ bool is_json(std::string_view head) {
       (first == "[" && (second == "{" || second == "[" || second == "]" || second.empty()));
   const std::string_view line = head.substr(0, head.find_first_of("\r\n", next(0)));
   const auto count = [&](char bracket) { return std::ranges::count(line, bracket); };
-  const bool is_log_line = count('{') + count('[') == count('}') + count(']') &&
-                           next(line.size()) != head.size() &&
-                           line.find("\"ph\"") == std::string_view::npos &&
-                           line.find(rocprof_root) == std::string_view::npos;
+  const bool is_log_line =
+      count('{') + count('[') == count('}') + count(']') && next(line.size()) != head.size() &&
+      line.find("\"ph\"") == std::string_view::npos && !has_any(line, {rocprof_root, "\"frame\""});
   return opens && !is_log_line && !CsvFile::has_header(head) &&
          head.find("== NVPROF") == std::string_view::npos;
 }
@@ -76,6 +80,7 @@ class AnyJson : public JsonVisitor {
     for (JsonTraceReader* reader : {exported_.get(), rocprof_.get(), kineto_.get()}) {
       if (reader->recognised()) return reader->finish();
     }
+    if (is_hatchet_) input_.refuse(from_proton);
     input_.refuse(is_benchmark_
                       ? "holds benchmarks, and no trace: compare it with gpuprof diff, uncompressed"
                       : "is JSON, but not a trace: it has no events under traceEvents, and no "
@@ -92,7 +97,10 @@ class AnyJson : public JsonVisitor {
     return current_->wants(path);
   }
 
-  void take(const JsonRecord& record) override { current_->take(record); }
+  void take(const JsonRecord& record) override {
+    is_hatchet_ = is_hatchet_ || (!kineto_->recognised() && record.find("frame/name"));
+    current_->take(record);
+  }
   void see(std::string_view path, std::string_view value) override { kineto_->see(path, value); }
 
  private:
@@ -102,6 +110,7 @@ class AnyJson : public JsonVisitor {
   std::unique_ptr<JsonTraceReader> exported_ = chrome_export_reader(input_);
   JsonVisitor* current_ = nullptr;
   bool is_benchmark_ = false;
+  bool is_hatchet_ = false;
 };
 
 class Group {
@@ -118,13 +127,18 @@ class Group {
   }
 
   core::Captures finish(const std::string& name, std::uint64_t skipped_files) {
-    if (rocprof_ && skipped_files != 0)
-      rocprof_->window().leave_out("files of totals and of memory", skipped_files);
-    if (rocprof_ && !rocprof_->empty()) captures_.push_back(rocprof_->finish());
+    for (auto& [guid, process] : rocprof_) {
+      if (process.empty()) continue;
+      if (skipped_files != 0)
+        process.window().leave_out("files of totals and of memory",
+                                   std::exchange(skipped_files, 0));
+      captures_.push_back(process.finish());
+    }
     if (captures_.empty()) {
-      throw Error(name + (rocprof_ ? " has no kernels, copies or calls: pass it together with the "
-                                     "process's files named *_trace.csv"
-                                   : " has a header and no rows"));
+      throw Error(name + (saw_rocprof_
+                              ? " has no kernels, copies or calls: pass it together with the "
+                                "process's files named *_trace.csv"
+                              : " has a header and no rows"));
     }
     return std::move(captures_);
   }
@@ -137,7 +151,7 @@ class Group {
   void read_foreign(Input& input, std::string_view head) {
     if (head.starts_with("SQLite format 3")) {
 #ifdef GPUPROF_WITH_SQLITE
-      return add(read_nsight(input));
+      return add(read_database(input));
 #else
       input.refuse(
           "is an SQLite file, and this gpuprof was built without SQLite: install libsqlite3-dev "
@@ -154,7 +168,9 @@ class Group {
     std::map<std::pair<std::uint64_t, std::string>, ImportedWindow> windows;  // by process and API
     ImportedWindow* last = nullptr;
     std::int64_t next_start_ns = 1;
+    bool saw_table = false;
     while (const std::optional<TableKind> kind = file.next_table()) {
+      saw_table = true;
       if (kind == TableKind::nvprof) {
         last = &windows.try_emplace({file.process(), ""}, input.name(), nvprof).first->second;
         last->process.process = file.process();
@@ -173,21 +189,22 @@ class Group {
         last->process.process = process;
         read_compute_profile_table(file, *last, next_start_ns);
       } else {
-        if (!rocprof_) rocprof_.emplace(input.name());
-        last = &rocprof_->window();
-        read_rocprof_table(file, *kind, *rocprof_);
+        saw_rocprof_ = true;
+        read_rocprof_table(file, *kind, input.name(), rocprof_);
+        if (!rocprof_.empty()) last = &rocprof_.begin()->second.window();
       }
       if (windows.size() > max_processes)
         file.fail("the file has over 4096 processes, which is the limit");
     }
-    if (last == nullptr) file.refuse();
-    file.pass_warnings_to(*last);
+    if (!saw_table) file.refuse();
+    if (last != nullptr) file.pass_warnings_to(*last);
     for (auto& entry : windows) {
       if (!entry.second.empty()) captures_.push_back(std::move(entry.second).finish());
     }
   }
 
-  std::optional<RocprofProcess> rocprof_;
+  RocprofProcesses rocprof_;
+  bool saw_rocprof_ = false;
   core::Captures captures_;
 };
 
@@ -204,11 +221,15 @@ std::optional<RocprofName> rocprof_name(std::string_view path) {
   };
   for (const std::string domain :
        {"kernel", "memory_copy", "hip_api", "hsa_api", "rccl_api", "marker_api", "rocdecode_api",
-        "rocjpeg_api", "memory_allocation", "scratch_memory", "domain"}) {
-    const bool is_read = domain == "kernel" || domain == "memory_copy" || domain.ends_with("_api");
+        "rocjpeg_api", "memory_allocation", "scratch_memory", "domain", "regions", "graph_launch",
+        "hip_event"}) {
+    const bool is_read =
+        is_one_of(domain, {"kernel", "memory_copy", "regions"}) || domain.ends_with("_api");
     if (auto found = named(domain + "_trace.csv", is_read)) return found;
     if (auto found = named(domain + "_stats.csv", false)) return found;
   }
+  if (auto found = named("spm_counter_collection_trace.csv", false)) return found;
+  if (auto found = named("counter_collection_trace.csv", true)) return found;
   if (auto found = named("counter_collection.csv", true)) return found;
   return named("agent_info.csv", true);
 }

@@ -6,7 +6,9 @@
 
 #include "base/decimal.hpp"
 #include "base/pattern.hpp"
+#include "core/device/kernel_names.hpp"
 #include "core/device/vendor_facts.hpp"
+#include "import/kineto_collectives.hpp"
 #include "import/readers.hpp"
 
 namespace gpuprof::importing {
@@ -66,6 +68,7 @@ class KinetoReader : public JsonTraceReader {
 
   void see(std::string_view path, std::string_view value) override {
     if (path == "baseTimeNanoseconds") base_ns_ = parse_scaled(value, 0).value_or(0);
+    if (path == "host_name") host_ = value;
   }
 
   bool recognised() const override { return saw_events_; }
@@ -73,8 +76,7 @@ class KinetoReader : public JsonTraceReader {
   core::Captures finish() override {
     add_held_kernels();
     add_counter_ranges();
-    if (window_->empty() && windows_.size() == 1)
-      input_.refuse("is a Chrome trace without any of Kineto's kernels, calls or annotations");
+    if (window_->empty() && windows_.size() == 1) input_.refuse(without_events_);
     if (is_interleaved_) {
       window_->add_diagnostic("processes_mixed", Severity::warning,
                               "The events of several processes are interleaved, and a kernel does "
@@ -86,12 +88,16 @@ class KinetoReader : public JsonTraceReader {
           by_process_.contains(process) ? *by_process_[process] : windows_.front();
       window.name_thread(window.thread(thread), name);
     }
+    if (windows_.size() == 1) {
+      window_->process.rank = rank_;
+      window_->process.ranks = ranks_;
+      window_->process.host = host_;
+    }
+    collectives_.finish();
     core::Captures captures;
     for (ImportedWindow& window : windows_) {
       window.backend = backend_;
       window.base_ns = base_ns_;
-      if (windows_.size() == 1)
-        std::tie(window.process.rank, window.process.ranks) = std::pair(rank_, ranks_);
       for (const Device& device : devices_) window.add_device(device);
       captures.push_back(std::move(window).finish());
     }
@@ -109,6 +115,7 @@ class KinetoReader : public JsonTraceReader {
         !event.text("args/name").starts_with("Device "))
       thread_names_.push_back({std::string(event.text("pid")), std::string(event.text("tid")),
                                std::string(event.text("args/name"))});
+    if (phase == "M" && event.text("args/name").starts_with("/host:")) without_events_ = from_xla;
     if (phase == "B" || phase == "b") window_->leave_out("events with a separate end");
     if (phase != "X") return;
 
@@ -120,6 +127,7 @@ class KinetoReader : public JsonTraceReader {
     if (is_one_of(category, {"cpu_op", "user_annotation", "Operator"})) {
       enter_process(event.text("pid"));
       window_->add_scope(scope_name_of(event), window_->thread(event.text("tid")), times());
+      if (event.text("name") == "record_param_comms") collectives_.take_operator(event, *window_);
     } else if (category.ends_with("_runtime") || category.ends_with("_driver") ||
                category == "Runtime") {
       // AMD's calls are in the category cuda_runtime too.
@@ -136,6 +144,7 @@ class KinetoReader : public JsonTraceReader {
       take_counters(event);
     } else if (!is_one_of(category, {"gpu_user_annotation", "Trace"})) {
       // Kineto derives those two categories from other events, so they are no loss.
+      if (event.find("args/BeginNs")) without_events_ = from_old_rocprof;
       window_->leave_out(category.empty() ? "events of no category" : category);
     }
   }
@@ -177,6 +186,8 @@ class KinetoReader : public JsonTraceReader {
   }
 
   void take_operation(const JsonRecord& event, std::string_view category, Times times) {
+    // Proton has the category "kernel" too, but no devices or correlations.
+    if (!saw_kernels_ && event.find("args/call_stack/*")) input_.refuse(from_proton);
     ImportedOperation operation{
         .times = times,
         .device = event.count("args/device").value_or(event.count("pid").value_or(0)),
@@ -210,6 +221,7 @@ class KinetoReader : public JsonTraceReader {
     }
     if (config.kind != ActivityKind::kernel) operation.bytes = event.count("args/bytes");
     ImportedWindow& window = window_of_device_event(operation.correlation);
+    if (core::is_communication_kernel(operation.name)) collectives_.take_kernel(event, window);
     if (!config.grid || !config.block || config.registers) return window.add_operation(operation);
     operation.name = held_names_[held_names_.intern(name)];
     held_kernels_.emplace_back(&window, std::move(operation));
@@ -316,16 +328,20 @@ class KinetoReader : public JsonTraceReader {
   // These may come anywhere in the file, and apply to all its processes.
   std::string backend_ = "cuda";
   std::int64_t base_ns_ = 0;
+  std::string host_;
   core::MaybeCount rank_;
   core::MaybeCount ranks_;
   std::vector<Device> devices_;
   std::vector<std::array<std::string, 3>> thread_names_;  // the process, the thread and the name
 
   Part part_ = Part::event;
+  const char* without_events_ =  // the error, if no event is Kineto's
+      "is a Chrome trace without any of Kineto's kernels, calls or annotations";
   bool saw_events_ = false;
   bool saw_kernels_ = false;
   std::vector<std::pair<std::int64_t, std::uint64_t>> launches_;  // times and correlations
   std::vector<CounterRange> ranges_;
+  KinetoCollectives collectives_;
   // AMD's kernels are held back, since only the launch tells if a grid is in blocks or work-items.
   analysis::Names held_names_;
   std::deque<std::pair<ImportedWindow*, ImportedOperation>> held_kernels_;

@@ -14,16 +14,26 @@ inline constexpr Tool compute_profile{"a COMPUTE_PROFILE log",
                                       "Record the program with gpuprof run.",
                                       "Record the program with gpuprof run."};
 
+inline constexpr const char* from_proton =
+    "is from Triton's profiler Proton, which gpuprof does not read: record with `gpuprof run`, or "
+    "with PyTorch's profiler";
+inline constexpr const char* from_xla =
+    "is from XLA's profiler (an xplane, or the trace made from one), which gpuprof does not read: "
+    "record the JAX or TensorFlow program with `gpuprof run`, nsys or rocprofv3";
+
 // Each of these three starts at a table's header, and reads to the table's end.
 void read_nvprof_table(CsvFile& file, ImportedWindow& window);
 
 /// Without start times, rows are laid end to end from `next_start_ns` on.
 void read_compute_profile_table(CsvFile& file, ImportedWindow& window, std::int64_t& next_start_ns);
 
-void read_rocprof_table(CsvFile& file, TableKind kind, RocprofProcess& process);
+/// The processes are keyed by the column Guid, which only `rocpd convert` writes.
+using RocprofProcesses = std::map<std::string, RocprofProcess, std::less<>>;
+void read_rocprof_table(CsvFile& file, TableKind kind, const std::string& name,
+                        RocprofProcesses& processes);
 
-/// One window for each process.
-core::Captures read_nsight(Input& input);
+/// Reads any tool's SQLite file, and gives one window for each process.
+core::Captures read_database(Input& input);
 
 class JsonTraceReader : public JsonVisitor {
  public:

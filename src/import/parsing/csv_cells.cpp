@@ -68,10 +68,17 @@ bool split_cells(std::string_view line, char separator, std::vector<std::string>
       if (!closed) cell.push_back(line[at]);
       at += doubled ? 1 : 0;
     }
+    cell = std::string(trimmed(cell));
     at = after_blanks(at);
   }
   cells.resize(count);
   return closed;
+}
+
+void split_aligned(std::string_view line, std::size_t most, std::vector<std::string>& cells) {
+  cells.clear();
+  for (line = trimmed(line); !line.empty(); line = trimmed(line.substr(cells.back().size())))
+    cells.emplace_back(line.substr(0, cells.size() + 1 < most ? line.find("  ") : npos));
 }
 
 bool looks_numeric(std::string_view cell) {

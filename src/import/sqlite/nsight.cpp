@@ -1,9 +1,9 @@
 // The file from `nsys export --type sqlite`.
-#include <array>
-
+#include "core/device/kernel_names.hpp"
 #include "core/device/vendor_facts.hpp"
-#include "import/nsight/database.hpp"
-#include "import/readers.hpp"
+#include "import/sqlite/cupti_rows.hpp"
+#include "import/sqlite/nccl_ranges.hpp"
+#include "import/sqlite/sqlite_readers.hpp"
 
 namespace gpuprof::importing {
 namespace {
@@ -14,47 +14,15 @@ constexpr Tool nsight{
     "an Nsight Systems export", "Run nsys with --trace=cuda,nvtx.",
     "For scopes, run nsys with --trace=cuda,nvtx, and for events with --cuda-event-trace=true."};
 
-constexpr std::uint64_t not_applicable = 0xffff'ffff;
 constexpr std::uint64_t id_mask = 0xff'ffff;  // a global id has 24 bits each for thread and process
 
 // The numbers of the export's ENUM_ tables.
-constexpr std::array copy_kinds{
-    ActivityKind::copy_unknown, ActivityKind::copy_htod, ActivityKind::copy_dtoh,
-    ActivityKind::copy_htoa,    ActivityKind::copy_atoh, ActivityKind::copy_atoa,
-    ActivityKind::copy_atod,    ActivityKind::copy_dtoa, ActivityKind::copy_dtod,
-    ActivityKind::copy_htoh,    ActivityKind::copy_ptop};
-constexpr std::array migrations{"[Unified Memory Memcpy HtoD]", "[Unified Memory Memcpy DtoH]",
-                                "[Unified Memory Memcpy DtoD]"};
-constexpr std::array memory_kinds{MemoryKind::pageable, MemoryKind::pinned,  MemoryKind::device,
-                                  MemoryKind::array,    MemoryKind::managed, MemoryKind::device,
-                                  MemoryKind::managed};
-constexpr std::array wait_kinds{WaitKind::other, WaitKind::host_for_event,
-                                WaitKind::stream_for_event, WaitKind::host_for_stream,
-                                WaitKind::host_for_context};
+constexpr std::uint64_t first_migration_kind = 11;
+constexpr std::uint64_t first_memory_kind = 0;
 constexpr std::uint64_t nvtx_mark = 34;
 constexpr std::uint64_t nvtx_thread_name = 39;
 constexpr std::uint64_t nvtx_push_pop = 59;
 constexpr std::uint64_t nvtx_start_end = 60;
-
-template <class Kind, std::size_t Size>
-Kind pick(const std::array<Kind, Size>& kinds, core::MaybeCount number) {
-  return number && *number < Size ? kinds[*number] : Kind{};
-}
-
-std::uint64_t number(const Row& row, std::string_view column) {
-  return row.count(column).value_or(0);
-}
-
-core::MaybeCount applicable(const Row& row, std::string_view column) {
-  const core::MaybeCount id = row.count(column);
-  return id != not_applicable ? id : std::nullopt;
-}
-
-std::optional<Dim3> dimensions(const Row& row, std::string_view x, std::string_view y,
-                               std::string_view z) {
-  return row.count(x) ? std::optional(Dim3{number(row, x), number(row, y), number(row, z)})
-                      : std::nullopt;
-}
 
 /// PyTorch's emit_nvtx numbers each range, which would give every call a row of its own.
 std::string without_serials(std::string_view text) {
@@ -71,10 +39,9 @@ std::string without_serials(std::string_view text) {
 
 class NsightReader {
  public:
-  explicit NsightReader(Input& input) : input_(input), database_(input) {}
+  NsightReader(const Input& input, const Database& database) : input_(input), database_(database) {}
 
   core::Captures read() {
-    check_tables();
     each("StringIds", &NsightReader::take_string);
     each("CUPTI_ACTIVITY_KIND_KERNEL", &NsightReader::take_kernel);
     each("CUPTI_ACTIVITY_KIND_MEMCPY", &NsightReader::take_copy);
@@ -94,28 +61,21 @@ class NsightReader {
     each("DIAGNOSTIC_EVENT", &NsightReader::take_diagnostic);
     each("TARGET_INFO_GPU", &NsightReader::take_gpu);
     each("TARGET_INFO_CUDA_DEVICE", &NsightReader::take_device_number);
+    each("TARGET_INFO_SESSION_START_TIME", &NsightReader::take_start_time);
+    each("TARGET_INFO_SYSTEM_ENV", &NsightReader::take_host);
 
     core::Captures captures;
     for (auto& [key, window] : windows_) {
       window.process.process = key & id_mask;
+      window.process.host = hosts_.size() == 1 ? *hosts_.begin() : "";
+      window.base_ns = start_ns_;
+      nccl_[key].finish(window);
       captures.push_back(std::move(window).finish());
     }
     return captures;
   }
 
  private:
-  void check_tables() const {
-    if (database_.has("StringTable") && database_.has_table_like("CUPTI_"))
-      input_.refuse(
-          "is nvprof's own database: pass the output of `nvprof -i FILE --print-gpu-trace --csv -u "
-          "ns`");
-    if (database_.has_table_like("rocpd_"))
-      input_.refuse("is a rocpd database: run rocprofv3 with --output-format json or csv");
-    if (!database_.has("StringIds"))
-      input_.refuse(
-          "is an SQLite database, but not an Nsight Systems export: it has no table StringIds");
-  }
-
   void each(const std::string& table, void (NsightReader::*take)(const Row&)) {
     database_.for_each_row(table, [&](const Row& row) { (this->*take)(row); });
   }
@@ -149,12 +109,12 @@ class NsightReader {
     return found != strings_.end() ? found->second : std::string_view();
   }
 
-  void take_string(const Row& row) { strings_[number(row, "id")] = row.text("value").value_or(""); }
+  void take_string(const Row& row) { strings_[row.number("id")] = row.text("value").value_or(""); }
 
   void add(const Row& row, std::string_view name, const core::LaunchConfigDef& config) {
     window_of(row).add_operation({name, config, Times{row.time("start"), row.time("end")},
-                                  number(row, "deviceId"), number(row, "contextId"),
-                                  number(row, "streamId"), number(row, "correlationId"),
+                                  row.number("deviceId"), row.number("contextId"),
+                                  row.number("streamId"), row.number("correlationId"),
                                   row.count("bytes")});
   }
 
@@ -167,34 +127,24 @@ class NsightReader {
         break;
       }
     }
-    add(row, name,
-        {.kind = ActivityKind::kernel,
-         .grid = dimensions(row, "gridX", "gridY", "gridZ"),
-         .block = dimensions(row, "blockX", "blockY", "blockZ"),
-         .registers = row.count("registersPerThread"),
-         .static_shared_bytes = row.count("staticSharedMemory"),
-         .dynamic_shared_bytes = row.count("dynamicSharedMemory")});
+    if (core::is_communication_kernel(name))
+      nccl_[process_of(row)].add_kernel(row.number("correlationId"), row.number("deviceId"));
+    add(row, name, cupti_kernel_config(row));
   }
 
   void take_copy(const Row& row) {
-    const std::uint64_t kind = number(row, "copyKind");
-    core::LaunchConfigDef config{
-        .kind = kind < copy_kinds.size() ? copy_kinds[kind] : ActivityKind::copy_unknown,
-        .source_memory = pick(memory_kinds, row.count("srcKind")),
-        .destination_memory = pick(memory_kinds, row.count("dstKind"))};
-    if (config.kind == ActivityKind::copy_ptop) {
-      config.source_device = row.count("srcDeviceId");
-      config.destination_device = row.count("dstDeviceId");
-    }
-    const bool migrates = kind >= copy_kinds.size() && kind < copy_kinds.size() + migrations.size();
+    // Migrations are numbered after CUPTI's own kinds of copy.
+    const std::uint64_t migration = row.number("copyKind") - first_migration_kind;
+    const bool migrates = migration < migration_names.size();
+    core::LaunchConfigDef config = cupti_copy_config(row, first_memory_kind);
     if (migrates) config.kind = ActivityKind::migrate;
-    add(row, migrates ? migrations[kind - copy_kinds.size()] : "", config);
+    add(row, migrates ? migration_names[migration] : "", config);
   }
 
   void take_fill(const Row& row) {
     add(row, {},
         {.kind = ActivityKind::fill,
-         .destination_memory = pick(memory_kinds, row.count("memKind"))});
+         .destination_memory = cupti_memory_kind(row.count("memKind"), first_memory_kind)});
   }
 
   void take_graph(const Row& row) {
@@ -208,28 +158,17 @@ class NsightReader {
   void take_call(const Row& row) {
     ImportedWindow& window = window_of(row);
     const std::string_view name = core::without_suffixes(string_in(row, "nameId"));
-    window.add_call(name.empty() ? "(unknown)" : name, number(row, "correlationId"),
+    window.add_call(name.empty() ? "(unknown)" : name, row.number("correlationId"),
                     thread_of(row, window), Times{row.time("start"), row.time("end")},
                     row.integer("returnValue"));
+    if (const auto nccl = nccl_.find(process_of(row)); nccl != nccl_.end())
+      nccl->second.add_call(row.number("correlationId"), thread_of(row, window), row.time("start"));
   }
 
-  void take_signal(const Row& row) {
-    window_of(row).add_signal({{},
-                               core::Correlation{number(row, "correlationId")},
-                               number(row, "eventId"),
-                               number(row, "contextId"),
-                               number(row, "streamId"),
-                               applicable(row, "eventSyncId").value_or(0)});
-  }
+  void take_signal(const Row& row) { window_of(row).add_signal(cupti_signal(row)); }
 
   void take_wait(const Row& row) {
-    window_of(row).add_wait({{},
-                             core::Correlation{number(row, "correlationId")},
-                             pick(wait_kinds, row.count("syncType")),
-                             number(row, "contextId"),
-                             applicable(row, "streamId"),
-                             applicable(row, "eventId"),
-                             applicable(row, "eventSyncId").value_or(0)});
+    window_of(row).add_wait(cupti_wait(row, "syncType", "eventId"));
   }
 
   void take_range(const Row& row) {
@@ -251,6 +190,16 @@ class NsightReader {
     if (type == nvtx_start_end || !end)
       return window.add_range(name, thread_of(row, window), row.time("start"), end);
     window.add_scope(name, thread_of(row, window), {row.time("start"), *end});
+    if (name.starts_with("nccl")) {
+      nccl_[process_of(row)].add_range(name, thread_of(row, window), {row.time("start"), *end},
+                                       row.text("binaryData").value_or(""), schemas_);
+    }
+  }
+
+  void take_start_time(const Row& row) { start_ns_ = row.integer("utcEpochNs").value_or(0); }
+
+  void take_host(const Row& row) {
+    if (row.text("name") == "Hostname") hosts_.emplace(row.text("value").value_or(""));
   }
 
   void take_thread_name(const Row& row) {
@@ -276,31 +225,35 @@ class NsightReader {
 
   void take_gpu(const Row& row) {
     Device& device =
-        gpus_[number(row, "id")] = {.index = row.count("cuDevice").value_or(number(row, "id")),
-                                    .name = std::string(row.text("name").value_or("")),
-                                    .compute_units = row.count("smCount"),
-                                    .memory_bytes = row.count("totalMemory"),
-                                    .is_cpu = false};
+        gpus_[row.number("id")] = {.index = row.count("cuDevice").value_or(row.number("id")),
+                                   .name = std::string(row.text("name").value_or("")),
+                                   .compute_units = row.count("smCount"),
+                                   .memory_bytes = row.count("totalMemory"),
+                                   .is_cpu = false};
     device.unit_limits = {
-        number(row, "threadsPerWarp"), number(row, "threadsPerWarp") * number(row, "maxWarpsPerSm"),
-        number(row, "maxBlocksPerSm"), number(row, "maxRegistersPerSm"),
-        number(row, "maxShmemPerSm"),  number(row, "computeMajor") >= 8 ? 1024U : 0U};
+        row.number("threadsPerWarp"), row.number("threadsPerWarp") * row.number("maxWarpsPerSm"),
+        row.number("maxBlocksPerSm"), row.number("maxRegistersPerSm"),
+        row.number("maxShmemPerSm"),  row.number("computeMajor") >= 8 ? 1024U : 0U};
     for (auto& entry : windows_) entry.second.add_device(device);
   }
 
   /// CUDA_VISIBLE_DEVICES gives each process its own numbers.
   void take_device_number(const Row& row) {
-    const auto gpu = gpus_.find(number(row, "gpuId"));
+    const auto gpu = gpus_.find(row.number("gpuId"));
     if (gpu == gpus_.end()) return;
     Device device = gpu->second;
-    device.index = number(row, "cudaId");
+    device.index = row.number("cudaId");
     for (auto& [key, window] : windows_) {
       if (row.count("pid") == (key & id_mask)) window.add_device(device);
     }
   }
 
-  Input& input_;
-  Database database_;
+  const Input& input_;
+  const Database& database_;
+  PayloadSchemas schemas_{database_};
+  std::map<std::uint64_t, NcclRanges> nccl_;  // by process
+  std::set<std::string> hosts_;
+  std::int64_t start_ns_ = 0;  // the time of day from which the export counts
   std::unordered_map<std::uint64_t, std::string> strings_;
   std::map<std::uint64_t, ImportedWindow> windows_;
   std::map<std::uint64_t, Device> gpus_;
@@ -310,8 +263,8 @@ class NsightReader {
 
 }  // namespace
 
-core::Captures read_nsight(Input& input) {
-  return NsightReader(input).read();
+core::Captures read_nsight(const Input& input, const Database& database) {
+  return NsightReader(input, database).read();
 }
 
 }  // namespace gpuprof::importing
