@@ -195,8 +195,11 @@ JobAnalysis analyse(const core::Captures& windows) {
 
   const std::vector<SharedChannel> channels = share_channels(job);
   report_hangs(job, channels);
-  const std::vector<SharedChannel> uneven = match_by_number(job, channels);
-  align_clocks(job);
+  std::vector<SharedChannel> uneven = match_by_number(job, channels, true);
+  if (!align_clocks(job)) {
+    uneven = match_by_number(job, channels, false);
+    align_clocks(job);
+  }
   match_by_time(job, uneven);
   measure_waits(job);
   note_absences(job);

@@ -156,10 +156,35 @@ class Aligner {
   std::vector<std::optional<std::pair<std::int64_t, double>>> ends_;  // aligned, with their errors
 };
 
+bool is_order_plausible(const Job& job, const Aligner& aligner) {
+  constexpr std::int64_t tolerance_ns = 100'000;
+  std::size_t checked = 0;
+  std::size_t apart = 0;
+  for (const Instance& instance : job.instances) {
+    const Signature& signature = job.signatures[job.members[instance.first].signature];
+    // The root of a broadcast, for one, need not overlap with its other ranks.
+    const bool must_overlap = is_symmetric(signature.kind) ||
+                              (!signature.bytes && signature.kind != CollectiveKind::broadcast &&
+                               signature.kind != CollectiveKind::reduce);
+    if (!instance.is_by_order || instance.count < 2 || !must_overlap) continue;
+    Interval shared{-core::time_limit, core::time_limit};
+    for (const Member& member : job.members_of(instance)) {
+      const ClockFit& fit = aligner.fit_of(member.rank);
+      if (const CommunicationKernel& kernel = job.at(member); kernel.is_timed)
+        shared = {std::max(shared.start, fit.aligned(kernel.start)),
+                  std::min(shared.end, fit.aligned(kernel.end))};
+    }
+    ++checked;
+    apart += shared.start > shared.end + tolerance_ns ? 1 : 0;
+  }
+  return apart <= checked / 5;
+}
+
 }  // namespace
 
-void align_clocks(Job& job) {
+bool align_clocks(Job& job) {
   const Aligner aligner(job);
+  if (!is_order_plausible(job, aligner)) return false;
   for (Index index = 0; index < job.ranks.size(); ++index) {
     RankTrace& rank = job.ranks[index];
     const ClockFit& fit = aligner.fit_of(index);
@@ -175,6 +200,7 @@ void align_clocks(Job& job) {
     move(rank.extent);
     for (CommunicationKernel& kernel : rank.kernels) move(kernel);
   }
+  return true;
 }
 
 std::int64_t on_own_clock(const RankTrace& rank, std::int64_t time) {

@@ -106,7 +106,8 @@ struct Instance {
   std::size_t first = 0;  // in Job::members
   Index count = 0;
   Index group = 0;
-  bool is_matched = false;  // its members are known to belong together
+  bool is_matched = false;   // its members are taken to belong together
+  bool is_by_order = false;  // and only their order says so
 };
 
 struct Job {
@@ -154,14 +155,16 @@ struct SharedChannel {
 };
 std::vector<SharedChannel> share_channels(Job& job);
 /// Returns the channels that only aligned clocks can match.
-std::vector<SharedChannel> match_by_number(Job& job, const std::vector<SharedChannel>& channels);
+std::vector<SharedChannel> match_by_number(Job& job, const std::vector<SharedChannel>& channels,
+                                           bool trusts_order);
 void match_by_time(Job& job, const std::vector<SharedChannel>& channels);
 void report_hangs(Job& job, const std::vector<SharedChannel>& channels);
 
 // clocks.cpp
 
-/// Moves all kernels and extents to the first rank's clock.
-void align_clocks(Job& job);
+/// Moves all kernels and extents to the first rank's clock. It does nothing and returns false if
+/// many kernels that were matched by order would then not overlap, so that the order must be wrong.
+bool align_clocks(Job& job);
 /// The inverse of that, for one time.
 std::int64_t on_own_clock(const RankTrace& rank, std::int64_t time);
 

@@ -108,7 +108,10 @@ std::vector<SharedChannel> share_channels(Job& job) {
   return channels;
 }
 
-std::vector<SharedChannel> match_by_number(Job& job, const std::vector<SharedChannel>& channels) {
+std::vector<SharedChannel> match_by_number(Job& job, const std::vector<SharedChannel>& channels,
+                                           bool trusts_order) {
+  job.members.clear();
+  job.instances.clear();
   std::vector<SharedChannel> uneven;
   bool has_shared_process = false;
   for (const SharedChannel& shared : channels) {
@@ -119,13 +122,18 @@ std::vector<SharedChannel> match_by_number(Job& job, const std::vector<SharedCha
     } else if (!has_one_device_each(job, shared)) {
       add_unmatched(job, shared);
       has_shared_process = true;
-    } else if (std::ranges::adjacent_find(shared.by_rank, std::not_equal_to(), count_of) ==
-               shared.by_rank.end()) {
+    } else if ((trusts_order || shared.by_rank.size() == 1) &&
+               std::ranges::adjacent_find(shared.by_rank, std::not_equal_to(), count_of) ==
+                   shared.by_rank.end()) {
+      const std::size_t first = job.instances.size();
       add_instances(job, members_in(shared, false), shared.group, true);
+      for (Instance& instance : std::span(job.instances).subspan(first))
+        instance.is_by_order = true;
     } else {
       uneven.push_back(shared);
     }
   }
+  if (!trusts_order) return uneven;  // the first try has said the rest
   if (has_shared_process) {
     job.diagnostics.push_back(
         {"ranks_share_process", Severity::info, "core",
@@ -138,8 +146,8 @@ std::vector<SharedChannel> match_by_number(Job& job, const std::vector<SharedCha
                                "matched between ranks by name and order. "
                                "They have no sizes, a name can be that of another collective, and "
                                "sub-groups are not told apart.",
-                               "Record with this release and NCCL 2.25 or later. For graphs, start "
-                               "recording before they are captured."});
+                               "Sizes need NCCL 2.25 or later under gpuprof, with graphs captured "
+                               "after it attached, or a trace that has NCCL's metadata."});
   }
   return uneven;
 }
@@ -179,8 +187,8 @@ void match_by_time(Job& job, const std::vector<SharedChannel>& channels) {
   }
   if (channels.empty()) return;
   job.diagnostics.push_back({"collectives_by_time", Severity::info, "core",
-                             "The ranks have different numbers of some collectives without "
-                             "sequence numbers, so those are matched by their times. " +
+                             "Some collectives have no sequence numbers, and their order differs "
+                             "between the ranks, so they are matched by their times. " +
                                  formatting::counted(left_over, "kernel has", "kernels have") +
                                  " no counterpart.",
                              "Record the same steps on every rank."});

@@ -77,7 +77,12 @@ Table rank_loads_table(const Rows<RankCommunication>& rows, bool has_matches,
            time("On path", 10, "critical_ns", if_matched(&Row::critical_ns)),
            json_column("clock_offset_ns", member(rows, &Row::clock_offset_ns)),
            json_column("clock_error_ns", member(rows, &Row::clock_error_ns)),
-           {"Host", 0, "", "host", Quantity::plain, member(rows, &Row::host)}},
+           {"Host", 0, "", "host", Quantity::plain, member(rows, &Row::host),
+            [rows](std::size_t row) {
+              return std::pair(
+                  std::string(),
+                  (*rows)[row].rank ? "" : " (" + collectives::label_of((*rows)[row]) + ")");
+            }}},
           "",
           {"On path", "Overlap", "Communication"},
           [chosen = ranks_to_show(*rows, options.top)](std::size_t row) { return chosen[row]; }};
@@ -104,10 +109,15 @@ Document collectives_view(const SharedJob& job, const ReportOptions& options) {
                                            : "a time that includes any waiting."),
                      "Exposed: communication while no other kernel ran. Waited for: the most, in "
                      "all, that one rank waited because of this one."};
-  if (std::ranges::any_of(job->ranks, &RankCommunication::clock_offset_ns))
+  if (clock_error_ns != 0) {
     document.legend.push_back(
-        "The nodes' clocks were aligned by the ends of their collectives, to within " +
+        "The ranks' clocks were aligned by the ends of their collectives, to within " +
         time_text(clock_error_ns) + ".");
+  } else if (std::ranges::any_of(job->ranks, &RankCommunication::clock_offset_ns)) {
+    document.legend.emplace_back(
+        "Too few collectives were matched to check the ranks' clocks, so waits can be off by as "
+        "much as those differ.");
+  }
   return document;
 }
 

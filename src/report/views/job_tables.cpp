@@ -13,6 +13,8 @@ std::string straggler_line(const collectives::JobAnalysis& job) {
     return "No collective is timed on more than one rank, so waiting cannot be told from transfer.";
   if (!job.has_matches)
     return "Waiting cannot be told from transfer without the other ranks. Pass every rank's file.";
+  if (!job.straggler && std::ranges::count(job.diagnostics, "ranks_missing", &Diagnostic::code) != 0)
+    return "No straggler is among these ranks, but some ranks are missing.";
   if (!job.straggler)
     return "No straggler: no rank keeps the others waiting much more than they keep it.";
   const RankCommunication& rank = job.ranks[job.straggler->position];

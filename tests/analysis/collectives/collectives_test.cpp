@@ -162,6 +162,19 @@ TEST_CASE("sizes and bandwidths are those of nccl-tests, over the time after the
                  first.wait_ns) == std::tuple(1000, 3000, 500, 2500, 2000));
 }
 
+TEST_CASE("kernels without records are not matched by an order that their times refute") {
+  Profile profile;
+  for (std::int64_t rank = 0; rank < 2; ++rank) {
+    MadeUpRank window(rank, 2);
+    // Rank 1's window begins and ends one collective later, and it is 1 ms late for each.
+    for (std::int64_t step = rank; step < rank + 5; ++step)
+      window.communicate({}, 1'000'000 * (10 * step + rank + 1), 1'000'000 * (10 * step + 3));
+    profile += window.stop(100'000'000);
+  }
+  const CollectiveReport report = profile.collectives();
+  CHECK(std::tie(report.rows.at(0).calls, report.rows.at(0).wait_ns) == std::tuple(6U, 4'000'000));
+}
+
 TEST_CASE("a send meets its receive, also in a split communicator and in a shared kernel") {
   Profile profile;
   for (std::uint64_t rank = 0; rank < 2; ++rank) {
