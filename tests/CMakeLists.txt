@@ -39,7 +39,7 @@ if(GPUPROF_SANITIZE MATCHES "fuzzer")
   add_test(NAME fuzz/import COMMAND sh -c "rm -rf $1 && cp -r $2 $1 && cd $1 && gzip -nk kineto.json &&
     ls *.sql | xargs -I{} sqlite3 {}ite '.read {}' && $0 -seed=1 -runs=${imports} -timeout=60 ." $<TARGET_FILE:import_fuzzer> ${seeds} ${data}/import)
   add_test(NAME fuzz/capture COMMAND capture_fuzzer -seed=1 -runs=${captures} -timeout=60
-           -seed_inputs=${data}/format-1.gpuprof,${data}/format-1-run.gpuprof,${data}/core-use.gpuprof,${data}/counters.gpuprof,${data}/always-on.gpuprof,${data}/records-0.5.gpuprof)
+           -seed_inputs=${data}/format-1.gpuprof,${data}/format-1-run.gpuprof,${data}/core-use.gpuprof,${data}/counters.gpuprof,${data}/always-on.gpuprof,${data}/programs/records-0.5.gpuprof)
   add_test(NAME fuzz/benchmark_file COMMAND capture_fuzzer -seed=1 -runs=${benchmarks} -timeout=60
            -seed_inputs=${data}/benchmark-1.json,${data}/import/nvbench.json)
   return()

@@ -149,10 +149,13 @@ std::shared_ptr<const ProfileData> ProfileData::along_path(const collectives::Jo
   core::Captures windows;
   using PathPart = collectives::JobAnalysis::PathPart;
   std::vector<const std::vector<PathPart>*> parts_of_window;
-  for (const auto& [own, on_path] : job.processes) {
+  std::vector<std::optional<std::uint64_t>> ranks;
+  for (std::size_t process = 0; process < job.processes.size(); ++process) {
+    const auto& [own, on_path] = job.processes[process];
     if (on_path.empty()) continue;
     windows.insert(windows.end(), own.begin(), own.end());
     parts_of_window.resize(windows.size(), &on_path);
+    ranks.resize(windows.size(), job.ranks[process].rank);
   }
   const auto data = std::make_shared<ProfileData>(std::move(windows), options.attribution);
   if (!data->fits_whole()) return of({}, &job, options);
@@ -167,6 +170,7 @@ std::shared_ptr<const ProfileData> ProfileData::along_path(const collectives::Jo
         data->path_times_.push_back({time, part.job_start_ns + time.start - (part.start + shift)});
     }
   }
+  data->ranks_of_windows_ = std::move(ranks);
   std::ranges::sort(data->path_times_, {}, &PathPart::start);
   return data;
 }
@@ -190,6 +194,21 @@ void ProfileData::to_job_times(std::vector<critical_path::Step>& steps) const {
     step.end += part.job_start_ns - part.start;
   }
   std::ranges::stable_sort(steps, {}, &critical_path::Step::start);
+  // The errors of the ranks' clocks would leave small gaps and overlaps.
+  std::int64_t time = 0;
+  for (critical_path::Step& step : steps) {
+    const std::int64_t length = step.length();
+    step.start = time;
+    step.end = time += length;
+  }
+}
+
+std::optional<std::uint64_t> ProfileData::rank_of(const critical_path::Step& step) const {
+  const auto& windows = timeline().windows;
+  const auto next = std::ranges::upper_bound(windows, step.span, {}, &analysis::WindowStarts::span);
+  return step.span != analysis::no_index && next != windows.begin()
+             ? ranks_of_windows_[next - windows.begin() - 1]
+             : std::nullopt;
 }
 
 critical_path::Selection ProfileData::selection(const ReportOptions& options) const {

@@ -85,6 +85,8 @@ class GPUPROF_API ProfileData : public std::enable_shared_from_this<ProfileData>
   critical_path::Selection selection(const ReportOptions& options) const;
   /// Moves the steps of such a path to the times of the job, and sorts them.
   void to_job_times(std::vector<critical_path::Step>& steps) const;
+  /// The rank in which a step of that path lies.
+  std::optional<std::uint64_t> rank_of(const critical_path::Step& step) const;
   bool follows_job() const { return !path_times_.empty(); }
 
   /// Call this only while no other profile or report shares the data.
@@ -102,6 +104,7 @@ class GPUPROF_API ProfileData : public std::enable_shared_from_this<ProfileData>
   Attribution attribution_;
   bool is_derived_ = false;  // its timeline is not simply that of its windows
   std::vector<collectives::JobAnalysis::PathPart> path_times_;  // sorted, on the timeline
+  std::vector<std::optional<std::uint64_t>> ranks_of_windows_;
   mutable std::mutex mutex_;
   mutable std::optional<analysis::Timeline> timeline_;
   mutable std::optional<critical_path::Graph> graph_;

@@ -41,7 +41,11 @@ class PublicTraces(ImportCase):
                 file = "saved" if "mi350x" in name else trace(name)
                 summary = self.report(file)
                 self.assertEqual(totals(summary), expected)
-                self.assertEqual(self.path(file)["window_ns"], summary["duration_ns"])
+                path = self.path(file)
+                # Where processes communicate, one path crosses them all.
+                across = sum(one["duration_ns"] for one in path.get("rank_segments", []))
+                self.assertAlmostEqual(path["window_ns"], across or summary["duration_ns"],
+                                       delta=across / 1000)
 
     def test_collectives_have_their_sizes(self):
         found = self.report(trace("hta_nccl"), view="collectives")["collectives"]

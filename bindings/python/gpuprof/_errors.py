@@ -37,6 +37,8 @@ _PHRASES = {
     "Options::counters or pass --metrics to gpuprof run": "the option `metrics`",
     "Options::counters.sampled or pass --sample activity to gpuprof run": 'sample="activity"',
     "Put GPUPROF_WORK(flops, bytes) in a scope": "Call gpuprof.work(flops, bytes) in a scope",
+    "with --pc-sampling, or with Options::counters.pc_sampling": "with pc_sampling=True",
+    "--top 0 shows all": "top=0 shows all",
     "--ceiling dram=3.2T": 'ceiling={"dram": 3.2e12}',
     "--names full, or a pipe, shows all": 'names="full" shows all',
     "To profile HIP, link with -lamdhip64": "To profile HIP, first import a framework that uses it",

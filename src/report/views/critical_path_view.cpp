@@ -42,22 +42,18 @@ Table segments_table(const analysis::Timeline& timeline, const Rows<Step>& steps
            json_column("inferred", of(&Segment::inferred))}};
 }
 
-Column rank_column(const SharedJob& job, const Rows<Step>& steps, bool in_text) {
+/// The data of a path across ranks; null for any other path.
+using JobData = std::shared_ptr<const detail::ProfileData>;
+
+Column rank_column(const JobData& job, const Rows<Step>& steps, bool in_text) {
   return {
-      in_text ? "Rank" : "",
-      6,
-      in_text ? "" : "Rank",
-      in_text ? "" : "rank",
-      Quantity::plain,
-      member(steps, [job](const Step& step) {
-        const auto next = std::ranges::upper_bound(
-            job->critical_path, step.start + step.length() / 2, {}, &RankSegment::start_ns);
-        return job->ranks[(next != job->critical_path.begin() ? next - 1 : next)->position].rank;
-      })};
+      in_text ? "Rank" : "", 6,
+      in_text ? "" : "Rank", in_text ? "" : "rank",
+      Quantity::plain,       member(steps, [job](const Step& step) { return job->rank_of(step); })};
 }
 
 Table shown_segments(const analysis::Timeline& timeline, const Rows<Step>& steps,
-                     const SharedJob& job, const ReportOptions& options) {
+                     const JobData& job, const ReportOptions& options) {
   std::vector<Step> chosen = longest(*steps, options.top);
   std::ranges::sort(chosen, {}, &Step::start);
   const Rows<Step> rows = share(std::move(chosen));
@@ -128,8 +124,8 @@ Table speedups_table(const Rows<Speedup>& rows) {
 Document critical_path_view(const analysis::Timeline& timeline, const Rows<Step>& steps,
                             PathTotals totals, const Rows<KernelSlack>& kernels,
                             std::optional<std::int64_t> predicted,
-                            const std::optional<critical_path::Phases>& phases,
-                            const SharedJob& job, const ReportOptions& options) {
+                            const std::optional<critical_path::Phases>& phases, const JobData& job,
+                            const ReportOptions& options) {
   Document document;
   document.if_empty = "No time was recorded.";
   document.diagnostics = cause_diagnostics(timeline);
@@ -203,7 +199,7 @@ gpuprof::CriticalPath gpuprof::Profile::critical_path(const ReportOptions& optio
   const auto lay_out = [=, &timeline = graph.timeline] {
     report::Document document =
         report::critical_path_view(timeline, steps, totals, kernels, predicted, phases,
-                                   data->follows_job() ? job : nullptr, options);
+                                   data->follows_job() ? data : nullptr, options);
     if (job && job->has_matches) {
       report::add_path_across_ranks(document, job);
       document.lead.push_back(report::straggler_line(*job));

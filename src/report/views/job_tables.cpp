@@ -9,11 +9,16 @@ std::string straggler_line(const collectives::JobAnalysis& job) {
           std::ranges::find(job.diagnostics, "collective_unfinished", &Diagnostic::code);
       hang != job.diagnostics.end())
     return "The job hung. " + hang->message;
+  if (!job.has_matches &&
+      std::ranges::count(job.diagnostics, "collectives_without_events", &Diagnostic::code) != 0)
+    return "The straggler cannot be named from totals alone. Look for the rank with the least time "
+           "in NCCL's kernels.";
   if (!job.has_matches && job.ranks.size() > 1)
     return "No collective is timed on more than one rank, so waiting cannot be told from transfer.";
   if (!job.has_matches)
     return "Waiting cannot be told from transfer without the other ranks. Pass every rank's file.";
-  if (!job.straggler && std::ranges::count(job.diagnostics, "ranks_missing", &Diagnostic::code) != 0)
+  if (!job.straggler &&
+      std::ranges::count(job.diagnostics, "ranks_missing", &Diagnostic::code) != 0)
     return "No straggler is among these ranks, but some ranks are missing.";
   if (!job.straggler)
     return "No straggler: no rank keeps the others waiting much more than they keep it.";
