@@ -30,7 +30,8 @@ class Gpuprof(ConanFile):  # type: ignore[misc]
     options = {"cuda": ["auto", True, False]} | {name: [True, False] for name in PARTS}
     # elfutils is under the LGPL, and its static library needs further ones.
     default_options = {"cuda": "auto", "elfutils/*:shared": True} | dict.fromkeys(PARTS, True)
-    exports_sources = "CMakeLists.txt", "LICENSE", "bindings/python/*", "cmake/*", "include/*", "src/*"
+    exports_sources = ["CMakeLists.txt", "LICENSE", "bindings/python/*", "cmake/*", "include/*",
+                       "src/*"]
 
     def set_version(self) -> None:
         header = load(self, os.path.join(self.recipe_folder, "include/gpuprof/version.h"))

@@ -11,6 +11,8 @@ import unittest
 HERE = os.path.dirname(os.path.abspath(__file__))
 INCLUDE = os.path.join(HERE, "..", "..", "include")
 ADAPTERS = {"catch2.hpp", "gtest.hpp", "google_benchmark.hpp"}
+DETAILS = r"(?s)namespace (gpuprof::)?detail \{.*?\}  // namespace"
+TYPE = r"(?m)(?<!>\n)^(?:struct|class) (?:GPUPROF_\w+ )*(\w+)[^;\n]*\{"  # but no template
 
 
 def present_abi():
@@ -21,8 +23,8 @@ def present_abi():
     for path in headers:
         source += f'#include "{path}"\n'
         with open(path) as file:
-            text = re.sub(r"(?s)namespace (gpuprof::)?detail \{.*?\}  // namespace", "", file.read())
-        names |= set(re.findall(r"(?m)(?<!>\n)^(?:struct|class) (?:GPUPROF_\w+ )*(\w+)[^;\n]*\{", text))
+            text = re.sub(DETAILS, "", file.read())
+        names |= set(re.findall(TYPE, text))
     source += "using namespace gpuprof; using namespace gpuprof::expect; int main() {"
     source += "".join(f'std::printf("{name} %zu\\n", sizeof({name}));' for name in sorted(names))
     with tempfile.TemporaryDirectory() as folder:

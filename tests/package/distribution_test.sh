@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # Installs gpuprof as its users do, outside the checkout.
 # Usage: distribution_test.sh (wheel | archive | pip | conan)...
-# The first two test what scripts/package has left in dist/. The others compile all of gpuprof.
+# The first two test what scripts/package has left in dist/. The others compile all of gpuprof,
+# without optimisation to save time.
 set -euo pipefail
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/../../scripts/setup.sh"
@@ -85,7 +86,8 @@ from_pip() {
   install_from_conda pip-build python=3.12 pip scikit-build-core pyopencl 'libblas=*=*netlib'
   git clone --quiet "$checkout" origin
   new_environment "$cache/pip-build/bin/python"
-  environment/bin/pip install --no-index --no-build-isolation "git+file://$PWD/origin"
+  environment/bin/pip install --no-index --no-build-isolation --config-settings "cmake.define.CMAKE_CXX_FLAGS_RELEASE=-O0" \
+    "git+file://$PWD/origin"
   profile_with_pyopencl
 }
 
@@ -97,7 +99,7 @@ from_conan() {
   # The system's packages stand in for those of ConanCenter, so that this needs no network.
   printf '%s\n' '[platform_requires]' opencl-headers/2023.02.06 cli11/2.1.2 nlohmann_json/3.11.2 \
     zlib/1.2.13 sqlite3/3.40.1 protozero/1.7.1 simdjson/3.0.1 elfutils/0.188 >>home/profiles/default
-  "$conan" create --no-remote "$checkout"
+  "$conan" create --no-remote "$checkout" --conf "tools.cmake.cmaketoolchain:extra_variables={'CMAKE_CXX_FLAGS_RELEASE': '-O0'}"
   "$conan" install --no-remote --requires 'gpuprof/[*]' --output-folder generated \
     --generator CMakeToolchain --generator CMakeDeps --generator VirtualRunEnv
   build_consumer --toolchain "$PWD/generated/conan_toolchain.cmake" -DCMAKE_BUILD_TYPE=Release

@@ -1,4 +1,4 @@
-"""Real NCCL ranks that share one GPU. With GPUPROF_TEST_KEEP set to a folder, files are copied there."""
+"""Real NCCL ranks that share one GPU. GPUPROF_TEST_KEEP names a folder for their files."""
 
 import collections
 import glob
@@ -75,9 +75,11 @@ class Ranks(Case):
         with self.subTest("a graph"):
             self.assertEqual(self.collectives("graph")[1], {("AllReduce", 12000): STEPS * ranks})
         with self.subTest("a hang"):
-            said = {one["code"]: one["message"] for one in self.collectives("hang")[0]["diagnostics"]}
-            self.assertRegex(said["collective_unfinished"], "Broadcast .* never by rank 1.*checkpoint")
-            self.assertIn("rank 0, rank 1", said["ranks_cut"])
+            report, _ = self.collectives("hang")
+            said = {one["code"]: one["message"] for one in report["diagnostics"]}
+            self.assertRegex(said["collective_unfinished"],
+                             "Broadcast .* never by rank 1.*checkpoint")
+            self.assertEqual(said["ranks_cut"].count("rank "), ranks)
 
     def test_two_ranks(self):
         self.check(2)
