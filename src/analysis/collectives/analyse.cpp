@@ -87,7 +87,7 @@ std::vector<CollectiveStats> rows_of(const Job& job) {
           kernel.weight;
       sums.total_ns += share * static_cast<double>(kernel.length());
       sums.timed_calls += calls;
-      if (!kernel.is_matched && !(member.is_continuation && sums.matched_calls > 0)) continue;
+      if (!kernel.is_matched && (!member.is_continuation || sums.matched_calls == 0)) continue;
       sums.matched_ns += share * static_cast<double>(kernel.length());
       sums.matched_calls += calls;
       sums.wait_ns += share * static_cast<double>(kernel.wait_ns);

@@ -32,8 +32,7 @@ struct Reading {
 };
 
 double quantile_of(std::vector<double> values, double share) {
-  const auto chosen = values.begin() + static_cast<std::ptrdiff_t>(
-                                           share * static_cast<double>(values.size() - 1) + 0.5);
+  const auto chosen = values.begin() + std::lround(share * static_cast<double>(values.size() - 1));
   std::ranges::nth_element(values, chosen);
   return *chosen;
 }

@@ -174,8 +174,9 @@ Document critical_path_view(const analysis::Timeline& timeline, const Rows<Step>
 }  // namespace gpuprof::report
 
 gpuprof::CriticalPath gpuprof::Profile::critical_path(const ReportOptions& options) const {
-  const report::SharedJob job =
-      windows() > 1 ? detail::ProfileData::of(*this)->job_for(options) : nullptr;
+  const report::SharedJob job = detail::ProfileData::of(*this)->windows().size() > 1
+                                    ? detail::ProfileData::of(*this)->job_for(options)
+                                    : nullptr;
   // The what-if model knows no dependencies between ranks.
   const auto data = job && job->has_matches && options.what_if.empty()
                         ? detail::ProfileData::along_path(*job, options)
@@ -239,7 +240,9 @@ std::vector<gpuprof::Segment> gpuprof::CriticalPath::segments() const {
 
 gpuprof::Prediction gpuprof::Profile::what_if(const std::vector<Speedup>& speedups,
                                               const ReportOptions& options) const {
-  const auto job = windows() > 1 ? detail::ProfileData::of(*this)->job_for(options) : nullptr;
+  const auto job = detail::ProfileData::of(*this)->windows().size() > 1
+                       ? detail::ProfileData::of(*this)->job_for(options)
+                       : nullptr;
   const auto data = detail::ProfileData::of(*this, job.get(), options);
   const critical_path::Graph& graph = data->graph();
   const critical_path::Selection selection = critical_path::select(graph, options);

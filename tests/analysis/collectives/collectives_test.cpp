@@ -131,7 +131,7 @@ TEST_CASE("the ranks, the advice and the critical path name the straggler too") 
   CHECK(std::abs(path.segments().back().start_ns - path.window_ns) < 100'000);
   const Prediction prediction = profile.what_if({{"scope:input", 100}});
   CHECK(prediction.window_ns < path.window_ns + 50'000'000);
-  CHECK(times["input"] > 19 * 3'400'000);
+  CHECK(times["input"] > std::int64_t{19} * 3'400'000);
   CHECK(std::abs(times["ncclDevKernel_AllReduce_Sum_f32_RING_LL"] -
                  20 * test::SimulatedJob::transfer_ns) < 200'000);
 }

@@ -34,9 +34,9 @@ __global__ void gather(float* data, unsigned mask) {
 __global__ void divergent(float* out, int rounds) {
   float x = threadIdx.x;
   if (threadIdx.x % 32 == 0) {
-    for (int round = 0; round < 8 * rounds; ++round) x = fmaf(x, x, 0.25F);  // line: lone lane
+    for (int round = 0; round < 8 * rounds; ++round) x = x * x + 0.25F;  // line: lone lane
   } else {
-    for (int round = 0; round < rounds; ++round) x = fmaf(x, 0.5F, 1);
+    for (int round = 0; round < rounds; ++round) x = x * 0.5F + 1;
   }
   out[blockIdx.x * blockDim.x + threadIdx.x] = x;
 }

@@ -30,7 +30,7 @@ if(GPUPROF_WITH_COUNTERS)
   target_compile_definitions(fake_cuda_program PRIVATE WITH_COUNTERS)
   list(APPEND stems counters pc_sampler)
   # With the real CUPTI, which needs no GPU for this.
-  test_program(pc_lines_test SOURCES backends/cuda/pc_lines_test.cpp LIBRARIES test_main gpuprof_api)
+  test_program(pc_lines_test SOURCES backends/cuda/pc_lines_test.cpp LIBRARIES test_main gpuprof_cuda)
   target_include_directories(pc_lines_test SYSTEM PRIVATE ${GPUPROF_CUPTI_INCLUDE_DIR} ${GPUPROF_CUDA_INCLUDE_DIR})
   gpuprof_test(cuda/pc_lines COMMAND pc_lines_test)
   set(group Sets)
