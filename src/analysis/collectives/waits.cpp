@@ -45,6 +45,7 @@ class Blame {
     Index longest = no_index;  // of those waits, as a kernel
     Index culprit = no_index;  // for most of this kernel's own wait
     bool is_first_meeting = false;
+    std::int64_t met_until = 0;  // when that last meeting ended for this rank
   };
 
   bool includes(Index outer, Index inner) {
@@ -67,7 +68,7 @@ class Blame {
       histories[index].culprit = kernel.last.rank;
       for (auto& [group, history] : since_meeting) {
         if (includes(kernel.group, group)) {
-          history = {};
+          history = {.met_until = kernel.end};
         } else if (kernel.wait_ns > 0) {
           history.elsewhere_ns = saturating_add(history.elsewhere_ns, kernel.wait_ns);
           if (history.longest == no_index || kernel.wait_ns > kernels[history.longest].wait_ns)
@@ -82,17 +83,23 @@ class Blame {
     const CommunicationKernel& kernel = job_.at(ref);
     History& own = histories_[ref.rank][ref.kernel];
     const History& lasts = histories_[kernel.last.rank][kernel.last.kernel];
+    // Ranks that share a GPU leave a collective one after another, and so come to the next that
+    // way.
+    const std::int64_t wait_ns =
+        kernel.wait_ns - std::clamp<std::int64_t>(
+                             lasts.met_until - own.met_until, 0,
+                             own.is_first_meeting || lasts.is_first_meeting ? 0 : kernel.wait_ns);
     const Index origin =
         lasts.longest != no_index ? histories_[kernel.last.rank][lasts.longest].culprit : ref.rank;
     const std::int64_t inherited =
         origin != ref.rank
-            ? std::clamp<std::int64_t>(lasts.elsewhere_ns - own.elsewhere_ns, 0, kernel.wait_ns)
+            ? std::clamp<std::int64_t>(lasts.elsewhere_ns - own.elsewhere_ns, 0, wait_ns)
             : 0;
-    if (inherited > kernel.wait_ns / 2) own.culprit = origin;
+    if (inherited > wait_ns / 2) own.culprit = origin;
     // Ranks begin their windows at different times, which is no rank's fault.
     if (own.is_first_meeting) return;
     for (const auto& [culprit, ns] :
-         {std::pair(origin, inherited), std::pair(kernel.last.rank, kernel.wait_ns - inherited)}) {
+         {std::pair(origin, inherited), std::pair(kernel.last.rank, wait_ns - inherited)}) {
       if (ns == 0) continue;
       Debt& debt = debts_[culprit][ref.rank];
       debt = {saturating_add(debt.total_ns, ns), std::max(debt.longest_ns, ns)};

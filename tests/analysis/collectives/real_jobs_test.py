@@ -24,6 +24,15 @@ class RealJobs(Case):
         self.assertEqual(self.job("fsdp_late", "ranks")["straggler_rank"], 0)
         self.assertEqual(self.job("fsdp_late", "advice")["findings"][0]["code"], "late_rank")
 
+    def test_the_ranks_that_wait_get_no_blame_for_taking_turns(self):
+        report = self.job("fsdp_late_of_four")
+        self.assertEqual((report["straggler_rank"], report["straggler_scope"]),
+                         (2, ["step", "input"]))
+        waited_for_ms = {row["rank"]: row["waited_for_ns"] / 1e6 for row in report["ranks"]}
+        # It sleeps for 30 ms in each of the 11 steps after the first.
+        self.assertAlmostEqual(waited_for_ms.pop(2), 330, delta=50)
+        self.assertLess(max(waited_for_ms.values()), 5)
+
     def test_transfers_and_sub_groups(self):
         report = self.job("exchange")
         self.assertEqual(self.rows(report), {("SendRecv", 2, 4000): 48, ("AllReduce", 2, 400): 24})
