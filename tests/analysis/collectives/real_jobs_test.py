@@ -22,7 +22,10 @@ class RealJobs(Case):
         self.assertEqual([report["straggler_" + key] for key in ("rank", "scope", "line")],
                          [0, ["step", "input"], 53])
         self.assertEqual(self.job("fsdp_late", "ranks")["straggler_rank"], 0)
-        self.assertEqual(self.job("fsdp_late", "advice")["findings"][0]["code"], "late_rank")
+        # The same sleep is both findings' cause.
+        self.assertEqual({(one["code"], one["line"])
+                          for one in self.job("fsdp_late", "advice")["findings"][:2]},
+                         {("late_rank", 53), ("host_code", 53)})
 
     def test_the_ranks_that_wait_get_no_blame_for_taking_turns(self):
         report = self.job("fsdp_late_of_four")
