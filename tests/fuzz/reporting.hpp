@@ -52,7 +52,12 @@ inline void check_reports(const gpuprof::Profile& profile) {
     if (segment.start_ns != cursor || segment.duration_ns <= 0) std::abort();
     cursor += segment.duration_ns;
   }
-  if (cursor != profile.duration_ns() || profile.what_if({}).predicted_ns != cursor) std::abort();
+  // Where ranks wait for each other, one path crosses them all, and it is shorter.
+  const gpuprof::Prediction unchanged = profile.what_if({});
+  if (unchanged.predicted_ns != unchanged.window_ns) std::abort();
+  if (profile.collectives().critical_path.empty() &&
+      (cursor != profile.duration_ns() || unchanged.window_ns != cursor))
+    std::abort();
   try {
     const gpuprof::ReportOptions scoped{.scope = "*", .what_if = {{"scope:*", 3}}};
     for (const View view : {View::critical_path, View::gaps, View::advice, View::roofline})
