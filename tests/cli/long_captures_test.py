@@ -50,6 +50,17 @@ class LongCaptures(Case):
                                     ("scopes", ("path", "calls", "kernels", "busy_ns"))]:
                     self.assertEqual(unordered(parts[table], *keys), unordered(whole[table], *keys))
 
+    def test_a_window_without_watermarks_is_read_in_parts_too(self):
+        # Like one whose drain fell behind. Nothing is known to be complete while a span is open.
+        self.gpuprof("--quiet", "-o", "open", program("long_program"), str(STEPS), "100",
+                     env={"LEAVE_A_SPAN_OPEN": "1"})
+        for view, key in [("summary", "gpu_activities"), ("gpu-trace", "gpu_trace")]:
+            parts, whole = (json.loads(self.gpuprof("report", "open", "--view", view, "--format",
+                                                    "json", env=env).stdout)[key]
+                            for env in (IN_PARTS, {}))
+            keys = ("name", "calls", "total_ns", "correlation", "duration_ns", "scope")
+            self.assertEqual(unordered(parts, *keys), unordered(whole, *keys))
+
     def test_traces(self):
         for view, keys in [("gpu-trace", ("name", "correlation", "duration_ns", "scope")),
                            ("api-trace", ("name", "correlation", "scope"))]:

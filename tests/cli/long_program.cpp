@@ -1,11 +1,14 @@
 // Steps of made-up kernels, at a pace that leaves many completion watermarks in the capture.
 // Usage: long_program STEPS [STEPS_PER_MILLISECOND [WARM_UP_MILLISECONDS]]
-// With 0 steps, it runs until its input ends.
+// With 0 steps, it runs until its input ends. With LEAVE_A_SPAN_OPEN set, one kernel lasts for the
+// whole run, which leaves no watermarks.
 #include <gpuprof/external.hpp>
 #include <gpuprof/gpuprof.hpp>
 
 #include <poll.h>
 
+#include <cstdlib>
+#include <optional>
 #include <string>
 #include <thread>
 
@@ -34,6 +37,10 @@ int main(int argc, char** argv) {
     }
     span.finish(start, start + duration_ns);
   };
+  const std::int64_t first_ns = now_ns();
+  std::optional<gpuprof::ExternalSpan> lasting;
+  if (std::getenv("LEAVE_A_SPAN_OPEN") != nullptr)
+    lasting = gpu.submit({.name = "lasting", .queue = 2});
   {
     GPUPROF_SCOPE("warm-up");
     std::this_thread::sleep_for(std::chrono::milliseconds(argc > 3 ? std::stoi(argv[3]) : 0));
@@ -49,4 +56,5 @@ int main(int argc, char** argv) {
     launch("update", 0, 200);
     if (step % pace == 0) std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
+  if (lasting) lasting->finish(first_ns, now_ns());
 }

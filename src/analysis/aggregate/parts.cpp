@@ -37,24 +37,26 @@ class PartReader {
     starts_ns_ = {end_ns_, end_ns_};
     core::WindowCutter cutter(part_bytes_, core::WindowCutter::Policy::at_watermarks);
     begin_stretch(cutter.held());
+    const core::WindowCutter::Take take = [&](core::WindowCutter::Part cut) {
+      if (stopped_) return;
+      constexpr std::int64_t write_delay_ns = 1'000'000'000;
+      if (cut.is_early) losses_.add_first(cut_without_watermark());
+      if (offer(std::move(cut.records), cut.horizon_ns,
+                saturating_add(cutter.written_ns(), write_delay_ns))) {
+        kept_until_ = cut.end;
+      } else {
+        end_stretch();
+        kept_from_ = cut.end;
+        if (cut.precedes_held) begin_stretch(cutter.held());
+      }
+    };
     source_.windows[window_]->for_each_block_while([&](ThreadId thread, std::string_view records) {
       meter_.advance(records.size());
       stretch_.append(thread, records);
-      cutter.append(thread, records, [&](core::WindowCutter::Part cut) {
-        if (stopped_) return;
-        constexpr std::int64_t write_delay_ns = 1'000'000'000;
-        if (cut.is_early) losses_.add_first(cut_without_watermark());
-        if (offer(std::move(cut.records), cut.horizon_ns,
-                  saturating_add(cutter.written_ns(), write_delay_ns))) {
-          kept_until_ = cut.end;
-        } else {
-          end_stretch();
-          kept_from_ = cut.end;
-          if (cut.precedes_held) begin_stretch(cutter.held());
-        }
-      });
+      cutter.append(thread, records, take);
       return !stopped_;
     });
+    if (!stopped_ && cutter.held().size() > long_run_bytes()) cutter.cut_rest(take);
     if (stopped_) return;
     if (!offer(cutter.held().copy(), std::nullopt, time_limit)) return end_stretch();
     kept_until_.reset();

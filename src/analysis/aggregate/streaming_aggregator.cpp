@@ -149,6 +149,10 @@ void StreamingAggregator::Sums::add(const Capture& part, std::optional<std::int6
 }
 
 Aggregate StreamingAggregator::finish(const std::optional<Cut>& cut) && {
+  if (!cut && cutter_.held().size() > whole_run_bytes()) {
+    cutter_.cut_rest(
+        [&](WindowCutter::Part part) { add_part(std::move(part.records), part.horizon_ns); });
+  }
   Capture until_cut(Options{}.memory_bytes);
   if (cut) part_until(cutter_.held(), *cut, into(until_cut));
   sums().add(cut ? until_cut : cutter_.held(), std::nullopt, limits_.max_values);

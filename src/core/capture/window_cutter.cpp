@@ -59,7 +59,9 @@ void WindowCutter::append(ThreadId thread, std::string_view records, const Take&
   if (thread != ThreadId::none) return;
   std::optional<Stamp> watermark;
   for_each_record(records, [&](RecordKind kind, std::string_view body) {
-    state_.stopped = state_.stopped || kind == RecordKind::window_stop;
+    if (kind == RecordKind::window_stop) state_.stop = decode<WindowStop>(body).time;
+    if (kind == RecordKind::window_fact && decode<WindowFact>(body).fact == Fact::imported)
+      state_.imported = true;
     if (kind == RecordKind::window_start) state_.cut_until = decode<WindowStart>(body).time;
     if (kind == RecordKind::run_mark) state_.policy = Policy::also_without_watermarks;
     dispatch<ClockPair>(kind, body, [&](const ClockPair& pair) {
@@ -70,12 +72,13 @@ void WindowCutter::append(ThreadId thread, std::string_view records, const Take&
     if (kind == RecordKind::completion_watermark)
       watermark = decode<CompletionWatermark>(body).time;
   });
+  if (state_.stop) return;
   // What is carried over is read again each time, so it must not outweigh what is new.
   const std::uint64_t fresh_bytes = held_.size() - carried_bytes_;
   const std::uint64_t most_bytes = 8 * state_.part_bytes;
   // Working in parts has limits, so a saved file of ordinary size stays whole.
   if (state_.policy == Policy::once_long) {
-    if (!watermark || state_.stopped || fresh_bytes < most_bytes) return;
+    if (!watermark || fresh_bytes < most_bytes) return;
     state_.policy = Policy::at_watermarks;
     return std::exchange(held_, new_capture())
         .for_each_block([&](ThreadId of, std::string_view block) { append(of, block, take); });
@@ -91,8 +94,12 @@ void WindowCutter::append(ThreadId thread, std::string_view records, const Take&
     cut(state_.last_pairs[0], true, take);
 }
 
+void WindowCutter::cut_rest(const Take& take) {
+  if (state_.reads_file && state_.stop && !state_.imported) cut(*state_.stop, false, take);
+}
+
 void WindowCutter::cut(Stamp time, bool is_early, const Take& take) {
-  if (state_.stopped || !state_.cut_until || time <= *state_.cut_until) return;
+  if (!state_.cut_until || time <= *state_.cut_until) return;
   Capture before = new_capture();
   Capture after = new_capture();
   const std::int64_t horizon_ns = split(held_, time, into(before), into(after));

@@ -32,6 +32,10 @@ class WindowCutter {
 
   void append(ThreadId thread, std::string_view records, const Take& take);
 
+  /// After a file's last block, cuts up what no watermark did, since no record is still to come.
+  /// An imported window, and one that has no stop, stay as they are.
+  void cut_rest(const Take& take);
+
   /// What has not been cut off. After the last block, this is the last part.
   const Capture& held() const { return held_; }
   /// CLOCK_MONOTONIC when the latest blocks were written, to within a fifth of a second.
@@ -48,7 +52,8 @@ class WindowCutter {
     bool reads_file;
     std::optional<Stamp> cut_until;
     bool has_cut = false;
-    bool stopped = false;
+    bool imported = false;
+    std::optional<Stamp> stop;
     std::array<Stamp, 2> last_pairs{};  // of the host's clock
     std::int64_t written_ns = 0;
   } state_;
