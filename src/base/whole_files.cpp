@@ -20,20 +20,25 @@ struct UnfinishedPaths {
 };
 UnfinishedPaths* unfinished_paths = nullptr;  // unless signals are watched
 
-/// Lists a hidden file or folder for its lifetime.
+/// While this is held, no watched signal removes anything or ends the process.
+std::unique_lock<std::mutex> hold_signals() {
+  return unfinished_paths != nullptr ? std::unique_lock(unfinished_paths->mutex)
+                                     : std::unique_lock<std::mutex>();
+}
+
+/// Lists a hidden file or folder for its lifetime, from the moment that `create` has made it.
 class Unfinished {
  public:
-  explicit Unfinished(std::string path) : path_(std::move(path)) {
-    if (unfinished_paths == nullptr) return;
-    const std::lock_guard lock(unfinished_paths->mutex);
-    unfinished_paths->paths.insert(path_);
+  explicit Unfinished(const std::function<std::string()>& create) {
+    const auto held = hold_signals();
+    path_ = create();
+    if (unfinished_paths != nullptr) unfinished_paths->paths.insert(path_);
   }
   Unfinished(const Unfinished&) = delete;
   Unfinished& operator=(const Unfinished&) = delete;
   ~Unfinished() {
-    if (unfinished_paths == nullptr) return;
-    const std::lock_guard lock(unfinished_paths->mutex);
-    unfinished_paths->paths.erase(path_);
+    const auto held = hold_signals();
+    if (unfinished_paths != nullptr) unfinished_paths->paths.erase(path_);
   }
 
  private:
@@ -56,8 +61,12 @@ void remove_unfinished_files_on_signals() {
     sigwait(&watched, &signal);
     unfinished_paths->mutex.lock();  // for good, so that the writer reports nothing meanwhile
     std::error_code ignored;
-    for (const std::string& path : unfinished_paths->paths)
-      std::filesystem::remove_all(path, ignored);
+    for (const std::string& path : unfinished_paths->paths) {
+      // The writer runs on. Renaming a folder first keeps it from adding files during the removal.
+      const std::string removed = path + "-removed";
+      std::filesystem::rename(path, removed, ignored);
+      std::filesystem::remove_all(removed, ignored);
+    }
     pthread_sigmask(SIG_UNBLOCK, &watched, nullptr);
     raise(signal);
   });
@@ -71,9 +80,12 @@ void write_whole_file(const std::string& path, const std::function<void(File&)>&
     write(device);
     return;
   }
-  auto unnamed = needs_path == NeedsPath::no ? File::create_unnamed_beside(path) : std::nullopt;
-  File file = unnamed ? std::move(*unnamed) : File::create_beside(path);
-  const Unfinished unfinished(file.path());
+  auto created = needs_path == NeedsPath::no ? File::create_unnamed_beside(path) : std::nullopt;
+  const Unfinished unfinished([&] {
+    if (!created) created.emplace(File::create_beside(path));
+    return created->path();
+  });
+  File& file = created.value();
   const SignalsBlocked blocked{SIGXFSZ};  // for a writer that does not go through File
   try {
     write(file);
@@ -107,13 +119,14 @@ void write_whole_folder(const std::string& path,
     const std::string hidden =
         ".gpuprof-" + std::to_string(getpid()) + "-" + std::to_string(monotonic_ns());
     made = target.parent_path() / hidden;
-    const Unfinished unfinished(made);
-    create_directory(made);
+    const Unfinished unfinished([&] {
+      create_directory(made);
+      return made.string();
+    });
     fill(made);
     if (!replaces) return rename(made, target);
 
-    std::unique_lock<std::mutex> lock;  // so that no signal ends us while neither has the name
-    if (unfinished_paths != nullptr) lock = std::unique_lock(unfinished_paths->mutex);
+    const auto held = hold_signals();  // so that no signal ends us while neither has the name
     permissions(made, status(target).permissions());
     for (const fs::directory_entry& entry : fs::directory_iterator(target)) {
       if (const fs::path same = made / entry.path().filename(); exists(same))
