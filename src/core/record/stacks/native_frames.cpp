@@ -1,6 +1,7 @@
 #include "core/record/stacks/native_frames.hpp"
 
 #include <link.h>
+#include <sys/auxv.h>
 #include <unwind.h>
 
 #include <algorithm>
@@ -64,7 +65,12 @@ std::vector<LoadedModule> loaded_modules() {
   for (LoadedModule& module : modules) {
     std::error_code unknown;
     if (module.path.empty()) {
-      module.path = std::filesystem::read_symlink("/proc/self/exe", unknown);
+      // If the dynamic loader was run as a command, it is the process's executable.
+      // NOLINTNEXTLINE(performance-no-int-to-ptr)
+      const auto* program = reinterpret_cast<const char*>(getauxval(AT_EXECFN));
+      module.path = getauxval(AT_BASE) == 0 && program != nullptr
+                        ? std::filesystem::absolute(program, unknown).lexically_normal()
+                        : std::filesystem::read_symlink("/proc/self/exe", unknown);
     } else if (!module.path.starts_with('/') && module.path.find('/') != std::string::npos) {
       module.path = std::filesystem::absolute(module.path, unknown).lexically_normal();
     }
