@@ -98,6 +98,10 @@ struct GPUPROF_ABI Options {
 
   /// With stacks, a capture also holds the paths of the program's files and its functions' names.
   Stacks stacks = Stacks::off;
+
+  /// On ROCm, also records HSA's calls, queues and packets, and the work of programs that use HSA
+  /// without HIP. Start a window or call `prepare` with it before the program first uses the GPU.
+  bool hsa = false;
 };
 
 /// What a call did. True if it opened a window or, for prepare and detach, did its work.

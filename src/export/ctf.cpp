@@ -27,8 +27,11 @@ constexpr const char* of_call = "string name; u64 tid; u64 correlation;";
 constexpr const char* of_queue =
     "string name; string backend; u64 device; u64 context; u64 queue; u64 correlation;";
 
-/// The first ten are a begin and an end for each SliceKind. `stream` is a keyword of the metadata.
-enum EventId : std::uint8_t { untimed_id = 10, counter_id, diagnostic_id };
+constexpr const char* of_packet = "string name; u64 device; u64 queue; u64 index; u64 correlation;";
+
+/// The first fourteen are a begin and an end for each SliceKind. `stream` is a keyword of the
+/// metadata.
+enum EventId : std::uint8_t { untimed_id = 14, counter_id, diagnostic_id };
 
 std::vector<std::pair<std::string, std::string>> event_classes() {
   return {
@@ -43,6 +46,10 @@ std::vector<std::pair<std::string, std::string>> event_classes() {
       {"operation_end", of_queue},
       {"queued_begin", of_queue},
       {"queued_end", of_queue},
+      {"packet_begin", of_packet},
+      {"packet_end", of_packet},
+      {"packet_queued_begin", of_packet},
+      {"packet_queued_end", of_packet},
       {"untimed", "string name; string category; string timing;"},
       {"counter", "string name; string device; f64 value;"},
       {"diagnostic", "string code; string message; string fix;"}};
@@ -192,6 +199,12 @@ class StreamWriter {
         entries.insert(entries.end(), {edge(slice, false), edge(slice, true)});
       }
     }
+    for (Index index = 0; index < timeline_.packets.size(); ++index) {
+      if (const auto waited = queued_time(timeline_.packets[index])) {
+        const Slice slice{*waited, SliceKind::packet_queued, index};
+        entries.insert(entries.end(), {edge(slice, false), edge(slice, true)});
+      }
+    }
     for (Index series = 0; series < process_.series.size(); ++series) {
       const std::vector<Point>& points = process_.series[series].points;
       for (Index index = 0; index < points.size(); ++index) {
@@ -239,6 +252,7 @@ class StreamWriter {
     const auto first = slice.kind == SliceKind::scope  ? &analysis::WindowStarts::span
                        : slice.kind == SliceKind::join ? &analysis::WindowStarts::join
                        : slice.kind == SliceKind::call ? &analysis::WindowStarts::call
+                       : slice.is_packet()             ? &analysis::WindowStarts::packet
                                                        : &analysis::WindowStarts::operation;
     const auto later = std::ranges::upper_bound(timeline_.windows, slice.item, {}, first);
     return real_time(process_.windows[later - timeline_.windows.begin() - 1], time);
@@ -265,12 +279,20 @@ class StreamWriter {
     put(event_, std::bit_cast<std::uint64_t>(series.points[point].value));
   }
 
+  void put_packet(const analysis::QueuePacket& packet) {
+    const analysis::Queue& queue = timeline_.queues[packet.queue];
+    for (const std::uint64_t number :
+         {timeline_.devices[queue.device].index, queue.stream, packet.index, packet.correlation})
+      put(event_, number);
+  }
+
   void put_slice(const Slice& slice, std::uint8_t id) {
     put(event_, name_of(timeline_, slice, model_.options.demangle));
     const auto put_thread = [&](Index thread) { put(event_, timeline_.threads[thread].id); };
     if (id == untimed_id) {
       put(event_, slice.kind == SliceKind::scope  ? "scope"
                   : slice.kind == SliceKind::call ? "call"
+                  : slice.is_packet()             ? "packet"
                                                   : "operation");
       return put(event_, to_string(timing_of(timeline_, slice).value_or(Timing::invalid)));
     }
@@ -280,6 +302,7 @@ class StreamWriter {
       put_thread(timeline_.calls[slice.item].thread);
       return put(event_, timeline_.calls[slice.item].correlation);
     }
+    if (slice.is_packet()) return put_packet(timeline_.packets[slice.item]);
     const analysis::DeviceOperation& operation = timeline_.operations[slice.item];
     const analysis::Queue& queue = timeline_.queues[operation.queue];
     put(event_, timeline_.devices[queue.device].backend);

@@ -71,7 +71,7 @@ class ChromeExportReader : public JsonTraceReader {
       owner.window->name_thread(thread, record.text("args/gpuprof/name"));
       owner.threads[record.count("tid").value_or(0)] = thread;
     }
-    if ((phase != "X" && phase != "i") || category == "queued") return;
+    if ((phase != "X" && phase != "i") || category == "queued" || category == "hsa_packet") return;
 
     Owner& owner = owner_of(record, "pid");
     const auto times = phase == "X"

@@ -272,6 +272,8 @@ std::vector<Option> make_table() {
           "With adaptive, a getter such as cudaGetDevice is recorded only 1000 times"),
       row("stacks", recording, GPUPROF_FIELD(options.stacks), recorded_stacks,
           "Record the call stack of each launch, copy, wait and allocation"),
+      row("hsa", recording, GPUPROF_FIELD(options.hsa), presence,
+          "On ROCm, also record HSA's calls, queues and packets, with or without HIP"),
       row("nvtx_ranges", recording, GPUPROF_FIELD(options.nvtx), on_off,
           "Record NVTX and roctx ranges as scopes"),
       row("unified_memory", recording, GPUPROF_FIELD(options.unified_memory), migrations,

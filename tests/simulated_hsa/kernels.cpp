@@ -31,8 +31,10 @@ class Arguments {
 
 /// The runtime's kernels changed their arguments after 6.0. This symbol came with 6.2.
 bool has_older_kernels() {
-  static const bool older =
-      dlsym(dlopen("libamdhip64.so.6", RTLD_LAZY | RTLD_NOLOAD), "hipGetProcAddress") == nullptr;
+  static const bool older = [] {
+    void* runtime = dlopen("libamdhip64.so.6", RTLD_LAZY | RTLD_NOLOAD);
+    return runtime != nullptr && dlsym(runtime, "hipGetProcAddress") == nullptr;
+  }();
   return older;
 }
 

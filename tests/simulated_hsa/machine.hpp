@@ -1,6 +1,15 @@
 // What the parts of the simulator share.
 #pragma once
 
+// The simulator's files define HSA's functions, which this renames to simulated_hsa_init and so on.
+// table.cpp exports the real names, and sends each call through the table that tools get.
+#define PRAGMA(text) _Pragma(#text)
+#define CORE(name, ...) PRAGMA(redefine_extname name simulated_##name)
+#define AMD CORE
+#include "backends/rocm/hsa/functions.inc"
+#undef AMD
+#undef CORE
+
 #define AMD_INTERNAL_BUILD
 #include <hsa/amd_hsa_signal.h>
 #include <hsa/hsa.h>
@@ -53,8 +62,8 @@ void wait_until(Condition&& condition) {
   while (!condition()) std::this_thread::sleep_for(std::chrono::microseconds(30));
 }
 
-/// Logs the entry unless it has no kind, then stamps the signal and counts it down.
-void complete(Entry entry, hsa_signal_t signal);
+/// Logs the entry, stamps the signal if profiling is on, and counts it down.
+void complete(Entry entry, hsa_signal_t signal, bool is_profiled);
 
 /// The device whose memory holds the address, or `host`.
 int owner_of(const void* address);

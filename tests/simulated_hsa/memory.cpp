@@ -48,6 +48,8 @@ class Blocks {
   std::map<const char*, Block> by_end_;
 };
 
+std::atomic<bool> copies_are_profiled{false};
+
 Blocks& blocks() {
   static auto* const all = new Blocks;
   return *all;
@@ -58,6 +60,10 @@ Blocks& blocks() {
 int simulated_hsa::owner_of(const void* address) {
   return blocks().holding(address).device;
 }
+
+// The headers of ROCm 6 lack this one.
+extern "C" hsa_status_t hsa_amd_memory_get_preferred_copy_engine(hsa_agent_t, hsa_agent_t,
+                                                                 std::uint32_t*);
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
@@ -157,6 +163,16 @@ hsa_status_t hsa_amd_memory_copy_engine_status(hsa_agent_t, hsa_agent_t, std::ui
   return answer(idle, std::uint32_t{3});
 }
 
+hsa_status_t hsa_amd_memory_get_preferred_copy_engine(hsa_agent_t, hsa_agent_t,
+                                                      std::uint32_t* mask) {
+  return answer(mask, std::uint32_t{1});
+}
+
+hsa_status_t hsa_amd_profiling_async_copy_enable(bool enabled) {
+  copies_are_profiled = enabled;
+  return ok;
+}
+
 hsa_status_t hsa_amd_memory_async_copy(void* to, hsa_agent_t, const void* from, hsa_agent_t,
                                        std::size_t bytes, std::uint32_t count,
                                        const hsa_signal_t* after, hsa_signal_t done) {
@@ -173,7 +189,7 @@ hsa_status_t hsa_amd_memory_async_copy(void* to, hsa_agent_t, const void* from, 
                 .to = owner_of(to)};
     entry.device = entry.from != host ? entry.from : entry.to;
     std::memcpy(to, from, bytes);
-    complete(entry, done);
+    complete(entry, done, copies_are_profiled);
     ++finished;
   }).detach();
   return ok;

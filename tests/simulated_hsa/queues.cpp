@@ -63,10 +63,12 @@ void serve(hsa_queue_t* queue, int device) {
     Entry entry = run(packet, type);
     entry.device = device;
     entry.queue = queue->id;
+    entry.index = index;
     __atomic_store_n(&slot.header, HSA_PACKET_TYPE_INVALID, __ATOMIC_RELEASE);
     __atomic_store_n(&state_of(queue).read_dispatch_id, index + 1, __ATOMIC_RELEASE);
-    complete(std::move(entry),
-             packet.dispatch.completion_signal);  // in the same place in every type
+    // The signal is in the same place in every type.
+    complete(std::move(entry), packet.dispatch.completion_signal,
+             (state_of(queue).queue_properties & AMD_QUEUE_PROPERTIES_ENABLE_PROFILING) != 0);
   }
 }
 
@@ -93,6 +95,11 @@ hsa_status_t hsa_queue_create(hsa_agent_t agent, std::uint32_t size, hsa_queue_t
 
 hsa_status_t hsa_queue_destroy(hsa_queue_t* queue) {
   __atomic_store_n(&queue->features, 0, __ATOMIC_RELEASE);
+  return ok;
+}
+
+hsa_status_t hsa_amd_profiling_set_profiler_enabled(hsa_queue_t* queue, int enabled) {
+  state_of(queue).queue_properties = enabled != 0 ? AMD_QUEUE_PROPERTIES_ENABLE_PROFILING : 0;
   return ok;
 }
 
@@ -153,6 +160,13 @@ hsa_status_t hsa_executable_get_symbol_by_name(hsa_executable_t, const char* nam
 hsa_status_t hsa_executable_symbol_get_info(hsa_executable_symbol_t symbol,
                                             hsa_executable_symbol_info_t key, void* out) {
   if (key == HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_OBJECT) return answer(out, symbol.handle);
+  const std::string name = *object_of<std::string>(symbol.handle) + ".kd";
+  if (key == HSA_EXECUTABLE_SYMBOL_INFO_NAME_LENGTH)
+    return answer(out, static_cast<std::uint32_t>(name.size()));
+  if (key == HSA_EXECUTABLE_SYMBOL_INFO_NAME) {
+    name.copy(static_cast<char*>(out), name.size());  // without a NUL, as HSA specifies
+    return ok;
+  }
   return key == HSA_EXECUTABLE_SYMBOL_INFO_KERNEL_DYNAMIC_CALLSTACK ? answer(out, false)
                                                                     : HSA_STATUS_ERROR;
 }

@@ -66,6 +66,7 @@ hsa_status_t hsa_amd_signal_async_handler(hsa_signal_t signal, hsa_signal_condit
 
 hsa_status_t hsa_signal_create(hsa_signal_value_t value, std::uint32_t, const hsa_agent_t*,
                                hsa_signal_t* out) {
+  if (out == nullptr) return HSA_STATUS_ERROR_INVALID_ARGUMENT;
   auto* state = new amd_signal_t{};
   state->value = value;
   return answer(out, state);
@@ -110,13 +111,6 @@ hsa_signal_value_t hsa_signal_wait_scacquire(hsa_signal_t signal, hsa_signal_con
     return meets(condition, value = value_of(signal), reference) || now_ns() - start > timeout_ns;
   });
   return value;
-}
-
-hsa_status_t hsa_amd_profiling_set_profiler_enabled(hsa_queue_t*, int) {
-  return ok;
-}
-hsa_status_t hsa_amd_profiling_async_copy_enable(bool) {
-  return ok;
 }
 
 hsa_status_t hsa_amd_profiling_get_dispatch_time(hsa_agent_t, hsa_signal_t signal,

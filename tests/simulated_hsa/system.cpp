@@ -1,12 +1,8 @@
 // Start-up, the clock, the agents and the log.
-#include <dlfcn.h>
-
 #include <atomic>
 #include <cstdlib>
 #include <fstream>
-
 #include <mutex>
-
 #include <utility>
 
 #include "simulated_hsa/machine.hpp"
@@ -17,7 +13,7 @@ namespace {
 
 constexpr std::string_view isa_name = "amdgcn-amd-amdhsa--gfx90a:sramecc+:xnack-";
 
-std::atomic<bool> started{false};
+std::atomic<int> users{0};
 
 struct Log {
   std::mutex mutex;
@@ -34,25 +30,6 @@ hsa_status_t answer_text(void* out, std::string_view text) {
   return ok;
 }
 
-/// As the real one does, at the end of its start. A backslash takes the next character as it is.
-void load_tools() {
-  const char* listed = std::getenv("HSA_TOOLS_LIB");
-  std::vector<std::string> names(1);
-  for (const char* at = listed; at != nullptr && *at != 0; ++at) {
-    if (*at == ' ') {
-      names.emplace_back();
-    } else {
-      names.back() += *at == '\\' && at[1] != 0 ? *++at : *at;
-    }
-  }
-  for (const std::string& name : names) {
-    void* tool = name.empty() ? nullptr : dlopen(name.c_str(), RTLD_NOW);
-    using OnLoad = bool (*)(void*, std::uint64_t, std::uint64_t, const char* const*);
-    if (void* entry = tool != nullptr ? dlsym(tool, "OnLoad") : nullptr)
-      reinterpret_cast<OnLoad>(entry)(nullptr, 1, 0, nullptr);
-  }
-}
-
 }  // namespace
 
 std::uint64_t simulated_hsa::now_ns() {
@@ -67,11 +44,18 @@ std::vector<Entry> simulated_hsa::take_log() {
   return std::exchange(the_log().entries, {});
 }
 
-void simulated_hsa::complete(Entry entry, hsa_signal_t signal) {
+void simulated_hsa::complete(Entry entry, hsa_signal_t signal, bool is_profiled) {
   entry.end_ns = now_ns();
-  if (signal.handle != 0) {
+  if (signal.handle != 0 && is_profiled) {
     state_of(signal).start_ts = entry.start_ns;
-    state_of(signal).end_ts = entry.end_ns;
+    __atomic_store_n(&state_of(signal).end_ts, entry.end_ns, __ATOMIC_RELEASE);
+  }
+  if (const char* path = std::getenv("SIMULATED_HSA_PACKETS");
+      path != nullptr && entry.queue != 0) {
+    const std::lock_guard lock(the_log().mutex);
+    std::ofstream(path, std::ios::app) << entry.device << ' ' << entry.queue << ' ' << entry.index
+                                       << ' ' << entry.end_ns - entry.start_ns << ' '
+                                       << (entry.kind.empty() ? "barrier" : "dispatch") << '\n';
   }
   if (!entry.kind.empty()) {
     const std::lock_guard lock(the_log().mutex);
@@ -87,13 +71,15 @@ void simulated_hsa::complete(Entry entry, hsa_signal_t signal) {
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name)
 
 hsa_status_t hsa_init() {
-  if (started.exchange(true)) return ok;
-  start_handler_thread();
-  load_tools();
+  static std::once_flag once;
+  std::call_once(once, start_handler_thread);
+  if (users++ == 0) load_tools();
   return ok;
 }
 
 hsa_status_t hsa_shut_down() {
+  if (users == 1) unload_tools();
+  --users;
   return ok;
 }
 
@@ -109,7 +95,7 @@ hsa_status_t hsa_system_get_major_extension_table(std::uint16_t, std::uint16_t, 
 }
 
 hsa_status_t hsa_system_get_info(hsa_system_info_t key, void* out) {
-  if (!started) return HSA_STATUS_ERROR_NOT_INITIALIZED;
+  if (users == 0) return HSA_STATUS_ERROR_NOT_INITIALIZED;
   if (key == HSA_SYSTEM_INFO_TIMESTAMP) return answer(out, now_ns());
   if (key == HSA_SYSTEM_INFO_TIMESTAMP_FREQUENCY) return answer(out, std::uint64_t{1'000'000'000});
   return answer(out, false);  // the rest that HIP asks are optional features
@@ -149,7 +135,9 @@ hsa_status_t hsa_agent_get_info(hsa_agent_t agent, hsa_agent_info_t key, void* o
       return answer_text(out, device == 0 ? "GPU-000000000000000a" : "GPU-000000000000000b");
     // Neither is in the order of the devices, so nothing can take one for the other.
     case HSA_AMD_AGENT_INFO_DRIVER_NODE_ID: return word(device == host ? 0 : 9 - 5 * device);
-    case HSA_AMD_AGENT_INFO_BDFID: return word((0xc1 - 0x40 * device) << 8);
+    case HSA_AMD_AGENT_INFO_BDFID:  // the partitions of one GPU differ only in the function
+      return word(std::getenv("SIMULATED_HSA_PARTITIONS") != nullptr ? 0xc100 + device
+                                                                     : (0xc1 - 0x40 * device) << 8);
     case HSA_AMD_AGENT_INFO_DOMAIN: return word(0);
     case HSA_AGENT_INFO_PROFILE: return word(HSA_PROFILE_BASE);
     case HSA_AMD_AGENT_INFO_COOPERATIVE_QUEUES:

@@ -11,6 +11,7 @@ Filtered filter_timeline(Timeline& timeline, const Selection& selection, Interva
   KeptItems calls(timeline.calls.size());
   KeptItems operations(timeline.operations.size());
   KeptItems dependencies(timeline.dependencies.size());
+  KeptItems packets(timeline.packets.size());
 
   Interval reach{analysis::time_limit, 0};
   const auto keep_span = [&](Index span) {
@@ -39,6 +40,8 @@ Filtered filter_timeline(Timeline& timeline, const Selection& selection, Interva
   }
   for (Index index = 0; index < timeline.dependencies.size(); ++index)
     dependencies.stays[index] = calls.stays[timeline.dependencies[index].call];
+  for (Index index = 0; index < timeline.packets.size(); ++index)
+    packets.stays[index] = keeps(timeline.packets[index], timeline.packets[index].span);
   std::erase_if(timeline.memory_events, [&](const analysis::MemoryEvent& event) {
     return !event.record.freed && !keeps({event.time, event.time}, event.span);
   });
@@ -48,16 +51,19 @@ Filtered filter_timeline(Timeline& timeline, const Selection& selection, Interva
   calls.compact(timeline.calls);
   operations.compact(timeline.operations);
   dependencies.compact(timeline.dependencies);
+  packets.compact(timeline.packets);
   for (analysis::WindowStarts& window : timeline.windows) {
     spans.follow(window.span);
     joins.follow_boundary(window.join);
     calls.follow_boundary(window.call);
     operations.follow_boundary(window.operation);
     dependencies.follow_boundary(window.dependency);
+    packets.follow_boundary(window.packet);
   }
   for (analysis::Span& span : timeline.spans) spans.follow(span.parent);
   for (analysis::Join& join : timeline.joins) spans.follow(join.span);
   for (analysis::HostCall& call : timeline.calls) spans.follow(call.span);
+  for (analysis::QueuePacket& packet : timeline.packets) spans.follow(packet.span);
   for (analysis::DeviceOperation& operation : timeline.operations) {
     spans.follow(operation.span);
     calls.follow(operation.call);

@@ -167,7 +167,8 @@ void Losses::conclude(Timeline& timeline) {
     add(warning("invalid_times",
                 counted(counts.invalid, "record has", "records have") +
                     " missing or impossible times, and no part in any statistic.",
-                "Look for a failed command, a full device, or a damaged file."));
+                "Unless another diagnostic gives the cause, look for a failed command, a full "
+                "device, or a damaged file."));
   }
   if (counts.pending != 0) {
     add(warning(

@@ -7,7 +7,7 @@ namespace gpuprof::analysis {
 WindowStarts Timeline::after(std::size_t window) const {
   if (window + 1 < windows.size()) return windows[window + 1];
   const auto end = [](const auto& items) { return static_cast<Index>(items.size()); };
-  return {end(spans), end(joins), end(calls), end(operations), end(dependencies), {}};
+  return {end(spans), end(joins), end(calls), end(operations), end(dependencies), end(packets), {}};
 }
 
 bool Timeline::complete() const {

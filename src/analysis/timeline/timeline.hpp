@@ -103,6 +103,16 @@ struct DeviceOperation : Timed {
   std::optional<std::uint64_t> bytes;
 };
 
+/// A packet in an HSA queue. No analysis counts it. Without times, it stands at its doorbell.
+struct QueuePacket : Timed {
+  std::int64_t doorbell = 0;
+  Index name = 0;
+  Index queue = 0;  // one that has no operations
+  Index span = 0;
+  std::uint64_t index = 0;
+  std::uint64_t correlation = 0;
+};
+
 /// The FLOPs and bytes that the user declared for one call of a scope.
 struct DeclaredWork {
   Index span = 0;
@@ -143,6 +153,7 @@ struct WindowStarts {
   Index call = 0;
   Index operation = 0;
   Index dependency = 0;
+  Index packet = 0;
   std::optional<std::int64_t> stop_ns;
   std::int64_t monotonic_ns = 0;  // at the start of its top span
 };
@@ -164,6 +175,7 @@ struct Timeline {
   std::vector<HostCall> calls;              // by window, then source and correlation
   std::vector<DeviceOperation> operations;  // by start; those without times by their launch
   std::vector<Dependency> dependencies;
+  std::vector<QueuePacket> packets;
   std::vector<std::vector<std::pair<Index, double>>> counters;  // names and values
   std::vector<MemoryEvent> memory_events;                       // by time
   std::vector<std::pair<Index, core::Collective>> collectives;  // each with its window

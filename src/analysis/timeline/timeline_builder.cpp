@@ -10,6 +10,7 @@
 #include "analysis/timeline/plausibility.hpp"
 #include "analysis/timeline/scope_nesting.hpp"
 #include "analysis/timeline/window_counters.hpp"
+#include "core/device/kernel_names.hpp"
 
 namespace gpuprof::analysis {
 namespace {
@@ -114,6 +115,7 @@ class WindowBuilder {
     timeline_.launches_without_work +=
         count_launches_without_work(timeline_, calls(), operations());
     if (with_waits_ && catalog_.count<CallStack, ThreadTime>() != 0) add_stacks();
+    if (with_waits_ && catalog_.count<Packet>() != 0) add_packets(window, top);
     add_memory_events(window, top);
     if (stored) timeline_.totals_only.add(*stored, timeline_.duration_ns);
     counters_.add_samples(window, start);
@@ -396,6 +398,33 @@ class WindowBuilder {
           }
         }
       });
+    });
+  }
+
+  void add_packets(Interval window, Index top) {
+    std::map<std::pair<Index, std::uint64_t>, Index> queues;
+    std::map<Index, Index> names;  // from mangled to readable
+    capture_.for_each<Packet>([&](const Packet& record) {
+      const auto doorbell = catalog_.clock(ClockId::host).place(record.time);
+      const Index call = find_call(record.source, record.correlation);
+      if (catalog_.source(record.source).hidden || !doorbell ||
+          (call == no_index && *doorbell < window.start))
+        return;
+      const Index device = catalog_.device(record.source, record.device);
+      const auto [queue, added] = queues.try_emplace({device, record.queue});
+      if (added) queue->second = add_to(timeline_.queues, {device, 0, record.queue, false});
+      const auto [name, is_new] = names.try_emplace(catalog_.name(record.name));
+      if (is_new) name->second = timeline_.names.intern(demangle(timeline_.names[name->first]));
+      QueuePacket packet{
+          place(record.timing, record.run_clock, record.run_start, record.run_length, doorbell),
+          std::clamp(*doorbell, window.start, window.end) + shift_,
+          name->second,
+          queue->second,
+          call != no_index ? timeline_.calls[call].span : top,
+          record.index,
+          raw(record.correlation)};
+      move_to_timeline(packet, packet.doorbell - shift_);
+      timeline_.packets.push_back(packet);
     });
   }
 

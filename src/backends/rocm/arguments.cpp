@@ -31,6 +31,15 @@ core::MaybeCount unless_negative(std::int64_t count) {
 
 }  // namespace
 
+const char* Arguments::find(Argument argument) const {
+  if (const auto offset = layout_.offsets.find(argument); offset != layout_.offsets.end())
+    return block_ + offset->second;
+  const auto offset = offset_in_launch_config(argument);
+  const char* config =
+      offset ? get<const char*>(Argument::launch_config).value_or(nullptr) : nullptr;
+  return config != nullptr ? config + *offset : nullptr;
+}
+
 std::optional<Dim3> Arguments::size(Argument argument) const {
   const auto three = get<std::array<std::uint32_t, 3>>(argument);
   return three ? std::optional(Dim3{(*three)[0], (*three)[1], (*three)[2]}) : std::nullopt;
@@ -53,13 +62,9 @@ Entered Arguments::entered(std::uint64_t correlation) const {
   config.block = size(Argument::block);
   config.global_size = size(Argument::items);
   config.dynamic_shared_bytes = get<std::uint32_t>(Argument::shared);  // some calls give 64 bits
-  if (config.global_size && config.block) {
-    const auto groups = [&](std::uint64_t Dim3::*axis) {
-      const std::uint64_t each = std::max<std::uint64_t>((*config.block).*axis, 1);
-      return ((*config.global_size).*axis + each - 1) / each;
-    };
-    config.grid = {groups(&Dim3::x), groups(&Dim3::y), groups(&Dim3::z)};
-  }
+  if (config.global_size && config.block)
+    config.grid = groups_in(*config.global_size, *config.block);
+  entered.graph = get<std::uint64_t>(Argument::graph).value_or(0);
 
   const auto source = get<void*>(Argument::source);
   const auto destination = get<void*>(Argument::destination);
@@ -68,14 +73,8 @@ Entered Arguments::entered(std::uint64_t correlation) const {
   if (entered.bytes) *entered.bytes *= get<std::uint64_t>(Argument::width).value_or(1);
   // A source or destination that is not given as a pointer is a device symbol.
   const Place symbol{MemoryKind::device, {}};
-  const Place from = source ? hip_.place_of(*source, runtime_.devices) : symbol;
-  const Place to = destination ? hip_.place_of(*destination, runtime_.devices) : symbol;
-  config.source_memory = from.memory;
-  config.destination_memory = to.memory;
-  if (from.device && to.device && from.device != to.device) {
-    config.source_device = from.device;
-    config.destination_device = to.device;
-  }
+  describe_copy(source ? hip_.place_of(*source, runtime_.devices) : symbol,
+                destination ? hip_.place_of(*destination, runtime_.devices) : symbol, config);
   return entered;
 }
 
@@ -91,12 +90,11 @@ std::pair<int, int> Arguments::query_resources(const void* function) const {
     std::memcpy(&shared_bytes, &attributes[runtime_.layout->static_shared], sizeof shared_bytes);
   }
   // The launch succeeded, so a failure of ours must not be the program's last error.
-  if ((registers < 0 || shared_bytes < 0) && runtime_.version.before(6, 4))
-    hip_.call("hipGetLastError");
+  if (registers < 0 || shared_bytes < 0) hip_.call("hipGetLastError");
   return {registers, shared_bytes};
 }
 
-void Arguments::describe_kernel(core::WindowId window, Returned& returned) const {
+void Arguments::describe_kernel(core::WindowId window, bool has_error, Returned& returned) const {
   const void* function = get<void*>(Argument::function).value_or(nullptr);
   const bool in_module = layout_.role == Role::module_kernel;
   if (function == nullptr || hip_.name_of_kernel == nullptr ||
@@ -115,6 +113,7 @@ void Arguments::describe_kernel(core::WindowId window, Returned& returned) const
   const auto key = static_cast<std::uint32_t>(hash >> 24) | 1;
   Resources known = slot.load(std::memory_order_relaxed);
   if (known.key != key) {
+    if (has_error) return;
     const auto [registers, shared_bytes] = query_resources(function);
     known = {key, registers & 0x3ff, shared_bytes & 0xfffff};
     if (registers != known.registers || shared_bytes != known.shared_bytes) known = {key, -1, -1};

@@ -17,19 +17,22 @@ class Arguments {
 
   void* stream_handle() const { return get<void*>(Argument::stream).value_or(nullptr); }
 
-  // Only for a call that succeeded, since its pointers are followed.
-  void describe_kernel(core::WindowId window, Returned& returned) const;
+  // Only for a call that has not failed, since its pointers are followed.
+  /// The resources are left out if the thread has an error that a query of ours could replace.
+  void describe_kernel(core::WindowId window, bool has_error, Returned& returned) const;
   std::optional<core::Allocation> allocation() const;
 
  private:
   template <class T>
   std::optional<T> get(Argument argument) const {
-    const auto offset = layout_.offsets.find(argument);
-    if (offset == layout_.offsets.end()) return std::nullopt;
+    const char* place = find(argument);
+    if (place == nullptr) return std::nullopt;
     T value{};
-    std::memcpy(&value, block_ + offset->second, sizeof value);
+    std::memcpy(&value, place, sizeof value);
     return value;
   }
+  /// Null if the call has no such argument.
+  const char* find(Argument argument) const;
   std::optional<Dim3> size(Argument argument) const;
   Stream stream() const;
   /// A kernel's registers and static shared bytes, or -1.

@@ -17,13 +17,17 @@ struct Ticket {
 
 using Callback = void (*)(void* stream, int status, void* ticket);
 
-bool add_callback(const Hip& hip, int device, void* stream, Callback callback, Ticket ticket) {
+/// Makes the device current. False in a capture, where our calls would ruin the program's graph.
+bool may_use(const Hip& hip, int device, void* stream) {
   int relaxed = 2;  // so that another thread's capture does not forbid our calls
   hip.call("hipThreadExchangeStreamCaptureMode", &relaxed);
-  // In a capture, it would ruin the program's graph.
   int capturing = 1;
   return hip.call("hipSetDevice", device) == 0 &&
-         hip.call("hipStreamIsCapturing", stream, &capturing) == 0 && capturing == 0 &&
+         hip.call("hipStreamIsCapturing", stream, &capturing) == 0 && capturing == 0;
+}
+
+bool add_callback(const Hip& hip, int device, void* stream, Callback callback, Ticket ticket) {
+  return may_use(hip, device, stream) &&
          hip.call("hipStreamAddCallback", stream, callback, std::bit_cast<void*>(ticket), 0U) == 0;
 }
 
@@ -50,6 +54,11 @@ void flush_stream(const Hip& hip, core::WindowId window,
     post_result(std::bit_cast<Ticket>(data), true);
   };
   if (!add_callback(hip, stream.device, stream.handle, reached, ticket)) post_result(ticket, false);
+}
+
+void wait_for_default_stream(const Hip& hip, int device) noexcept {
+  const Hook::OwnCalls own;
+  if (may_use(hip, device, nullptr)) hip.call("hipStreamSynchronize", static_cast<void*>(nullptr));
 }
 
 bool flush_default_streams(const Hip& hip, const Runtime& runtime) noexcept {

@@ -8,26 +8,10 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include "backends/rocm/hsa/api_table.hpp"
+
 namespace gpuprof::rocm {
 namespace {
-
-// From hsa.h and hsa_ext_amd.h.
-constexpr int system_timestamp = 2;
-constexpr int system_timestamp_frequency = 3;
-constexpr int agent_type = 17;
-constexpr int agent_compute_units = 0xa002;
-constexpr int agent_node = 0xa004;
-constexpr int agent_bus_address = 0xa006;
-constexpr int agent_domain = 0xa00f;
-constexpr std::uint32_t gpu_agent = 1;
-
-struct PointerInfo {
-  enum Type : std::uint32_t { foreign = 0, locked = 2 };
-  std::uint32_t size = sizeof(PointerInfo);
-  Type type = foreign;
-  std::array<std::uint64_t, 4> unused{};
-  std::uint64_t owner = 0;
-};
 
 SharedLibrary load_installed() {
   const char* root = secure_getenv("ROCM_PATH");
@@ -42,12 +26,41 @@ SharedLibrary load_installed() {
 
 }  // namespace
 
-/// Binds an HSA function as the runtime does: first among the process's own symbols.
-template <class Function>
-void Hip::bind_hsa(Function*& function, const char* name) const {
-  function = reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
-  if (function == nullptr) library_.bind(function, name);
-  dlerror();
+Place place_of(const hsa::PointerInfo& info, const std::vector<HipDevice>& devices) {
+  if (info.type == hsa::PointerInfo::foreign) return {MemoryKind::pageable, {}};
+  const auto owner = std::ranges::find(devices, info.owner, &HipDevice::agent);
+  if (info.type == hsa::PointerInfo::locked || owner == devices.end())
+    return {MemoryKind::pinned, {}};
+  return {MemoryKind::device, owner->described.index};
+}
+
+void describe_copy(const Place& from, const Place& to, core::LaunchConfigDef& config) {
+  config.source_memory = from.memory;
+  config.destination_memory = to.memory;
+  if (!from.device || !to.device || from.device == to.device) return;
+  config.source_device = from.device;
+  config.destination_device = to.device;
+}
+
+ActivityKind direction_of(const core::LaunchConfigDef& config, MemoryKind host) {
+  const MemoryKind from = config.source_memory;
+  const MemoryKind to = config.destination_memory;
+  const auto on_host = [&](MemoryKind memory) {
+    return memory == MemoryKind::pinned || memory == host;
+  };
+  if (config.source_device) return ActivityKind::copy_ptop;
+  if (from == MemoryKind::device && to == MemoryKind::device) return ActivityKind::copy_dtod;
+  if (from == MemoryKind::device && on_host(to)) return ActivityKind::copy_dtoh;
+  if (on_host(from) && to == MemoryKind::device) return ActivityKind::copy_htod;
+  return on_host(from) && on_host(to) ? ActivityKind::copy_htoh : ActivityKind::copy_unknown;
+}
+
+Dim3 groups_in(const Dim3& items, const Dim3& group) {
+  const auto along = [&](std::uint64_t Dim3::*axis) {
+    const std::uint64_t each = std::max<std::uint64_t>(group.*axis, 1);
+    return (items.*axis + each - 1) / each;
+  };
+  return {along(&Dim3::x), along(&Dim3::y), along(&Dim3::z)};
 }
 
 Hip::Hip(bool load) : library_(SharedLibrary::find_loaded_like("libamdhip64")) {
@@ -60,15 +73,18 @@ Hip::Hip(bool load) : library_(SharedLibrary::find_loaded_like("libamdhip64")) {
   library_.bind(register_tracer, "hipRegisterTracerCallback");
   library_.bind(name_of_kernel, "hipKernelNameRefByPtr");
   library_.bind(name_of_module_kernel, "hipKernelNameRef");
-  bind_hsa(system_info_, "hsa_system_get_info");
-  bind_hsa(agent_info_, "hsa_agent_get_info");
-  bind_hsa(iterate_agents_, "hsa_iterate_agents");
-  bind_hsa(pointer_info_, "hsa_amd_pointer_info");
+  bind_hsa(library_, system_info_, "hsa_system_get_info");
+  bind_hsa(library_, agent_info_, "hsa_agent_get_info");
+  bind_hsa(library_, iterate_agents_, "hsa_iterate_agents");
+  bind_hsa(library_, pointer_info_, "hsa_amd_pointer_info");
+  bind_hsa(library_, engine_copy, "hsa_amd_memory_async_copy");
+  bind_hsa(library_, chosen_engine_copy, "hsa_amd_memory_async_copy_on_engine");
+  bind_hsa(library_, engine_copy_times, "hsa_amd_profiling_get_async_copy_time");
   // Our threads make these calls while the program's thread waits, perhaps with the loader's lock.
   for (const char* name :
        {"hipThreadExchangeStreamCaptureMode", "hipSetDevice", "hipStreamIsCapturing",
-        "hipStreamAddCallback", "hipRuntimeGetVersion", "hipGetDeviceCount", "hipDeviceGetName",
-        "hipDeviceTotalMem", "hipDeviceGetPCIBusId"})
+        "hipStreamAddCallback", "hipStreamSynchronize", "hipRuntimeGetVersion", "hipGetDeviceCount",
+        "hipDeviceGetName", "hipDeviceTotalMem", "hipDeviceGetPCIBusId"})
     bound_early_.emplace_back(name, find(name));
 }
 
@@ -105,13 +121,7 @@ std::vector<HipDevice> Hip::devices(const std::string& driver) const {
   int count = 0;
   if (call("hipGetDeviceCount", &count) != 0) return {};
   std::vector<std::uint64_t> agents;
-  agents.reserve(1024);
-  const auto keep = [](std::uint64_t agent, void* data) {
-    auto& list = *static_cast<std::vector<std::uint64_t>*>(data);
-    if (list.size() < list.capacity()) list.push_back(agent);  // it must not throw through HSA
-    return 0;
-  };
-  if (iterate_agents_ != nullptr && agent_info_ != nullptr) iterate_agents_(keep, &agents);
+  if (iterate_agents_ != nullptr && agent_info_ != nullptr) agents = all_agents(iterate_agents_);
   const auto ask = [&](std::uint64_t agent, int key) {
     std::uint32_t value = 0;
     agent_info_(agent, key, &value);
@@ -128,43 +138,49 @@ std::vector<HipDevice> Hip::devices(const std::string& driver) const {
       device.described.memory_bytes = bytes;
 
     // HIP_VISIBLE_DEVICES renumbers devices, so the bus address leads to the agent. The partitions
-    // of one GPU share theirs, and are taken in order.
+    // of one GPU differ in its function. Where HIP gives 0 for all of them, they are taken in
+    // order.
     unsigned domain = 0;
     unsigned bus = 0;
     unsigned slot = 0;
+    unsigned function = 0;
     if (call("hipDeviceGetPCIBusId", text.data(), static_cast<int>(text.size() - 1), index) != 0 ||
-        std::sscanf(text.data(), "%x:%x:%x", &domain, &bus, &slot) != 3)
+        std::sscanf(text.data(), "%x:%x:%x.%x", &domain, &bus, &slot, &function) < 3)
       continue;
-    const auto match = std::ranges::find_if(agents, [&](std::uint64_t agent) {
-      return ask(agent, agent_type) == gpu_agent && ask(agent, agent_domain) == domain &&
-             (ask(agent, agent_bus_address) & 0xffff) >> 3 == (bus << 5 | slot);
-    });
+    const auto with_address = [&](unsigned mask) {
+      return std::ranges::find_if(agents, [&](std::uint64_t agent) {
+        return ask(agent, hsa::agent_type) == hsa::gpu_agent &&
+               ask(agent, hsa::agent_domain) == domain &&
+               ((ask(agent, hsa::agent_bus_address) ^ (bus << 8 | slot << 3 | function)) & mask) ==
+                   0;
+      });
+    };
+    auto match = with_address(0xffff);
+    if (match == agents.end()) match = with_address(0xfff8);
     if (match == agents.end()) continue;
     device.agent = *match;
-    device.node = ask(*match, agent_node);
-    device.described.compute_units = ask(*match, agent_compute_units);
+    device.node = ask(*match, hsa::agent_node);
+    device.described.compute_units = ask(*match, hsa::agent_compute_units);
     agents.erase(match);
   }
   return found;
 }
 
 std::optional<std::uint64_t> Hip::now_ns() const {
+  const hsa::Untraced own;
   std::uint64_t frequency = 0;
   std::uint64_t ticks = 0;
-  if (system_info_ == nullptr || system_info_(system_timestamp_frequency, &frequency) != 0 ||
-      frequency == 0 || system_info_(system_timestamp, &ticks) != 0)
+  if (system_info_ == nullptr || system_info_(hsa::system_timestamp_frequency, &frequency) != 0 ||
+      frequency == 0 || system_info_(hsa::system_timestamp, &ticks) != 0)
     return std::nullopt;
-  return static_cast<std::uint64_t>(static_cast<long double>(ticks) * (1e9L / frequency));
+  return nanoseconds_of(ticks, frequency);
 }
 
 Place Hip::place_of(const void* address, const std::vector<HipDevice>& devices) const {
-  PointerInfo info;
+  hsa::PointerInfo info;
   if (pointer_info_ == nullptr || pointer_info_(address, &info, nullptr, nullptr, nullptr) != 0)
     return {};
-  if (info.type == PointerInfo::foreign) return {MemoryKind::pageable, {}};
-  const auto owner = std::ranges::find(devices, info.owner, &HipDevice::agent);
-  if (info.type == PointerInfo::locked || owner == devices.end()) return {MemoryKind::pinned, {}};
-  return {MemoryKind::device, owner->described.index};
+  return rocm::place_of(info, devices);
 }
 
 }  // namespace gpuprof::rocm

@@ -9,7 +9,9 @@
 #include <string_view>
 #include <vector>
 
+#include "backends/rocm/hsa/abi.hpp"
 #include "base/shared_library.hpp"
+#include "core/capture/records.hpp"
 
 namespace gpuprof::rocm {
 
@@ -26,6 +28,41 @@ struct Place {
   MemoryKind memory = MemoryKind::unknown;
   std::optional<std::uint64_t> device;
 };
+
+Place place_of(const hsa::PointerInfo& info, const std::vector<HipDevice>& devices);
+/// Fills in a copy's kinds of memory and, for one between two GPUs, its devices.
+void describe_copy(const Place& from, const Place& to, core::LaunchConfigDef& config);
+/// From a copy's kinds of memory, of which pinned memory and `host` are on the host.
+ActivityKind direction_of(const core::LaunchConfigDef& config, MemoryKind host);
+
+/// HSA counts a grid in work-items.
+Dim3 groups_in(const Dim3& items, const Dim3& group);
+
+inline std::uint64_t nanoseconds_of(std::uint64_t ticks, std::uint64_t frequency) {
+  return static_cast<std::uint64_t>(static_cast<long double>(ticks) * (1e9L / frequency));
+}
+
+/// `iterate` is hsa_iterate_agents.
+template <class Iterate>
+std::vector<std::uint64_t> all_agents(Iterate&& iterate) {
+  std::vector<std::uint64_t> agents;
+  agents.reserve(1024);
+  int (*keep)(std::uint64_t, void*) = [](std::uint64_t agent, void* data) {
+    auto& list = *static_cast<std::vector<std::uint64_t>*>(data);
+    if (list.size() < list.capacity()) list.push_back(agent);  // it must not throw through HSA
+    return 0;
+  };
+  iterate(keep, &agents);
+  return agents;
+}
+
+/// Binds an HSA function as `library` would: first among the process's own symbols.
+template <class Function>
+void bind_hsa(const SharedLibrary& library, Function*& function, const char* name) {
+  function = reinterpret_cast<Function*>(dlsym(RTLD_DEFAULT, name));
+  if (function == nullptr) library.bind(function, name);
+  dlerror();
+}
 
 class Hip {
  public:
@@ -64,12 +101,17 @@ class Hip {
   const char* (*name_of_module_kernel)(const void*) = nullptr;
   int (*peek_at_last_error)() = nullptr;
 
+  // HSA's functions for the copy engines.
+  using EngineCopy = int(hsa::Word, hsa::Word, hsa::Word, hsa::Word, hsa::Word, hsa::Word,
+                         hsa::Word, hsa::Word, hsa::Word, hsa::Word);
+  EngineCopy* engine_copy = nullptr;
+  EngineCopy* chosen_engine_copy = nullptr;
+  int (*engine_copy_times)(hsa::Word, hsa::Times*) = nullptr;
+
  private:
   using Symbol = void (*)();
   Symbol find(const char* name) const;
   [[noreturn]] void fail(const char* name, int result) const;
-  template <class Function>
-  void bind_hsa(Function*& function, const char* name) const;
 
   SharedLibrary library_;
   std::vector<std::pair<std::string_view, Symbol>> bound_early_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <filesystem>
 #include <thread>
 
 #include "backends/rocm/arguments.hpp"
@@ -57,6 +58,9 @@ std::atomic<int> calls_excluding_flush{0};
 std::atomic<bool> flushing{false};
 std::array<std::atomic<void*>, 32> streams_being_destroyed{};
 std::atomic<std::uint64_t> devices_with_commands{0};  // a bit for each
+// Without a layout, only these counts show what is missing.
+std::atomic<std::int64_t> undelivered{0};
+std::atomic<bool> unawaited_graph{false};
 
 struct QueryExecutor : SerialExecutor {
   QueryExecutor() : SerialExecutor("hip") {}
@@ -74,6 +78,9 @@ struct Current {
   bool saw_dispatch;
   std::uint64_t copies;
   std::atomic<void*>* destroying;
+  bool in_runtime;   // between the hook's two phases
+  bool had_error;    // from an earlier call
+  Role latest_role;  // without a layout, of the latest call, which may have returned
 };
 thread_local Current current{};
 
@@ -95,7 +102,10 @@ const Runtime* query_runtime() noexcept {
     queries->post([] {
       try {
         const Hook::OwnCalls own;
-        if (known_runtime == nullptr) known_runtime = new Runtime(Runtime::ask(*hip));
+        if (known_runtime != nullptr) return;
+        const auto* runtime = new Runtime(Runtime::ask(*hip));
+        if (runtime->layout && !runtime->version.before(7, 0)) watch_copy_engines(*hip);
+        known_runtime = runtime;
       } catch (const std::exception&) {
         // The next call tries again.
       }
@@ -105,6 +115,13 @@ const Runtime* query_runtime() noexcept {
     // The same holds if no thread can be started.
   }
   return known_runtime;
+}
+
+/// The hook does not get a call's result, which it reads as the last error. Some calls clear that,
+/// and HIP 7 does not count a query's "not ready" as an error.
+bool shows_result(const Runtime& runtime, std::string_view name) {
+  return !name.ends_with("GetLastError") &&
+         (runtime.version.before(6, 4) || !name.ends_with("Query"));
 }
 
 void enter(std::uint32_t id, void* block) {
@@ -130,21 +147,21 @@ void enter(std::uint32_t id, void* block) {
   if (current.sink) TaskScopes::follow();
   if (current.sink && CallStacks::are_on() && CallStacks::is_wanted_for(runtime.calls[id].name))
     CallStacks::entering(current.sink, Correlation{current.correlation});
+  // From 6.4 on an error may stay set, so a call's result is known only if there was none before.
+  current.had_error =
+      current.sink && !runtime.version.before(6, 4) &&
+      (!shows_result(runtime, runtime.calls[id].name) || hip.load()->peek_at_last_error() != 0);
+  current.in_runtime = true;
   current.start = HostClock::now();
-}
-
-/// The hook does not get a call's result. But before 6.4, each call leaves its result as the last
-/// error.
-std::optional<std::int64_t> result_of(const Runtime& runtime, std::string_view name) {
-  if (!runtime.version.before(6, 4) || name.ends_with("GetLastError")) return std::nullopt;
-  return hip.load()->peek_at_last_error();
 }
 
 void record_call(const Runtime& runtime, const Runtime::Call& call, const void* block) {
   const std::int64_t length = std::max<std::int64_t>(raw(HostClock::now()) - raw(current.start), 0);
   const Sink sink = current.sink;
   if (CallStacks::are_on()) CallStacks::returning(sink);
-  const std::optional<std::int64_t> result = result_of(runtime, call.name);
+  std::optional<std::int64_t> result;
+  if (!current.had_error && shows_result(runtime, call.name))
+    result = hip.load()->peek_at_last_error();
   const bool succeeded = result.value_or(0) == 0;
   const Correlation correlation{current.correlation};
   if (const StringId name = Buffer::name_id(sink.window, call.site, call.name.c_str(), true);
@@ -162,6 +179,7 @@ void record_call(const Runtime& runtime, const Runtime::Call& call, const void* 
     memory->time = current.start;
     sink.write(*memory);
   }
+  if (role == Role::wait_for_device) post(sink, [&] { return Returned{current.correlation}; });
   if (!launches_work(role)) return;
   post(sink, [&] {
     // The runtime asks about each copy once, but about dispatches at other times too.
@@ -171,7 +189,7 @@ void record_call(const Runtime& runtime, const Runtime::Call& call, const void* 
                                            : transfer ? current.copies
                                            : launched ? 1
                                                       : 0};
-    if (returned.commands != 0) arguments.describe_kernel(sink.window, returned);
+    if (returned.commands != 0) arguments.describe_kernel(sink.window, current.had_error, returned);
     return returned;
   });
 }
@@ -186,6 +204,7 @@ void leave(std::uint32_t id, void* block) {
   const Runtime& runtime = *known_runtime;
   const Runtime::Call& call = runtime.calls[id];
   const Role role = call.layout.role;
+  current.in_runtime = false;
   if (current.sink) record_call(runtime, call, block);
   if (current.destroying != nullptr) {
     *current.destroying = nullptr;
@@ -216,12 +235,15 @@ int on_call(std::uint32_t id, void* block) {
     if (const Sink sink = for_calls) sink.drop(LossCause::vendor);
     return decline;
   }
+  const Role role = id < runtime->calls.size() ? runtime->calls[id].layout.role : Role::ignored;
   if (!runtime->layout) {
-    if (id < runtime->calls.size()) notify_listener(runtime->calls[id].layout.role);
-    if (for_calls.load()) ++Hook::last_correlation;
+    if (role != Role::ignored) current.latest_role = role;
+    notify_listener(role);
+    if (!for_calls.load()) return decline;
+    ++Hook::last_correlation;
+    if (role == Role::graph || role == Role::wait_for_device) unawaited_graph = role == Role::graph;
     return decline;
   }
-  const Role role = id < runtime->calls.size() ? runtime->calls[id].layout.role : Role::ignored;
   const bool always =
       excludes_flush(role) || role == Role::starts_profiler || role == Role::stops_profiler;
   if (role == Role::ignored || !(always || for_calls.load())) return decline;
@@ -236,6 +258,16 @@ int on_call(std::uint32_t id, void* block) {
   return fill_in(*runtime->layout, block, current.correlation);
 }
 
+/// Without a layout, counts a command of the call that the thread has entered last.
+void count_command(std::uint32_t operation) {
+  const Role role = current.latest_role;
+  if (!for_calls.load()) return;
+  if (operation == copy_operation && (role == Role::copy || role == Role::fill)) ++undelivered;
+  if (operation != dispatch_operation || role != Role::kernel) return;
+  ++undelivered;
+  current.latest_role = Role::other;
+}
+
 /// The runtime asks as it makes a command, and about dispatches also before it delivers any record.
 int on_enabled_query(std::uint32_t operation) {
   const Runtime* runtime = known_runtime;
@@ -243,6 +275,7 @@ int on_enabled_query(std::uint32_t operation) {
   if (const int device = runtime->layout ? -1 : hip.load()->device_of_stream(nullptr);
       device >= 0 && device < 64)
     devices_with_commands |= std::uint64_t{1} << device;
+  if (!runtime->layout) count_command(operation);
   if (operation == dispatch_operation) {
     current.saw_dispatch = true;
     return accept;
@@ -257,6 +290,7 @@ void on_record(const Record& record) {
   if (!sink) return;
 
   if (record.operation != dispatch_operation && record.operation != copy_operation) return;
+  if (record.command != graph_node_command) --undelivered;
   post(sink, [&] {
     const bool is_kernel = record.operation == dispatch_operation;
     return Finished{record.correlation,
@@ -289,6 +323,12 @@ Runtime Runtime::ask(const Hip& library) {
   Runtime runtime{Version::of(number)};
   runtime.version_text = "HIP " + runtime.version.text() + "." + std::to_string(number % 100'000);
   runtime.devices = library.devices(runtime.version_text);
+  // ROCm 7.2.0 has HIP 7.2.26015. Later ones share a number, but AMD's file names tell them apart.
+  std::error_code ignored;
+  runtime.loses_graph_kernels =
+      runtime.version == Version{7, 2} &&
+      (number % 100'000 <= 26'015 ||
+       std::filesystem::canonical(library.path(), ignored).extension() == ".70201");
   runtime.layout = layout_for(runtime.version, measured_layout());
   for (std::uint32_t id = 0; id < max_ids && library.api_name != nullptr; ++id) {
     const char* name = library.api_name(id);
@@ -310,6 +350,8 @@ const Runtime* Hook::runtime() {
 
 void Hook::open(Sink sink, ApiCalls calls) {
   limits_getters = calls == ApiCalls::adaptive;
+  undelivered = 0;
+  unawaited_graph = false;
   for_records = sink;
   for_calls = sink;
 }
@@ -333,6 +375,22 @@ void Hook::forget_after_fork() noexcept {
 
 bool Hook::had_commands(std::size_t device) {
   return device < 64 && (devices_with_commands >> device & 1) != 0;
+}
+
+std::uint64_t Hook::undelivered_commands() {
+  return std::max<std::int64_t>(undelivered, 0);
+}
+
+bool Hook::has_unawaited_graph() {
+  return unawaited_graph;
+}
+
+void Hook::post_engine_copy(const EngineCopy& copy) {
+  if (const Sink sink = for_records) inbox.post([&] { return Message{sink.window, copy}; });
+}
+
+Hook::Enclosing Hook::enclosing_call() {
+  return {current.busy && !current.in_runtime, current.in_runtime, current.correlation};
 }
 
 Hook::OwnCalls::OwnCalls() {

@@ -17,6 +17,7 @@ struct Stream {
   int device = 0;
   void* handle = nullptr;    // null for a default stream
   std::uint32_t thread = 0;  // whose per-thread default stream it is
+  std::size_t branch = 0;    // of a graph, if that runs beside the stream which launched it
 
   auto operator<=>(const Stream&) const = default;
 };
@@ -29,9 +30,10 @@ struct Entered {
   std::uint64_t event = 0;
   core::LaunchConfigDef config;  // as far as the arguments say
   core::MaybeCount bytes;
+  std::uint64_t graph = 0;
 };
 
-/// A call that launches work has returned.
+/// A call that launches work, or that waits for a device, has returned.
 struct Returned {
   std::uint64_t correlation = 0;
   std::uint64_t commands = 0;  // for which records will come; a graph counts as one
@@ -53,6 +55,13 @@ struct Finished {
   std::uint64_t bytes = 0;
 };
 
+/// A call gave a copy engine some work or, with an end, the runtime read that work's times.
+struct EngineCopy {
+  std::uint64_t correlation = 0;
+  std::uint64_t signal = 0;
+  std::uint64_t end_ns = 0;
+};
+
 /// The result of flushing one stream.
 struct Flushed {
   std::uint32_t ticket = 0;
@@ -62,8 +71,11 @@ struct Flushed {
 /// From the hook, on the program's and the runtime's threads, to the correlation tracker.
 struct Message {
   core::WindowId window{};
-  std::variant<Entered, Returned, Finished, Flushed> content;
+  std::variant<Entered, Returned, Finished, EngineCopy, Flushed> content;
 };
+
+/// The command of a graph's node whose packet HIP prepared as it instantiated the graph.
+inline constexpr std::uint32_t graph_node_command = 0x11f1;
 
 /// What can be queried only once the program has started the runtime. It never changes.
 struct Runtime {
@@ -79,6 +91,7 @@ struct Runtime {
   std::vector<HipDevice> devices;
   std::optional<Layout> layout;  // without one, calls are not traced
   std::vector<Call> calls;       // by id
+  bool loses_graph_kernels = false;
 
   /// Starts the runtime.
   static Runtime ask(const Hip& library);
@@ -104,7 +117,21 @@ class Hook {
   static inline std::atomic<int> entering_calls{0};
   /// Without a layout: whether a thread made a command while this device was its own.
   static bool had_commands(std::size_t device);
+  /// Without a layout: the window's commands whose records have not come. Graphs are not counted.
+  static std::uint64_t undelivered_commands();
+  /// Without a layout: whether a graph was launched after the last hipDeviceSynchronize.
+  static bool has_unawaited_graph();
   static inline Inbox<Message> inbox;
+  /// Does nothing outside a window.
+  static void post_engine_copy(const EngineCopy& copy);
+
+  /// What the calling thread is doing, as the HSA calls that it makes need to know.
+  struct Enclosing {
+    bool is_gpuprof = false;
+    bool is_hip = false;
+    std::uint64_t correlation = 0;  // of a HIP call that is being recorded
+  };
+  static Enclosing enclosing_call();
 
   /// While this exists, the thread's calls are gpuprof's own, and are not recorded.
   class OwnCalls {
@@ -131,6 +158,9 @@ class Hook {
     bool held_;
   };
 };
+
+/// From now on, each use of a copy engine by HIP comes to the hook's inbox.
+void watch_copy_engines(const Hip& hip);
 
 /// Makes the program's roctx ranges scopes, if it has loaded libroctx64.
 void hook_roctx();

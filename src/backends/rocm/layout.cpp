@@ -27,6 +27,10 @@ Role role_by_name(std::string_view name) {
   if (name == "hipProfilerStart") return Role::starts_profiler;
   if (name == "hipProfilerStop") return Role::stops_profiler;
   if (name == "hipDeviceReset" || has("BeginCapture")) return Role::excludes_flush;
+  if (has("GraphLaunch")) return Role::graph;
+  if (name == "hipGraphExecUpdate" || name == "hipGraphExecDestroy" ||
+      name == "hipGraphNodeSetEnabled" || (has("GraphExec") && has("SetParams") && !has("Kernel")))
+    return Role::changes_graph;
   if (has("Graph") || has("HostFunc")) return Role::other;
   if (has("Launch")) return Role::kernel;
   if (has("Memcpy")) return Role::copy;
@@ -42,7 +46,7 @@ CallLayout Layout::of(std::string_view name) const {
 
 std::optional<Layout> layout_for(Version version, std::optional<Layout> measured) {
   const bool known = (version.major == 5 && (version.minor == 6 || version.minor == 7)) ||
-                     (version.major == 6 && version.minor <= 4);
+                     (version.major == 6 && version.minor <= 4) || version == Version{7, 2};
   if (known) return known_layout(version);
   return measured && measured->version == version ? std::move(measured) : std::nullopt;
 }

@@ -25,6 +25,7 @@ enum class Role : std::uint8_t {
   wait_for_event,
   wait_for_stream,
   wait_for_device,
+  changes_graph,
   destroy_stream,
   // These change memory.
   allocate,
@@ -50,6 +51,8 @@ constexpr bool changes_memory(Role role) {
 
 enum class Argument : std::uint8_t {
   function,
+  launch_config,  // points to the grid, the block, the shared bytes and the stream
+  graph,
   grid,
   items,
   block,
@@ -63,6 +66,17 @@ enum class Argument : std::uint8_t {
   width,
   pitch,
 };
+
+/// In hipLaunchConfig_t and HIP_LAUNCH_CONFIG alike.
+constexpr std::optional<std::size_t> offset_in_launch_config(Argument argument) {
+  switch (argument) {
+    case Argument::grid: return 0;
+    case Argument::block: return 12;
+    case Argument::shared: return 24;
+    case Argument::stream: return 32;
+    default: return std::nullopt;
+  }
+}
 
 struct CallLayout {
   Role role = Role::other;

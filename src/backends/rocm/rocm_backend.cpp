@@ -2,12 +2,12 @@
 
 #include "backends/factories.hpp"
 #include "backends/rocm/correlation_tracker.hpp"
+#include "backends/rocm/hsa/queue_tracker.hpp"
 #include "backends/rocm/rocm_control.hpp"
 #include "base/serial_executor.hpp"
 #include "core/device/ceilings.hpp"
 #include "core/inject/environment.hpp"
 #include "core/record/host_clock.hpp"
-#include "core/record/life_cycle.hpp"
 
 namespace gpuprof::rocm {
 namespace {
@@ -25,6 +25,17 @@ Diagnostic unknown_version(const Runtime& runtime) {
               "non-blocking stream only what the program has waited for.",
           "Build gpuprof with the headers of HIP " + runtime.version.text() +
               ": install hip-dev, and set ROCM_PATH."};
+}
+
+/// Without a layout, gpuprof can flush only the default streams. Empty if nothing is missing.
+std::string missing_without_layout(bool flushed) {
+  if (!flushed) return "HIP work was still running, so an unknown number of records are missing.";
+  if (const std::uint64_t count = Hook::undelivered_commands()) {
+    return "HIP still held the records of " + std::to_string(count) +
+           " of its kernels and copies, which are missing.";
+  }
+  return Hook::has_unawaited_graph() ? "HIP may still have held some records of a graph's nodes."
+                                     : "";
 }
 
 /// rocprof 1 and 2 use the same slot. rocprofv3 does not.
@@ -61,10 +72,18 @@ class RocmBackend final : public Backend, public CompletionFences {
     return info;
   }
 
+  void configure(const Options& options) override {
+    wants_hsa_ = options.hsa;
+    if (wants_hsa_) hsa::ApiTable::want();
+  }
+
   bool attach(bool requested, std::vector<Diagnostic>& diagnostics) override {
+    const auto hsa_problem = wants_hsa_ ? hsa::ApiTable::problem(true) : std::nullopt;
+    if (hsa_problem) diagnostics.push_back(*hsa_problem);
+    reported_hsa_problem_ = hsa_problem.has_value();
     requested_ = requested;
-    hip_ = find_hip(requested);
-    if (hip_ == nullptr && !requested) return true;  // the program may yet load it
+    hip_ = find_hip(requested && !wants_hsa_);
+    if (hip_ == nullptr && (!requested || wants_hsa_)) return true;  // the program may yet load it
     const Severity severity = requested ? Severity::error : Severity::warning;
     if (hip_ == nullptr) {
       diagnostics.push_back({"backend_unavailable", severity, "rocm",
@@ -102,13 +121,18 @@ class RocmBackend final : public Backend, public CompletionFences {
     checked_ns_ = monotonic_ns();
     slot_lost_ = std::make_shared<bool>();
     at_exit_ = false;
+    traces_hsa_ = options.hsa;
     Hook::open(sink, options.api_calls);
+    if (!traces_hsa_) return;
+    hsa::QueueTracker::open(sink, setting_.clock, setting_.origin_ns);
+    hsa::ApiTable::open(sink, options.api_calls);
   }
 
   void poll() override {
     // Checked periodically, since a window that ends with the process cannot check at its end.
     if (hooked_ && monotonic_ns() - checked_ns_ > 1000 * millisecond && executor_.idle())
       check_slot();
+    if (traces_hsa_) hsa::QueueTracker::poll();
     if (!read_inbox()) return;
     if (monotonic_ns() - paired_ns_ < 100 * millisecond) return;
     pair_clock();
@@ -120,7 +144,9 @@ class RocmBackend final : public Backend, public CompletionFences {
   bool is_complete(Fence from, Fence to, bool urgent) override {
     // Read first: once no call is entering, each earlier one is in the inbox.
     const bool entering = Hook::entering_calls != 0;
-    if (!read_inbox()) return !entering;
+    const bool in_use = read_inbox();
+    if (traces_hsa_ && hsa::QueueTracker::has_outstanding(raw(from), raw(to))) return false;
+    if (!in_use) return !entering;
     // Only the default stream can be flushed then, and only for a reader that is waiting.
     if (!Hook::runtime()->layout)
       return !urgent || *flushed_until_ >= raw(to) || Hook::runtime()->devices.empty();
@@ -139,20 +165,19 @@ class RocmBackend final : public Backend, public CompletionFences {
   }
 
   std::string pending_records(Fence from, Fence to) override {
-    if (!tracker_) return {};
+    std::string records;
+    if (traces_hsa_) records = hsa::QueueTracker::pending_records(raw(from), raw(to));
+    if (!tracker_) return records;
     pair_clock();
-    if (Hook::runtime()->layout) return tracker_->pending_records(raw(from), raw(to));
-    if (is_complete(from, to, true)) return {};
-    return encoded(WindowFact{Fact::end_missing},
-                   record_of(Diagnostic{
-                       "records_held", Severity::warning, "rocm",
-                       "HIP work was still running, so an unknown number of records are missing.",
-                       "Wait for the device first, or wait longer."}));
+    if (Hook::runtime()->layout) return records + tracker_->pending_records(raw(from), raw(to));
+    const std::string missing = missing_without_layout(is_complete(from, to, true));
+    return missing.empty() ? records : records + records_held(missing);
   }
 
   void stop(const Deadline& deadline) override {
     at_exit_ = deadline.at_exit;
     Hook::stop();
+    hsa::ApiTable::close();
   }
 
   bool collect() override {
@@ -169,17 +194,24 @@ class RocmBackend final : public Backend, public CompletionFences {
     }
     read_inbox();
     const Sink sink = setting_.sink;
-    for_each_record(pending_records({}, insert_fence(true)), [&](RecordKind kind,
-                                                                 std::string_view body) {
-      dispatch<Operation>(kind, body, [&](const Operation& operation) { sink.write(operation); });
-      dispatch<Loss, DiagnosticRecord>(kind, body, [&](const auto& record) { sink.note(record); });
-    });
+    for_each_record(
+        pending_records({}, insert_fence(true)), [&](RecordKind kind, std::string_view body) {
+          dispatch<Operation, Packet>(kind, body, [&](const auto& record) { sink.write(record); });
+          dispatch<Loss, WindowFact, DiagnosticRecord>(
+              kind, body, [&](const auto& record) { sink.note(record); });
+        });
     Hook::close();
     tracker_.reset();
+    if (traces_hsa_) finish_hsa();
+    if (traces_hsa_ && hsa::ApiTable::was_wrapped() && find_hip(false) == hip_) return;
     if (hip_ == nullptr || (Hook::runtime() == nullptr && !hip_->now_ns())) note_absence();
   }
 
-  void abandon_after_fork() noexcept override { Hook::forget_after_fork(); }
+  void abandon_after_fork() noexcept override {
+    Hook::forget_after_fork();
+    hsa::ApiTable::close();
+    hsa::QueueTracker::forget_after_fork();
+  }
 
  private:
   static Diagnostic no_device(Severity severity) {
@@ -196,6 +228,8 @@ class RocmBackend final : public Backend, public CompletionFences {
     if (!tracker_) begin(*runtime);
     const std::int64_t now = monotonic_ns();
     Hook::inbox.take([&](Message message) { tracker_->take(std::move(message), now); });
+    for (const int device : waiter_.idle() ? tracker_->take_stalled_devices(now) : std::set<int>())
+      waiter_.post([hip = hip_, device] { wait_for_default_stream(*hip, device); });
     tracker_->close_flushed(now);
     return true;
   }
@@ -210,10 +244,7 @@ class RocmBackend final : public Backend, public CompletionFences {
       return sink.diagnose(no_device(requested_ ? Severity::error : Severity::info));
     if (!runtime.layout) {
       sink.declare(Fact::no_calls, unknown_version(runtime));
-      SourceDef source = describe();
-      source.id = sink.source;
-      source.records_allocations = false;
-      sink.note(source);
+      note_unknown_allocations();
     }
     if (SharedLibrary::find_loaded_like("librocprofiler-sdk-roctx")) {  // which has no hook
       sink.diagnose({"roctx_not_seen", Severity::info, "rocm",
@@ -222,6 +253,19 @@ class RocmBackend final : public Backend, public CompletionFences {
     }
     sink.note(ClockDef{setting_.clock, sink.source, "HSA", 1'000'000'000});
     pair_clock();
+  }
+
+  void note_unknown_allocations() const {
+    SourceDef source = describe();
+    source.id = setting_.sink.source;
+    source.records_allocations = false;
+    setting_.sink.note(source);
+  }
+
+  void finish_hsa() const {
+    if (hsa::QueueTracker::close()) note_unknown_allocations();
+    if (const auto problem = reported_hsa_problem_ ? std::nullopt : hsa::ApiTable::problem(false))
+      setting_.sink.diagnose(*problem);
   }
 
   void pair_clock() {
@@ -259,7 +303,7 @@ class RocmBackend final : public Backend, public CompletionFences {
             {"hook_taken", Severity::error, "rocm",
              "Another tool took HIP's one hook for a tracer inside the window. What followed "
              "is missing.",
-             "Do not run torch.profiler, or another user of roctracer, at the same time."});
+             "Do not run a user of roctracer, such as an older torch.profiler, at the same time."});
       } catch (const std::bad_alloc&) {
         sink.drop(LossCause::vendor);
       }
@@ -267,6 +311,13 @@ class RocmBackend final : public Backend, public CompletionFences {
   }
 
   void note_absence() const {
+    // AMD's OpenCL starts HSA too, and has a backend of its own.
+    if (!traces_hsa_ && hsa::ApiTable::was_offered() && find_hip(false) == nullptr &&
+        !SharedLibrary::find_loaded_like("libamdocl")) {
+      return setting_.sink.diagnose({"hsa_not_traced", Severity::warning, "rocm",
+                                     "The program uses HSA without HIP, and that was not recorded.",
+                                     "Record again with Options::hsa."});
+    }
     if (hip_ != nullptr) {
       // HIP 6.0 tells the hook nothing of a call in which it fails to start.
       return setting_.sink.diagnose({"backend_unavailable", Severity::info, "rocm",
@@ -288,8 +339,12 @@ class RocmBackend final : public Backend, public CompletionFences {
   bool requested_ = false;
   bool hooked_ = false;
   bool at_exit_ = false;
+  bool wants_hsa_ = false;
+  bool traces_hsa_ = false;  // in the open window
+  bool reported_hsa_problem_ = false;
   StreamNumbers streams_;
   SerialExecutor executor_{"rocm"};
+  SerialExecutor waiter_{"rocm wait"};  // apart, so that a long wait holds up no flush
 
   CorrelationTracker::Setting setting_{};
   std::optional<CorrelationTracker> tracker_;
@@ -309,7 +364,3 @@ std::unique_ptr<Backend> make_backend() {
 }
 
 }  // namespace gpuprof::rocm
-
-extern "C" GPUPROF_API void gpuprof_detail_hsa_starts() noexcept {
-  gpuprof::core::ProcessListener::notify_use(gpuprof::core::Vendor::rocm);
-}

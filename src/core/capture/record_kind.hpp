@@ -31,6 +31,7 @@
   X(20, stack_sample, StackSample)                 \
   X(21, measured_cost, MeasuredCost)               \
   X(22, collective, Collective)                    \
+  X(23, packet, Packet)                            \
   X(32, window_begin, WindowBegin)                 \
   X(33, window_start, WindowStart)                 \
   X(34, window_stop, WindowStop)                   \

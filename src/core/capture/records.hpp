@@ -116,6 +116,25 @@ struct Operation {
                  handed_over, graph, graph_node, ended_before_call)
 };
 
+/// A packet in one of HSA's hardware queues. Only timelines show it, since the work that it stands
+/// for has an Operation too.
+struct Packet {
+  SourceId source{};
+  Correlation correlation{};
+  StringId name{};
+  std::uint64_t device = 0;
+  std::uint64_t queue = 0;
+  std::uint64_t index = 0;  // in its queue
+  Stamp time{};             // of its doorbell, on the host's clock
+  ClockId run_clock{};
+  Stamp run_start{};
+  std::int64_t run_length = 0;
+  Timing timing{};
+  GPUPROF_TRAITS(event, by_call, detail)
+  GPUPROF_RECORD(packet, source, correlation, name, device, queue, index, time, run_clock,
+                 run_start, run_length, timing)
+};
+
 /// A hardware counter's value for the kernel that a call launched, read by replaying the kernel.
 /// Without a correlation, it belongs to the operation that precedes it in the capture.
 struct Counter {

@@ -42,13 +42,16 @@ CallRole role_of(std::string_view call) {
   const bool frees_and_waits =
       is({"hipFree", "hipHostFree", "hipFreeHost", "hipFreeArray", "cudaFree", "cudaFreeHost",
           "cudaFreeArray", "cuMemFree", "cuMemFreeHost", "cuArrayDestroy"});
+  const bool waits_for_signal =
+      starts({"hsa_signal_wait", "hsa_signal_group_wait", "hsa_amd_signal_wait"});
   CallRole role{call};
   role.launches = has("Launch") || has("Memcpy") || has("Memset");
   role.launches_graph = has("GraphLaunch");
   role.copies = starts({"cudaMemcpy", "cuMemcpy", "hipMemcpy"});
   role.asynchronous = has("Async");
-  role.synchronises = call.ends_with("Synchronize") || frees_and_waits;
-  role.only_waits = call.ends_with("Synchronize") || is({"clFinish", "clWaitForEvents"});
+  role.synchronises = call.ends_with("Synchronize") || frees_and_waits || waits_for_signal;
+  role.only_waits =
+      call.ends_with("Synchronize") || is({"clFinish", "clWaitForEvents"}) || waits_for_signal;
   role.waits_for_device =
       frees_and_waits || is({"cudaDeviceSynchronize", "cudaThreadSynchronize", "cuCtxSynchronize",
                              "hipDeviceSynchronize", "hipCtxSynchronize"});
@@ -58,18 +61,24 @@ CallRole role_of(std::string_view call) {
       !role.asynchronous &&
       starts({"cudaMalloc", "cudaHostAlloc", "cudaHostRegister", "cuMemAlloc", "cuMemHostAlloc",
               "cuMemHostRegister", "cuMemCreate", "hipMalloc", "hipHostMalloc", "hipHostAlloc",
-              "hipHostRegister", "hipExtMalloc", "clCreateBuffer", "clCreateImage", "clSVMAlloc"});
+              "hipHostRegister", "hipExtMalloc", "clCreateBuffer", "clCreateImage", "clSVMAlloc",
+              "hsa_memory_allocate", "hsa_amd_memory_pool_allocate"});
   role.frees = frees_and_waits || is({"cudaHostUnregister", "cuMemHostUnregister", "cuMemRelease",
-                                      "hipHostUnregister", "clReleaseMemObject", "clSVMFree"});
-  role.compiles = starts({"cuModuleLoad", "cuLibraryLoad", "cudaLibraryLoad", "cuLinkAdd",
-                          "cuLinkComplete", "hipModuleLoad", "clBuildProgram", "clCompileProgram",
-                          "clLinkProgram", "clCreateProgramWith"});
+                                      "hipHostUnregister", "clReleaseMemObject", "clSVMFree",
+                                      "hsa_memory_free", "hsa_amd_memory_pool_free"});
+  role.compiles =
+      starts({"cuModuleLoad", "cuLibraryLoad", "cudaLibraryLoad", "cuLinkAdd", "cuLinkComplete",
+              "hipModuleLoad", "clBuildProgram", "clCompileProgram", "clLinkProgram",
+              "clCreateProgramWith", "hsa_executable_load", "hsa_executable_freeze"});
   role.completes_event = call == "clSetUserEventStatus";
   return role;
 }
 
 bool is_getter(std::string_view call) {
   const auto has = [&](std::string_view part) { return call.find(part) != std::string_view::npos; };
+  // Programs poll HSA's signals and queue indexes far more often than they wait for them.
+  if (call.starts_with("hsa_"))
+    return has("_get_") || has("_info") || has("signal_load") || has("queue_load");
   // These "get" by making a handle or a mapping, or by loading a module.
   if (has("Ipc") || has("GetHandle") || has("GetMapped") || has("ModuleGet") || has("LibraryGet"))
     return false;

@@ -43,11 +43,11 @@ std::optional<DriverCost> opencl_driver_cost(const Device& device);
 /// "cudaMemcpy_ptds_v7000" is cudaMemcpy, and "cuMemAlloc_v2" is cuMemAlloc.
 std::string_view without_suffixes(std::string_view name);
 
-/// The role of a CUDA, HIP or OpenCL function.
+/// The role of a CUDA, HIP, HSA or OpenCL function.
 CallRole role_of(std::string_view call);
 
-/// Whether a CUDA or HIP function only reads state, as cudaGetDevice does. A stream or event query
-/// is not a getter, because a loop of them is a wait.
+/// Whether a CUDA, HIP or HSA function only reads state, as cudaGetDevice does. A stream or event
+/// query is not a getter, because a loop of them is a wait.
 bool is_getter(std::string_view call);
 
 }  // namespace gpuprof::core

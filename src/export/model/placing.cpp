@@ -81,6 +81,10 @@ void move_events(Process& process) {
     move_all(timeline.joins, &analysis::WindowStarts::join);
     move_all(timeline.calls, &analysis::WindowStarts::call);
     move_all(timeline.operations, &analysis::WindowStarts::operation);
+    move_all(timeline.packets, &analysis::WindowStarts::packet);
+    for (Index packet = timeline.windows[index].packet; packet < timeline.after(index).packet;
+         ++packet)
+      timeline.packets[packet].doorbell += window.moved_by;
     const bool is_last = index + 1 == process.windows.size();
     for (; sample != timeline.samples.end() &&
            (is_last || sample->start < window.end - window.moved_by);

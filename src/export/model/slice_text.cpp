@@ -44,6 +44,10 @@ std::string name_of(const Timeline& timeline, const Slice& slice, bool demangle)
     case SliceKind::join: return "joined: " + scope(timeline.joins[slice.item].span);
     case SliceKind::call: return timeline.names[timeline.calls[slice.item].name];
     case SliceKind::operation: return timeline.name_of(timeline.operations[slice.item], demangle);
+    case SliceKind::packet: return "packet: " + timeline.names[timeline.packets[slice.item].name];
+    case SliceKind::packet_queued:
+      return "queued packet: " +
+             report::shortened(timeline.names[timeline.packets[slice.item].name]);
     default:
       return "queued: " +
              report::shortened(timeline.name_of(timeline.operations[slice.item], demangle));
@@ -55,7 +59,9 @@ const char* category_of(const Timeline& timeline, const Slice& slice) {
     case SliceKind::scope: return "user_annotation";
     case SliceKind::join: return "joined_scope";
     case SliceKind::call: return "cuda_runtime";
-    case SliceKind::queued: return "queued";
+    case SliceKind::queued:
+    case SliceKind::packet_queued: return "queued";
+    case SliceKind::packet: return "hsa_packet";
     default: break;
   }
   const ActivityKind kind = timeline.configs[timeline.operations[slice.item].config].def.kind;
@@ -69,6 +75,7 @@ std::optional<Timing> timing_of(const Timeline& timeline, const Slice& slice) {
     case SliceKind::scope: return timeline.spans[slice.item].timing;
     case SliceKind::call: return timeline.calls[slice.item].timing;
     case SliceKind::operation: return timeline.operations[slice.item].timing;
+    case SliceKind::packet: return timeline.packets[slice.item].timing;
     default: return std::nullopt;
   }
 }
@@ -115,6 +122,12 @@ Facts facts_of(const Timeline& timeline, const Slice& slice) {
   } else if (slice.kind == SliceKind::queued) {
     if (const auto waited = queued_time(timeline, timeline.operations[slice.item]))
       add(facts, "waited ns", waited->length());
+  } else if (slice.is_packet()) {
+    const analysis::QueuePacket& packet = timeline.packets[slice.item];
+    add(facts, "device", timeline.devices[timeline.queues[packet.queue].device].index);
+    add(facts, "queue", timeline.queues[packet.queue].stream);
+    add(facts, "packet index", packet.index);
+    if (const auto waited = queued_time(packet)) add(facts, "waited ns", waited->length());
   }
   if (const Timing timing = timing_of(timeline, slice).value_or(Timing::kept);
       timing != Timing::kept)

@@ -9,13 +9,13 @@ namespace gpuprof::exporting {
 /// A slice's arguments, under Kineto's names where it has them. Unknown values are left out.
 using Facts = std::vector<std::pair<std::string_view, report::Cell>>;
 
-/// A queued span's name gets a prefix, so that a search for a kernel's name counts its runs.
+/// The name of a queued span or a packet gets a prefix, which sets it apart from the kernel's runs.
 std::string name_of(const Timeline& timeline, const Slice& slice, bool demangle);
 
 /// Uses Kineto's category where there is one.
 const char* category_of(const Timeline& timeline, const Slice& slice);
 
-/// Empty for a slice that is no event.
+/// Empty for a join and for a queued span.
 std::optional<Timing> timing_of(const Timeline& timeline, const Slice& slice);
 
 Facts facts_of(const Timeline& timeline, const Slice& slice);

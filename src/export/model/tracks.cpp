@@ -148,6 +148,7 @@ class Layout {
   }
 
   void add_queues(Index queued_lanes) {
+    constexpr std::uint64_t of_packets = ~std::uint64_t{0};  // as a context, so that they come last
     std::map<std::tuple<Index, std::uint64_t, std::uint64_t>, Owner> queues;
     std::map<Index, std::set<std::uint64_t>> contexts;
     for (Index index = 0; index < timeline_.operations.size(); ++index) {
@@ -160,17 +161,33 @@ class Layout {
       if (const auto waited = queued_time(timeline_, operation); waited && queued_lanes != 0)
         on.beside.push_back({*waited, SliceKind::queued, index});
     }
+    for (Index index = 0; index < timeline_.packets.size(); ++index) {
+      const analysis::QueuePacket& packet = timeline_.packets[index];
+      const analysis::Queue& queue = timeline_.queues[packet.queue];
+      Owner& on = queues[{queue.device, of_packets, queue.stream}];
+      on.index = packet.queue;
+      (packet.kept() ? on.main : on.untimed).push_back({packet, SliceKind::packet, index});
+      if (const auto waited = queued_time(packet); waited && queued_lanes != 0)
+        on.beside.push_back({*waited, SliceKind::packet_queued, index});
+    }
     for (auto& entry : queues) {
       Owner& own = entry.second;
       const analysis::Queue& queue = timeline_.queues[own.index];
       const std::string& backend = timeline_.devices[queue.device].backend;
-      std::string name = backend == "cuda" || backend == "rocm" ? "Stream " : "Queue ";
+      const std::uint64_t context = std::get<1>(entry.first);
+      std::string name = context == of_packets                    ? "HSA queue "
+                         : backend == "cuda" || backend == "rocm" ? "Stream "
+                                                                  : "Queue ";
       name += std::to_string(queue.stream);
-      if (contexts[queue.device].size() > 1) name += " of context " + std::to_string(queue.context);
+      if (context == of_packets) {
+        std::ranges::sort(own.beside, {}, &Slice::end);
+      } else if (contexts[queue.device].size() > 1) {
+        name += " of context " + std::to_string(context);
+      }
       const Track base{.queue = own.index,
                        .name = name,
                        .key = title_of(timeline_.devices[queue.device]) + " " +
-                              std::to_string(queue.context) + " " + std::to_string(queue.stream)};
+                              std::to_string(context) + " " + std::to_string(queue.stream)};
       add_lanes(base, TrackKind::running, "", in_lanes(std::move(own.main), lane_ends_[base.key]));
       add_lanes(base, TrackKind::queued, " queued",
                 in_few_lanes(own.beside, queued_lanes, lane_ends_[base.key + " queued"]));
@@ -214,6 +231,11 @@ std::vector<Track> tracks_of(const Process& process, Index queued_lanes) {
   layout.add_threads();
   layout.add_queues(queued_lanes);
   return std::move(layout.tracks);
+}
+
+std::optional<Interval> queued_time(const analysis::QueuePacket& packet) {
+  if (!packet.kept() || packet.doorbell >= packet.start) return std::nullopt;
+  return Interval{packet.doorbell, packet.start};
 }
 
 std::string title_of(const Device& device) {

@@ -6,20 +6,21 @@
 namespace gpuprof::exporting {
 
 /// Of two slices with the same times, the earlier kind is outside.
-enum class SliceKind : std::uint8_t { scope, join, call, operation, queued };
+enum class SliceKind : std::uint8_t { scope, join, call, operation, queued, packet, packet_queued };
 
 struct Slice : Interval {
   SliceKind kind;
-  Index item;  // in the timeline's spans, joins, calls or operations
+  Index item;  // in the timeline's spans, joins, calls, operations or packets
 
   /// Whether Completeness counts it.
-  bool is_event() const { return kind != SliceKind::join && kind != SliceKind::queued; }
+  bool is_event() const { return kind != SliceKind::join && kind < SliceKind::queued; }
+  bool is_packet() const { return kind >= SliceKind::packet; }
 };
 
 enum class TrackKind : std::uint8_t {
   stack,    // a thread's scopes, joins and calls
   beside,   // its ranges, and the calls that cross a scope's edge
-  running,  // a queue's operations
+  running,  // a queue's operations, or an HSA queue's packets
   queued,
   untimed  // a thread's or a queue's events without times, as points
 };
@@ -34,12 +35,15 @@ struct Track {
   std::vector<Slice> slices;  // by start, the outer first
 };
 
-/// Threads first, then queues by device. A queued span that finds `queued_lanes` full starts when
-/// one becomes free; with 0, there are none.
+/// Threads first, then each device's streams and HSA queues. A queued span that finds
+/// `queued_lanes` full starts when one becomes free; with 0, there are none.
 std::vector<Track> tracks_of(const Process& process, Index queued_lanes);
 
 /// The limit for the Chrome and Perfetto exports.
 inline constexpr Index queued_lanes_in_viewers = 8;
+
+/// From a packet's doorbell to its start. Empty if it has no times, or did not wait.
+std::optional<Interval> queued_time(const analysis::QueuePacket& packet);
 
 /// Such as "cuda 0: NVIDIA H200".
 std::string title_of(const Device& device);

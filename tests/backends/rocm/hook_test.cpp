@@ -85,3 +85,25 @@ TEST_CASE("a record may come before its call returns, without a name, or with ba
   CHECK(std::pair(profile.activities()[0].name, profile.activities()[0].timing) ==
         std::pair(std::string("from the call"), Timing::invalid));
 }
+
+TEST_CASE("a graph's launch with fewer records than another has lost some, unless it changed") {
+  Runtime runtime = known();
+  runtime.loses_graph_kernels = GENERATE(false, true);
+  const Profile profile = fed(runtime, [](CorrelationTracker& tracker, auto send) {
+    std::uint64_t correlation = 10;
+    for (const int records : {6, 8, 8, 5, -1, 4, 4}) {
+      if (records < 0) {
+        send(Entered{++correlation, Role::changes_graph});
+        continue;
+      }
+      send(Entered{.correlation = ++correlation, .role = Role::graph, .graph = 1});
+      send(Returned{correlation, 1});
+      for (int node = 0; node < records; ++node)
+        send(Finished{correlation, 0x11f1, true, 5, 6, 0, 0, "node"});
+      send(Flushed{tracker.take_flushes(0, false).at(0).ticket, true});
+      tracker.close_flushed(1'000'000'000);
+    }
+  });
+  CHECK(profile.completeness().dropped == 2 + 3);
+  CHECK(says(profile, "hip_loses_graph_kernels") == runtime.loses_graph_kernels);
+}

@@ -16,3 +16,7 @@ void kernels::tagged(hipStream_t stream, int tag, dim3 grid, dim3 block, std::si
                      const int* go) {
   device::tagged<<<grid, block, shared_bytes, stream>>>(tag, go);
 }
+
+const void* kernels::tagged_function() {
+  return reinterpret_cast<const void*>(device::tagged);
+}

@@ -11,4 +11,7 @@ constexpr std::size_t static_shared_bytes = 256;
 void tagged(hipStream_t stream, int tag, dim3 grid = 1, dim3 block = 1,
             std::size_t shared_bytes = 0, const int* go = nullptr);
 
+/// For the calls that take a kernel by its address.
+const void* tagged_function();
+
 }  // namespace kernels

@@ -4,25 +4,11 @@ import json
 import os
 import unittest
 
-from running import Case, codes, kernels, program, scopes
-
-SIMULATOR = os.environ["SIMULATOR"]
-RUNTIME = {"LD_LIBRARY_PATH": os.environ["HIP_FOLDER"]}
-SIMULATED = dict(RUNTIME, LD_PRELOAD=SIMULATOR)
+from running import GPUPROF, codes, kernels, program, scopes
+from runtimes import SIMULATED, VERSION, RocmCase, claiming, on_runtime
 
 
-def claiming(version):
-    return dict(RUNTIME, LD_PRELOAD=f"{os.environ['FAKE_VERSION']}:{SIMULATOR}",
-                FAKE_HIP_VERSION=str(version))
-
-
-class Programs(Case):
-    def under_run(self, *arguments, env):
-        settings = [f"{name}={value}" for name, value in env.items()]
-        flags, command = arguments[:-1], arguments[-1]
-        self.done = self.gpuprof("run", "-f", "-o", "out", *flags, "env", *settings, *command)
-        return self.report("out")
-
+class Programs(RocmCase):
     def test_run_matches_the_log_of_a_program_that_never_waits(self):
         summary = self.under_run([program("plain_hip_program")],
                                  env=dict(SIMULATED, SIMULATED_HSA_LOG="log"))
@@ -56,7 +42,7 @@ class Programs(Case):
                     {path: (row["calls"], row["kernels"], row["copies"])
                      for path, row in scopes(summary).items()})
 
-        self.call(program("vector_add_hip_6"), "hip", env=SIMULATED)
+        self.call(*on_runtime(program("vector_add_hip_6"), "hip", env=SIMULATED))
         self.call(program("vector_add_opencl"), "opencl")
         self.assertEqual(rows("hip"), rows("opencl"))
 
@@ -66,16 +52,33 @@ class Programs(Case):
         self.assertEqual([(row["index"], row["name"]) for row in summary["devices"]],
                          [(0, "Simulated GPU B")])
 
+    @unittest.skipIf(VERSION < (7,), "its bus ids are the same for all partitions")
+    def test_reordered_partitions_of_one_gpu_keep_their_work(self):
+        reordered = dict(SIMULATED, SIMULATED_HSA_PARTITIONS="1", HIP_VISIBLE_DEVICES="1,0")
+        summary = self.under_run([program("plain_hip_program")], env=reordered)
+        self.assertEqual(summary["devices"][0]["name"], "Simulated GPU B")
+        trace = self.report("out", view="gpu-trace")["gpu_trace"]
+        self.assertEqual({row["device"] for row in trace}, {0})
+
+    def test_an_unknown_version_says_how_many_records_it_did_not_get(self):
+        summary = self.under_run([program("plain_hip_program"), "non-blocking"],
+                                 env=claiming(90_100_000))
+        said = summary["diagnostics"][codes(summary).index("records_held")]
+        self.assertLess(kernels(summary), 5)
+        self.assertIn(f"records of {5 - kernels(summary)} of its", said["message"])
+
     def test_an_unknown_version_gets_device_records_and_the_fix(self):
         summary = self.under_run([program("plain_hip_program")], env=claiming(90_100_000))
         self.assertEqual((kernels(summary), summary["api_calls"]), (5, []))
         said = summary["diagnostics"][codes(summary).index("hip_version_unknown")]
         self.assertIn("headers of HIP 9.1", said["fix"])
+        self.assertNotIn("records_held", codes(summary))
 
-    @unittest.skipIf("6.0.2" in RUNTIME["LD_LIBRARY_PATH"], "its hiprtc aborts in any program")
+    @unittest.skipIf(VERSION < (6, 1), "its hiprtc aborts in any program")
     def test_the_self_test_passes_on_both_devices_and_fails_without_calls(self):
         def tested(env, status):
-            done = self.gpuprof("doctor", "--self-test", "--format", "json", env=env, status=status)
+            command = on_runtime(GPUPROF, "doctor", "--self-test", "--format", "json", env=env)
+            done = self.call(*command, status=status)
             return [test["passed"] for test in json.loads(done.stdout)["self_tests"]
                     if test["backend"] == "rocm"]
 
@@ -85,7 +88,7 @@ class Programs(Case):
 
     @unittest.skipIf(os.path.exists("/dev/kfd"), "this machine has an AMD GPU")
     def test_without_a_gpu_the_program_runs_on(self):
-        done = self.call(program("linked_hip_program"), env=dict(RUNTIME, GPUPROF_OUTPUT="out"))
+        done = self.call(*on_runtime(program("linked_hip_program"), env={"GPUPROF_OUTPUT": "out"}))
         self.assertEqual(done.stdout, "no device\n")
         self.assertIn("HIP found no device", self.gpuprof("report", "out").stdout)
 

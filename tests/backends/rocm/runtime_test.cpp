@@ -194,6 +194,81 @@ TEST_CASE_METHOD(Rig, "copies get their direction from where the memory is") {
   CHECK_THAT(profile, synchronises(2));
 }
 
+TEST_CASE_METHOD(Rig,
+                 "a graph's copies and fills are no kernels, and its branches do not overlap") {
+  const example::Stream other = example::make_stream();
+  const auto memory = example::device_array<char>(8192);
+  std::array<hipEvent_t, 2> events{};
+  for (hipEvent_t& event : events) check(hipEventCreate(&event));
+  hipGraphExec_t graph = graph_of(stream.get(), [&] {
+    check(hipMemsetAsync(memory.get(), 1, 4096, stream.get()));
+    check(hipEventRecord(events[0], stream.get()));
+    check(hipStreamWaitEvent(other.get(), events[0], 0));
+    for (int node = 0; node < 8; ++node)
+      kernels::tagged(node % 2 == 0 ? stream.get() : other.get(), node);
+    check(hipEventRecord(events[1], other.get()));
+    check(hipStreamWaitEvent(stream.get(), events[1], 0));
+    check(hipMemcpyAsync(memory.get() + 4096, memory.get(), 4096, hipMemcpyDeviceToDevice,
+                         stream.get()));
+  });
+  // Without a wait for the device, some runtimes keep a branch's records to themselves.
+  const Profile unwaited =
+      test::record(options, [&] { check(hipGraphLaunch(graph, stream.get())); });
+  CHECK(says(unwaited, "records_held") == (unwaited.activities().size() != 10));
+  check(hipDeviceSynchronize());
+  simulated_hsa::take_log();
+
+  const Profile profile = record([&] {
+    for (int launch = 0; launch < 3; ++launch) check(hipGraphLaunch(graph, stream.get()));
+    check(hipDeviceSynchronize());
+  });
+  CHECK(profile.activities().size() == simulated_hsa::take_log().size());
+  CHECK_THAT(profile, launches(24));
+  std::vector<Activity> found = profile.activities();
+  CHECK(std::ranges::count(found, "[HIP memset]", &Activity::name) == 3);
+  std::ranges::sort(found, {}, &Activity::start_ns);
+  std::map<std::uint64_t, std::int64_t> ends;
+  for (const Activity& activity : found)
+    CHECK(std::exchange(ends[activity.stream], end_of(activity)) <= *activity.start_ns);
+}
+
+TEST_CASE_METHOD(Rig, "a copy engine's work that the host waits for has its times") {
+  constexpr std::size_t bytes = 4 << 20;
+  const auto memory = example::device_array<char>(bytes);
+  std::vector<char> pageable(bytes);
+  char* pinned = nullptr;
+  check(hipHostMalloc(reinterpret_cast<void**>(&pinned), bytes, 0));
+  char* host = GENERATE(false, true) ? pinned : pageable.data();
+  const bool waits_later = GENERATE(false, true);
+  CAPTURE(host == pinned, waits_later);
+  simulated_hsa::take_log();
+  const Profile profile = record([&] {
+    for (const hipMemcpyKind way : {hipMemcpyHostToDevice, hipMemcpyDeviceToHost}) {
+      kernels::tagged(stream.get(), 1);
+      check(hipDeviceSynchronize());
+      kernels::tagged(stream.get(), 2);
+      const auto [to, from] = way == hipMemcpyHostToDevice ? std::pair(memory.get(), host)
+                                                           : std::pair(host, memory.get());
+      check(waits_later ? hipMemcpyAsync(to, from, bytes, way, stream.get())
+                        : hipMemcpy(to, from, bytes, way));
+      check(hipStreamSynchronize(stream.get()));
+    }
+  });
+  std::int64_t logged_ns = 0;
+  for (const Entry& entry : simulated_hsa::take_log())
+    logged_ns +=
+        entry.kind == "copy" ? static_cast<std::int64_t>(entry.end_ns - entry.start_ns) : 0;
+  std::int64_t recorded_ns = 0;
+  for (const Activity& activity : profile.activities())
+    recorded_ns += activity.bytes ? activity.duration_ns.value() : 0;
+  CHECK(recorded_ns >= logged_ns - 10);
+  int version = 0;
+  check(hipRuntimeGetVersion(&version));
+  // Earlier versions add a barrier, and pageable memory is copied in several pieces.
+  if (version >= 70'200'000 && host == pinned) CHECK(recorded_ns <= logged_ns + 10);
+  check(hipHostFree(pinned));
+}
+
 TEST_CASE_METHOD(Rig, "a failed call has its result and no work, and stays the last error") {
   void* memory = &options;
   const Profile profile = record([&] {

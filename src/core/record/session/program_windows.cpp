@@ -96,6 +96,7 @@ Status ProgramWindows::start(const Options& options) {
       Options for_both = options;
       if (process_.stacks() != Stacks::off && process_.stacks() != options.stacks)
         for_both.stacks = options.stacks == Stacks::off ? process_.stacks() : Stacks::all;
+      for_both.hsa = options.hsa || process_.traces_hsa();
       session_.open_window(Session::Owner::program, for_both,
                            process_.with_process_store({started.store}), attached);
     }

@@ -30,6 +30,7 @@ class ProcessWindows {
   bool recording() const { return static_cast<bool>(make_store_); }
   /// The stacks that the process's recording wants of every window.
   Stacks stacks() const { return recording() ? options_.stacks : Stacks::off; }
+  bool traces_hsa() const { return recording() && options_.hsa; }
   /// Adds the process's store, if it is recording, to those of a window that is about to open.
   core::Stores with_process_store(core::Stores stores);
   /// Opens or closes the process's window as `keep_window_open` last asked, unless the program has
