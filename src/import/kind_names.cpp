@@ -7,7 +7,7 @@
 namespace gpuprof::importing {
 
 ActivityKind copy_kind_in(std::string_view name) {
-  static constexpr std::array<std::pair<std::string_view, ActivityKind>, 22> directions{
+  static constexpr std::array<std::pair<std::string_view, ActivityKind>, 26> directions{
       {{"HtoD", ActivityKind::copy_htod},
        {"DtoH", ActivityKind::copy_dtoh},
        {"DtoD", ActivityKind::copy_dtod},
@@ -24,6 +24,10 @@ ActivityKind copy_kind_in(std::string_view name) {
        {"D2M", ActivityKind::copy_dtoh},
        {"D2H", ActivityKind::copy_dtoh},
        {"D2D", ActivityKind::copy_dtod},
+       {"M2M", ActivityKind::copy_htoh},
+       {"M2H", ActivityKind::copy_htoh},
+       {"H2M", ActivityKind::copy_htoh},
+       {"H2H", ActivityKind::copy_htoh},
        {"HOST_TO_DEVICE", ActivityKind::copy_htod},
        {"DEVICE_TO_HOST", ActivityKind::copy_dtoh},
        {"DEVICE_TO_DEVICE", ActivityKind::copy_dtod},
@@ -43,7 +47,12 @@ MemoryKind memory_kind_in(std::string_view name) {
                                    {"Device", MemoryKind::device},
                                    {"Array", MemoryKind::array},
                                    {"Managed", MemoryKind::managed},
-                                   {"Host", MemoryKind::host}}) {
+                                   {"Host", MemoryKind::host},
+                                   // On Intel's GPUs.
+                                   {"MEMORY", MemoryKind::pageable},
+                                   {"HOST", MemoryKind::pinned},
+                                   {"DEVICE", MemoryKind::device},
+                                   {"SHARED", MemoryKind::managed}}) {
     if (name.starts_with(word)) return kind;
   }
   return MemoryKind::unknown;

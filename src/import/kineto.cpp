@@ -1,7 +1,8 @@
-// PyTorch's traces: Chrome's JSON as Kineto writes it, on NVIDIA and AMD.
+// PyTorch's traces: Chrome's JSON as Kineto writes it, on NVIDIA, AMD and Intel.
 #include <algorithm>
 #include <array>
 #include <deque>
+#include <set>
 #include <unordered_set>
 
 #include "base/decimal.hpp"
@@ -9,6 +10,7 @@
 #include "core/device/kernel_names.hpp"
 #include "core/device/vendor_facts.hpp"
 #include "import/kineto_collectives.hpp"
+#include "import/parsing/csv_cells.hpp"
 #include "import/readers.hpp"
 
 namespace gpuprof::importing {
@@ -46,6 +48,17 @@ std::string scope_name_of(const JsonRecord& event) {
   for (const std::string_view shape : event.all("args/Input Dims/*"))
     shapes.append(shapes.empty() ? "[" : ", [").append(shape).append("]");
   return shapes.empty() ? name : name + ", sizes = [" + shapes + "]";
+}
+
+/// The rank in the label that a merging tool gave a process: "RANK 3 - CPU", "rank3", or SGLang's
+/// "[TP03] 4242". A label with several axes, such as "[TP01-DP02]", gives no rank in the job.
+core::MaybeCount rank_in_label(std::string_view label) {
+  const std::string lower = lower_case(label);
+  if (lower.starts_with("[tp")) return parse_unsigned(lower.substr(3, lower.find(']') - 3));
+  const std::size_t word = lower.find("rank");
+  const std::size_t first = word != npos ? lower.find_first_not_of(" _-=:", word + 4) : npos;
+  if (first == npos) return std::nullopt;
+  return parse_unsigned(lower.substr(first, lower.find_first_not_of("0123456789", first) - first));
 }
 
 class KinetoReader : public JsonTraceReader {
@@ -88,11 +101,8 @@ class KinetoReader : public JsonTraceReader {
           by_process_.contains(process) ? *by_process_[process] : windows_.front();
       window.name_thread(window.thread(thread), name);
     }
-    if (windows_.size() == 1) {
-      window_->process.rank = rank_;
-      window_->process.ranks = ranks_;
-      window_->process.host = host_;
-    }
+    number_ranks();
+    if (windows_.size() == 1) window_->process.host = host_;
     collectives_.finish();
     core::Captures captures;
     for (ImportedWindow& window : windows_) {
@@ -115,6 +125,10 @@ class KinetoReader : public JsonTraceReader {
         !event.text("args/name").starts_with("Device "))
       thread_names_.push_back({std::string(event.text("pid")), std::string(event.text("tid")),
                                std::string(event.text("args/name"))});
+    if (phase == "M" && event.text("name") == "process_name") {
+      if (const core::MaybeCount rank = rank_in_label(event.text("args/name")))
+        labelled_ranks_[std::string(event.text("pid"))] = *rank;
+    }
     if (phase == "M" && event.text("args/name").starts_with("/host:")) without_events_ = from_xla;
     if (phase == "B" || phase == "b") window_->leave_out("events with a separate end");
     if (phase != "X") return;
@@ -125,7 +139,7 @@ class KinetoReader : public JsonTraceReader {
       return Times::lasting(event.time("ts", microseconds), event.time("dur", microseconds));
     };
     if (is_one_of(category, {"cpu_op", "user_annotation", "Operator"})) {
-      enter_process(event.text("pid"));
+      enter_process(event);
       window_->add_scope(scope_name_of(event), window_->thread(event.text("tid")), times());
       if (event.text("name") == "record_param_comms") collectives_.take_operator(event, *window_);
     } else if (category.ends_with("_runtime") || category.ends_with("_driver") ||
@@ -133,7 +147,7 @@ class KinetoReader : public JsonTraceReader {
       // AMD's calls are in the category cuda_runtime too.
       if (category != "Runtime" && !category.starts_with("cuda"))
         backend_ = category.substr(0, category.find('_'));
-      enter_process(event.text("pid"));
+      enter_process(event);
       take_call(event, times());
     } else if (is_one_of(category,
                          {"kernel", "gpu_memcpy", "gpu_memset", "Kernel", "Memcpy", "Memset"})) {
@@ -151,7 +165,8 @@ class KinetoReader : public JsonTraceReader {
 
   /// A merged trace has one process after another, each with its own correlation ids. Device events
   /// do not name their process, and go to that of the host events before them.
-  void enter_process(std::string_view id) {
+  void enter_process(const JsonRecord& event) {
+    const std::string_view id = event.text("pid");
     if (id == process_ && !by_process_.empty()) return;
     process_ = id;
     const auto [entry, added] = by_process_.try_emplace(process_, window_);
@@ -161,7 +176,33 @@ class KinetoReader : public JsonTraceReader {
       entry->second = &windows_.emplace_back(input_.name(), kineto);
     is_interleaved_ = is_interleaved_ || !added;
     window_ = entry->second;
-    window_->process.process = parse_unsigned(id).value_or(0);
+    if (!added) return;
+    // A merging tool may have put a label in front of the id. It then tells the processes apart.
+    window_->process.process = parse_unsigned(id.substr(id.rfind(' ') + 1)).value_or(0);
+    if (!parse_unsigned(id)) window_->process.program = id;
+    // TraceLens adds the rank to every event.
+    window_->process.rank =
+        event.find("args/pid_raw") ? event.count("args/rank") : rank_in_label(id);
+  }
+
+  /// A merged trace has at most the distributedInfo of its first rank, so its labels must tell.
+  void number_ranks() {
+    std::set<core::MaybeCount> distinct;
+    for (const auto& [id, window] : by_process_) {
+      if (!window->process.rank && labelled_ranks_.contains(id))
+        window->process.rank = labelled_ranks_[id];
+      distinct.insert(window->process.rank);
+    }
+    if (windows_.size() == 1) {
+      if (rank_) window_->process.rank = rank_;
+      window_->process.ranks = ranks_;
+      return;
+    }
+    const bool are_told_apart = distinct.size() == windows_.size() && *distinct.begin();
+    for (ImportedWindow& window : windows_) {
+      if (!are_told_apart) window.process.rank.reset();
+      if (are_told_apart && *distinct.rbegin() < ranks_) window.process.ranks = ranks_;
+    }
   }
 
   ImportedWindow& window_of_device_event(std::uint64_t correlation) {
@@ -194,9 +235,10 @@ class KinetoReader : public JsonTraceReader {
         .context = context_of(event),
         .stream = event.count("args/stream").value_or(event.count("tid").value_or(0)),
         .correlation = event.count("args/correlation").value_or(0)};
+    if (!saw_kernels_ && event.find("args/sycl queue")) backend_ = "xpu";
     core::LaunchConfigDef& config = operation.config;
     const std::string_view name = event.text("name");
-    // As in "Memcpy DtoH (Device -> Pinned)" and "Memset (Device)".
+    // As in "Memcpy DtoH (Device -> Pinned)", "Memset (Device)" and Intel's "Memset (0 -> DEVICE)".
     const auto memory_after = [&](std::string_view mark) {
       const std::size_t at = name.find(mark);
       return at != std::string_view::npos ? memory_kind_in(name.substr(at + mark.size()))
@@ -211,7 +253,8 @@ class KinetoReader : public JsonTraceReader {
                 .registers = event.count("args/registers per thread"),
                 .static_shared_bytes = event.count("args/shared memory")};
     } else if (category.ends_with("emset")) {
-      config = {.kind = ActivityKind::fill, .destination_memory = memory_after("(")};
+      config = {.kind = ActivityKind::fill,
+                .destination_memory = memory_after(has_any(name, {"-> "}) ? "-> " : "(")};
     } else {
       config = {.kind = copy_kind_in(name),
                 .source_memory = memory_after("("),
@@ -242,8 +285,12 @@ class KinetoReader : public JsonTraceReader {
         event.count("args/wait_on_cuda_event_record_corr_id").value_or(0);
     if (const core::MaybeCount stream = stream_in(event, "args/wait_on_stream");
         stream && recording != 0) {
+      // TraceLens shifts each rank's correlation ids, but not this reference to one.
+      const std::uint64_t shift =
+          raw(wait.correlation) -
+          event.count("args/correlation_raw").value_or(raw(wait.correlation));
       wait.event = recording;
-      window_->add_signal({.correlation = core::Correlation{recording},
+      window_->add_signal({.correlation = core::Correlation{recording + shift},
                            .event = recording,
                            .context = wait.context,
                            .stream = stream});
@@ -331,6 +378,7 @@ class KinetoReader : public JsonTraceReader {
   std::string host_;
   core::MaybeCount rank_;
   core::MaybeCount ranks_;
+  std::map<std::string, std::uint64_t> labelled_ranks_;  // by process
   std::vector<Device> devices_;
   std::vector<std::array<std::string, 3>> thread_names_;  // the process, the thread and the name
 

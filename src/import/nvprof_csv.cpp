@@ -47,6 +47,7 @@ class NvprofTable {
     start_power_ = power_of(start_);
     duration_power_ = power_of(duration_);
     size_unit_ = unit_of(size_);
+    migrated_unit_ = unit_of(migrated_);
     static_unit_ = unit_of(static_);
     dynamic_unit_ = unit_of(dynamic_);
     if (start_power_ > 6 || duration_power_ > 6 || size_unit_ > 1 << 20) {
@@ -148,8 +149,12 @@ class NvprofTable {
     const Column context = at == from_device_ ? file_.column("src_ctx")
                            : at == to_device_ ? file_.column("dst_ctx")
                                               : context_;
-    const std::string key =
-        std::string(label).append(file_.is_aligned() && !index ? file_.text(context) : "");
+    std::string key(label);
+    // A migration has no context, and goes to the first device of its name.
+    if (const std::string_view own = file_.text(context);
+        file_.is_aligned() && !index && !own.empty() &&
+        first_contexts_.try_emplace(key, own).first->second != own)
+      key += own;
     const auto [entry, added] = devices_.try_emplace(key, index.value_or(devices_.size()));
     if (added && !parse_unsigned(label))
       window_.add_device(
@@ -224,6 +229,8 @@ class NvprofTable {
     if (says("Unified Memory")) {
       operation.name = name;
       config.kind = ActivityKind::migrate;
+      if (file_.is_aligned() || migrated_unit_ != 0)
+        operation.bytes = bytes(migrated_, migrated_unit_);
     } else if (says(" memset")) {
       config = {
           .kind = ActivityKind::fill,
@@ -261,6 +268,7 @@ class NvprofTable {
   Column static_ = file_.column({"static_smem", "ssmem*"});
   Column dynamic_ = file_.column({"dynamic_smem", "dsmem*"});
   Column size_ = file_.column("size");
+  Column migrated_ = file_.column("unified_memory");
   Column from_ = file_.column("srcmemtype");
   Column to_ = file_.column("dstmemtype");
   Column from_device_ = file_.column("src_dev");
@@ -272,9 +280,11 @@ class NvprofTable {
   int start_power_ = 0;
   int duration_power_ = 0;
   double size_unit_ = 0;
+  double migrated_unit_ = 0;
   double static_unit_ = 0;
   double dynamic_unit_ = 0;
   std::map<std::string, std::uint64_t> devices_;
+  std::map<std::string, std::string> first_contexts_;  // by the device's name
   std::map<std::string, std::uint64_t> named_;
   std::multimap<std::string, std::int64_t> open_ranges_;
 };

@@ -95,6 +95,40 @@ class Collectives(ImportCase):
     def nsight(self, change=""):
         return self.view(database_from("nsight_nccl.sql", change, "nccl.sqlite"))
 
+    def test_merged_ranks_give_what_their_own_files_do(self):
+        files = [kineto(rank, 2, [(100 + 50 * rank, 300, described("allreduce", [0, 1], 8))],
+                        host="") for rank in range(2)]
+
+        def by_label(rank, event):  # as SGLang does
+            event["pid"] = f"[TP{rank:02}] 7"
+
+        def by_argument(rank, event):  # as TraceLens does
+            event["args"].update(rank=rank, pid_raw=event["pid"])
+
+        def by_name(rank, event):
+            return {"ph": "M", "name": "process_name", "pid": event["pid"],
+                    "args": {"name": f"RANK {rank} - CPU"}}
+
+        def merged(mark):
+            events = []
+            for rank, name in enumerate(files):
+                with open(name) as file:
+                    trace = json.load(file)
+                # Kineto starts a file with host events.
+                for event in sorted(trace["traceEvents"], key=lambda one: one["cat"] == "kernel"):
+                    events += filter(None, [event, mark(rank, event)])
+            return self.view(write("merged.json", json.dumps({**trace, "traceEvents": events})))
+
+        apart = self.view(*files)
+        self.assertEqual(self.waits(apart), [50000, 0])
+        for mark in by_label, by_argument, by_name:
+            found = merged(mark)
+            self.assertEqual(found["collectives"], apart["collectives"])
+            self.assertEqual(pick(found["ranks"], "rank", "wait_ns"), [(0, 50000), (1, 0)])
+        for label in "[TP00-DP0{}] 7", "trace-{}", "[TP00] 1{}":
+            found = merged(lambda rank, event: event.update(pid=label.format(rank)))
+            self.assertEqual(pick(found["ranks"], "rank", "wait_ns"), [(None, 50000), (None, 0)])
+
     def test_nsight_payloads_and_groups(self):
         found = self.nsight()
         self.assertEqual(self.sizes(found), [("AllReduce", 4096, 1), ("SendRecv", 256, 2)])

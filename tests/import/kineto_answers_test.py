@@ -82,6 +82,35 @@ class Scopes(ImportCase):
         self.assertEqual(pick([scopes(summary)["step"]], "kernels", "copies"), [(1, 1)])
         self.assertNotIn("CUDA", json.dumps(summary["gpu_activities"]))
 
+    def test_intels_kinds_of_memory_and_work_without_calls(self):
+        trace = Trace()
+        for start, (category, name) in enumerate([
+                ("gpu_memcpy", "Memcpy M2D (MEMORY(Unknown) -> DEVICE)"),
+                ("gpu_memcpy", "Memcpy H2M (HOST -> MEMORY(Unknown))"),
+                ("gpu_memset", "Memset (0 -> SHARED)")]):
+            trace.add(category, name, 10 * start, 5, device=0, **{"sycl queue": 64})
+        self.assertEqual(
+            pick(self.operations(trace.save()), "name", "source_memory", "destination_memory"),
+            [("[XPU memcpy HtoD]", "pageable", "device"),
+             ("[XPU memcpy HtoH]", "pinned", "pageable"),
+             ("[XPU memset]", None, "managed")])
+
+    def test_an_event_is_still_found_after_a_merge_has_shifted_the_correlations(self):
+        def segments(shift):
+            trace = Trace()
+            trace.launch("producer", 0, 300)
+            trace.call("cudaEventRecord", 20)
+            trace.call("cudaEventSynchronize", 30, 290)
+            trace.add("cuda_sync", "Event Sync", 30, 290, device=0, context=1, stream=-1,
+                      correlation=3, wait_on_stream=7, wait_on_cuda_event_record_corr_id=2)
+            for arguments in (event["args"] for event in trace.events):
+                arguments["correlation_raw"] = arguments["correlation"]
+                arguments["correlation"] += shift
+            return pick(self.path(trace.save())["segments"], "kind", "duration_ns", "inferred")
+
+        self.assertIn(("kernel", 300000, False), segments(0))
+        self.assertEqual(segments(1000), segments(0))
+
     def test_bare_quotes_in_a_name_stay_in_it(self):
         trace = Trace()
         trace.scope('<string>(1): "eval"d', 0, 500)

@@ -39,6 +39,27 @@ class Text(ImportCase):
              ("edge(int)", 700000, 928, None, [1, 1, 1], 0, 1)])
         self.assertIn("rounded", codes(self.report(sample("nvprof.txt"))))
 
+    def test_migrations_have_sizes_and_stay_on_their_device(self):
+        text = write("managed.txt", """\
+   Start  Duration  Grid Size  Device  Context  Stream  Unified Memory  Name
+485.30ms         -          -       -        -       -  PC 0x4b82  [Unified Memory CPU page faults]
+485.40ms  5.7600us          -  GTX 10        -       -  60.00000KB  [Unified Memory Memcpy HtoD]
+485.50ms  702.84us    (1 1 1)  GTX 10        1       7           -  touch(char*) [108]
+""")
+        table = write("managed.csv", """\
+"Start","Duration","Grid X","Device","Context","Stream","Unified Memory","Name"
+ms,us,,,,,B,
+485.400000,5.760000,,"GeForce GTX 1080 (0)",,,61440.000000,"[Unified Memory Memcpy HtoD]"
+485.500000,702.840000,1,"GeForce GTX 1080 (0)","1","7",,"touch(char*)"
+""")
+        for name in text, table:
+            self.assertEqual(pick(self.operations(name), "kind", "bytes", "device"),
+                             [("migrate", 61440, 0), ("kernel", None, 0)])
+
+    def test_metrics_as_text_are_named(self):
+        self.refuses("==7== Metric result:\nInvocations   Metric Name   Metric Description   Min\n",
+                     "has metrics and no trace")
+
     def test_a_long_kernel_has_an_exponent(self):
         long = write("long.txt", text_of("nvprof.txt").replace("1.2346ms", "2.4e+03s"))
         self.assertEqual(self.operations(long)[1]["duration_ns"], 2400 * 10**9)

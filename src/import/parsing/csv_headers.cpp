@@ -91,7 +91,8 @@ const char* near_miss_in(std::string_view line) {
   if (has_all(line, {"<session version="}))
     return "is a session of the Visual Profiler, which only names the program: pass the file from "
            "`nvprof -o FILE`";
-  if (has_all(line, {"Metric Name", "Kernel"}))
+  if (has_all(line, {"Metric Name", "Kernel"}) || has_all(line, {"Invocations", "Metric Name"}) ||
+      has_all(line, {"Invocations", "Event Name"}))
     return "has metrics and no trace: run nvprof with --print-gpu-trace --csv, or use nsys";
   if (has_all(line, {"Grid X", "Block X"}))
     return "looks like nvprof's trace, but its header lacks Start, Duration or Name";
