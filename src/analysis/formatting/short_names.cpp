@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <optional>
 #include <set>
 #include <utility>
 
@@ -186,8 +187,10 @@ NamePieces pieces_of(const std::string& name, const std::string& mangled) {
   return pieces;
 }
 
-/// With the pieces that are required, or have at least this value.
-std::string name_text(const NamePieces& pieces, int least_value) {
+/// With the pieces that are required, or have at least this value. Each keeps at most the front
+/// that fits `piece_width`.
+std::string name_text(const NamePieces& pieces, int least_value,
+                      std::optional<std::size_t> piece_width = {}) {
   std::array<std::string, 4> places;
   bool word_is_shown = false;
   bool skipped = false;
@@ -200,9 +203,11 @@ std::string name_text(const NamePieces& pieces, int least_value) {
     }
     if (!word_is_shown && !text.empty()) text += piece.place == NamePiece::qualifier ? "::" : ", ";
     if (!word_is_shown && skipped) text += ellipsis;
-    text += piece.text.substr(skipped && piece.text.starts_with('_') ? 1 : 0);
+    const std::string own = piece.text.substr(skipped && piece.text.starts_with('_') ? 1 : 0);
+    const std::string shown = piece_width ? without_end(own, *piece_width) : own;
+    text += shown;
     word_is_shown = true;
-    skipped = false;
+    skipped = shown != own;
   }
   const auto& [qualifiers, function, arguments, parameters] = places;
   return (qualifiers.empty() ? "" : qualifiers + "::") + function +
@@ -218,7 +223,19 @@ std::pair<std::string, int> fitted(const NamePieces& pieces, std::size_t width) 
     if (std::string text = name_text(pieces, least); display_width(text) <= width)
       return {std::move(text), least};
   }
-  return {without_middle(name_text(pieces, *values.rbegin()), width), *values.rbegin()};
+  // Cutting the middle out of several words would leave none of them readable.
+  constexpr std::size_t narrowest_piece = 4;
+  const int most = *values.rbegin();
+  const auto is_shown = [&](const NamePiece& piece) {
+    return piece.required || piece.value >= most;
+  };
+  const bool has_several = std::ranges::count_if(pieces, is_shown) > 1;
+  for (std::size_t each = std::min(width, usual_name_width); has_several && each >= narrowest_piece;
+       --each) {
+    if (std::string text = name_text(pieces, most, each); display_width(text) <= width)
+      return {std::move(text), most};
+  }
+  return {without_middle(name_text(pieces, most), width), most};
 }
 
 /// Requires the first hidden piece that the other name lacks, preferably not a namespace. Failing
@@ -260,7 +277,16 @@ std::string without_front(std::string_view text, std::size_t width) {
     left -= display_width(text.substr(0, first_character_size(text)));
     text.remove_prefix(first_character_size(text));
   }
-  return std::string(ellipsis).append(text);
+  return std::string(text.starts_with(ellipsis) ? "" : ellipsis).append(text);
+}
+
+std::string without_end(std::string_view text, std::size_t width) {
+  if (display_width(text) <= width) return std::string(text);
+  std::size_t size = 0;
+  while (display_width(text.substr(0, size + first_character_size(text.substr(size)))) < width)
+    size += first_character_size(text.substr(size));
+  text = text.substr(0, size);
+  return std::string(text).append(width == 0 || text.ends_with(ellipsis) ? "" : ellipsis);
 }
 
 std::string without_middle(std::string_view text, std::size_t width) {
@@ -268,8 +294,10 @@ std::string without_middle(std::string_view text, std::size_t width) {
   std::size_t size = 0;
   while (display_width(text.substr(0, size + first_character_size(text.substr(size)))) <= width / 2)
     size += first_character_size(text.substr(size));
-  const std::string_view front = text.substr(0, size);
-  return std::string(front) + without_front(text.substr(size), width - display_width(front));
+  std::string_view front = text.substr(0, size);
+  if (front.ends_with(ellipsis)) front.remove_suffix(ellipsis.size());
+  return std::string(front) +
+         without_front(text.substr(front.size()), width - display_width(front));
 }
 
 std::string short_name(const std::string& kernel) {

@@ -10,9 +10,10 @@ namespace gpuprof::formatting {
 /// The terminal cells that valid UTF-8 takes, at most.
 std::size_t display_width(std::string_view text);
 
-/// Text that is too wide loses its middle, or its front, to an ellipsis.
+/// Text that is too wide loses its middle, its front or its end to an ellipsis.
 std::string without_middle(std::string_view text, std::size_t width);
 std::string without_front(std::string_view text, std::size_t width);
+std::string without_end(std::string_view text, std::size_t width);
 
 /// The width of a short name where the line sets no limit.
 inline constexpr std::size_t usual_name_width = 80;

@@ -33,14 +33,6 @@ std::string text_of(const Cell& cell, Quantity quantity, const std::optional<Uni
   return in_width(*number / unit->size, quantity == Quantity::throughput ? 10 : 8);
 }
 
-std::string without_end(std::string_view text, std::size_t width) {
-  if (display_width(text) <= width) return std::string(text);
-  std::size_t size = 0;
-  while (display_width(text.substr(0, size + character_size(text.substr(size)))) < width)
-    size += character_size(text.substr(size));
-  return std::string(text.substr(0, size)) + (width != 0 ? "…" : "");
-}
-
 /// A wrapped line goes on under its text, or under what follows a label such as "Fix:".
 std::size_t hanging_indent_of(std::string_view line) {
   constexpr std::size_t longest_label = 14;
@@ -103,7 +95,7 @@ std::string TextWriter::name_cell(const Column& column, std::size_t row,
   if (room) {
     before = without_front(before, *room / 2);
     own = *room - display_width(before);
-    own -= std::min(display_width(after), own / 3);
+    own -= display_width(after) <= own / 2 ? display_width(after) : own / 3;
   }
   const auto* name = cell.get<std::string>();
   const std::string shown = name != nullptr && kernels.has(*name)

@@ -37,6 +37,17 @@ TEST_CASE("kernels that differ anywhere get different short names, which fit") {
   }
 }
 
+TEST_CASE("in a narrow column, the function and its functor each keep their front") {
+  const std::string kernel = "void at::distribution_elementwise_kernel<distribution_normal>(long)";
+  ShortNames names;
+  names.add(kernel);
+  CHECK(names.fit(kernel, 28) == "distribution…<distribution…>");
+  CHECK(names.fit(kernel, 26) == "distributio…<distributio…>");
+  CHECK(names.fit(kernel, 18) == "distrib…<distrib…>");
+  for (std::size_t width = 1; width < 28; ++width)
+    CHECK_THAT(names.fit(kernel, width), !has_text("……"));
+}
+
 TEST_CASE("any name, however unbalanced its brackets, fits its width") {
   const std::vector<std::string> pieces = {
       "<",          ">",       "(",       ")",  "::", ", ",           "{",     "}", "void ",
@@ -54,6 +65,7 @@ TEST_CASE("any name, however unbalanced its brackets, fits its width") {
     for (const std::string& kernel : kernels) {
       CAPTURE(kernel, width);
       CHECK(display_width(names.fit(kernel, width)) <= width);
+      CHECK_THAT(names.fit(kernel, width), !has_text("……"));
     }
   }
 }
