@@ -70,11 +70,14 @@ std::string names_in(const Table& table) {
   return names;
 }
 
-/// A hint for a word that was mistaken for a command or a program. Empty unless it names a capture.
-std::string hint_if_capture(const std::string& word);
+/// A hint for a word that was mistaken for a command or a program. Empty unless it names a file.
+std::string hint_if_file(const std::string& word);
 
 /// Prints the message, and returns the status.
 int fail(std::string_view message, int status);
+
+/// Prints a line for each of options::ignored_variables().
+void warn_of_ignored_variables();
 
 inline constexpr int bad_usage_or_input = 2;
 

@@ -71,6 +71,7 @@ void write_self_test(JsonWriter& json, const SelfTest& test) {
 }  // namespace
 
 int print_doctor(Format format, bool with_self_test, std::ostream& out) {
+  warn_of_ignored_variables();
   const std::vector<BackendInfo> infos = backends();
   if (format != Format::json) {
     write_text(infos, out);

@@ -11,13 +11,29 @@
 namespace gpuprof::cli {
 namespace {
 
+/// For two flags of one option, such as --csv and --json. Release 0.4's `gpuprof run` accepted
+/// both.
+void report_contradiction(options::Place place, const std::string& loser,
+                          const std::string& winner) {
+  const std::string message = loser + " and " + winner + " contradict each other";
+  if (place != options::in_run) throw Error(message + ": pass only one");
+  fail(message + ", so " + loser + " is ignored", 0);
+}
+
 /// Adds the flags that the table of options has for this command.
 void add_options(CLI::App& command, options::Place place, options::Given& given) {
   given.spelling = options::Spelling::flag;
   for (const options::Option& option : options::all()) {
     if ((option.places & place) == 0) continue;
-    const auto add = [&](const std::string& text) { given.add(option, text); };
+    const auto latest = std::make_shared<std::pair<const options::Flag*, std::string>>();
     for (const options::Flag& flag : option.flags) {
+      const auto add = [&given, &option, &flag, latest, place](const std::string& text) {
+        const auto [earlier, earlier_text] = std::exchange(*latest, {&flag, text});
+        if (option.repeat == options::Repeat::replaces && earlier != nullptr && earlier != &flag &&
+            earlier_text != text)
+          report_contradiction(place, earlier->names, flag.names);
+        given.add(option, text);
+      };
       const std::string help = flag.help != nullptr ? flag.help : option.help;
       if (flag.fixed_value != nullptr) {
         command.add_flag_callback(
@@ -50,13 +66,14 @@ CLI::App& add_report(CLI::App& app, ReportRequest& request) {
       *app.add_subcommand("report", "Print one view of captures, or of other profilers' traces");
   std::string footer = "Views:\n";
   for (const report::ViewInfo& view : report::all_views()) {
-    std::string line = "  " + std::string(view.name);
+    // The colon stays where newer versions of CLI11 squeeze the spaces out.
+    std::string line = "  " + std::string(view.name) + ":";
     line.resize(std::max<std::size_t>(line.size() + 1, 18), ' ');
     footer += line + view.help + "\n";
   }
   command.footer(footer +
-                 "\nIt also reads Nsight Systems' SQLite, PyTorch's JSON, rocprofv3's JSON and "
-                 "CSV,\nnvprof's CSV and COMPUTE_PROFILE logs, gzipped or not.");
+                 "\nIt also reads the traces of Nsight Systems (SQLite), PyTorch, rocprofv3,\n"
+                 "nvprof and COMPUTE_PROFILE, gzipped or not.");
   command.add_option("FILE", request.files, "Files to add up; - is standard input")->required();
   command.add_option("--view", request.view, "One of the views below (default: summary)");
   add_options(command, options::in_report, request.given);
@@ -244,7 +261,7 @@ int run_subcommand(const std::vector<std::string>& arguments) {
   } catch (const CLI::ParseError& error) {
     if (app.get_subcommands().empty()) {
       const std::string first = arguments.empty() ? "" : arguments[0];
-      std::string hint = hint_if_capture(first);
+      std::string hint = hint_if_file(first);
       if (hint.empty())
         hint = ". To profile that program, type: gpuprof run " + first +
                (arguments.size() > 1 ? " ..." : "");

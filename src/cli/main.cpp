@@ -8,6 +8,7 @@
 #include "base/escape.hpp"
 #include "cli/commands.hpp"
 #include "core/capture/capture_file.hpp"
+#include "options/parsing.hpp"
 
 // The library looks for this symbol, so that the variables of a run do not make the command record
 // itself.
@@ -54,12 +55,23 @@ int fail(std::string_view message, int status) {
   return status;
 }
 
-std::string hint_if_capture(const std::string& word) {
+void warn_of_ignored_variables() {
+  for (const Diagnostic& note : options::ignored_variables())
+    fail(note.message + " " + note.fix, 0);
+}
+
+std::string hint_if_file(const std::string& word) {
   std::error_code error;
   if (!std::filesystem::is_regular_file(word, error) || access(word.c_str(), R_OK) != 0) return {};
   std::string head;
   File::open_to_read(word).read(head, core::signature_bytes);
-  return core::starts_a_capture(head) ? ". To read that capture, type: gpuprof report " + word : "";
+  if (core::starts_a_capture(head)) return ". To read that capture, type: gpuprof report " + word;
+  const bool is_executable = access(word.c_str(), X_OK) == 0;
+  if (!is_executable && word.ends_with(".py"))
+    return ". To profile that script, type: gpuprof python " + word;
+  if (is_executable && word.find('/') == std::string::npos)
+    return ". To profile the program in this folder, type: gpuprof ./" + word;
+  return {};
 }
 
 options::Values defaults_of(options::Place command) {

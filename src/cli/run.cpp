@@ -116,6 +116,7 @@ class Run {
   void prepare() {
     if (settings_.options.summary_only && settings_.prints_events())
       throw Error("--summary-only keeps no events, and a view that you asked for needs them");
+    warn_of_ignored_variables();
     printer_.check_log(settings_.output.empty()
                            ? std::vector<std::string>()
                            : std::vector{session::expand_file_name(settings_.output)});
@@ -332,7 +333,7 @@ int run_command(const std::vector<std::string>& arguments, bool spelled_out) {
     return end_like(status);
   } catch (const Child::NotStarted& error) {
     return fail("cannot run " + request->command[0] + ": " + error.code().message() +
-                    hint_if_capture(request->command[0]),
+                    hint_if_file(request->command[0]),
                 error.code() == std::errc::no_such_file_or_directory ? not_found : cannot_execute);
   } catch (const std::exception& error) {
     return fail(error.what(), failure);

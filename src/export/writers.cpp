@@ -19,8 +19,12 @@ void write_roofline(const Timeline& timeline, const ExportOptions& options, Outp
       .demangle = options.demangle, .scope = options.scope, .scope_call = options.scope_call};
   const auto svg = roofline_svg(counters::roofline_of({timeline, about}, options.ceilings));
   out << svg.value_or(empty_roofline_svg());
+  for (const Diagnostic& diagnostic : timeline.diagnostics) {
+    if (diagnostic.severity != Severity::info) notes.push_back(report::describe(diagnostic));
+  }
   if (!svg)
-    notes = {"The roofline is empty. `gpuprof report --view roofline` says what is missing."};
+    notes.emplace_back(
+        "The roofline is empty. `gpuprof report --view roofline` says what is missing.");
 }
 
 }  // namespace

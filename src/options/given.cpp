@@ -52,6 +52,7 @@ Values Given::values(Values defaults) const {
   for (const auto& [option, text] : items) {
     try {
       option->set(defaults, text);
+      if (option->key == "backends") std::ranges::for_each(listed_in(text), check_backend_name);
     } catch (const Error& error) {
       throw Error(option->name(spelling) + ": " + error.what());
     }

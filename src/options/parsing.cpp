@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <cstdlib>
 
 #include "base/escape.hpp"
 #include "core/device/ceilings.hpp"
@@ -140,6 +141,26 @@ Device parse_device(std::string_view text) {
   device.backend = text.substr(0, colon);
   device.index = *index;
   return device;
+}
+
+void check_backend_name(std::string_view name) {
+  parse_choice("backend", name, {"cuda", "opencl", "rocm", "external", "none"});
+}
+
+std::vector<Diagnostic> ignored_variables() {
+  std::vector<Diagnostic> notes;
+  for (const auto& [variable, known] : {std::pair("GPUPROF_CLOCK", "monotonic"),
+                                        {"GPUPROF_NVTX", "off"},
+                                        {"GPUPROF_OPENCL_LAYER", "off"}}) {
+    const char* set = secure_getenv(variable);
+    const std::string_view value = set != nullptr ? set : "";
+    if (value.empty() || value == known || (value == "on" && std::string_view(known) == "off"))
+      continue;
+    notes.push_back({"variable_ignored", Severity::info, "core",
+                     std::string(variable) + " is " + json_string(value) + ", which has no effect.",
+                     std::string("Set it to ") + known + ", or unset it."});
+  }
+  return notes;
 }
 
 }  // namespace gpuprof::options

@@ -2,6 +2,7 @@
 // should have been, and the caller adds the option's name.
 #pragma once
 
+#include <gpuprof/diagnostic.hpp>
 #include <gpuprof/report.hpp>
 
 #include <cstdint>
@@ -38,5 +39,12 @@ SuppliedCeiling parse_ceiling(std::string_view text);
 
 /// "cuda:1". Only the backend and the index are filled in.
 Device parse_device(std::string_view text);
+
+/// Throws Error unless it is the name of a backend, or "none".
+void check_backend_name(std::string_view name);
+
+/// A note for each of the installation's switches, such as GPUPROF_NVTX, whose value means nothing.
+/// The library reads them as it is loaded, when it cannot refuse one.
+std::vector<Diagnostic> ignored_variables();
 
 }  // namespace gpuprof::options

@@ -86,6 +86,33 @@ class Report(unittest.TestCase):
                             (["/bin/true"], "doctor")]:
             self.assertIn(text, gpuprof("help", *words, check=True).stdout)
 
+    def test_a_file_in_this_folder_leads_to_the_command_that_runs_it(self):
+        with tempfile.TemporaryDirectory() as folder:
+            for name, mode, hint in [("train.py", 0o644, "type: gpuprof python train.py"),
+                                     ("solver", 0o755, "type: gpuprof ./solver")]:
+                os.close(os.open(os.path.join(folder, name), os.O_CREAT, mode))
+                self.assertIn(hint, gpuprof(name, cwd=folder).stderr)
+                self.assertIn(hint, gpuprof("run", name, cwd=folder).stderr)
+
+    def test_a_misspelt_backend_is_refused_before_the_program_runs(self):
+        result = gpuprof("run", "--backends", "cuda,opencI", "echo", "it ran")
+        self.assertEqual((result.returncode, result.stdout), (125, ""))
+        self.assertIn('--backends: there is no backend named "opencI"', result.stderr)
+        gpuprof("run", "--backends", ",".join([*doctor(), "external", "none"]), "true", check=True)
+
+    def test_two_formats_get_a_warning_where_release_0_4_accepted_them(self):
+        result = gpuprof("--csv", "--json", "-i", SAMPLE, check=True)
+        self.assertIn("so --csv is ignored", result.stderr)
+        self.assertEqual(gpuprof("report", SAMPLE, "--json", "--format", "json").stderr, "")
+
+    def test_a_switch_whose_value_means_nothing_is_named(self):
+        for name, good in [("GPUPROF_CLOCK", "monotonic"), ("GPUPROF_NVTX", "off"),
+                           ("GPUPROF_OPENCL_LAYER", "off")]:
+            self.assertIn(f'{name} is "0", which has no effect. Set it to {good}',
+                          gpuprof("run", "true", env={name: "0"}, check=True).stderr)
+            self.assertNotIn(name, gpuprof("run", "true", env={name: good}, check=True).stderr)
+        self.assertIn("GPUPROF_NVTX", gpuprof("doctor", env={"GPUPROF_NVTX": "0"}).stderr)
+
     def test_a_full_disk_is_an_error(self):
         with open("/dev/full", "w") as full:
             self.assertEqual(gpuprof("report", SAMPLE, stdout=full).returncode, 2)

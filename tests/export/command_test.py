@@ -78,6 +78,8 @@ class CommandTest(ExportCase):
             self.assertIn("[core: pending]", self.done.stderr)
             self.export("rank0", to, out=to)
             self.assertEqual(self.done.stdout + self.done.stderr, "")
+        self.export("tangled", "svg")
+        self.assertIn("[core: pending]", self.done.stderr)
 
     def test_profiles_without_events_export(self):
         for to in set(FORMATS) - {"nvvp"}:

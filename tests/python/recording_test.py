@@ -65,17 +65,25 @@ def test_bad_options():
         gpuprof.profile(bufer_bytes=1)
     with pytest.raises(TypeError, match="no recording option named 'top'"):
         gpuprof.profile(top=3)
-    for bad in [{"stacks": "all of them"}, {"keep_last": -1}, {"buffer_bytes": [1, 2]}]:
+    for bad in [{"stacks": "all of them"}, {"keep_last": -1}, {"buffer_bytes": [1, 2]},
+                {"backends": ["opencl", "metal"]}]:
         with pytest.raises(ValueError, match=next(iter(bad))):
             gpuprof.profile(**bad)
     with pytest.raises(gpuprof.Error, match="`buffer_bytes` is 1"):
         gpuprof.profile(buffer_bytes=1).start()
     with pytest.raises(gpuprof.Error, match="PyTorch is not installed"):
         gpuprof.profile(operators=True).start()
-    with pytest.warns(gpuprof.ProfileWarning, match="metal") as caught:
-        with gpuprof.profile(backends=["opencl", "metal"]):
+    with pytest.warns(gpuprof.ProfileWarning, match="CUDA") as caught:
+        with gpuprof.profile(backends="opencl", metrics="ipc"):
             pass
     assert caught[0].filename == __file__
+
+
+def test_a_switch_whose_value_means_nothing_gets_a_note(monkeypatch):
+    monkeypatch.setenv("GPUPROF_NVTX", "0")
+    with gpuprof.profile(backends="none", stacks=False) as p:
+        pass
+    assert p.complete and p.diagnostics["code"] == ["variable_ignored"]
 
 
 def test_options_take_pythons_values(device, tmp_path):

@@ -1,5 +1,7 @@
 #include "core/record/session/backend_set.hpp"
 
+#include "options/parsing.hpp"
+
 namespace gpuprof::session {
 
 using namespace core;
@@ -27,6 +29,7 @@ Backend* find_backend(const Backends& backends, std::string_view name) {
 }
 
 void Attached::check_names(const Options& options, const Backends& all) {
+  for (Diagnostic& note : options::ignored_variables()) diagnostics.push_back(std::move(note));
   std::string known;
   for (const auto& backend : all) known.append(backend->describe().name).append(", ");
   for (const std::string& name : options.backends) {
