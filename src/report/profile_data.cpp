@@ -51,8 +51,10 @@ std::shared_ptr<const ProfileData> ProfileData::totals_of(const Profile& profile
                ? data->overview()
                : data;
   if (!data->is_long()) return data->attributed(options.attribution)->filtered(options);
-  return std::make_shared<ProfileData>(
+  const auto part = std::make_shared<ProfileData>(
       core::Captures{critical_path::chosen_totals(data->parts(options.attribution), choice)});
+  part->is_part_ = true;
+  return part;
 }
 
 std::shared_ptr<const ProfileData> ProfileData::events_of(const Profile& profile,
@@ -96,12 +98,17 @@ std::shared_ptr<const ProfileData> ProfileData::overview() const {
 std::shared_ptr<const ProfileData> ProfileData::only(const critical_path::Selection& passes,
                                                      analysis::Interval time) const {
   const auto copy = std::make_shared<ProfileData>(windows_, attribution_);
-  copy->is_derived_ = true;
+  copy->is_derived_ = copy->is_part_ = true;
   analysis::Timeline& part = copy->timeline_.emplace(timeline());
   const analysis::Interval shown = critical_path::filter_timeline(part, passes, time).shown;
   part.duration_ns = std::max<std::int64_t>(shown.length(), 0);
   part.unread_ns = 0;
   return copy;
+}
+
+std::shared_ptr<const ProfileData> ProfileData::chosen_part(const ReportOptions& options) const {
+  if (is_part_ || critical_path::Choice::of(options).is_whole()) return shared_from_this();
+  return is_derived_ || is_long() || timeline().lacks_events() ? nullptr : filtered(options);
 }
 
 Profile ProfileData::profile() const {

@@ -58,6 +58,10 @@ class GPUPROF_API ProfileData : public std::enable_shared_from_this<ProfileData>
   std::shared_ptr<const ProfileData> only(const critical_path::Selection& passes,
                                           analysis::Interval time) const;
 
+  /// The same for what the options choose, unless this already is such a part. Null if the events
+  /// for that are not at hand.
+  std::shared_ptr<const ProfileData> chosen_part(const ReportOptions& options) const;
+
   /// A profile that shares this data.
   Profile profile() const;
 
@@ -103,6 +107,7 @@ class GPUPROF_API ProfileData : public std::enable_shared_from_this<ProfileData>
   std::uint64_t bytes_;
   Attribution attribution_;
   bool is_derived_ = false;  // its timeline is not simply that of its windows
+  bool is_part_ = false;     // a scope or a time has been chosen from it
   std::vector<collectives::JobAnalysis::PathPart> path_times_;  // sorted, on the timeline
   std::vector<std::optional<std::uint64_t>> ranks_of_windows_;
   mutable std::mutex mutex_;

@@ -1,10 +1,12 @@
 #include <gpuprof/error.hpp>
 #include <gpuprof/report.hpp>
 
+#include <algorithm>
 #include <sstream>
 
 #include "report/profile_data.hpp"
 #include "report/view_table.hpp"
+#include "report/views/notes.hpp"
 
 namespace gpuprof {
 namespace {
@@ -14,6 +16,20 @@ std::string rendered(const Report& report, Format format) {
   out.exceptions(std::ios::badbit);  // or running out of memory would cut the text silently
   report.write(out, format);
   return std::move(out).str();
+}
+
+/// An analysis such as the critical path keeps the whole timeline, whatever part it is about.
+std::string cost_of_what_is_shown(const detail::ProfileData& data, View view,
+                                  ReportOptions options) {
+  const auto takes = [&](std::string_view key) {
+    return std::ranges::count(report::info_on(view).option_keys, key) != 0;
+  };
+  // The scope of the view of steps names them, and leaves nothing out.
+  if (!takes("scope") || view == View::steps) options.scope.clear();
+  if (!takes("pass")) options.scope_call = 0;
+  if (!takes("start")) options.start_ns = options.end_ns = std::nullopt;
+  const auto shown = data.chosen_part(options);
+  return shown ? report::own_cost_note(shown->timeline()) : "";
 }
 
 }  // namespace
@@ -33,7 +49,9 @@ void Report::write(std::ostream& out, Format format) const {
   report::Document document = layout_->make_document();
   analysis::respell_options(document.diagnostics, timeline.origin());
   switch (format) {
-    case Format::table: return report::write_text(out, document, timeline, options_);
+    case Format::table:
+      return report::write_text(out, document, timeline, options_,
+                                cost_of_what_is_shown(*data_, view_, options_));
     case Format::csv: return report::write_csv(out, document, timeline, options_.time_unit);
     case Format::json: return report::write_json(out, document, timeline);
   }

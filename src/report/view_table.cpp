@@ -53,7 +53,7 @@ std::vector<ViewInfo> make_views() {
        call<&Profile::counters>, "The hardware counters of each kernel and scope"},
       {View::samples, "samples", Needs::events, {"start", "end", "top"},
        call<&Profile::samples>, "The hardware counters over time"},
-      {View::collectives, "collectives", Needs::events, {"top"},
+      {View::collectives, "collectives", Needs::events, {"scope", "top"},
        call<&Profile::collectives>, "Communication between ranks, and who is late"},
       {View::ranks, "ranks", Needs::events, {"top"},
        call<&Profile::ranks>, "The processes side by side"},

@@ -38,6 +38,11 @@ class Terminal(Case):
                     lines = on_terminal(columns, "report", file, "--view", view)
                     self.assertLessEqual(len(max(lines, key=len)), columns, max(lines, key=len))
 
+    def test_a_narrow_name_stays_readable(self):
+        text = self.gpuprof("report", COUNTERS, "--view", "gpu-trace", "--width", "80").stdout
+        self.assertNotIn("……", text)
+        self.assertRegex(text, r"elementw\w*…<CUDAF\w*…> \[\d+\] \(untimed\)")
+
     def test_a_comparison_fits(self):
         self.assertLessEqual(max(map(len, on_terminal(120, "diff", TRAIN, TRAIN))), 120)
 
@@ -72,6 +77,16 @@ class Flags(Case):
         self.assertEqual(self.report(TRAIN, "--start", "20ms", "--end", "30ms",
                                      view="critical-path")["window_ns"], 10000000)
 
+    def test_every_view_states_the_cost_of_the_part_that_it_shows(self):
+        def cost(*flags):
+            return self.gpuprof("report", TRAIN, *flags).stdout.splitlines()[-1]
+
+        self.assertNotEqual(cost("--start", "30ms"), cost())
+        for view in ["steps", "gaps", "advice", "critical-path", "roofline", "scopes"]:
+            self.assertEqual(cost("--view", view, "--start", "30ms"), cost("--start", "30ms"), view)
+        self.assertEqual(cost("--view", "gaps", "--scope", "backward"), cost("--scope", "backward"))
+        self.assertEqual(cost("--view", "steps", "--scope", "step"), cost())
+
     def test_sorting(self):
         for view, array, key, column in [("summary", "gpu_activities", "calls", "calls"),
                                          ("summary", "api_calls", "max", "max_ns"),
@@ -90,6 +105,8 @@ class Flags(Case):
                              (["--sort", "size"], "choose from time, calls"),
                              (["--flat", "--depth", "1"], "a flat list has none"),
                              (["--names", "short", "--format", "json"], "keep full names"),
+                             (["--csv", "--json"], "--csv and --json contradict"),
+                             (["--json", "--format", "csv"], "--format and --json contradict"),
                              (["--scope", "absent"], "absent"),
                              (["--start", "1s"], "lasts only")]:
             self.assertIn(words, self.gpuprof("report", TRAIN, *flags, status=2).stderr)

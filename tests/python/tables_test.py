@@ -164,3 +164,15 @@ def test_files(recorded, tmp_path):
         gpuprof.load("roofline.svg")
     with pytest.raises(gpuprof.Error, match="does not tell the format"):
         recorded.export("report.doc")
+
+
+def test_an_empty_view_has_the_tables_and_columns_of_a_full_one():
+    with gpuprof.profile(backends="none") as empty:
+        pass
+    for view, files, tables in [
+            ("estimate", "always-on.gpuprof", ["gpu_activities", "scopes"]),
+            ("collectives", "programs/nccl_graph.*", ["collectives", "ranks", "rank_segments"]),
+            ("steps", "programs/mlp.*", ["steps", "differences"])]:
+        full = getattr(gpuprof.load(*DATA.glob(files)), view)()
+        for table in tables:
+            assert getattr(getattr(empty, view)(), table).columns == getattr(full, table).columns

@@ -89,6 +89,19 @@ std::optional<Finding> exposed_communication(const collectives::JobAnalysis& job
                      largest.bytes && *largest.bytes < latency_bound_bytes ? small : large)};
 }
 
+/// The straggler's own findings measure the same lateness in other ways, and may come out a little
+/// larger. They say less, since they do not say that the other ranks are free of it.
+void put_late_rank_ahead(std::vector<Finding>& findings) {
+  const auto late = std::ranges::find(findings, "late_rank", &Finding::code);
+  if (late == findings.end()) return;
+  const auto first = std::find_if(findings.begin(), late, [&](const Finding& other) {
+    const bool shares_cause = other.code == "host_code" || other.scope == late->scope;
+    return other.phase == RunPhase::start_up ||
+           (shares_cause && other.at_stake_ns / 2 <= late->at_stake_ns);
+  });
+  std::rotate(first, late, late + 1);
+}
+
 }  // namespace
 
 void add_findings_of_job(const collectives::JobAnalysis& job, const analysis::Timeline& timeline,
@@ -97,6 +110,7 @@ void add_findings_of_job(const collectives::JobAnalysis& job, const analysis::Ti
   if (job.straggler) findings.push_back(late_rank(job));
   if (auto finding = exposed_communication(job, timeline)) findings.push_back(std::move(*finding));
   std::ranges::stable_sort(findings, std::greater(), &Finding::at_stake_ns);
+  put_late_rank_ahead(findings);
 }
 
 }  // namespace gpuprof::advice

@@ -21,7 +21,6 @@ class Dialect {
 
   /// The framework's wording, or else the backend's, or else the general one.
   std::string word(const Wording& wording) const;
-  bool has_framework() const { return framework_ != nullptr; }
 
  private:
   const char* Wording::*framework_ = nullptr;

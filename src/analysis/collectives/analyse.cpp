@@ -66,6 +66,7 @@ CollectiveStats finished_row(CollectiveKind kind, RowSums sums) {
 std::vector<CollectiveStats> rows_of(const Job& job) {
   std::map<std::tuple<CollectiveKind, MaybeCount, MaybeCount>, RowSums> by_key;
   for (const Instance& instance : job.instances) {
+    if (!job.is_chosen(instance)) continue;
     const Signature& signature = job.signatures[job.members[instance.first].signature];
     const CollectiveKind kind =
         signature.kind == CollectiveKind::receive ? CollectiveKind::send : signature.kind;
@@ -79,6 +80,7 @@ std::vector<CollectiveStats> rows_of(const Job& job) {
     if (sums.stats.calls++ == 0) sums.stats = {name_of(kind), ranks, bytes, 1};
     for (const Member& member : job.members_of(instance)) {
       const CommunicationKernel& kernel = job.at(member);
+      if (!kernel.is_chosen) continue;
       const double calls = member.is_continuation ? 0 : 1;
       sums.stats.rank_calls += member.is_continuation ? 0 : 1;
       if (!kernel.is_timed) continue;
@@ -185,12 +187,13 @@ std::string listed_ranks(const Job& job, const std::vector<Index>& ranks) {
              : text;
 }
 
-JobAnalysis analyse(const core::Captures& windows) {
+JobAnalysis analyse(const core::Captures& windows, const std::string& scope) {
   const analysis::Processes processes = analysis::by_process(windows);
   if (processes.empty()) return {};
-  Job job;
+  Job job{scope};
   job.ranks.reserve(processes.size());
   for (const auto& [process, own] : processes) add_rank(job, process, own);
+  if (!scope.empty()) critical_path::require_pass(scope, 0, job.passes);
   take_ranks_from_communicators(job);
 
   const std::vector<SharedChannel> channels = share_channels(job);

@@ -32,8 +32,9 @@ struct JobAnalysis {
   std::vector<Diagnostic> diagnostics;
 };
 
-/// It holds the events of one rank at a time.
-JobAnalysis analyse(const core::Captures& windows);
+/// It holds the events of one rank at a time. With a scope, the figures and the straggler come only
+/// from the kernels launched in it, and it throws Error if no rank has that scope.
+JobAnalysis analyse(const core::Captures& windows, const std::string& scope = {});
 
 /// Whether a kernel of NCCL or RCCL is named in the windows. This is far quicker than reading
 /// events.

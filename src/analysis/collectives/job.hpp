@@ -33,6 +33,7 @@ struct CommunicationKernel : Interval {
   KernelRef last = {};     // the kernel that it waited for
   Index group = no_index;  // the ranks that it met
   double weight = 0;       // of its calls, by which they share its time
+  bool is_chosen = true;   // by Job::scope; the others are matched, but add to no figure
 };
 
 /// Calls that are numbered together, as one rank sees them.
@@ -111,6 +112,8 @@ struct Instance {
 };
 
 struct Job {
+  std::string scope;       // empty for the whole job
+  std::size_t passes = 0;  // through that scope, on all ranks
   std::vector<RankTrace> ranks;
   std::vector<Signature> signatures;
   std::map<std::tuple<CollectiveKind, MaybeCount, MaybeCount>, Index> signature_indices;
@@ -124,6 +127,10 @@ struct Job {
   }
   CommunicationKernel& at(KernelRef ref) { return ranks[ref.rank].kernels[ref.kernel]; }
   const CommunicationKernel& at(KernelRef ref) const { return ranks[ref.rank].kernels[ref.kernel]; }
+  bool is_chosen(const Instance& one) const {
+    return std::ranges::any_of(members_of(one),
+                               [&](const Member& part) { return at(part).is_chosen; });
+  }
 };
 
 /// Whether all the ranks of such a collective finish together.

@@ -34,9 +34,16 @@ class Coverage {
 };
 
 struct DeviceCoverage {
-  Coverage compute;
+  Coverage any_compute;
+  Coverage compute;  // this and the next have only the chosen kernels
   Coverage communication;
-  Coverage either;
+  Coverage either;  // of any_compute and communication
+
+  void add(Interval kernel, bool communicates, bool is_chosen) {
+    if (!communicates) any_compute.add(kernel);
+    if (is_chosen) (communicates ? communication : compute).add(kernel);
+    if (is_chosen || !communicates) either.add(kernel);
+  }
 };
 
 /// NCCL builds only a few kernels and lets them serve other collectives too, so this is a guess.
@@ -68,6 +75,7 @@ class RankReader {
     const std::vector<bool> is_on_path = std::ranges::count(is_communication, true) != 0
                                              ? operations_on_path(timeline)
                                              : std::vector<bool>();
+    const critical_path::Selection chosen = passes_in(timeline);
     for (Index window = 0; window < timeline.windows.size(); ++window) {
       const std::int64_t shift = shifts[window];
       include(timeline.spans[timeline.windows[window].span], shift);
@@ -76,15 +84,17 @@ class RankReader {
         const analysis::DeviceOperation& operation = timeline.operations[index];
         if (timeline.kind_of(operation) != ActivityKind::kernel) continue;
         const Interval time{operation.start + shift, operation.end + shift};
+        const bool is_chosen =
+            job_.scope.empty() || (!chosen.passes.empty() && chosen.holds(operation.span));
         if (operation.kept()) {
-          DeviceCoverage& device = devices_[timeline.devices[timeline.device_of(operation)].index];
-          (is_communication[operation.config] ? device.communication : device.compute).add(time);
-          device.either.add(time);
+          devices_[timeline.devices[timeline.device_of(operation)].index].add(
+              time, is_communication[operation.config], is_chosen);
         }
         if (!is_communication[operation.config]) continue;
         rank_.kernels.push_back(
             {time, operation.kept(), is_on_path[index], false,
              static_cast<Index>(timeline.devices[timeline.device_of(operation)].index)});
+        rank_.kernels.back().is_chosen = is_chosen;
         const auto [first, last] = by_launch.equal_range({window, operation.correlation});
         for (auto entry = first; entry != last; ++entry) add_call(*entry->second, false);
         if (first == last) add_calls_of_config(timeline, timeline.configs[operation.config]);
@@ -98,7 +108,7 @@ class RankReader {
     for (auto& [index, device] : devices_) {
       const std::int64_t compute = device.compute.length();
       const std::int64_t communication = device.communication.length();
-      const std::int64_t exposed = device.either.length() - compute;
+      const std::int64_t exposed = device.either.length() - device.any_compute.length();
       figures.compute_ns = analysis::saturating_add(figures.compute_ns, compute);
       figures.communication_ns = analysis::saturating_add(figures.communication_ns, communication);
       figures.exposed_ns = analysis::saturating_add(figures.exposed_ns, exposed);
@@ -120,6 +130,18 @@ class RankReader {
   }
 
  private:
+  critical_path::Selection passes_in(const Timeline& timeline) {
+    if (job_.scope.empty()) return {};
+    const std::vector<bool> named = critical_path::spans_named(timeline, job_.scope);
+    std::vector<Index> spans;
+    for (Index span = 0; span < named.size(); ++span) {
+      if (named[span] && timeline.spans[span].kept() && !timeline.spans[span].graph_only)
+        spans.push_back(span);
+    }
+    job_.passes += spans.size();
+    return critical_path::select_spans(timeline, spans);
+  }
+
   static std::vector<bool> operations_on_path(const Timeline& timeline) {
     std::vector<bool> is_on_path(timeline.operations.size());
     const critical_path::Graph graph = critical_path::build_graph(timeline);

@@ -97,7 +97,7 @@ class Blame {
             : 0;
     if (inherited > wait_ns / 2) own.culprit = origin;
     // Ranks begin their windows at different times, which is no rank's fault.
-    if (own.is_first_meeting) return;
+    if (own.is_first_meeting || !kernel.is_chosen) return;
     for (const auto& [culprit, ns] :
          {std::pair(origin, inherited), std::pair(kernel.last.rank, wait_ns - inherited)}) {
       if (ns == 0) continue;
@@ -116,7 +116,7 @@ void count_late_calls(const Job& job, Straggler& straggler) {
   for (const Instance& instance : job.instances) {
     const auto members = job.members_of(instance);
     const auto own = std::ranges::find(members, straggler.position, &Member::rank);
-    if (own == members.end() || !job.at(*own).is_matched) continue;
+    if (own == members.end() || !job.at(*own).is_matched || !job.is_chosen(instance)) continue;
     ++straggler.calls;
     straggler.late_calls +=
         std::ranges::any_of(
@@ -160,7 +160,8 @@ void measure_waits(Job& job) {
   for (RankTrace& rank : job.ranks) {
     for (const CommunicationKernel& kernel : rank.kernels) {
       if (kernel.is_matched)
-        rank.figures.wait_ns = saturating_add(rank.figures.wait_ns.value_or(0), kernel.wait_ns);
+        rank.figures.wait_ns =
+            saturating_add(rank.figures.wait_ns.value_or(0), kernel.is_chosen ? kernel.wait_ns : 0);
     }
   }
 }

@@ -188,13 +188,20 @@ void Losses::conclude(Timeline& timeline) {
         "that its version supports this GPU and driver."));
   }
   // A recording of the whole process attaches inside cuInit, so no graph can predate it.
-  if (timeline.origin() == Origin::command || timeline.origin() == Origin::environment)
+  const bool is_whole_process =
+      timeline.origin() == Origin::command || timeline.origin() == Origin::environment;
+  if (is_whole_process)
     std::erase_if(diagnostics_,
                   [](const auto& one) { return one.code == "graph_predates_attach"; });
   if (cut != 0 && !timeline.is_excerpt) {
+    const bool ended_early =
+        timeline.facts.has(core::Fact::end_missing) || has("interim") || has("stream_failed");
     add({"scopes_cut", Severity::info, "core",
          counted(cut, "scope was", "scopes were") + " still open at the end, and cut there.",
-         "End scopes before profile_stop to get their whole time."});
+         ended_early ? "None in the program: the recording ended early, as another note says."
+         : is_whole_process ? "End each scope and NVTX range before its thread or the recording "
+                              "ends, to get its whole time."
+                            : "End scopes before profile_stop to get their whole time."});
   }
   std::ranges::stable_sort(diagnostics_, std::greater{}, &Diagnostic::severity);
   timeline.diagnostics = std::move(diagnostics_);

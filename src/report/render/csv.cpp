@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "base/escape.hpp"
 #include "report/views/notes.hpp"
 
@@ -32,7 +34,9 @@ std::string field_of(const Cell& cell, const Column& column, const Unit& unit) {
 
 void write_csv(std::ostream& out, const Document& document, const analysis::Timeline& timeline,
                TimeUnit unit) {
-  const Table& table = document.tables.front();
+  const Table& table = *std::ranges::max_element(document.tables, {}, [](const Table& one) {
+    return !one.columns_with(&Column::csv_title).empty();
+  });
   const auto columns = table.columns_with(&Column::csv_title);
   std::vector<Unit> units;
   units.reserve(columns.size());

@@ -95,7 +95,8 @@ struct Table {
   }
 };
 
-/// One view. CSV shows the first table, text each that has titles, and JSON each that has a key.
+/// One view. Text shows each table that has titles for it, CSV the first such, and JSON each that
+/// has a key.
 struct Document {
   std::vector<Table> tables;
   std::string if_empty;  // shown in place of a table without rows
@@ -117,8 +118,9 @@ inline void write_bytes(std::ostream& out, std::string_view bytes) {
   out.write(bytes.data(), static_cast<std::streamsize>(bytes.size()));
 }
 
+/// `cost` is the line on gpuprof's own cost, or empty.
 void write_text(std::ostream& out, const Document& document, const analysis::Timeline& timeline,
-                const ReportOptions& options);
+                const ReportOptions& options, std::string cost);
 void write_csv(std::ostream& out, const Document& document, const analysis::Timeline& timeline,
                TimeUnit unit);
 void write_json(std::ostream& out, const Document& document, const analysis::Timeline& timeline);

@@ -27,7 +27,7 @@ void write_paragraph(TextWriter& writer, const std::vector<std::string>& lines) 
 }  // namespace
 
 void write_text(std::ostream& out, const Document& document, const analysis::Timeline& timeline,
-                const ReportOptions& options) {
+                const ReportOptions& options, std::string cost) {
   TextWriter writer(out, options);
   if (writer.shortens_names()) add_kernels(timeline.totals, options.demangle, writer.kernels);
   for (const std::string& line : document.lead) writer.write_line(line);
@@ -45,7 +45,7 @@ void write_text(std::ostream& out, const Document& document, const analysis::Tim
     write_paragraph(writer, legend);
   }
   std::vector<std::string> notes = notes_on(document, timeline);
-  if (std::string cost = own_cost_note(timeline); !cost.empty()) notes.push_back(std::move(cost));
+  if (!cost.empty()) notes.push_back(std::move(cost));
   write_paragraph(writer, notes);
 }
 

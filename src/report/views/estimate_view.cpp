@@ -48,7 +48,7 @@ Table table_of(std::vector<Estimated> all, const std::string& json_key, std::siz
         {"Type", 16, "", "", Quantity::plain,
          [=](std::size_t row) { return row == 0 || row == activities ? group(row) + ":" : ""; }},
         {"", 0, "Type", "", Quantity::plain, group}};
-  } else if (activities == 0) {
+  } else if (json_key == "scopes") {
     table.columns = {json_column("path", member(rows, &Estimated::path))};
   } else {
     table.columns = {json_column("name", member(rows, &Estimated::name)),

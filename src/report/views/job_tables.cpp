@@ -45,7 +45,6 @@ void add_straggler_json(Document& document, const collectives::JobAnalysis& job)
 
 void add_path_across_ranks(Document& document, const SharedJob& job) {
   const Rows<RankSegment> path(job, &job->critical_path);
-  if (path->empty()) return;
   document.tables.push_back(
       {"rank_segments",
        path->size(),
@@ -59,6 +58,7 @@ void add_path_across_ranks(Document& document, const SharedJob& job) {
         json_column("start_ns", member(path, &RankSegment::start_ns)),
         json_column("duration_ns", member(path, &RankSegment::duration_ns)),
         json_column("transfer", member(path, &RankSegment::is_transfer))}});
+  if (path->empty() || job->rows.empty()) return;
 
   const std::int64_t whole_ns = path->back().start_ns + path->back().duration_ns;
   std::int64_t transfer_ns = whole_ns;

@@ -1,5 +1,6 @@
 """Captures of real NCCL ranks. tests/data/README.md says how they were made."""
 
+import csv
 import glob
 import unittest
 
@@ -7,8 +8,11 @@ from running import Case, codes, recording_of
 
 
 class RealJobs(Case):
-    def job(self, name, view="collectives"):
-        return self.report(*glob.glob(recording_of(f"nccl_{name}.*")), view=view)
+    def files(self, name):
+        return glob.glob(recording_of(f"nccl_{name}.*"))
+
+    def job(self, name, view="collectives", *flags):
+        return self.report(*self.files(name), *flags, view=view)
 
     def rows(self, report):
         return {(row["name"], row["ranks"], row["bytes"]): row["calls"]
@@ -23,9 +27,37 @@ class RealJobs(Case):
                          [0, ["step", "input"], 53])
         self.assertEqual(self.job("fsdp_late", "ranks")["straggler_rank"], 0)
         # The same sleep is both findings' cause.
-        self.assertEqual({(one["code"], one["line"])
-                          for one in self.job("fsdp_late", "advice")["findings"][:2]},
-                         {("late_rank", 53), ("host_code", 53)})
+        self.assertEqual([(one["code"], one["line"])
+                          for one in self.job("fsdp_late", "advice")["findings"][:2]],
+                         [("late_rank", 53), ("host_code", 53)])
+
+    def test_scopes_divide_the_collectives_and_the_waits(self):
+        whole = self.job("fsdp_late")
+        forward, backward = (self.job("fsdp_late", "collectives", "--scope", scope)
+                             for scope in ("forward", "step/backward"))
+        self.assertEqual(self.rows(forward), {("AllGather", 2, 1050624): 36})
+        self.assertEqual(self.rows(backward), {("AllGather", 2, 1050624): 36,
+                                               ("ReduceScatter", 2, 1050624): 36})
+        for rank in range(2):
+            for key in "wait_ns", "communication_ns", "exposed_ns":
+                self.assertEqual(forward["ranks"][rank][key] + backward["ranks"][rank][key],
+                                 whole["ranks"][rank][key], key)
+        # The sleep comes before the forward pass.
+        self.assertEqual((forward["straggler_rank"], backward["straggler_rank"]), (0, None))
+        self.assertEqual(self.rows(self.job("fsdp_late", "collectives", "--scope", "input")), {})
+        refused = self.gpuprof("report", *self.files("fsdp_late"), "--scope", "absent",
+                               "--view", "collectives", status=2)
+        self.assertIn("absent", refused.stderr)
+
+    def test_csv_has_the_ranks_and_the_straggler(self):
+        printed = self.gpuprof("report", *self.files("fsdp_late"), "--view", "collectives", "--csv",
+                               "-u", "ns").stdout
+        rows = list(csv.DictReader(printed.splitlines()))[1:]
+        report = self.job("fsdp_late")
+        self.assertEqual([(row["Type"], int(row["Waiting"])) for row in rows],
+                         [(kind, row["wait_ns"]) for kind in ("Collectives", "Ranks")
+                          for row in report[kind.lower()]])
+        self.assertEqual([row["Rank"] for row in rows if "step/input" in row["Straggler"]], ["0"])
 
     def test_the_ranks_that_wait_get_no_blame_for_taking_turns(self):
         report = self.job("fsdp_late_of_four")
@@ -47,9 +79,12 @@ class RealJobs(Case):
         self.assertIsNone(report["straggler_rank"])
 
     def test_a_hang(self):
-        printed = self.gpuprof("report", *glob.glob(recording_of("nccl_hang.*")),
-                               "--view", "collectives").stdout
+        printed = self.gpuprof("report", *self.files("hang"), "--view", "collectives").stdout
         self.assertRegex(printed, "^The job hung. Broadcast .* never by rank 1.* scope checkpoint")
+
+    def test_a_killed_program_is_not_told_to_end_its_scopes(self):
+        fixes = {one["code"]: one["fix"] for one in self.job("hang", "summary")["diagnostics"]}
+        self.assertIn("ended early", fixes["scopes_cut"])
 
     def test_one_rank_alone_says_that_the_others_are_missing(self):
         report = self.report(recording_of("nccl_graph.2"), view="collectives")
