@@ -3,7 +3,7 @@
 import json
 import unittest
 
-from importing import ImportCase, pick, write
+from importing import ImportCase, pick, sample, write
 from running import codes, scopes
 
 
@@ -81,6 +81,11 @@ class Scopes(ImportCase):
         summary = self.report(trace.save())
         self.assertEqual(pick([scopes(summary)["step"]], "kernels", "copies"), [(1, 1)])
         self.assertNotIn("CUDA", json.dumps(summary["gpu_activities"]))
+
+    def test_merged_ranks_on_intels_gpus(self):
+        found = self.report(sample("kineto_merged_xpu.json"), view="ranks")
+        self.assertEqual(pick(found["ranks"], "rank", "kernels", "copies", "gpu_ns"),
+                         [(0, 1, 0, 100000), (1, 0, 1, 10000)])
 
     def test_intels_kinds_of_memory_and_work_without_calls(self):
         trace = Trace()

@@ -73,10 +73,12 @@ def test_bad_options():
         gpuprof.profile(buffer_bytes=1).start()
     with pytest.raises(gpuprof.Error, match="PyTorch is not installed"):
         gpuprof.profile(operators=True).start()
-    with pytest.warns(gpuprof.ProfileWarning, match="CUDA") as caught:
-        with gpuprof.profile(backends="opencl", metrics="ipc"):
-            pass
-    assert caught[0].filename == __file__
+
+
+def test_a_backend_that_cannot_record_warns_at_the_users_line(python, monkeypatch):
+    monkeypatch.setenv("GPUPROF_CUPTI_LIBRARY", "/nonexistent")
+    done = python("-c", "import gpuprof\nwith gpuprof.profile(backends='cuda'): pass")
+    assert "<string>:2: ProfileWarning" in done.stderr
 
 
 def test_a_switch_whose_value_means_nothing_gets_a_note(monkeypatch):

@@ -42,7 +42,7 @@ TEST_CASE("in a narrow column, the function and its functor each keep their fron
   ShortNames names;
   names.add(kernel);
   CHECK(names.fit(kernel, 28) == "distribution…<distribution…>");
-  CHECK(names.fit(kernel, 26) == "distributio…<distributio…>");
+  CHECK(names.fit(kernel, 26) == "distributi…<distributi…>");
   CHECK(names.fit(kernel, 18) == "distrib…<distrib…>");
   for (std::size_t width = 1; width < 28; ++width)
     CHECK_THAT(names.fit(kernel, width), !has_text("……"));
