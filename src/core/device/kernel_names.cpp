@@ -36,14 +36,27 @@ std::string outline_of(const std::string& name) {
   return outline + (rest.starts_with('I') ? "<...>" : "") + "(...) #" + std::to_string(crc32(name));
 }
 
+std::string with_replaced(std::string text, std::string_view part, std::string_view replacement) {
+  for (std::size_t at = 0; (at = text.find(part, at)) != std::string::npos;
+       at += replacement.size())
+    text.replace(at, part.size(), replacement);
+  return text;
+}
+
 }  // namespace
 
 std::string demangle(const std::string& name) {
   // Without the prefix, a kernel named "f" would become "float".
   if (!name.starts_with("_Z") || name.find('\0') != std::string::npos) return name;
+  // Before GCC 13, the demangler misreads clang's 16-bit floats. So it gets decimal types in their
+  // place, which no GPU has.
+  const std::string known = with_replaced(with_replaced(name, "DF16b", "Df"), "DF16_", "Dd");
   const std::unique_ptr<char, void (*)(void*)> readable(
-      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), std::free);
-  return readable ? readable.get() : outline_of(name);
+      abi::__cxa_demangle(known.c_str(), nullptr, nullptr, nullptr), std::free);
+  if (!readable) return outline_of(name);
+  if (known == name) return readable.get();
+  return with_replaced(with_replaced(readable.get(), "decimal32", "__bf16"), "decimal64",
+                       "_Float16");
 }
 
 bool communicates(std::string_view name) {

@@ -16,10 +16,9 @@ constexpr Tool rocprof{
 std::string_view rocprof_kernel_name(std::string_view mangled,
                                      std::optional<std::string_view> demangled) {
   if (mangled.ends_with(".kd")) mangled.remove_suffix(3);
-  // The C++ library cannot demangle some of clang's names, such as those with _Float16. It
-  // even takes __bf16, which is DF16b, for a fixed-point type.
+  // The C++ library cannot demangle some of clang's names.
   const bool is_unusable =
-      mangled.empty() || mangled.size() > 1024 || mangled.find("DF16b") != std::string_view::npos ||
+      mangled.empty() || mangled.size() > 1024 ||
       (mangled.starts_with("_Z") && core::demangle(std::string(mangled)) == mangled);
   return is_unusable ? demangled.value_or(mangled) : mangled;
 }

@@ -127,11 +127,13 @@ TEST_CASE("kernel names are demangled, and others left alone") {
   window.kernel("_ZN2ns5scaleIfEEvPT_i", 1, 0, 30);
   window.kernel("f", 2, 0, 20);
   window.kernel("_Z!", 3, 0, 10);
+  window.kernel("_Z4castPDF16bS_PDF16_", 4, 0, 5);
   const Profile profile = window.stop(100);
   const auto rows = profile.summary().gpu_activities;
   CHECK(rows.at(0).name == "void ns::scale<float>(float*, int)");
   CHECK(rows.at(1).name == "f");
   CHECK(rows.at(2).name == "_Z!");
+  CHECK(rows.at(3).name == "cast(__bf16*, __bf16*, _Float16*)");
   CHECK(profile.summary({TimeUnit::automatic, false}).gpu_activities[0].name ==
         "_ZN2ns5scaleIfEEvPT_i");
 }
