@@ -116,7 +116,7 @@ set(unit_files
   analysis/critical_path/gaps analysis/critical_path/simulated analysis/critical_path/stored_runs analysis/critical_path/walk analysis/advice/advice analysis/advice/roofs
   analysis/counters/counter_stats analysis/counters/roofline analysis/counters/stored_counters analysis/counters/top_down
   core/device/ceilings bench/ceiling_search
-  bench/runner bench/schedule diff/compare diff/files diff/noise expect/predicates export/tracks
+  bench/runner bench/schedule diff/compare diff/files diff/noise diff/regrouping diff/wording expect/predicates export/tracks
   base/escape base/json_writer options/table report/render/units report/views api/always_on api/benchmark api/known_work api/recording
   backends/external/external backends/opencl/in_flight backends/rocm/hook backends/rocm/layout backends/rocm/measured_layout)
 list(APPEND unit_files core/capture/split analysis/timeline/facts analysis/timeline/scope_inference
@@ -239,6 +239,7 @@ else()
 endif()
 test_program(simulate_job SOURCES analysis/collectives/simulate_job.cpp LIBRARIES gpuprof_api)
 python_test(cli/diff cli/diff_test.py)
+include(diff/tests.cmake)
 python_test(cli/counters cli/counters_test.py)
 test_program(long_program SOURCES cli/long_program.cpp LIBRARIES gpuprof)
 python_test(cli/safe_files cli/safe_files_test.py ENVIRONMENT SANITIZE=${GPUPROF_SANITIZE})

@@ -27,6 +27,17 @@ struct GPUPROF_ABI DiffOptions {
   std::vector<std::string> ignore;
 
   GatedTime time = GatedTime::device;
+
+  /// How many rows text(), markdown() and html() show, or 0 for all. The gate judges every row.
+  std::size_t top = 0;
+};
+
+/// The times behind one side's median. Both lists are sorted.
+struct DiffTimes {
+  /// The samples of all runs, or 100 evenly spaced quantiles if there are more. Empty if the input
+  /// kept only statistics, or if the row is compared by its total.
+  std::vector<double> samples_ns;
+  std::vector<double> runs_ns;  ///< The median of each run.
 };
 
 /// One side's figures of a row: medians over its runs. Counts are for each call of a scope, for
@@ -39,6 +50,8 @@ struct DiffFigures {
   std::optional<double> bytes;
   std::optional<double> synchronisations;
   std::optional<double> host_median_ns = std::nullopt;  ///< Host time for each call.
+  DiffTimes times = {};
+  DiffTimes host_times = {};
 };
 
 struct DiffRow {
@@ -63,6 +76,14 @@ struct DiffRow {
   std::optional<double> host_change = std::nullopt;
   std::optional<std::pair<double, double>> host_change_interval = std::nullopt;
   std::optional<Verdict> host_verdict = std::nullopt;
+
+  /// The new side merged or split the row's calls, so the figures that are otherwise for each call
+  /// are totals. The note says over what.
+  bool by_total = false;
+  /// The gated counts that surely grew, of "launches", "bytes" and "synchronisations".
+  std::vector<std::string> grown_counts = {};
+  /// Of a kernel: its own name, without the benchmark or the launch size that `name` may add.
+  std::string kernel_name = {};
 };
 
 struct GPUPROF_API GPUPROF_ABI Diff {
@@ -79,6 +100,8 @@ struct GPUPROF_API GPUPROF_ABI Diff {
   std::string text() const;
   std::string json() const;
   std::string markdown() const;
+  /// One page that needs no other file. `title` says what was compared.
+  std::string html(const std::string& title = {}) const;
 };
 
 // Each element of a vector is one of several repeated runs. All throw Error for bad options.

@@ -87,8 +87,13 @@ CLI::App& add_diff(CLI::App& app, DiffRequest& request) {
   command.add_option("BASE", request.base, "A file, or a folder of repeated runs")->required();
   command.add_option("NEW", request.current, "The same; - is standard input")->required();
   add_options(command, options::in_diff, request.given);
-  command.add_option("--format", request.format, "table (default), json or markdown")
-      ->check(CLI::IsMember({"table", "json", "markdown"}));
+  CLI::Option* format =
+      command.add_option("--format", request.format, "table (default), json, markdown or html")
+          ->check(CLI::IsMember({"table", "json", "markdown", "html"}));
+  command
+      .add_flag_callback(
+          "--json", [&request] { request.format = "json"; }, "Print JSON")
+      ->excludes(format);
   return command;
 }
 

@@ -22,11 +22,14 @@ void print_report(const ReportRequest& request, std::ostream& out) {
 }
 
 int print_diff(const DiffRequest& request, std::ostream& out) {
-  const options::Values values = request.given.values(defaults_of(options::in_diff));
+  options::Values values = request.given.values(defaults_of(options::in_diff));
+  if (request.given.has("top")) values.diff.top = values.report.top;
   ProgressMeter::show_from_now_on();
   const Diff found = io::diff_files(request.base, request.current, values.diff);
   if (request.format == "json" || request.format == "markdown") {
     out << (request.format == "json" ? found.json() : found.markdown());
+  } else if (request.format == "html") {
+    out << found.html(request.base + " → " + request.current);
   } else {
     out << found;
   }

@@ -202,6 +202,7 @@ class Reader {
       if (known == quartiles_.end() || known->second.samples < min_for_quartiles || !row.median_ns)
         continue;
       row.samples = known->second.samples;
+      row.quantiles_ns.clear();  // they are of the repetitions' medians, and not of those samples
       row.range = {std::min(known->second.range.low, *row.median_ns),
                    std::max(known->second.range.high, *row.median_ns)};
     }
@@ -232,6 +233,11 @@ class Reader {
   }
 
   void bound_by_deviation(Row& row) const {
+    if (row.type == DiffRow::Type::benchmark) {
+      // Its only sample is the file's aggregate.
+      row.quantiles_ns.clear();
+      for (Row& host : row.host) host.quantiles_ns.clear();
+    }
     const auto found = deviations_.find(row.name);
     if (found == deviations_.end() || found->second.repetitions < min_samples) return;
     const Deviation& deviation = found->second;

@@ -18,12 +18,24 @@ namespace gpuprof::diffing {
 
 using namespace analysis;
 
+/// The bytes that an operation copied or filled, or the threads that it launched. 0 if not known.
+inline double size_of(const Timeline& timeline, const DeviceOperation& operation) {
+  const auto volume = [](Dim3 size) {
+    return static_cast<double>(size.x) * static_cast<double>(size.y) * static_cast<double>(size.z);
+  };
+  const core::LaunchConfigDef& config = timeline.configs[operation.config].def;
+  if (config.kind != ActivityKind::kernel) return static_cast<double>(operation.bytes.value_or(0));
+  if (config.global_size) return volume(*config.global_size);
+  return config.grid ? volume(*config.grid) * volume(config.block.value_or(Dim3{})) : 0;
+}
+
 /// The calls of one scope, or whole windows.
 struct Passes {
   ScopePath path;
   double sampled_share = 1;  // of the calls, whose times are kept
   std::uint64_t calls = 0;
   Work sum;
+  double total_size = 0;  // of all the operations, also those of nested scopes
   std::vector<double> times;
   std::vector<double> host_times;
   std::uint64_t needing_cores = 0;
@@ -45,6 +57,7 @@ struct Calls {
   using Launch = std::array<std::uint64_t, 11>;  // scope, bytes, grid, block and global size
 
   double sampled_share = 1;
+  double total_size = 0;  // of all the calls, sampled or not
   std::vector<double> times;
   std::map<Launch, std::vector<double>> by_launch;
   std::uint64_t needing_cores = 0;
@@ -115,6 +128,7 @@ struct Calls {
       for (const std::uint64_t figure : size)
         row.path.push_back(std::string(1, '\0') + std::to_string(figure));
       row.name = whole.name + size_suffix(size, whole.type);
+      row.kernel_name = whole.kernel_name;
       row.set_times(group);
       rows.push_back(std::move(row));
     }
@@ -164,11 +178,23 @@ class CallTimes {
                        timeline.names[config.backend]};
       of_config.push_back(is_sampled && !kernels.contains(key) ? nullptr : &kernels[key]);
     }
+    std::vector<double> size_of_path(timeline.paths.size());
     for (const DeviceOperation& operation : timeline.operations) {
       if (divisor_ns != 1) divisor_ns = std::gcd(divisor_ns, operation.length());
       Calls* calls = of_config[operation.config];
-      if (operation.kept() && calls != nullptr && draws(calls->sampled_share))
-        calls->add(timeline, operation, scope_of_path[timeline.spans[operation.span].path]);
+      const Index path = timeline.spans[operation.span].path;
+      const double size = size_of(timeline, operation);
+      size_of_path[path] += size;
+      if (calls == nullptr) continue;
+      calls->total_size += size;
+      if (operation.kept() && draws(calls->sampled_share))
+        calls->add(timeline, operation, scope_of_path[path]);
+    }
+    // A path comes after its parent.
+    for (auto path = static_cast<Index>(timeline.paths.size()); path-- > root_path + 1;) {
+      size_of_path[timeline.paths[path].parent] += size_of_path[path];
+      if (scope_of_path[path] != no_index)
+        scopes[scope_of_path[path]].total_size += size_of_path[path];
     }
     if (const auto& use = timeline.core_use) {
       const core::CoreUse before = core_use.value_or(core::CoreUse{});

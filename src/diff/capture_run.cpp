@@ -53,6 +53,7 @@ void add_scopes(const Timeline& timeline, const CallTimes& times, Run& run) {
     Row row{.type = Type::scope,
             .path = passes.path,
             .name = joined(passes.path),
+            .tally = Tally{static_cast<double>(passes.calls), passes.total_size},
             .needs_cores = 4 * passes.needing_cores > passes.calls,
             .launches = each(passes.sum.launches, passes.calls),
             .bytes = each(passes.sum.copied_bytes, passes.calls),
@@ -79,6 +80,7 @@ void set_times(Row& row, const Durations& time) {
   const bool enough_for_quartiles = time.count >= min_for_quartiles;
   row.samples = time.count;
   row.median_ns = static_cast<double>(time.median_ns);
+  row.mean_ns = static_cast<double>(time.total_ns) / static_cast<double>(time.count);
   row.fingerprint = static_cast<std::size_t>(time.total_ns);
   if (time.count < min_samples) return;
   row.range = {static_cast<double>(enough_for_quartiles ? time.p25_ns : time.min_ns),
@@ -91,6 +93,7 @@ void add_scopes_from_totals(const Timeline& timeline, Run& run) {
     Row row{.type = Type::scope,
             .path = scope.path,
             .name = joined(scope.path),
+            .tally = Tally{static_cast<double>(scope.calls), each(scope.copied_bytes).value_or(0)},
             .gates_on_time = scope.operations != 0 && scope.gpu_busy_per_call,
             .launches = each(scope.kernels, scope.calls),
             .bytes = each(scope.copied_bytes, scope.calls)};
@@ -127,6 +130,8 @@ void add_activities(CallTimes* times, const Totals& totals, Run& run) {
     Row row{.type = is_kernel ? Type::kernel : Type::transfer,
             .path = {activity.name},
             .name = activity.name,
+            .kernel_name = is_kernel ? activity.name : "",
+            .tally = Tally{static_cast<double>(activity.calls), each(activity.bytes).value_or(0)},
             .launches = is_kernel ? each(activity.calls) : std::nullopt,
             .bytes = is_copy(activity.kind) ? each(activity.bytes) : std::nullopt};
     row.total_ns = std::exchange(total_ns[activity.name], {});
@@ -135,6 +140,7 @@ void add_activities(CallTimes* times, const Totals& totals, Run& run) {
     if (times != nullptr) {
       const Calls& calls = times->kernels[{activity.name, activity.kind, activity.backend}];
       calls.fill(row);
+      row.tally->size = calls.total_size;
       if (calls.sampled_share < 1) correct_sample(row, activity.time);
       calls.add_sizes(row, sizes);
     } else if (activity.time) {
@@ -143,6 +149,31 @@ void add_activities(CallTimes* times, const Totals& totals, Run& run) {
     run.rows.push_back(std::move(row));
   }
   std::ranges::move(sizes, std::back_inserter(run.rows));
+}
+
+/// Tells each row about the run's step. That is the outermost repeated scope, and of several the
+/// one with the most device time.
+void mark_step(Run& run) {
+  const auto rank = [](const Row& row) {
+    const bool repeats = row.type == Type::scope && row.gates_on_time && row.samples >= min_samples;
+    return std::tuple(repeats, -std::ssize(row.path),
+                      row.mean_ns.value_or(0) * static_cast<double>(row.samples));
+  };
+  const Row& step = *std::ranges::max_element(run.rows, {}, rank);
+  if (!std::get<0>(rank(step))) return;
+  const auto is_within = [&](const ScopePath& path) {
+    return path.size() >= step.path.size() &&
+           std::equal(step.path.begin(), step.path.end(), path.begin());
+  };
+  for (Row& row : run.rows) {
+    if (!row.tally) continue;
+    row.tally->step = step.name;
+    row.tally->steps = step.tally->calls;
+    row.tally->is_within_step =
+        row.type == Type::scope
+            ? is_within(row.path)
+            : std::ranges::all_of(row.total_ns, [&](auto& in) { return is_within(in.first); });
+  }
 }
 
 void add_devices(const Timeline& timeline, const Totals& totals, Run& run) {
@@ -187,6 +218,7 @@ Run run_of(const Profile& profile) {
     respell_options(run.diagnostics, timeline.origin());
   }
   add_activities(has_events ? &times : nullptr, totals, run);
+  mark_step(run);
   add_devices(timeline, totals, run);
   if (const auto& use = times.core_use; use && whole.operations != 0) {
     for (Row& row : run.rows) {

@@ -9,6 +9,7 @@
 #include "analysis/aggregate/sample_stats.hpp"
 #include "base/escape.hpp"
 #include "base/pattern.hpp"
+#include "diff/regrouping.hpp"
 #include "report/render/table.hpp"
 
 namespace gpuprof::diffing {
@@ -52,11 +53,24 @@ Side host_side_of(const Side& side) {
   return host;
 }
 
+DiffTimes times_of(const Side& side) {
+  DiffTimes times;
+  for (const Row* row : side.rows) {
+    std::ranges::copy(row->quantiles_ns, std::back_inserter(times.samples_ns));
+    if (row->median_ns) times.runs_ns.push_back(*row->median_ns);
+  }
+  times.samples_ns = thinned(std::move(times.samples_ns));
+  std::ranges::sort(times.runs_ns);
+  return times;
+}
+
 std::optional<DiffFigures> figures_of(const Side& side) {
   if (side.rows.empty()) return std::nullopt;
   DiffFigures figures{.runs = side.rows.size(),
                       .median_ns = median_ns(side),
-                      .host_median_ns = median_ns(host_side_of(side))};
+                      .host_median_ns = median_ns(host_side_of(side)),
+                      .times = times_of(side),
+                      .host_times = times_of(host_side_of(side))};
   for (const Row* row : side.rows) figures.samples += row->samples;
   for (const Count& count : counts) {
     if (const auto values = values_of(side, count); !values.empty())
@@ -129,10 +143,24 @@ class Pair {
   }
 
   DiffRow judge(const DiffOptions& options, bool base_complete) const {
+    const Regrouping regrouping = regrouping_between(base, current);
+    if (regrouping.base_totals.empty()) return judge_as_it_is(options, base_complete, regrouping);
+    Pair totals{{.on_cpu = base.on_cpu}, {.on_cpu = current.on_cpu}};
+    for (const Row& row : regrouping.base_totals) totals.base.rows.push_back(&row);
+    for (const Row& row : regrouping.current_totals) totals.current.rows.push_back(&row);
+    return totals.judge_as_it_is(options, base_complete, regrouping);
+  }
+
+ private:
+  DiffRow judge_as_it_is(const DiffOptions& options, bool base_complete,
+                         const Regrouping& regrouping) const {
     DiffRow row{.type = any().type,
                 .name = any().name,
                 .base = figures_of(base),
-                .current = figures_of(current)};
+                .current = figures_of(current),
+                .note = regrouping.note,
+                .by_total = !regrouping.base_totals.empty(),
+                .kernel_name = any().kernel_name};
     if (const Row* failed = failure_in(current))
       return undecided(std::move(row), "the new run failed: " + failed->failure);
     if (!row.base || !row.current) {
@@ -141,13 +169,12 @@ class Pair {
     }
     if (const Row* failed = failure_in(base))
       return undecided(std::move(row), "the base run failed: " + failed->failure);
-    judge_time(row, options);
+    judge_time(row, options, regrouping.may_be_merged);
     judge_host_time(row, options);
     for (const Count& count : counts) judge_count(row, count, options.*count.gated, base_complete);
     return row;
   }
 
- private:
   template <class Test>
   bool some(Test test) const {
     const auto passes = [&](const Row* row) { return test(*row); };
@@ -179,11 +206,12 @@ class Pair {
     if (judged.verdict == Verdict::cannot_tell) row.gate = std::max(row.gate, Gate::cannot_tell);
   }
 
-  void judge_time(DiffRow& row, const DiffOptions& options) const {
+  void judge_time(DiffRow& row, const DiffOptions& options, bool may_be_merged) const {
     const bool kept_only_counts =
         some([](const Row& one) { return !one.gates_on_time && !one.median_ns; });
     if (kept_only_counts || !some([](const Row& one) { return one.gates_on_time; })) return;
-    const TimeVerdict judged = judge_times(base, current, options);
+    TimeVerdict judged = judge_times(base, current, options);
+    if (may_be_merged && judged.verdict == Verdict::slower) judged.verdict = Verdict::cannot_tell;
     std::tie(row.change, row.change_interval, row.verdict) =
         std::tie(judged.change, judged.interval, judged.verdict);
     if (options.time != GatedTime::host) gate_on(judged, "", row, options);
@@ -237,6 +265,7 @@ class Pair {
     note(row, std::string(count.name) + " " + shown(before) + " → " + shown(after));
     if (!gated || after.back() <= before.back() + margin) return;
     const bool sure = base_complete && after.front() > before.back() + margin;
+    if (sure) row.grown_counts.emplace_back(count.name);
     row.gate = std::max(row.gate, sure ? Gate::failed : Gate::cannot_tell);
   }
 };

@@ -7,6 +7,7 @@
 
 #include "base/escape.hpp"
 #include "diff/names.hpp"
+#include "diff/wording.hpp"
 #include "report/render/json.hpp"
 #include "report/render/text_writer.hpp"
 #include "report/views/notes.hpp"
@@ -15,49 +16,17 @@ namespace gpuprof {
 namespace {
 
 using namespace report;
-using diffing::name_of;
-using Gate = DiffRow::Gate;
+using namespace diffing;
 
 constexpr std::string_view sides = "lrrrrrrrrlll";
 constexpr std::size_t name_column = 10;
 constexpr std::size_t note_column = 11;
 
-std::string change_text(double change) {
-  if (change >= 999) return "over 1000x";
-  if (change >= 9) return with_decimals(change + 1, 0) + "x";
-  const std::string size = with_decimals(100 * std::abs(change), 1);
-  return (change < 0 && size != "0.0" ? "-" : "+") + size + "%";
-}
-
-std::string verdict_text(const DiffRow& row, GatedTime gated) {
-  using enum DiffRow::Verdict;
-  const bool on_device = row.verdict && (gated != GatedTime::host || !row.base || !row.current);
-  const bool on_host = row.host_verdict && gated != GatedTime::device;
-  if (on_device && row.verdict == slower) return "slower";
-  if (on_host && row.host_verdict == slower) return "host slower";
-  if (row.gate == Gate::failed) return "more";
-  if (on_device && row.verdict == faster && row.gate == Gate::cannot_tell)
-    return "faster, host unsure";
-  if (row.gate == Gate::cannot_tell || (on_device && row.verdict == cannot_tell))
-    return "cannot tell";
-  return on_device ? name_of(*row.verdict) : on_host ? name_of(*row.host_verdict) : "-";
-}
-
-Grid grid_of(const Diff& found) {
-  const GatedTime gated = found.options.time;
+Grid grid_of(const Listing& listing, GatedTime gated) {
   Grid grid{{"Verdict", "Change", gated == GatedTime::host ? "Host interval" : "Interval", "Base",
              "New", "Host change", "Host base", "Host new", "Samples", "Type", "Name", "Note"}};
-  // A framework has many rows that cannot be judged, and they must not bury a gain.
-  std::vector<DiffRow> rows = found.rows;
-  // NOLINTNEXTLINE(modernize-use-ranges): clang 14 cannot compile the subrange that it would return
-  std::stable_partition(rows.begin(), rows.end(), [](const DiffRow& row) {
-    return row.gate == Gate::failed || row.verdict == DiffRow::Verdict::faster;
-  });
-  for (const DiffRow& row : rows) {
-    if (gated == GatedTime::host && verdict_text(row, gated) == "-") continue;
-    const bool shows_host = row.host_verdict && (gated != GatedTime::device ||
-                                                 row.host_verdict == DiffRow::Verdict::slower);
-    if (row.type == DiffRow::Type::total && row.note.empty() && !shows_host) continue;
+  for (const DiffRow* listed : listing.rows) {
+    const DiffRow& row = *listed;
     const auto time = [](const std::optional<DiffFigures>& side) {
       return time_text(side ? side->median_ns : std::nullopt);
     };
@@ -69,18 +38,17 @@ Grid grid_of(const Diff& found) {
     };
     const auto& interval =
         gated == GatedTime::host ? row.host_change_interval : row.change_interval;
-    grid.push_back(
-        {verdict_text(row, gated), row.change ? change_text(*row.change) : "-",
-         interval ? change_text(interval->first) + " … " + change_text(interval->second) : "-",
-         time(row.base), time(row.current), row.host_change ? change_text(*row.host_change) : "",
-         host_time(row.base), host_time(row.current),
-         samples(row.base) + " / " + samples(row.current), name_of(row.type), row.name, row.note});
+    grid.push_back({verdict_text(row, gated), row.change ? change_text(*row.change) : "-",
+                    interval_text(interval), time(row.base), time(row.current),
+                    row.host_change ? change_text(*row.host_change) : "", host_time(row.base),
+                    host_time(row.current), samples(row.base) + " / " + samples(row.current),
+                    name_of(row.type), row.name, row.note});
   }
   return grid;
 }
 
 /// The grid as a table that can be fitted to a terminal, with each note after its name.
-Table table_of(const Grid& grid, GatedTime gated) {
+Table table_of(const Grid& grid, const Listing& listing, GatedTime gated) {
   Table table{"", grid.size() - 1};
   for (std::size_t column = 0; column <= name_column; ++column) {
     if (std::all_of(grid.begin() + 1, grid.end(),
@@ -90,61 +58,18 @@ Table table_of(const Grid& grid, GatedTime gated) {
                              Quantity::plain,
                              [&grid, column](std::size_t row) { return grid[row + 1][column]; }});
   }
-  table.columns.back().around_name = [&grid](std::size_t row) {
-    const std::string& note = grid[row + 1][note_column];
-    return std::pair(std::string(), note.empty() ? "" : "  " + note);
+  table.columns.back().cell = [&listing](std::size_t row) {
+    return name_parts_of(*listing.rows[row]).middle;
+  };
+  table.columns.back().around_name = [&listing](std::size_t row) {
+    const NameParts name = name_parts_of(*listing.rows[row]);
+    const std::string& note = listing.rows[row]->note;
+    return std::pair(name.before, name.after + (note.empty() ? "" : "  " + note));
   };
   table.expendable = {"Samples", "Host base", "Host new", "Type", "Interval"};
   if (gated == GatedTime::host)
     table.expendable = {"Samples", "Base", "New", "Change", "Type", "Host interval"};
   return table;
-}
-
-/// The gate's condition, worded to follow "is" or "be", such as "over 5% slower".
-std::string gate_condition(const DiffOptions& options) {
-  std::string counts;
-  for (const auto& [gated, name] :
-       {std::pair(options.fail_on_launches, "launches"), std::pair(options.fail_on_bytes, "bytes"),
-        std::pair(options.fail_on_synchronisations, "synchronisations")}) {
-    if (gated) counts.append(counts.empty() ? "higher in " : " or ").append(name);
-  }
-  if (!options.fail_over) return counts;
-  return "over " + count_text(100 * *options.fail_over) + "% slower" +
-         (options.time == GatedTime::host   ? " on the host"
-          : options.time == GatedTime::both ? " on the device or the host"
-                                            : "") +
-         (counts.empty() ? "" : ", or " + counts);
-}
-
-std::string gate_conclusion(const Diff& found) {
-  const std::string condition = gate_condition(found.options);
-  const auto rows = std::ranges::count(found.rows, found.gate, &DiffRow::gate);
-  if (found.gate == Gate::failed)
-    return "Regression: " + counted(rows, "row is", "rows are") + " " + condition + ".";
-  if (found.gate == Gate::passed)
-    return condition.empty() ? "Nothing was gated." : "Passed: no row is " + condition + ".";
-  const auto noisy = [](const DiffRow& row) {
-    return row.gate == Gate::cannot_tell && (row.change || row.host_change);
-  };
-  if (condition.empty() || std::ranges::none_of(found.rows, noisy))
-    return "Cannot tell, for the reasons above.";
-  return "Cannot tell: " + counted(rows, "row") + " might be " + condition +
-         ". More calls, or folders of repeated runs, narrow an interval.";
-}
-
-std::string conclusion_of(const Diff& found, std::string (*escape)(std::string_view) = printable) {
-  const auto slowest = std::ranges::max_element(found.rows, {}, [](const DiffRow& row) {
-    return row.host_verdict == DiffRow::Verdict::slower
-               ? *row.current->host_median_ns - *row.base->host_median_ns
-               : -1;
-  });
-  if (found.options.time != GatedTime::device || slowest == found.rows.end() ||
-      slowest->host_verdict != DiffRow::Verdict::slower)
-    return gate_conclusion(found);
-  return gate_conclusion(found) + (found.gate == Gate::failed ? " Also, " : " But ") +
-         "the host time of " + escape(slowest->name) + " surely grew, from " +
-         time_text(slowest->base->host_median_ns) + " to " +
-         time_text(slowest->current->host_median_ns) + "; --time both gates on that.";
 }
 
 void write_figures(JsonWriter& json, const DiffFigures& figures) {
@@ -176,14 +101,18 @@ void write_row(JsonWriter& json, const DiffRow& row) {
       .member("host_verdict", row.host_verdict ? Cell(name_of(*row.host_verdict)) : Cell())
       .member("host_change", row.host_change)
       .member("host_change_interval", row.host_change_interval)
+      .member("by_total", row.by_total)
+      .member("grown_counts", Cell(row.grown_counts))
       .end();
 }
 
 }  // namespace
 
 std::string Diff::text() const {
-  const Grid grid = grid_of(*this);
+  const Listing listing = listing_of(*this, options.top);
+  const Grid grid = grid_of(listing, options.time);
   std::string text = grid.size() > 1 ? aligned(grid, sides) + "\n" : "";
+  if (!listing.omission.empty()) text += listing.omission + "\n";
   for (const Diagnostic& diagnostic : diagnostics) text += printable(describe(diagnostic)) + "\n";
   return text + conclusion_of(*this) + "\n";
 }
@@ -195,12 +124,14 @@ std::ostream& operator<<(std::ostream& out, const Diff& found) {
   }
   TextWriter writer(out, {});
   for (const DiffRow& row : found.rows) {
-    if (row.type == DiffRow::Type::kernel) writer.kernels.add(row.name);
+    if (row.type == DiffRow::Type::kernel) writer.kernels.add(name_parts_of(row).middle);
   }
-  if (const Grid grid = grid_of(found); grid.size() > 1) {
-    writer.write_table(table_of(grid, found.options.time));
+  const Listing listing = listing_of(found, found.options.top);
+  if (const Grid grid = grid_of(listing, found.options.time); grid.size() > 1) {
+    writer.write_table(table_of(grid, listing, found.options.time));
     writer.write_line({});
   }
+  if (!listing.omission.empty()) writer.write_line(listing.omission);
   if (!writer.omissions().empty())
     writer.write_line("The table is cut to fit the terminal. A pipe shows all of it.");
   for (const Diagnostic& diagnostic : found.diagnostics) writer.write_line(describe(diagnostic));
@@ -209,7 +140,8 @@ std::ostream& operator<<(std::ostream& out, const Diff& found) {
 }
 
 std::string Diff::markdown() const {
-  Grid grid = grid_of(*this);
+  const Listing listing = listing_of(*this, options.top);
+  Grid grid = grid_of(listing, options.time);
   for (auto row = grid.begin() + 1; row != grid.end(); ++row) {
     if (row->front().ends_with("slower") || row->front() == "more")
       row->front() = "**" + row->front() + "**";
@@ -217,6 +149,7 @@ std::string Diff::markdown() const {
     (*row)[note_column] = markdown_text((*row)[note_column]);
   }
   std::string text = grid.size() > 1 ? markdown_table(grid, sides) + "\n" : "";
+  if (!listing.omission.empty()) text += listing.omission + "\n\n";
   for (const Diagnostic& diagnostic : diagnostics)
     text += markdown_text(describe(diagnostic)) + "\n\n";
   return text + "**" + conclusion_of(*this, markdown_code) + "**\n";

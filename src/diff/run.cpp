@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <numeric>
 
 #include "analysis/aggregate/sample_stats.hpp"
 
@@ -56,10 +57,23 @@ std::optional<Range> range_of(std::vector<double> samples) {
                std::max(samples[samples.size() - rank], analysis::quantile(samples, 0.75))};
 }
 
+std::vector<double> thinned(std::vector<double> samples) {
+  constexpr std::size_t kept = 100;
+  std::ranges::sort(samples);
+  if (samples.size() <= kept) return samples;
+  std::vector<double> quantiles(kept);
+  for (std::size_t at = 0; at < kept; ++at)
+    quantiles[at] = samples[(2 * at + 1) * samples.size() / (2 * kept)];
+  return quantiles;
+}
+
 void Row::set_times(const std::vector<double>& samples_ns) {
   samples = samples_ns.size();
   if (samples == 0) return;
   median_ns = analysis::median_of(samples_ns);
+  mean_ns =
+      std::accumulate(samples_ns.begin(), samples_ns.end(), 0.0) / static_cast<double>(samples);
+  quantiles_ns = thinned(samples_ns);
   range = range_of(samples_ns);
   if (samples >= min_for_quartiles) {
     std::vector<double> sorted = samples_ns;
@@ -111,6 +125,11 @@ Run run_of(std::span<const BenchmarkResult> results) {
       rows.add({.type = is_kernel ? Type::kernel : Type::transfer,
                 .path = {result.name, kernel.name},
                 .name = result.name + ": " + kernel.name,
+                .kernel_name = is_kernel ? kernel.name : "",
+                .tally = Tally{.calls = kernel.calls,
+                               .step = "evaluation",
+                               .steps = 1,
+                               .is_of_evaluation = true},
                 .needs_cores = needs_cores,
                 .cores = result.core_time,
                 .launches = is_kernel ? std::optional(kernel.calls) : std::nullopt,

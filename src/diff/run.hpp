@@ -25,14 +25,33 @@ inline constexpr std::size_t min_for_quartiles = 30;
 /// Empty for too few samples.
 std::optional<Range> range_of(std::vector<double> samples);
 
+/// The samples in order, or 100 evenly spaced quantiles if there are more.
+std::vector<double> thinned(std::vector<double> samples);
+
+/// All of a row's calls in one run. It shows whether a change has merged or split them.
+struct Tally {
+  double calls = 0;
+  /// The bytes that the calls copied plus the threads that they launched. 0 if that is not known.
+  double size = 0;
+  /// The scope that the run repeats, and how often. For a benchmark, that is one evaluation.
+  std::string step;
+  double steps = 0;
+  bool is_within_step = false;  // none of the calls is outside that scope
+  bool is_of_evaluation = false;
+};
+
 struct Row {
   DiffRow::Type type = DiffRow::Type::total;
   std::vector<std::string> path;  // tells "a/b" from b inside a
   std::string name;
+  std::string kernel_name;
 
   std::uint64_t samples = 0;
   std::optional<double> median_ns;
   std::optional<Range> range;
+  std::optional<double> mean_ns;
+  std::vector<double> quantiles_ns;  // of the samples, from thinned()
+  std::optional<Tally> tally;
   /// The ends and the middle of the fastest quarter of the samples.
   std::optional<std::array<double, 3>> quickest_ns;
   std::size_t fingerprint = 0;  // equal for the same samples

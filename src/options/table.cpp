@@ -325,7 +325,7 @@ std::vector<Option> make_table() {
       row("ceiling", reports | exports, GPUPROF_FIELD(report.ceilings),
           items<parse_ceiling>("[DEVICE:]RESOURCE=RATE"),
           "A roofline ceiling of your own, such as dram=3.2T or cuda:1:fp32=60T"),
-      row("top", reports, GPUPROF_FIELD(report.top), count<0, 1 << 30>,
+      row("top", reports | in_diff, GPUPROF_FIELD(report.top), count<0, 1 << 30>,
           "How many rows each text table shows; 0 for all. Lists are whole unless this is given"),
 
       row("depth", reports, GPUPROF_FIELD(report.depth), count<0, 1 << 30>,

@@ -43,6 +43,24 @@ class Diff(Case):
         self.assertEqual({line.count("|") for line in table}, {12})
         self.assertRegex(table[2], r"^\| \*\*slower\*\* .* `brief\(float\*, int\)` \|$")
 
+    def test_json_is_short_for_its_format(self):
+        self.assertEqual(self.gpuprof("diff", BASE, UNCHANGED, "--json").stdout,
+                         self.gpuprof("diff", BASE, UNCHANGED, "--format", "json").stdout)
+
+    def test_top_limits_what_is_shown_and_not_what_is_judged(self):
+        def shown(*flags):
+            return self.gpuprof("diff", BASE, PLANTED, *flags, status=1).stdout
+
+        rows = len(shown().split("\n\n")[0].splitlines()) - 1
+        self.assertEqual(len(shown("--top", "2").split("\n\n")[0].splitlines()), 3)
+        for name in "table", "markdown", "html":
+            text = shown("--top", "1", "--format", name)
+            self.assertIn(f"{rows - 1} more rows are left out.", text)
+            self.assertIn("brief", text)
+            self.assertNotIn("compute", text)
+        self.assertEqual(shown("--top", "0"), shown())
+        self.assertEqual(shown("--top", "1", "--json"), shown("--json"))
+
     def test_either_kind_can_come_through_a_pipe(self):
         for base, new in [(BASE, PLANTED),
                           (f"{DATA}/benchmark-1.json", f"{DATA}/benchmark-1-planted.json")]:
@@ -59,6 +77,8 @@ class Diff(Case):
                                  ([BASE, BASE, "--fail-over", "nan%"], "nan%"),
                                  ([BASE, BASE, "--ignore-under", "5%"], "--ignore-under"),
                                  ([BASE, BASE, "--fail-on", "time"], "launches"),
+                                 ([BASE, BASE, "--top", "few"], "--top"),
+                                 ([BASE, BASE, "--json", "--format", "html"], "--json"),
                                  ([BASE, BASE, "--format", "csv"], "markdown")]:
             self.assertIn(words, self.gpuprof("diff", *arguments, status=2).stderr)
 
