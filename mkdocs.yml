@@ -58,6 +58,7 @@ nav:
       - roofline.md
       - counters.md
       - html-report.md
+      - vscode.md
       - exports.md
   - Prevent regressions:
       - assertions.md

@@ -83,10 +83,16 @@ install_gcc14() {
   install_from_conda gcc-14 gxx_impl_linux-"$(uname -m | sed s/x86_//)"=14 catch2=3
 }
 
-# What package.json lists, for the HTML report and the manual. Building needs none of it.
+# What package.json lists, for the HTML report, the VS Code extension and the manual.
+# Building needs none of it.
 install_page_tools() {
   command -v npm >/dev/null || install_packages nodejs npm
   [[ node_modules/.package-lock.json -nt package-lock.json ]] || npm ci --no-audit --no-fund --loglevel=error
+}
+
+# VS Code as a server, in which a browser can test the extension.
+install_code_server() {
+  install_from_conda code-server code-server=4.114.0
 }
 
 install_packaging_tools() {
