@@ -59,8 +59,9 @@ set(heavy_exporters export/ctf.cpp export/nvvp.cpp export/perfetto.cpp export/pp
 list(JOIN heavy_exporters "|" heavy_pattern)
 gpuprof_layer(export FOLDERS export export/model export/html EXCLUDE ${heavy_pattern} USES report)
 gpuprof_embed_page(gpuprof_export ${CMAKE_CURRENT_SOURCE_DIR}/export/html/page
-  model dom units unpack events choice palette viewport lines paint_rows paint_overlays details
-  timeline timeline_input timeline_tools table summary_tables event_table panels verdict hardware main)
+  model dom units focus outside names unpack palette events choice viewport lines paint_rows paint_overlays
+  details timeline timeline_input timeline_tools splitter keys csv table columns summary_tables scope_table
+  event_table steps flame_graph ranks hardware source_lines row_details verdict notes panels address main)
 
 gpuprof_layer(diff FOLDERS diff USES report)
 if(GPUPROF_WITH_JSON)

@@ -13,11 +13,10 @@
 namespace gpuprof::exporting {
 namespace {
 
-constexpr double width = 760;
+constexpr double tall_width = 760;
+constexpr double wide_width = 1280;
 constexpr double left = 84;
-constexpr double right = width - 28;
 constexpr double top = 44;
-constexpr double bottom = 424;
 constexpr double line_height = 19;
 constexpr std::size_t most_listed = 12;
 constexpr std::size_t most_drawn = 200;
@@ -85,7 +84,7 @@ std::string mark(Resource memory, double x, double y) {
          report::with_decimals(y, 1) + outline + "\"/>";
 }
 
-std::string document(const std::string& body, double height) {
+std::string document(const std::string& body, double width, double height) {
   return R"(<svg xmlns="http://www.w3.org/2000/svg" class="roofline" role="img" aria-label="Roofline")" +
          attribute("width", width) + attribute("height", height) + " viewBox=\"0 0 " +
          report::with_decimals(width, 0) + ' ' + report::with_decimals(height, 0) + "\">\n" +
@@ -124,8 +123,8 @@ struct Axis {
 
 class Panel {
  public:
-  Panel(const Device& device, std::vector<const RooflinePoint*> points)
-      : device_(device), points_(std::move(points)) {
+  Panel(const Device& device, std::vector<const RooflinePoint*> points, RooflineShape shape)
+      : device_(device), points_(std::move(points)), is_wide_(shape == RooflineShape::wide) {
     for (const RooflinePoint* point : points_) {
       for (const Resource memory : memories) {
         if (const auto intensity = intensity_at(*point, memory)) {
@@ -144,12 +143,22 @@ class Panel {
     draw_roofs(svg);
     for (std::size_t index = std::min(points_.size(), most_drawn); index-- > 0;)
       draw_point(svg, index);
-    return draw_legend(svg);
+    draw_numbers(svg);
+    if (!is_wide_) return draw_legend(svg, bottom_ + 64);
+    svg += "<g transform=\"translate(" + report::with_decimals(right_ + 24 - left, 0) + " 0)\">\n";
+    const double height = draw_legend(svg, 20);
+    svg += "</g>\n";
+    return std::max(height, bottom_ + 46);
   }
 
  private:
-  double x(double intensity) const { return left + (right - left) * across_.share(intensity); }
-  double y(double rate) const { return bottom - (bottom - top) * up_.share(rate); }
+  struct Spot {
+    double x;
+    double y;
+  };
+
+  double x(double intensity) const { return left + (right_ - left) * across_.share(intensity); }
+  double y(double rate) const { return bottom_ - (bottom_ - top) * up_.share(rate); }
 
   /// Picks only the compute roofs that are in use, since a device has several of similar height.
   void choose_roofs() {
@@ -185,16 +194,16 @@ class Panel {
     };
     for (auto power = static_cast<int>(across_.low); power <= across_.high; ++power) {
       const double at = x(std::pow(10, power));
-      svg += line("grid", at, top, at, bottom);
-      svg += text_at(at, bottom + 17, R"(class="quiet" text-anchor="middle")", ten_to(power));
+      svg += line("grid", at, top, at, bottom_);
+      svg += text_at(at, bottom_ + 17, R"(class="quiet" text-anchor="middle")", ten_to(power));
     }
     for (auto power = static_cast<int>(up_.low); power <= up_.high; ++power) {
       const double at = y(std::pow(10, power));
-      svg += line("grid", left, at, right, at);
+      svg += line("grid", left, at, right_, at);
       svg += text_at(left - 8, at + 4, R"(class="quiet" text-anchor="end")", ten_to(power));
     }
-    svg += text_at((left + right) / 2, bottom + 37, R"(text-anchor="middle")", "FLOPs per byte");
-    svg += text_at(-(top + bottom) / 2, 18, R"x(text-anchor="middle" transform="rotate(-90)")x",
+    svg += text_at((left + right_) / 2, bottom_ + 37, R"(text-anchor="middle")", "FLOPs per byte");
+    svg += text_at(-(top + bottom_) / 2, 18, R"x(text-anchor="middle" transform="rotate(-90)")x",
                    "FLOP/s");
   }
 
@@ -207,9 +216,9 @@ class Panel {
     double label_y = 0;
     for (const auto& flat : flats_) {
       const double from = slopes_.empty() ? first : std::max(first, flat.first / slopes_[0].first);
-      svg += line("roof", x(from), y(flat.first), right, y(flat.first));
+      svg += line("roof", x(from), y(flat.first), right_, y(flat.first));
       label_y = std::max(y(flat.first) - 6, label_y + 15);
-      svg += text_at(right - 4, label_y, R"(class="halo" text-anchor="end")", label(flat));
+      svg += text_at(right_ - 4, label_y, R"(class="halo" text-anchor="end")", label(flat));
     }
     const double highest = flats_.empty() ? std::pow(10, up_.high) : flats_[0].first;
     double above = 0;  // the previous roof's height at the left edge
@@ -254,7 +263,7 @@ class Panel {
   void draw_point(std::string& svg, std::size_t index) const {
     const RooflinePoint& point = *points_[index];
     std::string marks;
-    double lowest = right;
+    double lowest = right_;
     double highest = 0;
     const double at = y(point.flops_per_second.value_or(1));
     for (const Resource memory : memories) {
@@ -266,13 +275,58 @@ class Panel {
     }
     if (marks.empty()) return;
     svg += open_group(index) + line("link", lowest, at, highest, at) + marks;
-    if (index < most_listed)
-      svg += text_at(highest + 9, at + 14, R"(class="halo")", std::to_string(index + 1));
     svg += "</g>\n";
   }
 
-  double draw_legend(std::string& svg) const {
-    double at = bottom + 64;
+  std::vector<Spot> marks_of(const RooflinePoint& point) const {
+    std::vector<Spot> marks;
+    for (const Resource memory : memories) {
+      if (const auto intensity = intensity_at(point, memory))
+        marks.push_back({x(*intensity), y(point.flops_per_second.value_or(1))});
+    }
+    return marks;
+  }
+
+  /// The nearest place inside the axes where a number covers nothing that is `taken`.
+  Spot free_spot_near(Spot mark, const std::vector<Spot>& taken) const {
+    constexpr int directions = 12;
+    for (int distance = 18; distance < 200; distance += 10) {
+      for (int turn = 0; turn < directions; ++turn) {
+        const double angle = 2 * M_PI * turn / directions;
+        const Spot spot{mark.x + distance * std::cos(angle), mark.y + distance * std::sin(angle)};
+        const auto is_covered = [&](Spot other) {
+          return std::abs(other.x - spot.x) < 18 && std::abs(other.y - spot.y) < 16;
+        };
+        if (spot.x > left + 8 && spot.x < right_ - 8 && spot.y > top && spot.y < bottom_ - 8 &&
+            std::ranges::none_of(taken, is_covered))
+          return spot;
+      }
+    }
+    return mark;
+  }
+
+  /// Similar kernels lie in a heap, so each number stands apart, with a line to its point.
+  void draw_numbers(std::string& svg) const {
+    const std::size_t listed = std::min(points_.size(), most_listed);
+    std::vector<Spot> taken;
+    for (std::size_t index = 0; index < listed; ++index)
+      std::ranges::copy(marks_of(*points_[index]), std::back_inserter(taken));
+    std::string numbers;
+    for (std::size_t index = 0; index < listed; ++index) {
+      const std::vector<Spot> marks = marks_of(*points_[index]);
+      if (marks.empty()) continue;
+      const Spot from = std::ranges::max(marks, {}, &Spot::x);
+      const Spot spot = taken.emplace_back(free_spot_near(from, taken));
+      svg += open_group(index) + line("link", from.x, from.y, spot.x, spot.y) + "</g>\n";
+      numbers += open_group(index) +
+                 text_at(spot.x, spot.y + 4.5, R"(class="halo number" text-anchor="middle")",
+                         std::to_string(index + 1)) +
+                 "</g>\n";
+    }
+    svg += numbers;
+  }
+
+  double draw_legend(std::string& svg, double at) const {
     svg += R"(<g color="#8a939d">)";
     double column = left;
     for (const Resource memory : memories) {
@@ -312,6 +366,9 @@ class Panel {
 
   const Device& device_;
   std::vector<const RooflinePoint*> points_;
+  bool is_wide_;
+  double right_ = is_wide_ ? 590 : tall_width - 28;
+  double bottom_ = is_wide_ ? 290 : 424;
   std::vector<std::pair<double, Resource>> flats_;  // the highest first
   std::vector<std::pair<double, Resource>> slopes_;
   Axis across_;
@@ -320,7 +377,8 @@ class Panel {
 
 }  // namespace
 
-std::optional<std::string> roofline_svg(const counters::RooflineAnalysis& found) {
+std::optional<std::string> roofline_svg(const counters::RooflineAnalysis& found,
+                                        RooflineShape shape) {
   std::string body;
   double height = 0;
   for (const Device& device : found.devices) {
@@ -337,11 +395,11 @@ std::optional<std::string> roofline_svg(const counters::RooflineAnalysis& found)
     }
     if (!has_marks) continue;
     body += "<g transform=\"translate(0 " + report::with_decimals(height, 0) + ")\">\n";
-    height += Panel(device, std::move(points)).draw(body);
+    height += Panel(device, std::move(points), shape).draw(body);
     body += "</g>\n";
   }
   if (body.empty()) return std::nullopt;
-  return document(body, height);
+  return document(body, shape == RooflineShape::wide ? wide_width : tall_width, height);
 }
 
 std::string empty_roofline_svg() {
@@ -350,7 +408,7 @@ std::string empty_roofline_svg() {
           text_at(16, 50, R"(class="quiet")",
                   "Put GPUPROF_WORK(flops, bytes) in a scope or, on NVIDIA, pass --metrics "
                   "roofline to gpuprof run."),
-      68);
+      tall_width, 68);
 }
 
 }  // namespace gpuprof::exporting

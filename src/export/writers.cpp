@@ -56,7 +56,8 @@ Notes write_export(const Profile& profile, const Destination& destination, Expor
   }
   write_to(destination, [&](Output& out) {
     if (format == ExportFormat::svg) write_roofline(data->timeline(), options, out, notes);
-    if (format == ExportFormat::html) write_html(build_model(Depth::explained), out, progress);
+    if (format == ExportFormat::html)
+      write_html(build_model(Depth::explained), data->windows(), out, progress);
     if (format == ExportFormat::folded) write_folded(build_model(Depth::events), out);
     if (format == ExportFormat::chrome) write_chrome(build_model(Depth::events), out, progress);
   });

@@ -10,13 +10,17 @@ namespace gpuprof::exporting {
 /// Lines for the user on what an export lacks.
 using Notes = std::vector<std::string>;
 
-/// The model must have been built with Depth::explained.
-void write_html(const ExportModel& model, Output& out, Progress& progress);
+/// The model must have been built with Depth::explained, from these windows.
+void write_html(const ExportModel& model, const core::Captures& windows, Output& out,
+                Progress& progress);
 void write_chrome(const ExportModel& model, Output& out, Progress& progress);
 void write_folded(const ExportModel& model, Output& out);
 
+/// A wide roofline has its legend beside it, to fit under the HTML report's timeline.
+enum class RooflineShape { tall, wide };
 /// A whole SVG document, which can also be embedded in a page. Empty if there is no point to draw.
-std::optional<std::string> roofline_svg(const counters::RooflineAnalysis& found);
+std::optional<std::string> roofline_svg(const counters::RooflineAnalysis& found,
+                                        RooflineShape shape = RooflineShape::tall);
 /// An SVG document that tells the user how to get points.
 std::string empty_roofline_svg();
 

@@ -145,6 +145,16 @@ void note_absences(Job& job) {
                                   "Record without --summary-only."});
 }
 
+std::vector<JobAnalysis::Wait> waits_in(const RankTrace& rank) {
+  std::vector<JobAnalysis::Wait> waits;
+  for (const CommunicationKernel& kernel : rank.kernels) {
+    if (kernel.wait_ns <= 0) continue;
+    const std::int64_t start = on_own_clock(rank, kernel.start);
+    waits.push_back({{start, start + kernel.length()}, kernel.wait_ns, kernel.last.rank});
+  }
+  return waits;
+}
+
 /// Gives each process its parts of the path, and counts the path's times from its start.
 void place_path(const Job& job, JobAnalysis& result) {
   if (result.critical_path.empty()) return;
@@ -223,6 +233,7 @@ JobAnalysis analyse(const core::Captures& windows) {
   for (const RankTrace& rank : job.ranks) {
     result.ranks.push_back(rank.figures);
     result.processes.push_back({rank.windows});
+    result.waits.push_back(waits_in(rank));
   }
   place_path(job, result);
   const auto busiest = std::ranges::max_element(result.ranks, {}, [](const RankCommunication& one) {

@@ -24,11 +24,17 @@ struct JobAnalysis {
   struct PathPart : core::Interval {
     std::int64_t job_start_ns = 0;  // as in `critical_path`
   };
+  struct Wait {
+    core::Interval kernel;     // on its own rank's clock
+    std::int64_t wait_ns = 0;  // from its start
+    std::size_t awaited = 0;   // the position of the rank that came last
+  };
   struct Process {
     core::Captures windows;
     std::vector<PathPart> on_path;  // on its own clock
   };
   std::vector<Process> processes;
+  std::vector<std::vector<Wait>> waits;  // of each rank
   std::vector<Diagnostic> diagnostics;
 };
 

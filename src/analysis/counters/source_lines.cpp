@@ -52,8 +52,7 @@ SampleTotals sample_totals_of(const SamplesByReason& reasons) {
   for (const auto& [reason, samples] : reasons) add_samples(totals.samples, samples);
   const auto& [reason, samples] =
       *std::ranges::max_element(reasons, {}, &SamplesByReason::value_type::second);
-  const auto* known = std::ranges::find(stall_words, reason, &StallWords::reason);
-  totals.stall = known != stall_words.end() ? known->words : reason;
+  totals.stall = words_for_stall(reason);
   totals.stall_reason = reason;
   totals.stall_share = share_of_samples(samples, totals.samples);
   return totals;
@@ -167,6 +166,11 @@ SourceLines source_lines_of(const core::Captures& windows, bool demangle) {
   }
   add_text(result, sums);
   return result;
+}
+
+std::string words_for_stall(const std::string& reason) {
+  const auto* known = std::ranges::find(stall_words, reason, &StallWords::reason);
+  return known != stall_words.end() ? known->words : reason;
 }
 
 std::string explain_stall(std::string_view reason) {

@@ -19,6 +19,9 @@ struct SourceLines {
 /// It reads the source files that are at hand.
 SourceLines source_lines_of(const core::Captures& windows, bool demangle);
 
+/// A stall reason in a few plain words, such as "global memory". An unknown one stays as it is.
+std::string words_for_stall(const std::string& reason);
+
 /// What a warp with this stall reason is doing, in a sentence. Empty for an unknown reason.
 std::string explain_stall(std::string_view reason);
 

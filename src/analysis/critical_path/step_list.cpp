@@ -193,13 +193,17 @@ void explain_in_excerpt(const StepStats& slow, const analysis::PartSource& sourc
 }  // namespace
 
 StepList list_steps(const Graph& graph, const ReportOptions& options) {
-  const auto steps = std::make_shared<const StepAnalysis>(find_steps(graph, options));
+  return list_steps(graph, find_steps(graph, options), options.demangle);
+}
+
+StepList list_steps(const Graph& graph, StepAnalysis found, bool demangled) {
+  const auto steps = std::make_shared<const StepAnalysis>(std::move(found));
   StepList list{steps->scope, steps->scope_ends_step, [steps](const StepList::Visit& visit) {
                   std::vector<StepStats> rows = steps->rows;
                   visit(rows);
                 }};
   sum_up(list);
-  for (const StepStats& slow : list.slowest) explain(slow, graph, *steps, options.demangle, list);
+  for (const StepStats& slow : list.slowest) explain(slow, graph, *steps, demangled, list);
   return list;
 }
 

@@ -23,6 +23,7 @@ struct StepList {
 };
 
 StepList list_steps(const Graph& graph, const ReportOptions& options);
+StepList list_steps(const Graph& graph, StepAnalysis found, bool demangled);
 
 /// The same for a long profile. It finds the scope in a sample, and keeps the steps in a temporary
 /// file.

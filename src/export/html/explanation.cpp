@@ -23,6 +23,28 @@ void move_and_clip(std::vector<critical_path::Step>& steps, const Process& proce
   std::erase_if(steps, [](const critical_path::Step& step) { return step.start >= step.end; });
 }
 
+/// From the times of a process's own reports to the common timeline.
+Interval moved(Interval time, const Process& process) {
+  const auto later =
+      std::ranges::upper_bound(process.windows, time.start, {},
+                               [](const Placement& one) { return one.start - one.moved_by; });
+  const std::int64_t offset = (later == process.windows.begin() ? later : later - 1)->moved_by;
+  return {time.start + offset, time.end + offset};
+}
+
+void add_program_steps(const Process& process, const critical_path::Graph& graph,
+                       const ReportOptions& options, Explanation& made) {
+  // An excerpt's steps would be numbered from its own start, and not from the run's.
+  if (process.timeline.is_excerpt) return;
+  critical_path::StepAnalysis found = critical_path::find_steps(graph, options);
+  if (found.rows.empty()) return;
+  for (std::size_t step = 0; step < found.rows.size(); ++step)
+    made.program_steps.push_back(
+        {moved({found.rows[step].start_ns, found.periods[step].end}, process), found.rows[step]});
+  made.step_list = critical_path::list_steps(graph, std::move(found), options.demangle);
+  made.step_list.for_each_batch = {};
+}
+
 }  // namespace
 
 Explanation explain(const Process& process, const ReportOptions& options, Interval wanted) {
@@ -50,6 +72,11 @@ Explanation explain(const Process& process, const ReportOptions& options, Interv
   made.selected_ns = selection.length();
   made.loads = critical_path::find_gaps(graph, selection, options.demangle).devices;
   if (!is_cut) made.phases = critical_path::find_phases(graph, selection, options.demangle);
+  if (made.phases) {
+    const SteadyState& state = made.phases->state;
+    made.steady_state = moved({state.start_ns, state.start_ns + state.duration_ns}, process);
+  }
+  add_program_steps(process, graph, options, made);
   made.findings = advice::findings_in(graph, selection, made.phases, options);
   const counters::Launched launched(timeline, options);
   made.roofline = counters::roofline_of(launched, options.ceilings);

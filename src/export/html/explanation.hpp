@@ -3,7 +3,7 @@
 
 #include "analysis/counters/analyses.hpp"
 #include "analysis/critical_path/loads.hpp"
-#include "analysis/critical_path/steps.hpp"
+#include "analysis/critical_path/step_list.hpp"
 
 namespace gpuprof::exporting {
 
@@ -13,6 +13,11 @@ struct PathStep : analysis::Interval {
   Cause cause;
   analysis::Index name;  // as critical_path::name_of
   analysis::Index path;
+};
+
+/// One step of the program, from its start on the host to the end of its device work.
+struct PlacedStep : analysis::Interval {
+  StepStats row;
 };
 
 struct Explanation {
@@ -26,6 +31,9 @@ struct Explanation {
   std::int64_t selected_ns = 0;
   std::vector<Load> loads;
   std::optional<critical_path::Phases> phases;
+  analysis::Interval steady_state;        // on the common timeline, if there are phases
+  std::vector<PlacedStep> program_steps;  // likewise
+  critical_path::StepList step_list;      // without its rows
   std::vector<Finding> findings;
   counters::RooflineAnalysis roofline;
   std::vector<SlotBreakdown> slots;

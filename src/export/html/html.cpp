@@ -1,5 +1,6 @@
 // One page: the files of page/, with a profile's data between them.
 #include "export/html/page_packing.hpp"
+#include "export/html/page_sections.hpp"
 #include "export/model/tracks.hpp"
 #include "export/writers.hpp"
 
@@ -53,29 +54,38 @@ void write_inside_script(Output& out, std::string_view json) {
   out << json;
 }
 
-void write_data(const ExportModel& model, Output& out, Progress& progress) {
+void write_data(const ExportModel& model, const core::Captures& windows, Output& out,
+                Progress& progress) {
   progress.show("adding up");
   const PageTables tables(model);
+  const PageJob job(model, windows);
   PageLabels labels;
+  PageStacks stacks;
   std::vector<std::vector<PageTrack>> tracks;
   for (const Process& process : model.processes)
-    tracks.push_back(
-        page_tracks_of(process, tables.groups_of(tracks.size()), model.options.demangle, labels));
+    tracks.push_back(page_tracks_of(process, tables.groups_of(tracks.size()),
+                                    job.waits_of(tracks.size()), model.options.demangle, labels));
   const std::int64_t grain =
       model.events > model.options.max_events
           ? grain_for(tracks, model.options.max_events, model.extent.length())
           : 0;
 
   out << R"(<script id="packed-events" type="application/octet-stream">)";
-  Packer packer(out, progress, labels, grain);
+  Packer packer(out, progress, labels, stacks, grain);
   // Packing decides which labels are used, so it comes first, and this text is kept until later.
   JsonWriter processes;
   processes.begin_array();
   for (std::size_t index = 0; index < tracks.size(); ++index) {
     const Process& process = model.processes[index];
+    stacks.begin_process(process.timeline);
     write_tracks(processes.new_line(1).begin_object(), process, std::exchange(tracks[index], {}),
                  packer);
-    write_findings(processes, process);
+    processes.member("label", printable(job.label_of(index)));
+    stacks.write_launches(processes, process.timeline, tables.groups_of(index));
+    tables.write_process(processes, index);
+    write_findings(processes, process, job.findings_of(index));
+    write_steps(processes, process.explanation.value(), model.extent);
+    job.write_rank(processes, index);
     processes.end();
   }
   packer.finish();
@@ -93,14 +103,18 @@ void write_data(const ExportModel& model, Output& out, Progress& progress) {
       .member("maxEvents", model.options.max_events)
       .member("grain", grain);
   labels.write(json);
-  tables.write(json.key("groups"));
+  stacks.write(json);
+  tables.write(json);
+  job.write(json);
+  write_source_lines(json, windows, model.options.demangle);
   write_inside_script(out, json.key("processes").raw(processes.end().take()).end().take());
   out << "</script>\n";
 }
 
 }  // namespace
 
-void write_html(const ExportModel& model, Output& out, Progress& progress) {
+void write_html(const ExportModel& model, const core::Captures& windows, Output& out,
+                Progress& progress) {
   std::string_view rest = page_html;
   const auto copy_until = [&](std::string_view element) {
     const std::size_t at = rest.find(element);
@@ -110,7 +124,7 @@ void write_html(const ExportModel& model, Output& out, Progress& progress) {
   copy_until(R"(<link rel="stylesheet" href="style.css" />)");
   out << "<style>\n" << page_css << "</style>";
   copy_until(R"(<script type="module" src="main.js"></script>)");
-  write_data(model, out, progress);
+  write_data(model, windows, out, progress);
   out << "<script type=\"module\">\n";
   for (const std::string_view script : page_scripts) out << script;
   out << "</script>" << rest;

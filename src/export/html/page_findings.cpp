@@ -1,4 +1,7 @@
-#include "export/html/page_tables.hpp"
+#include "analysis/aggregate/stats.hpp"
+#include "analysis/counters/source_lines.hpp"
+#include "export/html/page_sections.hpp"
+#include "export/html/page_stacks.hpp"
 #include "export/model/tracks.hpp"
 #include "export/writers.hpp"
 #include "report/render/table.hpp"
@@ -23,11 +26,53 @@ void write_time_on_path(JsonWriter& json, const CauseTime& row) {
       .end();
 }
 
+void write_bound(JsonWriter& json, const critical_path::BoundTime& row) {
+  json.begin_object().member("bound", to_string(row.bound)).member("time", row.total_ns).end();
+}
+
+void write_path_totals(JsonWriter& json, const critical_path::PathTotals& totals) {
+  json.begin_object()
+      .member("verdict", report::verdict_on(totals))
+      .member("time", totals.window_ns)
+      .array("bounds", totals.by_bound, 0, write_bound)
+      .array("causes", totals.by_cause, 0, write_time_on_path)
+      .array("longest", first(totals.by_name, 6), 0, write_time_on_path)
+      .end();
+}
+
+void write_steady_state(JsonWriter& json, const Explanation& explanation) {
+  json.key("steady");
+  if (!explanation.phases) return void(json.null());
+  const critical_path::Phases& phases = *explanation.phases;
+  const std::vector<std::string> lines = report::phase_lines(phases);
+  json.begin_object()
+      .member("start", explanation.steady_state.start)
+      .member("end", explanation.steady_state.end)
+      .member("startUpTime", phases.start_up.length())
+      .member("description", printable(lines.at(1) + " " + lines.at(0)));
+  write_path_totals(json.key("path"), phases.steady_totals);
+  json.end();
+}
+
+/// Whether anything is missing but the times of kernels that were replayed for their counters,
+/// which the user asked for.
+bool has_losses(const Timeline& timeline) {
+  const Completeness& counts = timeline.completeness;
+  std::uint64_t replayed = 0;
+  for (const ActivityStats& row : analysis::activity_stats(timeline.totals, {}))
+    replayed += row.replayed_time ? row.replayed_time->count : 0;
+  return (counts.dropped | counts.invalid | counts.pending) != 0 || counts.untimed > replayed ||
+         std::ranges::any_of(timeline.diagnostics, [](const Diagnostic& one) {
+           return one.severity != Severity::info && one.code != "kernels_replayed";
+         });
+}
+
 void write_advice(JsonWriter& json, const Finding& finding) {
   json.begin_object()
       .member("code", finding.code)
-      .member("title", (finding.phase == RunPhase::start_up ? "In start-up: " : "") +
-                           printable(finding.title))
+      .member("title", printable(finding.title))
+      .member("phase", to_string(finding.phase))
+      .member("site", finding.call_site, write_frame)
       .member("stake", finding.at_stake_ns)
       .member("name", printable(finding.name))
       .member("scope", printable(report::label_of(finding.scope)))
@@ -41,6 +86,7 @@ void write_roofline_point(JsonWriter& json, const RooflinePoint& point) {
   json.begin_object()
       .member("name", printable(point.name.empty() ? report::label_of(point.scope) : point.name))
       .member("time", point.time_ns)
+      .member("calls", point.calls)
       .member("replayed", point.replayed)
       .member("flopRate", point.flops_per_second)
       .member("byteRate", dram != nullptr ? dram->per_second : std::nullopt)
@@ -68,6 +114,7 @@ void write_top_down(JsonWriter& json, const SlotBreakdown& kernel) {
       .member("name", printable(kernel.name))
       .member("time", kernel.time_ns)
       .member("dominant", kernel.dominant)
+      .member("stall", counters::words_for_stall(kernel.dominant))
       .member("explanation", kernel.explanation)
       .array("nodes", kernel.nodes, 0, write_top_down_node)
       .end();
@@ -75,7 +122,8 @@ void write_top_down(JsonWriter& json, const SlotBreakdown& kernel) {
 
 }  // namespace
 
-void write_findings(JsonWriter& json, const Process& process) {
+void write_findings(JsonWriter& json, const Process& process,
+                    const std::vector<Finding>& findings) {
   const Explanation& explanation = process.explanation.value();
   std::vector<RooflinePoint> points = explanation.roofline.kernels;
   points.insert(points.end(), explanation.roofline.mixed.begin(), explanation.roofline.mixed.end());
@@ -91,24 +139,19 @@ void write_findings(JsonWriter& json, const Process& process) {
   std::vector<std::string> notes = report::notes_on(lacking, process.timeline);
   for (std::string& note : notes) note = printable(note);
 
-  const critical_path::PathTotals& totals = explanation.totals;
-  std::string verdict = report::verdict_on(totals);
-  for (const std::string& line :
-       explanation.phases ? report::phase_lines(*explanation.phases) : std::vector<std::string>())
-    verdict += " " + printable(line);
+  write_path_totals(json.key("path"), explanation.totals);
+  write_steady_state(json, explanation);
   json.member("title", printable(process.title()))
-      .member("complete", process.timeline.complete())
+      .member("complete", !has_losses(process.timeline))
+      .member("replayed", process.timeline.facts.has(core::Fact::kernels_replayed))
       .member("lacksEvents", is_listed("summary_only"))
+      .member("isExcerpt", process.timeline.is_excerpt)
       .member("notes", notes)
       .member("ownCost", report::own_cost_note(process.timeline))
-      .member("verdict", verdict)
-      .member("pathTime", totals.window_ns)
-      .array("causes", totals.by_cause, 0, write_time_on_path)
-      .array("longest", first(totals.by_name, 6), 0, write_time_on_path)
       .member("selectedTime", explanation.selected_ns)
       .array("loads", explanation.loads, 0, write_load)
-      .array("advice", explanation.findings, 0, write_advice)
-      .member("roofline", roofline_svg(explanation.roofline))
+      .array("advice", findings, 0, write_advice)
+      .member("roofline", roofline_svg(explanation.roofline, RooflineShape::wide))
       .array("standings", points, 0, write_roofline_point)
       .array("slots", explanation.slots, 0, write_top_down);
 }

@@ -17,7 +17,11 @@ enum Flag : unsigned {
   flag_bytes = 8,
   flag_merged = 16,
   flag_cut = 32,
-  timing_unit = 64,
+  timing_unit = 64,  // two bits
+  flag_work = 256,
+  flag_detail = 512,
+  flag_stack = 1024,
+  flag_backward = 2048,
 };
 
 /// JavaScript's numbers are doubles, and a zigzag-encoded difference needs two more bits.
@@ -60,6 +64,7 @@ void Packer::begin_process(const Timeline& timeline) {
   timeline_ = &timeline;
   call_positions_.assign(timeline.calls.size(), -1);
   operation_positions_.assign(timeline.operations.size(), -1);
+  span_positions_.assign(timeline.spans.size(), -1);
 }
 
 std::uint64_t Packer::write(const std::vector<PageEvent>& row) {
@@ -84,13 +89,26 @@ void Packer::write(const PageEvent& event, Interval place, std::size_t count, st
   std::uint64_t correlation = 0;
   std::int64_t link = -1;
   std::optional<std::uint64_t> bytes;
-  if (count == 1 && event.is_call) {
+  PageStacks::Origin origin;
+  LaunchedWork work;
+  std::string detail;
+  if (count == 1 && event.span != no_index) {
+    if (event.is_derived) {
+      link = span_positions_[event.span];
+    } else {
+      span_positions_[event.span] = position_;
+    }
+    work = event.work;
+    detail = timeline_->detail_of(timeline_->spans[event.span]);
+  } else if (count == 1 && event.is_call) {
+    origin = stacks_.of(timeline_->calls[event.call]);
     call_positions_[event.call] = position_;
     correlation = timeline_->calls[event.call].correlation;
-  } else if (count == 1 && event.is_queued) {
+  } else if (count == 1 && event.is_derived) {
     link = operation_positions_[event.operation];
   } else if (count == 1 && event.operation != no_index) {
     operation_positions_[event.operation] = position_;
+    origin = stacks_.of(timeline_->operations[event.operation]);
     correlation = timeline_->operations[event.operation].correlation;
     bytes = timeline_->operations[event.operation].bytes;
     if (event.call != no_index) link = call_positions_[event.call];
@@ -100,7 +118,9 @@ void Packer::write(const PageEvent& event, Interval place, std::size_t count, st
   number(flag(on_path, flag_on_path) | flag(has_correlation, flag_correlation) |
          flag(link >= 0, flag_link) | flag(bytes.has_value(), flag_bytes) |
          flag(count > 1, flag_merged) | flag(event.cut && count == 1, flag_cut) |
-         timing_unit * raw(event.timing));
+         timing_unit * raw(event.timing) | flag(work.operations != 0, flag_work) |
+         flag(!detail.empty(), flag_detail) | flag(origin.stack != no_index, flag_stack) |
+         flag(origin.is_backward, flag_backward));
   difference(place.start, last_time_);
   number(place.length());
   last_time_ = place.end;
@@ -109,6 +129,12 @@ void Packer::write(const PageEvent& event, Interval place, std::size_t count, st
   if (has_correlation) difference(static_cast<std::int64_t>(correlation), last_correlation_);
   if (link >= 0) difference(link, last_link_);
   if (bytes) number(*bytes);
+  if (work.operations != 0) {
+    number(work.ns);
+    number(work.operations);
+  }
+  if (!detail.empty()) number(labels_.name(detail));
+  if (origin.stack != no_index) number(origin.stack);
   if (count > 1) {
     number(count);
     number(busy_ns);

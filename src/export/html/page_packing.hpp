@@ -2,6 +2,7 @@
 #pragma once
 
 #include "export/html/page_rows.hpp"
+#include "export/html/page_stacks.hpp"
 
 namespace gpuprof::exporting {
 
@@ -13,8 +14,9 @@ std::int64_t grain_for(const std::vector<std::vector<PageTrack>>& processes, std
 class Packer {
  public:
   /// With a `grain` of 0, nothing is merged.
-  Packer(Output& out, Progress& progress, PageLabels& labels, std::int64_t grain)
-      : out_(out), progress_(progress), labels_(labels), grain_(grain) {}
+  Packer(Output& out, Progress& progress, PageLabels& labels, PageStacks& stacks,
+         std::int64_t grain)
+      : out_(out), progress_(progress), labels_(labels), stacks_(stacks), grain_(grain) {}
 
   /// Call this before a process's rows, since events link only to earlier ones of their process.
   void begin_process(const Timeline& timeline);
@@ -33,10 +35,12 @@ class Packer {
   Output& out_;
   Progress& progress_;
   PageLabels& labels_;
+  PageStacks& stacks_;
   std::int64_t grain_;
   const Timeline* timeline_ = nullptr;
   std::vector<std::int64_t> call_positions_;
   std::vector<std::int64_t> operation_positions_;
+  std::vector<std::int64_t> span_positions_;
   std::int64_t position_ = 0;
   std::int64_t last_time_ = 0;
   std::int64_t last_correlation_ = 0;

@@ -1,4 +1,4 @@
-// The page's summary and scope tables, over all processes. They are exact at any size.
+// The page's tables of totals, for each process and over all of them. They are exact at any size.
 // page/model.js describes the data. Users' text goes through printable, so it cannot break a line.
 #pragma once
 
@@ -14,8 +14,9 @@ inline std::int64_t position_or_minus_one(Index index) {
   return index != no_index ? std::int64_t{index} : -1;
 }
 
-/// Writes the members for the verdict, the advice, the roofline and the top-down trees.
-void write_findings(JsonWriter& json, const Process& process);
+/// Empty for an operation that has no times, unless it was replayed for its counters.
+std::optional<std::int64_t> traced_or_replayed_length(const Timeline& timeline,
+                                                      const analysis::DeviceOperation& operation);
 
 /// The page calls a table row a group, since it sums up a group of events.
 class PageTables {
@@ -32,10 +33,23 @@ class PageTables {
   };
   const Groups& groups_of(std::size_t process) const { return groups_[process]; }
 
-  /// Writes an array with a row for each group.
+  /// Writes the members "groups" and "totals".
   void write(JsonWriter& json) const;
+  /// Writes the member "totals". It is null for the only process, and if there are too many rows.
+  void write_process(JsonWriter& json, std::size_t process) const;
 
  private:
+  struct Rows {
+    Rows() = default;
+    Rows(const analysis::Totals& totals, const analysis::DeclaredFacts& facts, bool demangle);
+    std::size_t size() const { return activities.size() + calls.size() + scopes.size(); }
+
+    std::vector<ActivityStats> activities;
+    std::vector<ApiStats> calls;
+    std::vector<ScopeStats> scopes;
+    std::vector<FlatScope> operators;
+  };
+
   static constexpr std::size_t bins = 24;
   struct Spread {
     std::int64_t min = 0;
@@ -43,20 +57,20 @@ class PageTables {
     std::array<std::uint64_t, bins> counts{};
   };
 
-  Groups find_groups(const Timeline& timeline, bool demangle) const;
-  void count_durations(const ExportModel& model);
-  /// Adds the group's histogram, and closes its object.
-  void end_row(JsonWriter& json, std::size_t group) const;
+  Groups find_groups(const Timeline& timeline) const;
+  /// The durations of each group's events in the processes from `first` to before `stop`.
+  std::vector<Spread> count_durations(std::size_t first, std::size_t stop) const;
+  void write_totals(JsonWriter& json, const Rows& rows, const std::vector<Spread>& spreads) const;
 
-  std::vector<ActivityStats> activities_;
-  std::vector<ApiStats> calls_;
-  std::vector<ScopeStats> scopes_;
+  const ExportModel& model_;
+  Rows all_;
+  bool has_room_for_each_process_ = false;
   std::vector<Index> parents_;  // the group of each scope's parent
   std::map<std::tuple<std::string, ActivityKind, std::string>, Index> activity_groups_;
   std::map<std::pair<std::string, std::string>, Index> call_groups_;
   std::map<std::pair<Index, std::string>, Index> scope_groups_;  // by parent and name
+  Index no_scope_group_ = no_index;
   std::vector<Groups> groups_;
-  std::vector<Spread> spreads_;
 };
 
 }  // namespace gpuprof::exporting

@@ -1,12 +1,16 @@
-// All that is known of one event, for the tooltip and the panel.
+// All that is known of one event, for the tooltip and the pane of details.
 
-import { linkButton, make, swatch } from "./dom.js";
+import { linkButton, make, remark, swatch } from "./dom.js";
+import { sourceLink } from "./outside.js";
 import { tintOfLabel } from "./palette.js";
 import { bytesText, counted, countText, metricText, momentText, timeText } from "./units.js";
 import { Flag } from "./unpack.js";
 
 /** @import { Child } from "./dom.js" */
 /** @import { Events } from "./events.js" */
+/** @import { StackFrame } from "./model.js" */
+/** @typedef {[string, Child][]} Facts */
+/** @typedef {((event: number) => void) | null} Go If given, related events are links that call it. */
 
 /**
  * @param {string} key
@@ -20,14 +24,15 @@ function factText(key, value) {
 /**
  * @param {Events} events
  * @param {number} event
- * @returns {[string, Child][]}
+ * @returns {Facts}
  */
 function timesOf(events, event) {
   const timing = events.timingOf(event);
   if (timing !== "kept") return [["times", `none: it is ${timing}`]];
   const { link, start, end, flags } = events;
+  const { type } = events.labelOf(event);
   // A queued span is drawn shorter if its lanes were full.
-  const isQueued = events.labelOf(event).type === "queued" && link[link[event]] >= 0;
+  const isQueued = type === "queued" && link[link[event]] >= 0;
   const from = isQueued ? end[link[link[event]]] : start[event];
   const length = end[event] - from;
   const busy = events.busyBefore[event + 1] - events.busyBefore[event];
@@ -35,8 +40,13 @@ function timesOf(events, event) {
   const rate = size && length > 0 ? `, at ${metricText((size * 1e9) / length, "B/s")}` : "";
   const exact = length < 1000 ? "" : ` (${countText(length)} ns)`;
   const count = events.count[event];
+  const work =
+    flags[event] & Flag.work
+      ? `${timeText(events.workTime[event])} in ${counted(events.workCount[event], "operation")}`
+      : type === "scope" && count === 1 && "none";
   return [
     ["duration", timeText(length) + exact],
+    ["device time", work],
     ["start", momentText(from, 1)],
     ["merged", count > 1 && `${counted(count, "event")}, busy for ${timeText(busy)}`],
     ["size", size !== null && bytesText(size) + rate],
@@ -47,24 +57,26 @@ function timesOf(events, event) {
 /**
  * @param {Events} events
  * @param {number} event
- * @param {((event: number) => void) | null} go If given, related events become links that call it.
- * @returns {[string, Child][]}
+ * @param {Go} go
+ * @returns {Facts}
  */
 function linksOf(events, event, go) {
-  /** @param {number} other */
-  const to = (other) => {
-    const name = events.nameOf(other).slice(0, 80);
-    return go ? linkButton(name, () => go(other)) : name;
-  };
+  /** @type {(other: number, text?: string) => Child} */
+  const to = (other, text = events.nameOf(other).slice(0, 80)) =>
+    go ? linkButton(text, () => go(other)) : text;
   const link = events.link[event];
   const { type } = events.labelOf(event);
-  if (type === "call" && go) {
-    const launched = events.linkedTo(event);
-    const more = launched.length > 1 && ` and ${launched.length - 1} more`;
-    return launched.length > 0 ? [["launched", make("span", {}, to(launched[0]), more)]] : [];
+  if (type === "call" || type === "scope") {
+    const [first, ...others] = go ? events.linkedTo(event) : [];
+    if (first === undefined) return [];
+    const shown = type === "call" ? to(first) : to(first, events.rowOf(first).track.name);
+    const more = others.length > 0 && ` and ${others.length} more`;
+    return [[type === "call" ? "launched" : "on the device", make("span", {}, shown, more)]];
   }
   if (link < 0) return [];
   if (type === "queued") return [["then ran", to(link)]];
+  if (type === "waiting") return [["inside", to(link)]];
+  if (type === "projected") return [["on the host", to(link, events.rowOf(link).track.name)]];
   const waited = events.timingOf(event) === "kept" ? events.start[event] - events.end[link] : 0;
   return [
     ["launched by", to(link)],
@@ -72,7 +84,7 @@ function linksOf(events, event, go) {
   ];
 }
 
-/** @param {[string, Child][]} facts */
+/** @param {Facts} facts */
 export function factList(facts) {
   const cells = facts.flatMap(([key, value]) =>
     value ? [make("dt", {}, key), make("dd", {}, value)] : [],
@@ -80,20 +92,57 @@ export function factList(facts) {
   return make("dl", {}, ...cells);
 }
 
+/** @param {StackFrame} frame */
+export const frameLine = (frame) =>
+  make("div", { className: "frame" }, sourceLink(frame), frame.function && ` in ${frame.function}`);
+
+/**
+ * The innermost frame first. Each run of libraries' frames is folded into one line.
+ * @param {Events} events
+ * @param {number} event
+ */
+export function describeStack(events, event) {
+  if (!(events.flags[event] & Flag.stack)) return [];
+  const frames = events.framesOf(events.stack[event]).map((index) => events.model.frames[index]);
+  /** @type {StackFrame[][]} */
+  const runs = [];
+  for (const frame of frames.reverse()) {
+    const last = runs.at(-1);
+    if (last?.[0].library === frame.library) last.push(frame);
+    else runs.push([frame]);
+  }
+  const lines = runs.flatMap(
+    /** @returns {HTMLElement[]} */ (run) => {
+      if (!run[0].library || run.length === 1) return run.map(frameLine);
+      const title = make("summary", { className: "muted" }, `${run.length} frames of libraries`);
+      return [make("details", { open: runs.length === 1 }, title, ...run.map(frameLine))];
+    },
+  );
+  return [
+    make("h3", {}, "Stack"),
+    (events.flags[event] & Flag.backward) !== 0 &&
+      remark("This is backward work. The stack is that of its forward operator."),
+    make("div", { id: "stack" }, ...lines),
+  ];
+}
+
 /**
  * @param {Events} events
  * @param {number} event
- * @param {((event: number) => void) | null} go
+ * @param {Go} go
  */
 export function describeEvent(events, event, go) {
+  const { model, names } = events;
   const label = events.labelOf(event);
   const { track, process } = events.rowOf(event);
   const isOne = events.count[event] === 1;
   const name = events.nameOf(event);
   const flags = events.flags[event];
   const facts = isOne ? Object.entries(label.facts) : [];
-  /** @type {[string, Child][]} */
+  /** @type {Facts} */
   const own = facts.map(([key, value]) => [key, factText(key, value)]);
+  const site = flags & Flag.stack ? model.frames[model.stacks[events.stack[event]][2]] : undefined;
+  const fullName = model.names[label.name];
   return [
     make(
       "div",
@@ -101,12 +150,16 @@ export function describeEvent(events, event, go) {
       swatch(tintOfLabel(label)),
       go || name.length <= 180 ? name : `${name.slice(0, 180)}…`,
     ),
+    go &&
+      names.short(fullName) !== fullName &&
+      make("details", { className: "full-name" }, make("summary", {}, "Full name"), fullName),
     factList([
       ...timesOf(events, event),
-      ["scope", isOne && events.pathOf(events.scope[event])],
-      ["track", track.heading && `${track.name}, ${track.heading}`],
-      ["process", events.model.processes.length > 1 && process.title],
       ...linksOf(events, event, go),
+      ["line", site ? frameLine(site) : null],
+      ["scope", isOne && names.pathOf(events.scope[event])],
+      ["track", track.heading && `${track.name}, ${track.heading}`],
+      ["process", model.processes.length > 1 && process.title],
       ...own,
       ["correlation", (flags & Flag.correlation) !== 0 && String(events.correlation[event])],
       ["critical path", label.type !== "step" && (flags & Flag.onPath) !== 0 && "yes"],

@@ -69,3 +69,28 @@ export const remark = (...children) => make("p", { className: "muted" }, ...chil
 
 /** @param {...Child} children */
 export const legendKey = (...children) => make("span", { className: "key" }, ...children);
+
+/**
+ * A share as a number, on a bar of that length.
+ * @param {number} share From 0 to 1.
+ * @param {string} text
+ */
+export function shareBar(share, text) {
+  const bar = make("span", { className: "share" }, text);
+  bar.style.setProperty("--share", `${100 * share}%`);
+  return bar;
+}
+
+/**
+ * A bar whose parts are as long as their times.
+ * @param {{tint: string, time: number, title: string}[]} parts
+ * @param {number} whole
+ */
+export function stackedBar(parts, whole) {
+  const pieces = parts.map(({ tint, time, title }) => {
+    const piece = tinted(make("span", { title }), tint);
+    piece.style.width = `${(100 * time) / whole}%`;
+    return piece;
+  });
+  return make("div", { className: "bar" }, ...pieces);
+}

@@ -1,5 +1,7 @@
 // All events, in columns. Those of a row are consecutive, in order of time, and never overlap.
 
+import { Names } from "./names.js";
+import { tintsOfGroups } from "./palette.js";
 import { Flag, timingShift, Unpacker } from "./unpack.js";
 
 /** @import { Label, Model, Process, Track } from "./model.js" */
@@ -28,11 +30,15 @@ export function firstAbove(rising, low, high, value) {
 export const isCounter = (track) => track.kind === "counter" || track.kind === "bytes";
 
 /**
- * Whether the tables count such events. Joins, queued spans and path steps are only drawn.
+ * Whether the tables count such events. The other types are only drawn.
  * @param {Label} label
  */
 export const isRecorded = (label) =>
   label.type === "scope" || label.type === "call" || label.type === "operation";
+
+/** @param {Row} row */
+export const holdsRecorded = ({ track }) =>
+  ["stack", "beside", "running", "untimed"].includes(track.kind);
 
 export class Events {
   /**
@@ -41,6 +47,8 @@ export class Events {
    */
   constructor(model, packed) {
     this.model = model;
+    this.names = new Names(model);
+    this.tints = tintsOfGroups(model);
     this.size = 0;
     for (const track of model.processes.flatMap((process) => process.tracks)) {
       if (!isCounter(track)) for (const size of track.sizes) this.size += size;
@@ -49,12 +57,21 @@ export class Events {
     this.end = new Float64Array(this.size);
     this.label = new Uint32Array(this.size);
     this.scope = new Int32Array(this.size);
-    this.flags = new Uint8Array(this.size);
+    this.flags = new Uint16Array(this.size);
     this.correlation = new Float64Array(this.size);
     this.bytes = new Float64Array(this.size);
+    /** The sum and the number of the operations that a scope launched. */
+    this.workTime = new Float64Array(this.size);
+    this.workCount = new Uint32Array(this.size);
+    /** What follows a scope's name in one call, as a position in the names. */
+    this.detail = new Uint32Array(this.size);
+    this.stack = new Uint32Array(this.size);
     /** The number of events in each piece, which is above 1 where neighbours were merged. */
     this.count = new Uint32Array(this.size);
-    /** Links an operation to its launch, and a queued span to its operation. */
+    /**
+     * Links an operation to its launch, a queued span or a wait to its operation, and a projected
+     * scope to the scope on the host.
+     */
     this.link = new Int32Array(this.size);
     // Running sums, so that a pixel's worth of events costs no more than one.
     this.busyBefore = new Float64Array(this.size + 1);
@@ -102,27 +119,60 @@ export class Events {
     return this.model.labels[this.label[event]];
   }
 
-  /** @param {number} event */
+  /**
+   * The name as it is shown, which for a kernel is short.
+   * @param {number} event
+   */
   nameOf(event) {
-    const name = this.model.names[this.labelOf(event).name];
-    return this.flags[event] & Flag.merged ? `${name} and ${this.count[event] - 1} more` : name;
+    return this.#withDetail(event, this.names.short(this.model.names[this.labelOf(event).name]));
+  }
+
+  /** @param {number} event */
+  fullNameOf(event) {
+    return this.#withDetail(event, this.model.names[this.labelOf(event).name]);
+  }
+
+  /**
+   * @param {number} event
+   * @param {string} name
+   */
+  #withDetail(event, name) {
+    const flags = this.flags[event];
+    const detail = flags & Flag.detail ? ` ${this.model.names[this.detail[event]]}` : "";
+    const more = flags & Flag.merged ? ` and ${this.count[event] - 1} more` : "";
+    return (this.labelOf(event).prefix ?? "") + name + detail + more;
   }
 
   /** @param {number} event */
   timingOf(event) {
-    return ["kept", "invalid", "untimed", "pending"][this.flags[event] >> timingShift];
+    return ["kept", "invalid", "untimed", "pending"][(this.flags[event] >> timingShift) & 3];
   }
 
   /**
-   * The names from the outermost scope inwards.
-   * @param {number} group
+   * The positions of a stack's frames, the outermost first.
+   * @param {number} stack
    */
-  pathOf(group) {
-    const names = [];
-    for (; group >= 0; group = this.model.groups[group].parent ?? -1) {
-      names.push(this.model.groups[group].name);
-    }
-    return names.reverse().join(" / ");
+  framesOf(stack) {
+    const frames = [];
+    for (; stack >= 0; stack = this.model.stacks[stack][0])
+      frames.push(this.model.stacks[stack][1]);
+    return frames.reverse();
+  }
+
+  /**
+   * The row's event at the time, or else the nearest, and how far away that is.
+   * @param {Row} row
+   * @param {number} time
+   */
+  nearest(row, time) {
+    const { first } = this.within(row, time, time);
+    /** @param {number} event */
+    const distance = (event) =>
+      event < row.first || event >= row.stop
+        ? Infinity
+        : Math.max(this.start[event] - time, time - this.end[event]);
+    const event = distance(first - 1) < distance(first) ? first - 1 : first;
+    return { event, distance: distance(event) };
   }
 
   /**

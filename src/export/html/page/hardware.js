@@ -1,73 +1,168 @@
-// The roofline and the top-down trees.
+// What limits each kernel: its roof, its stalls, and the roofline.
 
-import { byId, fill, make, remark, tinted, withCode } from "./dom.js";
-import { ranksOf, Table, textColumn } from "./table.js";
-import { metricText, percentText, timeText } from "./units.js";
+import { figuresIn } from "./choice.js";
+import {
+  countColumn,
+  metricColumn,
+  nameColumn,
+  shareColumn,
+  textColumn,
+  timeColumn,
+} from "./columns.js";
+import { make, shareBar, tinted } from "./dom.js";
+import { caption } from "./summary_tables.js";
+import { Table } from "./table.js";
+import { percentText } from "./units.js";
 
-/** @import { Process, SlotNode, SlotTree, RooflinePoint } from "./model.js" */
-/** @import { Column } from "./table.js" */
-/** @import { Finder } from "./verdict.js" */
-
-/** @param {string} text */
-const howToCollect = (text) => remark(...withCode(text));
+/** @import { Choice } from "./choice.js" */
+/** @import { Process, RooflinePoint, SampledKernel, SlotNode, SlotTree } from "./model.js" */
+/** @import { Panel } from "./panels.js" */
+/** @import { Timeline } from "./timeline.js" */
+/**
+ * @typedef {object} KernelLimits
+ * @property {string} name
+ * @property {RooflinePoint} [point]
+ * @property {SlotTree} [slots]
+ * @property {SampledKernel} [sampled]
+ */
 
 /**
- * @param {RooflinePoint[]} standings
- * @param {Finder} finder
+ * A kernel has a row for each of its points on the roofline, and one if it has none.
+ * @param {Choice} choice
+ * @returns {KernelLimits[]}
  */
-function rooflineTable(standings, finder) {
-  /**
-   * @param {string} title
-   * @param {"time" | "flopRate" | "byteRate" | "intensity" | "share"} field
-   * @param {(value: number | null, of: RooflinePoint) => string} text
-   * @returns {Column}
-   */
-  const figure = (title, field, text) => ({
-    title,
-    key: (row) => standings[row][field],
-    show: (row) => text(standings[row][field], standings[row]),
-  });
-  const ranks = ranksOf(standings.map((one) => one.name));
-  /** @type {Column[]} */
-  const columns = [
-    { title: "Name", style: "wide", key: (row) => ranks[row], show: (row) => standings[row].name },
-    figure("Time", "time", (time, of) => timeText(time) + (of.replayed ? " replayed" : "")),
-    figure("FLOP/s", "flopRate", (rate) => metricText(rate)),
-    figure("DRAM B/s", "byteRate", (rate) => metricText(rate)),
-    figure("FLOP/B", "intensity", (ratio) => metricText(ratio)),
-    figure("Of its roof", "share", (share, of) =>
-      of.roof ? `${of.missing.length > 0 ? "≥ " : ""}${percentText(share)} of ${of.roof}` : "-",
-    ),
-    textColumn("Source", (row) => (standings[row].declared ? "declared" : "measured")),
-  ];
-  if (standings.some((one) => one.missing.length > 0))
-    columns.push(textColumn("Missing", (row) => standings[row].missing.join(", ")));
-  const table = new Table(columns, (row) => finder(standings[row].name)?.());
-  table.setRows([...standings.keys()]);
-  return table.element;
+export function limitsOf({ explained, events }) {
+  const { standings = [], slots = [] } = explained ?? {};
+  // Of several trees of one kernel, the first has the most time.
+  const trees = new Map([...slots].reverse().map((tree) => [tree.name, tree]));
+  const sampled = new Map(events.model.sampled.map((kernel) => [kernel.name, kernel]));
+  const placed = new Set(standings.map((point) => point.name));
+  const others = [...new Set([...trees.keys(), ...sampled.keys()])].filter(
+    (name) => !placed.has(name),
+  );
+  return [
+    ...standings.map((point) => ({ name: point.name, point })),
+    ...others.map((name) => ({ name })),
+  ].map((row) => ({ ...row, slots: trees.get(row.name), sampled: sampled.get(row.name) }));
+}
+
+/** @param {RooflinePoint} point */
+export const roofShareText = ({ missing, share }) =>
+  (missing.length > 0 ? "≥ " : "") + percentText(share);
+
+/**
+ * The largest part of a kernel's issue slots or, without those, of its PC samples.
+ * @param {KernelLimits} limits
+ */
+export function mainStallOf({ slots, sampled }) {
+  if (!slots) return sampled ? { name: sampled.stall, share: sampled.stallShare } : null;
+  const share = slots.nodes.find((node) => node.path.at(-1) === slots.dominant)?.share;
+  const name = slots.dominant === "retiring" ? "executing" : slots.stall.replaceAll("_", " ");
+  return { name, share };
 }
 
 /**
- * @param {Process} process
- * @param {Finder} finder
+ * @param {Timeline} timeline
+ * @returns {Panel}
  */
-export function showRoofline({ roofline, standings }, finder) {
-  const picture = roofline
-    ? new DOMParser().parseFromString(roofline, "image/svg+xml").documentElement
-    : null;
-  picture?.addEventListener("click", ({ target }) => {
-    const name = target instanceof Element && target.closest(".point")?.getAttribute("data-kernel");
-    if (name) finder(name)?.();
+export function limitsPanel(timeline) {
+  const { choice, events } = timeline;
+  const { names, model } = events;
+  const totals = choice.explained?.totals ?? model.totals;
+  const rows = limitsOf(choice).map((limits) => {
+    const group = names.operationNamed(limits.name);
+    const time = figuresIn(totals, group)?.total ?? limits.point?.time;
+    return { ...limits, group, time, stall: mainStallOf(limits) };
   });
-  fill(byId("roofline", HTMLElement), [
-    make("h2", {}, "Roofline"),
-    !picture &&
-      howToCollect(
-        "No kernel has known FLOPs, bytes and times. Put `GPUPROF_WORK(flops, bytes)` in the scope of a kernel or, on NVIDIA, run `gpuprof run --metrics roofline`. Run `gpuprof peaks` once to measure the roofs.",
+  rows.sort((a, b) => (b.time ?? -1) - (a.time ?? -1));
+  const hasPoints = rows.some((row) => row.point);
+  const roofColumns = [
+    textColumn("Roof", 66, (row) => rows[row].point?.roof, {
+      hint: "The limit that it is nearest",
+    }),
+    shareColumn("Of its roof", (row) => rows[row].point?.share, {
+      show(row) {
+        const { point } = rows[row];
+        return point?.roof ? shareBar(point.share ?? 0, roofShareText(point)) : "-";
+      },
+    }),
+  ];
+  const rateColumns = [
+    metricColumn("FLOP/s", (row) => rows[row].point?.flopRate),
+    metricColumn("DRAM B/s", (row) => rows[row].point?.byteRate),
+    metricColumn("FLOP/B", (row) => rows[row].point?.intensity),
+    countColumn("Launches", (row) => rows[row].point?.calls, { hint: "Those behind its rates" }),
+    textColumn("Source", 84, (row) => {
+      const { point } = rows[row];
+      return point && (point.declared ? "declared" : "measured");
+    }),
+    textColumn("Missing", 200, (row) => rows[row].point?.missing.join(", ")),
+  ];
+  const table = new Table({
+    id: "roofs-and-stalls",
+    columns: [
+      {
+        ...nameColumn(
+          names,
+          (row) => rows[row].name,
+          (row) => events.tints[rows[row].group],
+        ),
+        width: 400,
+      },
+      timeColumn("Time", (row) => rows[row].time, { hint: "Of all its launches" }),
+      ...(hasPoints ? roofColumns : []),
+      textColumn("Main stall", 150, (row) => rows[row].stall?.name),
+      shareColumn("Stall share", (row) => rows[row].stall?.share, {
+        hint: "Of its issue slots or, without counters, of its PC samples",
+      }),
+      ...(hasPoints ? rateColumns : []),
+    ],
+    rows: () => [...rows.keys()],
+    onChoose: (row) => timeline.toggleGroup(rows[row].group),
+    tools: [
+      caption(model.processes.length > 1 && `of ${choice.explained?.label}`),
+      caption(
+        rows.some((row) => row.point?.missing.length) &&
+          "≥ a resource without figures may be nearer its roof",
       ),
-    standings.length > 0 &&
-      make("div", { className: "beside" }, picture, rooflineTable(standings, finder)),
-  ]);
+      caption(!hasPoints && "--metrics roofline adds the roofs"),
+      caption(!rows.some((row) => row.stall) && "--metrics top_down adds the stalls"),
+    ],
+  });
+  return {
+    element: table.list(choice.now.query).element,
+    update() {
+      table.search(choice.now.query);
+      table.mark(rows.findIndex(({ group }) => group >= 0 && group === choice.shownGroup));
+    },
+  };
+}
+
+/**
+ * @param {Timeline} timeline
+ * @param {NonNullable<Process["roofline"]>} svg
+ * @returns {Panel}
+ */
+export function rooflinePanel(timeline, svg) {
+  const { choice, events } = timeline;
+  const picture = new DOMParser().parseFromString(svg, "image/svg+xml").documentElement;
+  /** @param {Element} point */
+  const groupOf = (point) => events.names.operationNamed(point.getAttribute("data-kernel") ?? "");
+  picture.addEventListener("click", ({ target }) => {
+    const point = target instanceof Element && target.closest(".point");
+    if (point) timeline.toggleGroup(groupOf(point));
+  });
+  const points = [...picture.querySelectorAll(".point")];
+  return {
+    element: make("div", { id: "roofline" }, picture),
+    update() {
+      const chosen = points.filter(
+        (one) => groupOf(one) >= 0 && groupOf(one) === choice.shownGroup,
+      );
+      for (const point of points)
+        point.classList.toggle("dimmed", chosen.length > 0 && !chosen.includes(point));
+    },
+  };
 }
 
 /**
@@ -76,7 +171,7 @@ export function showRoofline({ roofline, standings }, finder) {
  * @param {string[]} path
  * @returns {HTMLElement}
  */
-function branchesOf(tree, path) {
+export function slotBranches(tree, path = []) {
   /** @param {SlotNode} node */
   const isChild = (node) =>
     node.path.length === path.length + 1 && path.every((name, depth) => node.path[depth] === name);
@@ -92,39 +187,9 @@ function branchesOf(tree, path) {
       make("div", { className, title: text }, text),
       tints[tops.indexOf(node.path[0]) % tints.length],
     );
-    const branch = make("div", {}, box, branchesOf(tree, node.path));
+    const branch = make("div", {}, box, slotBranches(tree, node.path));
     branch.style.width = `${(100 * node.share) / whole}%`;
     return branch;
   });
   return make("div", { className: "branches" }, ...branches);
-}
-
-/** @param {Process} process */
-export function showTopDown({ slots }) {
-  const trees = slots.map((tree, index) => {
-    const title = make(
-      "summary",
-      { className: "clipped", title: tree.name },
-      `${timeText(tree.time)} · `,
-      make("b", {}, tree.name),
-    );
-    const holder = make("details", { className: "tree", open: index < 3 }, title);
-    const draw = () => {
-      const sentence = `Most is ${tree.dominant.replaceAll("_", " ")}. ${tree.explanation}`;
-      if (holder.children.length === 1)
-        holder.append(branchesOf(tree, []), make("p", {}, sentence));
-    };
-    holder.ontoggle = draw;
-    if (holder.open) draw();
-    return holder;
-  });
-  fill(byId("top-down", HTMLElement), [
-    make("h2", {}, "Top-down"),
-    trees.length > 0
-      ? remark("Where each kernel's issue slots went. Each level divides the one above it.")
-      : howToCollect(
-          "No kernel has the counters for this. On NVIDIA, run `gpuprof run --metrics top_down`, or set `Options::counters`.",
-        ),
-    ...trees,
-  ]);
 }

@@ -20,7 +20,8 @@ export function paintRuler({ context, view, palette, width, height }) {
     context.fillStyle = palette.css("line");
     context.fillRect(x, 6, 1, height);
     context.fillStyle = palette.css("muted");
-    context.fillText(momentText(tick * step, step, view.end), x + 4, 15);
+    const text = momentText(tick * step, step, view.end);
+    if (x + 4 + context.measureText(text).width < width) context.fillText(text, x + 4, 15);
   }
   context.fillStyle = palette.css("line");
   context.fillRect(0, rulerHeight - 1, width, 1);
@@ -32,24 +33,29 @@ export function paintRuler({ context, view, palette, width, height }) {
 }
 
 /** @param {Frame} frame */
-export function paintTitles({ context, view, palette, offset, width, lines, shown }) {
+export function paintTitles({ context, view, palette, offset, width, cursor, shown }) {
   for (const line of shown) {
     const top = line.top + offset;
     const middle = top + line.height / 2 + 1;
-    const isFolded = line.folds && lines.folded.has(line.folds);
-    const text = line.folds ? `${isFolded ? "▸" : "▾"} ${line.text}` : line.text;
+    const text = line.fold ? `${line.fold === "folded" ? "▸" : "▾"} ${line.text}` : line.text;
     if (!line.track) {
-      context.fillStyle = palette.css(line.folds ? "chosen" : "band");
+      context.fillStyle = palette.css("band");
       context.fillRect(0, top, width, line.height);
     } else if (line.text) {
       context.fillStyle = palette.css("line");
       context.fillRect(0, top, width, 0.5);
     }
+    if (line === cursor) {
+      context.fillStyle = palette.css("chosen");
+      context.fillRect(0, top, view.left, line.height);
+    }
     const isStrong = !line.track || line.track.kind === "path";
     context.font = `${isStrong ? "600 " : ""}12px ${palette.font}`;
-    context.fillStyle = palette.css(line.track?.kind === "queued" ? "muted" : "ink");
+    context.fillStyle = palette.css(
+      ["queued", "projected", "waiting"].includes(line.track?.kind ?? "") ? "muted" : "ink",
+    );
     const room = line.track ? view.left - 16 : width;
-    paintText(context, text, isStrong ? 8 : 14, line.series ? middle - 7 : middle, room);
+    paintText(context, text, isStrong ? 8 : 14, line.series ? middle - 7 : middle, room, true);
     if (line.series) {
       context.fillStyle = palette.css("muted");
       context.fillText(`up to ${counterText(line, line.series.highest)}`, 14, middle + 7);
@@ -58,7 +64,7 @@ export function paintTitles({ context, view, palette, offset, width, lines, show
 }
 
 /**
- * An event's rectangle, with its sides clamped near the canvas. Null if its process is collapsed.
+ * An event's rectangle, with its sides clamped near the canvas. Null if its heading is folded.
  * @param {Frame} frame
  * @param {number} event
  */
@@ -89,16 +95,18 @@ export function paintArrows(frame, operations, strong) {
     if (!from || !to) continue;
     const inView = Math.max(from.left, Math.min(frame.view.left, from.right));
     const x = Math.max(from.left, Math.min((inView + from.right) / 2, to.left));
-    const y = from.top + from.height - 1;
-    const middle = (y + to.top) / 2;
+    const down = Math.sign(to.top - from.top);
+    const y = down > 0 ? from.top + from.height - 1 : from.top + 1;
+    const tip = down > 0 ? to.top + 2 : to.top + to.height - 2;
+    const [middle, base] = [(y + tip) / 2, tip - 6 * down];
     context.beginPath();
     context.moveTo(x, y);
-    context.bezierCurveTo(x, middle, to.left, middle, to.left, to.top - 4);
+    context.bezierCurveTo(x, middle, to.left, middle, to.left, base);
     context.stroke();
     context.beginPath();
-    context.moveTo(to.left, to.top + 2);
-    context.lineTo(to.left - 3, to.top - 4);
-    context.lineTo(to.left + 3, to.top - 4);
+    context.moveTo(to.left, tip);
+    context.lineTo(to.left - 3, base);
+    context.lineTo(to.left + 3, base);
     context.fill();
   }
   context.globalAlpha = 1;
@@ -146,7 +154,7 @@ export function paintRange({ context, view, palette, height }, range) {
   const left = view.x(Math.max(range.start, view.start));
   const right = view.x(Math.min(range.end, view.end));
   context.fillStyle = palette.css("accent");
-  context.globalAlpha = 0.14;
+  context.globalAlpha = 0.09;
   context.fillRect(left, 0, right - left, height);
   context.globalAlpha = 1;
   context.fillRect(left, 0, 1, height);

@@ -3,7 +3,7 @@
 
 import { firstAbove } from "./events.js";
 import { bytesText, metricText } from "./units.js";
-import { peakRun } from "./unpack.js";
+import { Flag, peakRun } from "./unpack.js";
 
 /** @import { Events, Row, Series } from "./events.js" */
 /** @import { Line, Lines } from "./lines.js" */
@@ -18,6 +18,7 @@ import { peakRun } from "./unpack.js";
  * @property {Uint32Array | null} markedBefore
  * @property {Lines} lines
  * @property {Line[]} shown The lines in view.
+ * @property {Line} [cursor] The line that the keyboard is on.
  * @property {number} offset From a line's top to its place on the canvas.
  * @property {number} width
  * @property {number} height
@@ -87,11 +88,15 @@ function fillStrips({ events, view, palette, markedBefore }, row, body, underlin
  * @param {number} x
  * @param {number} y
  * @param {number} room
+ * @param {boolean} keepsEnd
  */
-export function paintText(context, text, x, y, room) {
+export function paintText(context, text, x, y, room, keepsEnd) {
   const letters = Math.floor(room / letterWidth);
   if (letters < 3) return;
-  context.fillText(text.length > letters ? `${text.slice(0, letters - 1)}…` : text, x, y, room);
+  // Similar kernels differ most often at the end of their names.
+  const end = letters >= 14 && keepsEnd ? Math.min(20, letters >> 1) : 0;
+  const cut = `${text.slice(0, letters - 1 - end)}…${text.slice(text.length - end)}`;
+  context.fillText(text.length > letters ? cut : text, x, y, room);
 }
 
 /**
@@ -100,16 +105,15 @@ export function paintText(context, text, x, y, room) {
  * @param {number[]} named
  */
 function paintNames({ context, events, view, palette, markedBefore, offset }, line, named) {
-  context.font = `${line.height < 18 ? 10 : 11.5}px ${palette.font}`;
+  context.font = `${line.height < 17 ? 10 : 11.5}px ${palette.font}`;
   for (const event of named) {
     const left = Math.max(view.left, view.x(events.start[event])) + 3;
     const right = Math.min(view.left + view.width, view.x(events.end[event])) - 2;
     const isDimmed = markedBefore && markedBefore[event + 1] === markedBefore[event];
     context.fillStyle = isDimmed ? palette.css("muted") : palette.textOn(events.labelOf(event));
-    const name = events
-      .nameOf(event)
-      .replace(line.track?.kind === "queued" ? /^queued: (void )?/ : /^void /, "");
-    paintText(context, name, left, line.top + offset + line.height / 2, right - left);
+    const name = events.nameOf(event).replace(/^queued: /, "");
+    const keepsEnd = !(events.flags[event] & (Flag.detail | Flag.merged));
+    paintText(context, name, left, line.top + offset + line.height / 2, right - left, keepsEnd);
   }
 }
 

@@ -7,8 +7,8 @@
  * @param {Label} label
  */
 export function tintOfLabel({ type, tint, group, name }) {
-  const shade =
-    type === "operation" && tint === "kernel" ? group % 3 : type === "scope" ? name % 2 : 0;
+  const isScope = type === "scope" || type === "projected";
+  const shade = type === "operation" && tint === "kernel" ? group % 3 : isScope ? name % 2 : 0;
   return shade > 0 ? `${tint}-${shade + 1}` : tint;
 }
 

@@ -1,16 +1,26 @@
-// The tables of totals: device work, API calls, scopes, and what lies in a range of time.
+// The tables of totals: device work, API calls, operators, and what lies in a range of time.
 
-import { make, swatch } from "./dom.js";
+import { figuresIn, noRowChosen } from "./choice.js";
+import {
+  bytesColumn,
+  countColumn,
+  nameColumn,
+  shareColumn,
+  textColumn,
+  timeColumn,
+} from "./columns.js";
+import { linkButton, make } from "./dom.js";
 import { isRecorded } from "./events.js";
-import { tintsOfGroups } from "./palette.js";
-import { ranksOf, Table, textColumn } from "./table.js";
-import { bytesText, countText, percentText, timeText } from "./units.js";
+import { Table } from "./table.js";
+import { countText, momentText, timeText } from "./units.js";
 
-/** @import { Events } from "./events.js" */
-/** @import { Group, TimeRange } from "./model.js" */
+/** @import { Choice } from "./choice.js" */
+/** @import { Figures, Group, TimeRange } from "./model.js" */
+/** @import { Panel } from "./panels.js" */
 /** @import { Column } from "./table.js" */
+/** @import { Timeline } from "./timeline.js" */
 
-/** @param {Group["histogram"]} histogram */
+/** @param {Figures["histogram"] | undefined} histogram */
 function histogramOf(histogram) {
   if (!histogram) return "-";
   const { min, max, counts } = histogram;
@@ -30,156 +40,214 @@ function histogramOf(histogram) {
   return make("span", { className: "histogram", role: "img", ariaLabel }, ...bars);
 }
 
-export class GroupTables {
-  /**
-   * @param {Events} events
-   * @param {(group: number) => void} onChoose
-   */
-  constructor(events, onChoose) {
-    this.events = events;
-    this.groups = events.model.groups;
-    this.onChoose = onChoose;
-    this.tints = tintsOfGroups(events.model);
-    this.ranks = ranksOf(this.groups.map((group) => group.name));
-  }
+/**
+ * @param {Choice} choice
+ * @returns {Column}
+ */
+export const histogramColumn = ({ totals }) => ({
+  title: "Durations",
+  width: 112,
+  hint: "From the shortest to the longest, on a logarithmic scale",
+  show: (row) => histogramOf(figuresIn(totals, row)?.histogram),
+});
 
-  /** @param {Group["type"]} type */
-  rowsOf(type) {
-    return [...this.groups.keys()].filter((row) => this.groups[row].type === type);
-  }
+/**
+ * The groups of one type that have events in the chosen processes, in the report's order.
+ * @param {Choice} choice
+ * @param {Group["type"]} type
+ */
+export const groupsOfType = ({ totals, events }, type) =>
+  totals.figures.map(({ group }) => group).filter((row) => events.model.groups[row].type === type);
 
-  /**
-   * @param {string} title
-   * @param {"calls" | "total" | "mean" | "median" | "min" | "max" | "bytes" | "gpu" | "busy" |
-   *   "span" | "kernels" | "copies"} field
-   * @param {(value: number | null | undefined) => string} text
-   * @param {string} [hint]
-   * @returns {Column}
-   */
-  #figure(title, field, text, hint) {
-    /** @param {number} row */
-    const key = (row) => this.groups[row][field];
-    /** @param {number} row */
-    const isLowerBound = (row) =>
-      this.groups[row].partial && (field === "calls" || field === "total");
-    return {
-      title,
-      key,
-      show: (row) => (isLowerBound(row) ? "at least " : "") + text(key(row)),
-      hint,
-    };
-  }
+/**
+ * @param {Choice} choice
+ * @param {"operation" | "call"} type
+ */
+export const totalTimeOf = (choice, type) =>
+  groupsOfType(choice, type).reduce(
+    (sum, row) => sum + (figuresIn(choice.totals, row)?.total ?? 0),
+    0,
+  );
 
-  /**
-   * @param {(row: number) => string} text
-   * @returns {Column}
-   */
-  #name(text) {
-    /** @param {number} row */
-    const show = (row) => make("span", {}, swatch(this.tints[row]), text(row));
-    return { title: "Name", style: "wide", key: (row) => this.ranks[row], show };
-  }
+/** @param {string | false} text */
+export const caption = (text) => text && make("span", { className: "muted" }, text);
 
-  /** @returns {Column} */
-  #durations() {
-    const hint = "From the shortest to the longest, on a logarithmic scale";
-    return { title: "Durations", hint, show: (row) => histogramOf(this.groups[row].histogram) };
-  }
+/**
+ * Says whose figures a table has, if there are several processes.
+ * @param {Choice} choice
+ */
+export function ownerCaption({ events, totals, processes, now }) {
+  const count = events.model.processes.length;
+  const lack = now.process >= 0 ? ", since each one's own rows would be too many" : "";
+  const isSum = totals === events.model.totals;
+  return caption(
+    count > 1 && (isSum ? `summed over ${count} processes${lack}` : `of ${processes[0].label}`),
+  );
+}
 
-  /** @param {"operation" | "call"} type */
-  summary(type) {
-    const rows = this.rowsOf(type);
-    const whole = rows.reduce((sum, row) => sum + (this.groups[row].total ?? 0), 0);
-    const backends = new Set(rows.map((row) => this.groups[row].backend));
-    const backend = textColumn("Backend", (row) => this.groups[row].backend ?? "");
-    const columns = [
-      this.#name((row) => this.groups[row].name),
-      ...(backends.size > 1 ? [backend] : []),
-      this.#figure("Share", "total", (time) => percentText(time, whole)),
-      this.#figure("Time", "total", timeText),
-      this.#figure("Calls", "calls", countText),
-      this.#figure("Mean", "mean", timeText),
-      this.#figure("Median", "median", timeText),
-      this.#figure("Min", "min", timeText),
-      this.#figure("Max", "max", timeText),
-      ...(type === "operation" ? [this.#figure("Bytes", "bytes", bytesText)] : []),
-      this.#durations(),
-    ];
-    const table = new Table(columns, this.onChoose);
-    table.setRows(rows);
-    return table;
-  }
+/**
+ * A table whose rows are groups, as a panel that follows the search and the chosen event.
+ * @param {Choice} choice
+ * @param {Table} table
+ * @returns {Panel}
+ */
+export const groupPanel = (choice, table) => ({
+  element: table.list(choice.now.query).element,
+  update() {
+    table.search(choice.now.query);
+    table.mark(choice.shownGroup);
+  },
+});
 
-  scopes() {
-    const name = this.#name((row) =>
-      table.isSorted ? this.events.pathOf(row) : this.groups[row].name,
-    );
-    /** @param {number} row */
-    const indented = (row) => {
-      const cell = make("span", {}, name.show(row));
-      let depth = 0;
-      for (let at = row; (at = this.groups[at].parent ?? -1) >= 0;) depth++;
-      cell.style.marginLeft = `${table.isSorted ? 0 : 14 * depth}px`;
-      return cell;
-    };
-    const columns = [
-      { ...name, show: indented },
-      this.#figure("Calls", "calls", countText),
-      this.#figure("Host", "total", timeText, "The time inside the scope"),
-      this.#figure("GPU", "gpu", timeText, "The sum of the operations launched in it and below it"),
-      this.#figure("Busy", "busy", timeText, "The union of those operations"),
-      this.#figure("Span", "span", timeText, "From the first to the last of them, in each call"),
-      this.#figure("Kernels", "kernels", countText),
-      this.#figure("Copies", "copies", countText),
-      this.#durations(),
-    ];
-    /** @type {Table} */
-    const table = new Table(columns, this.onChoose);
-    table.setRows(this.rowsOf("scope"));
-    return table;
-  }
+/**
+ * @param {Timeline} timeline
+ * @param {"operation" | "call"} type
+ */
+export function summaryPanel(timeline, type) {
+  const { choice, events } = timeline;
+  const { groups } = events.model;
+  const { totals } = choice;
+  const rows = groupsOfType(choice, type);
+  const whole = totalTimeOf(choice, type);
+  /** @param {"calls" | "total" | "mean" | "median" | "min" | "max" | "bytes"} field */
+  const figure = (field) => (/** @type {number} */ row) => figuresIn(totals, row)?.[field];
+  /** @param {Column} column */
+  const qualified = (column) => ({
+    ...column,
+    width: column.width + 14,
+    show: (/** @type {number} */ row) => {
+      const { partial, replayed } = figuresIn(totals, row) ?? {};
+      return (partial ? "≥ " : replayed && column.unit ? "* " : "") + column.show(row);
+    },
+  });
+  const hasBackends = new Set(rows.map((row) => groups[row].backend)).size > 1;
+  const columns = [
+    nameColumn(
+      events.names,
+      (row) => groups[row].name,
+      (row) => events.tints[row],
+    ),
+    ...(hasBackends ? [textColumn("Backend", 80, (row) => groups[row].backend)] : []),
+    shareColumn("Share", (row) => (figure("total")(row) ?? NaN) / whole),
+    qualified(timeColumn("Time", figure("total"))),
+    qualified(countColumn("Calls", figure("calls"))),
+    timeColumn("Mean", figure("mean")),
+    timeColumn("Median", figure("median")),
+    timeColumn("Min", figure("min")),
+    timeColumn("Max", figure("max")),
+    ...(rows.some(figure("bytes")) ? [bytesColumn("Bytes", figure("bytes"))] : []),
+    histogramColumn(choice),
+  ];
+  /** @param {"partial" | "replayed"} field */
+  const isUsed = (field) => rows.some((row) => figuresIn(totals, row)?.[field]);
+  const table = new Table({
+    id: type === "operation" ? "device-work" : "api-calls",
+    columns,
+    rows: () => rows,
+    onChoose: (row) => timeline.toggleGroup(row),
+    tools: [
+      ownerCaption(choice),
+      caption(isUsed("replayed") && "* includes launches that were timed in counter replay"),
+      caption(isUsed("partial") && "≥ only the first calls of this getter were recorded"),
+    ],
+  });
+  return groupPanel(choice, table);
+}
 
-  /**
-   * Each event counts only with the time that it overlaps the range.
-   * @param {TimeRange} range
-   */
-  totalsIn({ start, end }) {
-    const { events, groups } = this;
-    const counts = new Float64Array(groups.length);
-    const times = new Float64Array(groups.length);
-    for (const row of events.rows) {
-      if (row.track.kind === "untimed") continue;
-      const { first, stop } = events.within(row, start, end);
-      for (let i = first; i < stop; i++) {
-        const label = events.labelOf(i);
-        const length = events.end[i] - events.start[i];
-        const inside = Math.min(end, events.end[i]) - Math.max(start, events.start[i]);
-        if (!isRecorded(label) || label.group < 0 || (inside === 0 && length > 0)) continue;
-        const busy = events.busyBefore[i + 1] - events.busyBefore[i];
-        counts[label.group] += events.count[i];
-        times[label.group] += busy === length ? inside : (busy * inside) / length;
-      }
+/**
+ * @param {Timeline} timeline
+ * @returns {Panel}
+ */
+export function operatorPanel(timeline) {
+  const { choice, events } = timeline;
+  const { operators } = choice.totals;
+  const whole = totalTimeOf(choice, "operation");
+  /** @param {"calls" | "host" | "median" | "max" | "gpu" | "ownGpu" | "kernels"} field */
+  const figure = (field) => (/** @type {number} */ row) => operators[row][field];
+  const own = figure("ownGpu");
+  const rows = [...operators.keys()].sort((a, b) => (own(b) ?? 0) - (own(a) ?? 0));
+  const table = new Table({
+    id: "operators",
+    columns: [
+      nameColumn(events.names, (row) => operators[row].name),
+      shareColumn("Share", (row) => (own(row) ?? NaN) / whole, {
+        hint: "Own GPU, of all GPU time",
+      }),
+      timeColumn("Own GPU", own, { hint: "The operations that it launched itself" }),
+      timeColumn("GPU", figure("gpu"), { hint: "With those of the scopes below it" }),
+      countColumn("Kernels", figure("kernels")),
+      countColumn("Calls", figure("calls")),
+      timeColumn("Host", figure("host"), { hint: "The time inside it" }),
+      timeColumn("Median", figure("median"), { hint: "The host time of one call" }),
+      timeColumn("Max", figure("max"), { hint: "The host time of one call" }),
+    ],
+    rows: () => rows,
+    onChoose(row) {
+      const { name } = operators[row];
+      timeline.showMatches({ ...noRowChosen, operator: name === choice.now.operator ? "" : name });
+    },
+    tools: [ownerCaption(choice), caption("scopes of one name, added up wherever they are called")],
+  });
+  return {
+    element: table.list(choice.now.query).element,
+    update() {
+      table.search(choice.now.query);
+      table.mark(operators.findIndex(({ name }) => name === choice.now.operator));
+    },
+  };
+}
+
+/**
+ * Each event counts only with the time that it overlaps the range.
+ * @param {Timeline} timeline
+ * @param {TimeRange} range
+ */
+export function selectionPanel(timeline, range) {
+  const { choice, events } = timeline;
+  const { groups, grain, processes } = events.model;
+  const { start, end } = range;
+  const counts = new Float64Array(groups.length);
+  const times = new Float64Array(groups.length);
+  for (const row of choice.recordedRows) {
+    if (row.track.kind === "untimed") continue;
+    const { first, stop } = events.within(row, start, end);
+    for (let i = first; i < stop; i++) {
+      const label = events.labelOf(i);
+      const length = events.end[i] - events.start[i];
+      const inside = Math.min(end, events.end[i]) - Math.max(start, events.start[i]);
+      if (!isRecorded(label) || label.group < 0 || (inside === 0 && length > 0)) continue;
+      const busy = events.busyBefore[i + 1] - events.busyBefore[i];
+      counts[label.group] += events.count[i];
+      times[label.group] += busy === length ? inside : (busy * inside) / length;
     }
-    const order = ["operation", "call", "scope"];
-    /** @param {number} row */
-    const place = (row) => order.indexOf(groups[row].type);
-    /** @param {number} row */
-    const time = (row) => times[row];
-    /** @type {Column[]} */
-    const columns = [
-      this.#name((row) => (groups[row].type === "scope" ? events.pathOf(row) : groups[row].name)),
-      textColumn("Type", (row) => groups[row].kind ?? groups[row].type, place),
-      { title: "Events", key: (row) => counts[row], show: (row) => countText(counts[row]) },
-      { title: "Time in the range", key: time, show: (row) => timeText(times[row]) },
-      {
-        title: "Share of the range",
-        key: time,
-        show: (row) => percentText(times[row], end - start),
-      },
-    ];
-    const table = new Table(columns, this.onChoose);
-    const rows = [...groups.keys()].filter((row) => counts[row] > 0);
-    table.setRows(rows.sort((a, b) => place(a) - place(b) || times[b] - times[a]));
-    return table;
   }
+  /** @param {number} row */
+  const place = (row) => ["operation", "call", "scope"].indexOf(groups[row].type);
+  const rows = [...groups.keys()].filter((row) => counts[row] > 0);
+  rows.sort((a, b) => place(a) - place(b) || times[b] - times[a]);
+  const isOfOne = processes.length > 1 && choice.now.process >= 0;
+  const table = new Table({
+    id: "selection",
+    columns: [
+      nameColumn(
+        events.names,
+        (row) => events.names.pathOf(row),
+        (row) => events.tints[row],
+      ),
+      textColumn("Type", 100, (row) => groups[row].kind ?? groups[row].type, { key: place }),
+      countColumn("Events", (row) => counts[row]),
+      timeColumn("Time in the range", (row) => Math.round(times[row])),
+      shareColumn("Share of the range", (row) => times[row] / (end - start)),
+    ],
+    rows: () => rows,
+    onChoose: (row) => timeline.toggleGroup(row),
+    tools: [
+      linkButton(`${timeText(end - start)} from ${momentText(start, 1)}`, () =>
+        timeline.view.fit(range, 0.8),
+      ),
+      caption(isOfOne ? `of ${choice.processes[0].label}` : "over all tracks"),
+      caption(grain > 0 && "(estimates, since merged events count towards their longest one)"),
+    ],
+  });
+  return groupPanel(choice, table);
 }

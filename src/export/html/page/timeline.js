@@ -1,5 +1,6 @@
 // The canvas: its size, what is under a point, and when it is painted.
 
+import { noRowChosen } from "./choice.js";
 import { byId } from "./dom.js";
 import { Lines, rulerHeight } from "./lines.js";
 import {
@@ -15,7 +16,8 @@ import { Palette } from "./palette.js";
 import { momentText, timeText } from "./units.js";
 import { Viewport } from "./viewport.js";
 
-/** @import { Choice } from "./choice.js" */
+/** @import { Choice, Chosen } from "./choice.js" */
+/** @import { Row } from "./events.js" */
 /** @import { Line } from "./lines.js" */
 /** @import { TimeRange } from "./model.js" */
 /** @import { Frame } from "./paint_rows.js" */
@@ -30,8 +32,16 @@ export class Timeline {
    * @type {TimeRange | null}
    */
   draft = null;
+  /**
+   * The height that the user gave it.
+   * @type {number | null}
+   */
+  chosenHeight = null;
+  /** The end of the selection that stays when a key extends it. */
+  rangeAnchor = NaN;
+  /** The position of the line that the keyboard is on. */
+  #cursor = -1;
   #isDue = false;
-  #isResized = false;
   /** @type {number[]} */
   #chosenArrows = [];
 
@@ -41,24 +51,51 @@ export class Timeline {
     this.events = choice.events;
     this.lines = new Lines(this.events);
     this.palette = new Palette(this.events.model.labels);
-    this.view = new Viewport(this.events.model, this.events.reachOfWork(), () => this.redraw());
+    this.view = new Viewport(this.events.model, this.events.reachOfWork());
+    this.view.listen(() => this.redraw());
     this.fitHeight();
     new ResizeObserver(() => this.redraw()).observe(this.scroller);
+    addEventListener("resize", () => this.fitHeight());
     this.scroller.addEventListener("scroll", () => this.redraw());
-    choice.listen(({ event }) => {
-      if (event !== undefined) this.#chosenArrows = this.#arrowsOf(event, true);
+    choice.listen(({ event, process }) => {
+      if (event !== undefined) {
+        const line = event >= 0 && this.lines.ofRow.get(this.events.rowOf(event));
+        this.#cursor = line ? this.lines.all.indexOf(line) : -1;
+        this.#chosenArrows = this.#arrowsOf(event, true);
+      }
+      if (process !== undefined && process >= 0)
+        this.#scrollTo(this.lines.all.find((line) => line.group.process === choice.explained));
       this.redraw();
     });
   }
 
-  /** Fits the canvas to its lines, up to half the window, unless the user has resized it. */
+  /** Fits the canvas to its lines, up to a share of the window, unless the user has resized it. */
   fitHeight() {
-    const { style, dataset } = this.scroller;
-    this.#isResized ||= style.height !== (dataset.fitted ?? "");
-    const wanted = Math.min(this.lines.height + rulerHeight + 4, Math.max(300, innerHeight * 0.56));
-    if (!this.#isResized) dataset.fitted = style.height = `${Math.round(wanted)}px`;
+    const fitting = Math.min(this.lines.height + rulerHeight + 4, innerHeight * 0.39);
+    this.scroller.style.height = `${Math.round(this.chosenHeight ?? fitting)}px`;
+    byId("splitter", HTMLElement).ariaValueNow = String(
+      Math.round((100 * this.scroller.offsetHeight) / innerHeight),
+    );
     this.#measure();
     this.redraw();
+  }
+
+  /** The time of the chosen event. */
+  get chosenStretch() {
+    const { event } = this.choice.now;
+    return event >= 0 ? { start: this.events.start[event], end: this.events.end[event] } : null;
+  }
+
+  /** Where keys act: in the middle of what is in view of the chosen event, or else of the view. */
+  get keyTime() {
+    const { view } = this;
+    const { start, end } = this.#isChosenInView ? (this.chosenStretch ?? view) : view;
+    return (Math.max(start, view.start) + Math.min(end, view.end)) / 2;
+  }
+
+  get #isChosenInView() {
+    const stretch = this.chosenStretch;
+    return stretch !== null && stretch.end >= this.view.start && stretch.start <= this.view.end;
   }
 
   recolour() {
@@ -80,36 +117,124 @@ export class Timeline {
    * @param {number} event
    */
   goTo(event) {
-    const { events, view, scroller } = this;
+    const { events, view } = this;
     const stretch = { start: events.start[event], end: events.end[event] };
     const pixels = view.x(stretch.end) - view.x(stretch.start);
     if (pixels < 3) view.fit(stretch, 0.04);
     else if (stretch.end <= view.start || stretch.start >= view.end)
       view.fit(stretch, Math.min(0.8, pixels / view.width));
 
-    this.lines.unfold(events.rowOf(event));
-    this.fitHeight();
-    const top = this.lines.ofRow.get(events.rowOf(event))?.top ?? 0;
-    const room = scroller.clientHeight - rulerHeight;
-    if (top < scroller.scrollTop || top + 20 > scroller.scrollTop + room)
-      scroller.scrollTop = top - room / 2;
+    this.reveal(events.rowOf(event));
     this.choice.change({ event });
   }
 
   /**
-   * Chooses a table's row, and moves to its first event if none is in view.
+   * Unfolds a row, and scrolls to it.
+   * @param {Row} row
+   */
+  reveal(row) {
+    this.lines.unfold(row);
+    this.fitHeight();
+    this.#scrollTo(this.lines.ofRow.get(row));
+  }
+
+  /** @param {Line | undefined} line */
+  #scrollTo(line) {
+    const { scroller } = this;
+    const room = scroller.clientHeight - rulerHeight;
+    if (
+      line &&
+      (line.top < scroller.scrollTop || line.top + line.height > scroller.scrollTop + room)
+    )
+      scroller.scrollTop = line.top - room / 2;
+  }
+
+  /**
+   * Goes on from the chosen event if it is in view, and otherwise from the edge of the view.
+   * @param {1 | -1} direction
+   */
+  goToMatch(direction) {
+    const { choice, view } = this;
+    const from = this.#isChosenInView ? choice.now.event : -1;
+    const event = choice.nextMatch(direction, from, direction > 0 ? view.start : view.end);
+    if (event >= 0) this.goTo(event);
+  }
+
+  /**
+   * Chooses some events, and brings them into view if none is there.
+   * @param {Partial<Chosen>} changed
+   */
+  showMatches(changed) {
+    const { choice, events, view } = this;
+    choice.change(changed);
+    const { markedBefore } = choice;
+    if (!markedBefore) return;
+    const inView = choice.recordedRows.find((row) => {
+      const { first, stop } = events.within(row, view.start, view.end);
+      return markedBefore[stop] > markedBefore[first];
+    });
+    if (inView) return this.#scrollTo(this.lines.ofRow.get(inView));
+    const event = choice.nextMatch(1, -1, view.start);
+    if (event < 0) return;
+    view.show(events.start[event] - view.length / 10, view.length);
+    this.reveal(events.rowOf(event));
+  }
+
+  /**
+   * Chooses a table's row, or drops it if it is chosen already.
    * @param {number} group
    */
-  showGroup(group) {
-    const { choice, events, view } = this;
-    choice.change({ group, event: -1, query: "" });
-    const { markedBefore } = choice;
-    const isInView = events.rows.some((row) => {
-      const { first, stop } = events.within(row, view.start, view.end);
-      return !markedBefore || markedBefore[stop] > markedBefore[first];
-    });
-    const first = isInView ? -1 : choice.nextMatch(1);
-    if (first >= 0) this.goTo(first);
+  toggleGroup(group) {
+    const { now } = this.choice;
+    this.showMatches({ ...noRowChosen, group: group === now.group && now.event < 0 ? -1 : group });
+  }
+
+  /**
+   * Selects the time between the two, and shows its totals.
+   * @param {number} anchor
+   * @param {number} other
+   */
+  selectTime(anchor, other) {
+    const [start, end] = [anchor, other].map(Math.round).sort((a, b) => a - b);
+    this.rangeAnchor = Math.round(anchor);
+    this.choice.change(start < end ? { range: { start, end }, tab: "selection" } : { range: null });
+  }
+
+  /**
+   * Moves the keyboard up or down by lines, and chooses the nearest event in view there.
+   * @param {number} lines
+   */
+  moveCursor(lines) {
+    const { events, view } = this;
+    const { all } = this.lines;
+    const cursor =
+      this.#cursor < 0
+        ? Math.max(
+            0,
+            all.findIndex((line) => line.track?.kind === "running"),
+          )
+        : Math.max(0, Math.min(this.#cursor + lines, all.length - 1));
+    const row = all[cursor]?.row;
+    const event = row ? events.nearest(row, this.keyTime).event : -1;
+    // A heading or an empty track keeps the event, so that the keys stay at its time.
+    if (events.end[event] >= view.start && events.start[event] <= view.end)
+      this.choice.change({ event });
+    this.#cursor = cursor;
+    this.#scrollTo(all[cursor]);
+    this.redraw();
+  }
+
+  /** @param {Line} line */
+  fold(line) {
+    this.#cursor = this.lines.all.indexOf(line);
+    this.lines.toggle(line);
+    this.fitHeight();
+  }
+
+  foldAtCursor() {
+    const { group, track } = this.lines.all[this.#cursor] ?? {};
+    const first = this.lines.all.find((line) => line.group === group && line.track === track);
+    if (first?.fold) this.fold(first);
   }
 
   /**
@@ -130,15 +255,8 @@ export class Timeline {
     const { events, view } = this;
     const row = this.lineAt(y)?.row;
     if (!row || x < view.left) return -1;
-    const time = view.time(x);
-    const { first } = events.within(row, time, time);
-    /** @param {number} event */
-    const distance = (event) =>
-      event < row.first || event >= row.stop
-        ? Infinity
-        : Math.max(events.start[event] - time, time - events.end[event]);
-    const nearest = distance(first - 1) < distance(first) ? first - 1 : first;
-    return (distance(nearest) * view.width) / view.length <= 3 ? nearest : -1;
+    const { event, distance } = events.nearest(row, view.time(x));
+    return (distance * view.width) / view.length <= 3 ? event : -1;
   }
 
   /**
@@ -151,7 +269,9 @@ export class Timeline {
     const type = event >= 0 && events.labelOf(event).type;
     if (type === "call") return searches ? events.linkedTo(event) : [];
     const operation = type === "queued" ? events.link[event] : event;
-    return type && events.link[operation] >= 0 ? [operation] : [];
+    return (type === "queued" || type === "operation") && events.link[operation] >= 0
+      ? [operation]
+      : [];
   }
 
   #measure() {
@@ -183,6 +303,7 @@ export class Timeline {
       ...{ context, events, view, palette, lines, width, height },
       markedBefore: choice.markedBefore,
       shown: lines.between(scrolled, scrolled + height - rulerHeight),
+      cursor: lines.all[this.#cursor],
       offset: rulerHeight - scrolled,
     };
     /** @param {number} left */

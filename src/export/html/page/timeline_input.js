@@ -1,6 +1,6 @@
-// The mouse, touch and the keyboard.
+// The mouse and touch, on the timeline.
 
-import { nothingChosen } from "./choice.js";
+import { noRowChosen } from "./choice.js";
 import { describeEvent, factList } from "./details.js";
 import { byId, fill, make } from "./dom.js";
 import { firstAbove } from "./events.js";
@@ -30,7 +30,7 @@ function hover(timeline, mouse) {
   if (event !== timeline.hovered) timeline.redraw();
   timeline.hovered = event;
   const isTitle = x < view.left || !line?.track;
-  const acts = event >= 0 || (isTitle && line?.folds);
+  const acts = event >= 0 || (isTitle && line?.fold);
   timeline.canvas.style.cursor = acts ? "pointer" : y < rulerHeight ? "col-resize" : "";
 
   const tooltip = byId("tooltip", HTMLElement);
@@ -53,19 +53,18 @@ function hover(timeline, mouse) {
 }
 
 /** @param {Timeline} timeline */
-function fitChoice({ choice, events, view }) {
-  const { event, range } = choice.now;
-  const stretch = event >= 0 ? { start: events.start[event], end: events.end[event] } : range;
-  if (stretch) view.fit(stretch, 0.8);
-}
-
-/** @param {Timeline} timeline */
 function followPointer(timeline) {
   const { canvas, choice, scroller, view } = timeline;
   /** @type {{x: number, y: number, time: number, selects: boolean, moved: boolean} | null} */
   let drag = null;
   /** @param {number} x */
   const timeAt = (x) => Math.round(Math.min(Math.max(view.time(x), view.start), view.end));
+
+  /** @param {number} x */
+  const rangeAt = (x) => {
+    const { range } = choice.now;
+    return range && x >= view.x(range.start) - 2 && x <= view.x(range.end) + 2 ? range : null;
+  };
 
   canvas.onpointerdown = (mouse) => {
     if (mouse.button !== 0) return;
@@ -91,38 +90,43 @@ function followPointer(timeline) {
     }
   };
   canvas.onpointerup = () => {
-    if (timeline.draft) choice.change({ range: timeline.draft, event: -1 });
+    if (timeline.draft) {
+      choice.change({ event: -1 });
+      timeline.selectTime(timeline.draft.start, timeline.draft.end);
+    }
     if (drag && !drag.moved) {
       const line = timeline.lineAt(drag.y);
       const event = timeline.eventAt(drag.x, drag.y);
-      if (line?.folds && (drag.x < view.left || !line.track)) {
-        timeline.lines.toggle(line.folds);
-        timeline.fitHeight();
+      if (line?.fold && (drag.x < view.left || !line.track)) {
+        timeline.fold(line);
+      } else if (event >= 0 || rangeAt(drag.x)) {
+        // A click inside the selection keeps it, since it may be the first of a double click.
+        choice.change({ ...noRowChosen, event });
       } else {
-        choice.change(event >= 0 ? { event, group: -1 } : { event, group: -1, range: null });
+        choice.change({ ...noRowChosen, range: null });
       }
     }
     drag = timeline.draft = null;
   };
   canvas.onpointercancel = () => (drag = timeline.draft = null);
   canvas.onpointerleave = () => hover(timeline, null);
-  canvas.ondblclick = () => fitChoice(timeline);
+  canvas.ondblclick = (mouse) => {
+    const { x } = pointOf(timeline, mouse);
+    const range = rangeAt(x);
+    const isFitted = range && range.end - range.start > 0.75 * view.length;
+    const stretch = range && !isFitted ? range : (timeline.chosenStretch ?? range);
+    if (stretch && x >= view.left) view.fit(stretch, 0.8);
+  };
 }
 
 /** @param {Timeline} timeline */
 function followWheel(timeline) {
   const { view } = timeline;
-  // If scrolling the page brings the timeline under the pointer, keep scrolling the page.
-  let lastScroll = -Infinity;
   /** @param {WheelEvent} wheel */
   const turn = (wheel) => {
     const { x } = pointOf(timeline, wheel);
-    const isOurs = wheel.target === timeline.canvas && x >= view.left;
-    if (!isOurs || (!wheel.ctrlKey && wheel.timeStamp - lastScroll < 300)) {
-      lastScroll = wheel.timeStamp;
-      hover(timeline, null);
-      return;
-    }
+    // Over the names of the tracks, the wheel scrolls them.
+    if (x < view.left) return hover(timeline, null);
     wheel.preventDefault();
     const unit = wheel.deltaMode === WheelEvent.DOM_DELTA_PIXEL ? 1 : 30;
     if (wheel.shiftKey || Math.abs(wheel.deltaX) > Math.abs(wheel.deltaY)) {
@@ -132,59 +136,11 @@ function followWheel(timeline) {
     }
     hover(timeline, wheel);
   };
-  addEventListener("wheel", turn, { passive: false });
+  timeline.canvas.addEventListener("wheel", turn, { passive: false });
 }
 
 /** @param {Timeline} timeline */
-function followKeys(timeline) {
-  const { choice, events, view, scroller } = timeline;
-  /** @param {number} factor */
-  const zoom = (factor) => {
-    const event = timeline.hovered >= 0 ? timeline.hovered : choice.now.event;
-    const middle = (events.start[event] + events.end[event]) / 2;
-    view.zoom(factor, middle > view.start && middle < view.end ? middle : undefined);
-  };
-  /** @param {number} direction */
-  const step = (direction) => {
-    const { event } = choice.now;
-    const row = event >= 0 && events.rowOf(event);
-    if (row && event + direction >= row.first && event + direction < row.stop)
-      timeline.goTo(event + direction);
-  };
-  /** @type {[string[], () => void][]} */
-  const actions = [
-    [["w", "+", "="], () => zoom(1.4)],
-    [["s", "-"], () => zoom(1 / 1.4)],
-    [["a", "arrowleft"], () => view.pan(-view.width / 10)],
-    [["d", "arrowright"], () => view.pan(view.width / 10)],
-    [["arrowup"], () => (scroller.scrollTop -= 40)],
-    [["arrowdown"], () => (scroller.scrollTop += 40)],
-    [["f"], () => fitChoice(timeline)],
-    [["0"], () => view.showAll()],
-    [[","], () => step(-1)],
-    [["."], () => step(1)],
-    [["/"], () => byId("search", HTMLInputElement).focus()],
-    [["escape"], () => choice.change(nothingChosen)],
-  ];
-  addEventListener("keydown", (key) => {
-    const { target } = key;
-    const name = key.key.toLowerCase();
-    const isTyping =
-      target instanceof HTMLSelectElement ||
-      (target instanceof HTMLInputElement && target.type === "search");
-    if (isTyping || key.ctrlKey || key.metaKey || key.altKey) return;
-    if (name.startsWith("arrow") && target !== timeline.canvas) return;
-    const action = actions.find(([names]) => names.includes(name));
-    if (!action) return;
-    key.preventDefault();
-    byId("tooltip", HTMLElement).hidden = true;
-    action[1]();
-  });
-}
-
-/** @param {Timeline} timeline */
-export function followInput(timeline) {
+export function followMouse(timeline) {
   followPointer(timeline);
   followWheel(timeline);
-  followKeys(timeline);
 }

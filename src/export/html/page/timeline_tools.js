@@ -1,8 +1,8 @@
 // The controls above the timeline, and the legend below it.
 
-import { nothingChosen } from "./choice.js";
+import { noRowChosen, nothingChosen } from "./choice.js";
 import { byId, fill, legendKey, make, swatch } from "./dom.js";
-import { counted } from "./units.js";
+import { counted, countText } from "./units.js";
 
 /** @import { Timeline } from "./timeline.js" */
 
@@ -14,6 +14,8 @@ function showLegend({ events }) {
     api_call: "API call",
     wait: "host waits",
     kernel: "kernel",
+    communication: "collective",
+    waiting: "waits for a rank",
     copy: "copy or fill",
     queued: "queued",
     launch_latency: "launch latency",
@@ -23,52 +25,60 @@ function showLegend({ events }) {
   }).filter(([tint]) => used.has(tint));
   fill(byId("legend", HTMLElement), [
     ...keys.map(([tint, text]) => legendKey(swatch(tint), text)),
-    legendKey(make("u", {}, "underlined"), ": on the critical path"),
+    legendKey(make("u", {}, "critical path")),
   ]);
 }
 
 /** @param {Timeline} timeline */
 export function setUpTools(timeline) {
   const { choice, view } = timeline;
+  const { processes, job } = timeline.events.model;
+  const picker = byId("process", HTMLSelectElement);
   const search = byId("search", HTMLInputElement);
   const pathOnly = byId("path-only", HTMLInputElement);
   const arrows = byId("arrows", HTMLInputElement);
   /** @param {string} id */
   const button = (id) => byId(id, HTMLButtonElement);
-  /** @param {1 | -1} direction */
-  const visit = (direction) => {
-    const event = choice.nextMatch(direction);
-    if (event >= 0) timeline.goTo(event);
-  };
 
-  search.oninput = () => choice.change({ query: search.value, group: -1, event: -1 });
+  fill(picker, [
+    make("option", {}, job ? "All ranks" : "All processes"),
+    ...processes.map(({ label }, index) =>
+      make("option", {}, label + (index === job?.straggler ? ", the straggler" : "")),
+    ),
+  ]).hidden = processes.length < 2;
+  picker.onchange = () => choice.change({ process: picker.selectedIndex - 1 });
+  search.oninput = () => choice.change({ ...noRowChosen, query: search.value });
   search.onkeydown = (key) => {
-    if (key.key === "Enter") visit(key.shiftKey ? -1 : 1);
-    if (key.key === "Escape") timeline.canvas.focus();
+    if (key.key === "Enter") timeline.goToMatch(key.shiftKey ? -1 : 1);
+    if (key.key !== "Escape") return;
+    choice.change({ query: "" });
+    timeline.canvas.focus();
   };
   pathOnly.onchange = () => choice.change({ pathOnly: pathOnly.checked });
   arrows.onchange = () => {
     timeline.showsArrows = arrows.checked;
     timeline.redraw();
   };
-  button("previous").onclick = () => visit(-1);
-  button("next").onclick = () => visit(1);
+  button("previous").onclick = () => timeline.goToMatch(-1);
+  button("next").onclick = () => timeline.goToMatch(1);
   button("clear").onclick = () => choice.change(nothingChosen);
   button("zoom-in").onclick = () => view.zoom(2);
   button("zoom-out").onclick = () => view.zoom(0.5);
   button("zoom-all").onclick = () => view.showAll();
 
   const follow = () => {
-    const { markedBefore, matches, now } = choice;
+    const { markedBefore, matches, matchNumber, now } = choice;
     if (search.value !== now.query) search.value = now.query;
     pathOnly.checked = now.pathOnly;
-    byId("matches", HTMLOutputElement).value = markedBefore
-      ? counted(matches, "match", "matches")
-      : "";
+    picker.selectedIndex = now.process + 1;
+    byId("matches", HTMLOutputElement).value = !markedBefore
+      ? ""
+      : matchNumber > 0
+        ? `${countText(matchNumber)} of ${countText(matches)}`
+        : counted(matches, "match", "matches");
     button("previous").disabled = button("next").disabled = !markedBefore || matches === 0;
-    button("clear").hidden = !markedBefore && !now.range;
+    button("clear").disabled = !markedBefore && !now.range && now.event < 0;
   };
   choice.listen(follow);
-  follow();
   showLegend(timeline);
 }

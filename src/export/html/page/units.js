@@ -62,3 +62,13 @@ export function momentText(ns, step, largest = ns) {
   const decimals = Math.max(0, 3 * power - Math.floor(Math.log10(Math.max(step, 1))));
   return `${(ns / 1000 ** power).toFixed(decimals)} ${["ns", "µs", "ms", "s"][power]}`;
 }
+
+/**
+ * Writes the times in one of the command's sentences as the page writes its own.
+ * @param {string} sentence
+ */
+export const withPageUnits = (sentence) =>
+  sentence.replace(
+    /(?<![\w.])(\d+(?:\.\d+)?)([num]?s)\b/g,
+    (_, number, unit) => `${number}\u00a0${unit.replace("u", "µ")}`,
+  );

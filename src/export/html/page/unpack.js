@@ -2,7 +2,18 @@
 
 /** @import { Events } from "./events.js" */
 
-export const Flag = { onPath: 1, correlation: 2, link: 4, bytes: 8, merged: 16, cut: 32 };
+export const Flag = {
+  onPath: 1,
+  correlation: 2,
+  link: 4,
+  bytes: 8,
+  merged: 16,
+  cut: 32,
+  work: 256,
+  detail: 512,
+  stack: 1024,
+  backward: 2048,
+};
 export const timingShift = 6;
 /** A series keeps the highest value of each run of this many points. */
 export const peakRun = 64;
@@ -51,6 +62,12 @@ export class Unpacker {
       if (flags & Flag.correlation) events.correlation[i] = this.correlation += this.difference();
       events.link[i] = flags & Flag.link ? (this.link += this.difference()) : -1;
       if (flags & Flag.bytes) events.bytes[i] = this.number();
+      if (flags & Flag.work) {
+        events.workTime[i] = this.number();
+        events.workCount[i] = this.number();
+      }
+      if (flags & Flag.detail) events.detail[i] = this.number();
+      if (flags & Flag.stack) events.stack[i] = this.number();
       events.count[i] = flags & Flag.merged ? this.number() : 1;
       const busy = flags & Flag.merged ? this.number() : time - start;
       events.busyBefore[i + 1] = events.busyBefore[i] + busy;

@@ -1,169 +1,276 @@
-// The top of the page: where the time went, and what to change.
+// The summary: where the time went, and what to change.
 
-import {
-  byId,
-  fill,
-  legendKey,
-  linkButton,
-  make,
-  remark,
-  swatch,
-  tinted,
-  withCode,
-} from "./dom.js";
-import { counted, countText, percentText, timeText } from "./units.js";
+import { figuresIn, noRowChosen } from "./choice.js";
+import { frameLine } from "./details.js";
+import { legendKey, linkButton, make, remark, stackedBar, swatch, withCode } from "./dom.js";
+import { limitsOf, mainStallOf, roofShareText } from "./hardware.js";
+import { stragglerSentence } from "./ranks.js";
+import { showStep, slowestOf } from "./steps.js";
+import { counted, percentText, timeText, withPageUnits } from "./units.js";
 
-/** @import { Finding, Model, Process } from "./model.js" */
-/** @typedef {(name: string, type?: "scope") => (() => void) | null} Finder Returns a function that shows a name's events, if it has any. */
+/** @import { Child } from "./dom.js" */
+/** @import { CriticalPath, Finding, Process } from "./model.js" */
+/** @import { Panel } from "./panels.js" */
+/** @import { Timeline } from "./timeline.js" */
 
 const topFindings = 3;
+/** The colour and the words for each part of the verdict's bar. */
+const boundKeys = /** @type {Record<string, [string, string]>} */ ({
+  host: ["host", "host code"],
+  launch: ["launch_latency", "launches and their gaps"],
+  copy: ["copy", "copies and their calls"],
+  kernel: ["kernel", "kernels"],
+  unknown: ["untraced", "not recorded"],
+});
+export const tabOfType = { operation: "device-work", call: "api-calls", scope: "scopes" };
 
 /**
- * @param {Process} process
- * @param {Finder} finder
+ * Returns a function that shows a name's events, if it has any.
+ * @param {Timeline} timeline
+ * @param {string} name
+ * @param {boolean} isScope
  */
-function whereTimeWent({ verdict, causes, longest, pathTime, loads, selectedTime }, finder) {
-  if (pathTime === 0) return [make("h2", {}, "No time was recorded")];
+function finderOf(timeline, name, isScope) {
+  const { groups } = timeline.events.model;
+  const named = timeline.events.names.groupsNamed(name);
+  const fitting = named.filter((group) => (groups[group].type === "scope") === isScope);
+  const [group, ...others] = fitting.length > 0 ? fitting : named;
+  if (group === undefined) return null;
+  const { type } = groups[group];
+  // Several scope paths can end in the same name.
+  const row =
+    type === "scope" && others.length > 0
+      ? { operator: name, tab: "operators" }
+      : { group, tab: tabOfType[type] };
+  return () => timeline.showMatches({ ...noRowChosen, query: "", ...row });
+}
+
+/**
+ * @param {Timeline} timeline
+ * @param {string} name
+ * @param {boolean} [isScope]
+ */
+function nameLink(timeline, name, isScope = false) {
+  const onclick = finderOf(timeline, name, isScope);
+  const text = timeline.events.names.element(name);
+  return onclick ? make("button", { type: "button", className: "link", onclick }, text) : text;
+}
+
+/** @param {string} text */
+const figureCell = (text) => make("span", { className: "figure" }, text);
+
+/**
+ * The bar has the same parts as the verdict, so that the two cannot disagree.
+ * @param {Timeline} timeline
+ * @param {CriticalPath} path
+ * @param {string} suffix Of the headline.
+ * @param {Child[]} context
+ */
+function whereTimeWent(timeline, { verdict, bounds, longest, time: whole }, suffix, context) {
+  if (whole === 0) return [make("h2", {}, "No time was recorded")];
   const colon = verdict.indexOf(": ");
-  const parts = causes.map(({ cause, causeName, time }) => {
-    const part = tinted(make("span", { title: `${causeName}: ${timeText(time)}` }), cause);
-    part.style.flex = String(time / pathTime);
-    return part;
+  const rest = withPageUnits(verdict.slice(colon < 0 ? 0 : colon + 2)).replace(" below", "");
+  const parts = bounds.map(({ bound, time }) => {
+    const [tint, words] = boundKeys[bound];
+    return { tint, time, title: `${words} ${percentText(time, whole)}` };
   });
   const names = longest.flatMap(({ cause, causeName, name, time }) => {
-    const show = finder(name, cause === "host" ? "scope" : undefined);
-    const text = show ? linkButton(name, show) : make("span", {}, name);
-    text.classList.add("clipped");
-    text.title = name;
-    const figures = [percentText(time, pathTime), timeText(time)].map((figure) =>
-      make("span", { className: "figure" }, figure),
-    );
-    return [...figures, make("span", { className: "muted" }, swatch(cause), causeName), text];
+    const isCollective =
+      timeline.events.tints[timeline.events.names.operationNamed(name)] === "communication";
+    const tint = cause === "kernel" && isCollective ? "communication" : cause;
+    return [
+      figureCell(percentText(time, whole)),
+      figureCell(timeText(time)),
+      make("span", { className: "muted" }, swatch(tint), causeName),
+      nameLink(timeline, name, cause === "host"),
+    ];
   });
-  const keys = causes.map(({ cause, causeName, time }) =>
-    legendKey(swatch(cause), `${causeName} ${percentText(time, pathTime)}`),
-  );
-  const rest = verdict
-    .slice(colon < 0 ? 0 : colon + 2)
-    .replace(/(\d)([nµum]?s)\b/g, (_, digit, unit) => `${digit}\u00a0${unit.replace("u", "µ")}`);
   return [
-    make("h2", {}, colon < 0 ? "No verdict" : verdict.slice(0, colon)),
+    make("h2", {}, colon < 0 ? "No verdict" : verdict.slice(0, colon) + suffix),
     make("p", {}, rest[0].toUpperCase() + rest.slice(1)),
-    make("div", { className: "bar" }, ...parts),
-    make("p", {}, ...keys),
+    stackedBar(parts, whole),
+    make("p", { id: "bounds" }, ...parts.map(({ tint, title }) => legendKey(swatch(tint), title))),
+    ...context,
     make("h3", {}, "Longest on the critical path"),
     make("div", { className: "longest" }, ...names),
-    loads.length > 0 && make("h3", {}, "Devices"),
-    ...loads.map(({ device, busy }) => {
-      const share = percentText(busy, selectedTime);
-      return make("p", {}, `${device} was busy for ${share} of ${timeText(selectedTime)}.`);
-    }),
   ];
 }
 
 /**
- * @param {Finding} finding
- * @param {number} whole
- * @param {Finder} finder
+ * @param {Timeline} timeline
+ * @param {Process} process
  */
-function adviceOn({ title, stake, name, scope, evidence, fix }, whole, finder) {
-  const show = finder(name);
-  const stakes = ` · ${timeText(stake)} at stake, ${percentText(stake, whole)} of the run `;
-  return make(
-    "div",
-    { className: "finding" },
-    make("p", {}, make("b", {}, title), stakes, show && linkButton("Show", show)),
-    remark(evidence, scope !== "(no scope)" && ` Scope: ${scope}`),
-    make("p", {}, ...withCode(fix)),
+function verdictOnRun(timeline, { path, steady, steps, loads, selectedTime }) {
+  const slowest = steps && slowestOf(steps.rows);
+  const context = [
+    steady &&
+      make(
+        "p",
+        {},
+        `${withPageUnits(steady.description)} `,
+        path.verdict.includes(": ") &&
+          `The whole run is ${path.verdict.split(": ")[0].toLowerCase()}. `,
+        linkButton("Zoom to the steady state", () => timeline.view.fit(steady, 0.95)),
+      ),
+    make(
+      "p",
+      {},
+      ...loads.map(
+        ({ device, busy }) =>
+          `${device} was busy for ${percentText(busy, selectedTime)} of ${timeText(selectedTime)}. `,
+      ),
+      ...(slowest
+        ? [
+            `The median of ${counted(steps.count, "step")} takes ${timeText(steps.median)}, and `,
+            linkButton(`the slowest ${timeText(slowest.duration)}`, () => {
+              timeline.choice.change({ tab: "steps" });
+              showStep(timeline, slowest);
+            }),
+            ".",
+          ]
+        : []),
+    ),
+  ];
+  return whereTimeWent(
+    timeline,
+    steady?.path ?? path,
+    steady ? " in the steady state" : "",
+    context,
   );
 }
 
 /**
- * @param {Model} model
+ * A process's kernels, the heaviest first.
+ * @param {Timeline} timeline
  * @param {Process} process
- * @param {Finder} finder
  */
-export function showVerdict(model, process, finder) {
-  const advice = process.advice.map((finding) => adviceOn(finding, process.selectedTime, finder));
+function kernelTimes({ events }, process) {
+  const { groups, totals } = events.model;
+  const own = process.totals ?? totals;
+  const kernels = own.figures
+    .filter(({ group }) => groups[group].kind === "kernel")
+    .map(({ group }) => ({ name: groups[group].name, time: figuresIn(own, group)?.total ?? 0 }));
+  return { kernels, whole: kernels.reduce((sum, kernel) => sum + kernel.time, 0) };
+}
+
+/**
+ * Replay makes the run's own times meaningless, so the verdict is on its kernels.
+ * @param {Timeline} timeline
+ * @param {Process} process
+ */
+function verdictOnCounters(timeline, process) {
+  const { kernels, whole } = kernelTimes(timeline, process);
+  const measured = limitsOf(timeline.choice);
+  const heaviest = kernels.slice(0, 8).map((kernel) => {
+    const limits = measured.find(({ name }) => name === kernel.name);
+    return { ...kernel, point: limits?.point, stall: limits && mainStallOf(limits) };
+  });
+  const [first] = heaviest;
+  if (!first) return [make("h2", {}, "No kernel was measured")];
+  const lines = heaviest.flatMap(({ name, time, point }) => [
+    figureCell(percentText(time, whole)),
+    figureCell(timeText(time)),
+    make(
+      "span",
+      { className: "muted" },
+      point?.roof ? `${roofShareText(point)} of ${point.roof}` : "",
+    ),
+    nameLink(timeline, name),
+  ]);
+  return [
+    make(
+      "h2",
+      {},
+      first.point?.roof
+        ? `The heaviest kernel is at ${roofShareText(first.point)} of its roof`
+        : `The heaviest kernel takes ${percentText(first.time, whole)} of the kernels' time`,
+    ),
+    make(
+      "p",
+      {},
+      `It takes ${timeText(first.time)} of the kernels' ${timeText(whole)}. `,
+      first.stall?.share
+        ? `The largest part of its issue slots is “${first.stall.name}”, at ${percentText(first.stall.share)}. `
+        : null,
+      measured.length > 0 &&
+        linkButton("All roofs and stalls", () => timeline.choice.change({ tab: "roofs" })),
+    ),
+    remark(
+      "Kernels were replayed one at a time for their counters, so the timeline shows the replay " +
+        "and not the program's pace. Record without counters to see what bounds the run.",
+    ),
+    make("h3", {}, "Heaviest kernels"),
+    make("div", { className: "longest" }, ...lines),
+  ];
+}
+
+/**
+ * What a finding's stake is a share of, as in the command's advice.
+ * @param {Timeline} timeline
+ * @param {Process} process
+ * @param {Finding} finding
+ * @returns {[string, number]}
+ */
+function wholeOf(timeline, process, { code, phase }) {
+  const { job, cutToScope } = timeline.events.model;
+  if (job && (code === "late_rank" || code === "exposed_communication"))
+    return ["time from the first collective to the last", job.communicatingTime];
+  if (process.replayed) return ["kernels' time", kernelTimes(timeline, process).whole];
+  if (!process.steady) return [cutToScope ? "chosen part" : "run", process.selectedTime];
+  const { start, end, startUpTime } = process.steady;
+  return phase === "steady" ? ["steady state", end - start] : ["start-up", startUpTime];
+}
+
+/**
+ * @param {Timeline} timeline
+ * @param {Process} process
+ * @param {Finding} finding
+ */
+function adviceOn(timeline, process, finding) {
+  const { code, title, stake, name, scope, site, evidence, fix } = finding;
+  const show =
+    code === "late_rank" || code === "exposed_communication"
+      ? () => timeline.choice.change({ tab: "ranks" })
+      : finderOf(timeline, name, false);
+  const [part, whole] = wholeOf(timeline, process, finding);
+  const stakes = ` · ${timeText(stake)} at stake, ${percentText(stake, whole)} of the ${part} `;
+  return make(
+    "div",
+    { className: "finding" },
+    make("p", {}, make("b", {}, title), stakes, show && linkButton("Show", show)),
+    make("p", {}, ...withCode(fix)),
+    remark(withPageUnits(evidence), scope !== "(no scope)" && ` Scope: ${scope}`),
+    site && frameLine(site),
+  );
+}
+
+/**
+ * @param {Timeline} timeline
+ * @param {Process} process
+ * @returns {Panel}
+ */
+export function verdictPanel(timeline, process) {
+  const { processes, job } = timeline.events.model;
+  const advice = process.advice.map((finding) => adviceOn(timeline, process, finding));
   const rest = advice.splice(topFindings);
   const none =
     process.loads.length > 0
       ? "No known problem costs much time, as far as this profile shows."
       : "There is no advice without timed operations.";
-  fill(byId("verdict", HTMLElement), [
-    make(
-      "div",
-      {},
-      model.processes.length > 1 && make("p", { className: "muted clipped" }, process.title),
-      ...whereTimeWent(process, finder),
-    ),
-    make(
-      "div",
-      {},
-      make("h3", {}, "Advice"),
-      ...(advice.length > 0 ? advice : [make("p", {}, none)]),
-      rest.length > 0 &&
-        make("details", {}, make("summary", {}, counted(rest.length, "smaller finding")), ...rest),
-    ),
-  ]);
-}
-
-/**
- * The longest busy time of the process's devices. The other ranks wait for the busiest one.
- * @param {Process} process
- */
-const busiestTime = (process) => Math.max(0, ...process.loads.map((load) => load.busy));
-
-/**
- * The position of the process to explain first.
- * @param {Model} model
- */
-export function stragglerOf({ processes }) {
-  const times = processes.map(
-    processes.some(busiestTime) ? busiestTime : (process) => process.selectedTime,
+  const verdict = make(
+    "div",
+    {},
+    processes.length > 1 && job && stragglerSentence(job),
+    processes.length > 1 && make("p", { className: "muted clipped" }, `In ${process.title}:`),
+    ...(process.replayed ? verdictOnCounters : verdictOnRun)(timeline, process),
   );
-  return times.indexOf(Math.max(...times));
-}
-
-/**
- * Warnings about missing data, which qualify the rest of the page.
- * @param {Model} model
- */
-export function showBanners(model) {
-  const { processes, grain } = model;
-  const texts = [
-    processes.length === 0 &&
-      "This profile has no windows. Record one with profile_start and profile_stop, or with gpuprof run.",
-    processes.some((process) => !process.complete) &&
-      "This profile is incomplete. The notes at the end say what is missing, and why.",
-    processes.some((process) => process.lacksEvents) &&
-      "Windows that kept only totals are missing from the timeline, the histograms and the advice, and under a filter from the tables too. To see their events, record without Options::summary_only.",
-    model.cutToScope !== "" &&
-      `Only the scope ${model.cutToScope} is shown, with the scopes around it.`,
-    model.cutToTime &&
-      `Only the time from ${timeText(model.start)} to ${timeText(model.end)} is shown. The advice, the devices' loads, the roofline and the top-down trees are not cut to it.`,
-    grain > 0 &&
-      `With ${countText(model.eventCount)} events, over the limit of ${countText(model.maxEvents)}, the timeline is coarser: neighbours within ${timeText(grain)} are merged under the name of the longest, also for the search and the list of events. The other tables and the verdict are exact. For detail, export with --start and --end, or --scope.`,
-  ];
-  const banners = texts.map((text) => text && make("p", { className: "banner" }, text));
-  fill(byId("banners", HTMLElement), banners);
-}
-
-/** @param {Model} model */
-export function showNotes({ processes, eventCount }) {
-  /** @type {Map<string, string[]>} */
-  const owners = new Map();
-  for (const { notes, ownCost, title } of processes) {
-    for (const note of [...notes, ownCost].filter(Boolean))
-      owners.set(note, [...(owners.get(note) ?? []), title]);
-  }
-  const lost = processes.some((process) => !process.complete) ? "" : ", and none was lost";
-  const processCount = counted(processes.length, "process", "processes");
-  fill(byId("notes", HTMLElement), [
-    make("h2", {}, "Notes"),
-    make("p", {}, `${counted(eventCount, "event")} of ${processCount}${lost}.`),
-    ...[...owners].map(([note, titles]) =>
-      remark(titles.length < processes.length && `${titles.join(", ")}: `, note),
-    ),
-  ]);
+  const findings = make(
+    "div",
+    {},
+    make("h3", {}, "Advice"),
+    ...(advice.length > 0 ? advice : [make("p", {}, none)]),
+    rest.length > 0 &&
+      make("details", {}, make("summary", {}, counted(rest.length, "smaller finding")), ...rest),
+  );
+  return { element: make("div", { id: "verdict", className: "halves" }, verdict, findings) };
 }

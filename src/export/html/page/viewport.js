@@ -5,19 +5,25 @@
 const shortestView = 10;
 
 export class Viewport {
+  /** @type {(() => void)[]} */
+  #listeners = [];
+
   /**
    * @param {TimeRange} chosen The range that is shown first.
    * @param {TimeRange} reach The range of the launches and operations, which a filter keeps whole.
-   * @param {() => void} onMove
    */
-  constructor(chosen, reach, onMove) {
+  constructor(chosen, reach) {
     this.start = chosen.start;
     this.end = Math.max(chosen.end, chosen.start + shortestView);
     this.chosen = { start: this.start, end: this.end };
     this.whole = { start: Math.min(this.start, reach.start), end: Math.max(this.end, reach.end) };
     this.left = 0;
     this.width = 1;
-    this.onMove = onMove;
+  }
+
+  /** @param {() => void} listener */
+  listen(listener) {
+    this.#listeners.push(listener);
   }
 
   get length() {
@@ -43,7 +49,7 @@ export class Viewport {
     length = Math.min(Math.max(length, shortestView), whole.end - whole.start);
     this.start = Math.min(Math.max(start, whole.start), whole.end - length);
     this.end = this.start + length;
-    this.onMove();
+    for (const listener of this.#listeners) listener();
   }
 
   showAll() {
