@@ -22,7 +22,7 @@ const quietSettings = {
 };
 
 /** All that it writes goes into `home`. */
-export async function startCodeServer({ program, home, vsix }) {
+export async function startCodeServer({ program, home, vsix, settings }) {
   const password = randomUUID();
   const env = {
     HOME: home,
@@ -35,12 +35,10 @@ export async function startCodeServer({ program, home, vsix }) {
     ...["--disable-telemetry", "--disable-update-check", "--disable-proxy"],
   ];
   mkdirSync(join(home, "User"), { recursive: true });
-  const setSettings = (settings) =>
-    writeFileSync(
-      join(home, "User/settings.json"),
-      JSON.stringify({ ...quietSettings, ...settings }),
-    );
-  setSettings({});
+  writeFileSync(
+    join(home, "User/settings.json"),
+    JSON.stringify({ ...quietSettings, ...settings }),
+  );
   execFileSync(program, [...flags, "--install-extension", vsix], { env });
 
   // It gets a process group, so that its children end with it.
@@ -77,5 +75,5 @@ export async function startCodeServer({ program, home, vsix }) {
     process.kill(-server.pid);
     await ended;
   }
-  return { openWindow, setSettings, stop };
+  return { openWindow, stop };
 }

@@ -48,13 +48,18 @@ fs.writeFileSync(inWorkspace(".vscode/own"), `#!/bin/sh\n: >'${mark}'\nexit 1\n`
 const browser = await startBrowser();
 assert.ok(browser, "needs Chromium and playwright-core, which scripts/get-viewers installs");
 const vsix = output("python3", [here("../../editors/vscode/make_vsix.py"), folder]).trim();
-const server = await startCodeServer({ program: CODE_SERVER, home: join(folder, "home"), vsix });
+const command = join(folder, "gpuprof");
+const server = await startCodeServer({
+  program: CODE_SERVER,
+  home: join(folder, "home"),
+  vsix,
+  settings: { "gpuprof.path": command },
+});
 after(async () => {
   await browser.close();
   await server.stop();
   fs.rmSync(folder, { recursive: true, maxRetries: 5 });
 });
-server.setSettings({ "gpuprof.path": join(folder, "absent") });
 const { page, elsewhere } = await server.openWindow(browser, workspace);
 
 const report = page.frameLocator("iframe.webview >> visible=true").frameLocator("#active-frame");
@@ -96,11 +101,17 @@ const lineTimes = () =>
     return Object.fromEntries(entries.filter(([, text]) => text !== "none"));
   });
 
+let hasFailed = false;
+
 /** The tests share one window, and each goes on where the last has ended. */
 function step(title, body) {
-  test(title, async () => {
+  test(title, async (context) => {
+    if (hasFailed) return context.skip("an earlier step has failed");
     try {
       await body();
+    } catch (error) {
+      hasFailed = true;
+      throw error;
     } finally {
       if (SCREENSHOTS) await page.screenshot({ path: join(SCREENSHOTS, `${title}.png`) });
     }
@@ -109,17 +120,25 @@ function step(title, body) {
 }
 
 step("a missing command is named", async () => {
+  // A new window shows its files before it has read its extensions.
+  await eventually(async () => {
+    await fileNamed("run.gpuprof").click({ button: "right" });
+    const items = await page.getByRole("menu").innerText();
+    await page.keyboard.press("Escape");
+    assert.match(items, /Open in gpuprof/);
+  });
   await fileNamed("run.gpuprof").click();
-  await report.getByText(/absent was not found on .* the setting gpuprof\.path/).waitFor();
+  await report.getByText(/gpuprof was not found on .* the setting gpuprof\.path/).waitFor();
 });
 
-step("the capture opens once the setting is right", async () => {
-  server.setSettings({ "gpuprof.path": GPUPROF });
+step("the capture opens once the command is there", async () => {
+  fs.symlinkSync(GPUPROF, command);
+  await report.getByRole("button", { name: "Try again" }).click();
   await reportOf("run.gpuprof");
 });
 
 step("a table is saved through the editor", async () => {
-  await report.locator("#kernels-tab").click();
+  await report.locator("#device-work-tab").click();
   await report.getByRole("button", { name: "Save as CSV" }).locator("visible=true").click();
   const input = page.locator(".quick-input-box input");
   await eventually(async () => assert.match(await input.inputValue(), /project\/.*\.csv$/));

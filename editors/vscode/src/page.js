@@ -22,8 +22,15 @@ function withBridge(page) {
 function messagePage(text) {
   const escaped = text.replace(/[&<>]/g, (character) => `&#${character.charCodeAt(0)};`);
   return `<!doctype html>
-<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'">
 <p role="status" style="margin: 2em 0; white-space: pre-wrap; overflow-wrap: anywhere">${escaped}</p>`;
 }
 
-module.exports = { messagePage, withBridge };
+/**
+ * A page with the reason why there is no report, and a button for when that has been mended.
+ * @param {string} reason
+ */
+const failurePage = (reason) => `${messagePage(reason)}
+<button onclick="acquireVsCodeApi().postMessage({ type: 'retry' })">Try again</button>`;
+
+module.exports = { failurePage, messagePage, withBridge };

@@ -4,7 +4,7 @@ const path = require("node:path");
 const vscode = require("vscode");
 const { programFor, run } = require("./command.js");
 const { callTimes, sampledTimes } = require("./line_times.js");
-const { messagePage, withBridge } = require("./page.js");
+const { failurePage, messagePage, withBridge } = require("./page.js");
 const { findSource } = require("./source_files.js");
 
 const pollMs = 1000;
@@ -113,7 +113,7 @@ class Report {
       this.#isShown = true;
     } catch (error) {
       if (signal.aborted) return;
-      this.#panel.webview.html = messagePage(/** @type {Error} */ (error).message);
+      this.#panel.webview.html = failurePage(/** @type {Error} */ (error).message);
     }
     this.#onChange();
   }
@@ -123,9 +123,10 @@ class Report {
     this.#panel.webview.postMessage({ notice });
   }
 
-  /** @param {Record<string, unknown>} message What bridge.js has posted. */
+  /** @param {Record<string, unknown>} message What the page has posted. */
   async #answer({ type, path: file, line, name, text }) {
     if (type === "open-source") await this.#openSource(String(file), Number(line) || 1);
+    if (type === "retry") await this.#load();
     if (type === "save") await this.#save(String(name), String(text));
   }
 
