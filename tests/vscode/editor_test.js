@@ -185,6 +185,14 @@ step("a file that is not here is named", async () => {
   await report.getByText("/home/me/source/stacks_step.py is not on this machine").waitFor();
 });
 
+step("a file of the same name elsewhere is offered", async () => {
+  fs.writeFileSync(inWorkspace("src/stacks_step.py"), "pass\n".repeat(30));
+  await report.locator("#stack [data-path$='stacks_step.py']").first().click();
+  await page.getByRole("option", { name: "src/stacks_step.py" }).click();
+  await page.getByText("Ln 10, Col 1").waitFor();
+  await tabNamed("--help.gpuprof.gz").click();
+});
+
 step("a report follows its file", async () => {
   fs.writeFileSync(inWorkspace("--help.gpuprof.gz"), "");
   await report.getByText("--help.gpuprof.gz is empty").waitFor();
@@ -194,6 +202,13 @@ step("all ranks open together", async () => {
   await chooseInMenu("job.gpuprof.rank1", "Open All Ranks in gpuprof");
   await reportOf("job.gpuprof.rank0 and 1 more");
   assert.match(await report.locator("#process").innerText(), /rank 0.*rank 1/is);
+});
+
+step("selected files open together", async () => {
+  await fileNamed("run.gpuprof").click();
+  await fileNamed("trace.json").click({ modifiers: ["Control"] });
+  await chooseInMenu("run.gpuprof", "Open in gpuprof");
+  await reportOf("run.gpuprof and 1 more");
 });
 
 step("JSON opens as text, and as a report on request", async () => {

@@ -147,8 +147,8 @@ class Report {
     if (!chosen) return;
     const document = await vscode.workspace.openTextDocument(vscode.Uri.file(chosen));
     if (line > document.lineCount)
-      this.#notify(`${chosen} has no line ${line}, so it is not the version that was profiled.`);
-    const target = document.lineAt(Math.min(Math.max(line, 1), document.lineCount) - 1);
+      return this.#notify(`${chosen} has no line ${line}, so it is not the version that ran.`);
+    const target = document.lineAt(Math.max(line, 1) - 1);
     const start = target.range.start.with({ character: target.firstNonWhitespaceCharacterIndex });
     await vscode.window.showTextDocument(document, {
       // A window that is already split keeps the report in view. Splitting it would crowd both.
