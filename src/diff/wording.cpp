@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <span>
 
 #include "analysis/formatting/formatting.hpp"
 #include "diff/names.hpp"

@@ -1,3 +1,4 @@
+#include "support/catch.hpp"
 #include "support/readers.hpp"
 #include "support/results.hpp"
 
