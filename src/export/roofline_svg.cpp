@@ -34,7 +34,7 @@ svg:root{--paper:#fff;--ink:#1b1f24;--muted:#59636e;--line:#dfe3e8;background:va
 .roofline .l2{stroke-dasharray:7 3}.roofline .l1{stroke-dasharray:2 3}
 .roofline .mark{fill:currentColor;stroke:currentColor;stroke-width:2}
 .roofline .declared .mark{fill:var(--paper)}
-.roofline .link{stroke:currentColor;opacity:.5}
+.roofline .link{stroke:currentColor;opacity:.7}
 .roofline .halo{paint-order:stroke;stroke:var(--paper);stroke-width:3}
 </style>
 )";
@@ -140,10 +140,11 @@ class Panel {
   double draw(std::string& svg) const {
     svg += text_at(0, 20, R"(font-weight="600")", title_of(device_));
     draw_axes(svg);
-    draw_roofs(svg);
+    std::vector<Spot> taken;
+    draw_roofs(svg, taken);
     for (std::size_t index = std::min(points_.size(), most_drawn); index-- > 0;)
       draw_point(svg, index);
-    draw_numbers(svg);
+    draw_numbers(svg, taken);
     if (!is_wide_) return draw_legend(svg, bottom_ + 64);
     svg += "<g transform=\"translate(" + report::with_decimals(right_ + 24 - left, 0) + " 0)\">\n";
     const double height = draw_legend(svg, 20);
@@ -207,7 +208,12 @@ class Panel {
                    "FLOP/s");
   }
 
-  void draw_roofs(std::string& svg) const {
+  /// Adds the places of its labels to `taken`.
+  void draw_roofs(std::string& svg, std::vector<Spot>& taken) const {
+    const auto reserve_label = [&](Spot from, double radians) {
+      for (int along = 0; along <= 150; along += 10)
+        taken.push_back({from.x + along * std::cos(radians), from.y + along * std::sin(radians)});
+    };
     const auto label = [](const std::pair<double, Resource>& roof) {
       return roof_name(roof.second) + (' ' + report::rate_text(roof.first, roof.second));
     };
@@ -219,6 +225,7 @@ class Panel {
       svg += line("roof", x(from), y(flat.first), right_, y(flat.first));
       label_y = std::max(y(flat.first) - 6, label_y + 15);
       svg += text_at(right_ - 4, label_y, R"(class="halo" text-anchor="end")", label(flat));
+      reserve_label({right_ - 4, label_y - 4}, M_PI);
     }
     const double highest = flats_.empty() ? std::pow(10, up_.high) : flats_[0].first;
     double above = 0;  // the previous roof's height at the left edge
@@ -239,6 +246,7 @@ class Panel {
                   R"(class="halo" transform="rotate()" + report::with_decimals(degrees, 1) + ' ' +
                       report::with_decimals(x1, 1) + ' ' + report::with_decimals(y1, 1) + ")\"",
                   label(slope));
+      reserve_label({x1, y1 + (is_crowded ? 11 : -11)}, degrees * M_PI / 180);
     }
   }
 
@@ -251,7 +259,7 @@ class Panel {
   std::string open_group(std::size_t index) const {
     const RooflinePoint& point = *points_[index];
     return std::string("<g class=\"point") + (point.declared ? " declared" : "") + "\" color=\"" +
-           (index < most_listed ? hues[index % hues.size()] : "#8a939d") + "\" data-kernel=\"" +
+           (index < most_listed ? hues[index % hues.size()] : "#8a939d66") + "\" data-kernel=\"" +
            xml_text(point.name) + "\"><title>" +
            xml_text(point.name.empty() ? report::label_of(point) : point.name) + '\n' +
            xml_text(standing_of(point) + ", " +
@@ -306,10 +314,9 @@ class Panel {
   }
 
   /// Similar kernels lie in a heap, so each number stands apart, with a line to its point.
-  void draw_numbers(std::string& svg) const {
+  void draw_numbers(std::string& svg, std::vector<Spot>& taken) const {
     const std::size_t listed = std::min(points_.size(), most_listed);
-    std::vector<Spot> taken;
-    for (std::size_t index = 0; index < listed; ++index)
+    for (std::size_t index = 0; index < std::min(points_.size(), most_drawn); ++index)
       std::ranges::copy(marks_of(*points_[index]), std::back_inserter(taken));
     std::string numbers;
     for (std::size_t index = 0; index < listed; ++index) {

@@ -2,11 +2,15 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
 
+/** The path of the first of these programs that is installed. */
+export const findProgram = (...names) =>
+  process.env.PATH.split(delimiter)
+    .flatMap((folder) => names.map((name) => join(folder, name)))
+    .find(existsSync);
+
 /** Null if Chromium or its driver is not installed. */
 export async function startBrowser() {
-  const executablePath = process.env.PATH.split(delimiter)
-    .flatMap((folder) => ["chromium", "google-chrome"].map((name) => join(folder, name)))
-    .find(existsSync);
+  const executablePath = findProgram("chromium", "google-chrome");
   const driver = await import("playwright-core").catch(() => null);
   if (!executablePath || !driver) return null;
   const args = ["--disable-gpu", "--disable-quic", "--disable-background-networking"];

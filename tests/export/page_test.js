@@ -1,120 +1,28 @@
-// The HTML report in a browser, driven by the mouse and the keyboard alone.
+// The HTML report's timeline.
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
-import { after, test } from "node:test";
-import { fileURLToPath, pathToFileURL } from "node:url";
 
-import { painted, startBrowser } from "./browser.js";
-
-const browser = await startBrowser();
-if (!browser) {
-  console.log("skipped: needs Chromium and playwright-core, which scripts/get-viewers installs");
-  process.exit(77);
-}
-const folder = mkdtempSync(join(tmpdir(), "gpuprof-page-"));
-execFileSync(join(dirname(process.env.GPUPROF), "write_samples"), [folder]);
-after(async () => {
-  await browser.close();
-  rmSync(folder, { recursive: true });
-});
-
-const gpuprof = (...words) => execFileSync(process.env.GPUPROF, words, { stdio: "pipe" });
-const report = (name, view) =>
-  JSON.parse(gpuprof("report", capture(name), "--view", view, "--format", "json"));
-
-function capture(name) {
-  const stored = fileURLToPath(new URL(`../data/${name}.gpuprof`, import.meta.url));
-  return existsSync(stored) ? stored : join(folder, `${name}.gpuprof`);
-}
-
-/** A test of the page for these captures and flags. It may log nothing, and request nothing. */
-function pageTest(title, words, body) {
-  test(title, async () => {
-    const file = join(folder, "page.html");
-    const names = words[0].split(" ").map(capture);
-    gpuprof("export", ...names, "-o", file, ...words.slice(1));
-    const page = await browser.newPage({ viewport: { width: 1400, height: 1600 } });
-    page.setDefaultTimeout(120_000);
-    const noise = [];
-    const address = pathToFileURL(file).href;
-    page.on("console", (message) => noise.push(message.text()));
-    page.on("pageerror", (error) => noise.push(error.stack));
-    page.on("dialog", (dialog) => noise.push(dialog.message()) && dialog.dismiss());
-    page.on("request", (request) => request.url() === address || noise.push(request.url()));
-    await page.goto(address);
-    assert.deepEqual(noise, []);
-    assert.equal(await page.locator("#loading").count(), 0);
-    await painted(page);
-    await body(page);
-    await painted(page);
-    await page.close();
-    assert.deepEqual(noise, []);
-  });
-}
-
-async function viewOf(page) {
-  await painted(page);
-  const { start, end } = await page.locator("#visible").evaluate((shown) => ({ ...shown.dataset }));
-  return { start: Number(start), end: Number(end), length: end - start };
-}
-
-/** The place of a time on the screen, on the ruler. The names of the tracks take 200 pixels. */
-async function placeOf(page, time) {
-  const box = await page.locator("#canvas").boundingBox();
-  const view = await viewOf(page);
-  return {
-    x: box.x + 200 + ((time - view.start) / view.length) * (box.width - 204),
-    y: box.y + 12,
-    box,
-  };
-}
-
-/** Moves the pointer down the tracks at that time, until the tooltip matches. */
-async function hoverOver(page, time, pattern) {
-  const { x, box } = await placeOf(page, time);
-  for (let y = box.y + 34; y < box.y + box.height; y += 9) {
-    await page.mouse.move(x, y);
-    const tooltip = await page
-      .locator("#tooltip")
-      .evaluate((tip) => (tip.hidden ? "" : tip.innerText));
-    if (pattern.test(tooltip)) return { x, y, tooltip };
-  }
-  assert.fail(`no event at ${time} matches ${pattern}`);
-}
-
-const pixelAt = (page, { x, y }) =>
-  page.locator("#canvas").evaluate(
-    (canvas, [x, y]) => {
-      const box = canvas.getBoundingClientRect();
-      // Through a copy, since the browser warns of a canvas that is read often.
-      const copy = new OffscreenCanvas(1, 1).getContext("2d");
-      copy.drawImage(canvas, Math.ceil(box.x - x), Math.ceil(box.y - y));
-      return [...copy.getImageData(0, 0, 1, 1).data.slice(0, 3)];
-    },
-    [x, y],
-  );
-
-const cells = (page, rows = "#panels tbody tr") =>
-  page
-    .locator(rows)
-    .evaluateAll((lines) => lines.map((line) => [...line.cells].map((cell) => cell.textContent)));
-const column = async (page, index) => (await cells(page)).map((row) => row[index]);
-const text = (page, selector) => page.locator(selector).innerText();
-const openTab = (page, name) => page.getByRole("tab", { name }).click();
-const sortBy = (page, name) => page.locator("#panels th").getByRole("button", { name }).click();
-const near = (value, wanted, within) =>
-  assert.ok(Math.abs(value - wanted) <= within, `${value} is not ${wanted}`);
-
-pageTest("it opens on the verdict and the advice of a real run", ["format-1"], async (page) => {
-  await page.locator("#process").selectOption({ index: 1 });
-  const verdict = await text(page, "#verdict");
-  assert.match(verdict, /vector_add_cuda[^]*Mixed[^]*Copies[^]*cudaMemcpy[^]*Many small copies/);
-  await page.locator(".finding").first().getByRole("button", { name: "Show" }).click();
-  assert.equal(await text(page, "#matches"), "23 matches");
-});
+import { painted } from "./browser.js";
+import {
+  cells,
+  column,
+  dragOnRuler,
+  enlargeTimeline,
+  hoverOver,
+  markedRow,
+  near,
+  openTab,
+  pageTest,
+  pixelAt,
+  placeOf,
+  press,
+  rowWith,
+  sameTime,
+  savedRows,
+  shownTab,
+  text,
+  viewOf,
+} from "./page_driver.js";
+import { report } from "./page_samples.js";
 
 pageTest("the wheel, a drag, keys and buttons move the view", ["tangled"], async (page) => {
   assert.deepEqual(await viewOf(page), { start: 0, end: 6000, length: 6000 });
@@ -132,11 +40,11 @@ pageTest("the wheel, a drag, keys and buttons move the view", ["tangled"], async
   near((await placeOf(page, 1500)).x, x - 200, 5);
 
   const before = await viewOf(page);
-  await page.keyboard.press("d");
+  await press(page, "d");
   near((await viewOf(page)).start, before.start + before.length / 10, 1);
-  await page.keyboard.press("w");
+  await press(page, "w");
   near((await viewOf(page)).length, before.length / 1.4, 1);
-  await page.keyboard.press("0");
+  await press(page, "0");
   await page.getByRole("button", { name: "Zoom in" }).click();
   assert.deepEqual(await viewOf(page), { start: 1500, end: 4500, length: 3000 });
 });
@@ -145,6 +53,7 @@ pageTest(
   "an event is drawn at its time, and leads to its row and its launch",
   ["tangled"],
   async (page) => {
+    await openTab(page, "Scopes");
     const copy = await hoverOver(page, 4590, /^\[CUDA memcpy DtoH\][^]*size/);
     assert.match(
       copy.tooltip,
@@ -157,13 +66,16 @@ pageTest(
     );
 
     await page.mouse.click(copy.x, copy.y);
-    assert.equal((await cells(page, "#panels [aria-current]"))[0][0], "[CUDA memcpy DtoH]");
+    assert.equal((await markedRow(page))[0], "[CUDA memcpy DtoH]");
     await page.locator("#details").getByRole("button", { name: "cudaMemcpy" }).click();
-    assert.equal((await cells(page, "#panels [aria-current]"))[0][0], "cudaMemcpy");
-    await page.keyboard.press("f");
+    assert.equal((await markedRow(page))[0], "cudaMemcpy");
+    await press(page, "f");
     near((await viewOf(page)).length, 500 / 0.8, 1);
 
-    await page.keyboard.press("0");
+    await press(page, "0");
+    await enlargeTimeline(page);
+    const queued = await hoverOver(page, 900, /^queued: /);
+    await page.mouse.click(100, queued.y);
     assert.match((await hoverOver(page, 2860, /^queued: odd/)).tooltip, /duration\s+2\.110 µs/);
     assert.match((await hoverOver(page, 1700, /^dram__bytes/)).tooltip, /value\s+100\.5/);
     assert.match((await hoverOver(page, 1700, /^Allocated memory/)).tooltip, /4\.000 KiB/);
@@ -173,10 +85,10 @@ pageTest(
 pageTest("a row marks its events, and dims the others", ["tangled"], async (page) => {
   const copy = await hoverOver(page, 4590, /^\[CUDA memcpy DtoH\][^]*size/);
   const even = await hoverOver(page, 1200, /^even[^]*grid/);
-  await page.mouse.move(0, 0);
+  await openTab(page, "Device work");
   await painted(page);
   const before = await pixelAt(page, even);
-  await page.locator("#panels tbody tr", { hasText: "even" }).click();
+  await rowWith(page, "even").click();
   await painted(page);
   assert.equal(await text(page, "#matches"), "10 matches");
   near((await pixelAt(page, even))[0], before[0], 60);
@@ -185,38 +97,15 @@ pageTest("a row marks its events, and dims the others", ["tangled"], async (page
   assert.deepEqual(await column(page, 2), Array(10).fill("even"));
 
   await openTab(page, "Scopes");
-  await page.locator("#panels tbody tr", { hasText: "helper" }).click();
+  await rowWith(page, "helper").click();
   await openTab(page, "Events");
   assert.deepEqual(await column(page, 2), ["helper", "cudaFree"]);
-  await page.locator("#panels tbody tr").last().click();
+  await rowWith(page, "cudaFree").click();
   assert.match(await text(page, "#details"), /^cudaFree[^]*outer \/ helper/);
 });
 
-pageTest("search visits each match once, in order of time", ["tangled"], async (page) => {
-  await page.keyboard.press("/");
-  await page.keyboard.type("ODE");
-  assert.equal(await text(page, "#matches"), "3 matches");
-  await openTab(page, "Events");
-  const visit = async (key) => {
-    await page.locator("#search").press(key);
-    return page.locator("#panels [aria-current]").evaluate((row) => row.sectionRowIndex);
-  };
-  const visited = [];
-  for (const key of ["Enter", "Enter", "Enter", "Enter", "Shift+Enter", "Shift+Enter"])
-    visited.push(await visit(key));
-  assert.deepEqual(visited, [0, 1, 2, 0, 2, 1]);
-  const view = await viewOf(page);
-  assert.ok(view.start < 4100 && view.end > 4100 && view.length < 6000);
-  await page.locator("#search").fill("nothing of that name");
-  assert.equal(await text(page, "#matches"), "0 matches");
-});
-
 pageTest("a range adds up what lies in it", ["tangled"], async (page) => {
-  const [from, to] = [await placeOf(page, 3500), await placeOf(page, 5200)];
-  await page.mouse.move(from.x, from.y);
-  await page.mouse.down();
-  await page.mouse.move(to.x, to.y, { steps: 3 });
-  await page.mouse.up();
+  await dragOnRuler(page, 3500, 5200);
   const rows = (await cells(page)).map((row) => row.slice(0, 4));
   assert.deepEqual(rows.slice(0, 3), [
     ["[CUDA memcpy DtoH]", "copy_dtoh", "1", "300 ns"],
@@ -224,29 +113,27 @@ pageTest("a range adds up what lies in it", ["tangled"], async (page) => {
     ["cudaMemcpy", "call", "1", "500 ns"],
   ]);
   near(parseFloat(rows.find((row) => row[0] === "outer")[3]), 1.5, 0.01);
-  await page.keyboard.press("Escape");
+  await press(page, "Escape");
   assert.match(await text(page, "#panels"), /Drag on the ruler/);
 });
 
-pageTest("tables sort both ways, with the unknown last", ["tangled"], async (page) => {
-  const copy = "[CUDA memcpy DtoH]";
-  assert.deepEqual(await column(page, 0), ["even", "odd", copy, "node", "unfinished"]);
-  await sortBy(page, "Max");
-  assert.deepEqual(await column(page, 0), [copy, "even", "odd", "node", "unfinished"]);
-  await sortBy(page, "Max");
-  assert.deepEqual(await column(page, 0), ["node", "even", "odd", copy, "unfinished"]);
-  await sortBy(page, "Name");
-  assert.deepEqual(await column(page, 0), [copy, "even", "node", "odd", "unfinished"]);
-
-  await openTab(page, "Events");
-  await page.getByLabel("Type").selectOption("call");
-  await sortBy(page, "Duration");
-  assert.deepEqual((await column(page, 2)).slice(0, 3), ["cudaMemcpy", "cudaMalloc", "cudaFree"]);
-  await page.getByLabel("Type").selectOption("");
-  await page.getByLabel("Filter").fill("unfin");
-  assert.deepEqual((await cells(page))[0].slice(0, 3), ["pending", "-", "unfinished"]);
-  assert.match(await text(page, "#banners"), /incomplete/);
-  assert.match(await text(page, "#notes"), /1 pending/);
+pageTest("a double click fits a selection, and keeps it", ["tangled"], async (page) => {
+  await dragOnRuler(page, 3500, 4700);
+  const totals = await cells(page);
+  // On the ruler, on empty space in the queue, and on the copy.
+  const { y: queue } = await hoverOver(page, 4590, /^\[CUDA memcpy DtoH\][^]*size/);
+  for (const [time, y] of [
+    [3700, (await placeOf(page, 0)).y],
+    [3700, queue],
+    [4500, queue],
+  ]) {
+    await press(page, "0");
+    await page.mouse.dblclick((await placeOf(page, time)).x, y);
+    near((await viewOf(page)).length, 1200 / 0.8, 15);
+    assert.deepEqual(await cells(page), totals);
+  }
+  await page.mouse.dblclick((await placeOf(page, 4500)).x, queue);
+  near((await viewOf(page)).length, 300 / 0.8, 1);
 });
 
 pageTest("the critical path is the report's", ["simulated"], async (page) => {
@@ -264,99 +151,70 @@ pageTest("the critical path is the report's", ["simulated"], async (page) => {
   );
 });
 
-for (const flags of [[], ["--max-events", "100"]]) {
-  pageTest(
-    `tables and histograms are exact ${flags.join(" ")}`,
-    ["simulated", ...flags],
-    async (page) => {
-      const { gpu_activities: expected, completeness } = report("simulated", "summary");
-      const rows = (await cells(page)).map((row) => [row[0], Number(row[3])]);
-      assert.deepEqual(
-        rows,
-        expected.map((row) => [row.name, row.calls]),
-      );
-      const counted = await page
-        .locator(".histogram")
-        .evaluateAll((all) =>
-          all.map((bars) => [...bars.children].reduce((sum, bar) => sum + parseInt(bar.title), 0)),
-        );
-      assert.deepEqual(
-        counted,
-        expected.map((row) => row.calls),
-      );
-
-      await openTab(page, "Events");
-      const listed = parseInt(await text(page, "#panels output"));
-      assert.equal(/timeline is coarser/.test(await text(page, "#banners")), flags.length > 0);
-      if (flags.length === 0) assert.equal(listed, completeness.kept);
-      else
-        assert.ok(
-          listed <= 100 && (await column(page, 2)).some((name) => /and \d+ more/.test(name)),
-        );
-    },
-  );
-}
-
 pageTest(
-  "names stay text",
-  ["names", "--title", "</title><script>alert(2)</script>"],
+  "a scope has its device time, and is projected onto its queue",
+  ["rank1"],
   async (page) => {
-    const attack = "</script><img src=x onerror=alert(1)>";
-    assert.equal(await page.title(), "</title><script>alert(2)</script> · gpuprof");
-    for (const tab of ["Device work", "API calls", "Scopes"]) {
-      await openTab(page, tab);
-      const names = await column(page, 0);
-      for (const name of [
-        attack,
-        "<!--<script>",
-        "line\\nend\\r\\x1b[2J",
-        "größe 😀 ]]> &amp;",
-        "bad\\xff",
-      ]) {
-        assert.ok(names.includes(name), `${name} in ${tab}`);
-      }
-    }
-    await hoverOver(page, 14_500, /^<\/script><img[^]*grid/);
-    assert.ok((await page.locator("#roofline svg").textContent()).includes(attack));
-    assert.equal(await page.locator("img").count(), 0);
-  },
-);
-
-pageTest(
-  "ranks stand side by side, and the slowest is explained",
-  ["rank0 rank1"],
-  async (page) => {
-    assert.match(await text(page, "#verdict"), /^rank 1/);
-    const first = await hoverOver(page, 14_000, /^stencil[^]*rank 0[^]*grid/);
-    const second = await hoverOver(
-      page,
-      14_000,
-      /^stencil[^]*start\s+12\.000 µs[^]*rank 1[^]*grid/,
+    const host = await hoverOver(page, 2500, /^step[^]*Host/);
+    assert.match(host.tooltip, /duration\s+3\.000 µs.*\s+device time\s+17\.00 µs in 1 operation/);
+    const projected = await hoverOver(page, 20_000, /^step[^]*Stream 7 scopes/);
+    assert.match(projected.tooltip, /duration\s+17\.00 µs[^]*start\s+5\.000 µs/);
+    await page.mouse.click(projected.x, projected.y);
+    await press(page, "l");
+    assert.match(
+      await text(page, "#details"),
+      /^step[^]*start\s+1\.000 µs\s+on the device\s+Stream 7/,
     );
-    await page.mouse.click(first.x, (await placeOf(page, 0)).y + 26);
-    assert.ok((await hoverOver(page, 14_000, /^stencil[^]*rank 1[^]*grid/)).y < second.y);
-    assert.match(await text(page, "#roofline"), /GPUPROF_WORK/);
-    assert.match(await text(page, "#top-down"), /--metrics top_down/);
   },
 );
 
-pageTest("the roofline and the top-down tree", ["counted"], async (page) => {
-  assert.equal(await page.locator("#roofline .roof").count(), 4);
-  assert.deepEqual(
-    (await cells(page, "#roofline tbody tr")).map((row) => row[5]),
-    ["83.3% of dram", "88.9% of fp32"],
-  );
-  const tree = page.locator(".tree").first();
-  assert.equal(await tree.locator(".dominant").innerText(), "long scoreboard 80.0%");
-  const [leaf, whole] = [await tree.locator(".dominant").boundingBox(), await tree.boundingBox()];
-  near(leaf.width / whole.width, 0.8, 0.01);
-  await page.locator('[data-kernel="chain"] .mark').first().click();
-  assert.equal((await cells(page, "#panels [aria-current]"))[0][0], "chain");
+pageTest(
+  "a real step's projections span its work, also that of autograd's thread",
+  ["train_operators"],
+  async (page) => {
+    const { scopes } = report("train_operators", "scopes");
+    const backward = scopes.find((row) => row.path.join("/") === "step/backward");
+    await page.locator("#search").fill("backward");
+    await openTab(page, "Events");
+    const calls = (await savedRows(page)).filter((row) => row.Name === "backward");
+    assert.equal(calls.length, backward.calls);
+    const sums = { device: 0, span: 0 };
+    for (const call of calls) {
+      await press(page, "Escape", "0");
+      const middle = call["Start (ns)"] + call["Duration (ns)"] / 2;
+      const { x, y } = await hoverOver(page, middle, /^backward[^]*device time[^]*Host/);
+      await page.mouse.click(x, y);
+      await press(page, "l");
+      const details = await text(page, "#details");
+      assert.match(details, /^backward[^]*Stream 7 scopes/);
+      sums.span += Number(/\(([\d,]+) ns\)/.exec(details)[1].replaceAll(",", ""));
+      sums.device += Number(/device time\s+([\d.]+) ms/.exec(details)[1]);
+    }
+    assert.equal(sums.span, backward.gpu_span_ns);
+    sameTime(`${sums.device} ms`, backward.gpu_ns);
+  },
+);
+
+pageTest("each call of a scope has its own detail", ["train_operators"], async (page) => {
+  await page.locator("#search").fill("[768, 50257]]");
+  await openTab(page, "Events");
+  const products = (await column(page, 2)).filter((name) => name.startsWith("aten::mm "));
+  assert.equal(new Set(products).size, 3);
 });
+
+pageTest(
+  "many threads leave the device in view, and idle queues take one line",
+  ["jax"],
+  async (page) => {
+    await press(page, "t", "ArrowDown");
+    assert.match(await text(page, "#details"), /track\s+Stream 14/);
+    assert.equal(await page.locator("#tracks").evaluate((tracks) => tracks.scrollTop), 0);
+    await hoverOver(page, 3e9, /, Host/);
+  },
+);
 
 pageTest("dark follows the system, and the button", ["rank0"], async (page) => {
   const corner = async () => {
-    await painted(page);
     const { box } = await placeOf(page, 0);
     return (await pixelAt(page, { x: box.x + 5, y: box.y + 10 }))[0];
   };
@@ -380,20 +238,16 @@ pageTest(
   async (page) => {
     assert.deepEqual(await viewOf(page), { start: 2000, end: 3000, length: 1000 });
     await page.locator("#search").fill("cudaLaunchKernel");
-    await page.keyboard.press("Enter");
+    await press(page, "Enter");
     assert.ok((await viewOf(page)).start <= 560);
   },
 );
 
-pageTest("a name in the verdict leads to its own kind of event", ["counters"], async (page) => {
-  await page.locator(".longest").getByRole("button", { name: "saxpy" }).click();
-  assert.equal(await text(page, "#matches"), "1 match");
-  assert.equal(await page.getByRole("tab", { selected: true }).innerText(), "Device work");
-});
-
-pageTest("a profile of nothing says so", ["empty"], async (page) => {
-  assert.match(await text(page, "#banners"), /no windows/);
-  for (const tab of ["API calls", "Scopes", "Events", "Selection"]) await openTab(page, tab);
+pageTest("losses are announced", ["tangled"], async (page) => {
+  assert.match(await text(page, "#banners"), /incomplete/);
+  await page.locator("#banners").getByRole("button").click();
+  assert.equal(await shownTab(page), "Notes");
+  assert.match(await text(page, "#notes"), /1 pending/);
 });
 
 pageTest("windows that kept only totals are announced", ["format-1-run"], async (page) => {

@@ -1,4 +1,5 @@
 set(scripts command ctf perfetto round_trip sqlite)
+set(page_scripts page page_editor page_navigation page_sections page_tables)
 if(GPUPROF_SANITIZE MATCHES "thread")
   set(lack "the exports have one thread")
 elseif(NOT (TARGET gpuprof_command AND GPUPROF_WITH_JSON AND GPUPROF_WITH_ZLIB AND GPUPROF_WITH_SQLITE AND
@@ -6,7 +7,7 @@ elseif(NOT (TARGET gpuprof_command AND GPUPROF_WITH_JSON AND GPUPROF_WITH_ZLIB A
   set(lack "needs CLI11, nlohmann/json, zlib, SQLite and protozero")
 endif()
 if(lack)
-  foreach(name IN LISTS scripts ITEMS page)
+  foreach(name IN LISTS scripts page_scripts)
     skipped_test(export/${name} ${lack})
   endforeach()
   return()
@@ -18,9 +19,11 @@ foreach(name IN LISTS scripts)
 endforeach()
 
 find_program(GPUPROF_NODE node)
-if(GPUPROF_NODE AND NOT GPUPROF_SANITIZE)
-  gpuprof_test(export/page COMMAND ${GPUPROF_NODE} ${CMAKE_CURRENT_SOURCE_DIR}/export/page_test.js
-               ENVIRONMENT GPUPROF=$<TARGET_FILE:gpuprof_command>)
-else()
-  skipped_test(export/page "needs Node, and no sanitizer")
-endif()
+foreach(name IN LISTS page_scripts)
+  if(GPUPROF_NODE AND NOT GPUPROF_SANITIZE)
+    gpuprof_test(export/${name} COMMAND ${GPUPROF_NODE} ${CMAKE_CURRENT_SOURCE_DIR}/export/${name}_test.js
+                 ENVIRONMENT GPUPROF=$<TARGET_FILE:gpuprof_command>)
+  else()
+    skipped_test(export/${name} "needs Node, and no sanitizer")
+  endif()
+endforeach()

@@ -80,7 +80,6 @@ void write_data(const ExportModel& model, const core::Captures& windows, Output&
     stacks.begin_process(process.timeline);
     write_tracks(processes.new_line(1).begin_object(), process, std::exchange(tracks[index], {}),
                  packer);
-    processes.member("label", printable(job.label_of(index)));
     stacks.write_launches(processes, process.timeline, tables.groups_of(index));
     tables.write_process(processes, index);
     write_findings(processes, process, job.findings_of(index));

@@ -1,5 +1,6 @@
 #include "analysis/aggregate/stats.hpp"
 #include "analysis/counters/source_lines.hpp"
+#include "core/device/kernel_names.hpp"
 #include "export/html/page_sections.hpp"
 #include "export/html/page_stacks.hpp"
 #include "export/model/tracks.hpp"
@@ -31,11 +32,16 @@ void write_bound(JsonWriter& json, const critical_path::BoundTime& row) {
 }
 
 void write_path_totals(JsonWriter& json, const critical_path::PathTotals& totals) {
+  std::int64_t collectives_ns = 0;
+  for (const CauseTime& row : totals.by_name) {
+    if (row.kind == Cause::kernel && core::is_communication_kernel(row.name))
+      collectives_ns += row.total_ns;
+  }
   json.begin_object()
+      .member("collectiveTime", collectives_ns)
       .member("verdict", report::verdict_on(totals))
       .member("time", totals.window_ns)
       .array("bounds", totals.by_bound, 0, write_bound)
-      .array("causes", totals.by_cause, 0, write_time_on_path)
       .array("longest", first(totals.by_name, 6), 0, write_time_on_path)
       .end();
 }
@@ -141,8 +147,7 @@ void write_findings(JsonWriter& json, const Process& process,
 
   write_path_totals(json.key("path"), explanation.totals);
   write_steady_state(json, explanation);
-  json.member("title", printable(process.title()))
-      .member("complete", !has_losses(process.timeline))
+  json.member("complete", !has_losses(process.timeline))
       .member("replayed", process.timeline.facts.has(core::Fact::kernels_replayed))
       .member("lacksEvents", is_listed("summary_only"))
       .member("isExcerpt", process.timeline.is_excerpt)

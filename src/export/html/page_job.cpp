@@ -33,20 +33,13 @@ PageJob::PageJob(const ExportModel& model, const core::Captures& windows) : mode
   for (const Process& process : model.processes) ranks_.push_back(positions.at(process.identity));
 }
 
-std::string PageJob::label_of(std::size_t process) const {
-  const Process& own = model_.processes[process];
-  const auto rank = job_ ? job_->ranks[ranks_[process]].rank : own.identity.rank;
-  return rank ? "rank " + std::to_string(*rank) : own.title();
-}
-
 std::vector<CollectiveWait> PageJob::waits_of(std::size_t process) const {
   if (!job_) return {};
   // Undoing the alignment of the clocks rounds a kernel's start.
   constexpr std::int64_t rounding_ns = 50;
   using Wait = collectives::JobAnalysis::Wait;
   std::multimap<std::int64_t, const Wait*> unplaced;
-  for (const Wait& wait : job_->waits[ranks_[process]])
-    unplaced.emplace(wait.kernel.start, &wait);
+  for (const Wait& wait : job_->waits[ranks_[process]]) unplaced.emplace(wait.kernel.start, &wait);
 
   const Process& own = model_.processes[process];
   const Timeline& timeline = own.timeline;
@@ -82,7 +75,13 @@ std::vector<Finding> PageJob::findings_of(std::size_t process) const {
 }
 
 void PageJob::write_rank(JsonWriter& json, std::size_t process) const {
-  json.key("communication");
+  // A process that its launcher gave no rank has the one from its communicators.
+  Process named{model_.processes[process].identity};
+  if (job_) named.identity.rank = job_->ranks[ranks_[process]].rank;
+  const std::string title = printable(named.title());
+  json.member("label",
+              named.identity.rank ? "rank " + std::to_string(*named.identity.rank) : title);
+  json.member("title", title).key("communication");
   if (!job_) return void(json.null());
   const RankCommunication& rank = job_->ranks[ranks_[process]];
   json.begin_object()

@@ -20,13 +20,11 @@ class PageJob {
 
   // These take a position among the model's processes.
 
-  /// "rank 3", or the title of a process that has no rank.
-  std::string label_of(std::size_t process) const;
   /// In order of time.
   std::vector<CollectiveWait> waits_of(std::size_t process) const;
   /// The process's own findings, and those of the job if it is the rank that they are about.
   std::vector<Finding> findings_of(std::size_t process) const;
-  /// Writes the member "communication".
+  /// Writes the members "label", "title" and "communication".
   void write_rank(JsonWriter& json, std::size_t process) const;
 
   /// Writes the member "job", which is null without collectives.

@@ -6,7 +6,7 @@ namespace {
 
 constexpr std::size_t most_page_steps = 20'000;
 
-void write_step(JsonWriter& json, const PlacedStep& step) {
+void write_step(JsonWriter& json, const PlacedStep& step, const std::string& scope) {
   const StepStats& row = step.row;
   json.begin_object()
       .member("index", row.index)
@@ -19,7 +19,7 @@ void write_step(JsonWriter& json, const PlacedStep& step) {
       .member("mark", row.warm_up   ? "warm-up"
                       : row.outlier ? "outlier"
                                     : "")
-      .member("detail", printable(row.detail))
+      .member("detail", scope.ends_with(row.detail) ? "" : printable(row.detail))
       .end();
 }
 
@@ -60,8 +60,10 @@ void write_steps(JsonWriter& json, const Explanation& explanation, Interval show
       .begin_array();
   for (std::size_t first = 0; first < steps.size(); first += stride) {
     const auto run = std::span(steps).subspan(first, std::min(stride, steps.size() - first));
-    write_step(json, *std::ranges::max_element(
-                         run, {}, [](const PlacedStep& step) { return step.row.duration_ns; }));
+    write_step(json,
+               *std::ranges::max_element(
+                   run, {}, [](const PlacedStep& step) { return step.row.duration_ns; }),
+               list.scope);
   }
   json.end().end();
 }

@@ -9,6 +9,13 @@ import { bytesText, countText, metricText, percentText, timeText } from "./units
 /** @typedef {(title: string, value: (row: number) => Maybe, more?: Partial<Column>) => Column} NumberColumn */
 
 /**
+ * With room for the title, and the arrow of a sorted column.
+ * @param {string} title
+ * @param {number} least
+ */
+const widthFor = (title, least) => Math.max(least, 8 * title.length + 26);
+
+/**
  * @param {(value: Maybe) => string} text
  * @param {number} width
  * @param {string} [unit]
@@ -16,7 +23,7 @@ import { bytesText, countText, metricText, percentText, timeText } from "./units
  */
 const numberColumn = (text, width, unit) => (title, value, more) => ({
   title,
-  width: Math.max(width, 8 * title.length + 18),
+  width: widthFor(title, width),
   unit,
   value,
   show: (row) => text(value(row)),
@@ -31,7 +38,7 @@ export const metricColumn = numberColumn(metricText, 76);
 /** @type {NumberColumn} */
 export const shareColumn = (title, share, more) => ({
   title,
-  width: Math.max(76, 8 * title.length + 18),
+  width: widthFor(title, 76),
   unit: "%",
   value: (row) => {
     const known = share(row);

@@ -101,7 +101,7 @@ export const frameLine = (frame) =>
  * @param {Events} events
  * @param {number} event
  */
-export function describeStack(events, event) {
+function describeStack(events, event) {
   if (!(events.flags[event] & Flag.stack)) return [];
   const frames = events.framesOf(events.stack[event]).map((index) => events.model.frames[index]);
   /** @type {StackFrame[][]} */
@@ -130,8 +130,9 @@ export function describeStack(events, event) {
  * @param {Events} events
  * @param {number} event
  * @param {Go} go
+ * @param {Child[]} [more] It comes before the launch's configuration.
  */
-export function describeEvent(events, event, go) {
+export function describeEvent(events, event, go, more = []) {
   const { model, names } = events;
   const label = events.labelOf(event);
   const { track, process } = events.rowOf(event);
@@ -158,6 +159,11 @@ export function describeEvent(events, event, go) {
       ...linksOf(events, event, go),
       ["line", site ? frameLine(site) : null],
       ["scope", isOne && names.pathOf(events.scope[event])],
+    ]),
+    ...(go ? describeStack(events, event) : []),
+    ...more,
+    go && (more.length > 0 || (flags & Flag.stack) !== 0) && make("h3", {}, "Recorded with it"),
+    factList([
       ["track", track.heading && `${track.name}, ${track.heading}`],
       ["process", model.processes.length > 1 && process.title],
       ...own,

@@ -12,7 +12,7 @@ import {
 import { make, shareBar, tinted } from "./dom.js";
 import { caption } from "./summary_tables.js";
 import { Table } from "./table.js";
-import { percentText } from "./units.js";
+import { countText, percentText } from "./units.js";
 
 /** @import { Choice } from "./choice.js" */
 /** @import { Process, RooflinePoint, SampledKernel, SlotNode, SlotTree } from "./model.js" */
@@ -71,8 +71,14 @@ export function limitsPanel(timeline) {
   const totals = choice.explained?.totals ?? model.totals;
   const rows = limitsOf(choice).map((limits) => {
     const group = names.operationNamed(limits.name);
-    const time = figuresIn(totals, group)?.total ?? limits.point?.time;
-    return { ...limits, group, time, stall: mainStallOf(limits) };
+    const { total, calls } = figuresIn(totals, group) ?? {};
+    return {
+      ...limits,
+      group,
+      calls,
+      time: total ?? limits.point?.time,
+      stall: mainStallOf(limits),
+    };
   });
   rows.sort((a, b) => (b.time ?? -1) - (a.time ?? -1));
   const hasPoints = rows.some((row) => row.point);
@@ -91,7 +97,14 @@ export function limitsPanel(timeline) {
     metricColumn("FLOP/s", (row) => rows[row].point?.flopRate),
     metricColumn("DRAM B/s", (row) => rows[row].point?.byteRate),
     metricColumn("FLOP/B", (row) => rows[row].point?.intensity),
-    countColumn("Launches", (row) => rows[row].point?.calls, { hint: "Those behind its rates" }),
+    countColumn("Launches", (row) => rows[row].point?.calls, {
+      hint: "The launches that its rates are from, of all",
+      show(row) {
+        const { point, calls } = rows[row];
+        const all = calls && point && calls > point.calls ? ` of ${countText(calls)}` : "";
+        return countText(point?.calls) + all;
+      },
+    }),
     textColumn("Source", 84, (row) => {
       const { point } = rows[row];
       return point && (point.declared ? "declared" : "measured");
@@ -107,7 +120,7 @@ export function limitsPanel(timeline) {
           (row) => rows[row].name,
           (row) => events.tints[rows[row].group],
         ),
-        width: 400,
+        width: 330,
       },
       timeColumn("Time", (row) => rows[row].time, { hint: "Of all its launches" }),
       ...(hasPoints ? roofColumns : []),

@@ -16,63 +16,103 @@ import { firstAbove, isCounter } from "./events.js";
  * @property {TrackGroup} group
  * @property {"folded" | "open"} [fold] If it has one, a click on its text changes it.
  * @property {Track} [track]
- * @property {Row} [row]
+ * @property {Row[]} rows A track's line has one. A folded heading has those that it draws over each
+ *   other.
  * @property {Series} [series]
  */
 
 export const rulerHeight = 24;
 const mostQueuesInOrder = 8;
+const mostOverlaidRows = 32;
 /** @type {Partial<Record<Track["kind"], number>>} */
 const rowHeights = { path: 22, queued: 14, waiting: 15, projected: 17 };
 
 /**
- * Among many queues, most are nearly idle. A queue's other tracks stay with it.
+ * @param {Events} events
+ * @param {Row} row
+ */
+const busyTimeOf = ({ busyBefore }, row) => busyBefore[row.stop] - busyBefore[row.first];
+
+/**
+ * Divides a device's tracks into those of its busy queues and those of the nearly idle ones.
  * @param {Events} events
  * @param {Track[]} tracks
  */
-function busiestFirst({ busyBefore, rowsOf }, tracks) {
-  if (tracks.filter((track) => track.kind === "running").length <= mostQueuesInOrder) return tracks;
-  let busy = 0;
-  const weighed = tracks.map((track) => {
-    const rows = rowsOf.get(track);
-    if (rows && track.kind === "running")
-      busy = busyBefore[rows[rows.length - 1].stop] - busyBefore[rows[0].first];
-    return { track, busy };
-  });
-  return weighed.sort((a, b) => b.busy - a.busy).map(({ track }) => track);
+function splitQueues(events, tracks) {
+  /** @type {{tracks: Track[], busy: number}[]} */
+  const queues = [];
+  for (const track of tracks) {
+    const last = queues.at(-1);
+    const rows = track.kind === "running" ? (events.rowsOf.get(track) ?? []) : [];
+    const busy = rows.reduce((sum, row) => sum + busyTimeOf(events, row), 0);
+    if (last && track.name.startsWith(`${last.tracks[0].name} `) && rows.length === 0)
+      last.tracks.push(track);
+    else queues.push({ tracks: [track], busy });
+  }
+  if (queues.length > mostQueuesInOrder) queues.sort((a, b) => b.busy - a.busy);
+  const busiest = queues.reduce((most, queue) => Math.max(most, queue.busy), 0);
+  const idle = queues.filter((queue) => queue.busy < busiest / 50);
+  const minor = new Set(idle.length > 1 ? idle : []);
+  return {
+    busy: queues.filter((queue) => !minor.has(queue)).map((queue) => queue.tracks),
+    minor: [...minor].map((queue) => queue.tracks),
+  };
 }
 
 /**
  * The devices come first, so that no number of threads can push them out of view, and so that the
  * devices of all ranks stand together.
  * @param {Events} events
+ * @param {Process | undefined} first
  */
-function groupTracks(events) {
+function groupTracks(events, first) {
   const { processes, job } = events.model;
   const isOne = processes.length === 1;
   /** @type {TrackGroup[][]} */
-  const [upper, lower] = [[], []];
+  const [devices, others] = [[], []];
   processes.forEach((process, index) => {
-    const mark = index === job?.straggler ? ", the straggler" : "";
-    /** @type {(to: TrackGroup[], heading: string, tracks: Track[]) => void} */
-    const add = (to, heading, tracks) => {
-      const title = isOne ? heading : `${process.label}${mark} · ${heading}`;
-      if (tracks.length > 0) to.push({ title, process, tracks });
+    const owner = isOne
+      ? ""
+      : `${process.label}${index === job?.straggler ? ", the straggler" : ""} · `;
+    /** @type {(to: TrackGroup[], heading: string, tracks: Track[], isFolded?: boolean) => void} */
+    const add = (to, heading, tracks, isFolded) => {
+      if (tracks.length > 0) to.push({ title: owner + heading, process, tracks, isFolded });
     };
     /** @param {string} heading */
     const under = (heading) => process.tracks.filter((track) => track.heading === heading);
-    /** @param {Track} track */
-    const isSecondary = (track) => isCounter(track) || (!isOne && track.kind === "queued");
-    if (isOne) add(upper, "", under(""));
-    add(lower, "Host", isOne ? under("Host") : [...under(""), ...under("Host")]);
+    if (isOne) add(devices, "", under(""));
+    add(others, "Host", isOne ? under("Host") : [...under(""), ...under("Host")]);
     for (const heading of new Set(process.tracks.map((track) => track.heading))) {
       if (heading === "" || heading === "Host") continue;
-      const queues = under(heading).filter((track) => !isSecondary(track));
-      add(upper, heading, busiestFirst(events, queues));
-      add(lower, `${heading}, counters`, under(heading).filter(isSecondary));
+      const queues = under(heading).filter((track) => !isCounter(track));
+      const { busy, minor } = splitQueues(events, queues);
+      const hasRoom = isOne && busy.length <= 2;
+      const queued = new Set(busy.flat().filter((track) => track.kind === "queued" && !hasRoom));
+      const main = busy.flat().filter((track) => !queued.has(track));
+      // A rank's heading stands for all its work while it is folded.
+      add(devices, heading, isOne ? main : [...main, ...minor.flat()], !isOne);
+      if (isOne) add(devices, `${minor.length} nearly idle queues`, minor.flat(), true);
+      const rest = [...queued, ...under(heading).filter(isCounter)];
+      add(others, `${heading}, ${queued.size > 0 ? "queued work and " : ""}counters`, rest);
     }
   });
-  return [...upper, ...lower];
+  others.sort((a, b) => Number(b.process === first) - Number(a.process === first));
+  return [...devices, ...others];
+}
+
+/**
+ * What a folded heading draws: the work of its busiest queues, and over that the waits.
+ * @param {Events} events
+ * @param {TrackGroup} group
+ */
+function overlayOf(events, { tracks }) {
+  /** @param {Track["kind"]} kind */
+  const rowsOfKind = (kind) =>
+    tracks
+      .flatMap((track) => (track.kind === kind ? (events.rowsOf.get(track) ?? []) : []))
+      .sort((a, b) => busyTimeOf(events, b) - busyTimeOf(events, a))
+      .slice(0, mostOverlaidRows);
+  return [...rowsOfKind("running"), ...rowsOfKind("waiting")];
 }
 
 export class Lines {
@@ -92,15 +132,20 @@ export class Lines {
   #shownRows = new Map();
   height = 0;
 
-  /** @param {Events} events */
-  constructor(events) {
+  /**
+   * @param {Events} events
+   * @param {Process | undefined} first The process whose threads come first.
+   */
+  constructor(events, first) {
     this.events = events;
-    this.groups = groupTracks(events);
+    this.groups = groupTracks(events, first);
     const tracks = this.groups.flatMap((group) => group.tracks);
-    // Queues and ranks can be compared only if they fit on the screen together.
-    const queues = tracks.filter((track) => track.kind === "running").length;
+    // Queues can be compared only if they fit on the screen together.
+    const queues = this.groups
+      .flatMap((group) => (group.isFolded ? [] : group.tracks))
+      .filter((track) => track.kind === "running").length;
     /** @type {Partial<Record<Track["kind"], number>>} */
-    const limits = { queued: 1, projected: queues > 2 ? 1 : queues > 1 ? 2 : 3, stack: 8 };
+    const limits = { queued: 1, projected: queues > 2 ? 1 : queues === 1 ? 3 : 2, stack: 6 };
     for (const track of tracks) this.#shownRows.set(track, limits[track.kind] ?? 24);
     this.#layOut();
   }
@@ -114,7 +159,8 @@ export class Lines {
 
   /** @param {Row} row */
   unfold(row) {
-    if (this.ofRow.get(row)?.row === row) return;
+    const line = this.ofRow.get(row);
+    if (line?.track && line.rows[0] === row) return;
     for (const group of this.groups) group.isFolded &&= !group.tracks.includes(row.track);
     const depth = this.events.rowsOf.get(row.track)?.indexOf(row) ?? 0;
     this.#shownRows.set(row.track, Math.max(depth + 1, this.#shownRows.get(row.track) ?? 0));
@@ -146,7 +192,10 @@ export class Lines {
     this.height = 0;
     for (const group of this.groups) {
       const fold = group.isFolded ? "folded" : "open";
-      if (group.title) this.#add({ height: 18, text: group.title, group, fold });
+      const rows = group.isFolded ? overlayOf(this.events, group) : [];
+      const height = rows.length > 0 ? 22 : 18;
+      const heading = group.title && this.#add({ height, text: group.title, group, fold, rows });
+      if (heading) for (const row of rows) this.ofRow.set(row, heading);
       if (!group.isFolded) for (const track of group.tracks) this.#addTrack(group, track);
     }
   }
@@ -157,7 +206,7 @@ export class Lines {
    */
   #addTrack(group, track) {
     const series = this.events.seriesOf.get(track);
-    if (series) this.#add({ height: 34, text: track.name, group, track, series });
+    if (series) this.#add({ height: 34, text: track.name, group, track, series, rows: [] });
     const rows = this.events.rowsOf.get(track) ?? [];
     const height = rowHeights[track.kind] ?? 19;
     const shown = this.#shownRows.get(track) ?? 1;
@@ -167,9 +216,9 @@ export class Lines {
       if (!line) {
         const fold = rows.length > shown ? "folded" : rows.length > 1 ? "open" : undefined;
         const more = fold === "folded" ? ` +${rows.length - shown}` : "";
-        line = this.#add({ height, text: track.name + more, group, track, row, fold });
+        line = this.#add({ height, text: track.name + more, group, track, rows: [row], fold });
       } else if (depth < shown) {
-        line = this.#add({ height, text: "", group, track, row });
+        line = this.#add({ height, text: "", group, track, rows: [row] });
       }
       this.ofRow.set(row, line);
     }

@@ -91,7 +91,7 @@
 /**
  * @typedef {{cause: string, causeName: string, name: string, time: number}} PathTime
  * @typedef {{verdict: string, time: number, bounds: {bound: string, time: number}[],
- *   causes: PathTime[], longest: PathTime[]}} CriticalPath
+ *   collectiveTime: number, longest: PathTime[]}} CriticalPath
  * @typedef {TimeRange & {startUpTime: number, description: string, path: CriticalPath}} SteadyState
  * @typedef {{code: string, title: string, phase: string, stake: number, name: string,
  *   scope: string, site: StackFrame | null, evidence: string, fix: string}} Finding

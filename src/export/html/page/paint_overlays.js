@@ -40,7 +40,7 @@ export function paintTitles({ context, view, palette, offset, width, cursor, sho
     const text = line.fold ? `${line.fold === "folded" ? "▸" : "▾"} ${line.text}` : line.text;
     if (!line.track) {
       context.fillStyle = palette.css("band");
-      context.fillRect(0, top, width, line.height);
+      context.fillRect(0, top, line.rows.length > 0 ? view.left : width, line.height - 1);
     } else if (line.text) {
       context.fillStyle = palette.css("line");
       context.fillRect(0, top, width, 0.5);
@@ -54,8 +54,15 @@ export function paintTitles({ context, view, palette, offset, width, cursor, sho
     context.fillStyle = palette.css(
       ["queued", "projected", "waiting"].includes(line.track?.kind ?? "") ? "muted" : "ink",
     );
-    const room = line.track ? view.left - 16 : width;
-    paintText(context, text, isStrong ? 8 : 14, line.series ? middle - 7 : middle, room, true);
+    const room = line.track || line.rows.length > 0 ? view.left - 16 : width;
+    paintText(
+      context,
+      text,
+      isStrong ? 8 : 14,
+      line.series ? middle - 7 : middle,
+      room,
+      Boolean(line.track),
+    );
     if (line.series) {
       context.fillStyle = palette.css("muted");
       context.fillText(`up to ${counterText(line, line.series.highest)}`, 14, middle + 7);

@@ -74,7 +74,7 @@ function fillStrips({ events, view, palette, markedBefore }, row, body, underlin
     const pixel = palette.pixels[events.label[shown]] | (alpha << 24);
     const isOnPath = alpha !== dimmed && pathBefore[next] > pathBefore[i];
     for (let x = left; x < right; x++) {
-      if (alpha !== dimmed || body[x] >>> 24 <= dimmed) body[x] = pixel;
+      if (Math.floor(alpha) >= body[x] >>> 24) body[x] = pixel;
       if (isOnPath) underline[x] = ink;
     }
     if (end[i] - start[i] >= roomy) named.push(i);
@@ -117,10 +117,23 @@ function paintNames({ context, events, view, palette, markedBefore, offset }, li
   }
 }
 
+/**
+ * Of the events of rows that are drawn over each other, those that no later one overlaps.
+ * @param {Events} events
+ * @param {number[][]} rows
+ */
+const uncovered = ({ start, end }, rows) =>
+  rows.reduceRight((above, row) => [
+    ...above,
+    ...row.filter((event) =>
+      above.every((one) => end[one] <= start[event] || start[one] >= end[event]),
+    ),
+  ]);
+
 /** @param {Frame} frame */
 export function paintRows(frame) {
   const { context, view, offset } = frame;
-  const lines = frame.shown.filter((line) => line.row);
+  const lines = frame.shown.filter((line) => line.rows.length > 0);
   const stripContext = stripCanvas.getContext("2d");
   if (!stripContext || lines.length === 0) return;
   const width = Math.max(1, Math.round(view.width * context.getTransform().a));
@@ -128,8 +141,11 @@ export function paintRows(frame) {
   const pixels = new Uint32Array(image.data.buffer);
   /** @param {number} index */
   const strip = (index) => pixels.subarray(index * width, (index + 1) * width);
-  const named = lines.map(({ row }, index) =>
-    row ? fillStrips(frame, row, strip(2 * index), strip(2 * index + 1)) : [],
+  const named = lines.map(({ rows }, index) =>
+    uncovered(
+      frame.events,
+      rows.map((row) => fillStrips(frame, row, strip(2 * index), strip(2 * index + 1))),
+    ),
   );
   stripCanvas.width = image.width;
   stripCanvas.height = image.height;
@@ -143,7 +159,7 @@ export function paintRows(frame) {
     const top = line.top + offset + 1;
     const height = line.height - 2;
     stretch(2 * index, top, height);
-    stretch(2 * index + 1, top + height - 2, 2);
+    if (line.track) stretch(2 * index + 1, top + height - 2, 2);
     paintNames(frame, line, named[index]);
   });
 }

@@ -1,7 +1,7 @@
 // The tabs under the timeline, and the details beside them.
 
 import { figuresIn, noRowChosen } from "./choice.js";
-import { describeEvent, describeStack } from "./details.js";
+import { describeEvent } from "./details.js";
 import { byId, fill, make, remark, withCode } from "./dom.js";
 import { eventPanel } from "./event_table.js";
 import { flamePanel } from "./flame_graph.js";
@@ -168,14 +168,12 @@ export class Panels {
     pane.hidden = event < 0 && group < 0 && !operator;
     const label = event >= 0 && events.labelOf(event);
     const isMeasured = label && events.rowOf(event).process === choice.explained;
+    const limits =
+      isMeasured && label.type === "operation"
+        ? describeLimits(choice, events.model.names[label.name])
+        : [];
     const details = label
-      ? [
-          ...describeEvent(events, event, (other) => timeline.goTo(other)),
-          ...describeStack(events, event),
-          ...(isMeasured && label.type === "operation"
-            ? describeLimits(choice, events.model.names[label.name])
-            : []),
-        ]
+      ? describeEvent(events, event, (other) => timeline.goTo(other), limits)
       : pane.hidden
         ? []
         : describeRow(choice);

@@ -24,13 +24,16 @@ const mostRankColumns = 8;
 
 /** @param {Job} job */
 export function stragglerSentence({ verdict, site }) {
-  const end = verdict.search(/(?<=[.]) /);
+  const end = verdict.search(/(?<=\.) |$/);
+  const rest = withPageUnits(verdict.slice(end));
+  const at = site ? rest.lastIndexOf(site.place) : -1;
   return make(
     "p",
     { className: "straggler" },
-    make("b", {}, end < 0 ? verdict : verdict.slice(0, end)),
-    end >= 0 && withPageUnits(verdict.slice(end)),
-    ...(site?.path ? [" ", sourceLink(site)] : []),
+    make("b", {}, verdict.slice(0, end)),
+    ...(site && at >= 0
+      ? [rest.slice(0, at), sourceLink(site), rest.slice(at + site.place.length)]
+      : [rest]),
   );
 }
 
@@ -83,12 +86,12 @@ function rankTable({ choice, events }) {
           timeColumn("Busiest device", (row) =>
             Math.max(0, ...processes[row].loads.map((load) => load.busy)),
           ),
+          textColumn("Verdict", 120, (row) => {
+            const { verdict } = processes[row].steady?.path ?? processes[row].path;
+            return verdict.includes(": ") ? verdict.split(": ")[0] : null;
+          }),
         ]),
     timeColumn("Median step", (row) => processes[row].steps?.median),
-    textColumn("Verdict", 120, (row) => {
-      const { verdict } = processes[row].steady?.path ?? processes[row].path;
-      return verdict.includes(": ") ? verdict.split(": ")[0] : null;
-    }),
   ];
   const keys = Object.entries({ kernel: "compute", communication: "transfer", waiting: "waiting" });
   const table = new Table({

@@ -49,7 +49,7 @@ export class Timeline {
   constructor(choice) {
     this.choice = choice;
     this.events = choice.events;
-    this.lines = new Lines(this.events);
+    this.lines = new Lines(this.events, choice.explained);
     this.palette = new Palette(this.events.model.labels);
     this.view = new Viewport(this.events.model, this.events.reachOfWork());
     this.view.listen(() => this.redraw());
@@ -63,8 +63,8 @@ export class Timeline {
         this.#cursor = line ? this.lines.all.indexOf(line) : -1;
         this.#chosenArrows = this.#arrowsOf(event, true);
       }
-      if (process !== undefined && process >= 0)
-        this.#scrollTo(this.lines.all.find((line) => line.group.process === choice.explained));
+      const own = this.lines.all.find((line) => line.group.process === choice.processes[0]);
+      if (process !== undefined && process >= 0) this.#scrollTo(own);
       this.redraw();
     });
   }
@@ -214,7 +214,7 @@ export class Timeline {
             all.findIndex((line) => line.track?.kind === "running"),
           )
         : Math.max(0, Math.min(this.#cursor + lines, all.length - 1));
-    const row = all[cursor]?.row;
+    const row = all[cursor]?.rows[0];
     const event = row ? events.nearest(row, this.keyTime).event : -1;
     // A heading or an empty track keeps the event, so that the keys stay at its time.
     if (events.end[event] >= view.start && events.start[event] <= view.end)
@@ -253,10 +253,13 @@ export class Timeline {
    */
   eventAt(x, y) {
     const { events, view } = this;
-    const row = this.lineAt(y)?.row;
-    if (!row || x < view.left) return -1;
-    const { event, distance } = events.nearest(row, view.time(x));
-    return (distance * view.width) / view.length <= 3 ? event : -1;
+    let found = { event: -1, distance: (3 * view.length) / view.width };
+    for (const row of x < view.left ? [] : (this.lineAt(y)?.rows ?? [])) {
+      const { event, distance } = events.nearest(row, view.time(x));
+      // Of two events at the point, the later row's is drawn on top.
+      if (distance <= found.distance) found = { event, distance: Math.max(0, distance) };
+    }
+    return found.event;
   }
 
   /**

@@ -29,7 +29,7 @@ function hover(timeline, mouse) {
   const event = timeline.eventAt(x, y);
   if (event !== timeline.hovered) timeline.redraw();
   timeline.hovered = event;
-  const isTitle = x < view.left || !line?.track;
+  const isTitle = x < view.left || (!line?.track && !line?.rows.length);
   const acts = event >= 0 || (isTitle && line?.fold);
   timeline.canvas.style.cursor = acts ? "pointer" : y < rulerHeight ? "col-resize" : "";
 
@@ -42,7 +42,7 @@ function hover(timeline, mouse) {
     const value = values[firstAbove(times, 0, times.length, view.time(x)) - 1];
     fill(tooltip, [title, factList([["value", counterText(line, value)]])]);
   } else {
-    fill(tooltip, [line?.track && isTitle && line.text.length > 26 ? title : null]);
+    fill(tooltip, [line && x < view.left && line.text.length > 26 ? title : null]);
   }
   tooltip.hidden = !tooltip.firstChild;
   if (!mouse || tooltip.hidden) return;
@@ -97,7 +97,7 @@ function followPointer(timeline) {
     if (drag && !drag.moved) {
       const line = timeline.lineAt(drag.y);
       const event = timeline.eventAt(drag.x, drag.y);
-      if (line?.fold && (drag.x < view.left || !line.track)) {
+      if (line?.fold && (drag.x < view.left || line.rows.length === 0)) {
         timeline.fold(line);
       } else if (event >= 0 || rangeAt(drag.x)) {
         // A click inside the selection keeps it, since it may be the first of a double click.

@@ -66,14 +66,24 @@ const figureCell = (text) => make("span", { className: "figure" }, text);
  * @param {string} suffix Of the headline.
  * @param {Child[]} context
  */
-function whereTimeWent(timeline, { verdict, bounds, longest, time: whole }, suffix, context) {
+function whereTimeWent(timeline, path, suffix, context) {
+  const { verdict, bounds, longest, collectiveTime, time: whole } = path;
   if (whole === 0) return [make("h2", {}, "No time was recorded")];
   const colon = verdict.indexOf(": ");
   const rest = withPageUnits(verdict.slice(colon < 0 ? 0 : colon + 2)).replace(" below", "");
-  const parts = bounds.map(({ bound, time }) => {
+  const keys = bounds.map(({ bound, time }) => {
     const [tint, words] = boundKeys[bound];
     return { tint, time, title: `${words} ${percentText(time, whole)}` };
   });
+  const kernels = keys.findIndex(({ tint }) => tint === "kernel");
+  if (collectiveTime > 0) {
+    const title = `of which collectives ${percentText(collectiveTime, whole)}`;
+    keys[kernels].time -= collectiveTime;
+    keys.splice(kernels + 1, 0, { tint: "communication", time: collectiveTime, title });
+  }
+  const isCommunicating = verdict.startsWith("Kernel") && collectiveTime > keys[kernels].time;
+  const headline =
+    verdict.slice(0, colon) + suffix + (isCommunicating ? ", mostly in collectives" : "");
   const names = longest.flatMap(({ cause, causeName, name, time }) => {
     const isCollective =
       timeline.events.tints[timeline.events.names.operationNamed(name)] === "communication";
@@ -86,10 +96,10 @@ function whereTimeWent(timeline, { verdict, bounds, longest, time: whole }, suff
     ];
   });
   return [
-    make("h2", {}, colon < 0 ? "No verdict" : verdict.slice(0, colon) + suffix),
+    make("h2", {}, colon < 0 ? "No verdict" : headline),
     make("p", {}, rest[0].toUpperCase() + rest.slice(1)),
-    stackedBar(parts, whole),
-    make("p", { id: "bounds" }, ...parts.map(({ tint, title }) => legendKey(swatch(tint), title))),
+    stackedBar(keys, whole),
+    make("p", { id: "bounds" }, ...keys.map(({ tint, title }) => legendKey(swatch(tint), title))),
     ...context,
     make("h3", {}, "Longest on the critical path"),
     make("div", { className: "longest" }, ...names),
@@ -126,7 +136,7 @@ function verdictOnRun(timeline, { path, steady, steps, loads, selectedTime }) {
               timeline.choice.change({ tab: "steps" });
               showStep(timeline, slowest);
             }),
-            ".",
+            slowest.mark ? ` (${slowest.mark}).` : ".",
           ]
         : []),
     ),
@@ -182,7 +192,7 @@ function verdictOnCounters(timeline, process) {
       "h2",
       {},
       first.point?.roof
-        ? `The heaviest kernel is at ${roofShareText(first.point)} of its roof`
+        ? `The heaviest kernel reaches ${percentText(first.point.share)} of its ${first.point.roof} roof`
         : `The heaviest kernel takes ${percentText(first.time, whole)} of the kernels' time`,
     ),
     make(
@@ -190,7 +200,7 @@ function verdictOnCounters(timeline, process) {
       {},
       `It takes ${timeText(first.time)} of the kernels' ${timeText(whole)}. `,
       first.stall?.share
-        ? `The largest part of its issue slots is “${first.stall.name}”, at ${percentText(first.stall.share)}. `
+        ? `Its main stall is “${first.stall.name}”, with ${percentText(first.stall.share)} of its issue slots. `
         : null,
       measured.length > 0 &&
         linkButton("All roofs and stalls", () => timeline.choice.change({ tab: "roofs" })),
@@ -237,7 +247,13 @@ function adviceOn(timeline, process, finding) {
   return make(
     "div",
     { className: "finding" },
-    make("p", {}, make("b", {}, title), stakes, show && linkButton("Show", show)),
+    make(
+      "p",
+      {},
+      make("b", {}, finding.phase === "start_up" ? `In start-up: ${title}` : title),
+      stakes,
+      show && linkButton("Show", show),
+    ),
     make("p", {}, ...withCode(fix)),
     remark(withPageUnits(evidence), scope !== "(no scope)" && ` Scope: ${scope}`),
     site && frameLine(site),
