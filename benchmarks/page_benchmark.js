@@ -38,7 +38,11 @@ started = performance.now();
 await page.goto(pathToFileURL(file).href);
 await page.waitForFunction(() => document.getElementById("visible").dataset.end);
 await painted(page);
-console.log(`open: ${seconds()} s, ${await page.locator("#notes p").first().innerText()}`);
+const openTime = seconds();
+await page.getByRole("tab", { name: "Notes" }).click();
+console.log(`open: ${openTime} s, ${await page.locator("#notes p").first().innerText()}`);
+// The timeline gets the whole window, which is the most there can be to draw.
+for (const key of ["z", "z"]) await page.keyboard.press(key);
 
 /** Each step's longest frame, from the whole run down to 10 ns. */
 async function zoomIn(title) {
@@ -66,8 +70,12 @@ await painted(page);
 console.log(`search: ${seconds()} s, ${await page.locator("#matches").innerText()}`);
 await zoomIn("redraw with a search");
 await page.keyboard.press("Escape");
-started = performance.now();
-await page.getByRole("tab", { name: "Events" }).click();
-console.log(`list of events: ${seconds()} s`);
+await page.keyboard.press("z");
+for (const name of ["Steps", "Scopes", "Flame graph", "Events"]) {
+  started = performance.now();
+  await page.getByRole("tab", { name }).click();
+  await painted(page);
+  console.log(`the tab ${name}: ${seconds()} s`);
+}
 await browser.close();
 rmSync(folder, { recursive: true });

@@ -1,5 +1,6 @@
 // The HTML report's answers, against the command's reports on the same real programs.
 import assert from "node:assert/strict";
+import { join } from "node:path";
 
 import {
   cells,
@@ -19,7 +20,7 @@ import {
   text,
   viewOf,
 } from "./page_driver.js";
-import { captures, gpuprof, lateRanks, report } from "./page_samples.js";
+import { captures, folder, gpuprof, lateRanks, report } from "./page_samples.js";
 
 pageTest("it opens on the verdict and the advice of a real run", ["format-1"], async (page) => {
   await page.locator("#process").selectOption({ index: 2 });
@@ -233,6 +234,25 @@ pageTest("source lines have their samples and stalls", ["pc_samples"], async (pa
     /fewer and wider[^]*99\.7%\s+lines_program.cu:29 memory queue full/,
   );
 });
+
+pageTest(
+  "a line's text is shown as text, and an instruction has no link",
+  ["sampled"],
+  async (page) => {
+    await openTab(page, "Source lines");
+    const [line, instruction] = await cells(page);
+    assert.deepEqual(
+      [line[1], line[4], line[6]],
+      ['scale "<1>".cu:2', "global memory", 'out[i] = in[i] < 0 ? "</script><img src=x>" : 0;'],
+    );
+    assert.equal(instruction[1], "+0x10");
+    const paths = await page
+      .locator("#panels [data-path]")
+      .evaluateAll((all) => all.map((link) => link.dataset.path));
+    assert.deepEqual(paths, [join(folder, 'scale "<1>".cu')]);
+    assert.match(await text(page, "#panels .toolbar"), /without the 3 least sampled lines/);
+  },
+);
 
 pageTest(
   "with counters, it opens on the heaviest kernels, their roofs and their stalls",

@@ -1,5 +1,6 @@
 // Writes the made-up captures that the tests of the exports read. Usage: write_samples FOLDER
 #include <cstdio>
+#include <fstream>
 
 #include "analysis/counters/counted.hpp"
 #include "analysis/critical_path/simulator.hpp"
@@ -109,6 +110,20 @@ Profile counted() {
   return window.finish();
 }
 
+/// PC samples of a source file that can be read, and of a kernel without line information.
+Profile sampled(const std::string& file) {
+  std::ofstream(file) << "// scale\n  out[i] = in[i] < 0 ? \"</script><img src=x>\" : 0;\n";
+  MadeUpWindow window;
+  window.call("cudaLaunchKernel", 1, 1000, 100);
+  window.kernel("scale", 1, 2000, 500);
+  window.add(core::PcSamples{Stamp{1000}, MadeUpWindow::source, window.string("scale"),
+                             window.string("long_scoreboard"), 900, 0, window.string(file), 2});
+  for (std::uint64_t instruction = 1; instruction <= 203; ++instruction)
+    window.add(core::PcSamples{Stamp{1000}, MadeUpWindow::source, window.string("bare"),
+                               window.string("wait"), 1, 16 * instruction});
+  return window.stop(3000);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -121,6 +136,7 @@ int main(int argc, char** argv) {
     rank(0, 0).save(folder + "rank0.gpuprof");
     rank(1, 7000).save(folder + "rank1.gpuprof");
     counted().save(folder + "counted.gpuprof");
+    sampled(folder + "scale \"<1>\".cu").save(folder + "sampled.gpuprof");
     Profile().save(folder + "empty.gpuprof");
     test::Simulator(3).profile.save(folder + "simulated.gpuprof");
     test::Simulator(6, {.skew_ns = -20'000, .lost_percent = 5})

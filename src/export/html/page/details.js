@@ -162,7 +162,7 @@ export function describeEvent(events, event, go, more = []) {
     ]),
     ...(go ? describeStack(events, event) : []),
     ...more,
-    go && (more.length > 0 || (flags & Flag.stack) !== 0) && make("h3", {}, "Recorded with it"),
+    go && (more.length > 0 || (flags & Flag.stack) !== 0) && make("h3", {}, "More"),
     factList([
       ["track", track.heading && `${track.name}, ${track.heading}`],
       ["process", model.processes.length > 1 && process.title],

@@ -149,7 +149,7 @@ export function flamePanel(timeline) {
         { className: "flame", role: "treeitem", ariaLevel: String(depth + 1), title },
         node.frame ? sourceLink(node.frame) : null,
         events.names.element(node.name),
-        width > 0.12 && make("span", { className: "flame-time" }, timeText(node.time)),
+        make("span", { className: "flame-time" }, timeText(node.time)),
       );
       box.onclick = () => activate(node);
       box.onkeydown = ({ key, target }) => {

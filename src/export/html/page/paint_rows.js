@@ -44,6 +44,7 @@ function fillStrips({ events, view, palette, markedBefore }, row, body, underlin
   const roomy = (narrowestLabel * view.length) / view.width;
   const ink = row.track.kind === "path" ? 0 : palette.pixel("ink") | (255 << 24);
   const named = [];
+  let paintedUntil = -1;
   const { first, stop } = events.within(row, view.start, view.end);
   for (let i = first, next; i < stop; i = next) {
     const isWide = end[i] - start[i] >= wide;
@@ -61,7 +62,10 @@ function fillStrips({ events, view, palette, markedBefore }, row, body, underlin
 
     const busy = busyBefore[next] - busyBefore[i];
     const covered = isWide ? busy / (end[i] - start[i]) : (busy * scale) / (right - left);
-    let alpha = 135 + 120 * Math.min(1, covered);
+    // A thin event must be visible by itself, but a run of nearly idle pixels must look idle.
+    const least = left === paintedUntil ? 56 : 135;
+    paintedUntil = isWide ? -1 : right;
+    let alpha = least + (255 - least) * Math.min(1, covered);
     // Sample the colour at a varying point of the busy time, so that each event gets its share.
     const point = busyBefore[i] + busy * ((left * 0.618) % 1);
     let shown = firstAbove(busyBefore, i + 1, next, point) - 1;

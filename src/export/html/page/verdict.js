@@ -254,9 +254,9 @@ function adviceOn(timeline, process, finding) {
       stakes,
       show && linkButton("Show", show),
     ),
-    make("p", {}, ...withCode(fix)),
     remark(withPageUnits(evidence), scope !== "(no scope)" && ` Scope: ${scope}`),
     site && frameLine(site),
+    make("p", {}, ...withCode(fix)),
   );
 }
 
@@ -269,14 +269,18 @@ export function verdictPanel(timeline, process) {
   const { processes, job } = timeline.events.model;
   const advice = process.advice.map((finding) => adviceOn(timeline, process, finding));
   const rest = advice.splice(topFindings);
+  const { bounds, time } = process.steady?.path ?? process.path;
+  const unknown = bounds.find(({ bound }) => bound === "unknown")?.time ?? 0;
   const none =
-    process.loads.length > 0
-      ? "No known problem costs much time, as far as this profile shows."
-      : "There is no advice without timed operations.";
+    process.loads.length === 0 && !process.replayed
+      ? "There is no advice without timed operations."
+      : unknown > time / 5
+        ? `There is no advice, since the profile does not say where ${percentText(unknown, time)} of the time went.`
+        : "No known problem costs much time, as far as this profile shows.";
   const verdict = make(
     "div",
     {},
-    processes.length > 1 && job && stragglerSentence(job),
+    job && stragglerSentence(job),
     processes.length > 1 && make("p", { className: "muted clipped" }, `In ${process.title}:`),
     ...(process.replayed ? verdictOnCounters : verdictOnRun)(timeline, process),
   );
