@@ -13,11 +13,10 @@
 namespace gpuprof::exporting {
 namespace {
 
-constexpr double width = 760;
+constexpr double tall_width = 760;
+constexpr double wide_width = 1280;
 constexpr double left = 84;
-constexpr double right = width - 28;
 constexpr double top = 44;
-constexpr double bottom = 424;
 constexpr double line_height = 19;
 constexpr std::size_t most_listed = 12;
 constexpr std::size_t most_drawn = 200;
@@ -35,7 +34,7 @@ svg:root{--paper:#fff;--ink:#1b1f24;--muted:#59636e;--line:#dfe3e8;background:va
 .roofline .l2{stroke-dasharray:7 3}.roofline .l1{stroke-dasharray:2 3}
 .roofline .mark{fill:currentColor;stroke:currentColor;stroke-width:2}
 .roofline .declared .mark{fill:var(--paper)}
-.roofline .link{stroke:currentColor;opacity:.5}
+.roofline .link{stroke:currentColor;opacity:.7}
 .roofline .halo{paint-order:stroke;stroke:var(--paper);stroke-width:3}
 </style>
 )";
@@ -85,7 +84,7 @@ std::string mark(Resource memory, double x, double y) {
          report::with_decimals(y, 1) + outline + "\"/>";
 }
 
-std::string document(const std::string& body, double height) {
+std::string document(const std::string& body, double width, double height) {
   return R"(<svg xmlns="http://www.w3.org/2000/svg" class="roofline" role="img" aria-label="Roofline")" +
          attribute("width", width) + attribute("height", height) + " viewBox=\"0 0 " +
          report::with_decimals(width, 0) + ' ' + report::with_decimals(height, 0) + "\">\n" +
@@ -124,8 +123,8 @@ struct Axis {
 
 class Panel {
  public:
-  Panel(const Device& device, std::vector<const RooflinePoint*> points)
-      : device_(device), points_(std::move(points)) {
+  Panel(const Device& device, std::vector<const RooflinePoint*> points, RooflineShape shape)
+      : device_(device), points_(std::move(points)), is_wide_(shape == RooflineShape::wide) {
     for (const RooflinePoint* point : points_) {
       for (const Resource memory : memories) {
         if (const auto intensity = intensity_at(*point, memory)) {
@@ -141,15 +140,26 @@ class Panel {
   double draw(std::string& svg) const {
     svg += text_at(0, 20, R"(font-weight="600")", title_of(device_));
     draw_axes(svg);
-    draw_roofs(svg);
+    std::vector<Spot> taken;
+    draw_roofs(svg, taken);
     for (std::size_t index = std::min(points_.size(), most_drawn); index-- > 0;)
       draw_point(svg, index);
-    return draw_legend(svg);
+    draw_numbers(svg, taken);
+    if (!is_wide_) return draw_legend(svg, bottom_ + 64);
+    svg += "<g transform=\"translate(" + report::with_decimals(right_ + 24 - left, 0) + " 0)\">\n";
+    const double height = draw_legend(svg, 20);
+    svg += "</g>\n";
+    return std::max(height, bottom_ + 46);
   }
 
  private:
-  double x(double intensity) const { return left + (right - left) * across_.share(intensity); }
-  double y(double rate) const { return bottom - (bottom - top) * up_.share(rate); }
+  struct Spot {
+    double x;
+    double y;
+  };
+
+  double x(double intensity) const { return left + (right_ - left) * across_.share(intensity); }
+  double y(double rate) const { return bottom_ - (bottom_ - top) * up_.share(rate); }
 
   /// Picks only the compute roofs that are in use, since a device has several of similar height.
   void choose_roofs() {
@@ -185,20 +195,25 @@ class Panel {
     };
     for (auto power = static_cast<int>(across_.low); power <= across_.high; ++power) {
       const double at = x(std::pow(10, power));
-      svg += line("grid", at, top, at, bottom);
-      svg += text_at(at, bottom + 17, R"(class="quiet" text-anchor="middle")", ten_to(power));
+      svg += line("grid", at, top, at, bottom_);
+      svg += text_at(at, bottom_ + 17, R"(class="quiet" text-anchor="middle")", ten_to(power));
     }
     for (auto power = static_cast<int>(up_.low); power <= up_.high; ++power) {
       const double at = y(std::pow(10, power));
-      svg += line("grid", left, at, right, at);
+      svg += line("grid", left, at, right_, at);
       svg += text_at(left - 8, at + 4, R"(class="quiet" text-anchor="end")", ten_to(power));
     }
-    svg += text_at((left + right) / 2, bottom + 37, R"(text-anchor="middle")", "FLOPs per byte");
-    svg += text_at(-(top + bottom) / 2, 18, R"x(text-anchor="middle" transform="rotate(-90)")x",
+    svg += text_at((left + right_) / 2, bottom_ + 37, R"(text-anchor="middle")", "FLOPs per byte");
+    svg += text_at(-(top + bottom_) / 2, 18, R"x(text-anchor="middle" transform="rotate(-90)")x",
                    "FLOP/s");
   }
 
-  void draw_roofs(std::string& svg) const {
+  /// Adds the places of its labels to `taken`.
+  void draw_roofs(std::string& svg, std::vector<Spot>& taken) const {
+    const auto reserve_label = [&](Spot from, double radians) {
+      for (int along = 0; along <= 150; along += 10)
+        taken.push_back({from.x + along * std::cos(radians), from.y + along * std::sin(radians)});
+    };
     const auto label = [](const std::pair<double, Resource>& roof) {
       return roof_name(roof.second) + (' ' + report::rate_text(roof.first, roof.second));
     };
@@ -207,9 +222,10 @@ class Panel {
     double label_y = 0;
     for (const auto& flat : flats_) {
       const double from = slopes_.empty() ? first : std::max(first, flat.first / slopes_[0].first);
-      svg += line("roof", x(from), y(flat.first), right, y(flat.first));
+      svg += line("roof", x(from), y(flat.first), right_, y(flat.first));
       label_y = std::max(y(flat.first) - 6, label_y + 15);
-      svg += text_at(right - 4, label_y, R"(class="halo" text-anchor="end")", label(flat));
+      svg += text_at(right_ - 4, label_y, R"(class="halo" text-anchor="end")", label(flat));
+      reserve_label({right_ - 4, label_y - 4}, M_PI);
     }
     const double highest = flats_.empty() ? std::pow(10, up_.high) : flats_[0].first;
     double above = 0;  // the previous roof's height at the left edge
@@ -230,6 +246,7 @@ class Panel {
                   R"(class="halo" transform="rotate()" + report::with_decimals(degrees, 1) + ' ' +
                       report::with_decimals(x1, 1) + ' ' + report::with_decimals(y1, 1) + ")\"",
                   label(slope));
+      reserve_label({x1, y1 + (is_crowded ? 11 : -11)}, degrees * M_PI / 180);
     }
   }
 
@@ -242,7 +259,7 @@ class Panel {
   std::string open_group(std::size_t index) const {
     const RooflinePoint& point = *points_[index];
     return std::string("<g class=\"point") + (point.declared ? " declared" : "") + "\" color=\"" +
-           (index < most_listed ? hues[index % hues.size()] : "#8a939d") + "\" data-kernel=\"" +
+           (index < most_listed ? hues[index % hues.size()] : "#8a939d66") + "\" data-kernel=\"" +
            xml_text(point.name) + "\"><title>" +
            xml_text(point.name.empty() ? report::label_of(point) : point.name) + '\n' +
            xml_text(standing_of(point) + ", " +
@@ -254,7 +271,7 @@ class Panel {
   void draw_point(std::string& svg, std::size_t index) const {
     const RooflinePoint& point = *points_[index];
     std::string marks;
-    double lowest = right;
+    double lowest = right_;
     double highest = 0;
     const double at = y(point.flops_per_second.value_or(1));
     for (const Resource memory : memories) {
@@ -266,13 +283,57 @@ class Panel {
     }
     if (marks.empty()) return;
     svg += open_group(index) + line("link", lowest, at, highest, at) + marks;
-    if (index < most_listed)
-      svg += text_at(highest + 9, at + 14, R"(class="halo")", std::to_string(index + 1));
     svg += "</g>\n";
   }
 
-  double draw_legend(std::string& svg) const {
-    double at = bottom + 64;
+  std::vector<Spot> marks_of(const RooflinePoint& point) const {
+    std::vector<Spot> marks;
+    for (const Resource memory : memories) {
+      if (const auto intensity = intensity_at(point, memory))
+        marks.push_back({x(*intensity), y(point.flops_per_second.value_or(1))});
+    }
+    return marks;
+  }
+
+  /// The nearest place inside the axes where a number covers nothing that is `taken`.
+  Spot free_spot_near(Spot mark, const std::vector<Spot>& taken) const {
+    constexpr int directions = 12;
+    for (int distance = 18; distance < 200; distance += 10) {
+      for (int turn = 0; turn < directions; ++turn) {
+        const double angle = 2 * M_PI * turn / directions;
+        const Spot spot{mark.x + distance * std::cos(angle), mark.y + distance * std::sin(angle)};
+        const auto is_covered = [&](Spot other) {
+          return std::abs(other.x - spot.x) < 18 && std::abs(other.y - spot.y) < 16;
+        };
+        if (spot.x > left + 8 && spot.x < right_ - 8 && spot.y > top && spot.y < bottom_ - 8 &&
+            std::ranges::none_of(taken, is_covered))
+          return spot;
+      }
+    }
+    return mark;
+  }
+
+  /// Similar kernels lie in a heap, so each number stands apart, with a line to its point.
+  void draw_numbers(std::string& svg, std::vector<Spot>& taken) const {
+    const std::size_t listed = std::min(points_.size(), most_listed);
+    for (std::size_t index = 0; index < std::min(points_.size(), most_drawn); ++index)
+      std::ranges::copy(marks_of(*points_[index]), std::back_inserter(taken));
+    std::string numbers;
+    for (std::size_t index = 0; index < listed; ++index) {
+      const std::vector<Spot> marks = marks_of(*points_[index]);
+      if (marks.empty()) continue;
+      const Spot from = std::ranges::max(marks, {}, &Spot::x);
+      const Spot spot = taken.emplace_back(free_spot_near(from, taken));
+      svg += open_group(index) + line("link", from.x, from.y, spot.x, spot.y) + "</g>\n";
+      numbers += open_group(index) +
+                 text_at(spot.x, spot.y + 4.5, R"(class="halo number" text-anchor="middle")",
+                         std::to_string(index + 1)) +
+                 "</g>\n";
+    }
+    svg += numbers;
+  }
+
+  double draw_legend(std::string& svg, double at) const {
     svg += R"(<g color="#8a939d">)";
     double column = left;
     for (const Resource memory : memories) {
@@ -312,6 +373,9 @@ class Panel {
 
   const Device& device_;
   std::vector<const RooflinePoint*> points_;
+  bool is_wide_;
+  double right_ = is_wide_ ? 590 : tall_width - 28;
+  double bottom_ = is_wide_ ? 290 : 424;
   std::vector<std::pair<double, Resource>> flats_;  // the highest first
   std::vector<std::pair<double, Resource>> slopes_;
   Axis across_;
@@ -320,7 +384,8 @@ class Panel {
 
 }  // namespace
 
-std::optional<std::string> roofline_svg(const counters::RooflineAnalysis& found) {
+std::optional<std::string> roofline_svg(const counters::RooflineAnalysis& found,
+                                        RooflineShape shape) {
   std::string body;
   double height = 0;
   for (const Device& device : found.devices) {
@@ -337,11 +402,11 @@ std::optional<std::string> roofline_svg(const counters::RooflineAnalysis& found)
     }
     if (!has_marks) continue;
     body += "<g transform=\"translate(0 " + report::with_decimals(height, 0) + ")\">\n";
-    height += Panel(device, std::move(points)).draw(body);
+    height += Panel(device, std::move(points), shape).draw(body);
     body += "</g>\n";
   }
   if (body.empty()) return std::nullopt;
-  return document(body, height);
+  return document(body, shape == RooflineShape::wide ? wide_width : tall_width, height);
 }
 
 std::string empty_roofline_svg() {
@@ -350,7 +415,7 @@ std::string empty_roofline_svg() {
           text_at(16, 50, R"(class="quiet")",
                   "Put GPUPROF_WORK(flops, bytes) in a scope or, on NVIDIA, pass --metrics "
                   "roofline to gpuprof run."),
-      68);
+      tall_width, 68);
 }
 
 }  // namespace gpuprof::exporting

@@ -3,7 +3,7 @@
 
 import { firstAbove } from "./events.js";
 import { bytesText, metricText } from "./units.js";
-import { peakRun } from "./unpack.js";
+import { Flag, peakRun } from "./unpack.js";
 
 /** @import { Events, Row, Series } from "./events.js" */
 /** @import { Line, Lines } from "./lines.js" */
@@ -18,6 +18,7 @@ import { peakRun } from "./unpack.js";
  * @property {Uint32Array | null} markedBefore
  * @property {Lines} lines
  * @property {Line[]} shown The lines in view.
+ * @property {Line} [cursor] The line that the keyboard is on.
  * @property {number} offset From a line's top to its place on the canvas.
  * @property {number} width
  * @property {number} height
@@ -43,6 +44,7 @@ function fillStrips({ events, view, palette, markedBefore }, row, body, underlin
   const roomy = (narrowestLabel * view.length) / view.width;
   const ink = row.track.kind === "path" ? 0 : palette.pixel("ink") | (255 << 24);
   const named = [];
+  let paintedUntil = -1;
   const { first, stop } = events.within(row, view.start, view.end);
   for (let i = first, next; i < stop; i = next) {
     const isWide = end[i] - start[i] >= wide;
@@ -60,7 +62,10 @@ function fillStrips({ events, view, palette, markedBefore }, row, body, underlin
 
     const busy = busyBefore[next] - busyBefore[i];
     const covered = isWide ? busy / (end[i] - start[i]) : (busy * scale) / (right - left);
-    let alpha = 135 + 120 * Math.min(1, covered);
+    // A thin event must be visible by itself, but a run of nearly idle pixels must look idle.
+    const least = left === paintedUntil ? 56 : 135;
+    paintedUntil = isWide ? -1 : right;
+    let alpha = least + (255 - least) * Math.min(1, covered);
     // Sample the colour at a varying point of the busy time, so that each event gets its share.
     const point = busyBefore[i] + busy * ((left * 0.618) % 1);
     let shown = firstAbove(busyBefore, i + 1, next, point) - 1;
@@ -73,7 +78,7 @@ function fillStrips({ events, view, palette, markedBefore }, row, body, underlin
     const pixel = palette.pixels[events.label[shown]] | (alpha << 24);
     const isOnPath = alpha !== dimmed && pathBefore[next] > pathBefore[i];
     for (let x = left; x < right; x++) {
-      if (alpha !== dimmed || body[x] >>> 24 <= dimmed) body[x] = pixel;
+      if (Math.floor(alpha) >= body[x] >>> 24) body[x] = pixel;
       if (isOnPath) underline[x] = ink;
     }
     if (end[i] - start[i] >= roomy) named.push(i);
@@ -87,11 +92,15 @@ function fillStrips({ events, view, palette, markedBefore }, row, body, underlin
  * @param {number} x
  * @param {number} y
  * @param {number} room
+ * @param {boolean} keepsEnd
  */
-export function paintText(context, text, x, y, room) {
+export function paintText(context, text, x, y, room, keepsEnd) {
   const letters = Math.floor(room / letterWidth);
   if (letters < 3) return;
-  context.fillText(text.length > letters ? `${text.slice(0, letters - 1)}…` : text, x, y, room);
+  // Similar kernels differ most often at the end of their names.
+  const end = letters >= 14 && keepsEnd ? Math.min(20, letters >> 1) : 0;
+  const cut = `${text.slice(0, letters - 1 - end)}…${text.slice(text.length - end)}`;
+  context.fillText(text.length > letters ? cut : text, x, y, room);
 }
 
 /**
@@ -100,23 +109,35 @@ export function paintText(context, text, x, y, room) {
  * @param {number[]} named
  */
 function paintNames({ context, events, view, palette, markedBefore, offset }, line, named) {
-  context.font = `${line.height < 18 ? 10 : 11.5}px ${palette.font}`;
+  context.font = `${line.height < 17 ? 10 : 11.5}px ${palette.font}`;
   for (const event of named) {
     const left = Math.max(view.left, view.x(events.start[event])) + 3;
     const right = Math.min(view.left + view.width, view.x(events.end[event])) - 2;
     const isDimmed = markedBefore && markedBefore[event + 1] === markedBefore[event];
     context.fillStyle = isDimmed ? palette.css("muted") : palette.textOn(events.labelOf(event));
-    const name = events
-      .nameOf(event)
-      .replace(line.track?.kind === "queued" ? /^queued: (void )?/ : /^void /, "");
-    paintText(context, name, left, line.top + offset + line.height / 2, right - left);
+    const name = events.nameOf(event).replace(/^queued: /, "");
+    const keepsEnd = !(events.flags[event] & (Flag.detail | Flag.merged));
+    paintText(context, name, left, line.top + offset + line.height / 2, right - left, keepsEnd);
   }
 }
+
+/**
+ * Of the events of rows that are drawn over each other, those that no later one overlaps.
+ * @param {Events} events
+ * @param {number[][]} rows
+ */
+const uncovered = ({ start, end }, rows) =>
+  rows.reduceRight((above, row) => [
+    ...above,
+    ...row.filter((event) =>
+      above.every((one) => end[one] <= start[event] || start[one] >= end[event]),
+    ),
+  ]);
 
 /** @param {Frame} frame */
 export function paintRows(frame) {
   const { context, view, offset } = frame;
-  const lines = frame.shown.filter((line) => line.row);
+  const lines = frame.shown.filter((line) => line.rows.length > 0);
   const stripContext = stripCanvas.getContext("2d");
   if (!stripContext || lines.length === 0) return;
   const width = Math.max(1, Math.round(view.width * context.getTransform().a));
@@ -124,8 +145,11 @@ export function paintRows(frame) {
   const pixels = new Uint32Array(image.data.buffer);
   /** @param {number} index */
   const strip = (index) => pixels.subarray(index * width, (index + 1) * width);
-  const named = lines.map(({ row }, index) =>
-    row ? fillStrips(frame, row, strip(2 * index), strip(2 * index + 1)) : [],
+  const named = lines.map(({ rows }, index) =>
+    uncovered(
+      frame.events,
+      rows.map((row) => fillStrips(frame, row, strip(2 * index), strip(2 * index + 1))),
+    ),
   );
   stripCanvas.width = image.width;
   stripCanvas.height = image.height;
@@ -139,7 +163,7 @@ export function paintRows(frame) {
     const top = line.top + offset + 1;
     const height = line.height - 2;
     stretch(2 * index, top, height);
-    stretch(2 * index + 1, top + height - 2, 2);
+    if (line.track) stretch(2 * index + 1, top + height - 2, 2);
     paintNames(frame, line, named[index]);
   });
 }
