@@ -288,6 +288,9 @@ pageTest(
     for (const box of boxes)
       assert.ok(boxes.every((other) => other === box || isApart(box, other)));
     assert.ok(boxes.every((box) => box.bottom < 720));
+    await openTab(page, "Notes");
+    assert.match(await text(page, "#notes"), /kernels_replayed/);
+    assert.doesNotMatch(await text(page, "#notes"), /incomplete/);
   },
 );
 

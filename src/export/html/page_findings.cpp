@@ -143,11 +143,14 @@ void write_findings(JsonWriter& json, const Process& process,
   std::erase_if(lacking.diagnostics, [&](const Diagnostic& one) { return is_listed(one.code); });
   std::ranges::copy(explanation.roofline.diagnostics, std::back_inserter(lacking.diagnostics));
   std::vector<std::string> notes = report::notes_on(lacking, process.timeline);
+  const bool is_complete = !has_losses(process.timeline);
+  // The first note would call the profile incomplete for its replayed kernels alone.
+  if (is_complete && !process.timeline.complete()) notes.erase(notes.begin());
   for (std::string& note : notes) note = printable(note);
 
   write_path_totals(json.key("path"), explanation.totals);
   write_steady_state(json, explanation);
-  json.member("complete", !has_losses(process.timeline))
+  json.member("complete", is_complete)
       .member("replayed", process.timeline.facts.has(core::Fact::kernels_replayed))
       .member("lacksEvents", is_listed("summary_only"))
       .member("isExcerpt", process.timeline.is_excerpt)

@@ -44,9 +44,10 @@ function timesOf(events, event) {
     flags[event] & Flag.work
       ? `${timeText(events.workTime[event])} in ${counted(events.workCount[event], "operation")}`
       : type === "scope" && count === 1 && "none";
+  const { complete, replayed } = events.rowOf(event).process;
   return [
     ["duration", timeText(length) + exact],
-    ["device time", work],
+    ["device time", work && work + (complete && !replayed ? "" : ", of what has times")],
     ["start", momentText(from, 1)],
     ["merged", count > 1 && `${counted(count, "event")}, busy for ${timeText(busy)}`],
     ["size", size !== null && bytesText(size) + rate],
