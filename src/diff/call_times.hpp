@@ -64,7 +64,7 @@ struct Calls {
 
   void add(const Timeline& timeline, const DeviceOperation& operation, std::uint64_t scope) {
     const core::LaunchConfigDef& config = timeline.configs[operation.config].def;
-    const Dim3 grid = config.grid.value_or(Dim3{});
+    const Dim3 grid = config.grid.value_or(config.global_size ? Dim3{} : Dim3{0, 0, 0});
     const Dim3 block = config.block.value_or(Dim3{});
     const Dim3 global = config.global_size.value_or(Dim3{});
     by_launch[{scope, operation.bytes.value_or(0), grid.x, grid.y, grid.z, block.x, block.y,
@@ -103,6 +103,7 @@ struct Calls {
       return '(' + std::to_string(size[at]) + " " + std::to_string(size[at + 1]) + " " +
              std::to_string(size[at + 2]) + ")";
     };
+    if (size[type == DiffRow::Type::transfer ? 1 : 2] == 0) return " of unknown size";
     if (type == DiffRow::Type::transfer)
       return std::string(" of ").append(std::to_string(size[1])).append(" bytes");
     const bool driver_chose = three(2) == three(5) && three(2) == "(1 1 1)" && three(8) != three(2);

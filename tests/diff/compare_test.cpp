@@ -257,15 +257,17 @@ TEST_CASE("another device or driver is reported") {
 }
 
 TEST_CASE("a slowdown at a kernel's rarer size is seen") {
-  const auto run = [](std::int64_t large_ns) {
+  const bool knows_grid = GENERATE(true, false);
+  const auto run = [&](std::int64_t large_ns) {
     MadeUpWindow window;
     for (std::int64_t call = 1; call <= 40; ++call) {
       const bool large = call % 4 == 0;
       window.call("cuLaunchKernel", call, call * 1'000'000, 10);
-      const auto config = window.config({.kind = ActivityKind::kernel,
-                                         .name = window.string("k"),
-                                         .grid = Dim3{large ? 64U : 2U},
-                                         .block = Dim3{32}});
+      const auto config = window.config(
+          {.kind = ActivityKind::kernel,
+           .name = window.string("k"),
+           .grid = large && !knows_grid ? std::nullopt : std::optional(Dim3{large ? 64U : 2U}),
+           .block = Dim3{32}});
       window.add(core::Operation{config, window.queue(7), static_cast<core::Correlation>(call),
                                  core::Stamp{call * 1'000'000 + 20}, large ? large_ns : 10'000});
     }
@@ -273,7 +275,8 @@ TEST_CASE("a slowdown at a kernel's rarer size is seen") {
   };
   const Diff found = diff(run(100'000), run(150'000));
   CHECK(row_of(found, "k").verdict == Verdict::same);
-  CHECK(row_of(found, "k with (64 1 1) by (32 1 1)").verdict == Verdict::slower);
+  CHECK(row_of(found, knows_grid ? "k with (64 1 1) by (32 1 1)" : "k of unknown size").verdict ==
+        Verdict::slower);
   CHECK(diff(run(100'000), run(150'000), {.ignore = {"k"}}).exit_status() != 1);
 }
 

@@ -178,6 +178,7 @@ hsa_status_t hsa_amd_memory_async_copy(void* to, hsa_agent_t, const void* from, 
                                        const hsa_signal_t* after, hsa_signal_t done) {
   // An engine works in order, and the runtime counts on that.
   static std::atomic<std::uint64_t> submitted{0};
+  if (copies_are_profiled) state_of(done).start_ts = state_of(done).end_ts = 0;
   static std::atomic<std::uint64_t> finished{0};
   std::thread([=, awaited = std::vector(after, after + count), turn = submitted++] {
     wait_until([&] { return finished == turn; });

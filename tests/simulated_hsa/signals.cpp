@@ -21,6 +21,8 @@ Handlers& handlers() {
 
 template <class Times>
 hsa_status_t answer_times(hsa_signal_t signal, Times* out) {
+  // The real runtime translates the stamps of an unfinished signal into nonsense.
+  if (state_of(signal).end_ts == 0) return answer(out, Times{1ULL << 63, 1ULL << 63});
   return answer(out, Times{state_of(signal).start_ts, state_of(signal).end_ts});
 }
 

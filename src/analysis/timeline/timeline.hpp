@@ -80,8 +80,9 @@ struct Join : Interval {
 };
 
 struct HostCall : Timed {
-  bool nested = false;    // inside another call with the same correlation, which covers its time
-  bool inferred = false;  // its span is on another thread, or is a range
+  // Inside another call with the same correlation, which covers its time, or a runtime's own.
+  bool nested = false;
+  bool inferred = false;      // its span is on another thread, or is a range
   bool beside_scope = false;  // it is in no scope, although one was open
   Index name = 0;
   Index backend = 0;

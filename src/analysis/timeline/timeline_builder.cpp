@@ -181,6 +181,7 @@ class WindowBuilder {
     call.backend = catalog_.source(record.source).name;
     call.thread = catalog_.thread(record.thread != ThreadId::none ? record.thread : writer);
     call.correlation = raw(record.correlation);
+    call.nested = record.is_internal;
     if (record.result) call.result = static_cast<std::int32_t>(*record.result);
     std::optional<std::int64_t>& latest = latest_call_[call.thread];
     static_cast<Timed&>(call) =
@@ -336,8 +337,8 @@ class WindowBuilder {
     const HostCall* outer = nullptr;
     std::int64_t outer_end = 0;  // before it was moved
     for (HostCall& call : calls()) {
-      call.nested = outer != nullptr && call.correlation != 0 && key_of(call) == key_of(*outer) &&
-                    call.thread == outer->thread && call.end <= outer_end;
+      call.nested |= outer != nullptr && call.correlation != 0 && key_of(call) == key_of(*outer) &&
+                     call.thread == outer->thread && call.end <= outer_end;
       if (!call.nested) std::tie(outer, outer_end) = std::pair(&call, call.end);
       call.span = top;
       if (call.kept()) scopes_.assign_span(call, middle_of(call));

@@ -4,6 +4,8 @@
 #include <bit>
 #include <thread>
 
+#include "base/library_call.hpp"
+
 namespace gpuprof::rocm {
 namespace {
 
@@ -54,6 +56,31 @@ void flush_stream(const Hip& hip, core::WindowId window,
     post_result(std::bit_cast<Ticket>(data), true);
   };
   if (!add_callback(hip, stream.device, stream.handle, reached, ticket)) post_result(ticket, false);
+}
+
+void await_records(const Hip& hip, void* stream) noexcept {
+  static std::atomic<std::uint32_t> last_number{0};
+  static std::array<std::atomic<std::uint32_t>, 64> passed{};
+  const Callback reached = [](void*, int, void* data) {
+    const std::uint32_t number = std::bit_cast<Ticket>(data).number;
+    passed[number % passed.size()] = number;
+  };
+  const LibraryCall library_call;
+  int mode = 2;  // relaxed, and then the thread's own again
+  hip.call("hipThreadExchangeStreamCaptureMode", &mode);
+  int capturing = 1;
+  hip.call("hipStreamIsCapturing", stream, &capturing);
+  const auto deadline = std::chrono::steady_clock::now() + 2s;
+  // The first callback may overtake an earlier batch, but the second cannot.
+  for (int round = 0; round < 2 && capturing == 0; ++round) {
+    const Ticket ticket{0, ++last_number};
+    if (hip.call("hipStreamAddCallback", stream, reached, std::bit_cast<void*>(ticket), 0U) != 0)
+      break;
+    while (passed[ticket.number % passed.size()] < ticket.number &&
+           std::chrono::steady_clock::now() < deadline)
+      std::this_thread::sleep_for(20us);
+  }
+  hip.call("hipThreadExchangeStreamCaptureMode", &mode);
 }
 
 void wait_for_default_stream(const Hip& hip, int device) noexcept {

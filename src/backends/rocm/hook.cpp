@@ -144,6 +144,13 @@ void enter(std::uint32_t id, void* block) {
     post(current.sink,
          [&] { return Arguments(*hip, runtime, layout, block).entered(current.correlation); });
   --Hook::entering_calls;
+  if (layout.role == Role::destroy_stream && for_records.load() && !runtime.version.before(7, 0)) {
+    // The default streams cannot be destroyed, and an invalid handle must stay the call's own
+    // error.
+    void* stream = Arguments(*hip, runtime, layout, block).stream_handle();
+    if (reinterpret_cast<std::uintptr_t>(stream) > 2 && hip.load()->device_of_stream(stream) >= 0)
+      await_records(*hip, stream);
+  }
   if (current.sink) TaskScopes::follow();
   if (current.sink && CallStacks::are_on() && CallStacks::is_wanted_for(runtime.calls[id].name))
     CallStacks::entering(current.sink, Correlation{current.correlation});

@@ -159,6 +159,10 @@ class Hook {
   };
 };
 
+/// HIP 7.2 crashes if a stream is destroyed while another thread delivers its records to a tracer.
+/// This waits until they have come, on the thread that is about to destroy it.
+void await_records(const Hip& hip, void* stream) noexcept;
+
 /// From now on, each use of a copy engine by HIP comes to the hook's inbox.
 void watch_copy_engines(const Hip& hip);
 

@@ -51,7 +51,8 @@ bool started_by_rocprof() {
 class RocmBackend final : public Backend, public CompletionFences {
  public:
   SourceDef describe() const override {
-    return {.name = "rocm", .label = "HIP", .records_allocations = true};
+    const bool is_hsa_alone = wants_hsa_ && find_hip(false) == nullptr;
+    return {.name = "rocm", .label = is_hsa_alone ? "HSA" : "HIP", .records_allocations = true};
   }
 
   Parts parts() override { return {.fences = this, .devices = &device_services_}; }
@@ -312,7 +313,7 @@ class RocmBackend final : public Backend, public CompletionFences {
 
   void note_absence() const {
     // AMD's OpenCL starts HSA too, and has a backend of its own.
-    if (!traces_hsa_ && hsa::ApiTable::was_offered() && find_hip(false) == nullptr &&
+    if (!traces_hsa_ && hsa::ApiTable::is_used() && find_hip(false) == nullptr &&
         !SharedLibrary::find_loaded_like("libamdocl")) {
       return setting_.sink.diagnose({"hsa_not_traced", Severity::warning, "rocm",
                                      "The program uses HSA without HIP, and that was not recorded.",
@@ -331,7 +332,9 @@ class RocmBackend final : public Backend, public CompletionFences {
                          "To profile HIP, link with -lamdhip64."}
             : Diagnostic{"hip_came_late", Severity::warning, "rocm",
                          "HIP's runtime was loaded inside the window, so its work was not seen.",
-                         "Load it first, or use `gpuprof run`."});
+                         hsa::ApiTable::was_offered()
+                             ? "Load it before the program starts HSA, with LD_PRELOAD if need be."
+                             : "Load it first, or use `gpuprof run`."});
   }
 
   Devices device_services_;

@@ -94,8 +94,10 @@ struct Call {
   ClockId clock{};
   ThreadId thread{};  // none: the block's
   Timing timing{};
+  bool is_internal = false;  // made by a vendor's runtime, and so left out of the analyses
   GPUPROF_TRAITS(event, by_call, counted)
-  GPUPROF_RECORD(call, source, name, correlation, start, length, result, clock, thread, timing)
+  GPUPROF_RECORD(call, source, name, correlation, start, length, result, clock, thread, timing,
+                 is_internal)
 };
 
 struct Operation {

@@ -73,3 +73,37 @@ TEST_CASE("a wait for the default stream does not ruin another thread's capture"
   hipGraph_t graph = nullptr;
   CHECK(hipStreamEndCapture(blocking, &graph) == hipSuccess);
 }
+
+// Without gpuprof's wait, HIP's thread reads a destroyed stream as it delivers the records.
+TEST_CASE("a stream can be destroyed right after a graph with branches has run on it") {
+  constexpr int rounds = 60;
+  constexpr int launches_in_round = 10;
+  const auto check = [](hipError_t result) { REQUIRE(result == hipSuccess); };
+  const Profile profile = record(with_backend("rocm"), [&] {
+    for (int round = 0; round < rounds; ++round) {
+      std::array<hipStream_t, 2> streams{};
+      std::array<hipEvent_t, 2> events{};
+      for (hipStream_t& stream : streams) check(hipStreamCreate(&stream));
+      for (hipEvent_t& event : events) check(hipEventCreate(&event));
+      check(hipStreamBeginCapture(streams[0], hipStreamCaptureModeGlobal));
+      check(hipEventRecord(events[0], streams[0]));
+      check(hipStreamWaitEvent(streams[1], events[0], 0));
+      for (hipStream_t stream : streams) kernels::tagged(stream, 1);
+      check(hipEventRecord(events[1], streams[1]));
+      check(hipStreamWaitEvent(streams[0], events[1], 0));
+      kernels::tagged(streams[0], 2);
+      hipGraph_t graph = nullptr;
+      hipGraphExec_t executable = nullptr;
+      check(hipStreamEndCapture(streams[0], &graph));
+      check(hipGraphInstantiate(&executable, graph, nullptr, nullptr, 0));
+      for (int launch = 0; launch < launches_in_round; ++launch)
+        check(hipGraphLaunch(executable, streams[0]));
+      check(hipStreamSynchronize(streams[0]));
+      check(hipGraphExecDestroy(executable));
+      check(hipStreamDestroy(streams[1]));
+      check(hipStreamDestroy(streams[0]));
+    }
+  });
+  require_complete(profile);
+  CHECK(launched(profile).size() == std::size_t{3} * rounds * launches_in_round);
+}

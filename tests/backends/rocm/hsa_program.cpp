@@ -1,5 +1,6 @@
 // A program that uses HSA without HIP, as OpenMP offload does. It prints its own counts of calls.
-// Usage: hsa_program calls|work|shared|stuck [FILE]. Built with gpuprof, it saves a window there.
+// Usage: hsa_program calls|work|shared|stuck|unseen [FILE]. Built with gpuprof, it saves a window
+// there.
 #include <dlfcn.h>
 #include <hsa/hsa.h>
 #include <hsa/hsa_ext_amd.h>
@@ -101,6 +102,13 @@ class Queue {
     COUNTED(hsa_signal_store_screlease, queue_->doorbell_signal, static_cast<std::int64_t>(last_));
   }
 
+  /// As a device would, without a call.
+  void ring_directly() {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    __atomic_store_n(reinterpret_cast<std::uint64_t*>(queue_->doorbell_signal.handle) + 1, last_,
+                     __ATOMIC_RELEASE);
+  }
+
  private:
   hsa_queue_t* queue_ = nullptr;
   std::uint64_t last_ = 0;
@@ -168,6 +176,13 @@ void run(const std::string& mode) {
     return;
   }
   Queue queue(agents.gpus.at(0));
+  if (mode == "unseen") {
+    const hsa_signal_t done = new_signal(1);
+    queue.write_kernel(kernel_named("first.kd"), done);
+    queue.ring_directly();
+    wait_for(done);
+    return CHECKED(hsa_memory_copy, allocate(agents.gpus[0]), allocate(agents.cpu), 64);
+  }
   static int go = mode == "shared" ? 1 : 0;
   static struct {
     int tag;
@@ -177,7 +192,9 @@ void run(const std::string& mode) {
   for (int kernel = 0; kernel < 3; ++kernel)
     queue.write_kernel(kernel_named("tagged.kd"), go != 0 ? done : hsa_signal_t{}, &arguments);
   queue.ring();
-  if (go != 0) wait_for(done);
+  if (go != 0) return wait_for(done);
+  CHECKED(hsa_amd_memory_async_copy, allocate(agents.gpus[0]), agents.gpus[0], allocate(agents.cpu),
+          agents.cpu, 64, 1, &done, new_signal(1));
 }
 
 }  // namespace

@@ -7,7 +7,7 @@ import shutil
 import unittest
 
 from model_topology import model_environment
-from running import codes, kernels, program
+from running import calls_by, codes, kernels, program
 from runtimes import SIMULATED, VERSION, RocmCase, on_runtime
 
 PLAIN = program("plain_hsa_program")
@@ -32,6 +32,7 @@ class HsaCase(RocmCase):
     def assert_calls_as_printed(self, done):
         expected = {name: count for name, count in printed(done).items() if name.startswith("hsa")}
         self.assertEqual(collections.Counter(row["name"] for row in self.calls()), expected)
+        self.assertEqual(calls_by("name", self.report("out")["api_calls"]), expected)
 
     def exported(self, category, *choice):
         self.gpuprof("export", "out", "--to", "chrome", "-o", "out.json", *choice)
@@ -58,8 +59,8 @@ class WithoutHip(HsaCase):
         self.assertEqual(
             sorted([row["kind"].split("_")[0], str(row["bytes"] or 0), str(row["duration_ns"])]
                    for row in trace), sorted(entry[:3] for entry in logged("log")))
-        names = ["first(float*)", "__omp_offloading_main_l12", "[HIP memcpy HtoD]",
-                 "[HIP memcpy DtoH]"]
+        names = ["first(float*)", "__omp_offloading_main_l12", "[HSA memcpy HtoD]",
+                 "[HSA memcpy DtoH]"]
         self.assertEqual(collections.Counter((row["device"], row["name"]) for row in trace),
                          {(device, name): 30 for device in (0, 1) for name in names})
         self.assertEqual([row["name"] for row in summary["devices"]],
@@ -105,9 +106,14 @@ class WithoutHip(HsaCase):
         self.assertEqual([row["duration_ns"] for row in trace],
                          [None, None, int(logged("log")[2][2])])
 
-    def test_kernels_that_do_not_end_are_pending(self):
+    def test_kernels_and_copies_that_do_not_end_are_pending(self):
         summary = self.under_run("--hsa", "--stop-timeout", "0.1", [PLAIN, "stuck"], env=SIMULATED)
-        self.assertEqual(summary["completeness"]["pending"], 3)
+        self.assertEqual(summary["completeness"]["pending"], 4)
+
+    def test_work_that_passes_no_wrapper_is_reported(self):
+        summary = self.under_run("--hsa", [PLAIN, "unseen"], env=SIMULATED)
+        self.assertEqual(summary["completeness"]["dropped"], 1)
+        self.assertLessEqual({"hsa_packets_missed", "hsa_work_not_shown"}, set(codes(summary)))
 
     def test_with_the_option_off_nothing_is_wrapped(self):
         summary = self.under_run([PLAIN, "work"], env=SIMULATED)
@@ -138,8 +144,7 @@ class WithoutHip(HsaCase):
 class BeneathHip(HsaCase):
     def test_hsa_calls_nest_and_nothing_is_counted_twice(self):
         def rows(summary, table):
-            return {row["name"]: row["calls"] for row in summary[table]
-                    if not row["name"].startswith("hsa")}
+            return calls_by("name", summary[table])
 
         command = [program("plain_hip_program")]
         plain = self.under_run(command, env=SIMULATED)

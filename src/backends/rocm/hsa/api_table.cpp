@@ -6,6 +6,7 @@
 
 #include "backends/rocm/hook.hpp"
 #include "backends/rocm/hsa/queue_tracker.hpp"
+#include "backends/rocm/hsa/runtime_code.hpp"
 #include "core/inject/environment.hpp"
 #include "core/record/host_clock.hpp"
 #include "core/record/life_cycle.hpp"
@@ -34,20 +35,17 @@ struct Slot {
 };
 std::array<Slot, function_count> slots;
 
-struct ThreadState {
-  bool untraced;
-  std::uint64_t correlation;  // of the outermost HSA call, unless that is inside one of HIP's
-};
-thread_local ThreadState thread_state{};
+thread_local bool is_untraced = false;
 
-Word trace_call(FunctionId id, Arguments arguments);
+Word trace_call(FunctionId id, Arguments arguments, const void* called_from);
 
 template <std::size_t>
 using WordAt = Word;
 
 template <FunctionId id, std::size_t... position>
 Word wrapper(WordAt<position>... words) {
-  return trace_call(id, {words...});
+  // ROCr's exported functions jump through the table, so this address is in their caller.
+  return trace_call(id, {words...}, __builtin_return_address(0));
 }
 
 template <FunctionId id, std::size_t... position>
@@ -69,9 +67,9 @@ constexpr std::array<Function, function_count> functions{{
 /// One call, from its wrapper's entry to its exit.
 class TracedCall {
  public:
-  explicit TracedCall(FunctionId id) : id_(id), outer_(thread_state.correlation) {
+  TracedCall(FunctionId id, const void* called_from) : id_(id) {
     const Hook::Enclosing hip = Hook::enclosing_call();
-    caller.is_hip = hip.is_hip;
+    caller.is_runtime = hip.is_hip || is_runtime_code(reinterpret_cast<Word>(called_from));
     if (hip.is_gpuprof || !hsa_sink.load()) return;
     ++Hook::entering_calls;  // before the sink is read, so that a stop sees either this or no call
     is_entering_ = true;
@@ -80,22 +78,20 @@ class TracedCall {
     if (!sink ||
         (slot.is_getter && limits_hsa_getters && !slot.limit.admit(sink, functions[id].name)))
       return;
-    // Sharing the outer call's correlation is what nests this one under it.
-    const std::uint64_t outer = hip.correlation != 0 ? hip.correlation : outer_;
-    is_outermost = outer == 0;
+    // Sharing a HIP call's correlation is what nests this one under it.
     caller.sink = sink;
-    thread_state.correlation = caller.correlation = is_outermost ? ++Hook::last_correlation : outer;
-    if (is_outermost) core::TaskScopes::follow();
+    caller.correlation = hip.correlation != 0 ? hip.correlation : ++Hook::last_correlation;
+    if (!caller.is_runtime) core::TaskScopes::follow();
   }
   TracedCall(const TracedCall&) = delete;
   TracedCall& operator=(const TracedCall&) = delete;
-  ~TracedCall() {
-    entered();
-    thread_state.correlation = outer_;
-  }
+  ~TracedCall() { entered(); }
+
+  /// Whether the call is recorded, and is the program's own.
+  bool is_direct() const { return caller.sink && !caller.is_runtime; }
 
   void take_stack() {
-    has_stack_ = is_outermost && core::CallStacks::are_on();
+    has_stack_ = is_direct() && core::CallStacks::are_on();
     if (has_stack_) core::CallStacks::entering(caller.sink, core::Correlation{caller.correlation});
   }
 
@@ -115,28 +111,29 @@ class TracedCall {
     const Function& function = functions[id_];
     const auto name = core::Buffer::name_id(sink.window, slots[id_].site, function.name, true);
     core::Call record{sink.source, name, core::Correlation{caller.correlation}, start, length};
+    record.is_internal = caller.is_runtime;
     if (function.returns_status) record.result = static_cast<std::int32_t>(result);
     name != core::StringId::none ? void(sink.write(record)) : sink.drop();
     return result;
   }
 
   Caller caller;
-  bool is_outermost = false;
 
  private:
   FunctionId id_;
-  std::uint64_t outer_;
   bool is_entering_ = false;
   bool has_stack_ = false;
 };
 
-Word trace_call(FunctionId id, Arguments arguments) {
-  if (thread_state.untraced) return ApiTable::call(id, arguments);
-  TracedCall call(id);
+Word trace_call(FunctionId id, Arguments arguments, const void* called_from) {
+  if (is_untraced) return ApiTable::call(id, arguments);
+  TracedCall call(id, called_from);
   Word copy_signal = 0;
   switch (id) {
     case hsa_signal_store_relaxed:
     case hsa_signal_store_screlease:
+    case hsa_signal_silent_store_relaxed:
+    case hsa_signal_silent_store_screlease:
       if (QueueTracker::before_store(call.caller, arguments[0], arguments[1])) call.take_stack();
       break;
     case hsa_amd_memory_async_copy:
@@ -146,8 +143,13 @@ Word trace_call(FunctionId id, Arguments arguments) {
       break;
     case hsa_signal_wait_relaxed:
     case hsa_signal_wait_scacquire:
-      if (call.is_outermost) QueueTracker::before_wait(call.caller, arguments[0]);
+      if (call.is_direct()) QueueTracker::before_wait(call.caller, arguments[0]);
       call.take_stack();
+      break;
+    case hsa_memory_copy:
+    case hsa_amd_memory_fill:
+    case hsa_amd_memory_async_copy_rect:
+      if (call.is_direct()) QueueTracker::before_unseen_work(call.caller);
       break;
     case hsa_signal_destroy: QueueTracker::before_signal_ends(arguments[0]); break;
     case hsa_queue_destroy: QueueTracker::before_queue_ends(pointer_in<Queue>(arguments[0])); break;
@@ -159,7 +161,10 @@ Word trace_call(FunctionId id, Arguments arguments) {
   if (static_cast<std::uint32_t>(result) != 0) {
     if (copy_signal != 0) QueueTracker::copy_failed(copy_signal);
   } else if (id == hsa_queue_create) {
-    QueueTracker::add_queue(*pointer_in<Queue*>(arguments[7]), arguments[0], arguments[3]);
+    // A runtime that was loaded after HSA started is known from its first queue on.
+    find_runtime_code();
+    QueueTracker::add_queue(*pointer_in<Queue*>(arguments[7]), arguments[0],
+                            is_runtime_code(arguments[3]));  // the queue's error callback
   } else if (id == hsa_executable_symbol_get_info &&
              static_cast<int>(arguments[1]) == symbol_kernel) {
     QueueTracker::add_kernel(arguments[0], *pointer_in<Word>(arguments[2]));
@@ -244,6 +249,10 @@ bool ApiTable::was_offered() {
   return table_offered;
 }
 
+bool ApiTable::is_used() {
+  return table_offered || is_runtime_running();
+}
+
 bool ApiTable::was_wrapped() {
   return table_wrapped;
 }
@@ -266,10 +275,10 @@ Word ApiTable::call(FunctionId function, const Arguments& arguments) {
   return original != nullptr ? std::apply(original, arguments) : general_error;
 }
 
-Untraced::Untraced() : before_(std::exchange(thread_state.untraced, true)) {}
+Untraced::Untraced() : before_(std::exchange(is_untraced, true)) {}
 
 Untraced::~Untraced() {
-  thread_state.untraced = before_;
+  is_untraced = before_;
 }
 
 }  // namespace gpuprof::rocm::hsa
@@ -283,6 +292,7 @@ extern "C" GPUPROF_API void gpuprof_detail_hsa_starts(void* table) noexcept {
   if (!wrapping_wanted) {
     table_state = TableState::unwrapped;
   } else if (wrap(static_cast<const RootTable*>(table))) {
+    find_runtime_code();
     QueueTracker::runtime_starts();
     table_wrapped = true;
     table_state = TableState::wrapped;

@@ -17,7 +17,7 @@ using Arguments = std::array<Word, max_arguments>;
 struct Caller {
   core::Sink sink;
   std::uint64_t correlation = 0;
-  bool is_hip = false;
+  bool is_runtime = false;  // HIP or AMD's OpenCL is calling, whose backends record their work
 };
 
 class ApiTable {
@@ -30,6 +30,8 @@ class ApiTable {
   /// Whether the runtime has ever handed over its table.
   static bool was_offered();
   static bool was_wrapped();
+  /// Whether it has, or is running all the same.
+  static bool is_used();
 
   static void open(core::Sink sink, ApiCalls calls);
   static void close() noexcept;

@@ -14,8 +14,7 @@ Word end_ticks_of(Word signal) {
 }  // namespace
 
 void InFlight::add(Word signal, Submission submission, std::vector<Word>* spares) {
-  // The program has already counted the new work into the signal's value.
-  const bool shares_signal = take(signal, 1);
+  const bool shares_signal = take(signal);
   if (shares_signal && submission.config) {
     writer_.warn("hsa_shared_signal",
                  "Several HSA kernels or copies were under way with one completion signal, which "
@@ -28,10 +27,10 @@ void InFlight::add(Word signal, Submission submission, std::vector<Word>* spares
   entries_.emplace(signal, std::move(entry));
 }
 
-// The program may have reset the signal's value already, so the times count as evidence too.
-std::optional<Times> InFlight::times_of(Word signal, const Entry& entry, std::int64_t done_value) {
+std::optional<Times> InFlight::times_of(Word signal, const Entry& entry, bool is_reused) {
   const std::int64_t value = signal_value(signal);
-  if (entry.shares_signal && value > done_value) return std::nullopt;
+  const bool is_last_user_done = value <= (is_reused ? 1 : 0);
+  if (entry.shares_signal && !is_last_user_done) return std::nullopt;
   Times times;
   if (entry.submission.index) {
     if (end_ticks_of(signal) == entry.ticks)
@@ -39,34 +38,44 @@ std::optional<Times> InFlight::times_of(Word signal, const Entry& entry, std::in
     succeeds(hsa_amd_profiling_get_dispatch_time, entry.submission.agent, signal, &times);
     return times;
   }
+  // For an unfinished copy, the runtime would make up times from stamps of 0.
+  if (value >= entry.value && !(is_reused && is_last_user_done)) return std::nullopt;
+  Word now = 0;
   succeeds(hsa_amd_profiling_get_async_copy_time, signal, &times);
-  const bool has_new_times = times.start >= entry.ticks && times.end >= times.start;
-  return value < entry.value || has_new_times ? std::optional(times) : std::nullopt;
+  succeeds(hsa_system_get_info, system_timestamp, &now);
+  const Word slack = now - entry.ticks + 1'000'000;  // for the error between the two clocks
+  return times.start + slack >= entry.ticks && times.end <= now + slack ? times : Times{};
 }
 
-bool InFlight::take(Word signal, std::int64_t done_value) {
+bool InFlight::take(Word signal) {
   const auto entry = entries_.extract(signal);
   if (!entry) return false;
-  const std::optional<Times> times = times_of(signal, entry.mapped(), done_value);
+  const std::optional<Times> times = times_of(signal, entry.mapped(), true);
   writer_.write(entry.mapped().submission, times);
   return !times;
 }
 
 void InFlight::release(Word signal) {
-  take(signal, 1);
+  take(signal);
+}
+
+bool InFlight::try_to_write(Word signal, const Entry& entry) {
+  // The device stamps a signal before it counts it down, and only then is ours free again.
+  if (entry.spares != nullptr && signal_value(signal) > 0) return false;
+  const std::optional<Times> times = times_of(signal, entry, false);
+  if (!times) return false;
+  writer_.write(entry.submission, times);
+  if (entry.spares != nullptr) entry.spares->push_back(signal);
+  return true;
 }
 
 void InFlight::write_finished() {
-  std::erase_if(entries_, [&](const auto& item) {
-    const auto& [signal, entry] = item;
-    // The device stamps a signal before it counts it down, and only then is ours free again.
-    if (entry.spares != nullptr && signal_value(signal) > 0) return false;
-    const std::optional<Times> times = times_of(signal, entry, 0);
-    if (!times) return false;
-    writer_.write(entry.submission, times);
-    if (entry.spares != nullptr) entry.spares->push_back(signal);
-    return true;
-  });
+  std::erase_if(entries_, [&](const auto& item) { return try_to_write(item.first, item.second); });
+}
+
+void InFlight::write_if_finished(Word signal) {
+  const auto entry = entries_.find(signal);
+  if (entry != entries_.end() && try_to_write(signal, entry->second)) entries_.erase(entry);
 }
 
 void InFlight::give_up(const std::function<bool(const Submission&)>& chosen) {

@@ -22,6 +22,8 @@ class InFlight {
   void forget(Word signal) { entries_.erase(signal); }
 
   void write_finished();
+  /// For a signal whose value the program is about to change.
+  void write_if_finished(Word signal);
   /// For work that will never finish, since its queue or the runtime is going away.
   void give_up(const std::function<bool(const Submission&)>& chosen);
   /// Those of the calls after `from`, and up to `to`.
@@ -36,10 +38,11 @@ class InFlight {
     bool shares_signal = false;  // with earlier work, which had not finished
   };
 
-  /// Empty while it is unfinished. Its signal is down to `done_value` once all its users are done.
-  static std::optional<Times> times_of(Word signal, const Entry& entry, std::int64_t done_value);
+  /// Empty while it is unfinished. `is_reused` if the signal's value counts other work by now.
+  static std::optional<Times> times_of(Word signal, const Entry& entry, bool is_reused);
+  bool try_to_write(Word signal, const Entry& entry);
   /// Writes the signal's entry, and returns whether it was still unfinished.
-  bool take(Word signal, std::int64_t done_value);
+  bool take(Word signal);
 
   SubmissionWriter& writer_;
   std::unordered_map<Word, Entry> entries_;

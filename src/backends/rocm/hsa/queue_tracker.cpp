@@ -29,8 +29,8 @@ struct KnownKernel {
 };
 
 struct TrackedWindow {
-  TrackedWindow(core::Sink sink, core::ClockId clock, std::uint64_t origin_ns)
-      : writer(sink, clock, origin_ns) {}
+  TrackedWindow(core::Sink sink, core::ClockId clock, std::uint64_t origin_ns, bool has_hip)
+      : writer(sink, clock, origin_ns, has_hip) {}
 
   SubmissionWriter writer;
   InFlight in_flight{writer};
@@ -45,19 +45,14 @@ struct TrackerState {
   std::map<Word, std::uint64_t> copy_queues;    // by agent
   std::uint64_t last_number = 0;
   std::unordered_map<Word, KnownKernel> kernels;
-  std::vector<Word> spare_signals;
+  std::set<Word> own_signals;
+  std::vector<Word> spare_signals;  // those of them that are free
   std::optional<TrackedWindow> window;
 
   /// Null unless the call is recorded.
   TrackedWindow* window_of(const Caller& caller) {
     return window && caller.sink && caller.sink.window == window->writer.sink.window ? &*window
                                                                                      : nullptr;
-  }
-  /// False in a process where only HIP or OpenCL has made queues.
-  bool has_direct_users() const {
-    return queues.empty() || std::ranges::any_of(queues, [](const auto& queue) {
-             return !queue.second.has_own_tracer;
-           });
   }
 };
 ProcessState<TrackerState> tracker_state;
@@ -81,8 +76,10 @@ void with_state(Use&& use) noexcept {
 /// 0 if there is none to be had.
 Word spare_signal(TrackerState& state) {
   Word signal = 0;
-  if (state.spare_signals.empty())
-    return succeeds(hsa_amd_signal_create, 1, 0, 0, gpu_only_signal, &signal) ? signal : 0;
+  if (state.spare_signals.empty()) {
+    if (!succeeds(hsa_amd_signal_create, 1, 0, 0, gpu_only_signal, &signal)) return 0;
+    return *state.own_signals.insert(signal).first;
+  }
   signal = state.spare_signals.back();
   state.spare_signals.pop_back();
   succeeds(hsa_signal_store_relaxed, signal, 1);
@@ -135,8 +132,34 @@ void write_links(TrackedWindow& window, const Submission& submission, std::span<
     sink.write(core::Signal{sink.source, correlation, signal, context, submission.queue});
 }
 
+void report_missed(TrackedWindow& window, const KnownQueue& queue, std::uint64_t count) {
+  const core::Sink sink = window.writer.sink;
+  if (count != 0) {
+    sink.note(core::Loss{sink.source,
+                         queue.has_own_tracer ? core::LossCause::links : core::LossCause::vendor,
+                         count});
+  }
+  window.writer.warn("hsa_packets_missed",
+                     "The device could take some HSA packets before the host rang their doorbell "
+                     "through HSA, so they are missing or have no times.",
+                     "Submit to each queue from one host thread at a time, with hsa_signal_store.");
+}
+
+/// Counts the packets that the device has taken without a doorbell that gpuprof saw.
+void skip_taken(TrackerState& state, KnownQueue& queue) {
+  const std::uint64_t read =
+      ApiTable::call(hsa_queue_load_read_index_relaxed, {reinterpret_cast<Word>(queue.queue)});
+  if (read <= queue.next) return;
+  const std::uint64_t missed = read - std::exchange(queue.next, read);
+  if (state.window) report_missed(*state.window, queue, missed);
+}
+
+/// `is_rung` if another thread's doorbell has already told the device of the packet.
 void take_packet(TrackerState& state, const Caller& caller, const KnownQueue& queue,
-                 std::uint64_t index, Packet& slot, const Packet& packet) {
+                 std::uint64_t index, bool is_rung, Packet& slot, Packet packet) {
+  // A program that rewrites only part of a slot leaves our earlier signal in it.
+  Word found = packet.signal;
+  if (state.own_signals.contains(found)) packet.signal = 0;
   TrackedWindow* window = state.window_of(caller);
   if (window == nullptr) return state.window->in_flight.release(packet.signal);
   Submission submission{caller.correlation, core::HostClock::now(), queue.agent, queue.number,
@@ -159,12 +182,12 @@ void take_packet(TrackerState& state, const Caller& caller, const KnownQueue& qu
   }
   if (packet.signal != 0) return window->in_flight.add(packet.signal, std::move(submission));
 
-  const Word signal = spare_signal(state);
+  if (is_rung) report_missed(*window, queue, 0);
+  const Word signal = is_rung ? 0 : spare_signal(state);
   if (signal == 0) return window->writer.write(submission, std::nullopt);
   window->in_flight.add(signal, std::move(submission), &state.spare_signals);
   // A device that looks ahead of the doorbell may have taken the packet, and freed its slot.
-  Word none = 0;
-  if (!__atomic_compare_exchange_n(&slot.signal, &none, signal, false, __ATOMIC_SEQ_CST,
+  if (!__atomic_compare_exchange_n(&slot.signal, &found, signal, false, __ATOMIC_SEQ_CST,
                                    __ATOMIC_SEQ_CST) ||
       __atomic_load_n(&slot.header, __ATOMIC_ACQUIRE) != packet.header)
     window->in_flight.release(signal);
@@ -174,6 +197,7 @@ void ring(TrackerState& state, const Caller& caller, KnownQueue& queue, std::uin
   const auto index_of = [&](FunctionId load) {
     return ApiTable::call(load, {reinterpret_cast<Word>(queue.queue)});
   };
+  skip_taken(state, queue);
   const std::uint64_t written = index_of(hsa_queue_load_write_index_relaxed);
   const std::uint64_t end = std::max(queue.next, last < written ? last + 1 : written);
   const std::uint64_t begin = std::exchange(queue.next, end);
@@ -181,31 +205,22 @@ void ring(TrackerState& state, const Caller& caller, KnownQueue& queue, std::uin
   if (!state.window) return;
 
   const std::uint64_t read = index_of(hsa_queue_load_read_index_relaxed);
-  const std::uint64_t first = std::clamp(read, begin, end);
-  std::uint64_t missed = first - begin;
-  for (std::uint64_t index = first; index < end; ++index) indexes.push_back(index);
+  std::uint64_t missed = 0;
+  for (std::uint64_t index = begin; index < end; ++index) indexes.push_back(index);
   for (const std::uint64_t index : indexes) {
     Packet& slot = static_cast<Packet*>(queue.queue->ring)[index % queue.queue->size];
     const std::uint16_t header = __atomic_load_n(&slot.header, __ATOMIC_ACQUIRE);
     if (index >= read && (header & 0xff) != invalid_packet) {
       Packet packet = slot;
       packet.header = header;
-      take_packet(state, caller, queue, index, slot, packet);
+      take_packet(state, caller, queue, index, index < begin, slot, packet);
     } else if (index < read || index == last) {
       ++missed;
     } else {
       queue.unwritten.push_back(index);
     }
   }
-  if (TrackedWindow* window = state.window_of(caller); window != nullptr && missed != 0) {
-    caller.sink.note(core::Loss{
-        caller.sink.source, queue.has_own_tracer ? core::LossCause::links : core::LossCause::vendor,
-        missed});
-    window->writer.warn("hsa_packets_missed",
-                        "The device took some HSA packets before the host rang their doorbell, so "
-                        "they are missing.",
-                        "Submit to each queue from the host, and from one thread at a time.");
-  }
+  if (missed != 0) report_missed(*state.window, queue, missed);
 }
 
 }  // namespace
@@ -217,6 +232,7 @@ void QueueTracker::runtime_starts() noexcept {
 void QueueTracker::runtime_ends() noexcept {
   with_state([](TrackerState& state) {
     state.is_running = false;
+    for (auto& [doorbell, queue] : state.queues) skip_taken(state, queue);
     if (state.window) {
       state.window->in_flight.give_up([](const Submission&) { return true; });
       state.window->writer.pair_clock();
@@ -224,23 +240,19 @@ void QueueTracker::runtime_ends() noexcept {
     }
     state.queues.clear();
     state.copy_queues.clear();
+    state.own_signals.clear();
     state.spare_signals.clear();
   });
 }
 
-void QueueTracker::add_queue(Queue* queue, Word agent, Word error_callback) noexcept {
-  // Nothing else says who asked for the queue: HIP makes its own at any time, on any thread.
-  Dl_info owner{};
-  const bool is_found = dladdr(pointer_in<void>(error_callback), &owner) != 0;
-  const std::string_view path = is_found && owner.dli_fname != nullptr ? owner.dli_fname : "";
-  const std::string_view file = path.substr(path.rfind('/') + 1);
+void QueueTracker::add_queue(Queue* queue, Word agent, bool is_of_runtime) noexcept {
   with_state([&](TrackerState& state) {
     KnownQueue& known = state.queues[queue->doorbell];
     if (known.users++ != 0) return;
     known = {queue,
              agent,
              ++state.last_number,
-             file.starts_with("libamdhip64") || file.starts_with("libamdocl"),
+             is_of_runtime,
              1,
              ApiTable::call(hsa_queue_load_write_index_relaxed, {reinterpret_cast<Word>(queue)})};
     succeeds(hsa_amd_profiling_set_profiler_enabled, queue, 1);
@@ -266,7 +278,8 @@ bool QueueTracker::before_store(const Caller& caller, Word signal, Word value) n
   with_state([&](TrackerState& state) {
     const auto queue = state.queues.find(signal);
     is_doorbell = queue != state.queues.end();
-    if (is_doorbell) ring(state, caller, queue->second, value);
+    if (is_doorbell) return ring(state, caller, queue->second, value);
+    if (state.window) state.window->in_flight.write_if_finished(signal);
   });
   return is_doorbell;
 }
@@ -278,7 +291,7 @@ Word QueueTracker::before_copy(const Caller& caller, const Arguments& arguments)
     if (!state.window || signal == 0) return;
     TrackedWindow* window = state.window_of(caller);
     const Word bytes = arguments[4];
-    if (window == nullptr || caller.is_hip || bytes == 0 || !state.has_direct_users())
+    if (window == nullptr || caller.is_runtime || bytes == 0)
       return state.window->in_flight.release(signal);
     // The runtime gives the work to the source's GPU, or else to the destination's.
     SubmissionWriter& writer = window->writer;
@@ -314,6 +327,17 @@ void QueueTracker::copy_failed(Word signal) noexcept {
   });
 }
 
+void QueueTracker::before_unseen_work(const Caller& caller) noexcept {
+  with_state([&](TrackerState& state) {
+    if (TrackedWindow* window = state.window_of(caller)) {
+      window->writer.warn("hsa_work_not_shown",
+                          "The device work of hsa_memory_copy, hsa_amd_memory_fill and "
+                          "hsa_amd_memory_async_copy_rect is not recorded, but their calls are.",
+                          "Read their time from the API calls.", Severity::info);
+    }
+  });
+}
+
 void QueueTracker::before_wait(const Caller& caller, Word signal) noexcept {
   caller.sink.write(core::Wait{.source = caller.sink.source,
                                .correlation = core::Correlation{caller.correlation},
@@ -333,6 +357,7 @@ void QueueTracker::before_queue_ends(const Queue* queue) noexcept {
         state.queues, [&](const auto& entry) { return entry.second.queue == queue; });
     if (known == state.queues.end() || --known->second.users != 0) return;
     const std::uint64_t number = known->second.number;
+    skip_taken(state, known->second);
     state.queues.erase(known);
     if (state.window)
       state.window->in_flight.give_up([&](const Submission& one) { return one.queue == number; });
@@ -340,9 +365,13 @@ void QueueTracker::before_queue_ends(const Queue* queue) noexcept {
 }
 
 void QueueTracker::open(core::Sink sink, core::ClockId clock, std::uint64_t origin_ns) {
+  const bool has_hip = find_hip(false) != nullptr;  // takes the loader's lock, and so before ours
   TrackerState& state = tracker_state.get();
   const std::lock_guard lock(state.mutex);
-  state.window.emplace(sink, clock, origin_ns);
+  state.window.reset();
+  const Untraced own;
+  for (auto& [doorbell, queue] : state.queues) skip_taken(state, queue);
+  state.window.emplace(sink, clock, origin_ns, has_hip);
 }
 
 void QueueTracker::poll() {
@@ -370,6 +399,7 @@ std::string QueueTracker::pending_records(std::uint64_t from, std::uint64_t to) 
   std::string records;
   with_state([&](TrackerState& state) {
     if (!state.window || !state.is_running) return;
+    for (auto& [doorbell, queue] : state.queues) skip_taken(state, queue);
     state.window->in_flight.write_finished();
     state.window->writer.pair_clock();
     for (const Submission* submission : state.window->in_flight.between(from, to))

@@ -16,13 +16,15 @@ class QueueTracker {
 
   static void runtime_starts() noexcept;
   static void runtime_ends() noexcept;
-  static void add_queue(Queue* queue, Word agent, Word error_callback) noexcept;
+  static void add_queue(Queue* queue, Word agent, bool is_of_runtime) noexcept;
   static void add_kernel(Word symbol, Word kernel) noexcept;
   /// Returns whether the signal is a doorbell.
   static bool before_store(const Caller& caller, Word signal, Word value) noexcept;
   /// Returns the copy's signal if it is now followed, and otherwise 0.
   static Word before_copy(const Caller& caller, const Arguments& arguments) noexcept;
   static void copy_failed(Word signal) noexcept;
+  /// For a copy or fill whose device work the runtime does not expose.
+  static void before_unseen_work(const Caller& caller) noexcept;
   static void before_wait(const Caller& caller, Word signal) noexcept;
   static void before_signal_ends(Word signal) noexcept;
   static void before_queue_ends(const Queue* queue) noexcept;

@@ -4,6 +4,7 @@
 
 #include "backends/rocm/hook.hpp"
 #include "core/device/ceilings.hpp"
+#include "core/inject/environment.hpp"
 #include "core/record/host_clock.hpp"
 
 namespace gpuprof::rocm::hsa {
@@ -13,17 +14,23 @@ const std::vector<HipDevice>& SubmissionWriter::devices() {
   if (!devices_.empty() && (hip == nullptr || hip->devices.size() == hip_devices_)) return devices_;
   devices_ = hip != nullptr ? hip->devices : std::vector<HipDevice>();
   hip_devices_ = devices_.size();
+  // HIP may number the GPUs in another order than HSA, so then their numbers must not collide.
+  const bool hip_renumbers = has_hip_ && (!core::value_of("HIP_VISIBLE_DEVICES").empty() ||
+                                          !core::value_of("CUDA_VISIBLE_DEVICES").empty());
+  std::uint64_t next = hip_renumbers ? 100 : 0;
   for (const Word agent : all_agents(
            [](auto visit, void*data) { return succeeds(hsa_iterate_agents, visit, data); })) {
     std::uint32_t type = 0;
     succeeds(hsa_agent_get_info, agent, agent_type, &type);
-    if (type != gpu_agent || std::ranges::count(devices_, agent, &HipDevice::agent) != 0) continue;
+    if (type != gpu_agent) continue;
+    const std::uint64_t index =
+        std::max<std::uint64_t>(next++, hip_renumbers ? 0 : devices_.size());
+    if (std::ranges::count(devices_, agent, &HipDevice::agent) != 0) continue;
     std::array<char, 65> name{};  // HSA writes up to 64 bytes
     std::uint32_t units = 0;
     succeeds(hsa_agent_get_info, agent, agent_product_name, name.data());
     succeeds(hsa_agent_get_info, agent, agent_compute_units, &units);
-    devices_.push_back(
-        {{"rocm", devices_.size(), name.data(), "HSA", units, {}, false}, {}, agent});
+    devices_.push_back({{"rocm", index, name.data(), "HSA", units, {}, false}, {}, agent});
   }
   return devices_;
 }
@@ -36,7 +43,7 @@ std::optional<std::uint64_t> SubmissionWriter::device_of(Word agent) {
     sink.note(core::ClockDef{clock_, sink.source, "HSA", 1'000'000'000});
     pair_clock();
   }
-  if (used_agents_.insert(agent).second && device->described.index >= hip_devices_)
+  if (used_devices_.emplace(agent, device->described.index).second && !device->node)
     sink.note(core::record_of(sink.source, core::with_cached_ceilings(device->described)));
   return device->described.index;
 }
@@ -101,8 +108,9 @@ std::string SubmissionWriter::pending_records(const Submission& submission) {
   return records;
 }
 
-void SubmissionWriter::warn(const char* code, const char* message, const char* fix) {
-  if (warned_.insert(code).second) sink.diagnose({code, Severity::warning, "rocm", message, fix});
+void SubmissionWriter::warn(const char* code, const char* message, const char* fix,
+                            Severity severity) {
+  if (warned_.insert(code).second) sink.diagnose({code, severity, "rocm", message, fix});
 }
 
 }  // namespace gpuprof::rocm::hsa

@@ -25,10 +25,10 @@ struct Submission {
 /// Writes one window's submissions. The runtime must be running.
 class SubmissionWriter {
  public:
-  SubmissionWriter(core::Sink sink, core::ClockId clock, std::uint64_t origin_ns)
-      : sink(sink), clock_(clock), origin_ns_(origin_ns), definitions_(sink) {}
+  SubmissionWriter(core::Sink sink, core::ClockId clock, std::uint64_t origin_ns, bool has_hip)
+      : sink(sink), clock_(clock), origin_ns_(origin_ns), has_hip_(has_hip), definitions_(sink) {}
 
-  /// HIP's devices if it has started, followed by the other GPUs.
+  /// HIP's devices if it has started, followed by the other GPUs. Those keep their numbers.
   const std::vector<HipDevice>& devices();
   /// Empty if the agent is no GPU. Declares the device and the clock on first use.
   std::optional<std::uint64_t> device_of(Word agent);
@@ -44,7 +44,8 @@ class SubmissionWriter {
   /// Does nothing before the first use of a device.
   void pair_clock();
   /// Writes each code's diagnostic once.
-  void warn(const char* code, const char* message, const char* fix);
+  void warn(const char* code, const char* message, const char* fix,
+            Severity severity = Severity::warning);
 
   const core::Sink sink;
 
@@ -55,10 +56,11 @@ class SubmissionWriter {
 
   core::ClockId clock_;
   std::uint64_t origin_ns_;
+  bool has_hip_;
   core::Definitions definitions_;
   std::vector<HipDevice> devices_;
   std::size_t hip_devices_ = 0;
-  std::set<Word> used_agents_;
+  std::set<std::pair<Word, std::uint64_t>> used_devices_;  // agents and their numbers
   Word frequency_ = 0;
   std::set<std::string_view> warned_;
 };
