@@ -9,6 +9,12 @@ export const folder = mkdtempSync(join(tmpdir(), "gpuprof-page-"));
 process.on("exit", () => rmSync(folder, { recursive: true }));
 execFileSync(join(dirname(process.env.GPUPROF), "write_samples"), [folder]);
 
+/** Simulates a job on two hosts whose clocks disagree, in which rank 5 is late. */
+export function jobOnTwoHosts() {
+  execFileSync(join(dirname(process.env.GPUPROF), "simulate_job"), [folder, "16", "4", "2"]);
+  return Array.from({ length: 16 }, (_, rank) => `job.rank${rank}`).join(" ");
+}
+
 /** Four ranks under FSDP, of which rank 2 is late in the scope step/input. */
 export const lateRanks = [0, 1, 2, 3].map((rank) => `nccl_fsdp_late_of_four.${rank}`).join(" ");
 

@@ -20,7 +20,7 @@ import {
   text,
   viewOf,
 } from "./page_driver.js";
-import { captures, folder, gpuprof, lateRanks, report } from "./page_samples.js";
+import { captures, folder, gpuprof, jobOnTwoHosts, lateRanks, report } from "./page_samples.js";
 
 pageTest("it opens on the verdict and the advice of a real run", ["format-1"], async (page) => {
   await page.locator("#process").selectOption({ index: 2 });
@@ -409,6 +409,30 @@ pageTest(
       }
     }
     assert.equal(sum, ranks[0].wait_ns);
+  },
+);
+
+pageTest(
+  "hosts whose clocks disagree are aligned by their collectives",
+  [jobOnTwoHosts()],
+  async (page) => {
+    await page.locator("#search").fill("AllReduce");
+    await openTab(page, "Events");
+    await page.getByLabel("Type").selectOption("operation");
+    const kernels = await savedRows(page);
+    const endsIn = (rank) =>
+      kernels
+        .filter((row) => row.Track.startsWith(`rank ${rank}:`))
+        .map((row) => row["Start (ns)"] + row["Duration (ns)"]);
+    assert.equal(endsIn(0).length, 4);
+    // The clocks are seconds apart, and a step takes 10 ms.
+    endsIn(0).forEach((end, step) => near(endsIn(15)[step], end, 500_000));
+
+    await press(page, "Escape");
+    await openTab(page, "Ranks");
+    const [most] = await savedRows(page, "#side-by-side-table");
+    assert.deepEqual([most.Name, most["Most in"]], ["step / input", "rank 5"]);
+    assert.ok(most["Most (ns)"] > 2 * most["Median (ns)"]);
   },
 );
 

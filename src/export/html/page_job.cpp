@@ -24,9 +24,9 @@ void write_collective(JsonWriter& json, const CollectiveStats& row) {
 
 }  // namespace
 
-PageJob::PageJob(const ExportModel& model, const core::Captures& windows) : model_(model) {
-  if (!collectives::has_communication(windows)) return;
-  job_ = collectives::analyse(windows);
+PageJob::PageJob(const ExportModel& model, const core::Captures& windows)
+    : model_(model), job_(model.job) {
+  if (!job_) return;
   std::map<analysis::ProcessIdentity, std::size_t> positions;
   for (const auto& [identity, own] : analysis::by_process(windows))
     positions.emplace(identity, positions.size());

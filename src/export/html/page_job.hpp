@@ -1,7 +1,6 @@
 // What the page says about the ranks of a job: who waited in which collective, and for whom.
 #pragma once
 
-#include "analysis/collectives/analyse.hpp"
 #include "base/json_writer.hpp"
 #include "export/model/model.hpp"
 
@@ -32,7 +31,7 @@ class PageJob {
 
  private:
   const ExportModel& model_;
-  std::optional<collectives::JobAnalysis> job_;
+  const std::optional<collectives::JobAnalysis>& job_;
   std::vector<std::size_t> ranks_;  // each process's position in the job
 };
 

@@ -4,7 +4,7 @@
 namespace gpuprof::exporting {
 namespace {
 
-constexpr std::size_t most_page_steps = 20'000;
+constexpr std::size_t most_page_steps = 5000;
 
 void write_step(JsonWriter& json, const PlacedStep& step, const std::string& scope) {
   const StepStats& row = step.row;

@@ -27,11 +27,11 @@ Process outline_of(const analysis::ProcessIdentity& identity, analysis::PartSour
 }
 
 /// Returns the end of the last window.
-std::int64_t place_outlines(const analysis::Processes& by_process, Attribution attribution,
+std::int64_t place_outlines(const analysis::Processes& by_process, const ExportModel& model,
                             std::vector<Process>& outlines) {
   for (const auto& [identity, own] : by_process)
-    outlines.push_back(outline_of(identity, {own, attribution, "reading"}));
-  const std::int64_t duration_ns = place_side_by_side(outlines);
+    outlines.push_back(outline_of(identity, {own, model.options.attribution, "reading"}));
+  const std::int64_t duration_ns = place_side_by_side(outlines, model.job);
   for (Process& process : outlines) {
     for (Placement& window : process.windows) {
       window.moved_by = 0;  // its parts are read at their places
@@ -93,7 +93,7 @@ bool model_in_parts(const core::Captures& windows, Depth depth, ExportModel& mod
     outlines.push_back({.identity = by_process.begin()->first,
                         .source = analysis::PartSource{windows, attribution, "reading"}});
   } else {
-    duration_ns = place_outlines(by_process, attribution, outlines);
+    duration_ns = place_outlines(by_process, model, outlines);
     critical_path::wanted_time(choice.time.start, std::nullopt, *duration_ns);
   }
   if ((needs_all_at_once || choice.is_local()) &&
@@ -105,7 +105,7 @@ bool model_in_parts(const core::Captures& windows, Depth depth, ExportModel& mod
 
   if (!duration_ns) {
     outlines.clear();
-    duration_ns = place_outlines(by_process, attribution, outlines);
+    duration_ns = place_outlines(by_process, model, outlines);
   }
   for (Process& process : outlines) add_totals(process, model);
   model.processes = std::move(outlines);

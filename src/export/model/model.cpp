@@ -83,6 +83,10 @@ std::vector<Diagnostic> Process::losses() const {
 ExportModel model_of(const core::Captures& windows, const ExportOptions& options, Depth depth,
                      Progress& progress) {
   ExportModel model(options);
+  if (depth == Depth::explained && collectives::has_communication(windows)) {
+    progress.show("matching the collectives");
+    model.job = collectives::analyse(windows);
+  }
   std::int64_t duration_ns = 0;
   if (core::size_of(windows) > analysis::long_run_bytes() &&
       model_in_parts(windows, depth, model)) {
@@ -98,7 +102,7 @@ ExportModel model_of(const core::Captures& windows, const ExportOptions& options
     for (const auto& [identity, own] : analysis::by_process(windows))
       model.processes.push_back(
           process_of(identity, own, analysis::build_timeline(own, options.attribution)));
-    duration_ns = place_side_by_side(model.processes);
+    duration_ns = place_side_by_side(model.processes, model.job);
   }
   const Interval wanted = critical_path::wanted_time(options.start_ns, options.end_ns, duration_ns);
   const bool is_filtered = options.start_ns || options.end_ns || !options.scope.empty();

@@ -3,6 +3,7 @@
 
 #include <gpuprof/exports.hpp>
 
+#include "analysis/collectives/analyse.hpp"
 #include "analysis/critical_path/part_filter.hpp"
 #include "analysis/timeline/processes.hpp"
 #include "analysis/timeline/timeline.hpp"
@@ -76,6 +77,8 @@ struct ExportModel {
   std::vector<Process> processes;  // by rank
   Interval extent;                 // the time range that the filter leaves
   std::uint64_t events = 0;
+  /// With Depth::explained, if the profile has collectives. It is of the whole profile.
+  std::optional<collectives::JobAnalysis> job;
 
   /// Calls `visit` with the process itself, or with each of its parts. Throws Error.
   void for_each_part(const Process& process,
@@ -122,8 +125,10 @@ Process process_of(const analysis::ProcessIdentity& identity, const core::Captur
                    Timeline events);
 
 /// Places each window at the time when it really ran, leaving out the time in which none ran. A
-/// single process keeps the times of its reports. Returns the end of the last window.
-std::int64_t place_side_by_side(std::vector<Process>& processes);
+/// single process keeps the times of its reports. Returns the end of the last window. The job's
+/// collectives, which end together, align its hosts far better than their times of day do.
+std::int64_t place_side_by_side(std::vector<Process>& processes,
+                                const std::optional<collectives::JobAnalysis>& job);
 
 /// Moves the timeline's events to where their windows were placed.
 void move_events(Process& process);

@@ -29,9 +29,20 @@ void share_wall_offsets(std::vector<Process>& processes) {
 
 }  // namespace
 
-std::int64_t place_side_by_side(std::vector<Process>& processes) {
+std::int64_t place_side_by_side(std::vector<Process>& processes,
+                                const std::optional<collectives::JobAnalysis>& job) {
   share_wall_offsets(processes);
   if (processes.size() == 1) return processes[0].timeline.duration_ns;
+  const auto has_own_clock = [](const Process& process) {
+    return std::ranges::all_of(process.windows, &Placement::has_monotonic_time);
+  };
+  if (job && job->has_matches && std::ranges::all_of(processes, has_own_clock)) {
+    const std::int64_t first = processes[0].windows[0].wall_offset_ns.value_or(0);
+    for (std::size_t rank = 0; rank < processes.size(); ++rank) {
+      for (Placement& window : processes[rank].windows)
+        window.wall_offset_ns = saturating_add(first, job->ranks[rank].clock_offset_ns);
+    }
+  }
 
   std::int64_t earliest = 2 * analysis::time_limit;
   for (const Process& process : processes) {
