@@ -430,9 +430,10 @@ pageTest(
 
     await press(page, "Escape");
     await openTab(page, "Ranks");
-    const [most] = await savedRows(page, "#side-by-side-table");
-    assert.deepEqual([most.Name, most["Most in"]], ["step / input", "rank 5"]);
-    assert.ok(most["Most (ns)"] > 2 * most["Median (ns)"]);
+    const rows = await savedRows(page, "#side-by-side-table");
+    const input = rows.find((row) => row.Name === "step / input");
+    assert.equal(input["Most in"], "rank 5");
+    assert.ok(input["Most (ns)"] > 2 * input["Median (ns)"]);
   },
 );
 
