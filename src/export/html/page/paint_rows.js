@@ -30,6 +30,28 @@ const narrowestLabel = 26;
 const letterWidth = 6.2;
 
 /**
+ * As firstAbove, but it looks outwards from a guess. Bisecting a whole row for each pixel would
+ * spend most of a redraw on cache misses.
+ * @param {Float64Array} rising
+ * @param {number} low
+ * @param {number} high
+ * @param {number} value
+ * @param {number} guess
+ */
+function firstAboveNear(rising, low, high, value, guess) {
+  for (let at = Math.min(guess, high - 1), step = 2; at >= low && at < high; step *= 2) {
+    if (rising[at] > value) {
+      high = at;
+      at -= step;
+    } else {
+      low = at + 1;
+      at += step;
+    }
+  }
+  return firstAbove(rising, low, high, value);
+}
+
+/**
  * Fills a row's strip, and that of its line under the critical path's events.
  * @param {Frame} frame
  * @param {Row} row
@@ -45,6 +67,7 @@ function fillStrips({ events, view, palette, markedBefore }, row, body, underlin
   const ink = row.track.kind === "path" ? 0 : palette.pixel("ink") | (255 << 24);
   const named = [];
   let paintedUntil = -1;
+  let perPixel = 1;
   const { first, stop } = events.within(row, view.start, view.end);
   for (let i = first, next; i < stop; i = next) {
     const isWide = end[i] - start[i] >= wide;
@@ -54,7 +77,8 @@ function fillStrips({ events, view, palette, markedBefore }, row, body, underlin
     next = i + 1;
     if (!isWide) {
       // All that start in this pixel are drawn as one.
-      next = firstAbove(start, next, stop, view.start + (left + 1) / scale);
+      next = firstAboveNear(start, next, stop, view.start + (left + 1) / scale, i + perPixel);
+      perPixel = next - i;
       if (next - 1 > i && end[next - 1] - start[next - 1] >= wide) next--;
     }
     const edge = (end[next - 1] - view.start) * scale;
@@ -67,8 +91,9 @@ function fillStrips({ events, view, palette, markedBefore }, row, body, underlin
     paintedUntil = isWide ? -1 : right;
     let alpha = least + (255 - least) * Math.min(1, covered);
     // Sample the colour at a varying point of the busy time, so that each event gets its share.
-    const point = busyBefore[i] + busy * ((left * 0.618) % 1);
-    let shown = firstAbove(busyBefore, i + 1, next, point) - 1;
+    const share = (left * 0.618) % 1;
+    const guess = i + 1 + Math.floor((next - i) * share);
+    let shown = firstAboveNear(busyBefore, i + 1, next, busyBefore[i] + busy * share, guess) - 1;
     if (markedBefore && markedBefore[next] > markedBefore[i]) {
       shown = firstAbove(markedBefore, i + 1, next, markedBefore[i]) - 1;
       alpha = 255;
