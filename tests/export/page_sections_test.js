@@ -461,3 +461,18 @@ pageTest("a section without data takes one line", ["empty"], async (page) => {
   }
   await press(page, "t", "ArrowDown", ".", "l", "x", "m", "f", "Shift+ArrowRight");
 });
+
+pageTest(
+  "HSA's calls and packets have tracks, and are no device work",
+  ["packets"],
+  async (page) => {
+    await hoverOver(page, 1600, /hsa_signal_store_screlease/);
+    await hoverOver(page, 4000, /^packet: barrier-AND[^]*HSA queue 2/);
+    await hoverOver(page, 2000, /^queued packet: barrier-AND/);
+    await hoverOver(page, 7000, /^packet: scale/);
+    await openTab(page, "Device work");
+    const rows = await cells(page);
+    assert.equal(rows.length, 1);
+    assert.ok(rows[0].includes("scale") && rows[0].includes("1"), String(rows));
+  },
+);

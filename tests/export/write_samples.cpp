@@ -124,6 +124,32 @@ Profile sampled(const std::string& file) {
   return window.stop(3000);
 }
 
+/// A HIP launch, with the HSA call inside it and the packets that it queues.
+Profile with_packets() {
+  MadeUpWindow window;
+  window.call("hsa_signal_store_screlease", 1, 1500, 300);
+  window.call("hipLaunchKernel", 1, 1000, 1000);
+  window.kernel("scale", 1, 6000, 3000);
+  const auto packet = [&](const char* name, std::uint64_t index, std::int64_t start,
+                          Timing timing) {
+    window.add(core::Packet{MadeUpWindow::source,
+                            core::Correlation{1},
+                            window.string(name),
+                            0,
+                            2,
+                            index,
+                            Stamp{1500},
+                            {},
+                            Stamp{start},
+                            3000,
+                            timing});
+  };
+  packet("barrier-AND", 0, 2500, Timing::kept);
+  packet("scale", 1, 6000, Timing::kept);
+  packet("barrier-OR", 2, 0, Timing::pending);
+  return window.stop(10'000);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -137,6 +163,7 @@ int main(int argc, char** argv) {
     rank(1, 7000).save(folder + "rank1.gpuprof");
     counted().save(folder + "counted.gpuprof");
     sampled(folder + "scale \"<1>\".cu").save(folder + "sampled.gpuprof");
+    with_packets().save(folder + "packets.gpuprof");
     Profile().save(folder + "empty.gpuprof");
     test::Simulator(3).profile.save(folder + "simulated.gpuprof");
     test::Simulator(6, {.skew_ns = -20'000, .lost_percent = 5})

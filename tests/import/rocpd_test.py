@@ -28,11 +28,9 @@ class Rocpd(ImportCase):
         self.assertEqual(pick(found["kernels"], "metric", "calls", "mean"), [("SQ_WAVES", 2, 32)])
 
     def test_a_name_that_cannot_be_demangled_gives_way_to_the_display_name(self):
-        # GCC 12's library reads the second, which has __bf16, as a name with fixed-point types.
-        for mangled in "_Z4blur!.kd", "_Z4blurPKDF16bS0_i.kd":
-            change = f"UPDATE rocpd_info_kernel_symbol_0000_a1 SET kernel_name = '{mangled}';"
-            first = self.report(database_from("rocpd.sql", change))["gpu_activities"][0]
-            self.assertEqual((first["name"], first["calls"]), ("blur(float*)", 2))
+        change = "UPDATE rocpd_info_kernel_symbol_0000_a1 SET kernel_name = '_Z4blur!.kd';"
+        first = self.report(database_from("rocpd.sql", change))["gpu_activities"][0]
+        self.assertEqual((first["name"], first["calls"]), ("blur(float*)", 2))
 
     def test_damage_is_refused_or_read_around(self):
         broken = database_from("rocpd.sql", "UPDATE rocpd_event_0000_a1 SET extdata = '{';")

@@ -232,7 +232,7 @@ void CorrelationTracker::count_lost_nodes(const Launch& launch) {
   if (lost != 0) setting_.sink.note(Loss{setting_.sink.source, LossCause::vendor, lost});
 }
 
-void CorrelationTracker::warn_once(bool& warned, const Diagnostic& diagnostic) {
+void CorrelationTracker::warn_once(bool& warned, const Diagnostic& diagnostic) const {
   if (!std::exchange(warned, true)) setting_.sink.diagnose(diagnostic);
 }
 

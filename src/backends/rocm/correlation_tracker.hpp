@@ -98,7 +98,7 @@ class CorrelationTracker {
   bool may_hold_branches() const;
   std::uint64_t stream_of(const Finished& finished, Launch* launch);
   void count_lost_nodes(const Launch& launch);
-  void warn_once(bool& warned, const Diagnostic& diagnostic);
+  void warn_once(bool& warned, const Diagnostic& diagnostic) const;
   void close_if_complete(Launches::iterator entry);
 
   Setting setting_;

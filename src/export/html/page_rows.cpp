@@ -119,6 +119,8 @@ class RowMaker {
       }
     } else if (slice.kind == SliceKind::call) {
       describe_call(slice, event);
+    } else if (slice.is_packet()) {
+      describe_packet(slice, event);
     } else {
       describe_operation(slice, event);
     }
@@ -158,6 +160,16 @@ class RowMaker {
     event.call = slice.item;
     event.is_call = true;
     event.on_path = explanation_.call_on_path[slice.item];
+  }
+
+  void describe_packet(const Slice& slice, PageEvent& event) {
+    const analysis::QueuePacket& packet = timeline_.packets[slice.item];
+    const bool runs = slice.kind == SliceKind::packet;
+    event.label = label_of(slice, packet.name, 0, [&](const std::string&) {
+      return labels_.find("packet", runs ? "api_call" : "queued", timeline_.names[packet.name],
+                          no_index, "{}", runs ? "packet: " : "queued packet: ");
+    });
+    event.scope = groups_.of_path[timeline_.spans[packet.span].path];
   }
 
   void describe_operation(const Slice& slice, PageEvent& event) {
@@ -256,7 +268,10 @@ std::vector<PageTrack> page_tracks_of(const Process& process, const PageTables::
       const std::string heading =
           track.queue != no_index ? title_of(timeline.devices[timeline.queues[track.queue].device])
                                   : "Host";
-      made.push_back({heading, track.name, name_of(track.kind)});
+      // The page counts no packet as work, and lists none among the events.
+      made.push_back(
+          {heading, track.name,
+           track.slices.front().kind == SliceKind::packet ? "packets" : name_of(track.kind)});
     }
     std::vector<std::vector<PageEvent>>& rows = made.back().rows;
     const std::size_t first = rows.size();
@@ -265,7 +280,8 @@ std::vector<PageTrack> page_tracks_of(const Process& process, const PageTables::
         [&](const Slice& slice, std::size_t depth) {
           if (first + depth == rows.size()) rows.emplace_back();
           rows[first + depth].push_back(maker.event_of(slice));
-          if (track.kind == TrackKind::running) operations.push_back(slice.item);
+          if (track.kind == TrackKind::running && !slice.is_packet())
+            operations.push_back(slice.item);
         },
         [](const Slice&) {});
   }

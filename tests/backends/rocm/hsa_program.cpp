@@ -149,7 +149,7 @@ void work_on(hsa_agent_t gpu, hsa_agent_t cpu, Queue queue) {
   const std::uint64_t second = kernel_named("__omp_offloading_main_l12.kd");
   const hsa_signal_t copied = new_signal(1);
   const hsa_signal_t done = new_signal(1);
-  for (int round = 1; round <= 30; ++round) {
+  for (std::size_t round = 1; round <= 30; ++round) {
     CHECKED(hsa_amd_memory_async_copy, on_device, gpu, on_host, cpu, 100 * round, 0, nullptr,
             copied);
     queue.write(hsa_barrier_and_packet_t{.dep_signal = {copied}}, HSA_PACKET_TYPE_BARRIER_AND);

@@ -43,9 +43,14 @@ function splitQueues(events, tracks) {
   const queues = [];
   for (const track of tracks) {
     const last = queues.at(-1);
-    const rows = track.kind === "running" ? (events.rowsOf.get(track) ?? []) : [];
+    const isQueue = track.kind === "running" || track.kind === "packets";
+    const rows = isQueue ? (events.rowsOf.get(track) ?? []) : [];
     const busy = rows.reduce((sum, row) => sum + busyTimeOf(events, row), 0);
-    if (last && track.name.startsWith(`${last.tracks[0].name} `) && rows.length === 0)
+    if (
+      last &&
+      track.name.startsWith(`${last.tracks[0].name} `) &&
+      (rows.length === 0 || busy === 0)
+    )
       last.tracks.push(track);
     else queues.push({ tracks: [track], busy });
   }

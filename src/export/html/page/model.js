@@ -28,7 +28,7 @@
  * What many events have in common.
  * @typedef {object} Label
  * @property {"scope" | "join" | "call" | "operation" | "queued" | "step" | "projected" |
- *   "waiting"} type A step is one of the critical path.
+ *   "waiting" | "packet"} type A step is one of the critical path, and a packet is HSA's.
  * @property {string} tint
  * @property {number} name
  * @property {string} [prefix]
@@ -84,7 +84,7 @@
  * @property {string} heading
  * @property {string} name
  * @property {"path" | "stack" | "beside" | "running" | "waiting" | "projected" | "queued" |
- *   "untimed" | "counter" | "bytes"} kind
+ *   "untimed" | "packets" | "counter" | "bytes"} kind
  * @property {number[]} sizes The events of each row, or the points of a counter.
  */
 
