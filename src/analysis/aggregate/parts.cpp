@@ -1,5 +1,7 @@
 #include "analysis/aggregate/parts.hpp"
 
+#include <algorithm>
+
 #include "analysis/aggregate/streaming_aggregator.hpp"
 #include "analysis/timeline/memory_budget.hpp"
 #include "base/progress_line.hpp"

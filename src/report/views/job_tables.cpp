@@ -1,5 +1,7 @@
 #include "report/views/job_tables.hpp"
 
+#include <algorithm>
+
 #include "report/views/stats_tables.hpp"
 
 namespace gpuprof::report {

@@ -207,10 +207,10 @@ TEST_CASE_METHOD(PreparedFake, "a queue from cl_khr_create_command_queue is time
   clReleaseCommandQueue(queue);
 
   const Fake untimed("Untimed");
-  cl_int status = -1;
+  cl_int result = -1;
   cl_command_queue plain = extension<decltype(clCreateCommandQueueWithProperties)>(name, "Untimed")(
-      untimed.device.context(), untimed.device.id(), nullptr, &status);
-  check(status);
+      untimed.device.context(), untimed.device.id(), nullptr, &result);
+  check(result);
   clReleaseCommandQueue(plain);
 }
 
