@@ -179,6 +179,7 @@ std::optional<RunRequest> parse_run_flags(const std::vector<std::string>& argume
       app.add_option("-i,--import-profile", import,
                      "Report on saved captures or traces instead of running a program")
           ->type_name("FILE...");
+  // NOLINTNEXTLINE(clang-analyzer-cplusplus.NewDeleteLeaks): CLI11 owns its copy of each callback
   add_options(app, options::in_run, request.given);
   add_print_flags(app, request.given);
   const CLI::Option* query =

@@ -216,7 +216,8 @@ std::optional<Change> change_between(const Side& base, const Side& current,
   if (!change) return std::nullopt;
   // More runs must never decide less, so what the runs show by themselves narrows the interval.
   if (const auto shown = change_across_runs(base, current, run_noise)) {
-    const double centre = std::exp(log_of(*median_ns(current)) - log_of(*median_ns(base)));
+    const double centre =
+        std::exp(log_of(median_ns(current).value()) - log_of(median_ns(base).value()));
     change->ratio = {std::max(change->ratio.low, std::min(shown->low, centre)),
                      std::min(change->ratio.high, std::max(shown->high, centre))};
   }

@@ -94,7 +94,7 @@ std::string Window::add_backend(Backend& backend) {
     backend.start({id_, source.id}, options_);
     const std::lock_guard lock(polling_);
     backends_.push_back(&backend);
-    if (backend.parts().fences != nullptr) fenced_.push_back(&backend);
+    if (CompletionFences* part = backend.parts().fences) fenced_.push_back({backend, *part});
   });
 }
 
@@ -113,19 +113,19 @@ void Window::pair_host_clock() {
 
 Window::Fences Window::insert_fences(bool urgent) {
   Fences fences;
-  for (Backend* backend : fenced_) fences.push_back(backend->parts().fences->insert_fence(urgent));
+  for (const FencedBackend& one : fenced_) fences.push_back(one.fences.insert_fence(urgent));
   return fences;
 }
 
 bool Window::is_complete(const Fences& from, const Fences& to, Flush flush) {
   const bool flushes = flush != Flush::never;
-  const auto needs_flushes = [](Backend* one) { return one->parts().fences->needs_flushes(); };
+  const auto needs_flushes = [](const FencedBackend& one) { return one.fences.needs_flushes(); };
   if (!flushes && std::ranges::any_of(fenced_, needs_flushes)) return false;
   const bool urgent = flush == Flush::urgently;
   bool all = true;
   for (std::size_t index = 0; index < to.size(); ++index) {
-    CompletionFences& part = *fenced_[index]->parts().fences;
-    guarded(*fenced_[index], [&] {
+    CompletionFences& part = fenced_[index].fences;
+    guarded(fenced_[index].backend, [&] {
       if (part.is_complete(fence_at(from, index), to[index], urgent)) return;
       all = false;
       if (flushes) part.request_flush(urgent);
@@ -237,8 +237,8 @@ Window::Reading Window::read(Store& reader, const Fences& from, const Deadline& 
   const std::lock_guard polling(polling_);
   const std::lock_guard draining(draining_);
   for (std::size_t index = 0; index < to.size(); ++index) {
-    CompletionFences& part = *fenced_[index]->parts().fences;
-    guarded(*fenced_[index],
+    CompletionFences& part = fenced_[index].fences;
+    guarded(fenced_[index].backend,
             [&] { cut.records += part.pending_records(fence_at(from, index), to[index]); });
   }
   pair_host_clock();

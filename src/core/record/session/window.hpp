@@ -66,6 +66,11 @@ class Window {
   void close();
 
  private:
+  struct FencedBackend {
+    Backend& backend;
+    CompletionFences& fences;
+  };
+
   /// Calls `step`. An exception becomes a diagnostic, whose message is returned.
   template <class Step>
   std::string guarded(Backend& backend, Step&& step);
@@ -84,7 +89,7 @@ class Window {
 
   std::mutex polling_;
   std::vector<Backend*> backends_;
-  std::vector<Backend*> fenced_;         // those that offer CompletionFences
+  std::vector<FencedBackend> fenced_;
   std::vector<const Backend*> sources_;  // also those that failed to start
   bool stopped_ = false;
   std::optional<std::pair<Stamp, Fences>> pending_watermark_;
