@@ -1,4 +1,6 @@
 // The file from `nvprof -o`, which is usually named .nvvp or .nvprof. It holds one process.
+#include <algorithm>
+
 #include "import/sqlite/cupti_call_names.hpp"
 #include "import/sqlite/cupti_rows.hpp"
 #include "import/sqlite/sqlite_readers.hpp"

@@ -10,7 +10,6 @@
 #include <hsa/hsa_api_trace.h>
 
 namespace ours = gpuprof::rocm::hsa;
-using gpuprof::rocm::Argument;
 
 namespace {
 
@@ -38,6 +37,7 @@ TEST_CASE("HIP's headers give the known layout") {
     CHECK(call.offsets == known.calls.at(name).offsets);
   }
 #if HIP_VERSION_MAJOR == 7
+  using gpuprof::rocm::Argument;
 #define IN_BOTH(argument, of_runtime, of_driver)                                                 \
   CHECK(offset_in_launch_config(Argument::argument) == offsetof(hipLaunchConfig_t, of_runtime)); \
   CHECK(offset_in_launch_config(Argument::argument) == offsetof(HIP_LAUNCH_CONFIG, of_driver))
