@@ -33,7 +33,11 @@ void finish_streaming(GlobalRecorder& existing) noexcept {
         // The file then reads as a truncated one.
       }
     });
-    executor.wait(session::exit_wait_for_device + session::exit_wait_for_vendors);
+    constexpr auto patience = session::exit_wait_for_device + session::exit_wait_for_vendors;
+    for (auto waited = patience; waited < session::exit_wait_for_saving; waited += patience) {
+      const std::uint64_t progress = core::Window::closing_progress();
+      if (executor.wait(patience) || core::Window::closing_progress() == progress) break;
+    }
   } catch (const std::exception&) {
     // The same holds if no thread can be started.
   }

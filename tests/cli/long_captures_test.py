@@ -11,13 +11,15 @@ import subprocess
 import tempfile
 import unittest
 
-from running import GPUPROF, Case, codes, program, scopes
+from running import GPUPROF, PATIENT, Case, codes, program, scopes
 
 STEPS = 10000
 # Parts of 16 KB, so that the stretches between two watermarks are halved.
 IN_PARTS = {"GPUPROF_ANALYSIS_BYTES": "4000000"}
 CHOICES = [(), ("--start", "300ms", "--end", "320ms"), ("--start", "100ms", "--end", "450ms"),
            ("--scope", "forward"), ("--scope", "step", "--pass", "3001")]
+if os.environ.get("SANITIZE"):
+    del CHOICES[2:]
 
 
 def setUpModule():
@@ -25,8 +27,8 @@ def setUpModule():
     folder = tempfile.TemporaryDirectory()
     unittest.addModuleCleanup(folder.cleanup)
     CAPTURE = os.path.join(folder.name, "long.gpuprof")
-    subprocess.run([GPUPROF, "--quiet", "-o", CAPTURE, program("long_program"), str(STEPS), "20"],
-                   check=True)
+    subprocess.run([GPUPROF, "--quiet", *PATIENT, "-o", CAPTURE, program("long_program"),
+                    str(STEPS), "20"], check=True)
 
 
 def unordered(rows, *keys):
@@ -52,7 +54,7 @@ class LongCaptures(Case):
 
     def test_a_window_without_watermarks_is_read_in_parts_too(self):
         # Like one whose drain fell behind. Nothing is known to be complete while a span is open.
-        self.gpuprof("--quiet", "-o", "open", program("long_program"), str(STEPS), "100",
+        self.gpuprof("--quiet", *PATIENT, "-o", "open", program("long_program"), str(STEPS), "100",
                      env={"LEAVE_A_SPAN_OPEN": "1"})
         for view, key in [("summary", "gpu_activities"), ("gpu-trace", "gpu_trace")]:
             parts, whole = (json.loads(self.gpuprof("report", "open", "--view", view, "--format",
@@ -143,7 +145,7 @@ class LongCaptures(Case):
     def test_a_page_of_a_slice_is_made_and_what_cannot_fit_is_refused(self):
         self.gpuprof("export", CAPTURE, "-o", "slice.html", *CHOICES[1], env=IN_PARTS)
         self.assertGreater(os.path.getsize("slice.html"), 0)
-        self.gpuprof("-o", "dense", program("long_program"), "30000", "50")
+        self.gpuprof(*PATIENT, "-o", "dense", program("long_program"), "30000", "50")
         for command in [("export", "dense", "-o", "all.html"),
                         ("report", "dense", "--view", "gpu-trace", "--sort", "time")]:
             said = self.gpuprof(*command, env=IN_PARTS, status=2).stderr

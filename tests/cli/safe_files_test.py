@@ -8,7 +8,7 @@ import subprocess
 import time
 import unittest
 
-from running import GPUPROF, Case, codes, kernels, program, wait_until
+from running import GPUPROF, PATIENT, Case, codes, kernels, program, wait_until
 
 PROGRAM = program("long_program")
 
@@ -29,7 +29,7 @@ def limit_files(pid, size):
 
 class Exports(Case):
     def test_an_interrupted_export_leaves_only_the_old_file(self):
-        self.record(PROGRAM, "20000", "100")
+        self.record(*PATIENT, PROGRAM, "20000", "100")
         formats = self.gpuprof("export", "out", "--to", "?", "-o", "x", status=2).stderr
         for to, number in [("chrome", signal.SIGINT), ("chrome", signal.SIGKILL),
                            ("sqlite", signal.SIGTERM), ("ctf", signal.SIGINT)]:
@@ -60,8 +60,7 @@ class Exports(Case):
 
 class Runs(Case):
     def start_run(self, *flags):
-        # With a sanitizer, adding up can take longer than an exit waits by default.
-        run = self.start(GPUPROF, *flags, "--stop-timeout", "60", "-f", "-o", "out", "sh", "-c",
+        run = self.start(GPUPROF, *flags, *PATIENT, "-f", "-o", "out", "sh", "-c",
                          f"echo $$; exec {PROGRAM}", stdin=subprocess.PIPE)
         pid = int(run.stdout.readline())
         wait_until(lambda: self.saved_kernels() > 0)
@@ -83,6 +82,21 @@ class Runs(Case):
             self.assertGreater(self.saved_kernels(), 3)
             os.remove(other)
             os.remove("out")
+
+    @unittest.skipIf(os.environ.get("SANITIZE"), "a sanitizer would need a longer --stop-timeout")
+    def test_an_exit_waits_for_a_slow_file(self):
+        os.mkfifo("slow")
+        with open("slow", "r+b", buffering=0) as slow, open("out", "wb") as copy:
+            os.set_blocking(slow.fileno(), False)
+            run = self.start(GPUPROF, "--quiet", "-f", "-o", "slow", PROGRAM, "40000", "1000")
+            ended = False
+            while not ended:
+                ended = run.poll() is not None
+                copy.write(slow.read(65536) or b"")
+                time.sleep(0.05)
+        summary = self.report("out")
+        self.assertTrue(summary["complete"], summary["diagnostics"])
+        self.assertEqual(kernels(summary), 120000)
 
     def test_a_replaced_file_keeps_its_mode(self):
         for flags in [(), ("--summary-only",)]:

@@ -10,6 +10,8 @@ import time
 import unittest
 
 GPUPROF = os.environ["GPUPROF"]
+# With a sanitizer, a backlog of spans can take longer than an exit waits by default.
+PATIENT = ("--stop-timeout", "60")
 
 
 def program(name):

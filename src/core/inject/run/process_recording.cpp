@@ -92,13 +92,15 @@ class ProcessRecording {
     ending_ = true;
     sem_post(&wake_);
     const timespec pause{0, 1'000'000};
-    constexpr auto max_save_time = 29s;
+    std::uint64_t progress = core::Window::closing_progress();
     auto in_vendors = 0ms;
     for (auto waited = 0ms; !ended_ && in_vendors < device_wait_ + session::exit_wait_for_vendors &&
-                            waited < device_wait_ + max_save_time;
+                            waited < device_wait_ + session::exit_wait_for_saving;
          ++waited) {
       nanosleep(&pause, nullptr);
       if (!saving_) ++in_vendors;
+      if (const auto now = core::Window::closing_progress(); std::exchange(progress, now) != now)
+        in_vendors = 0ms;
     }
   }
 

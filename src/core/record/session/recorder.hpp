@@ -129,6 +129,8 @@ class BackgroundWindows {
 /// How long an exit waits for running device work, and for the vendors' libraries beyond that.
 inline constexpr std::chrono::milliseconds exit_wait_for_device{1000};
 inline constexpr std::chrono::milliseconds exit_wait_for_vendors{800};
+/// How much longer it waits for a capture that is still being written.
+inline constexpr std::chrono::milliseconds exit_wait_for_saving{29'000};
 
 /// A session, and the three owners of its windows.
 struct Recorder {

@@ -158,6 +158,11 @@ void Window::store(ThreadId thread, std::string_view records) {
   for (const auto& store : stores_) store->append(thread, records);
 }
 
+void Window::store_drained(ThreadId thread, std::string_view records) {
+  store(thread, records);
+  if (closing_) ++closing_progress_;
+}
+
 void Window::store_notes() {
   for (const Loss& loss : Buffer::take_losses()) Journal::note(id_, loss);
   store(ThreadId::none, Journal::take());
@@ -171,7 +176,7 @@ std::size_t Window::drain() {
   store_notes();
   const std::size_t drained = Buffer::drain([&](ThreadId thread, std::string_view records) {
     check_room();
-    store(thread, records);
+    store_drained(thread, records);
   });
   // The pending watermark may be older than these records, so the one after it is due as well.
   if (drained != 0) watermarks_due_ = 2;
@@ -256,6 +261,7 @@ Window::Reading Window::read(Store& reader, const Fences& from, const Deadline& 
 void Window::stop(const Deadline& deadline) {
   set_audience(detail::in_window | detail::in_own_window, false);
   const Stamp stopped = HostClock::now();
+  closing_ = true;
   CallStacks::close();
   {
     const std::lock_guard lock(polling_);
@@ -293,7 +299,7 @@ void Window::close() {
   const std::lock_guard lock(draining_);
   pair_host_clock();
   store_notes();  // before the records, so that a truncated file still has them
-  Buffer::close([&](ThreadId thread, std::string_view records) { store(thread, records); });
+  Buffer::close([&](ThreadId thread, std::string_view records) { store_drained(thread, records); });
   Journal::note(id_, WindowEnd{});
   store_notes();
   Journal::open(WindowId::none);

@@ -65,6 +65,10 @@ class Window {
   /// Call once no tick can run any more.
   void close();
 
+  /// Grows as windows that have stopped store their remaining records. By this, an exit tells a
+  /// slow disk from a library that hangs. Safe in a signal handler.
+  static std::uint64_t closing_progress() { return closing_progress_.load(); }
+
  private:
   struct FencedBackend {
     Backend& backend;
@@ -80,12 +84,15 @@ class Window {
   std::optional<Stamp> poll_backends(bool live);
   void pair_host_clock();
   void store(ThreadId thread, std::string_view records);
+  void store_drained(ThreadId thread, std::string_view records);
   void store_notes();
   std::size_t drain();
 
   Options options_;
   WindowId id_;
   std::atomic<std::int64_t> last_pair_ns_{0};
+  std::atomic<bool> closing_{false};
+  static inline std::atomic<std::uint64_t> closing_progress_{0};
 
   std::mutex polling_;
   std::vector<Backend*> backends_;
