@@ -26,7 +26,11 @@ struct Submission {
 class SubmissionWriter {
  public:
   SubmissionWriter(core::Sink output, core::ClockId clock, std::uint64_t origin_ns, bool has_hip)
-      : sink(output), clock_(clock), origin_ns_(origin_ns), has_hip_(has_hip), definitions_(output) {}
+      : sink(output),
+        clock_(clock),
+        origin_ns_(origin_ns),
+        has_hip_(has_hip),
+        definitions_(output) {}
 
   /// HIP's devices if it has started, followed by the other GPUs. Those keep their numbers.
   const std::vector<HipDevice>& devices();
