@@ -23,8 +23,8 @@ const view = async (name, file) =>
 
 test("only a trusted workspace chooses or supplies the command", () => {
   const setting = { globalValue: "/opt/gpuprof", workspaceValue: "bin/gpuprof" };
-  const [trusted, untrusted] = [true, false].map((isTrusted) => ({ isTrusted, folder: "/work" }));
-  assert.equal(command.programFor(setting, trusted), "/work/bin/gpuprof");
+  const [trusted, untrusted] = [true, false].map((isTrusted) => ({ isTrusted, folder: "/repo" }));
+  assert.equal(command.programFor(setting, trusted), "/repo/bin/gpuprof");
   assert.equal(command.programFor(setting, untrusted), "/opt/gpuprof");
   assert.equal(command.programFor({ workspaceValue: "/tmp/x" }, untrusted), "gpuprof");
   assert.throws(() => command.programFor({ globalValue: "bin/gpuprof" }, untrusted), /trusted/);
