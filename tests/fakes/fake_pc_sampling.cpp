@@ -217,6 +217,7 @@ CUptiResult cuptiGetCubinCrc(CUpti_GetCubinCrcParams* params) {
 }
 
 CUptiResult cuptiGetSassToSourceCorrelation(CUpti_GetSassToSourceCorrelationParams* params) {
+  if (*params->functionName == '\0') return CUPTI_ERROR_INVALID_PARAMETER;
   const std::lock_guard lock(mutex);
   params->lineNumber = static_cast<std::uint32_t>(params->pcOffset / 32 + 1);
   params->fileName = strdup(state.file.c_str());

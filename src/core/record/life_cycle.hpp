@@ -25,8 +25,8 @@ void run_in_forked_child(ForkStep step, void (*handler)()) noexcept;
 void run_around_fork(void (*before)(), void (*after_in_parent)(),
                      void (*after_in_child)()) noexcept;
 
-/// A vendor's library that has exit handlers of its own.
-enum class Vendor { none, cuda, opencl, rocm, count };
+/// A vendor's library, or a part of one that starts later, that has exit handlers of its own.
+enum class Vendor { none, cuda, opencl, rocm, cupti_line_tables, count };
 
 /// Exit handlers run in reverse order of registration, and ours must stop using a vendor's library
 /// before its own handlers tear it down. So a step is registered after the libraries that it uses

@@ -2,8 +2,10 @@
 #include "backends/cuda/counters/pc_lines.hpp"
 
 #include <iostream>
+#include <optional>
 
 #include "base/file.hpp"
+#include "core/record/life_cycle.hpp"
 #include "support/catch.hpp"
 
 using namespace gpuprof;
@@ -14,24 +16,52 @@ std::string stored_cubin(const std::string& name) {
   return read_regular_file(GPUPROF_TEST_DATA "/" + name, 1 << 20).value();
 }
 
+void skip_without(const cuda::Cupti& cupti) {
+  if (cupti.error.empty()) return;
+  std::cout << "skipped: " << cupti.error << std::endl;
+  std::exit(77);
+}
+
+std::uint64_t crc_of(const cuda::Cupti& cupti, const std::string& cubin) {
+  decltype(&cuptiGetCubinCrc) compute = nullptr;
+  REQUIRE(cupti.library.bind(compute, "cuptiGetCubinCrc"));
+  CUpti_GetCubinCrcParams crc{CUpti_GetCubinCrcParamsSize, cubin.size(), cubin.data(), 0};
+  REQUIRE(compute(&crc) == CUPTI_SUCCESS);
+  return crc.cubinCrc;
+}
+
 }  // namespace
+
+// It runs alone, since it must make the first look-up of its process.
+TEST_CASE("a recording that ends at exit gets the lines of a new cubin", "[.at_exit]") {
+  static const cuda::Cupti cupti(0);
+  skip_without(cupti);
+  const std::string early = stored_cubin("lines.cubin");
+  const std::string late = early + std::string(8, '\0');
+  static cuda::CubinStore store;
+  store.add(1, early);
+  store.add(2, late);
+  static const cuda::ProgramCounter last_sample{crc_of(cupti, late), "scale", 0x70};
+  static std::optional<cuda::LineFinder> finder;
+  core::run_at_exit(core::ExitStep::process_recording, [] {
+    if (finder->find(last_sample).line == 5) return;
+    std::cerr << "The look-up at exit failed.\n";
+    std::_Exit(1);
+  });
+  finder.emplace(cupti, store);
+  CHECK(finder->find({crc_of(cupti, early), "scale", 0x10}).line == 3);
+}
 
 TEST_CASE("each instruction of a cubin gets its line, and an inlined one its own file's") {
   const cuda::Cupti cupti(0);
-  if (!cupti.error.empty()) {
-    std::cout << "skipped: " << cupti.error << std::endl;
-    std::exit(77);
-  }
+  skip_without(cupti);
   const std::string cubin = stored_cubin("lines.cubin");
-  decltype(&cuptiGetCubinCrc) crc_of = nullptr;
-  REQUIRE(cupti.library.bind(crc_of, "cuptiGetCubinCrc"));
-  CUpti_GetCubinCrcParams crc{CUpti_GetCubinCrcParamsSize, cubin.size(), cubin.data(), 0};
-  REQUIRE(crc_of(&crc) == CUPTI_SUCCESS);
+  const std::uint64_t crc = crc_of(cupti, cubin);
 
   cuda::CubinStore store;
   cuda::LineFinder finder(cupti, store);
   const auto place = [&](std::uint64_t offset, const char* function = "scale") {
-    const cuda::SourcePlace found = finder.find({crc.cubinCrc, function, offset});
+    const cuda::SourcePlace found = finder.find({crc, function, offset});
     return found.file + ":" + std::to_string(found.line);
   };
   CHECK(place(0x50) == ":0");  // its module has not been seen yet

@@ -1,21 +1,65 @@
 #include "backends/cuda/counters/pc_lines.hpp"
 
+#include <elf.h>
+
+#include <array>
 #include <cstdlib>
 #include <filesystem>
 
+#include "backends/cuda/counters/profiler_api.hpp"
 #include "base/crc32.hpp"
 #include "base/file.hpp"
 
 namespace gpuprof::cuda {
+namespace {
+
+/// The least that CUPTI takes for a cubin. It is static, because CUPTI caches cubins by address.
+constexpr struct EmptyCubin {
+  Elf64_Ehdr header{.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64, ELFDATA2LSB, 1},
+                    .e_type = ET_EXEC,
+                    .e_machine = EM_CUDA,
+                    .e_version = EV_CURRENT,
+                    .e_shoff = sizeof(Elf64_Ehdr),
+                    .e_ehsize = sizeof(Elf64_Ehdr),
+                    .e_phentsize = sizeof(Elf64_Phdr),
+                    .e_shentsize = sizeof(Elf64_Shdr),
+                    .e_shnum = 2,
+                    .e_shstrndx = 1};
+  std::array<Elf64_Shdr, 2> sections{{{},
+                                      {.sh_type = SHT_STRTAB,
+                                       .sh_offset = sizeof(Elf64_Ehdr) + 2 * sizeof(Elf64_Shdr),
+                                       .sh_size = 8}}};
+  std::array<char, 8> section_names{};
+} empty_cubin;
+
+}  // namespace
 
 LineFinder::LineFinder(const Cupti& cupti, const CubinStore& cubins) : store_(cubins) {
   cupti.library.bind(crc_of_, "cuptiGetCubinCrc");
-  cupti.library.bind(correlate_, "cuptiGetSassToSourceCorrelation");
+  if (!cupti.library.bind(correlate_, "cuptiGetSassToSourceCorrelation")) return;
+  // CUPTI makes its cache at the first look-up, and destroys it at exit. A look-up after that
+  // fails or crashes, so the cache is made now, and the recording ends before it does.
+  CUpti_GetSassToSourceCorrelationParams nothing{.size = CUpti_GetSassToSourceCorrelationParamsSize,
+                                                 .cubin = &empty_cubin,
+                                                 .functionName = "",
+                                                 .cubinSize = sizeof empty_cubin};
+  const ProfilerApi::InFlight in_flight;
+  correlate_(&nothing);
+  precede_profiler_at_exit(core::Vendor::cupti_line_tables);
 }
 
 SourcePlace LineFinder::find(const ProgramCounter& counter) {
   if (crc_of_ == nullptr || correlate_ == nullptr) return {};
   if (const auto known = found_.find(counter); known != found_.end()) return known->second;
+  try {
+    const ProfilerApi::InFlight in_flight;
+    return look_up(counter);
+  } catch (const CounterError&) {
+    return {};  // The process is exiting, which the sampler reports.
+  }
+}
+
+SourcePlace LineFinder::look_up(const ProgramCounter& counter) {
   for (const std::string_view cubin : store_.after(cubins_seen_)) {
     CUpti_GetCubinCrcParams crc{CUpti_GetCubinCrcParamsSize, cubin.size(), cubin.data(), 0};
     if (crc_of_(&crc) == CUPTI_SUCCESS) cubins_.emplace(std::uint64_t{crc.cubinCrc}, cubin);

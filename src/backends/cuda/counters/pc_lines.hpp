@@ -27,7 +27,7 @@ struct SourcePlace {
 };
 
 /// Looks lines up in the stored cubins. It needs neither a GPU nor a driver. For one thread at a
-/// time.
+/// time. CUPTI remembers a cubin by its address, so the store must last as long as the process.
 class LineFinder {
  public:
   LineFinder(const Cupti& cupti, const CubinStore& cubins);
@@ -35,6 +35,8 @@ class LineFinder {
   SourcePlace find(const ProgramCounter& counter);
 
  private:
+  SourcePlace look_up(const ProgramCounter& counter);
+
   const CubinStore& store_;
   decltype(&cuptiGetCubinCrc) crc_of_ = nullptr;
   decltype(&cuptiGetSassToSourceCorrelation) correlate_ = nullptr;

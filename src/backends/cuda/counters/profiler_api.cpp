@@ -7,8 +7,6 @@
 #include <thread>
 #include <utility>
 
-#include "core/record/life_cycle.hpp"
-
 namespace gpuprof::cuda {
 namespace {
 
@@ -35,8 +33,8 @@ bool sanitizer_would_object(const Cupti& cupti) {
 
 }  // namespace
 
-void precede_profiler_at_exit() {
-  core::run_at_exit(core::ExitStep::hardware_counters, at_exit);
+void precede_profiler_at_exit(core::Vendor part) {
+  core::run_at_exit(core::ExitStep::hardware_counters, at_exit, part);
 }
 
 ProfilerApi::InFlight::InFlight() {

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "backends/cuda/cupti_library.hpp"
+#include "core/record/life_cycle.hpp"
 
 namespace gpuprof::cuda {
 
@@ -42,7 +43,6 @@ class ProfilerApi {
   /// Deinitialises the profiler. Call once all its objects are destroyed.
   void release() noexcept;
 
- private:
   /// Keeps an exit from tearing CUPTI down under a call. Throws CounterError once that has begun.
   struct InFlight {
     InFlight();
@@ -51,15 +51,16 @@ class ProfilerApi {
     ~InFlight();
   };
 
+ private:
   [[noreturn]] void fail(const char* name, CUptiResult result) const;
 
   const Cupti& cupti_;
   bool initialised_ = false;
 };
 
-/// Call once the profiler has started, so that recording ends before the profiler's own exit
+/// Call once the profiler or a part of it has started, so that recording ends before its own exit
 /// handlers run.
-void precede_profiler_at_exit();
+void precede_profiler_at_exit(core::Vendor part = core::Vendor::none);
 
 using Image = std::vector<std::uint8_t>;
 
