@@ -160,6 +160,10 @@ foreach(file IN LISTS unit_files)
 endforeach()
 gpuprof_test(core/record/scopes/monotonic_clock COMMAND unit_tests --filenames-as-tags "[#scopes_test]"
              ENVIRONMENT GPUPROF_CLOCK=monotonic)
+if(CMAKE_BUILD_TYPE STREQUAL Release AND CMAKE_CXX_COMPILER_ID STREQUAL GNU AND NOT GPUPROF_SANITIZE)
+  python_test(core/record/scopes/fast_path core/record/fast_path_test.py
+              ENVIRONMENT OBJDUMP=${CMAKE_OBJDUMP} LIBRARY=$<TARGET_FILE:gpuprof>)
+endif()
 
 # The shared library, as its users get it.
 test_program(c_api_test SOURCES api/c_api_test.c LIBRARIES gpuprof)

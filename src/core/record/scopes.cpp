@@ -169,7 +169,8 @@ std::string core::current_scope_path() {
   return path;
 }
 
-Token detail::begin_literal(Site& site, const char* name) noexcept {
+// Flattened, like end_scope, because GCC stops inlining once a unity file has grown large.
+[[gnu::flatten]] Token detail::begin_literal(Site& site, const char* name) noexcept {
   constexpr std::size_t size = 2 + sizeof(FixedStamp) + sizeof(FixedStringId) + Writer::end_size;
   if (Writer* writer = Buffer::existing_writer(); writer != nullptr && !TaskScopes::are_in_use())
       [[likely]] {
@@ -214,7 +215,7 @@ bool core::is_open_on_this_thread(Token token) noexcept {
                                       static_cast<std::uint32_t>(token));
 }
 
-void detail::end_scope(Token token) noexcept {
+[[gnu::flatten]] void detail::end_scope(Token token) noexcept {
   if (Writer* writer = Buffer::existing_writer()) [[likely]] {
     const Busy busy(*writer);
     if (Buffer::window() == writer->counter_window.load(std::memory_order_relaxed) &&
