@@ -157,6 +157,26 @@ std::vector<JobAnalysis::Wait> waits_in(const RankTrace& rank) {
   return waits;
 }
 
+/// Ranks that share a GPU come last by the luck of its time slices. So a rank whose lateness no
+/// scope explains needs more evidence.
+std::optional<Straggler> convincing_straggler(Job& job) {
+  std::vector<Index> victims;
+  std::optional<Straggler> straggler = find_straggler(job, victims);
+  if (!straggler) return std::nullopt;
+  const double extra_work_ns = find_lost_time(job, victims, *straggler);
+  const std::int64_t waited_ns = straggler->waited_for_ns;
+  if (straggler->scope) return straggler;
+  const auto is_close = [&](const RankTrace& rank) {
+    return rank.figures.waited_for_ns > waited_ns / 2;
+  };
+  const bool stands_out = std::ranges::count_if(job.ranks, is_close) == 1;
+  const bool works_longer = extra_work_ns >= static_cast<double>(waited_ns) / 2;
+  // A transfer on a shared GPU takes at least a time slice too.
+  const RankCommunication& own = job.ranks[straggler->position].figures;
+  const bool exceeds_transfers = waited_ns > own.communication_ns - own.wait_ns.value_or(0);
+  return stands_out && (works_longer || exceeds_transfers) ? straggler : std::nullopt;
+}
+
 /// Gives each process its parts of the path, and counts the path's times from its start.
 void place_path(const Job& job, JobAnalysis& result) {
   if (result.critical_path.empty()) return;
@@ -221,16 +241,7 @@ JobAnalysis analyse(const core::Captures& windows, const std::string& scope) {
   result.has_matches = std::ranges::any_of(
       job.ranks, [](const RankTrace& rank) { return rank.figures.wait_ns.has_value(); });
   if (result.has_matches) {
-    std::vector<Index> victims;
-    result.straggler = find_straggler(job, victims);
-    if (result.straggler) find_lost_time(job, victims, *result.straggler);
-    // Ranks that take turns at being last, as when they share a GPU, show no cause.
-    const auto is_close = [&](const RankTrace& rank) {
-      return rank.figures.waited_for_ns > result.straggler->waited_for_ns / 2;
-    };
-    if (result.straggler && !result.straggler->scope &&
-        std::ranges::count_if(job.ranks, is_close) > 1)
-      result.straggler.reset();
+    result.straggler = convincing_straggler(job);
     result.critical_path = walk_across_ranks(job);
   }
   for (const RankTrace& rank : job.ranks) {

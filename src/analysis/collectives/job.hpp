@@ -186,6 +186,7 @@ std::vector<RankSegment> walk_across_ranks(Job& job);
 // lost_time.cpp
 
 /// Fills in where the straggler lost its time, by comparing it with ranks that waited for it.
-void find_lost_time(const Job& job, const std::vector<Index>& victims, Straggler& straggler);
+/// Returns how much longer its host code and device work took than theirs, in all scopes together.
+double find_lost_time(const Job& job, const std::vector<Index>& victims, Straggler& straggler);
 
 }  // namespace gpuprof::collectives

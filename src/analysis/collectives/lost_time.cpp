@@ -75,7 +75,7 @@ PathByScope path_by_scope(const RankTrace& rank) {
 
 }  // namespace
 
-void find_lost_time(const Job& job, const std::vector<Index>& victims, Straggler& straggler) {
+double find_lost_time(const Job& job, const std::vector<Index>& victims, Straggler& straggler) {
   PathByScope excess = path_by_scope(job.ranks[straggler.position]);
   const auto compared = std::span(victims).first(std::min<std::size_t>(victims.size(), 3));
   const double weight = 1 / static_cast<double>(compared.size());
@@ -91,9 +91,11 @@ void find_lost_time(const Job& job, const std::vector<Index>& victims, Straggler
   const auto total = [](const auto& entry) {
     return entry.second.host_ns + entry.second.device_ns;
   };
+  double in_all_scopes_ns = 0;
+  for (const auto& entry : excess) in_all_scopes_ns += total(entry);
   const auto worst = std::ranges::max_element(excess, {}, total);
   if (worst == excess.end() || total(*worst) < static_cast<double>(straggler.waited_for_ns) / 4)
-    return;
+    return in_all_scopes_ns;
   straggler.scope = worst->first;
   straggler.lost_ns =
       static_cast<std::int64_t>(std::min(total(*worst), static_cast<double>(core::time_limit)));
@@ -103,6 +105,7 @@ void find_lost_time(const Job& job, const std::vector<Index>& victims, Straggler
   const auto line =
       std::ranges::max_element(lines, {}, [](const auto& entry) { return entry.second; });
   if (line != lines.end() && line->second > total(*worst) / 4) straggler.call_site = line->first;
+  return in_all_scopes_ns;
 }
 
 }  // namespace gpuprof::collectives

@@ -83,6 +83,31 @@ TEST_CASE(
   }
 }
 
+TEST_CASE("a rank that loses its time in many scopes is a straggler without a scope") {
+  // The delay is shorter than the transfer, so only the rank's own extra work shows its guilt.
+  constexpr std::int64_t step_ns = 10'000'000;
+  constexpr std::int64_t parts = 8;
+  Profile profile;
+  for (std::uint64_t rank = 0; rank < 2; ++rank) {
+    MadeUpRank window(rank, 2);
+    const std::int64_t part_ns = rank == 1 ? 400'000 : 100'000;
+    for (std::int64_t step = 0; step < 10; ++step) {
+      std::int64_t time = step * step_ns;
+      for (std::int64_t part = 0; part < parts; ++part) {
+        window.begin("part " + std::to_string(part), time);
+        window.end(time += part_ns);
+      }
+      const std::int64_t end = (step + 1) * step_ns - 1000;
+      window.communicate({collective(CollectiveKind::all_reduce, 1000, step, 2)}, time + 100, end);
+      window.call("cudaDeviceSynchronize", ++window.launches, time + 200, end - time);
+    }
+    profile += window.stop(10 * step_ns);
+  }
+  const Straggler straggler = profile.collectives().straggler.value();
+  CHECK(straggler.rank == 1U);
+  CHECK_FALSE(straggler.scope);
+}
+
 TEST_CASE("a balanced job has no straggler") {
   for (unsigned seed = 1; seed <= (GPUPROF_TEST_SAMPLED ? 6 : 30); ++seed) {
     CAPTURE(seed);

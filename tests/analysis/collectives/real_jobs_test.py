@@ -78,6 +78,15 @@ class RealJobs(Case):
         self.assertEqual(self.rows(report), {("AllReduce", 4, 12000): 12})
         self.assertIsNone(report["straggler_rank"])
 
+    def test_a_rank_that_always_gets_the_later_time_slice_is_no_straggler(self):
+        for name in "ddp_balanced", "graph_of_two":
+            with self.subTest(name):
+                report = self.job(name)
+                least, most = sorted(row["waited_for_ns"] for row in report["ranks"])
+                self.assertLess(least, 1e6)
+                self.assertGreater(most, 20e6)
+                self.assertIsNone(report["straggler_rank"])
+
     def test_a_hang(self):
         printed = self.gpuprof("report", *self.files("hang"), "--view", "collectives").stdout
         self.assertRegex(printed, "^The job hung. Broadcast .* never by rank 1.* scope checkpoint")
