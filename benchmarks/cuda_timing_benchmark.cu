@@ -81,6 +81,7 @@ void matrix_product() {
   const float zero = 0;
   gpuprof::BenchmarkOptions options;
   options.flops = 2.0 * side * side * side;
+  options.precision = gpuprof::Resource::tensor;
   const auto multiply = [&] {
     check(cublasGemmEx(handle, CUBLAS_OP_T, CUBLAS_OP_N, side, side, side, &one, memory.get(),
                        CUDA_R_16F, side, memory.get() + count, CUDA_R_16F, side, &zero,

@@ -106,16 +106,21 @@ std::string share_of_peak(const BenchmarkResult& result) {
          to_string(*point->roof);
 }
 
+const char* why_above_roof(const RooflinePoint& point) {
+  if (point.share <= counters::above_roof) return "";
+  if (is_memory(*point.roof)) return " Its data may fit in a cache.";
+  return point.declared
+             ? " Check its FLOPs and their precision, which is `tensor` for tensor cores."
+             : "";
+}
+
 std::string peak_share_of(const BenchmarkResult& result) {
   const std::optional<RooflinePoint>& point = result.roofline;
   if (!point) return {};
   if (!point->roof) return "  For the share of the device's peak, run `gpuprof peaks` once.\n";
   return "  " + share_of_peak(result) + ", whose ceiling is " +
          rate_text(point->demand(*point->roof)->ceiling, *point->roof) + ", by " +
-         (point->declared ? "declared" : "measured") + " figures." +
-         (point->share > counters::above_roof && is_memory(*point->roof)
-              ? " Its data may fit in a cache.\n"
-              : "\n");
+         (point->declared ? "declared" : "measured") + " figures." + why_above_roof(*point) + "\n";
 }
 
 std::string counters_of(const BenchmarkResult& result) {

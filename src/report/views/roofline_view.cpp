@@ -168,9 +168,11 @@ void note_missing_inputs(Document& document, const counters::RooflineAnalysis& f
         "sheet's: --ceiling dram=3.2T.");
   }
   if (is_above) {
-    note("above_roof", "A share is over 100%.",
-         "Declared bytes may fit in a cache, or be too many. Otherwise run `gpuprof peaks "
-         "--refresh` on an idle device, and profile again.");
+    note(
+        "above_roof", "A share is over 100%.",
+        "Declared bytes may fit in a cache, and FLOPs on tensor cores need the precision `tensor`. "
+        "If the declared work is right, run `gpuprof peaks --refresh` on an idle device, and "
+        "profile again.");
   }
 }
 

@@ -315,4 +315,13 @@ TEST_CASE_METHOD(Counting, "a benchmark times without counters, and counts one m
   CHECK(point.demand(Resource::dram)->per_second == 24'000e9 / result.device_time->median_ns);
   CHECK_THAT(result.text(),
              has_text("% of dram") && has_text("unavailable") && has_text("metric_unknown"));
+
+  BenchmarkResult impossible = result;
+  impossible.roofline->share = 12;
+  CHECK_THAT(impossible.text(), has_text("may fit in a cache"));
+  impossible.roofline->declared = true;
+  impossible.roofline->roof = Resource::fp32;
+  impossible.roofline->demands = {*point.demand(Resource::dram)};
+  impossible.roofline->demands[0].resource = Resource::fp32;
+  CHECK_THAT(impossible.text(), has_text("`tensor` for tensor cores"));
 }
