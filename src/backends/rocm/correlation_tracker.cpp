@@ -94,6 +94,8 @@ void CorrelationTracker::take(Message message, std::int64_t now_ns) {
 }
 
 void CorrelationTracker::add(Entered entered, std::int64_t now_ns) {
+  if (entered.role == Role::destroy_stream || entered.role == Role::changes_graph)
+    branches_.clear();
   if (entered.role == Role::destroy_stream) return streams_.forget(entered.stream);
   if (entered.role == Role::changes_graph) return void(++graph_changes_);
   if (entered.role == Role::graph && runtime_.loses_graph_kernels) {
@@ -126,6 +128,10 @@ void CorrelationTracker::add(Entered entered, std::int64_t now_ns) {
                                         .updated_ns = now_ns,
                                         .graph_changes = graph_changes_};
   }
+  if (entered.role != Role::graph) return;
+  std::shared_ptr<Branches>& branches = branches_[{stream, entered.graph}];
+  if (!branches) branches = std::make_shared<Branches>();
+  launches_[entered.correlation].branches = branches;
 }
 
 void CorrelationTracker::add(Returned returned, std::int64_t now_ns) {
@@ -246,8 +252,9 @@ std::uint64_t CorrelationTracker::stream_of(const Finished& finished, Launch* la
   if (launch == nullptr) return latest;
   if (launch->entered.role != Role::graph) return latest = launch->stream;
   Stream stream = launch->entered.stream;
-  stream.branch = std::ranges::find(launch->branches, finished.queue) - launch->branches.begin();
-  if (stream.branch == launch->branches.size()) launch->branches.push_back(finished.queue);
+  Branches& branches = *launch->branches;
+  stream.branch = std::ranges::find(branches, finished.queue) - branches.begin();
+  if (stream.branch == branches.size()) branches.push_back(finished.queue);
   return latest = stream.branch == 0 ? launch->stream : streams_.of(stream);
 }
 

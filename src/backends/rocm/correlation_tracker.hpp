@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <set>
 
 #include "backends/rocm/hook.hpp"
@@ -61,6 +62,9 @@ class CorrelationTracker {
   std::string pending_records(std::uint64_t from, std::uint64_t to);
 
  private:
+  /// A graph's queues, in order of their first records.
+  using Branches = std::vector<std::uint64_t>;
+
   struct Launch {
     Entered entered;
     std::uint64_t stream = 0;
@@ -73,8 +77,8 @@ class CorrelationTracker {
     bool stalled = false;
     std::int64_t unread_engine_copies = 0;
     std::uint64_t engine_end_ns = 0;
-    std::vector<std::uint64_t> branches;  // a graph's queues, in order of their first records
-    std::uint64_t graph_changes = 0;      // before it
+    std::shared_ptr<Branches> branches;
+    std::uint64_t graph_changes = 0;  // before it
 
     std::uint64_t missing() const {
       return returned->commands - std::min(returned->commands, records);
@@ -108,6 +112,9 @@ class CorrelationTracker {
   Launches launches_;
   std::map<std::pair<std::uint32_t, std::uint64_t>, std::uint64_t> stream_of_queue_;
   std::map<std::uint64_t, GraphTally> graphs_;
+  // By stream and graph. Its launches share the list, since their records come in any order. HIP
+  // renumbers its queues when a stream or a graph is destroyed, so the lists then start anew.
+  std::map<std::pair<std::uint64_t, std::uint64_t>, std::shared_ptr<Branches>> branches_;
   std::map<std::uint64_t, std::uint64_t> call_of_engine_signal_;
   // By device: the latest launch of a graph with branches that HIP may hold back, the latest
   // hipDeviceSynchronize, and the latest one that has returned.

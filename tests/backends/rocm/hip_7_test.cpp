@@ -104,10 +104,6 @@ TEST_CASE("a stream can be destroyed right after a graph with branches has run o
       check(hipStreamDestroy(streams[0]));
     }
   });
-  // On a busy host, HIP can report a kernel that overlaps later ones of the same stream.
-  for (const Diagnostic& note : profile.diagnostics()) {
-    INFO(note.message);
-    CHECK((note.severity == Severity::info || note.code == "impossible_duration"));
-  }
+  require_complete(profile);
   CHECK(launched(profile).size() == std::size_t{3} * rounds * launches_in_round);
 }

@@ -86,6 +86,29 @@ TEST_CASE("a record may come before its call returns, without a name, or with ba
         std::pair(std::string("from the call"), Timing::invalid));
 }
 
+TEST_CASE("a graph's branch keeps its stream, whichever record comes first in each launch") {
+  const Runtime runtime = known();
+  const Profile profile = fed(runtime, [](CorrelationTracker&, auto send) {
+    std::uint64_t correlation = 10;
+    const auto launch = [&](std::map<std::uint64_t, std::string> names, bool in_reverse) {
+      send(Entered{.correlation = ++correlation, .role = Role::graph, .graph = 1});
+      send(Returned{correlation, 1});
+      std::vector<std::pair<std::uint64_t, std::string>> nodes(names.begin(), names.end());
+      if (in_reverse) std::ranges::reverse(nodes);
+      for (const auto& [queue, name] : nodes)
+        send(Finished{correlation, 0x11f1, true, 5, 6, 0, queue, name});
+    };
+    launch({{4, "main"}, {7, "side"}}, false);
+    launch({{4, "main"}, {7, "side"}}, true);
+    int other_stream = 0;
+    send(Entered{++correlation, Role::destroy_stream, {.handle = &other_stream}});
+    launch({{3, "main"}, {6, "side"}}, false);
+  });
+  REQUIRE(profile.activities().size() == 6);
+  for (const Activity& node : profile.activities())
+    CHECK(node.stream == (node.name == "main" ? 0U : 1U));
+}
+
 TEST_CASE("a graph's launch with fewer records than another has lost some, unless it changed") {
   Runtime runtime = known();
   runtime.loses_graph_kernels = GENERATE(false, true);
