@@ -155,6 +155,44 @@ std::int64_t length_of_passes(const Graph& graph, const Selection& selection,
   return length;
 }
 
+/// For each of the sorted times, when the device work that had ended by then would now end.
+std::vector<std::int64_t> ends_of_finished_work(const Graph& graph,
+                                                const std::vector<std::int64_t>& times,
+                                                const std::vector<double>& shifts) {
+  std::vector<std::int64_t> ends(times.size(), -2 * time_limit);
+  for (const Index start : graph.operation_node) {
+    if (start == no_index) continue;
+    const std::int64_t end = graph.time[start + 1];
+    const auto place = std::ranges::lower_bound(times, end) - times.begin();
+    if (place < std::ssize(ends))
+      ends[place] = std::max(ends[place], end + rounded(shifts[start + 1]));
+  }
+  for (std::size_t place = 1; place < ends.size(); ++place)
+    ends[place] = std::max(ends[place], ends[place - 1]);
+  return ends;
+}
+
+std::int64_t length_of_periods(const Graph& graph, const Selection& selection,
+                               const std::vector<double>& shifts) {
+  std::vector<std::int64_t> edges;
+  for (const Period& period : selection.periods)
+    edges.insert(edges.end(), {period.start, period.end});
+  // A host that no longer waits runs ahead, but a step is not over before its device work is.
+  const std::vector<std::int64_t> floors = ends_of_finished_work(graph, edges, shifts);
+  const auto moved = [&](std::size_t edge, Index node) {
+    return node == no_index ? edges[edge]
+                            : std::max(edges[edge] + rounded(shifts[node]), floors[edge]);
+  };
+  std::int64_t length = 0;
+  for (std::size_t index = 0; index < selection.periods.size(); ++index) {
+    const Period& period = selection.periods[index];
+    const std::int64_t end = moved(2 * index + 1, period.node);
+    const std::int64_t start = moved(2 * index, period.start_node);
+    length = analysis::saturating_add(length, std::max<std::int64_t>(end - start, 0));
+  }
+  return length;
+}
+
 }  // namespace
 
 Changes Changes::of(const Timeline& timeline, const std::vector<Speedup>& speedups) {
@@ -165,14 +203,8 @@ Changes Changes::of(const Timeline& timeline, const std::vector<Speedup>& speedu
 
 std::int64_t WhatIfModel::predict(const Changes& changes) {
   find_shifts(graph_, changes, shifts_);
-  if (!selection_.passes.empty()) return length_of_passes(graph_, selection_, shifts_);
-  std::int64_t length = 0;
-  for (const Period& period : selection_.periods) {
-    const auto shift_at = [&](Index node) { return node != no_index ? shifts_[node] : 0; };
-    const std::int64_t shift = rounded(shift_at(period.node) - shift_at(period.start_node));
-    length = analysis::saturating_add(length, std::max<std::int64_t>(period.length() + shift, 0));
-  }
-  return length;
+  return selection_.passes.empty() ? length_of_periods(graph_, selection_, shifts_)
+                                   : length_of_passes(graph_, selection_, shifts_);
 }
 
 std::vector<std::int64_t> slack_of_nodes(const Graph& graph) {

@@ -56,6 +56,9 @@ class Program {
     call("cudaDeviceSynchronize", end + 5 * us - now_);
   }
 
+  void begin_step() { window_.begin("step", now_); }
+  void end_step() { window_.end(now_); }
+
   Advice advice() {
     synchronise();
     window_.end(now_);
@@ -144,6 +147,25 @@ TEST_CASE("synchronising in a loop has the time that a replay without it saves")
   });
   REQUIRE(codes(advice) == Codes{"sync_in_loop", "host_code"});
   CHECK(advice.findings[0].at_stake_ns == (20 * 152 - 47 - 20 * 100) * us + 5 * us);
+}
+
+TEST_CASE("waits for a busy device have little at stake, also in a steady state") {
+  Program program;
+  program.compute(50'000 * us);
+  for (int step = 0; step < 20; ++step) {
+    program.begin_step();
+    program.compute(100 * us);
+    program.launch(900 * us);
+    program.synchronise();
+    program.end_step();
+  }
+  const Advice advice = program.advice();
+  const auto waits = std::ranges::find(advice.findings, "sync_in_loop", &Finding::code);
+  REQUIRE(waits != advice.findings.end());
+  REQUIRE(waits->phase == RunPhase::steady);
+  // The device idles for 112 us in each step, and that is all there is to gain.
+  CHECK(waits->at_stake_ns > 18 * 100 * us);
+  CHECK(waits->at_stake_ns <= 20 * 112 * us);
 }
 
 TEST_CASE("allocating in a loop, but not in set-up") {
