@@ -120,7 +120,9 @@ TimeVerdict judge_times(const Side& base, const Side& current, const DiffOptions
   } else if (high <= limit) {
     judged.verdict = high < 1 && *after * limit < *before ? Verdict::faster : Verdict::same;
   } else {
-    judged.doubt = change->busy_host ? "the host was busy" : "too noisy";
+    judged.doubt = change->busy_host        ? "the host was busy"
+                   : high - low < limit - 1 ? "too near the threshold"
+                                            : "too noisy";
   }
   return judged;
 }

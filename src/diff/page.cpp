@@ -207,7 +207,7 @@ std::string chart_of(const DiffRow& row, bool on_host) {
     std::ranges::copy(one->times.samples_ns, std::back_inserter(all));
     std::ranges::copy(one->times.runs_ns, std::back_inserter(all));
   }
-  if (all.empty()) return "";
+  if (all.empty() || std::ranges::max(all) == 0) return "";
   const TimeAxis axis(std::ranges::min(all), std::ranges::max(all));
   const std::string caption = (row.by_total ? on_host ? "Total host time" : "Total device time"
                                : row.type == DiffRow::Type::benchmark
@@ -277,17 +277,26 @@ std::string name_html(const DiffRow& row, ShortNames& kernels) {
       html_element("summary", "", as_html(shown)) + html_element("code", "", as_html(name)));
 }
 
+/// The verdict or, for a row that changed in a way that the gate does not judge, that change.
+std::string label_of(const DiffRow& row, GatedTime gated) {
+  const Group group = group_of(row, gated);
+  if (group == Group::worse_but_not_gated) return "host slower, not gated";
+  const std::string verdict = verdict_text(row, gated);
+  if (group != Group::changed_otherwise) return verdict;
+  return verdict == "-" ? "counts changed" : verdict + " time, counts changed";
+}
+
 std::string row_html(const DiffRow& row, GatedTime gated, ShortNames& kernels) {
   const Group group = group_of(row, gated);
-  const char* tone = group == Group::worse       ? "class=failed"
-                     : group == Group::better    ? "class=passed"
-                     : group == Group::undecided ? "class=cannot_tell"
-                                                 : "";
-  const std::string verdict = verdict_text(row, gated);
+  const char* tone = group == Group::worse    ? "class=failed"
+                     : group == Group::better ? "class=passed"
+                     : group == Group::undecided || group == Group::worse_but_not_gated
+                         ? "class=cannot_tell"
+                         : "";
   const std::string facts =
       html_element(
           "p", "",
-          html_element("b", "class=verdict", verdict == "-" ? "changed" : verdict) +
+          html_element("b", "class=verdict", label_of(row, gated)) +
               html_element("span", "class=muted", " · " + name_of(row.type) + sample_counts(row))) +
       times_line(row, false) + times_line(row, true) + (row.note.empty() ? "" : remark(row.note));
   const bool draws_host =
@@ -307,7 +316,7 @@ std::string row_html(const DiffRow& row, GatedTime gated, ShortNames& kernels) {
 std::string tally_of(const Diff& found) {
   std::vector<std::pair<std::string, int>> verdicts;
   for (const DiffRow* row : listing_of(found, 0).rows) {
-    const std::string verdict = verdict_text(*row, found.options.time);
+    const std::string verdict = label_of(*row, found.options.time);
     if (verdict == "-") continue;
     const auto known = std::ranges::find(verdicts, verdict, &std::pair<std::string, int>::first);
     ++(known != verdicts.end() ? *known : verdicts.emplace_back(verdict, 0)).second;

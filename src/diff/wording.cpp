@@ -82,6 +82,33 @@ std::string gate_conclusion(const Diff& found) {
          ". More calls, or folders of repeated runs, narrow an interval.";
 }
 
+/// An undecided gate must not hide that a scope has become faster.
+std::string largest_gain(const Diff& found, std::string (*escape)(std::string_view)) {
+  const auto gain_ns = [](const DiffRow& row) {
+    return row.type == DiffRow::Type::scope && row.verdict == Verdict::faster
+               ? row.base->median_ns.value_or(0) - row.current->median_ns.value_or(0)
+               : 0;
+  };
+  const auto best = std::ranges::max_element(found.rows, {}, gain_ns);
+  if (found.gate != Gate::cannot_tell || best == found.rows.end() || gain_ns(*best) <= 0) return "";
+  return " The device time of " + escape(best->name) + " surely fell, from " +
+         time_text(best->base->median_ns) + " to " + time_text(best->current->median_ns) + ".";
+}
+
+std::string ungated_loss(const Diff& found, std::string (*escape)(std::string_view)) {
+  const auto slowest = std::ranges::max_element(found.rows, {}, [](const DiffRow& row) {
+    return row.host_verdict == Verdict::slower
+               ? *row.current->host_median_ns - *row.base->host_median_ns
+               : -1;
+  });
+  if (found.options.time != GatedTime::device || slowest == found.rows.end() ||
+      slowest->host_verdict != Verdict::slower)
+    return "";
+  return (found.gate == Gate::failed ? " Also, the host time of " : " But the host time of ") +
+         escape(slowest->name) + " surely grew, from " + time_text(slowest->base->host_median_ns) +
+         " to " + time_text(slowest->current->host_median_ns) + "; --time both gates on that.";
+}
+
 }  // namespace
 
 std::string change_text(double change) {
@@ -120,9 +147,9 @@ NameParts name_parts_of(const DiffRow& row) {
 Group group_of(const DiffRow& row, GatedTime gated) {
   const std::string verdict = verdict_text(row, gated);
   if (row.gate == Gate::failed || verdict.ends_with("slower")) return Group::worse;
+  if (row.host_verdict == Verdict::slower) return Group::worse_but_not_gated;
   if (verdict.starts_with("faster")) return Group::better;
   if (!row.base || !row.current) return Group::one_sided;
-  if (row.host_verdict == Verdict::slower) return Group::changed_otherwise;
   if (verdict == "cannot tell") return Group::undecided;
   const auto counts = [](const DiffFigures& side) {
     return std::tuple(side.launches, side.bytes, side.synchronisations);
@@ -153,18 +180,7 @@ Listing listing_of(const Diff& found, std::size_t top) {
 }
 
 std::string conclusion_of(const Diff& found, std::string (*escape)(std::string_view)) {
-  const auto slowest = std::ranges::max_element(found.rows, {}, [](const DiffRow& row) {
-    return row.host_verdict == Verdict::slower
-               ? *row.current->host_median_ns - *row.base->host_median_ns
-               : -1;
-  });
-  if (found.options.time != GatedTime::device || slowest == found.rows.end() ||
-      slowest->host_verdict != Verdict::slower)
-    return gate_conclusion(found);
-  return gate_conclusion(found) + (found.gate == Gate::failed ? " Also, " : " But ") +
-         "the host time of " + escape(slowest->name) + " surely grew, from " +
-         time_text(slowest->base->host_median_ns) + " to " +
-         time_text(slowest->current->host_median_ns) + "; --time both gates on that.";
+  return gate_conclusion(found) + largest_gain(found, escape) + ungated_loss(found, escape);
 }
 
 }  // namespace gpuprof::diffing

@@ -25,7 +25,15 @@ NameParts name_parts_of(const DiffRow& row);
 
 /// In the order in which rows are listed. A framework has many rows that cannot be judged, and they
 /// must not bury those that changed.
-enum class Group { worse, better, one_sided, changed_otherwise, undecided, same };
+enum class Group {
+  worse,
+  worse_but_not_gated,
+  better,
+  one_sided,
+  changed_otherwise,
+  undecided,
+  same
+};
 
 Group group_of(const DiffRow& row, GatedTime gated);
 

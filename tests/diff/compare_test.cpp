@@ -113,6 +113,20 @@ TEST_CASE("new and vanished rows are listed, and their scope is what gates") {
   CHECK(diff(base, renamed(20'000)).exit_status() == 1);
 }
 
+TEST_CASE("an undecided comparison still names a scope that is surely faster") {
+  const auto run = [](std::int64_t large_ns, std::int64_t small_ns) {
+    return repeated(30,
+                    [&](Steps& steps, int jitter) {
+                      steps.kernel("large", large_ns + jitter).kernel("small", small_ns + jitter);
+                    })
+        .stop();
+  };
+  const Diff found = diff(run(900'000, 100'000), run(400'000, 105'000));
+  CHECK(found.exit_status() == 3);
+  CHECK(row_of(found, "small").note == "too near the threshold");
+  CHECK_THAT(found.text(), has_text("The device time of step surely fell"));
+}
+
 TEST_CASE("a step that waits on the host passes with a warning, and fails when host time gates") {
   const auto waiting = [](std::int64_t ns) {
     return repeated(
@@ -124,6 +138,7 @@ TEST_CASE("a step that waits on the host passes with a warning, and fails when h
   const Diff by_default = diff(base, starved);
   CHECK(by_default.exit_status() == 0);
   CHECK_THAT(by_default.text(), has_text("the host time of step surely grew"));
+  CHECK_THAT(by_default.html(), has_text("<p id=tally>1 host slower, not gated"));
   CHECK(std::abs(row_of(by_default, "step").host_change.value() - 6) < 0.01);
   for (const GatedTime time : {GatedTime::host, GatedTime::both}) {
     CHECK(diff(base, starved, {.time = time}).exit_status() == 1);
