@@ -171,6 +171,8 @@ pageTest("search filters the tables, and Esc ends it", ["tangled"], async (page)
     [["odd", "node"], "3 matches"],
   );
   await press(page, "/", "d", "Escape");
+  assert.equal(await page.locator("#search").inputValue(), "odd");
+  await press(page, "Escape");
   assert.equal(await page.locator("#search").inputValue(), "");
   assert.equal(await text(page, "#matches"), "");
   assert.equal((await cells(page)).length, 5);

@@ -343,6 +343,18 @@ pageTest("the straggler is named, and the ranks are compared", [lateRanks], asyn
   assert.deepEqual([most.Name, most["Most in"]], ["step / input", "rank 2"]);
 });
 
+pageTest("the notes say why launched work did not start", ["nccl_fsdp_late.0"], async (page) => {
+  await openTab(page, "Notes");
+  assert.match(await text(page, "#notes"), /work_held_up/);
+});
+
+pageTest("work without a stack says how to get one", ["jax"], async (page) => {
+  await openTab(page, "Device work");
+  await page.locator("#panels tbody tr:visible").first().click();
+  await page.locator("#next").click();
+  assert.match(await text(page, "#details"), /record with --stacks/);
+});
+
 pageTest("the tables follow the chosen rank", [lateRanks], async (page) => {
   await openTab(page, "Device work");
   for (const [index, names] of [

@@ -109,6 +109,14 @@ pageTest(
   },
 );
 
+pageTest("a click beside a column's title sorts too", ["tangled"], async (page) => {
+  await openTab(page, "Device work");
+  const head = page.locator("#panels th:visible").first();
+  const { width, height } = await head.boundingBox();
+  await head.click({ position: { x: width - 20, y: height / 2 } });
+  assert.equal(await head.getAttribute("aria-sort"), "ascending");
+});
+
 pageTest("columns resize by a drag and by keys", ["tangled"], async (page) => {
   await openTab(page, "Device work");
   const name = await widthOf(page, "#panels th");

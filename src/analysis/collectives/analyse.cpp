@@ -285,7 +285,8 @@ std::string describe_straggler(const JobAnalysis& job) {
                      ", and another rank waited " + time_text(straggler.waited_for_ns) +
                      " for it. ";
   if (!straggler.scope) return text + "No single scope explains that.";
-  text += "Its " + std::string(straggler.lost_on_device ? "device work" : "host code") + " took " +
+  text += "After the first collective, its " +
+          std::string(straggler.lost_on_device ? "device work" : "host code") + " took " +
           time_text(straggler.lost_ns) + " longer than theirs " +
           (straggler.scope->empty() ? "outside all scopes"
                                     : "in the scope " + analysis::joined(*straggler.scope));

@@ -137,6 +137,7 @@ void write_findings(JsonWriter& json, const Process& process,
 
   report::Document lacking;
   lacking.diagnostics = explanation.lacks;
+  report::note_unrecorded_work(lacking, explanation.totals);
   const auto is_listed = [&](const std::string& code) {
     return std::ranges::count(process.timeline.diagnostics, code, &Diagnostic::code) != 0;
   };

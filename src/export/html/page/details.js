@@ -103,7 +103,16 @@ export const frameLine = (frame) =>
  * @param {number} event
  */
 function describeStack(events, event) {
-  if (!(events.flags[event] & Flag.stack)) return [];
+  if (!(events.flags[event] & Flag.stack)) {
+    if (events.labelOf(event).type !== "operation") return [];
+    return [
+      remark(
+        events.model.stacks.length === 0
+          ? "To see the line that launched this, record with --stacks all."
+          : "Its launch has no stack. Native code gets one only with --stacks native or all.",
+      ),
+    ];
+  }
   const frames = events.framesOf(events.stack[event]).map((index) => events.model.frames[index]);
   /** @type {StackFrame[][]} */
   const runs = [];
@@ -145,6 +154,7 @@ export function describeEvent(events, event, go, more = []) {
   const own = facts.map(([key, value]) => [key, factText(key, value)]);
   const site = flags & Flag.stack ? model.frames[model.stacks[events.stack[event]][2]] : undefined;
   const fullName = model.names[label.name];
+  const onPath = model.job ? "yes, of this rank alone" : "yes";
   return [
     make(
       "div",
@@ -169,7 +179,7 @@ export function describeEvent(events, event, go, more = []) {
       ["process", model.processes.length > 1 && process.title],
       ...own,
       ["correlation", (flags & Flag.correlation) !== 0 && String(events.correlation[event])],
-      ["critical path", label.type !== "step" && (flags & Flag.onPath) !== 0 && "yes"],
+      ["critical path", label.type !== "step" && (flags & Flag.onPath) !== 0 && onPath],
     ]),
   ];
 }

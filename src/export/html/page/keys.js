@@ -87,7 +87,7 @@ function keyActions(timeline) {
     [["shift arrowleft", "shift arrowright"], "Shift ← →", "Select a stretch of time", (at) => extendRange(timeline, sign(at))],
     [["m"], "M", "Select the time of the chosen event, or of the view", selectEvent],
     [["[", "]"], "[ ]", "Start or end the selection at the chosen event", (at) => setRangeEnd(timeline, at === 1)],
-    [["/"], "/", "Search. Enter and Shift-Enter go through the matches", () => focus("search")],
+    [["/"], "/", "Search. Enter and Shift-Enter go through the matches, and Esc leaves the box", () => focus("search")],
     [["t", "b", "i"], "T B I", "Go to the timeline, the tabs below it, or the details", (at) => focus(["canvas", `${choice.now.tab}-tab`, "details"][at])],
     [["z"], "Z", "Give the room to the tabs, to the timeline, or to both", () => cycleHeights(timeline)],
     [["escape"], "Esc", "Clear the selection and the search", () => choice.change(nothingChosen)],

@@ -65,7 +65,7 @@ function stepChart({ rows, median, stride }, onChoose) {
     legendKey(swatch("kernel"), "GPU busy"),
     legendKey(swatch("api_call"), "GPU idle"),
     legendKey(swatch("wait"), "idle in a slow step"),
-    legendKey("- - median"),
+    legendKey(`- - median, ${timeText(median)}`),
     each * stride > 1 && `a bar is the slowest of ${countText(each * stride)}`,
   );
   const element = make(

@@ -238,6 +238,7 @@ export class Table {
     });
     const grip = make("span", { className: "grip", title: "Drag to resize" });
     const head = make("th", { className: style ?? "", title: hint ?? title }, button, grip);
+    head.onclick = ({ target }) => target === head && button.click();
     /** @param {number} width */
     const resize = (width) => {
       // The wide columns keep their widths, so that the dragged edge follows the pointer.

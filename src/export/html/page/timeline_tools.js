@@ -51,7 +51,9 @@ export function setUpTools(timeline) {
   search.onkeydown = (key) => {
     if (key.key === "Enter") timeline.goToMatch(key.shiftKey ? -1 : 1);
     if (key.key !== "Escape") return;
-    choice.change({ query: "" });
+    // The matches stay, for the timeline's keys. A second Esc clears them.
+    key.preventDefault();
+    key.stopPropagation();
     timeline.canvas.focus();
   };
   pathOnly.onchange = () => choice.change({ pathOnly: pathOnly.checked });
