@@ -281,7 +281,7 @@ std::string name_html(const DiffRow& row, ShortNames& kernels) {
 std::string label_of(const DiffRow& row, GatedTime gated) {
   const Group group = group_of(row, gated);
   if (group == Group::worse_but_not_gated) return "host slower, not gated";
-  const std::string verdict = verdict_text(row, gated);
+  std::string verdict = verdict_text(row, gated);
   if (group != Group::changed_otherwise) return verdict;
   return verdict == "-" ? "counts changed" : verdict + " time, counts changed";
 }

@@ -164,8 +164,8 @@ TEST_CASE("waits for a busy device have little at stake, also in a steady state"
   REQUIRE(waits != advice.findings.end());
   REQUIRE(waits->phase == RunPhase::steady);
   // The device idles for 112 us in each step, and that is all there is to gain.
-  CHECK(waits->at_stake_ns > 18 * 100 * us);
-  CHECK(waits->at_stake_ns <= 20 * 112 * us);
+  CHECK(waits->at_stake_ns > 1800 * us);
+  CHECK(waits->at_stake_ns <= 20 * (112 * us));
 }
 
 TEST_CASE("allocating in a loop, but not in set-up") {
