@@ -101,6 +101,8 @@ firefoxTest("keys choose, select and search", "tangled", async () => {
     ["2 of 13", ["odd", "node"]],
   );
   await firefox.press("Escape");
+  assert.equal(await firefox.text("#matches"), "2 of 13");
+  await firefox.press("Escape");
   assert.deepEqual([await firefox.text("#matches"), (await firstCells()).length], ["", 5]);
 });
 
