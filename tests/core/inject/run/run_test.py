@@ -124,9 +124,14 @@ class Flags(Case):
                 self.assertEqual(done.stdout, "")
 
     def test_a_timeout_ends_the_program_and_keeps_its_profile(self):
-        summary = self.record("-t", "0.3", LINKED, "scopes-for-ever", status=-signal.SIGTERM)
+        # The start-up counts towards the timeout. The shortest one usually ends during it, and on a
+        # slow machine the next ones do too.
+        for seconds in ["0.001", "0.3", "3", "30"]:
+            summary = self.record("-t", seconds, LINKED, "scopes-for-ever", status=-signal.SIGTERM)
+            self.assertIn("timeout was reached", self.done.stderr)
+            if "tick" in scopes(summary):
+                break
         self.assertGreater(scopes(summary)["tick"]["calls"], 0)
-        self.assertIn("timeout was reached", self.done.stderr)
 
     def test_a_timeout_ends_a_script_of_short_programs(self):
         self.gpuprof("-t", "0.1", "--quiet", "sh", "-c", f"while :; do {PLAIN} 1; sleep 1; done",
@@ -280,19 +285,26 @@ class Processes(Case):
 
     def test_every_file_opens_after_100_kills_at_random_moments(self):
         moments = random.Random(1)
-        with_records = 0
         for number in range(100):
-            run = self.start(GPUPROF, "-o", f"out{number}", LINKED, "scopes-for-ever",
+            name = f"out{number}"
+            run = self.start(GPUPROF, "-o", name, LINKED, "scopes-for-ever",
                              env={"TMPDIR": os.getcwd()}, start_new_session=True)
-            wait_until(lambda: os.path.exists(f"out{number}"))
-            time.sleep(moments.uniform(0, 0.3 if number % 10 == 0 else 0.05))
+            # The start-up takes any length of time, so the delay counts from one of three stages:
+            # the file exists, the program has reached its loop, or the file holds records.
+            in_loop, has_records = number % 2 == 0, number % 10 == 0
+            wait_until(lambda: os.path.exists(name))
+            if in_loop:
+                run.stdout.readline()
+            if has_records:
+                wait_until(lambda: self.report(name)["completeness"]["kept"] > 0)
+            time.sleep(moments.uniform(0, 0.05))
             os.killpg(run.pid, signal.SIGKILL)
             run.communicate()
-            summary = self.report(f"out{number}")
+            summary = self.report(name)
             self.assertFalse(summary["complete"])
             self.assertNotIn("file_damaged", codes(summary))
-            with_records += summary["completeness"]["kept"] > 0
-        self.assertGreater(with_records, 0)
+            if has_records:
+                self.assertGreater(summary["completeness"]["kept"], 0)
 
 
 class Variables(Case):
