@@ -187,13 +187,20 @@ class Reader {
   bool whole_ = false;
 };
 
-ByteSource source_of(File& file) {
-  return [&file, meter = std::make_shared<ProgressMeter>("reading", file.size().value_or(0))](
-             std::string& out) {
-    constexpr std::size_t piece_bytes = std::size_t{1} << 18;
-    file.read(out, piece_bytes);
-    meter->advance(piece_bytes);
-  };
+/// A regular file is read only up to its present size, or a fast writer would keep us reading for
+/// as long as it runs.
+Input input_of(File& file, std::string head) {
+  const std::optional<std::uint64_t> size = file.size();
+  std::uint64_t left = size.value_or(~std::uint64_t{0});
+  left -= std::min<std::uint64_t>(left, head.size());
+  const auto meter = std::make_shared<ProgressMeter>("reading", size.value_or(0));
+  return {[&file, left, meter](std::string& out) mutable {
+            const std::size_t piece_bytes = std::min(left, std::uint64_t{1} << 18);
+            file.read(out, piece_bytes);
+            left -= piece_bytes;
+            meter->advance(piece_bytes);
+          },
+          std::move(head)};
 }
 
 /// With a `stored` file, the captures refer to their blocks there.
@@ -245,7 +252,7 @@ bool starts_a_capture(std::string_view head) {
 
 void scan_capture_file(File file, std::string head, const std::function<void()>& begin_window,
                        const Capture::Visit& visit) {
-  Reader(file.path(), {source_of(file), std::move(head)}, begin_window,
+  Reader(file.path(), input_of(file, std::move(head)), begin_window,
          [&](ThreadId thread, std::string_view records, auto) { visit(thread, records); })
       .read();
 }
@@ -257,8 +264,8 @@ Captures read_capture_file(const std::string& path) {
 Captures read_capture_file(File file, std::string head) {
   const auto shared = std::make_shared<File>(std::move(file));
   const bool is_large = shared->size() > Options{}.memory_bytes;
-  Captures windows = read_windows(shared->path(), {source_of(*shared), std::move(head)},
-                                  is_large ? shared : nullptr);
+  Captures windows =
+      read_windows(shared->path(), input_of(*shared, std::move(head)), is_large ? shared : nullptr);
   if (is_large) {
     shared->pin();
     shared->park();

@@ -3,6 +3,7 @@
 #include <csignal>
 #include <random>
 
+#include "core/capture/capture_file.hpp"
 #include "core/capture/capture_layout.hpp"
 #include "support/files.hpp"
 #include "support/made_up.hpp"
@@ -68,6 +69,30 @@ TEST_CASE_METHOD(Saved, "a saved profile loads as it was") {
   Profile().save(path);
   CHECK(Profile::load(path).windows() == 0);
   CHECK(folder.entries() == 1);
+}
+
+TEST_CASE_METHOD(Saved, "a file that grows is read only as far as it went at the start") {
+  const std::string whole = read_file(path);
+  const std::size_t head_size = GENERATE(std::size_t{0}, core::signature_bytes);
+  const auto scan = [&](bool grows) {
+    write_file(path, whole.substr(0, whole.size() / 2));
+    File file = File::open_to_read(path);
+    std::string head;
+    file.read(head, head_size);
+    std::string seen;
+    core::scan_capture_file(
+        std::move(file), head, [] {},
+        [&](ThreadId, std::string_view records) {
+          seen += records;
+          if (std::exchange(grows, false))
+            File::open_to_append(path).write(whole.substr(whole.size() / 2));
+        });
+    return seen;
+  };
+  const std::string at_rest = scan(false);
+  CHECK(at_rest.find("after " + std::to_string(whole.size() / 2) + " bytes") != std::string::npos);
+  CHECK(scan(true) == at_rest);
+  CHECK(read_file(path) == whole);
 }
 
 TEST_CASE_METHOD(Saved, "files joined with cat add up") {
