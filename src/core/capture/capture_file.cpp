@@ -79,9 +79,10 @@ class Reader {
       visit_(ThreadId::none, encoded(WindowFact{Fact::end_missing}), {});
       report("file_cut",
              path_ + " ends early, after " + std::to_string(input_.offset()) +
-                 " bytes. What followed is missing and cannot be counted.",
-             "None if its writer was killed, as a multiprocessing.Pool's workers are without close "
-             "and join, or is still running. Otherwise copy the file again.");
+                 " bytes: the program is still running or was killed, or this copy is partial. "
+                 "Later and unfinished work is missing and cannot be counted.",
+             "Let the program exit, or copy the file again. A multiprocessing.Pool kills its "
+             "workers unless you call close and join.");
     }
   }
 

@@ -19,6 +19,10 @@ constexpr DiagnosticRecord interim{
     "This was saved while the program ran. It was still running, or was killed.",
     "Let the program exit, or stream every record, to get its last moments too."};
 
+bool submits_work(const CallRole& call) {
+  return call.launches || call.name.starts_with("clEnqueue");
+}
+
 }  // namespace
 
 class Output::WindowStore final : public Store {
@@ -86,8 +90,10 @@ void Output::look_for_work(std::string_view records) {
     // A warning may be why there is no work.
     const bool warns =
         kind == RecordKind::diagnostic && decode<DiagnosticRecord>(body).severity != Severity::info;
+    // The work may never finish. A function's role is recorded with its first call.
+    const bool submits = kind == RecordKind::call_role && submits_work(decode<CallRole>(body));
     has_calls_ = has_calls_ || kind == RecordKind::call;
-    has_work_ = has_work_ || warns || kind == RecordKind::loss ||
+    has_work_ = has_work_ || warns || submits || kind == RecordKind::loss ||
                 (is_counted(kind) && kind != RecordKind::call);
   });
 }

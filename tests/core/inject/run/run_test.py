@@ -13,7 +13,7 @@ import subprocess
 import time
 import unittest
 
-from running import GPUPROF, Case, codes, kernels, program, scopes, skip_all, wait_until
+from running import GPUPROF, Case, calls_by, codes, kernels, program, scopes, skip_all, wait_until
 
 PLAIN = program("plain_opencl_program")
 LINKED = program("linked_opencl_program")
@@ -282,6 +282,18 @@ class Processes(Case):
         run.terminate()
         run.communicate()
         self.assertGreater(scopes(self.report("out"))["tick"]["calls"], 0)
+
+    def test_a_first_kernel_that_never_finishes_leaves_its_launch(self):
+        def launches(name):
+            return calls_by("name", self.report(name)["api_calls"])["clEnqueueNDRangeKernel"]
+
+        for name, flags in [("stream", ()), ("totals", ("--summary-only",))]:
+            run = self.start(GPUPROF, *flags, "-o", name, PLAIN, "hang", "read",
+                             stdin=subprocess.PIPE)
+            wait_until(lambda: os.path.exists(name) and launches(name) == 1)
+            run.terminate()
+            run.wait()
+            self.assertEqual((launches(name), self.report(name)["complete"]), (1, False))
 
     def test_every_file_opens_after_100_kills_at_random_moments(self):
         moments = random.Random(1)
