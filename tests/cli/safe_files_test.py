@@ -119,8 +119,14 @@ class Runs(Case):
     def test_a_file_that_cannot_be_replaced_names_the_cause(self):
         run, pid = self.start_run("--summary-only")
         wait_until(lambda: self.saved_kernels() > 3)
-        limit_files(pid, os.path.getsize("out"))
-        wait_until(lambda: "save_failed" in codes(self.report("out")))
+
+        def a_save_has_failed():
+            # A save that was under way can leave the file larger than the limit. The note at its
+            # end could then not be overwritten, as it can on a full disk.
+            limit_files(pid, os.path.getsize("out"))
+            return "save_failed" in codes(self.report("out"))
+
+        wait_until(a_save_has_failed)
         limit_files(pid, 0)  # or the last save could fit, since it lacks the note
         self.assertIn("File too large", run.communicate("")[1])
         summary = self.report("out")
