@@ -308,7 +308,8 @@ class Processes(Case):
             if in_loop:
                 run.stdout.readline()
             if has_records:
-                wait_until(lambda: self.report(name)["completeness"]["kept"] > 0)
+                # By size, since a slow report would let the file grow by many megabytes.
+                wait_until(lambda: os.path.getsize(name) > 50_000)
             time.sleep(moments.uniform(0, 0.05))
             os.killpg(run.pid, signal.SIGKILL)
             run.communicate()
